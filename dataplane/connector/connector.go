@@ -1,0 +1,84 @@
+// Package connector defines how bytes enter and leave the dataplane. A
+// connector knows where lines are kept and nothing of what they mean: decoding
+// and encoding belong to the tasks, so that they run in parallel.
+package connector
+
+import (
+	"context"
+	"time"
+)
+
+// MaxLineBytes is the longest line that a source delivers for decoding.
+const MaxLineBytes = 16 << 20
+
+// Source cuts its input into chunks of whole lines. One goroutine calls Read
+// and Close; any may call Demand.
+type Source interface {
+	// Read returns the next chunk, or io.EOF after the last. It fills at most
+	// len(buffer) bytes of buffer, unless a single line is longer, for which it
+	// allocates. It returns what is at hand and never waits to fill the buffer.
+	// An endless source with nothing at hand returns an empty chunk within 50 ms,
+	// whose Arrival promises that no later record arrives earlier.
+	// Read returns ctx's error promptly once ctx is done.
+	Read(ctx context.Context, buffer []byte) (Chunk, error)
+	Demand() Demand
+	Close() error
+}
+
+// Chunk is a run of whole lines from one partition, or news about a partition.
+type Chunk struct {
+	// Text ends with a newline, and is followed by record.Padding bytes of
+	// capacity as long as the buffer was. It holds no byte-order mark.
+	Text []byte
+	// Lines is the number of newlines in Text.
+	Lines int
+	// Name and FirstLine, counted from 1, say where a user can find Text.
+	Name      string
+	FirstLine int64
+	// Arrival is when its first record arrived. It never decreases.
+	Arrival time.Time
+	// Partition identifies a run of records with an event-time order of its own.
+	// Only followed files have more than partition 0.
+	Partition int
+	News      News
+	// Unreadable, if set, is why Text is to be rejected and not decoded. Text is
+	// then a piece of one line, with no newline unless it is the last piece.
+	Unreadable string
+}
+
+// News is a change in a partition, told in a chunk with no text.
+type News uint8
+
+// The news of a partition.
+const (
+	// Found announces a partition before any text of the partitions found with it,
+	// so that windows wait for its records.
+	Found News = iota + 1
+	// Idle says that a partition has been caught up and silent for a while, or is
+	// gone, so that windows stop waiting for it until it has text again. A source
+	// with no partition at all says so of partition 0.
+	Idle
+)
+
+// Demand is how much a source has to offer.
+type Demand struct {
+	// Arrived counts the records that have become available since the start,
+	// read or not. It stays 0 for input that is all there from the start.
+	Arrived int64
+	// Backlog is the number of records that wait unread. For files it is an estimate.
+	Backlog int64
+	// Unknown is set when the source can tell neither, as with a pipe.
+	Unknown bool
+}
+
+// Sink takes encoded rows. Calls never overlap, and end with one Close or Abort.
+type Sink interface {
+	// Write takes whole lines and does not keep them.
+	Write(lines []byte) error
+	// Commit makes what has been written visible to readers, while the run goes on.
+	Commit() error
+	// Close commits and ends the output.
+	Close() error
+	// Abort discards what has not been committed, where it can.
+	Abort()
+}

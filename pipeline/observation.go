@@ -1,0 +1,87 @@
+package pipeline
+
+import "time"
+
+// Observation is what an engine measured of one pipeline in one interval.
+// Counts and durations cover that interval, unless they say otherwise.
+type Observation struct {
+	// At is the end of the interval.
+	At       time.Time
+	Interval time.Duration
+	// Epoch is that of the plan in force at the end.
+	Epoch uint64
+	// Cores is how many the engine may use, and CPU how much processor time it used.
+	Cores int
+	CPU   time.Duration
+	// Stages matches Spec.Stages.
+	Stages []StageObservation
+	// Latency runs from a record's arrival until a sink is handed it or an
+	// aggregate has counted it, and for an aggregate's row from when it fell due.
+	Latency Latencies
+	// Records counts from the start of the run.
+	Records RecordCounts
+}
+
+// RecordCounts accounts for a pipeline's records. Rejected includes Late.
+type RecordCounts struct {
+	Read     int64 `json:"read"`
+	Written  int64 `json:"written"`
+	Rejected int64 `json:"rejected"`
+	Late     int64 `json:"late"`
+}
+
+// StageObservation is what the tasks of one stage did.
+type StageObservation struct {
+	Name string
+	// Tasks has one entry for each task of the plan in force.
+	Tasks []TaskObservation
+	// Received counts the records that each of Stage.From sent here, after any combiner.
+	Received []int64
+	// Source is set for a stage that starts with a Read, and Keys for a keyed stage.
+	Source *SourceObservation
+	Keys   *KeyObservation
+}
+
+// TaskObservation is what one task did. Work is counted when a batch is done,
+// which takes milliseconds unless one record takes longer or the output is stuck.
+type TaskObservation struct {
+	// Records and Bytes are the input that it finished.
+	Records, Bytes int64
+	// Busy is the time spent working on that input, and Blocked the time spent
+	// waiting for room in the next stage or for a sink.
+	Busy, Blocked time.Duration
+	// Merged counts the rows of split or moved keys that it merged, and
+	// Upkeep the time spent on those, on handing them over and on writing results.
+	Merged int64
+	Upkeep time.Duration
+	// Queued is the number of records in its mailbox at the end.
+	Queued int64
+}
+
+// SourceObservation is the demand at a source.
+type SourceObservation struct {
+	// Arrived counts the records that became available, however few were read.
+	// It is 0 for input that is all there from the start.
+	Arrived int64
+	// Backlog is the number of records that wait unread at the end. For files it is an estimate.
+	Backlog int64
+	// Unknown is set when the source can tell neither, as with a pipe.
+	Unknown bool
+}
+
+// KeyObservation describes the keys sent to a stage, from a sample of them.
+type KeyObservation struct {
+	// Groups counts the sample by key group. It is empty when nothing was sent.
+	Groups []uint32
+	// Hot lists the commonest keys, the commonest first. Groups includes them.
+	Hot []HotKey
+}
+
+// HotKey is a key with a large share of a stage's records.
+type HotKey struct {
+	Hash uint64
+	// Label is the key as the user would read it. It is the user's text: quote it.
+	Label string
+	// Share is its fraction of the records.
+	Share float64
+}

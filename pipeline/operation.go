@@ -1,0 +1,140 @@
+package pipeline
+
+import (
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/expression"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// Operation is what a step does: a *Read, *Filter, *Map, *Select, *Flatmap, *Aggregate or *Write.
+type Operation interface {
+	// Kind returns the key that introduces the operation in a pipeline file.
+	Kind() string
+}
+
+// Format is how records are spelled as bytes.
+type Format string
+
+// The formats.
+const (
+	Lines Format = "lines"
+	JSON  Format = "json"
+)
+
+// StandardStream is the URL of standard input in a Read, and of standard output in a Write.
+const StandardStream = "-"
+
+// Read is a source.
+type Read struct {
+	// URL is a path, a directory, a glob, StandardStream, or a generator's URL.
+	URL    string
+	Format Format
+	// Fields matches the step's Output.
+	Fields []SourceField
+	// Time is the position of the event time among Fields, or -1 for arrival time.
+	Time     int
+	Lateness time.Duration
+	Follow   bool
+	// Replay is nil for a source that is read as fast as it can be. A generator's rate sets it too.
+	Replay *Replay
+	// Generator is set when URL starts with generate://.
+	Generator *Generator
+}
+
+// SourceField is a field, with where and how a source spells it.
+type SourceField struct {
+	record.Field
+	// Path leads through nested objects to the value. It has at least one key.
+	Path []string
+	// Layout is a Go time layout; empty means the standard spellings.
+	Layout string
+	// Zone applies to a time that names none. It is never nil for a time.
+	Zone *time.Location
+}
+
+// Replay paces a source like a live stream, at Rate or along Trace.
+type Replay struct {
+	// Rate is in records a second.
+	Rate float64
+	// Trace is the path of a CSV file of loads. Each of its rows lasts Step, and
+	// they are scaled so that the largest is Peak records a second. With no Peak
+	// they are records a second as they stand.
+	Trace string
+	Step  time.Duration
+	Peak  float64
+	// Loop starts the input again when it ends. The source ends with the trace either way.
+	Loop bool
+}
+
+// Generator makes up records whose keys follow a Zipf law.
+type Generator struct {
+	// Kind is "reddit" or "text".
+	Kind string
+	// Count is how many records to make; 0 means no end.
+	Count int64
+	// Keys is how many subreddits or words there are, and Skew their Zipf exponent; 0 is uniform.
+	Keys int
+	Skew float64
+	// Shift is the number of records after which the heat moves to other keys; 0 means never.
+	Shift int64
+	Seed  uint64
+}
+
+// Filter keeps the records for which Condition is true.
+type Filter struct{ Condition *expression.Expression }
+
+// Assignment computes the field at position Column of a step's Output from its Input.
+type Assignment struct {
+	Column int
+	Value  *expression.Expression
+}
+
+// Map replaces fields where they stand and adds new ones at the end. Every assignment sees the Input.
+type Map struct{ Assignments []Assignment }
+
+// Select keeps the fields at these positions of the Input, in this order.
+type Select struct{ Columns []int }
+
+// Flatmap makes one record for each item of a list, with the other fields repeated.
+type Flatmap struct{ Assignment }
+
+// Aggregate groups records. Its Output is the fields of By, then window_start
+// and window_end if it has a window, then one field for each of Compute.
+type Aggregate struct {
+	// By holds positions in the Input, none of them a list.
+	By []int
+	// Tumble is the length of a window, or 0 for none.
+	Tumble  time.Duration
+	Compute []expression.Aggregate
+	// Emit is how often the rows that changed are written, on endless input with no window.
+	Emit time.Duration
+}
+
+// Write is a sink.
+type Write struct {
+	// URL is a file, a directory of part files if it ends in a slash, or StandardStream.
+	URL    string
+	Format Format
+}
+
+// Kind implements Operation.
+func (*Read) Kind() string { return "read" }
+
+// Kind implements Operation.
+func (*Filter) Kind() string { return "filter" }
+
+// Kind implements Operation.
+func (*Map) Kind() string { return "map" }
+
+// Kind implements Operation.
+func (*Select) Kind() string { return "select" }
+
+// Kind implements Operation.
+func (*Flatmap) Kind() string { return "flatmap" }
+
+// Kind implements Operation.
+func (*Aggregate) Kind() string { return "aggregate" }
+
+// Kind implements Operation.
+func (*Write) Kind() string { return "write" }

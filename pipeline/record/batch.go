@@ -1,0 +1,93 @@
+package record
+
+import (
+	"math"
+	"time"
+)
+
+// NoTime is the event time of a record that has none, and the watermark before any record.
+const NoTime int64 = math.MinInt64
+
+// Batch is a run of records with one schema.
+type Batch struct {
+	Rows    int
+	Columns []Column
+
+	// Times holds each row's event time, where a window lies ahead.
+	Times []int64
+	// Watermarks holds the watermark that stood when each row was read, where a
+	// window lies ahead and the input is endless. Because it is fixed at the
+	// source, whether a row is late does not depend on the plan.
+	Watermarks []int64
+	// Lines holds each row's line in Origin, counted from 0, where a step ahead
+	// may reject it. It never decreases.
+	Lines  []uint32
+	Origin Origin
+
+	// Arrival is when the oldest of the records reached the source.
+	Arrival time.Time
+	// Ticket is the batch's place in the order of its source.
+	Ticket Ticket
+}
+
+// Failure says why a row, or a line of input, cannot go on.
+type Failure struct {
+	Row    int
+	Reason string
+}
+
+// Slice returns a view of the rows in [from, to), with their share of the ticket.
+func (b *Batch) Slice(from, to int, arena *Arena) Batch {
+	view := *b
+	view.Rows, view.Ticket = to-from, b.Ticket.Part(from, to, b.Rows)
+	view.Times, view.Watermarks, view.Lines = slice(b.Times, from, to), slice(b.Watermarks, from, to), slice(b.Lines, from, to)
+	view.Columns = arena.Columns(len(b.Columns))
+	for i := range b.Columns {
+		view.Columns[i] = b.Columns[i].Slice(from, to)
+	}
+	return view
+}
+
+// Take returns the given rows, which may repeat, under the same ticket.
+func (b *Batch) Take(rows []uint32, arena *Arena) Batch {
+	view := *b
+	view.Rows, view.Lines = len(rows), take(b.Lines, rows, &arena.indexes)
+	view.Times, view.Watermarks = take(b.Times, rows, &arena.ints), take(b.Watermarks, rows, &arena.ints)
+	view.Columns = arena.Columns(len(b.Columns))
+	for i := range b.Columns {
+		view.Columns[i] = b.Columns[i].Take(rows, arena)
+	}
+	return view
+}
+
+// Clone returns a copy that lives wholly in arena.
+func (b *Batch) Clone(arena *Arena) Batch {
+	own := *b
+	own.Times, own.Watermarks = clone(b.Times, &arena.ints), clone(b.Watermarks, &arena.ints)
+	own.Lines = clone(b.Lines, &arena.indexes)
+	own.Origin = b.Origin.excerpt(own.Lines, arena)
+	own.Columns = arena.Columns(len(b.Columns))
+	for i := range b.Columns {
+		own.Columns[i] = b.Columns[i].Clone(arena)
+	}
+	return own
+}
+
+// Size returns roughly how many bytes a clone would take.
+func (b *Batch) Size() int {
+	const valueBytes = 8
+	size := 0
+	for i := range b.Columns {
+		column := &b.Columns[i]
+		if column.Type == 0 {
+			continue
+		}
+		size += valueBytes * b.Rows
+		if column.Type == List {
+			size += 2 * valueBytes * covered(column.Spans)
+		} else {
+			size += covered(column.Spans)
+		}
+	}
+	return size
+}

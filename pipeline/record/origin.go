@@ -1,0 +1,30 @@
+package record
+
+// Origin is the input that a batch was decoded from, kept so that a record can
+// be rejected verbatim by any step.
+type Origin struct {
+	// Name is the file or other partition.
+	Name string
+	// FirstLine is the number of the first of Lines in it, counted from 1.
+	FirstLine int64
+	// Lines cut each line, without its ending, out of Text.
+	Lines []Span
+	Text  []byte
+}
+
+// Line returns the bytes of a line, counted from 0.
+func (o *Origin) Line(line int) []byte { return o.Text[o.Lines[line].Start:o.Lines[line].End] }
+
+// excerpt copies the stretch of input that lines refer to, and renumbers them to match.
+func (o *Origin) excerpt(lines []uint32, arena *Arena) Origin {
+	if len(lines) == 0 {
+		return Origin{}
+	}
+	first, last := lines[0], lines[len(lines)-1]
+	for i := range lines {
+		lines[i] -= first
+	}
+	own := Origin{Name: o.Name, FirstLine: o.FirstLine + int64(first)}
+	own.Lines, own.Text = cloneText(o.Lines[first:last+1], o.Text, arena)
+	return own
+}

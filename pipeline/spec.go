@@ -1,0 +1,79 @@
+// Package pipeline holds the words that every other package shares: the Spec
+// that a pipeline file describes, the Plan that the controller makes for it,
+// and the Observation that an engine reports back.
+package pipeline
+
+import (
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// MaxParallelism is the most tasks that a stage can have.
+const MaxParallelism = 256
+
+// Spec is a checked pipeline. It is never changed after Parse returns it.
+type Spec struct {
+	Name  string
+	Goals Goals
+	// Rejects is the URL that takes rejected records; empty means the engine's default.
+	Rejects string
+	// Steps and Stages are ordered so that each comes after all that it reads.
+	Steps  []*Step
+	Stages []*Stage
+}
+
+// Goals are what the user asks of the controller.
+type Goals struct {
+	// Latency bounds the 99th percentile from arrival at the source to the sink.
+	Latency time.Duration
+	// Recovery bounds the time to catch up again.
+	Recovery time.Duration
+}
+
+// Step is one node of a pipeline.
+type Step struct {
+	// Name is unique in the pipeline. A step that the user did not name is named after its kind.
+	Name string
+	// From is empty for a source, and has several steps for a union. To is its inverse.
+	From, To  []*Step
+	Operation Operation
+	// Cost is the emulated service time of one record. Only engines read it.
+	Cost time.Duration
+	// Input is the schema of From[0]; the other inputs of a union have the same
+	// fields, perhaps in another order. Output is empty for a Write.
+	Input, Output record.Schema
+	// Endless reports whether an endless source feeds this step, or is this step.
+	Endless bool
+	Stage   *Stage
+}
+
+// Stage is a tree of steps with no exchange between them. A stage starts at a
+// source, a union, an aggregate, and a step that sets parallelism or cost.
+type Stage struct {
+	// Name is that of its first step, the only one that reads other stages.
+	Name  string
+	Steps []*Step
+	// From lists the stages that feed this one, each once.
+	From        []*Stage
+	Parallelism Bounds
+	// Partitioning is what the user asked for: None unless the first step is keyed.
+	Partitioning Partitioning
+}
+
+// Bounds is the range in which the controller may size a stage; both ends are included.
+type Bounds struct{ Min, Max int }
+
+// Clamp returns the size within b that is nearest to tasks.
+func (b Bounds) Clamp(tasks int) int { return min(max(tasks, b.Min), b.Max) }
+
+// Partitioning says how records are dealt to the tasks of a stage.
+type Partitioning string
+
+// The partitionings. Auto appears in a Spec, never in a Plan.
+const (
+	None Partitioning = "none"
+	Auto Partitioning = "auto"
+	Hash Partitioning = "hash"
+	TSA  Partitioning = "tsa"
+)

@@ -13,6 +13,7 @@ type Arena struct {
 	spans   slab[Span]
 	text    slab[byte]
 	indexes slab[uint32]
+	buckets slab[uint16]
 	words   slab[uint64]
 	columns slab[Column]
 }
@@ -35,6 +36,9 @@ func (a *Arena) Text(n int) []byte { return a.text.take(n + Padding)[:n] }
 // Indexes returns room for n row numbers or byte offsets.
 func (a *Arena) Indexes(n int) []uint32 { return a.indexes.take(n) }
 
+// Buckets returns room for n task or shard numbers.
+func (a *Arena) Buckets(n int) []uint16 { return a.buckets.take(n) }
+
 // Words returns room for n hashes or bit masks.
 func (a *Arena) Words(n int) []uint64 { return a.words.take(n) }
 
@@ -46,20 +50,21 @@ func (a *Arena) Columns(n int) []Column {
 }
 
 // Mark is a moment in the life of an Arena.
-type Mark struct{ ints, floats, bools, spans, text, indexes, words, columns int }
+type Mark struct{ ints, floats, bools, spans, text, indexes, buckets, words, columns int }
 
 // Mark returns the present moment, for Release.
 func (a *Arena) Mark() Mark {
 	return Mark{
 		a.ints.used, a.floats.used, a.bools.used, a.spans.used,
-		a.text.used, a.indexes.used, a.words.used, a.columns.used,
+		a.text.used, a.indexes.used, a.buckets.used, a.words.used, a.columns.used,
 	}
 }
 
 // Release takes back everything handed out since m.
 func (a *Arena) Release(m Mark) {
 	a.ints.used, a.floats.used, a.bools.used, a.spans.used = m.ints, m.floats, m.bools, m.spans
-	a.text.used, a.indexes.used, a.words.used, a.columns.used = m.text, m.indexes, m.words, m.columns
+	a.text.used, a.indexes.used, a.buckets.used = m.text, m.indexes, m.buckets
+	a.words.used, a.columns.used = m.words, m.columns
 }
 
 // Reset takes back everything.
@@ -73,7 +78,7 @@ type slab[T any] struct {
 
 func (s *slab[T]) take(n int) []T {
 	start, end := s.used, s.used+n
-	if end > len(s.buffer) {
+	if end > len(s.buffer) || s.buffer == nil {
 		// Earlier slices keep the old buffer alive, so nothing is copied.
 		s.buffer = make([]T, end+end/4)
 	}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"iter"
 	"math"
 	"time"
 )
@@ -30,12 +31,6 @@ type Batch struct {
 	Ticket Ticket
 }
 
-// Failure says why a row, or a line of input, cannot go on.
-type Failure struct {
-	Row    int
-	Reason string
-}
-
 // Slice returns a view of the rows in [from, to), with their share of the ticket.
 func (b *Batch) Slice(from, to int, arena *Arena) Batch {
 	view := *b
@@ -58,6 +53,37 @@ func (b *Batch) Take(rows []uint32, arena *Arena) Batch {
 		view.Columns[i] = b.Columns[i].Take(rows, arena)
 	}
 	return view
+}
+
+// Split yields the rows of each bucket that has any, in their order. bucketOf gives
+// each row's bucket, which is less than buckets. A part lives until the next.
+func (b *Batch) Split(bucketOf []uint16, buckets int, arena *Arena) iter.Seq2[int, *Batch] {
+	return func(yield func(int, *Batch) bool) {
+		next := arena.Indexes(buckets + 1)
+		clear(next)
+		for _, bucket := range bucketOf {
+			next[bucket+1]++
+		}
+		for bucket := range buckets {
+			next[bucket+1] += next[bucket]
+		}
+		rows := arena.Indexes(b.Rows)
+		for row, bucket := range bucketOf {
+			rows[next[bucket]] = uint32(row)
+			next[bucket]++
+		}
+		mark, start := arena.Mark(), uint32(0)
+		var part Batch
+		for bucket, end := range next[:buckets] {
+			if end > start {
+				if part = b.Take(rows[start:end], arena); !yield(bucket, &part) {
+					return
+				}
+				arena.Release(mark)
+			}
+			start = end
+		}
+	}
 }
 
 // Clone returns a copy that lives wholly in arena.

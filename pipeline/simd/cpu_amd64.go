@@ -1,0 +1,9 @@
+//go:build !purego
+
+package simd
+
+import "golang.org/x/sys/cpu"
+
+func accelerated() bool {
+	return cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT && cpu.X86.HasPCLMULQDQ
+}

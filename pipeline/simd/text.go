@@ -1,0 +1,133 @@
+package simd
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+//go:generate go run -C generate ./text -out ../text_amd64.s -stubs ../text_amd64.go -pkg simd
+
+// Class is the bytes that lie in [Low, High] once the bits of Fold are set in them.
+type Class struct{ Low, High, Fold byte }
+
+// Match returns the mask of the bytes of text that are in class. The mask has
+// at least 64 clear bits after the last byte.
+func Match(text []byte, class Class, arena *record.Arena) []uint64 {
+	whole := len(text) / 64
+	masks := arena.Words(whole + 2)
+	if accelerated() {
+		matchAVX2(text[:64*(whole+1)], masks[:whole+1], uint32(class.Fold), uint32(class.Low), uint32(class.High-class.Low))
+	} else {
+		matchPortable(text, masks[:whole+1], class)
+	}
+	masks[whole] &= 1<<(len(text)%64) - 1
+	masks[whole+1] = 0
+	return masks
+}
+
+func matchPortable(text []byte, masks []uint64, class Class) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	// atLeast sets the top bit of each byte of a that is no less than that of b.
+	atLeast := func(a, b uint64) uint64 { return (a&^b | ((a|tops)-(b&^tops))&^(a^b)) & tops }
+	low, high, fold := ones*uint64(class.Low), ones*uint64(class.High), ones*uint64(class.Fold)
+	for i := range masks {
+		block, mask := text[64*i:64*i+64], uint64(0)
+		for at := 0; at < 64; at += 8 {
+			word := binary.LittleEndian.Uint64(block[at:]) | fold
+			// The multiplication gathers the eight top bits in the highest byte.
+			mask |= (atLeast(word, low) & atLeast(high, word)) * 0x0002040810204081 >> 56 << at
+		}
+		masks[i] = mask
+	}
+}
+
+// Count returns the number of set bits.
+func Count(masks []uint64) int {
+	count := 0
+	for _, mask := range masks {
+		count += bits.OnesCount64(mask)
+	}
+	return count
+}
+
+// Positions lists the set bits in order. It writes them to positions, which
+// must have room for all of them and 64 more.
+func Positions(masks []uint64, positions []uint32) []uint32 {
+	if accelerated() {
+		return positions[:positionsAVX2(masks, positions)]
+	}
+	return positionsPortable(masks, positions)
+}
+
+func positionsPortable(masks []uint64, positions []uint32) []uint32 {
+	positions = positions[:0]
+	for i, mask := range masks {
+		for ; mask != 0; mask &= mask - 1 {
+			positions = append(positions, uint32(64*i+bits.TrailingZeros64(mask)))
+		}
+	}
+	return positions
+}
+
+// Spans pairs the set bits, of which there must be an even number, as the starts and ends of spans.
+func Spans(edges []uint64, arena *record.Arena) []record.Span {
+	count := Count(edges) / 2
+	spans := arena.Spans(count + 32)
+	Positions(edges, bounds(spans))
+	return spans[:count]
+}
+
+// bounds views spans as their starts and ends in turn.
+func bounds(spans []record.Span) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(spans))), 2*len(spans))
+}
+
+// LowerASCII copies text to lowered, with A to Z in lower case. It may write to lowered's padding.
+func LowerASCII(lowered, text []byte) {
+	if vectors := (len(text) + 31) / 32; accelerated() {
+		lowerAVX2(lowered[:32*vectors], text[:32*vectors], vectors)
+	} else {
+		lowerPortable(lowered, text)
+	}
+}
+
+func lowerPortable(lowered, text []byte) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for at := 0; at < len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[at : at+8])
+		low := word &^ tops
+		upper := (low + (0x80-'A')*ones) &^ (low + (0x7f-'Z')*ones) &^ word & tops
+		binary.LittleEndian.PutUint64(lowered[at:at+8], word|upper>>2)
+	}
+}
+
+// Long is the length from which a string does not fit a Packed.
+const Long = 16
+
+// Packed is a short string as two little-endian words: its bytes, then zeros,
+// and its length in the last byte. A long string leaves only Long in the last byte.
+type Packed struct{ Low, High uint64 }
+
+// Pack packs the strings that spans cut out of text, one for each element of packed.
+func Pack(packed []Packed, text []byte, spans []record.Span) {
+	text, spans = text[:len(text)+Long], spans[:len(packed)]
+	if accelerated() {
+		packAVX2(packed, text, bounds(spans))
+	} else {
+		packPortable(packed, text, spans)
+	}
+}
+
+func packPortable(packed []Packed, text []byte, spans []record.Span) {
+	for i, span := range spans {
+		length := uint64(min(span.Len(), Long))
+		kept, value := length%Long, text[span.Start:span.Start+Long]
+		packed[i] = Packed{
+			Low:  binary.LittleEndian.Uint64(value) & (1<<(8*kept) - 1),
+			High: binary.LittleEndian.Uint64(value[8:])&(1<<(8*(max(kept, 8)-8))-1) | length<<56,
+		}
+	}
+}

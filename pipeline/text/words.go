@@ -1,0 +1,78 @@
+package text
+
+import (
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/simd"
+)
+
+// Words returns, for each row, the list of its maximal runs of letters and
+// combining marks. A null row stays null and has no items.
+func Words(column *record.Column, arena *record.Arena) record.Column {
+	rows, stretch := ordered(column, arena)
+	lists := record.Column{Type: record.List, Nulls: rows.Nulls, Spans: arena.Spans(len(rows.Spans))}
+	if stretch.Len() == 0 {
+		clear(lists.Spans)
+		lists.Text = arena.Text(0)
+		return lists
+	}
+	lists.Text = rows.Text[stretch.Start:stretch.End]
+	masks := letters(lists.Text, arena)
+	keepRows(masks, &rows, stretch)
+
+	// An edge is a letter after none, or none after a letter.
+	var carry uint64
+	for i, mask := range masks {
+		masks[i], carry = mask^(mask<<1|carry), mask>>63
+	}
+	lists.Items = simd.Spans(masks, arena)
+
+	edges := newRanks(masks, arena)
+	var start uint32
+	for row, span := range rows.Spans {
+		// The row's last word may end with it, which leaves an odd number of edges before.
+		end := (edges.before(span.End-stretch.Start) + 1) / 2
+		lists.Spans[row], start = record.Span{Start: start, End: end}, end
+	}
+	return lists
+}
+
+// letters returns the mask of the bytes that belong to letters and marks.
+func letters(text []byte, arena *record.Arena) []uint64 {
+	masks := simd.Match(text, simd.Class{Low: 'a', High: 'z', Fold: 'a' - 'A'}, arena)
+	var inWord memo[bool]
+	for _, at := range findWide(text, arena) {
+		if character, size := utf8.DecodeRune(text[at:]); inWord.get(character, isLetterOrMark) {
+			run := uint64(1)<<size - 1
+			masks[at/64] |= run << (at % 64)
+			masks[at/64+1] |= run >> (64 - at%64)
+		}
+	}
+	return masks
+}
+
+func isLetterOrMark(character rune) bool {
+	return unicode.IsLetter(character) || unicode.IsMark(character)
+}
+
+// keepRows clears the bits of what lies between the rows, and of null rows.
+func keepRows(masks []uint64, rows *record.Column, stretch record.Span) {
+	var gap uint32
+	for row, span := range rows.Spans {
+		if !rows.IsNull(row) {
+			clearBits(masks, gap, span.Start-stretch.Start)
+			gap = span.End - stretch.Start
+		}
+	}
+	clearBits(masks, gap, stretch.End-stretch.Start)
+}
+
+func clearBits(masks []uint64, from, to uint32) {
+	word, doomed := from/64, ^uint64(0)<<(from%64)
+	for ; word < to/64; word, doomed = word+1, ^uint64(0) {
+		masks[word] &^= doomed
+	}
+	masks[word] &^= doomed & (1<<(to%64) - 1)
+}

@@ -1,0 +1,194 @@
+package statemgr
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/simd"
+)
+
+// key is a short string, a number, or a number and the id of another key. Its
+// last byte is a short string's length or one of the tags.
+type key = simd.Packed
+
+const (
+	tagShift = 56
+	// tagUnresolved is how simd.Pack leaves a long string. It is never stored.
+	tagUnresolved = simd.Long << tagShift
+	// tagLong keys hold a long string's hash, and its offset in dictionary.long.
+	tagLong = (simd.Long + 1) << tagShift
+	tagNull = (simd.Long + 2) << tagShift
+	// tagVacant is the key of empty slots. It equals no other, which saves the lookup a test.
+	tagVacant = (simd.Long + 3) << tagShift
+	tagMask   = 0xff << tagShift
+
+	// Up to roomySlots the table is kept nearly empty, since a collision costs a
+	// mispredicted branch. Beyond that, memory matters more.
+	roomySlots = 1 << 18
+	firstSlots = 16
+)
+
+// dictionary numbers keys from 0 in the order in which they first appear.
+// Frequent keys come early, so they share cache lines and get their home slots.
+type dictionary struct {
+	// slots is an open-addressing table of positions in keys.
+	slots []uint32
+	// keys[0] is the vacant key, and keys[id+1] the key with that id.
+	keys []key
+	// long holds each long string after its length.
+	long []byte
+	// seeds are random, so that no input can be made to collide.
+	seeds [2]uint64
+	// compact gives up speed for memory at every size.
+	compact bool
+}
+
+func newDictionary(compact bool) *dictionary {
+	return &dictionary{
+		slots: make([]uint32, firstSlots), keys: []key{{High: tagVacant}},
+		seeds: [2]uint64{rand.Uint64(), rand.Uint64()}, compact: compact,
+	}
+}
+
+func (d *dictionary) size() int { return len(d.keys) - 1 }
+
+func (d *dictionary) key(id uint32) key { return d.keys[id+1] }
+
+func (d *dictionary) reset() {
+	clear(d.slots)
+	d.keys, d.long = d.keys[:1], d.long[:0]
+}
+
+func mix(k key, seeds [2]uint64) uint64 {
+	high, low := bits.Mul64(k.Low^seeds[0], k.High^seeds[1])
+	return high ^ low
+}
+
+// identify sets the id of each key, adding those that are new. strings is the
+// column that the keys were packed from, if any.
+func (d *dictionary) identify(keys []key, strings *record.Column, ids []uint32, arena *record.Arena) {
+	for _, row := range d.identifyAtHome(keys, ids, arena.Indexes(len(keys))) {
+		if k := keys[row]; k.High == tagUnresolved {
+			ids[row] = d.identifyLong(strings.Bytes(int(row)))
+		} else {
+			ids[row] = d.identifyShort(k)
+		}
+	}
+}
+
+// identifyAtHome sets the ids of the keys that are in their home slots and
+// returns the other rows. It never branches on a key, so the loads of many rows overlap.
+func (d *dictionary) identifyAtHome(keys []key, ids, missed []uint32) []uint32 {
+	slots, known, seeds, mask := d.slots, d.keys, d.seeds, uint64(len(d.slots)-1)
+	ids, misses := ids[:len(keys)], 0
+	for row, k := range keys {
+		position := slots[mix(k, seeds)&mask]
+		found := known[position]
+		ids[row], missed[misses] = position-1, uint32(row)
+		difference := found.Low ^ k.Low | (found.High ^ k.High)
+		misses += int((difference | -difference) >> 63)
+	}
+	return missed[:misses]
+}
+
+func (d *dictionary) identifyShort(k key) uint32 {
+	for slot := mix(k, d.seeds); ; slot++ {
+		slot &= uint64(len(d.slots) - 1)
+		position := d.slots[slot]
+		if position == 0 {
+			return d.add(k, slot)
+		}
+		if d.keys[position] == k {
+			return position - 1
+		}
+	}
+}
+
+func (d *dictionary) identifyLong(value []byte) uint32 {
+	hash := xxh3.HashSeed(value, d.seeds[0])
+	for slot := hash; ; slot++ {
+		slot &= uint64(len(d.slots) - 1)
+		position := d.slots[slot]
+		if position == 0 {
+			k := key{Low: hash, High: tagLong | uint64(len(d.long))}
+			d.long = append(binary.LittleEndian.AppendUint32(d.long, uint32(len(value))), value...)
+			return d.add(k, slot)
+		}
+		if k := d.keys[position]; k.Low == hash && k.High&tagMask == tagLong && bytes.Equal(d.longString(k), value) {
+			return position - 1
+		}
+	}
+}
+
+func (d *dictionary) longString(k key) []byte {
+	stored := d.long[k.High&^tagMask:]
+	return stored[4 : 4+binary.LittleEndian.Uint32(stored)]
+}
+
+func (d *dictionary) add(k key, slot uint64) uint32 {
+	d.slots[slot] = uint32(len(d.keys))
+	d.keys = append(d.keys, k)
+	if slots := len(d.slots); 3*len(d.keys) > 2*slots || !d.compact && slots < roomySlots && 8*len(d.keys) > slots {
+		d.grow()
+	}
+	return uint32(d.size() - 1)
+}
+
+func (d *dictionary) grow() {
+	d.slots = make([]uint32, 2*len(d.slots))
+	mask := uint64(len(d.slots) - 1)
+	for id, k := range d.keys[1:] {
+		slot := k.Low
+		if k.High&tagMask != tagLong {
+			slot = mix(k, d.seeds)
+		}
+		for d.slots[slot&mask] != 0 {
+			slot++
+		}
+		d.slots[slot&mask] = uint32(id + 1)
+	}
+}
+
+// strings returns the column of the strings with the given ids.
+func (d *dictionary) strings(kind record.Type, ids []uint32, arena *record.Arena) record.Column {
+	size := simd.Long * len(ids)
+	if len(d.long) > 0 {
+		for _, id := range ids {
+			if k := d.key(id); k.High&tagMask == tagLong {
+				size += len(d.longString(k))
+			}
+		}
+	}
+	column := record.NewColumn(kind, len(ids), arena)
+	column.Text = arena.Text(size)
+	end := 0
+	for row, id := range ids {
+		k, length := d.key(id), 0
+		switch k.High & tagMask {
+		case tagNull:
+			setNull(&column, row, len(ids), arena)
+		case tagLong:
+			length = copy(column.Text[end:], d.longString(k))
+		default:
+			binary.LittleEndian.PutUint64(column.Text[end:], k.Low)
+			binary.LittleEndian.PutUint64(column.Text[end+8:], k.High)
+			length = int(k.High >> tagShift)
+		}
+		column.Spans[row] = record.Span{Start: uint32(end), End: uint32(end + length)}
+		end += length + 1
+	}
+	return column
+}
+
+func setNull(column *record.Column, row, rows int, arena *record.Arena) {
+	if column.Nulls == nil {
+		column.Nulls = arena.Bools(rows)
+		clear(column.Nulls)
+	}
+	column.Nulls[row] = true
+}

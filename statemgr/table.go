@@ -1,0 +1,96 @@
+package statemgr
+
+import (
+	"iter"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+const (
+	// A table is full at a size that still fits a processor's caches.
+	fullGroups    = 1 << 17
+	fullTextBytes = 8 << 20
+	// exportRows is the length of the batches that leave a table.
+	exportRows = 4096
+)
+
+// Table merges partials that have equal keys. By itself it is a combiner; a Store is made of them.
+type Table struct {
+	form         *Form
+	grouper      grouper
+	accumulators []accumulator
+	// changes is also the last of accumulators, if the form tracks changes.
+	changes *changeFlags
+	groups  int
+}
+
+// NewTable returns an empty table.
+func NewTable(form *Form) *Table { return newTable(form, false) }
+
+func newTable(form *Form, compact bool) *Table {
+	table := &Table{form: form, grouper: newGrouper(form.keys, compact), accumulators: form.newAccumulators()}
+	if form.tracksChanges {
+		table.changes = &changeFlags{column: form.width - 1}
+		table.accumulators = append(table.accumulators, table.changes)
+	}
+	return table
+}
+
+// Len returns the number of groups.
+func (t *Table) Len() int { return t.groups }
+
+// Full reports whether the table has outgrown the size at which it is fast. It still takes more.
+func (t *Table) Full() bool { return t.groups >= fullGroups || t.grouper.longBytes() >= fullTextBytes }
+
+// Merge folds partials into the table.
+func (t *Table) Merge(partials *record.Batch, arena *record.Arena) {
+	if partials.Rows == 0 {
+		return
+	}
+	defer arena.Release(arena.Mark())
+	groups := t.grouper.identify(partials.Columns, partials.Rows, arena)
+	t.groups = t.grouper.size()
+	for _, accumulator := range t.accumulators {
+		accumulator.resize(t.groups)
+		accumulator.merge(groups, partials.Columns)
+	}
+}
+
+// Drain yields every group and leaves the table empty. Each batch, and whatever
+// else is taken from arena meanwhile, lives until the next.
+func (t *Table) Drain(arena *record.Arena) iter.Seq[*record.Batch] {
+	return func(yield func(*record.Batch) bool) {
+		t.export(func(int) bool { return true }, arena, yield)
+		t.groups = 0
+		t.grouper.reset()
+		for _, accumulator := range t.accumulators {
+			accumulator.resize(0)
+		}
+	}
+}
+
+// export yields the groups that are wanted, and reports whether yield asked for more.
+func (t *Table) export(wanted func(group int) bool, arena *record.Arena, yield func(*record.Batch) bool) bool {
+	mark := arena.Mark()
+	defer arena.Release(mark)
+	for group := 0; group < t.groups; arena.Release(mark) {
+		groups := arena.Indexes(min(exportRows, t.groups))[:0]
+		for ; group < t.groups && len(groups) < cap(groups); group++ {
+			if wanted(group) {
+				groups = append(groups, uint32(group))
+			}
+		}
+		if len(groups) == 0 {
+			break
+		}
+		partials := record.Batch{Rows: len(groups), Columns: arena.Columns(t.form.width)}
+		t.grouper.export(groups, partials.Columns, arena)
+		for _, accumulator := range t.accumulators {
+			accumulator.export(groups, partials.Columns, arena)
+		}
+		if !yield(&partials) {
+			return false
+		}
+	}
+	return true
+}

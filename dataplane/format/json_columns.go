@@ -1,0 +1,84 @@
+package format
+
+import (
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// convert builds the column of a field from the values that were found in its slot.
+func (c *jsonChunk) convert(column *record.Column, field *pipeline.SourceField, slot int) {
+	*column = record.NewColumn(field.Type, len(c.lines), c.arena)
+	if field.Type == record.String || field.Type == record.JSON {
+		c.copyText(column, field, slot)
+	} else {
+		c.parseScalars(column, field, slot)
+	}
+}
+
+// valueAt returns where a row's value lies, and its first byte, which for a missing value is that of null.
+func (c *jsonChunk) valueAt(row, slot int) (from, to int, first byte) {
+	span := c.found[row*c.slots+slot]
+	if span.End == 0 {
+		return 0, 0, 'n'
+	}
+	return int(span.Start), int(span.End), c.text.byteAt(int(span.Start))
+}
+
+// copyText lays the values out in order with a newline after each, as the text kernels like them.
+func (c *jsonChunk) copyText(column *record.Column, field *pipeline.SourceField, slot int) {
+	rows, room := len(c.lines), 0
+	for row := range rows {
+		room += c.found[row*c.slots+slot].Len() + 1
+	}
+	text, end := c.arena.Text(room), 0
+	verbatim := field.Type == record.JSON
+	for row := range rows {
+		start := end
+		switch from, to, first := c.valueAt(row, slot); {
+		case first == '"' && !verbatim:
+			end += c.unescape(text[end:], from+1, to-1)
+		case first == 'n':
+			setNull(column, row, rows, c.arena)
+		case (first == '{' || first == '[') && !verbatim:
+			c.fail(row, notScalar.reason(field, c.bytes[from:to]))
+		default:
+			end += copy(text[end:], c.bytes[from:to])
+		}
+		column.Spans[row] = record.Span{Start: uint32(start), End: uint32(end)}
+		text[end] = '\n'
+		end++
+	}
+	column.Text = text[:end]
+}
+
+func (c *jsonChunk) parseScalars(column *record.Column, field *pipeline.SourceField, slot int) {
+	rows := len(c.lines)
+	for row := range rows {
+		from, to, first := c.valueAt(row, slot)
+		text := c.bytes[from:to]
+		if first == '"' {
+			text = c.unquote(from+1, to-1)
+		}
+		if first == 'n' || len(text) == 0 {
+			setNull(column, row, rows, c.arena)
+		} else if p := parseScalar(column, row, text, field); p != 0 {
+			if first == '{' || first == '[' {
+				p = notScalar
+			}
+			c.fail(row, p.reason(field, text))
+		}
+	}
+}
+
+// unquote returns the value of the string in [from, to), which it copies only if there are escapes.
+func (c *jsonChunk) unquote(from, to int) []byte {
+	if c.stops.nextMark(from) == to {
+		return c.bytes[from:to]
+	}
+	text := c.arena.Text(to - from)
+	return text[:c.unescape(text, from, to)]
+}
+
+func (c *jsonChunk) fail(row int, reason string) {
+	c.failures = append(c.failures, record.Failure{Row: int(c.lines[row]), Reason: reason})
+}

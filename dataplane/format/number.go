@@ -1,0 +1,167 @@
+package format
+
+import (
+	"math"
+	"strconv"
+	"unsafe"
+)
+
+// parseInt reads any decimal spelling of a whole number, such as 1000, 1e3 or 1000.0, exactly.
+func parseInt(text []byte) (int64, problem) {
+	if value, ok := parsePlainInt(text); ok {
+		return value, 0
+	}
+	number, ok := parseDecimal(text)
+	if !ok {
+		return 0, notNumber
+	}
+	return number.scaled(0)
+}
+
+// parsePlainInt reads the usual spelling: an optional minus, and too few digits to overflow.
+func parsePlainInt(text []byte) (int64, bool) {
+	const safeDigits = 18
+	sign := int64(1)
+	if len(text) > 0 && text[0] == '-' {
+		sign, text = -1, text[1:]
+	}
+	if len(text) == 0 || len(text) > safeDigits {
+		return 0, false
+	}
+	var value int64
+	for _, c := range text {
+		if !isDigit(c) {
+			return 0, false
+		}
+		value = value*10 + int64(c-'0')
+	}
+	return sign * value, true
+}
+
+// parseFloat reads a decimal number. It refuses the other spellings that strconv knows, such as NaN.
+func parseFloat(text []byte) (float64, problem) {
+	number, ok := parseDecimal(text)
+	if !ok {
+		return 0, notNumber
+	}
+	if value, ok := number.shortFloat(); ok {
+		return value, 0
+	}
+	value, err := strconv.ParseFloat(asString(text), 64)
+	if err != nil {
+		return 0, floatRange
+	}
+	return value, 0
+}
+
+// decimal is a number as it was written: whole.fraction times ten to the exponent.
+type decimal struct {
+	negative        bool
+	whole, fraction []byte
+	exponent        int
+}
+
+func parseDecimal(text []byte) (number decimal, ok bool) {
+	number.negative, text = cutSign(text)
+	number.whole, text = cutDigits(text)
+	if len(text) > 0 && text[0] == '.' {
+		number.fraction, text = cutDigits(text[1:])
+	}
+	if len(text) > 0 && (text[0] == 'e' || text[0] == 'E') {
+		number.exponent, ok = parseExponent(text[1:])
+	} else {
+		ok = len(text) == 0
+	}
+	return number, ok && len(number.whole)+len(number.fraction) > 0
+}
+
+func parseExponent(text []byte) (exponent int, ok bool) {
+	// No line has enough digits to make up for an exponent this large.
+	const ceiling = 100_000_000
+	negative, text := cutSign(text)
+	digits, rest := cutDigits(text)
+	for _, digit := range digits {
+		exponent = min(exponent*10+int(digit-'0'), ceiling)
+	}
+	if negative {
+		exponent = -exponent
+	}
+	return exponent, len(digits) > 0 && len(rest) == 0
+}
+
+// scaled returns the number times ten to the power. With notWhole, it is rounded toward zero.
+func (d *decimal) scaled(power int) (int64, problem) {
+	const limit = 1 << 63
+	var (
+		size uint64
+		p    problem
+	)
+	places := len(d.whole) + d.exponent + power // digits still to come before the point
+	for _, digits := range [...][]byte{d.whole, d.fraction} {
+		for _, digit := range digits {
+			switch {
+			case places > 0 && size > limit/10:
+				return 0, intRange
+			case places > 0:
+				size, places = size*10+uint64(digit-'0'), places-1
+			case digit != '0':
+				p = notWhole
+			}
+		}
+	}
+	for ; places > 0 && size != 0; places-- {
+		if size > limit/10 {
+			return 0, intRange
+		}
+		size *= 10
+	}
+	switch {
+	case d.negative && size <= limit:
+		return -int64(size), p
+	case size < limit:
+		return int64(size), p
+	}
+	return 0, intRange
+}
+
+// shortFloat converts a number whose digits and divisor are both exact as
+// floats, so that one division rounds it correctly.
+func (d *decimal) shortFloat() (float64, bool) {
+	const exactDigits = 15
+	if d.exponent != 0 || len(d.whole)+len(d.fraction) > exactDigits {
+		return 0, false
+	}
+	value := float64(appendDigits(appendDigits(0, d.whole), d.fraction)) / math.Pow10(len(d.fraction))
+	if d.negative {
+		value = -value
+	}
+	return value, true
+}
+
+// appendDigits returns the number spelled by value followed by digits.
+func appendDigits(value int64, digits []byte) int64 {
+	for _, digit := range digits {
+		value = value*10 + int64(digit-'0')
+	}
+	return value
+}
+
+func cutSign(text []byte) (negative bool, rest []byte) {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		return text[0] == '-', text[1:]
+	}
+	return false, text
+}
+
+func cutDigits(text []byte) (digits, rest []byte) {
+	end := 0
+	for end < len(text) && isDigit(text[end]) {
+		end++
+	}
+	return text[:end], text[end:]
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// asString views text as a string, for a callee that does not keep it.
+func asString(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package simd
+
+func markJSONBlocks(_, _, _ []byte) (done int, escaped bool) { return 0, false }

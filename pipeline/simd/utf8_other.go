@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package simd
+
+func validUTF8Prefix([]byte) (done int, valid bool) { return 0, true }

@@ -1,0 +1,131 @@
+package file
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+const (
+	// longLineStep is how much is read at a time of a line that outgrows the buffer.
+	longLineStep = 32 << 10
+	// pieceBytes is the size of the pieces of a line that is over the limit.
+	pieceBytes = 1 << 20
+)
+
+// errNothingYet is what a reader returns when it has no bytes now and may have more later.
+var errNothingYet = errors.New("nothing to read yet")
+
+// cutter cuts one file into chunks of whole lines.
+type cutter struct {
+	name string
+	// text returns bytes or an error, never both, and repeats an error that is final.
+	text textReader
+	// lines counts the lines delivered.
+	lines int64
+	// held is read and not delivered. Its first searched bytes hold no newline.
+	held     bytes.Buffer
+	searched int
+	// overlong is set while the pieces of a line over the limit are delivered.
+	overlong bool
+}
+
+func newCutter(name string, source io.Reader) *cutter {
+	return &cutter{name: name, text: textReader{source: source}}
+}
+
+// cut returns the next chunk, io.EOF, errNothingYet, or a failure that names the file.
+func (c *cutter) cut(buffer []byte) (connector.Chunk, error) {
+	buffer = buffer[:min(len(buffer), connector.MaxLineBytes)]
+	for {
+		if chunk, ok := c.cutHeld(buffer); ok {
+			return chunk, nil
+		}
+		var err error
+		if c.overlong || c.held.Len() >= len(buffer) {
+			err = c.readAhead()
+		} else {
+			var text []byte
+			if text, err = c.readInto(buffer); len(text) > 0 {
+				return c.chunk(text), nil
+			}
+		}
+		switch {
+		case err == nil:
+		case errors.Is(err, io.EOF) && (c.held.Len() > 0 || c.overlong):
+			c.held.WriteByte('\n')
+		case errors.Is(err, io.EOF), errors.Is(err, errNothingYet):
+			return connector.Chunk{}, err
+		case c.lines > 0:
+			return connector.Chunk{}, fmt.Errorf("%w (after line %d)", cannot("read", c.name, err), c.lines)
+		default:
+			return connector.Chunk{}, cannot("read", c.name, err)
+		}
+	}
+}
+
+// readInto reads straight into buffer, behind room for the unfinished line that
+// is held, and returns the whole lines that this makes.
+func (c *cutter) readInto(buffer []byte) ([]byte, error) {
+	carried := c.held.Len()
+	n, err := c.text.Read(buffer[carried:])
+	fresh := buffer[carried : carried+n]
+	whole := bytes.LastIndexByte(fresh, '\n') + 1
+	var text []byte
+	if whole > 0 {
+		copy(buffer, c.held.Next(carried))
+		text = buffer[:carried+whole]
+	}
+	c.held.Write(fresh[whole:])
+	c.searched = c.held.Len()
+	return text, err
+}
+
+func (c *cutter) readAhead() error {
+	c.held.Grow(longLineStep)
+	room := c.held.AvailableBuffer()[:longLineStep]
+	n, err := c.text.Read(room)
+	c.held.Write(room[:n])
+	return err
+}
+
+// cutHeld delivers from what is held, if that has a whole line or a piece of one over the limit.
+func (c *cutter) cutHeld(buffer []byte) (connector.Chunk, bool) {
+	held := c.held.Bytes()
+	newline := bytes.IndexByte(held[c.searched:], '\n')
+	if newline < 0 {
+		c.searched = len(held)
+	} else {
+		c.searched += newline
+	}
+	c.overlong = c.overlong || c.searched > connector.MaxLineBytes
+	var size int
+	switch {
+	case c.overlong && c.searched >= pieceBytes:
+		size = pieceBytes
+	case newline < 0:
+		return connector.Chunk{}, false
+	case c.overlong || c.searched >= len(buffer):
+		size = c.searched + 1
+	default:
+		size = bytes.LastIndexByte(held[:min(len(held), len(buffer))], '\n') + 1
+	}
+	c.searched = max(c.searched-size, 0)
+	chunk := c.chunk(connector.Place(buffer, c.held.Next(size)))
+	if c.overlong {
+		chunk.Unreadable = fmt.Sprintf("the line is longer than %d MiB", connector.MaxLineBytes>>20)
+		c.overlong = chunk.Lines == 0
+	}
+	return chunk, true
+}
+
+func (c *cutter) chunk(text []byte) connector.Chunk {
+	lines := bytes.Count(text, []byte{'\n'})
+	chunk := connector.Chunk{Text: text, Lines: lines, Name: c.name, FirstLine: c.lines + 1, Arrival: time.Now()}
+	c.lines += int64(lines)
+	return chunk
+}

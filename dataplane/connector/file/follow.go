@@ -1,0 +1,181 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+const (
+	// idleAfter is how long a file is caught up and silent before it is called idle.
+	idleAfter = 5 * time.Second
+	// A file that is caught up is tried again after quickestPoll plus its silence over pollBackoff.
+	quickestPoll = time.Millisecond
+	pollBackoff  = 250
+	// longestTick is the most that the time between two looks adds to the follower's clock.
+	longestTick = 5 * connector.Heartbeat
+)
+
+// follower reads files as they grow, appear and rotate.
+type follower struct {
+	url  string
+	skip func(path string) bool
+
+	// mutex guards all that follows, since Demand looks at the files too. Read drops it to sleep.
+	mutex sync.Mutex
+	tails []*tail
+	// turn is the position in tails of the next to be read.
+	turn       int
+	partitions int
+	news       []connector.Chunk
+	// saidEmpty is set once the lack of any file has been told.
+	saidEmpty bool
+	failure   error
+	nextScan  time.Time
+
+	// clock stands still while Read is not being called, so that a stalled pipeline makes no file idle.
+	clock  time.Duration
+	ticked time.Time
+
+	density density
+	// grown counts the bytes that have appeared since Demand last turned them into arrived lines.
+	grown   int64
+	arrived float64
+}
+
+func follow(url string, skip func(path string) bool) (connector.Source, error) {
+	f := &follower{url: url, skip: skip, ticked: time.Now()}
+	if f.scan(); f.failure != nil {
+		return nil, errors.Join(f.failure, f.Close())
+	}
+	f.grown = 0 // What was there from the start did not arrive.
+	return f, nil
+}
+
+func (f *follower) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
+	deadline := time.Now().Add(connector.Heartbeat)
+	for ctx.Err() == nil {
+		chunk, pause, err := f.poll(buffer)
+		chunk.Arrival = time.Now()
+		left := deadline.Sub(chunk.Arrival)
+		if err != nil || len(chunk.Text) > 0 || chunk.News != 0 || left <= 0 {
+			return chunk, err
+		}
+		if err := connector.Sleep(ctx, min(pause, left)); err != nil {
+			return connector.Chunk{}, err
+		}
+	}
+	return connector.Chunk{}, ctx.Err()
+}
+
+// poll returns news, or the text of the next file in turn that has any, or how long to pause.
+func (f *follower) poll(buffer []byte) (connector.Chunk, time.Duration, error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	now := time.Now()
+	f.clock += min(now.Sub(f.ticked), longestTick)
+	f.ticked = now
+	if f.scan(); f.failure != nil {
+		return connector.Chunk{}, 0, f.failure
+	}
+	if f.partitions == 0 && !f.saidEmpty && f.clock >= idleAfter {
+		f.saidEmpty = true
+		return connector.Chunk{News: connector.Idle}, 0, nil
+	}
+	if len(f.news) > 0 {
+		chunk := f.news[0]
+		f.news = f.news[1:]
+		return chunk, 0, nil
+	}
+	pause := connector.Heartbeat
+	for range len(f.tails) {
+		f.turn %= len(f.tails)
+		t := f.tails[f.turn]
+		f.turn++
+		if t.retry <= f.clock {
+			if chunk, err := f.read(t, buffer); !errors.Is(err, errNothingYet) {
+				chunk.Partition = t.partition
+				return chunk, 0, err
+			}
+		}
+		pause = min(pause, t.retry-f.clock)
+	}
+	return connector.Chunk{}, pause, nil
+}
+
+// read returns the text or the news of one file, or errNothingYet.
+func (f *follower) read(t *tail, buffer []byte) (connector.Chunk, error) {
+	before := t.offset
+	chunk, err := t.lines.cut(buffer)
+	f.density.bytes += t.offset - before
+	f.density.lines += int64(chunk.Lines)
+	if t.offset > before || err == nil {
+		f.measure(t, max(t.size, t.offset))
+		t.heard = f.clock
+	}
+	silence := f.clock - t.heard
+	switch {
+	case err == nil:
+		t.idle = false
+	case errors.Is(err, io.EOF) && t.ending:
+		f.turn--
+		f.tails = slices.Delete(f.tails, f.turn, f.turn+1)
+		return connector.Chunk{Name: t.lines.name, News: connector.Idle}, t.file.Close()
+	case errors.Is(err, io.EOF):
+		t.rewind(t.lines.name)
+		return chunk, errNothingYet
+	case !errors.Is(err, errNothingYet):
+	case silence < idleAfter:
+		t.retry = f.clock + quickestPoll + silence/pollBackoff
+	case t.gone:
+		t.ending = true
+	case t.idle:
+		t.retry = f.clock + idleAfter // A scan wakes it sooner if its size changes.
+	default:
+		t.idle = true
+		return connector.Chunk{Name: t.lines.name, News: connector.Idle}, nil
+	}
+	return chunk, err
+}
+
+// measure notes the size of a file, and wakes the file if that has changed.
+func (f *follower) measure(t *tail, size int64) {
+	if size != t.size {
+		f.grown += max(size-t.size, 0)
+		t.size, t.retry = size, 0
+	}
+}
+
+func (f *follower) Demand() connector.Demand {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.scan()
+	var unread int64
+	for _, t := range f.tails {
+		if !t.idle || t.gone {
+			if info, err := t.file.Stat(); err == nil {
+				f.measure(t, info.Size())
+			}
+		}
+		unread += max(t.size-t.offset, 0)
+	}
+	f.arrived += f.density.linesIn(f.grown)
+	f.grown = 0
+	return connector.Demand{Arrived: int64(f.arrived + 0.5), Backlog: int64(f.density.linesIn(unread) + 0.5)}
+}
+
+func (f *follower) Close() error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	var err error
+	for _, t := range f.tails {
+		err = errors.Join(err, t.file.Close())
+	}
+	f.tails, f.failure = nil, cannot("read", f.url, errors.New("the source is closed"))
+	return err
+}

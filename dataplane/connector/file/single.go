@@ -1,0 +1,183 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// single writes one file.
+type single struct {
+	file *os.File
+	// compressor is nil for a plain file. Every commit ends a member, so what is committed is a whole archive.
+	compressor compressor
+	// dirty is set while there is something to commit.
+	dirty bool
+	// target is the name that file takes at the first commit. It is empty once file is in its place.
+	target string
+	// earlier is the file at target, kept open so that it stays locked until it is replaced.
+	earlier *os.File
+	// device is set for what cannot take back a write. Any other file is cut back to committed by Abort.
+	device    bool
+	committed int64
+}
+
+func createSingle(url string, existing Existing) (*single, error) {
+	s := &single{dirty: true}
+	info, err := os.Stat(url)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = s.stage(resolve(url), nil)
+	case err != nil:
+	case info.IsDir():
+		err = fmt.Errorf("it is a directory; write %q for part files in it, or name a file", url+"/")
+	case isDevice(url, info):
+		s.device = true
+		s.file, err = os.OpenFile(url, os.O_WRONLY|os.O_APPEND, 0)
+	case existing == Append:
+		err = s.extend(url)
+	default:
+		err = s.stage(resolve(url), info)
+	}
+	if err == nil {
+		s.compressor, err = newCompressor(compressionOf(url), s.file)
+	}
+	if err != nil {
+		s.Abort()
+		return nil, err
+	}
+	return s, nil
+}
+
+// isDevice reports whether a file is to be written where it is. That goes for
+// a descriptor of this process too, even if the shell pointed it at a plain file.
+func isDevice(url string, info fs.FileInfo) bool {
+	path := filepath.Clean(url)
+	return !info.Mode().IsRegular() && !info.IsDir() || path == "/dev/stdout" || path == "/dev/stderr" ||
+		strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
+}
+
+// stage opens the work file for target. earlier is nil if no file is there yet.
+func (s *single) stage(target string, earlier fs.FileInfo) (err error) {
+	directory, name := filepath.Split(target)
+	if err := os.MkdirAll(directory, directoryMode); err != nil {
+		return err
+	}
+	mode := fs.FileMode(fileMode)
+	if earlier != nil {
+		// Opening it for writing also respects a file that was made read-only.
+		if s.earlier, err = claim(target, os.O_WRONLY, 0); err != nil {
+			return err
+		}
+		mode = earlier.Mode().Perm()
+	}
+	work := directory + "." + name + ".in-progress"
+	if err := removeLeftover(work); err != nil {
+		return err
+	}
+	if s.file, err = claim(work, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); errors.Is(err, fs.ErrExist) {
+		return errBusy
+	} else if err != nil {
+		return err
+	}
+	s.target = target
+	if earlier != nil {
+		return s.file.Chmod(mode) // The umask may have narrowed it.
+	}
+	return nil
+}
+
+// removeLeftover removes the work file of a run that was killed, and fails if the run lives.
+func removeLeftover(work string) error {
+	leftover, err := claim(work, os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(work), leftover.Close())
+}
+
+// extend opens a file to add to it, and ends its last line if that was left open.
+func (s *single) extend(path string) error {
+	opened, err := claim(path, os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	size, err := opened.Seek(0, io.SeekEnd)
+	if err != nil {
+		return errors.Join(err, opened.Close())
+	}
+	s.file, s.committed = opened, size
+	if size == 0 || compressionOf(path) != uncompressed {
+		return nil
+	}
+	var last [1]byte
+	if _, err = opened.ReadAt(last[:], size-1); err == nil && last[0] != '\n' {
+		_, err = opened.WriteString("\n")
+	}
+	return err
+}
+
+func (s *single) Write(lines []byte) (err error) {
+	s.dirty = true
+	if s.compressor != nil {
+		_, err = s.compressor.Write(lines)
+	} else {
+		_, err = s.file.Write(lines)
+	}
+	return err
+}
+
+func (s *single) Commit() error {
+	if !s.dirty {
+		return nil
+	}
+	if s.compressor != nil {
+		if err := s.compressor.Close(); err != nil {
+			return err
+		}
+		s.compressor.Reset(s.file)
+	}
+	info, err := s.file.Stat()
+	if err != nil {
+		return err
+	}
+	if s.target != "" {
+		if err := os.Rename(s.file.Name(), s.target); err != nil {
+			return err
+		}
+		s.target = ""
+		s.releaseEarlier()
+	}
+	s.committed, s.dirty = info.Size(), false
+	return nil
+}
+
+func (s *single) releaseEarlier() {
+	if s.earlier != nil {
+		_ = s.earlier.Close() // Nothing was written to it.
+		s.earlier = nil
+	}
+}
+
+// Close follows a Commit, which guardedSink sees to.
+func (s *single) Close() error { return s.file.Close() }
+
+// Abort does what it can: the run has failed already, and has its own error to tell.
+func (s *single) Abort() {
+	defer s.releaseEarlier()
+	switch {
+	case s.file == nil:
+		return
+	case s.target != "":
+		_ = os.Remove(s.file.Name())
+	case s.dirty && !s.device:
+		_ = s.file.Truncate(s.committed)
+	}
+	_ = s.file.Close()
+}

@@ -1,0 +1,45 @@
+package file
+
+import (
+	"context"
+	"io"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+// Stream returns a source that delivers the lines of reader as they come.
+// Once a Read's ctx is done, the whole lines already taken from reader still
+// come before the error. Close does not close reader.
+func Stream(name string, reader io.Reader) connector.Source {
+	return &stream{name: name, reader: reader}
+}
+
+type stream struct {
+	name   string
+	reader io.Reader
+	// feed starts at the first Read, so a run that fails to start takes nothing from the pipe.
+	feed  *feed
+	lines *cutter
+}
+
+func (s *stream) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
+	if s.feed == nil {
+		if err := ctx.Err(); err != nil {
+			return connector.Chunk{}, err
+		}
+		s.feed = startFeed(func(ctx context.Context, f *feed) {
+			f.pump(ctx, func(memory []byte) block { return readAtLeast(s.reader, memory, 1) })
+		})
+		s.lines = newCutter(s.name, s.feed)
+	}
+	return s.feed.cut(ctx, s.lines, buffer)
+}
+
+func (*stream) Demand() connector.Demand { return connector.Demand{Unknown: true} }
+
+func (s *stream) Close() error {
+	if s.feed != nil {
+		s.feed.stop()
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+// Package replay paces a source like a live stream, at a fixed rate or along a
+// trace. A record arrives when the schedule says so, however far behind its
+// reader is, so that lag shows as latency and backlog and never as less load.
+package replay
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// tick is how often a reader that keeps up is handed what has become due.
+const tick = time.Millisecond
+
+// Pace returns source on the schedule of replay, which starts at the first
+// Read. Closing the result closes source; an error leaves it open.
+func Pace(source connector.Source, replay *pipeline.Replay) (connector.Source, error) {
+	schedule, err := newSchedule(replay)
+	if err != nil {
+		return nil, err
+	}
+	if synthetic, ok := source.(connector.Synthetic); ok {
+		synthetic.Replay(schedule, replay.Loop)
+	}
+	return &pacer{source: source, schedule: schedule}, nil
+}
+
+type pacer struct {
+	source connector.Source
+	// held has been read from source and not delivered. Between Reads its text is in store.
+	held  connector.Chunk
+	store []byte
+	// due is how many records had arrived at the moment looked.
+	due    int64
+	looked time.Time
+
+	// mutex guards what Demand reads: the schedule's start and the counts. Only Demand changes arrived.
+	mutex    sync.Mutex
+	schedule *schedule
+	// available counts the records that source has or had, as far as it can tell.
+	delivered, available, arrived int64
+}
+
+func (p *pacer) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
+	if p.schedule.start.IsZero() {
+		p.mutex.Lock()
+		p.schedule.start = time.Now()
+		p.mutex.Unlock()
+	}
+	if p.delivered >= p.schedule.Arrived(p.schedule.end()) {
+		return p.runOut(ctx)
+	}
+	// Reading comes before waiting, so that the input's end is seen without waiting for a record that it lacks.
+	if len(p.held.Text) == 0 {
+		if err := p.refill(ctx, buffer); err != nil {
+			return connector.Chunk{}, err
+		}
+		if len(p.held.Text) == 0 {
+			return p.nothing(), nil
+		}
+		defer p.keepHeld()
+	}
+	if err := p.await(ctx); err != nil {
+		return connector.Chunk{}, err
+	}
+	if p.delivered >= p.due {
+		return p.nothing(), nil
+	}
+	return p.deliver(buffer), nil
+}
+
+// refill reads into the caller's buffer, so that a reader that is behind costs no copy.
+func (p *pacer) refill(ctx context.Context, buffer []byte) error {
+	chunk, err := p.source.Read(ctx, buffer)
+	p.held = chunk
+	available := p.delivered + int64(chunk.Lines)
+	if demand := p.source.Demand(); demand.Unknown && !errors.Is(err, io.EOF) {
+		available = mostRecords
+	} else {
+		available += demand.Backlog
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.available = available
+	return err
+}
+
+// keepHeld moves what was not delivered out of the caller's buffer.
+func (p *pacer) keepHeld() {
+	p.store = append(p.store[:0], p.held.Text...)
+	p.held.Text = p.store
+}
+
+// await brings due up to date, after sleeping for up to a heartbeat if nothing is due.
+func (p *pacer) await(ctx context.Context) error {
+	if p.delivered >= p.due {
+		pause := max(time.Until(p.looked.Add(tick)), time.Until(p.schedule.Arrival(p.delivered).Add(time.Microsecond)))
+		if pause > 0 {
+			if err := connector.Sleep(ctx, min(pause, connector.Heartbeat)); err != nil {
+				return err
+			}
+		}
+	}
+	if now := time.Now(); now.Sub(p.looked) >= tick {
+		p.looked, p.due = now, p.schedule.Arrived(now)
+	}
+	return ctx.Err()
+}
+
+// runOut waits for the end of a trace that has no more records.
+func (p *pacer) runOut(ctx context.Context) (connector.Chunk, error) {
+	left := time.Until(p.schedule.end())
+	if left <= 0 {
+		return connector.Chunk{}, io.EOF
+	}
+	err := connector.Sleep(ctx, min(left, connector.Heartbeat))
+	return p.nothing(), err
+}
+
+// nothing returns an empty chunk, dated no later than the next record.
+func (p *pacer) nothing() connector.Chunk {
+	now, next := time.Now(), p.schedule.Arrival(p.delivered)
+	if next.Before(now) {
+		return connector.Chunk{Arrival: next}
+	}
+	return connector.Chunk{Arrival: now}
+}
+
+// deliver returns as many held lines as are due and fit.
+func (p *pacer) deliver(buffer []byte) connector.Chunk {
+	chunk := p.held
+	if due := p.due - p.delivered; chunk.Unreadable == "" && (due < int64(chunk.Lines) || len(chunk.Text) > len(buffer)) {
+		chunk.Text, chunk.Lines = firstLines(chunk.Text, int(min(due, int64(chunk.Lines))), len(buffer))
+	}
+	p.held.Text = p.held.Text[len(chunk.Text):]
+	p.held.Lines -= chunk.Lines
+	p.held.FirstLine += int64(chunk.Lines)
+	chunk.Text = connector.Place(buffer, chunk.Text)
+	chunk.Arrival, chunk.Partition = p.schedule.Arrival(p.delivered), 0
+
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.delivered += int64(chunk.Lines)
+	return chunk
+}
+
+// firstLines returns at least one line of text, and at most most lines in room bytes.
+func firstLines(text []byte, most, room int) ([]byte, int) {
+	const stride = 512
+	size := bytes.IndexByte(text, '\n') + 1
+	text = text[:max(size, bytes.LastIndexByte(text[:min(room, len(text))], '\n')+1)]
+	lines := 1
+	for size+stride < len(text) {
+		more := bytes.Count(text[size:size+stride], []byte{'\n'})
+		if lines+more >= most {
+			break
+		}
+		size, lines = size+stride, lines+more
+	}
+	for ; lines < most && size < len(text); lines++ {
+		size += bytes.IndexByte(text[size:], '\n') + 1
+	}
+	return text[:size], lines
+}
+
+func (p *pacer) Demand() connector.Demand {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.schedule.start.IsZero() {
+		return connector.Demand{}
+	}
+	arrived := max(min(p.schedule.Arrived(time.Now()), p.available), p.delivered)
+	// A file's estimate of its length may shrink, but a count of arrivals may not.
+	p.arrived = max(p.arrived, arrived)
+	return connector.Demand{Arrived: p.arrived, Backlog: arrived - p.delivered}
+}
+
+func (p *pacer) Close() error { return p.source.Close() }

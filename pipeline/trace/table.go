@@ -25,7 +25,7 @@ func (c cell) errorf(format string, arguments ...any) error {
 // blankTitle empties the lines above a header that has a "value" column, which need not be CSV at all.
 func blankTitle(text []byte) []byte {
 	const longestTitle = 16 << 10
-	header := regexp.MustCompile(`(?im)^([^#\n]*[,;\t|])?[ "]*value[ "]*([,;\t|].*)?$`)
+	header := regexp.MustCompile(`(?im)^(.*[,;\t|])?[ "]*value[ "]*([,;\t|].*)?$`)
 	found := header.FindIndex(text[:min(len(text), longestTitle)])
 	if found == nil {
 		return text
@@ -49,7 +49,7 @@ func separatorOf(text []byte) rune {
 // valueCells finds the table in text, and returns its column of values.
 func valueCells(text []byte, separator rune) ([]cell, error) {
 	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.Comment, reader.FieldsPerRecord = separator, '#', -1
+	reader.Comma, reader.FieldsPerRecord = separator, -1
 	reader.TrimLeadingSpace = separator != '\t'
 	var table table
 	for {
@@ -82,7 +82,9 @@ type table struct {
 	header []string
 	// column is the position of the values in rows of at most width cells. The first row of data sets both.
 	column, width int
-	cells         []cell
+	// dated is set if the first row of data has a timestamp before its value.
+	dated bool
+	cells []cell
 }
 
 func (t *table) add(line int, row []string) error {
@@ -97,12 +99,15 @@ func (t *table) add(line int, row []string) error {
 		if err := t.chooseColumn(line, row); err != nil {
 			return err
 		}
+		t.dated = isDated(row[:min(t.column, len(row))])
 	}
 	switch {
 	case len(row) > t.width:
 		return fmt.Errorf("line %d: it has %d cells where %d were expected; write decimals with a point", line, len(row), t.width)
 	case len(row) <= t.column || row[t.column] == "":
 		return fmt.Errorf("line %d: the value is missing; write 0 for no load", line)
+	case t.dated && !isDated(row[:t.column]):
+		return fmt.Errorf("line %d: it has no timestamp, unlike the rows above; remove it if it is a total", line)
 	}
 	t.cells = append(t.cells, cell{line, row[t.column]})
 	return nil
@@ -142,6 +147,10 @@ func (t *table) chooseColumn(line int, row []string) error {
 		t.column, t.width = 1, 2
 	}
 	return nil
+}
+
+func isDated(cells []string) bool {
+	return slices.ContainsFunc(cells, func(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) })
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

@@ -115,7 +115,7 @@ type Packed struct{ Low, High uint64 }
 func Pack(packed []Packed, text []byte, spans []record.Span) {
 	text, spans = text[:len(text)+Long], spans[:len(packed)]
 	if accelerated() {
-		packAVX2(packed, text, bounds(spans))
+		packAVX2(unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(packed))), 2*len(packed)), text, bounds(spans))
 	} else {
 		packPortable(packed, text, spans)
 	}

@@ -165,13 +165,15 @@ func packShort() {
 		DATA(32*length+24, U64(length<<56))
 	}
 
-	TEXT("packAVX2", NOSPLIT, "func(packed []Packed, text []byte, bounds []uint32)")
+	TEXT("packAVX2", NOSPLIT, "func(packed []uint64, text []byte, bounds []uint32)")
 	Pragma("noescape")
 	packed, text, bounds := pointer("packed"), pointer("text"), pointer("bounds")
 	lookup, longest := GP64(), GP64()
 	LEAQ(table, lookup)
 	MOVQ(U32(long), longest)
-	repeat(Load(Param("packed").Len(), GP64()), func() {
+	count := Load(Param("packed").Len(), GP64())
+	SHRQ(Imm(1), count)
+	repeat(count, func() {
 		start, length, bytes := GP64(), GP64(), XMM()
 		MOVL(Mem{Base: bounds}, start.As32())
 		MOVL(Mem{Base: bounds, Disp: 4}, length.As32())

@@ -1,0 +1,114 @@
+package step
+
+import (
+	"slices"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// A flatmap hands its output on in pieces that stay in the processor's cache,
+// and that stay small where a long field is repeated for each of its own words.
+const (
+	pieceRows  = 4096
+	pieceBytes = 4 << 20
+)
+
+type flatmap struct {
+	operator
+	*pipeline.Flatmap
+}
+
+func (f *flatmap) consume(input *record.Batch) {
+	arena := f.task.Arena()
+	lists, failures := f.Value.Eval(input, arena)
+	lengths := lists.Spans
+	if len(failures) > 0 || lists.Nulls != nil {
+		lengths = append(arena.Spans(input.Rows)[:0], lists.Spans...)
+		for row, null := range lists.Nulls {
+			if null {
+				lengths[row].End = lengths[row].Start
+			}
+		}
+		for _, failure := range failures {
+			lengths[failure.Row].End = lengths[failure.Row].Start
+		}
+		f.task.Reject(f.step, f.step.Input, input, failures)
+	}
+	items := record.Column{Type: record.String, Text: lists.Text, Spans: concatenate(lengths, lists.Items, arena)}
+
+	repeated := f.needs.Keep(input, arena)
+	repeated.Columns[f.Column] = record.Column{}
+	var parents []uint32
+	if repeated.Times != nil || repeated.Lines != nil || slices.ContainsFunc(repeated.Columns, isPresent) {
+		parents = parentsOf(lengths, len(items.Spans), arena)
+	}
+
+	total, piece := len(items.Spans), min(pieceRows, max(pieceBytes/widestRow(&repeated), 1))
+	mark := arena.Mark()
+	for from := 0; from == 0 || from < total; from += piece {
+		to := min(from+piece, total)
+		f.output = repeated.Take(parents[min(from, len(parents)):min(to, len(parents))], arena)
+		f.output.Rows, f.output.Ticket = to-from, input.Ticket.Part(from, to, total)
+		f.output.Columns[f.Column] = items.Slice(from, to)
+		f.next(&f.output)
+		arena.Release(mark)
+	}
+}
+
+func isPresent(column record.Column) bool { return column.Type != 0 }
+
+// concatenate returns the items of all lists. Mostly they lie in a row already.
+func concatenate(lists, items []record.Span, arena *record.Arena) []record.Span {
+	if len(lists) == 0 {
+		return arena.Spans(0)
+	}
+	total, gaps := lists[0].Len(), uint32(0)
+	for row := 1; row < len(lists); row++ {
+		total += lists[row].Len()
+		gaps |= lists[row-1].End ^ lists[row].Start
+	}
+	if gaps == 0 {
+		return items[lists[0].Start:lists[len(lists)-1].End]
+	}
+	all := arena.Spans(total)[:0]
+	for _, list := range lists {
+		all = append(all, items[list.Start:list.End]...)
+	}
+	return all
+}
+
+// parentsOf returns the row that each item came from.
+func parentsOf(lists []record.Span, total int, arena *record.Arena) []uint32 {
+	// Marking where each list ends and summing the marks needs no loop per list.
+	parents := arena.Indexes(total + 1)
+	clear(parents)
+	end := 0
+	for _, list := range lists {
+		end += list.Len()
+		parents[end]++
+	}
+	var row uint32
+	for item, ended := range parents {
+		row += ended
+		parents[item] = row
+	}
+	return parents[:total]
+}
+
+// widestRow returns a bound on the size of one row, which is at least 1.
+func widestRow(batch *record.Batch) int {
+	const itemBytes = 16
+	width := 1
+	for i := range batch.Columns {
+		longest := 0
+		for _, span := range batch.Columns[i].Spans {
+			longest = max(longest, span.Len())
+		}
+		if batch.Columns[i].Type == record.List {
+			longest *= itemBytes
+		}
+		width += longest
+	}
+	return width
+}

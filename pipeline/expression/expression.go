@@ -1,0 +1,78 @@
+// Package expression compiles expr-lang expressions to loops over columns.
+//
+// expr-lang only parses. The compiler checks the types of its tree and picks a
+// kernel for each operator; a kernel makes one pass over whole columns and takes
+// its memory from the arena. Both sides of &&, ||, ?? and ?: are computed for
+// every row, so a row that has no value carries a fault instead of stopping the
+// loop, and those operators drop the faults of a side that they did not need.
+package expression
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// Expression is a checked expression. It has no state, so tasks share it.
+type Expression struct {
+	root    *term
+	fields  []int
+	reasons [faultKinds]string
+}
+
+// Error is a fault in the text of an expression.
+type Error struct {
+	// Offset counts the characters before the fault.
+	Offset  int
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func errorAt(node ast.Node, format string, arguments ...any) error {
+	return &Error{Offset: node.Location().From, Message: fmt.Sprintf(format, arguments...)}
+}
+
+// Compile checks source against the fields that it may use. Its error is an *Error.
+func Compile(source string, schema record.Schema) (*Expression, error) {
+	tree, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	return compileTree(tree, source, schema)
+}
+
+func compileTree(tree ast.Node, source string, schema record.Schema) (*Expression, error) {
+	c := compiler{schema: schema, used: map[int]bool{}}
+	root, err := c.compile(tree)
+	if err != nil {
+		return nil, err
+	}
+	return &Expression{root: root, fields: slices.Sorted(maps.Keys(c.used)), reasons: reasons(source)}, nil
+}
+
+// Type returns the type of the result.
+func (e *Expression) Type() record.Type { return e.root.result }
+
+// Fields returns the positions of the columns that Eval reads, in ascending order.
+func (e *Expression) Fields() []int { return e.fields }
+
+// CanFail reports whether Eval may return failures.
+func (e *Expression) CanFail() bool { return e.root.canFail }
+
+// Eval computes one value for each row. Rows that have none, through overflow
+// or division by zero, are listed once each, in order.
+func (e *Expression) Eval(batch *record.Batch, arena *record.Arena) (record.Column, []record.Failure) {
+	result := e.root.eval(frame{rows: batch.Rows, columns: batch.Columns, arena: arena})
+	var failures []record.Failure
+	for row, cause := range result.faults {
+		if cause != noFault {
+			failures = append(failures, record.Failure{Row: row, Reason: e.reasons[cause]})
+		}
+	}
+	return result.Column, failures
+}

@@ -1,0 +1,125 @@
+package pipeline
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// MaxFileBytes is the size of the largest pipeline file.
+const MaxFileBytes = 1 << 20
+
+// The limits of one pipeline.
+const (
+	maxSteps     = 1000
+	maxFields    = 1000
+	maxNameBytes = 128
+)
+
+const (
+	defaultLatency  = time.Second
+	defaultRecovery = 30 * time.Second
+)
+
+// Parse checks a pipeline file and returns its pipelines, at least one. It
+// names the file in errors but does not open it. Its error is an *Error.
+func Parse(file string, data []byte, lookupEnv func(string) (string, bool)) ([]*Spec, error) {
+	p := &parser{file: file, lookupEnv: lookupEnv, names: map[string]bool{}}
+	var specs []*Spec
+	for document := range p.documents(data) {
+		specs = append(specs, p.pipeline(document))
+	}
+	if len(specs) == 0 {
+		p.fail(fileStart(), `the file holds no pipeline; it needs "steps", with a read and a write`)
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return specs, nil
+}
+
+// parser reads one file. It keeps the first error, and its methods return
+// harmless values after it, so callers check only before they rely on a result.
+type parser struct {
+	file      string
+	lookupEnv func(string) (string, bool)
+	// lines are the file's, for placing errors.
+	lines []string
+	err   *Error
+
+	// weight is the size of the values so far, with aliases and variables expanded.
+	weight  int
+	anchors map[string]*node
+	// names holds the pipelines' names in lower case, as some file systems compare them.
+	names      map[string]bool
+	readsStdin bool
+	// outputs holds the files and directories that the present pipeline writes.
+	outputs map[string]bool
+}
+
+func (p *parser) pipeline(document *node) *Spec {
+	p.outputs = map[string]bool{}
+	p.keys(document, vocabulary{
+		kind: "key", known: []string{"name", "goals", "rejects", "steps"}, planned: []string{"flink", "advise", "tuning"},
+	})
+	goals := document.get("goals")
+	p.keys(goals, vocabulary{kind: "goal", known: []string{"latency", "recovery"}})
+	spec := &Spec{
+		Name: p.pipelineName(document),
+		Goals: Goals{
+			Latency:  p.period(goals.get("latency"), defaultLatency),
+			Recovery: p.period(goals.get("recovery"), defaultRecovery),
+		},
+		Rejects: p.sinkURL(document.get("rejects")),
+	}
+	spec.Steps, spec.Stages = p.graph(p.require(document, "steps"))
+	return spec
+}
+
+func (p *parser) pipelineName(document *node) string {
+	at := document.get("name")
+	name := p.name(at)
+	if at == nil {
+		at, name = document, nameAfter(p.file)
+	}
+	if p.names[strings.ToLower(name)] {
+		p.fail(at, `another pipeline in this file is named %q; give each its own "name"`, name)
+	}
+	p.names[strings.ToLower(name)] = true
+	return name
+}
+
+// name reads the name of a pipeline or a step, which ends up in file names, task ids and command lines.
+func (p *parser) name(n *node) string {
+	name := p.text(n)
+	if name != safeName(name) || len(name) > maxNameBytes {
+		p.fail(n, `the name %q must be up to %d bytes of letters, digits, "_", "-" and ".", and not start with "-" or "."`,
+			name, maxNameBytes)
+	}
+	return name
+}
+
+func nameAfter(file string) string {
+	const maxRunes = maxNameBytes / 4
+	base := filepath.Base(file)
+	name := safeName(strings.TrimSuffix(base, filepath.Ext(base)))
+	switch {
+	case name == "":
+		return "pipeline"
+	case len(name) > maxNameBytes:
+		return fmt.Sprintf("%.*s", maxRunes, name)
+	default:
+		return name
+	}
+}
+
+func safeName(name string) string {
+	return strings.TrimLeft(strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) || r == '_' || r == '.' {
+			return r
+		}
+		return '-'
+	}, name), "-.")
+}

@@ -1,0 +1,192 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/suggest"
+)
+
+// draft is a step while it is being checked.
+type draft struct {
+	*Step
+	// node is the whole step, and body is the value under the key that names its kind.
+	node, body *node
+	from       []*draft
+	// timeless and updating are the aggregates with no window, if any, at or before this
+	// step: one leaves its rows with no event time, and the other emits each key many times.
+	timeless, updating *Step
+}
+
+// graph returns a pipeline's steps and stages, each after all that it reads.
+func (p *parser) graph(list *node) ([]*Step, []*Stage) {
+	if !p.is(list, sequence) {
+		return nil, nil
+	}
+	if len(list.items) > maxSteps {
+		p.fail(list.items[maxSteps], "a pipeline has at most %d steps", maxSteps)
+		return nil, nil
+	}
+	drafts := make([]*draft, len(list.items))
+	for i, item := range list.items {
+		drafts[i] = p.draft(item)
+	}
+	if p.err != nil {
+		return nil, nil
+	}
+	p.connect(drafts, p.nameSteps(drafts))
+
+	var steps []*Step
+	var stages []*Stage
+	for _, d := range p.sorted(drafts) {
+		if p.check(d); p.err != nil {
+			return nil, nil
+		}
+		if p.place(d) {
+			stages = append(stages, d.Stage)
+		}
+		steps = append(steps, d.Step)
+	}
+	p.checkEnds(list, drafts)
+	return steps, stages
+}
+
+func (p *parser) draft(item *node) *draft {
+	kinds := vocabulary{
+		kind:    "step",
+		known:   []string{"read", "filter", "map", "select", "flatmap", "aggregate", "write"},
+		planned: []string{"join", "lookup", "process", "gather"},
+	}
+	keys := slices.Concat(kinds.known, []string{"name", "from", "parallelism", "partitioning", "cost"})
+	d := &draft{Step: &Step{}, node: item}
+	if item.shape != mapping {
+		p.fail(item, `a step must be a mapping, such as "filter: score > 10", not %s`, item.shape)
+	}
+	for _, e := range item.entries {
+		if slices.Contains(kinds.planned, e.key.text) {
+			p.word(e.key, kinds)
+		}
+		if !slices.Contains(kinds.known, p.word(e.key, vocabulary{kind: "step or key", known: keys})) {
+			continue
+		}
+		if d.body != nil {
+			p.fail(e.key, `this step is already %q; start another with "- %s:"`, d.body.key, e.key.text)
+		}
+		d.body = e.value
+	}
+	if d.body == nil {
+		p.fail(item, "this step does nothing; give it one of %s", suggest.List(kinds.known))
+	}
+	return d
+}
+
+// nameSteps calls the steps that have no name "filter", "filter-2" and so on.
+func (p *parser) nameSteps(drafts []*draft) map[string]*draft {
+	named := map[string]*draft{}
+	for _, d := range drafts {
+		if at := d.node.get("name"); at != nil {
+			d.Name = p.name(at)
+			if other := named[d.Name]; other != nil {
+				p.fail(at, "the step on line %d is also named %q", other.node.line, d.Name)
+			}
+			named[d.Name] = d
+		}
+	}
+	counts := map[string]int{}
+	for _, d := range drafts {
+		for kind := d.body.key; d.Name == ""; {
+			name := kind
+			if counts[kind]++; counts[kind] > 1 {
+				name = fmt.Sprintf("%s-%d", kind, counts[kind])
+			}
+			if named[name] == nil {
+				d.Name, named[name] = name, d
+			}
+		}
+	}
+	return named
+}
+
+func (p *parser) connect(drafts []*draft, named map[string]*draft) {
+	for i, d := range drafts {
+		from := d.node.get("from")
+		switch {
+		case d.body.key == "read":
+			if from != nil {
+				p.fail(from, `a read step has no "from"`)
+			}
+		case from == nil && i == 0:
+			p.fail(d.node, `the first step has nothing above it to read; start with a read step, or give it "from"`)
+		case from == nil:
+			p.link(d.node, drafts[i-1], d)
+		case len(p.list(from)) == 0:
+			p.fail(from, `"from" must name at least one step`)
+		}
+		for _, item := range p.list(from) {
+			if source := named[p.text(item)]; source != nil {
+				p.link(item, source, d)
+			} else if p.err == nil {
+				p.fail(item, "%s", suggest.Unknown("step", item.text, stepNames(drafts)))
+			}
+		}
+	}
+}
+
+func (p *parser) link(at *node, source, reader *draft) {
+	switch {
+	case source.body.key == "write":
+		p.fail(at, `the step %q is a write, which has no output; name the step to read with "from"`, source.Name)
+	case slices.Contains(reader.from, source):
+		p.fail(at, `"from" names the step %q twice`, source.Name)
+	default:
+		reader.from, reader.From, source.To = append(reader.from, source), append(reader.From, source.Step), append(source.To, reader.Step)
+	}
+}
+
+// sorted keeps the file's order, except that it moves a step ahead of those that read it.
+func (p *parser) sorted(drafts []*draft) []*draft {
+	var order, path []*draft
+	done := map[*draft]bool{}
+	var visit func(d *draft)
+	visit = func(d *draft) {
+		if done[d] || p.err != nil {
+			return
+		}
+		if start := slices.Index(path, d); start >= 0 {
+			p.fail(d.node, "steps read each other in a circle: %s reads %s", strings.Join(stepNames(path[start:]), " reads "), d.Name)
+			return
+		}
+		path = append(path, d)
+		for _, source := range d.from {
+			visit(source)
+		}
+		path, order, done[d] = path[:len(path)-1], append(order, d), true
+	}
+	for _, d := range drafts {
+		visit(d)
+	}
+	if p.err != nil {
+		return nil
+	}
+	return order
+}
+
+func (p *parser) checkEnds(list *node, drafts []*draft) {
+	if !slices.ContainsFunc(drafts, func(d *draft) bool { return d.body.key == "write" }) {
+		p.fail(list, `the pipeline writes nothing; end it with a step such as "- write: {url: -}"`)
+	}
+	for _, d := range drafts {
+		if len(d.To) == 0 && d.body.key != "write" {
+			p.fail(d.node, `no step reads the output of %q; name it in a "from", or remove it`, d.Name)
+		}
+	}
+}
+
+func stepNames(drafts []*draft) []string {
+	names := make([]string, len(drafts))
+	for i, d := range drafts {
+		names[i] = d.Name
+	}
+	return names
+}

@@ -1,0 +1,46 @@
+package pipeline
+
+import "slices"
+
+// place puts a checked step in a stage, and reports whether it starts one.
+func (p *parser) place(d *draft) bool {
+	parallelism, partitioning, cost := d.node.get("parallelism"), d.node.get("partitioning"), d.node.get("cost")
+	_, keyed := d.Operation.(*Aggregate)
+	if partitioning != nil && !keyed {
+		p.fail(partitioning, `only an aggregate has keys, so a %s step has no "partitioning"`, d.Operation.Kind())
+	}
+	d.Cost = p.duration(cost)
+	if len(d.From) == 1 && !keyed && parallelism == nil && cost == nil {
+		d.Stage = d.From[0].Stage
+		d.Stage.Steps = append(d.Stage.Steps, d.Step)
+		return false
+	}
+
+	d.Stage = &Stage{Name: d.Name, Steps: []*Step{d.Step}, Parallelism: p.bounds(parallelism), Partitioning: None}
+	for _, source := range d.From {
+		if !slices.Contains(d.Stage.From, source.Stage) {
+			d.Stage.From = append(d.Stage.From, source.Stage)
+		}
+	}
+	if partitioning != nil {
+		choices := vocabulary{kind: "partitioning", known: []string{string(Auto), string(Hash), string(TSA)}}
+		d.Stage.Partitioning = Partitioning(p.word(partitioning, choices))
+	} else if keyed {
+		d.Stage.Partitioning = Auto
+	}
+	return true
+}
+
+func (p *parser) bounds(n *node) Bounds {
+	tasks := func(n *node, fallback int64) int { return int(p.integer(n, fallback, 1, MaxParallelism)) }
+	if n != nil && n.shape == scalar {
+		pinned := tasks(n, 1)
+		return Bounds{Min: pinned, Max: pinned}
+	}
+	p.keys(n, vocabulary{kind: "key", known: []string{"min", "max"}})
+	bounds := Bounds{Min: tasks(n.get("min"), 1), Max: tasks(n.get("max"), MaxParallelism)}
+	if bounds.Min > bounds.Max {
+		p.fail(n, `"min" is %d, which is more than the "max" of %d`, bounds.Min, bounds.Max)
+	}
+	return bounds
+}

@@ -1,0 +1,171 @@
+package pipeline
+
+import (
+	"errors"
+	"iter"
+	"regexp"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
+	yamlparser "github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The YAML parser takes quadratic time in both of these.
+const (
+	maxTokens  = 40000
+	maxNesting = 32
+)
+
+const quoteAdvice = "put the whole value in single quotes"
+
+// documents yields the file's documents that are not empty, until the first error.
+func (p *parser) documents(data []byte) iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		for tokens := range splitDocuments(lexer.Tokenize(maskReferences(p.decode(data)))) {
+			document := p.document(tokens)
+			if p.err != nil || document != nil && document.shape != nothing && !yield(document) {
+				return
+			}
+		}
+	}
+}
+
+func (p *parser) decode(data []byte) string {
+	if len(data) > MaxFileBytes {
+		p.fail(fileStart(), "the file is larger than %d MiB; is it a pipeline file?", MaxFileBytes>>20)
+		return ""
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		p.fail(fileStart(), "the file is not text: %v", err)
+		return ""
+	}
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
+	p.lines = strings.Split(source, "\n")
+	for number, line := range p.lines {
+		if at := strings.IndexAny(line, "\x00\uFFFD"+maskedOpen+maskedClose); at >= 0 {
+			p.fail(&node{line: number + 1, column: len([]rune(line[:at])) + 1}, "this is not UTF-8 text; save the file as UTF-8")
+			return ""
+		}
+	}
+	return source
+}
+
+// splitDocuments does the parser's own job, because it drops all that follows an empty document.
+func splitDocuments(tokens token.Tokens) iter.Seq[token.Tokens] {
+	return func(yield func(token.Tokens) bool) {
+		var document token.Tokens
+		directiveLine := 0
+		for _, t := range tokens {
+			switch {
+			case t.Type == token.DirectiveType && len(document) == 0 && strings.HasPrefix(nextValue(t), "YAML"):
+				directiveLine = t.Position.Line
+			case t.Type == token.CommentType || t.Position.Line == directiveLine:
+			case t.Type != token.DocumentHeaderType && t.Type != token.DocumentEndType:
+				document = append(document, t)
+			case !yield(document):
+				return
+			default:
+				document = nil
+			}
+		}
+		yield(document)
+	}
+}
+
+func nextValue(t *token.Token) string {
+	if t.Next == nil {
+		return ""
+	}
+	return t.Next.Value
+}
+
+func (p *parser) document(tokens token.Tokens) *node {
+	if p.screen(tokens); p.err != nil || len(tokens) == 0 {
+		return nil
+	}
+	file, err := yamlparser.Parse(tokens, 0, yamlparser.AllowDuplicateMapKey())
+	if err != nil {
+		at, message := placeOf(tokens[0]), err.Error()
+		if fault, ok := errors.AsType[yaml.Error](err); ok && fault.GetToken() != nil {
+			at, message = placeOf(fault.GetToken()), fault.GetMessage()
+		}
+		p.fail(at, "%s", explainSyntax(message, p.line(at.line)))
+		return nil
+	}
+	if len(file.Docs) != 1 || file.Docs[0].Body == nil {
+		p.fail(placeOf(tokens[0]), `this is not a pipeline; it needs "steps", with a read and a write`)
+		return nil
+	}
+	p.anchors = map[string]*node{}
+	return p.convert(file.Docs[0].Body)
+}
+
+// screen applies the limits before parsing, refuses tags, and lets a lone dash be a value.
+func (p *parser) screen(tokens token.Tokens) {
+	if len(tokens) > maxTokens {
+		p.fail(placeOf(tokens[maxTokens]), "the pipeline has more than %d keys, values and marks; split it", maxTokens)
+	}
+	brackets, dashes := 0, 0
+	for i, t := range tokens {
+		switch t.Type {
+		case token.TagType:
+			p.fail(placeOf(t), `YAML reads a value that starts with "!" as a tag; %s, or write "not"`, quoteAdvice)
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets = max(brackets-1, 0)
+		case token.SequenceEntryType, token.MappingKeyType:
+			dashes++
+			if t.Value == StandardStream && isWholeValue(tokens, i) {
+				t.Type, t.Indicator, t.CharacterType = token.StringType, token.NotIndicator, token.CharacterTypeMiscellaneous
+			}
+		default:
+			dashes = 0
+		}
+		if brackets+dashes > maxNesting {
+			p.fail(placeOf(t), "values are nested more than %d deep", maxNesting)
+		}
+	}
+}
+
+// isWholeValue reports whether a token is all that follows a key on its line or in its braces.
+func isWholeValue(tokens token.Tokens, i int) bool {
+	line := tokens[i].Position.Line
+	if i == 0 || tokens[i-1].Type != token.MappingValueType || tokens[i-1].Position.Line != line {
+		return false
+	}
+	return i+1 == len(tokens) || tokens[i+1].Position.Line != line ||
+		tokens[i+1].Type == token.MappingEndType || tokens[i+1].Type == token.CollectEntryType
+}
+
+// explainSyntax says what to do about the ways in which an expression or a URL trips YAML.
+func explainSyntax(message, line string) string {
+	for _, trap := range []struct{ pattern, cause string }{
+		{`^ *\t`, ""},
+		{` \? .*: `, `reads the ":" of "a ? b : c" as the end of a key`},
+		{`: +("[^"]*"|'[^']*') *[^\s,}\]#]`, "ends a value that starts with a quote at the closing quote"},
+		{`\{.*: +[^\s\[{"'][^,:]*\[`, `does not allow "[" in a value between braces`},
+		{`: +[*&@%` + "`]", "gives the first character of this value a meaning of its own"},
+	} {
+		switch {
+		case !regexp.MustCompile(trap.pattern).MatchString(line):
+		case trap.cause == "":
+			return "YAML does not allow tabs in indentation; use spaces"
+		default:
+			return "YAML " + trap.cause + "; " + quoteAdvice
+		}
+	}
+	return "this is not valid YAML: " + message + "; check the indentation, brackets and quotes"
+}
+
+func placeOf(t *token.Token) *node {
+	if t == nil || t.Position == nil {
+		return fileStart()
+	}
+	return &node{line: max(t.Position.Line, 1), column: t.Position.Column}
+}

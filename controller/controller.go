@@ -1,0 +1,69 @@
+// Package controller runs the loop that keeps pipelines sized for their load:
+// observe the engine, let a policy decide, commit the decision, apply it.
+//
+// To run a pipeline, start an Engine on the Controller's FirstPlan and hand it to Manage.
+package controller
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+)
+
+// Engine runs one pipeline.
+type Engine interface {
+	// Apply puts a plan in force.
+	Apply(ctx context.Context, plan pipeline.Plan) error
+	// Observe returns what happened since the previous call.
+	Observe(ctx context.Context) (pipeline.Observation, error)
+}
+
+// Policy decides how one pipeline should run.
+type Policy interface {
+	// Decide is shown every observation in turn, with the plan in force. It must change neither.
+	Decide(plan pipeline.Plan, observation *pipeline.Observation) scaler.Decision
+}
+
+// Options are all optional. The functions are called on the goroutines of
+// Manage, so those of different pipelines may overlap.
+type Options struct {
+	// Policy makes the policy of a pipeline. The default is ALPS.
+	Policy func(*pipeline.Spec) Policy
+	// OnObservation is told of each observation, and the plan that it was made under.
+	OnObservation func(*pipeline.Spec, pipeline.Plan, *pipeline.Observation)
+	// OnDecision is told of each decision once it is committed and in force, the scaler.Start included.
+	OnDecision func(*pipeline.Spec, scaler.Decision)
+}
+
+// Controller manages any number of pipelines at once.
+type Controller struct {
+	store   *raftstore.Store
+	options Options
+	metrics *metrics
+}
+
+// New returns a controller that commits its decisions to store.
+func New(store *raftstore.Store, options Options) *Controller {
+	if options.Policy == nil {
+		options.Policy = func(spec *pipeline.Spec) Policy { return scaler.New(spec) }
+	}
+	return &Controller{store: store, options: options, metrics: newMetrics()}
+}
+
+// FirstPlan returns the plan to start a pipeline on: the last one in the store
+// if it still fits spec, and otherwise one made from spec alone. Manage commits it.
+func (c *Controller) FirstPlan(ctx context.Context, spec *pipeline.Spec) (pipeline.Plan, error) {
+	history, err := c.store.History(ctx, spec.Name)
+	if err != nil {
+		return pipeline.Plan{}, fmt.Errorf("cannot read the last plan of %q: %w", spec.Name, err)
+	}
+	plan := pipeline.Plan{Epoch: history.Plan.Epoch + 1, Stages: history.Plan.Stages}
+	if !scaler.Fits(spec, plan.Stages) {
+		plan.Stages = scaler.FirstStages(spec, runtime.GOMAXPROCS(0))
+	}
+	return plan, nil
+}

@@ -1,0 +1,145 @@
+package scaler
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tsalps/tsalps/partitioner"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const (
+	// splitImbalance is how far above the mean TSA lets its hottest task be.
+	splitImbalance = 1.05
+	// rebalancedImbalance is the same for a table that was rebalanced on exact loads.
+	rebalancedImbalance = 1.05
+	// splittable is the part of a task's fair share from which a key is worth splitting.
+	splittable = 0.25
+)
+
+// keyModel predicts the share of a stage's records that its hottest task gets.
+// It has only a sample, so it believes no unevenness that chance could explain.
+type keyModel struct {
+	// groups is the faded sample, total its sum, and variance the sum of its entries' variances.
+	groups          []float64
+	total, variance float64
+	// heavy holds the shares of the groups that stand out, the largest first.
+	heavy []float64
+	// lumpiness is the sum of the squared shares of all groups but the heaviest, beyond that of even ones.
+	lumpiness float64
+	// hottest is the commonest key.
+	hottest pipeline.HotKey
+}
+
+func (k *keyModel) observe(observed *pipeline.KeyObservation, seconds float64) {
+	if observed == nil || len(observed.Groups) != pipeline.KeyGroups {
+		return
+	}
+	if k.groups == nil {
+		k.groups = make([]float64, pipeline.KeyGroups)
+	}
+	const forgotten = 1e-6 // Rounding down to zero keeps slow subnormal numbers out of the loop.
+	kept, added := fading(seconds, steadyMemory), 0.0
+	for _, count := range observed.Groups {
+		added += float64(count)
+	}
+	if k.contradicts(observed.Groups, added) {
+		kept = 0
+	}
+	for group, count := range observed.Groups {
+		if k.groups[group] = k.groups[group]*kept + float64(count); k.groups[group] < forgotten {
+			k.groups[group] = 0
+		}
+	}
+	k.total, k.variance = k.total*kept+added, k.variance*kept*kept+added
+	if k.hottest = (pipeline.HotKey{}); len(observed.Hot) > 0 && observed.Hot[0].Share > 0 {
+		k.hottest = observed.Hot[0]
+		k.hottest.Share = min(k.hottest.Share, 1)
+	}
+	k.summarise()
+}
+
+// contradicts reports whether a sample of that size shows that some group has
+// more than doubled or halved its share. The old sample then only misleads.
+func (k *keyModel) contradicts(sample []uint32, size float64) bool {
+	if k.total < size || size == 0 {
+		return false
+	}
+	scale, chance := size/k.total, expectedPeak(pipeline.KeyGroups)
+	for group, count := range sample {
+		seen, expected := float64(count), k.groups[group]*scale
+		if gap := seen - expected; gap*gap > chance*chance*max(seen, expected, 1) && max(seen, expected) > 2*min(seen, expected) {
+			return true
+		}
+	}
+	return false
+}
+
+func (k *keyModel) summarise() {
+	k.heavy, k.lumpiness = k.heavy[:0], 0
+	if k.total < 1 {
+		return
+	}
+	mean := k.total / pipeline.KeyGroups
+	standsOut, squares := mean+byChance(mean, pipeline.KeyGroups), 0.0
+	for _, count := range k.groups {
+		if squares += count * count; count > standsOut {
+			k.heavy = append(k.heavy, count/k.total)
+		}
+	}
+	slices.Sort(k.heavy)
+	slices.Reverse(k.heavy)
+	// Sampling adds the variance to the squares on average, give or take the doubt.
+	doubt := 3 * k.variance * math.Sqrt(2.0/pipeline.KeyGroups)
+	k.lumpiness = max((squares-k.variance-doubt)/(k.total*k.total)-k.top()*k.top()-1.0/pipeline.KeyGroups, 0)
+}
+
+// byChance returns how far above their mean the largest of so many counts can be by chance alone.
+func byChance(mean float64, counts int) float64 {
+	return (expectedPeak(counts) + 2) * math.Sqrt(mean+1)
+}
+
+// expectedPeak returns about how many standard deviations the largest of so many normal values is above their mean.
+func expectedPeak(values int) float64 { return math.Sqrt(2 * math.Log(float64(values))) }
+
+// top returns the share of the heaviest group, or 0 if none stands out.
+func (k *keyModel) top() float64 {
+	if len(k.heavy) == 0 {
+		return 0
+	}
+	return k.heavy[0]
+}
+
+// worthSplitting reports whether TSA would find a key to split among so many tasks.
+func (k *keyModel) worthSplitting(tasks int) bool { return k.top()*float64(tasks) >= splittable }
+
+// under returns the hottest task's share under a given table.
+func (k *keyModel) under(owners partitioner.Owners, tasks int) float64 {
+	loads := make([]float64, tasks)
+	for group, count := range k.groups {
+		loads[owners[group]] += count
+	}
+	mean := k.total / float64(tasks)
+	if hottest := slices.Max(loads); hottest > mean+byChance(mean, tasks) {
+		return hottest / k.total
+	}
+	return 1 / float64(tasks)
+}
+
+// hashed returns the share to expect of a table that knows nothing of the loads.
+// The hottest task either holds the heaviest group, or is unlucky with the others.
+func (k *keyModel) hashed(tasks int) float64 {
+	fair := 1 / float64(tasks)
+	return max(k.top()+(1-k.top())*fair, (1-k.top())*fair+expectedPeak(tasks)*math.Sqrt(k.lumpiness*fair*(1-fair)))
+}
+
+// rebalanced returns the share to expect of a table that is evened out on the sample, errors and all.
+func (k *keyModel) rebalanced(tasks int) float64 {
+	fair := 1 / float64(tasks)
+	share := rebalancedImbalance*fair + expectedPeak(tasks)*math.Sqrt(k.variance*fair)/max(k.total, 1)
+	// Of the heaviest i*tasks+1 groups, some task must hold i+1.
+	for i := 0; i*tasks < len(k.heavy); i++ {
+		share = max(share, float64(i+1)*k.heavy[i*tasks])
+	}
+	return min(share, 1)
+}

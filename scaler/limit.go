@@ -1,0 +1,131 @@
+package scaler
+
+import (
+	"math"
+
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// Limit is something that more tasks cannot overcome.
+type Limit string
+
+// The limits.
+const (
+	// LimitBounds is the most tasks that the stage is allowed.
+	LimitBounds Limit = "bounds"
+	LimitCores  Limit = "cores"
+	LimitSink   Limit = "sink"
+	// LimitKey is one key that needs more than a task, and may not be split.
+	LimitKey Limit = "key"
+	// LimitGain is whatever made more tasks useless when they were tried.
+	LimitGain Limit = "gain"
+	// LimitSource is a source that does not deliver the records that wait in it.
+	LimitSource Limit = "source"
+)
+
+const (
+	// usableCores is the share of the cores in use from which none is left.
+	usableCores = 0.8
+	// Tasks are waiting, and not merely sharing the machine with other programs,
+	// when they are busy this many times as long as the processor is.
+	waitingRatio = 3
+	// A limit is told once it has lasted noticeAfter seconds, and again only after forgetAfter seconds without it.
+	noticeAfter = 1.0
+	forgetAfter = 10.0
+)
+
+// processor compares the time that tasks are busy with the processor time that they use.
+type processor struct {
+	// cores is 0 if the engine does not say.
+	cores int
+	// used is in cores, and busy in tasks.
+	used average
+	busy float64
+}
+
+func (p *processor) observe(observation *pipeline.Observation, stages []*stage) {
+	seconds := observation.Interval.Seconds()
+	p.cores, p.busy = max(observation.Cores, 0), 0
+	p.used.add(max(observation.CPU.Seconds(), 0), seconds, fading(seconds, quickMemory))
+	for _, s := range stages {
+		p.busy += s.activity.busy.value()
+	}
+}
+
+// speedup returns by what factor the free cores would let a stage's throughput
+// rise through having more tasks than cores. That is 1 unless its tasks wait.
+func (p *processor) speedup(s *stage) float64 {
+	used := p.used.value()
+	switch {
+	case p.cores == 0 || used == 0:
+		return math.Inf(1)
+	case s.activity.busy.value() < used || p.busy < waitingRatio*used || used > usableCores*float64(p.cores):
+		return 1
+	default:
+		return float64(p.cores) / used
+	}
+}
+
+// findCapacity sets sizes, limit and capacity.
+func (s *stage) findCapacity(cpu *processor, now float64, sinkIsFull bool) {
+	s.sizes, s.limit = pipeline.Bounds{Min: fewestTasks(s.Stage, cpu.cores), Max: s.Parallelism.Max}, LimitBounds
+	restrict := func(tasks float64, limit Limit) {
+		if tasks < float64(s.sizes.Max) {
+			s.sizes.Max, s.limit = max(int(tasks), s.sizes.Min), limit
+		}
+	}
+	tasks := float64(s.current.tasks)
+	if speedup := cpu.speedup(s); speedup == 1 {
+		restrict(max(tasks, float64(cpu.cores)), LimitCores)
+	} else if busy := s.activity.busy.value(); busy > 0 {
+		restrict(max(tasks, float64(cpu.cores), busy*speedup), LimitCores)
+	}
+	restrict(s.trial.mostTasks(now), LimitGain)
+	if sinkIsFull {
+		restrict(tasks, LimitSink)
+		s.limit, s.capacity = LimitSink, s.activity.throughput.value()
+		return
+	}
+	if s.capacity = math.Inf(1); s.cost.known() {
+		s.capacity = 1 / (min(s.cheapest(0, s.sizes).share, s.current.share) * s.cost.predict())
+	}
+	if s.Partitioning == pipeline.Hash && s.keys.top()*float64(s.sizes.Max) > worthwhile {
+		s.limit = LimitKey
+	}
+}
+
+// binding returns the limit that keeps the stage from its demand now, if one does.
+func (s *stage) binding(catchingUp bool) Limit {
+	switch {
+	case s.source != nil && s.source.stalling() && !s.pressed:
+		return LimitSource
+	case s.limit == LimitCores && !s.Steps[0].Endless:
+		return "" // To use every core is what input that ends is meant to do.
+	case catchingUp && (s.limit == LimitSink || s.activity.saturated() && s.work()*s.current.share > s.ceiling()):
+		return s.limit
+	default:
+		return ""
+	}
+}
+
+// notice keeps a limit from being told more than once.
+type notice struct {
+	limit, told Limit
+	// since is when limit last changed.
+	since float64
+}
+
+// due takes the limit that binds now, if any, and reports whether to tell the user.
+func (n *notice) due(limit Limit, now float64) bool {
+	if limit != n.limit {
+		n.limit, n.since = limit, now
+	}
+	if limit == "" && now-n.since >= forgetAfter {
+		n.told = ""
+	}
+	if limit == "" || limit == n.told || now-n.since < noticeAfter {
+		return false
+	}
+	n.told = limit
+	return true
+}

@@ -5,97 +5,58 @@ import (
 	"slices"
 )
 
+// memoryPerKey sets how many recent records a sketch reflects, for each key that it can track.
+const memoryPerKey = 64
+
 // KeyShare is a key and the share of the recent records that had it.
 type KeyShare struct {
 	Hash  uint64
 	Share float64
 }
 
-// Sketch finds the commonest keys of the recent past in a fixed space.
-//
-// It is the Misra-Gries summary cut into buckets: a key that finds its bucket
-// full takes one off every count there. So a count is never more than the key's
-// records, and a stream with no common key leaves only counts near zero. Every
-// count halves at regular intervals, so the sketch follows a moving hot set.
+// Sketch finds the commonest keys of the recent past in a fixed space. It may
+// understate a share, by about one part in its capacity, and never overstates
+// one. Old records fade, so it follows a moving hot set.
 type Sketch struct {
-	buckets []bucket
-	// total is the number of keys added, halved with the counts on reaching memory.
-	total, memory uint32
-}
-
-const (
-	bucketWays = 8
-	// memoryPerKey sets how many recent keys a sketch reflects, for each that it can track.
-	memoryPerKey = 64
-)
-
-type bucket struct {
-	hashes [bucketWays]uint64
-	counts [bucketWays]uint32
+	counters counters
+	// total counts the records added. It and every count halve when it reaches memory.
+	total, memory int
 }
 
 // NewSketch returns a sketch that tracks about capacity keys.
 func NewSketch(capacity int) *Sketch {
-	buckets := max(1, (capacity+bucketWays-1)/bucketWays)
-	return &Sketch{buckets: make([]bucket, buckets), memory: uint32(buckets * bucketWays * memoryPerKey)}
+	counters := newCounters(capacity)
+	return &Sketch{counters: counters, memory: len(counters) * bucketWays * memoryPerKey}
 }
 
 // Add counts one record.
 func (s *Sketch) Add(hash uint64) {
 	if s.total == s.memory {
-		s.halve()
+		s.total /= 2
+		s.counters.halve()
 	}
 	s.total++
-	s.bucketOf(hash).add(hash)
+	s.counters.add(hash, 1)
 }
 
-// Share returns the key's share of the recent records, or 0 if it is not tracked.
+// Share returns a key's share of the recent records, or 0 if it is not tracked.
 func (s *Sketch) Share(hash uint64) float64 {
-	bucket := s.bucketOf(hash)
-	if way := slices.Index(bucket.hashes[:], hash); way >= 0 && bucket.counts[way] > 0 {
-		return float64(bucket.counts[way]) / float64(s.total)
+	if bucket, way := s.counters.find(hash); way >= 0 {
+		return s.share(bucket.counts[way])
 	}
 	return 0
 }
 
-// Top returns up to n keys, commonest first.
+// Top returns up to n keys, the commonest first.
 func (s *Sketch) Top(n int) []KeyShare {
 	var top []KeyShare
-	for i := range s.buckets {
-		for way, count := range s.buckets[i].counts {
-			if count > 0 {
-				top = append(top, KeyShare{s.buckets[i].hashes[way], float64(count) / float64(s.total)})
-			}
-		}
+	for hash, count := range s.counters.all {
+		top = append(top, KeyShare{hash, s.share(count)})
 	}
-	slices.SortFunc(top, func(a, b KeyShare) int { return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.Hash, b.Hash)) })
+	slices.SortFunc(top, func(a, b KeyShare) int {
+		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.Hash, b.Hash))
+	})
 	return top[:min(n, len(top))]
 }
 
-func (s *Sketch) bucketOf(hash uint64) *bucket {
-	return &s.buckets[uint64(uint32(hash))*uint64(len(s.buckets))>>32]
-}
-
-func (s *Sketch) halve() {
-	s.total /= 2
-	for i := range s.buckets {
-		for way := range bucketWays {
-			s.buckets[i].counts[way] /= 2
-		}
-	}
-}
-
-func (b *bucket) add(hash uint64) {
-	way := slices.Index(b.hashes[:], hash)
-	if way < 0 {
-		way = slices.Index(b.counts[:], 0)
-	}
-	if way < 0 {
-		for way := range b.counts {
-			b.counts[way]--
-		}
-		return
-	}
-	b.hashes[way] = hash
-	b.counts[way]++
-}
+func (s *Sketch) share(count uint32) float64 { return float64(count) / float64(max(s.total, 1)) }

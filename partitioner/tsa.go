@@ -1,5 +1,10 @@
 package partitioner
 
+import (
+	"math"
+	"slices"
+)
+
 // Distance is how far a task is from a sender.
 type Distance uint8
 
@@ -16,35 +21,153 @@ type TSAConfig struct {
 	Tasks  int
 	// Distance has an entry for each task. Nil means that all are equally near.
 	Distance []Distance
+	// Symmetric promises that every worker has as many of the tasks, sends as
+	// many records and sees the same mix of keys. Each sender can then give its
+	// own worker's tasks more than their due. Without it each gives all tasks the same.
+	Symmetric bool
 	// Seed drives the sampling. Give each sender its own.
 	Seed uint64
 }
 
-// TSA routes the records of one sender.
+const (
+	// reviewRounds is the time between reviews, at which the past fades and keys fold back.
+	reviewRounds = 16
+	// coldAllowance is the lead from which a task's cold keys are counted as suspects.
+	coldAllowance = 1
+	// A suspect is hot once it has hotBlame, of which one record brings at most maxBlame.
+	hotBlame, maxBlame = 64, 24
+	// blameReviews is the half-life of blame.
+	blameReviews = 32
+	// The sketch of suspects has baseSuspects counters, and suspectsPerTask more for each task.
+	baseSuspects, suspectsPerTask = 64, 4
+	// skipCost is how much lighter a task must be, times the key's rate, for each earlier candidate that it is to pass.
+	skipCost = 1.6
+	// nearCost is how much lighter a task on the sender's worker must be to pass them all.
+	nearCost = 18
+)
+
+// TSA routes the records of one sender, so that every task gets the same load
+// and few keys are split. A cold key goes to its owner. A key turns hot by
+// coming often while its owner is overloaded, and then goes to the least loaded
+// of its replicas. It gains one only while all that it has are overloaded.
+//
+// Its clock is the count of records, so it works the same at any rate.
 type TSA struct {
 	owners Owners
-	sketch *Sketch
-	loads  []int
+	loads  ledger
+	hot    hotSet
+	// suspects holds the blame of cold keys: the leads that their records met at their owners.
+	suspects counters
+	// locality is nil unless the senders are symmetric.
+	locality *locality
+	// untilReview counts records.
+	untilReview, reviews int
+	// taken is room for grow to mark a key's replicas.
+	taken []bool
 }
 
 // NewTSA returns a router that has seen no records.
 func NewTSA(config TSAConfig) *TSA {
-	return &TSA{config.Owners, NewSketch(64), make([]int, config.Tasks)}
+	t := &TSA{
+		owners:      config.Owners,
+		loads:       newLedger(config.Tasks, config.Distance),
+		hot:         newHotSet(),
+		suspects:    newCounters(baseSuspects + suspectsPerTask*config.Tasks),
+		untilReview: reviewRounds * config.Tasks,
+		taken:       make([]bool, config.Tasks),
+	}
+	if config.Symmetric && slices.Contains(config.Distance, SameWorker) && slices.Max(config.Distance) > SameWorker {
+		t.locality = &locality{sketch: NewSketch(localityKeys), random: config.Seed}
+	}
+	return t
 }
 
 // Route sets tasks[i] to the task that takes the record with hashes[i].
 func (t *TSA) Route(hashes []uint64, tasks []uint16) {
+	for len(hashes) > 0 {
+		rows := min(len(hashes), t.untilReview)
+		t.route(hashes[:rows], tasks[:rows])
+		if t.locality != nil {
+			t.locality.observe(hashes[:rows])
+		}
+		if t.untilReview -= rows; t.untilReview == 0 {
+			t.review()
+		}
+		hashes, tasks = hashes[rows:], tasks[rows:]
+	}
+}
+
+func (t *TSA) route(hashes []uint64, tasks []uint16) {
 	for i, hash := range hashes {
-		t.sketch.Add(hash)
-		task := t.owners.Of(hash)
-		if t.sketch.Share(hash)*float64(len(t.loads)) > 0.2 {
-			for other, load := range t.loads {
-				if load < t.loads[task] {
-					task = other
-				}
+		var task uint16
+		if key := t.hot.find(hash); key != nil {
+			task = key.choose(&t.loads)
+			if key.suffer(t.loads.lead(task), t.loads.now) {
+				t.grow(key)
+			}
+		} else {
+			task = t.owners[GroupOf(hash)]
+			if lead := t.loads.lead(task); lead > coldAllowance {
+				t.blame(hash, task, lead)
 			}
 		}
-		t.loads[task]++
-		tasks[i] = uint16(task)
+		t.loads.charge(task)
+		tasks[i] = task
 	}
+}
+
+// blame charges a cold key with its owner's overload, and splits it if that keeps happening.
+func (t *TSA) blame(hash uint64, owner uint16, lead float32) {
+	if t.suspects.add(hash, min(uint32(lead), maxBlame)) <= hotBlame || len(t.hot.keys) == maxHotKeys {
+		return
+	}
+	t.suspects.forget(hash)
+	t.grow(t.hot.add(hotKey{hash: hash, replicas: []uint16{owner}, records: 1, since: t.loads.now - priorRounds}))
+}
+
+// grow gives a key one more replica. Every sender walks a key's candidates in
+// the same order. A light key takes the next in line, so that the senders share
+// its replicas without talking. A heavy key skips ahead to a task that is short of work.
+func (t *TSA) grow(key *hotKey) {
+	key.regret = 0
+	tasks := len(t.taken)
+	if len(key.replicas) == tasks {
+		return
+	}
+	clear(t.taken)
+	for _, task := range key.replicas {
+		t.taken[task] = true
+	}
+	var (
+		step, perSkip = stride(key.hash, tasks), skipCost / key.rate(t.loads.now)
+		keepNear      = t.locality != nil && t.locality.common(key.hash)
+		best, lowest  = uint16(0), float32(math.MaxFloat32)
+		skipped       float32
+	)
+	for task := (int(key.replicas[0]) + step) % tasks; task != int(key.replicas[0]); task = (task + step) % tasks {
+		if t.taken[task] {
+			continue
+		}
+		detour := skipped * perSkip
+		if keepNear && t.loads.accounts[task].distance == SameWorker {
+			detour = min(detour, nearCost)
+		}
+		if cost := t.loads.lead(uint16(task)) + detour; cost < lowest {
+			best, lowest = uint16(task), cost
+		}
+		skipped++
+	}
+	key.replicas, key.last = append(key.replicas, best), len(key.replicas)
+}
+
+func (t *TSA) review() {
+	t.hot.review(t.loads.now)
+	t.loads.review()
+	if t.reviews++; t.reviews%blameReviews == 0 {
+		t.suspects.halve()
+	}
+	if t.locality != nil && t.locality.due() {
+		t.loads.favour(t.locality.estimate())
+	}
+	t.untilReview = reviewRounds * len(t.taken)
 }

@@ -1,0 +1,102 @@
+package partitioner
+
+import "math"
+
+const (
+	// A key that brings one record a round puts up with a lead of
+	// baseAllowance - eagerness. Lighter keys put up with more, so the heaviest spread first.
+	baseAllowance, eagerness = 3, 0.7
+	// replicaCost is the regret that buys a key its next replica, shared among those it has.
+	replicaCost = 84
+	// rent is the regret that a key pays off at each review. At dropCredit it gives up a replica.
+	rent, dropCredit = 0.5, 200
+
+	// A new hot key is taken to have brought one record in priorRounds.
+	priorRounds = 16
+	// rateKept is the weight that a key's rate gives to the past at each review.
+	rateKept = 0.875
+	// A key folds back to its owner below coldRate, and keeps at most replicasPerRate for each unit of rate.
+	coldRate, replicasPerRate = 1.0 / 32, 16
+
+	// probes is how many replicas are compared with the owner and the last choice for one record.
+	probes = 7
+)
+
+// hotKey is a key that the sender has split.
+type hotKey struct {
+	hash uint64
+	// replicas are the tasks that it may go to, oldest first. The first is its owner.
+	replicas []uint16
+	// last is the replica that took its latest record, and cursor the latest that was probed.
+	last, cursor int
+	// regret adds up how far the lightest replica was over the allowance, record by record.
+	regret float32
+	// records is a fading count of its records since the ledger's clock read since.
+	records, since float32
+}
+
+// rate returns the key's records a round. At 1 it fills a task by itself.
+func (k *hotKey) rate(now float32) float32 { return k.records / (now - k.since) }
+
+// choose returns the least loaded replica. Of very many it probes a few in
+// turn, which keeps up because a choice stays in the running until it is beaten.
+func (k *hotKey) choose(loads *ledger) uint16 {
+	best, lowest := 0, loads.cost(k.replicas[0])
+	if cost := loads.cost(k.replicas[k.last]); cost < lowest {
+		best, lowest = k.last, cost
+	}
+	cursor := k.cursor
+	for range min(len(k.replicas)-1, probes) {
+		if cursor++; cursor >= len(k.replicas) {
+			cursor = 1
+		}
+		if cost := loads.cost(k.replicas[cursor]); cost < lowest {
+			best, lowest = cursor, cost
+		}
+	}
+	k.last, k.cursor = best, cursor
+	k.records++
+	return k.replicas[best]
+}
+
+// suffer notes the lead of the key's lightest replica, and reports whether the
+// key has now lost more for want of another replica than one costs.
+func (k *hotKey) suffer(lead, now float32) bool {
+	if lead <= -eagerness {
+		return false
+	}
+	allowance := baseAllowance/float32(math.Sqrt(float64(k.rate(now)))) - eagerness
+	if lead > allowance {
+		k.regret += lead - allowance
+	}
+	return k.regret*(float32(len(k.replicas))+1.6) > replicaCost
+}
+
+// review drops the replicas that the key no longer needs, newest first, and
+// reports whether it is still split. The clock is about to restart from now.
+func (k *hotKey) review(now float32) bool {
+	rate := k.rate(now)
+	k.records, k.since = k.records*rateKept, (k.since-now)*rateKept
+	kept := len(k.replicas)
+	if k.regret -= rent; k.regret < -dropCredit {
+		kept, k.regret = kept-1, 0
+	}
+	k.replicas, k.last = k.replicas[:min(kept, 2+int(rate*replicasPerRate))], 0
+	return len(k.replicas) > 1 && rate >= coldRate
+}
+
+// stride returns the step by which a key walks from its owner through all the other tasks.
+func stride(hash uint64, tasks int) int {
+	step := int(uint32(hash>>16) % uint32(tasks))
+	for gcd(step, tasks) != 1 {
+		step++
+	}
+	return step
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

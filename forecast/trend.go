@@ -42,7 +42,7 @@ func (d *dampedTrend) observe(load float64) {
 		d.level, d.recent = load, [2]float64{load, load}
 		return
 	}
-	limit := outlierDeviations * max(math.Sqrt(d.variance), quietNoise*max(d.level, load))
+	limit := outlierDeviations * max(math.Sqrt(d.variance), quietNoise*d.level)
 	miss := load - d.level
 	switch {
 	case miss > limit:

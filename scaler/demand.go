@@ -58,7 +58,11 @@ func (d *demand) observe(observed *pipeline.SourceObservation, seconds float64) 
 	if observed.Unknown {
 		return
 	}
-	if d.kind = stored; d.endless {
+	// An endless source may start with a store, as a followed file does, or be one, as a generator that nothing paces.
+	if d.kind == piped {
+		d.kind = stored
+	}
+	if d.endless && (observed.Arrived > 0 || observed.Backlog == 0) {
 		d.kind = live
 	}
 	arrived := float64(observed.Arrived)

@@ -99,7 +99,7 @@ func (s *stage) binding(catchingUp bool) Limit {
 	switch {
 	case s.source != nil && s.source.stalling() && !s.pressed:
 		return LimitSource
-	case s.limit == LimitCores && !s.Steps[0].Endless:
+	case s.limit == LimitCores && (s.stored || !s.Steps[0].Endless):
 		return "" // To use every core is what input that ends is meant to do.
 	case catchingUp && (s.limit == LimitSink || s.activity.saturated() && s.work()*s.current.share > s.ceiling()):
 		return s.limit

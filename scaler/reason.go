@@ -48,22 +48,22 @@ func (s *stage) explainSize(m move, cpu *processor) string {
 	case m.limit != "":
 		return s.explainLimit(m.limit, cpu)
 	case m.action == Shrink && source.kind != live:
-		return fmt.Sprintf("that is enough for %s/s", countRecords(s.rate))
+		return fmt.Sprintf("that is enough for %s/s", FormatCount(s.rate))
 	case m.action == Shrink && source.arrivals*notable < s.sizedFor.arrivals:
-		return fmt.Sprintf("load is down to %s/s", countRecords(source.arrivals))
+		return fmt.Sprintf("load is down to %s/s", FormatCount(source.arrivals))
 	case m.action == Shrink:
-		return fmt.Sprintf("that is enough for %s/s", countRecords(source.arrivals))
-	case source.kind == stored && source.backlog() > 0:
-		return fmt.Sprintf("about %s records are left to read", countRecords(source.backlog()))
+		return fmt.Sprintf("that is enough for %s/s", FormatCount(source.arrivals))
+	case source.kind == stored && !source.endless && source.backlog() > 0:
+		return fmt.Sprintf("about %s records are left to read", FormatCount(source.backlog()))
 	case source.kind != live || s.open:
-		return fmt.Sprintf("it is busy all the time at %s/s", countRecords(s.activity.throughput.value()))
+		return fmt.Sprintf("it is busy all the time at %s/s", FormatCount(s.activity.throughput.value()))
 	}
-	cause := fmt.Sprintf("load is %s/s", countRecords(source.arrivals))
+	cause := fmt.Sprintf("load is %s/s", FormatCount(source.arrivals))
 	if source.expected() > notable*source.arrivals {
-		cause += fmt.Sprintf(", forecast up to %s/s", countRecords(source.expected()))
+		cause += fmt.Sprintf(", forecast up to %s/s", FormatCount(source.expected()))
 	}
 	if s.origin.pressed && source.backlog()/source.drain > (notable-1)*source.arrivals {
-		cause += fmt.Sprintf(", with %s waiting", countRecords(source.backlog()))
+		cause += fmt.Sprintf(", with %s waiting", FormatCount(source.backlog()))
 	}
 	if s.sizedFor.cost > 0 && s.cost.predict() > costJump*s.sizedFor.cost {
 		cause += fmt.Sprintf(", and a record now takes %.3g ms", 1000*s.cost.predict())
@@ -91,15 +91,15 @@ func (s *stage) explainLimit(limit Limit, cpu *processor) string {
 	case LimitCores:
 		return fmt.Sprintf("more would not help, since the processor is the limit (%.1f of %d cores in use)", cpu.used.value(), cpu.cores)
 	case LimitSink:
-		return fmt.Sprintf("more would not help, since its output takes only %s/s", countRecords(s.activity.throughput.value()))
+		return fmt.Sprintf("more would not help, since its output takes only %s/s", FormatCount(s.activity.throughput.value()))
 	case LimitKey:
 		return fmt.Sprintf("%s, and only partitioning auto or tsa can split it", s.describeHotKey())
 	case LimitGain:
 		return fmt.Sprintf("more did not help, so something that they share is the limit (next try in %.0fs)", s.trial.pause)
 	case LimitSource:
-		return fmt.Sprintf("%s records wait, but the source does not deliver them", countRecords(s.source.backlog()))
+		return fmt.Sprintf("%s records wait, but the source does not deliver them", FormatCount(s.source.backlog()))
 	default:
-		return fmt.Sprintf("it is falling behind at %s/s, but its parallelism allows no more", countRecords(s.activity.throughput.value()))
+		return fmt.Sprintf("it is falling behind at %s/s, but its parallelism allows no more", FormatCount(s.activity.throughput.value()))
 	}
 }
 
@@ -117,8 +117,8 @@ func countTasks(tasks int) string {
 	return fmt.Sprintf("%d tasks", tasks)
 }
 
-// countRecords rounds to what a reader can take in.
-func countRecords(records float64) string {
+// FormatCount rounds a number of records to what a reader can take in, as reasons do.
+func FormatCount(records float64) string {
 	switch {
 	case records >= 1e6:
 		return fmt.Sprintf("%.1fM", records/1e6)

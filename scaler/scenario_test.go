@@ -45,16 +45,16 @@ func TestScenarios(t *testing.T) {
 
 type scenario struct {
 	world
-	t      *testing.T
+	t      testing.TB
 	alps   *scaler.ALPS
 	now    time.Duration
 	output strings.Builder
 }
 
-func newScenario(t *testing.T) *scenario {
-	t.Helper()
+func newScenario(tb testing.TB) *scenario {
+	tb.Helper()
 	spec := &pipeline.Spec{Goals: pipeline.Goals{Latency: time.Second, Recovery: 30 * time.Second}}
-	return &scenario{t: t, world: world{spec: spec, cores: 4, random: rand.New(rand.NewPCG(1, 2)), delivers: math.Inf(1)}}
+	return &scenario{t: tb, world: world{spec: spec, cores: 4, random: rand.New(rand.NewPCG(1, 2)), delivers: math.Inf(1)}}
 }
 
 func play(t *testing.T, script string) string {

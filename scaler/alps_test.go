@@ -1,0 +1,127 @@
+package scaler_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/scaler"
+)
+
+func TestNoObservationGivesAPlanOutOfBoundsOrANumberThatIsNotFinite(t *testing.T) {
+	for seed := range uint64(60) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		s := newScenario(t)
+		s.execute("input " + []string{"live", "file", "pipe"}[seed%3] + " backlog=1e6")
+		s.execute("stage read computes=5us")
+		for _, keyed := range []string{"none", "auto", "hash", "tsa"} {
+			least := 1 + random.IntN(8)
+			s.execute(fmt.Sprintf("stage %s keyed=%[1]s waits=1ms hot=2 share=0.2 sink=1e9 min=%d max=%d", keyed, least, least+random.IntN(40)))
+		}
+		s.execute("run 0s rate=5000")
+		for range 60 {
+			observation := s.step()
+			for range random.IntN(4) {
+				corrupt(observation, random)
+			}
+			decision := s.decide(observation) // It checks that the plan fits.
+			if _, err := json.Marshal(decision.Numbers); err != nil {
+				t.Fatalf("seed %d: %v", seed, err)
+			}
+			if (decision.Reason == "") != (decision.Action == scaler.Keep) || strings.ContainsAny(decision.Reason, "\n\x1b") {
+				t.Fatalf("seed %d: %s has the reason %q", seed, decision.Action, decision.Reason)
+			}
+		}
+	}
+}
+
+func corrupt(observation *pipeline.Observation, random *rand.Rand) {
+	odd := []int64{0, 0, 1, -1, 1e9, math.MaxInt64, math.MinInt64}[random.IntN(7)]
+	stage := &observation.Stages[random.IntN(len(observation.Stages))]
+	task, source := &stage.Tasks[random.IntN(len(stage.Tasks))], observation.Stages[0].Source
+	counts := []*int64{&task.Records, &task.Bytes, &source.Arrived, &source.Backlog, &observation.Records.Read}
+	times := []*time.Duration{&task.Busy, &task.Blocked, &task.Upkeep, &observation.Interval, &observation.CPU}
+	switch choice := random.IntN(14); {
+	case choice < 5:
+		*counts[choice] = odd
+	case choice < 10:
+		*times[choice-5] = time.Duration(odd)
+	case choice == 10:
+		observation.Cores = int(odd)
+	case choice == 11 && stage.Keys != nil:
+		stage.Keys.Groups[0] = uint32(odd)
+		stage.Keys.Hot = []pipeline.HotKey{{Label: "\x1b[2J\n", Share: float64(odd) / float64(random.IntN(2))}}
+	case choice == 12 && len(stage.Received) > 0:
+		stage.Received[0] = odd
+	default:
+		clear(stage.Tasks)
+	}
+}
+
+func TestTheCostOfARecordIsToldFromThatOfItsBytes(t *testing.T) {
+	s := newScenario(t)
+	s.execute("input live")
+	s.execute("stage work waits=300us byte=2us")
+	s.execute("run 0s rate=5000")
+	var got scaler.Sizing
+	for range 100 {
+		s.stages[0].size = float64(80 + s.random.IntN(40))
+		got = s.decide(s.step()).Numbers.Stages[0]
+	}
+	if math.Abs(got.SecondsARecord/300e-6-1) > 0.01 || math.Abs(got.SecondsAByte/2e-6-1) > 0.01 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheHottestTaskIsPredictedFromASample(t *testing.T) {
+	for _, keys := range []string{"hot=0", "hot=1 share=0.3", "hot=5 share=0.1", "hot=20 share=0.04"} {
+		s := newScenario(t)
+		s.execute("input live")
+		s.execute("stage count waits=100us keyed=hash min=8 max=8 " + keys)
+		s.execute("run 5s rate=10000")
+		truth := 0.0
+		for _, share := range s.stages[0].shares(s.plan.Stages[0]) {
+			truth = max(truth, share*s.rate*s.stages[0].cost)
+		}
+		if got := s.decide(s.step()).Numbers.Stages[0].Load; math.Abs(got/truth-1) > 0.1 {
+			t.Errorf("%s: the hottest task's load is %.3f, not %.3f", keys, truth, got)
+		}
+	}
+}
+
+func TestFits(t *testing.T) {
+	spec := &pipeline.Spec{Stages: []*pipeline.Stage{
+		{Name: "count", Parallelism: pipeline.Bounds{Min: 2, Max: 4}, Partitioning: pipeline.Hash},
+	}}
+	lost := make([]uint16, pipeline.KeyGroups)
+	lost[7] = 3
+	for name, stages := range map[string][]pipeline.StagePlan{
+		"fits":          {{Name: "count", Parallelism: 4, Partitioning: pipeline.Hash, Owners: lost}},
+		"no stages":     nil,
+		"another name":  {{Name: "sum", Parallelism: 3, Partitioning: pipeline.Hash}},
+		"too large":     {{Name: "count", Parallelism: 5, Partitioning: pipeline.Hash}},
+		"split":         {{Name: "count", Parallelism: 3, Partitioning: pipeline.TSA}},
+		"short table":   {{Name: "count", Parallelism: 3, Partitioning: pipeline.Hash, Owners: []uint16{0}}},
+		"no such owner": {{Name: "count", Parallelism: 3, Partitioning: pipeline.Hash, Owners: lost}},
+	} {
+		if got := scaler.Fits(spec, stages); got != (name == "fits") {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func BenchmarkDecide(b *testing.B) {
+	s := newScenario(b)
+	for _, line := range []string{"input live", "stage read computes=5us", "stage count waits=2ms keyed=auto hot=5 share=0.1", "run 5s rate=10000"} {
+		s.execute(line)
+	}
+	observation := s.step()
+	for b.Loop() {
+		s.decide(observation)
+	}
+}

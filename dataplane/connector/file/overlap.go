@@ -15,10 +15,11 @@ func Overlap(reads []*pipeline.Read, outputs []string) error {
 	var targets []target
 	for _, url := range outputs {
 		info, err := os.Stat(url)
-		if url == pipeline.StandardStream || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		if url == pipeline.StandardStream || err == nil && isDevice(info) {
 			continue
 		}
-		next := target{url: url, path: resolve(url), info: info, shared: err == nil && isDevice(url, info)}
+		_, shared := descriptorOf(url)
+		next := target{url: url, path: resolve(url), info: info, shared: shared}
 		for _, other := range targets {
 			if next.collides(other) || other.collides(next) {
 				return fmt.Errorf("the outputs %q and %q would overwrite each other; give each a path of its own", other.url, url)

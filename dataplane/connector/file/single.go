@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"strconv"
+	"syscall"
 )
 
 // single writes one file.
@@ -29,15 +30,17 @@ type single struct {
 func createSingle(url string, existing Existing) (*single, error) {
 	s := &single{dirty: true}
 	info, err := os.Stat(url)
-	switch {
+	switch descriptor, inherited := descriptorOf(url); {
+	case inherited:
+		err = s.share(descriptor, url)
 	case errors.Is(err, fs.ErrNotExist):
 		err = s.stage(resolve(url), nil)
 	case err != nil:
 	case info.IsDir():
 		err = fmt.Errorf("it is a directory; write %q for part files in it, or name a file", url+"/")
-	case isDevice(url, info):
+	case isDevice(info):
 		s.device = true
-		s.file, err = os.OpenFile(url, os.O_WRONLY|os.O_APPEND, 0)
+		s.file, err = os.OpenFile(url, os.O_WRONLY, 0)
 	case existing == Append:
 		err = s.extend(url)
 	default:
@@ -53,12 +56,32 @@ func createSingle(url string, existing Existing) (*single, error) {
 	return s, nil
 }
 
-// isDevice reports whether a file is to be written where it is. That goes for
-// a descriptor of this process too, even if the shell pointed it at a plain file.
-func isDevice(url string, info fs.FileInfo) bool {
-	path := filepath.Clean(url)
-	return !info.Mode().IsRegular() && !info.IsDir() || path == "/dev/stdout" || path == "/dev/stderr" ||
-		strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
+// isDevice is true of pipes and sockets too.
+func isDevice(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
+
+// descriptorOf returns the descriptor of this process that url names, if it names one.
+func descriptorOf(url string) (int, bool) {
+	switch directory, name := filepath.Split(url); {
+	case url == "/dev/stdout":
+		return syscall.Stdout, true
+	case url == "/dev/stderr":
+		return syscall.Stderr, true
+	case directory == "/dev/fd/" || directory == "/proc/self/fd/":
+		descriptor, err := strconv.Atoi(name)
+		return descriptor, err == nil
+	default:
+		return 0, false
+	}
+}
+
+// share writes through a copy of descriptor. If the shell pointed it at a plain
+// file, opening that file again would lose the position that its writers share.
+func (s *single) share(descriptor int, name string) error {
+	duplicate, err := syscall.Dup(descriptor)
+	if err == nil {
+		s.file, s.device = os.NewFile(uintptr(duplicate), name), true
+	}
+	return err
 }
 
 // stage opens the work file for target. earlier is nil if no file is there yet.

@@ -2,6 +2,7 @@ package file
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -108,6 +109,18 @@ func TestAppendEndsAnOpenLine(t *testing.T) {
 	inScratch(t, "out", "a")
 	run(t, "out", Append, "b\n")
 	wantText(t, readAll(t, "out"), "a\nb\n")
+}
+
+func TestDescriptorKeepsItsPlaceInAFile(t *testing.T) {
+	inScratch(t)
+	redirected, err := os.Create("out")
+	must(t, err)
+	shell := Writer("shell", redirected)
+	write(t, shell, "a\n")
+	run(t, fmt.Sprint("/dev/fd/", redirected.Fd()), Refuse, "b\n")
+	write(t, shell, "c\n")
+	must(t, redirected.Close())
+	wantText(t, readAll(t, "out"), "a\nb\nc\n")
 }
 
 func TestLinksAndPermissionsSurvive(t *testing.T) {

@@ -140,7 +140,9 @@ func TestLineOverTheLimitComesInPieces(t *testing.T) {
 		must(t, err)
 		got[fmt.Sprint(chunk.FirstLine, " ", chunk.Unreadable != "")] += len(chunk.Text)
 	}
-	want := map[string]int{"1 false": len(longest) + 1, "2 true": len(longest) + 2, "3 false": 6, "4 true": len(longest) + pieceBytes + 1}
+	want := map[string]int{
+		"1 false": len(longest) + 1, "2 true": len(longest) + 2, "3 false": 6, "4 true": len(longest) + pieceBytes + 1,
+	}
 	wantText(t, fmt.Sprint(got), fmt.Sprint(want))
 }
 

@@ -78,12 +78,13 @@ func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 		if len(s.pending) == 0 {
 			s.makeLine()
 		}
+		if chunk.Lines > 0 && len(chunk.Text)+len(s.pending) > len(buffer) {
+			break
+		}
 		if chunk.Lines == 0 {
 			chunk.Text = connector.Place(buffer, s.pending)
-		} else if len(chunk.Text)+len(s.pending) <= len(buffer) {
-			chunk.Text = append(chunk.Text, s.pending...)
 		} else {
-			break
+			chunk.Text = append(chunk.Text, s.pending...)
 		}
 		s.pending = s.pending[:0]
 		s.delivered++
@@ -94,11 +95,12 @@ func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 }
 
 func (s *source) makeLine() {
-	if s.index == s.generator.Count || s.index == 0 {
+	switch s.index {
+	case 0, s.generator.Count:
 		s.index, s.nextShift = 0, s.generator.Shift
 		s.random.Seed(s.generator.Seed, 0x9e3779b97f4a7c15)
 		s.keys.offset = 0
-	} else if s.index == s.nextShift {
+	case s.nextShift:
 		s.nextShift += s.generator.Shift
 		s.keys.shift()
 	}

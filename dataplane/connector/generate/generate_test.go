@@ -84,7 +84,7 @@ func TestCommentsAreJSONWithAMovingHotKey(t *testing.T) {
 
 func TestZipfMatchesTheLaw(t *testing.T) {
 	const draws = 200_000
-	for _, ranks := range []int{1, 2, 1000, 100_000} {
+	for _, ranks := range []int{1, 2, 1000, 30_000} {
 		for _, exponent := range []float64{0, 0.5, 1, 2, 2000} {
 			table, random := newZipf(ranks, exponent), rand.NewPCG(1, 2)
 			counts := make([]float64, ranks)

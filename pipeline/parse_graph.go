@@ -67,6 +67,9 @@ func (p *parser) draft(item *node) *draft {
 		if slices.Contains(kinds.planned, e.key.text) {
 			p.word(e.key, kinds)
 		}
+		if d.body != nil && d.body.shape == nothing && !slices.Contains(keys, e.key.text) {
+			p.fail(e.key, "%q has nothing under it; if %q belongs to it, indent it further", d.body.key, e.key.text)
+		}
 		if !slices.Contains(kinds.known, p.word(e.key, vocabulary{kind: "step or key", known: keys})) {
 			continue
 		}
@@ -140,7 +143,8 @@ func (p *parser) link(at *node, source, reader *draft) {
 	case slices.Contains(reader.from, source):
 		p.fail(at, `"from" names the step %q twice`, source.Name)
 	default:
-		reader.from, reader.From, source.To = append(reader.from, source), append(reader.From, source.Step), append(source.To, reader.Step)
+		reader.from = append(reader.from, source)
+		reader.From, source.To = append(reader.From, source.Step), append(source.To, reader.Step)
 	}
 }
 

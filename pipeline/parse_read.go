@@ -27,7 +27,8 @@ func (p *parser) read(d *draft) *Read {
 	if eventTime := body.get("time"); eventTime != nil {
 		read.Time = p.field(eventTime, d.Output)
 		if read.Time >= 0 && d.Output[read.Time].Type != record.Time {
-			p.fail(eventTime, `the event time %q is of type %s; declare it as a time under "fields"`, eventTime.text, d.Output[read.Time].Type)
+			p.fail(eventTime, `the event time %q is of type %s; declare it as a time under "fields"`,
+				eventTime.text, d.Output[read.Time].Type)
 		}
 	} else if lateness := body.get("lateness"); lateness != nil {
 		p.fail(lateness, `"lateness" needs "time", since no record is late by its arrival time`)

@@ -103,7 +103,8 @@ func (p *parser) flatmap(d *draft) *Flatmap {
 		}
 		operation.Value = p.expression(e.value, d.Input)
 		if operation.Value != nil && operation.Value.Type() != record.List {
-			p.fail(e.value, "a flatmap needs a list, such as words(line), but this is of type %s; use map for one value", operation.Value.Type())
+			p.fail(e.value, "a flatmap needs a list, such as words(line), but this is of type %s; use map for one value",
+				operation.Value.Type())
 		}
 		operation.Column = d.assign(record.Field{Name: e.key.text, Type: record.String})
 	}

@@ -53,7 +53,8 @@ func CompileAggregate(source string, schema record.Schema) (Aggregate, error) {
 			Message: "expected one call of an aggregate, such as count() or sum(score); compute with its result in a later map step",
 		}
 	case slices.Contains([]string{"first", "last", "distinct", "quantile", "top"}, name):
-		return Aggregate{}, errorAt(tree, "this version does not have the aggregate %q; it has %s", name, suggest.List(aggregateNames()))
+		return Aggregate{}, errorAt(tree, "this version does not have the aggregate %q; it has %s",
+			name, suggest.List(aggregateNames()))
 	case !slices.Contains(aggregateNames(), name):
 		return Aggregate{}, errorAt(tree, "%s", suggest.Unknown("aggregate", name, aggregateNames()))
 	case function == Count && len(arguments) == 0:

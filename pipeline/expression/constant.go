@@ -70,5 +70,6 @@ func asTime(node ast.Node, t *term, beside record.Type) (*term, error) {
 		}
 		return constant(record.Column{Type: record.Time, Ints: []int64{instant.UnixNano()}}), nil
 	}
-	return nil, errorAt(node, `%q is not a time; write it like "2024-05-17T09:30:00Z", "2024-05-17 09:30:00" or "2024-05-17"`, spelled)
+	return nil, errorAt(node,
+		`%q is not a time; write it like "2024-05-17T09:30:00Z", "2024-05-17 09:30:00" or "2024-05-17"`, spelled)
 }

@@ -1,8 +1,10 @@
 package expression
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -64,12 +66,12 @@ func (c *compiler) call(node ast.Node, name string, arguments []ast.Node) (*term
 	if len(overloads) == 0 {
 		return nil, unknownFunction(node, name)
 	}
-	usage := ""
+	var usage strings.Builder
 	for _, fn := range overloads {
-		usage += "; " + fn.signature() + " gives " + fn.help
+		fmt.Fprintf(&usage, "; %s gives %s", fn.signature(), fn.help)
 	}
 	if len(arguments) != 1 {
-		return nil, errorAt(node, "%s takes one argument%s", name, usage)
+		return nil, errorAt(node, "%s takes one argument%s", name, usage.String())
 	}
 	argument, err := c.compile(arguments[0])
 	if err != nil {
@@ -80,7 +82,7 @@ func (c *compiler) call(node ast.Node, name string, arguments []ast.Node) (*term
 			return fn.apply(argument), nil
 		}
 	}
-	return nil, errorAt(node, "%s does not take %s%s", name, a(argument.result), usage)
+	return nil, errorAt(node, "%s does not take %s%s", name, a(argument.result), usage.String())
 }
 
 func (fn function) apply(argument *term) *term {

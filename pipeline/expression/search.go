@@ -16,7 +16,9 @@ func search(operator string, haystack, needle *term) *term {
 		case "endsWith":
 			return matchLiteral(haystack, pattern{literal: literal, anchor: suffix, onMatch: true})
 		default:
-			return predicate(haystack, func(out []bool, in record.Column, _ *record.Arena) { containLiteral(out, &in, literal) })
+			return predicate(haystack, func(out []bool, in record.Column, arena *record.Arena) {
+				containLiteral(out, &in, literal, arena)
+			})
 		}
 	}
 	return newTerm(record.Bool, func(f frame) value {
@@ -42,43 +44,4 @@ func searchColumns(operator string, out []bool, haystacks, needles *record.Colum
 			out[row] = bytes.Contains(haystacks.Bytes(row), needles.Bytes(row))
 		}
 	}
-}
-
-func containLiteral(out []bool, in *record.Column, literal []byte) {
-	end, ok := sweepable(in.Spans)
-	if !ok {
-		for row := range out {
-			out[row] = bytes.Contains(in.Bytes(row), literal)
-		}
-		return
-	}
-	// next is the first match at or after the start of the row, or else past the end.
-	text, next := in.Text[:end], -1
-	out = out[:len(in.Spans)]
-	for row, span := range in.Spans {
-		if start := int(span.Start); next < start {
-			next = end + 1
-			if found := bytes.Index(text[start:], literal); found >= 0 {
-				next = start + found
-			}
-		}
-		out[row] = next+len(literal) <= int(span.End)
-	}
-}
-
-// sweepable reports whether one search from the first span to end serves them
-// all: they must ascend, with so little between them that it beats a search of each.
-func sweepable(spans []record.Span) (end int, ok bool) {
-	const gapWorthACall = 32
-	if len(spans) == 0 {
-		return 0, false
-	}
-	covered, previous := 0, uint32(0)
-	for _, span := range spans {
-		if span.Start < previous {
-			return 0, false
-		}
-		covered, previous, end = covered+span.Len(), span.Start, max(end, int(span.End))
-	}
-	return end, end-int(spans[0].Start) <= covered+gapWorthACall*len(spans)
 }

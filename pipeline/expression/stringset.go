@@ -11,9 +11,8 @@ import (
 
 // stringSet answers with one table read, hashing only the head and the length of a string.
 type stringSet struct {
-	slots      []slot
-	multiplier uint64
-	shift      int
+	slots []slot
+	hash  headHash
 	// members are sorted, for the strings that a slot cannot settle.
 	members [][]byte
 }
@@ -46,7 +45,7 @@ func newStringSet(items []*record.Column) *stringSet {
 	width, fewest, multiplier := bits.Len(uint(slotsPerMember*len(members)|1)), math.MaxInt, uint64(1)
 	for attempt := 0; attempt < attempts && fewest > 0; attempt++ {
 		multiplier *= goldenRatio
-		set := &stringSet{slots: make([]slot, 1<<width), multiplier: multiplier, shift: 64 - width, members: members}
+		set := &stringSet{slots: make([]slot, 1<<width), hash: headHash{multiplier, uint64(64 - width)}, members: members}
 		if collisions := set.fill(); collisions < fewest {
 			best, fewest = set, collisions
 		}
@@ -58,7 +57,7 @@ func (s *stringSet) fill() (collisions int) {
 	filled(s.slots, slot{length: vacant})
 	for _, member := range s.members {
 		head, length := headOf(member), uint32(len(member))
-		place := s.slotOf(head, length)
+		place := &s.slots[s.hash.of(head, length)]
 		taken := place.length != vacant
 		*place = slot{head: head, length: length, unsure: taken || length > headBytes}
 		collisions += int(bit(taken))
@@ -66,20 +65,34 @@ func (s *stringSet) fill() (collisions int) {
 	return collisions
 }
 
-func (s *stringSet) slotOf(head uint64, length uint32) *slot {
-	return &s.slots[(head+uint64(length))*s.multiplier>>(s.shift&63)]
+type headHash struct{ multiplier, shift uint64 }
+
+func (h headHash) of(head uint64, length uint32) uint64 {
+	return (head + uint64(length)) * h.multiplier >> (h.shift & 63)
 }
 
 func (s *stringSet) test(out []bool, in record.Column, arena *record.Arena) {
 	text := padded(&in, arena)
-	out = out[:len(in.Spans)]
-	for row, span := range in.Spans {
-		length := span.End - span.Start
-		head := load(text, span.Start) & headMask(int(length))
-		place := s.slotOf(head, length)
-		out[row] = place.head^head|uint64(place.length^length) == 0
-		if place.unsure {
-			_, out[row] = slices.BinarySearchFunc(s.members, text[span.Start:span.End], bytes.Compare)
+	for row := 0; row < len(out); row++ {
+		if row += s.settle(out[row:], in.Spans[row:], text); row < len(out) {
+			_, out[row] = slices.BinarySearchFunc(s.members, in.Bytes(row), bytes.Compare)
 		}
 	}
+}
+
+// settle answers for rows until it meets an unsure slot, and returns how many it did.
+// It makes no call, so that its state stays in registers.
+func (s *stringSet) settle(out []bool, spans []record.Span, text []byte) int {
+	slots, hash := s.slots, s.hash
+	out = out[:len(spans)]
+	for row, span := range spans {
+		length := span.End - span.Start
+		head := load(text, span.Start) & headMask(int(length))
+		place := &slots[hash.of(head, length)]
+		if place.unsure {
+			return row
+		}
+		out[row] = place.head^head|uint64(place.length^length) == 0
+	}
+	return len(spans)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -30,7 +31,7 @@ func Unknown(kind, name string, valid []string) string {
 		distances[candidate] = levenshtein.ComputeDistance(typed, fold(candidate))
 	}
 	ranked := slices.SortedStableFunc(slices.Values(valid), func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
-	if distances[ranked[0]] <= (len(typed)+1)/2 {
+	if distances[ranked[0]] <= max(utf8.RuneCountInString(typed)/2, 1) {
 		return fmt.Sprintf("%s; did you mean %q?", fault, ranked[0])
 	}
 	return fault + "; choose from " + List(ranked)

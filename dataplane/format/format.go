@@ -22,7 +22,7 @@ type Decoder interface {
 
 // Encoder writes records.
 type Encoder interface {
-	// Append appends one line for each row of batch to dst.
+	// Append appends one line for each row of batch to dst. It may spoil the spare capacity of dst.
 	Append(dst []byte, batch *record.Batch) []byte
 }
 

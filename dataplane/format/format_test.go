@@ -9,13 +9,18 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// originOf cuts text into lines as a source does, and pads it with bytes that would mislead a scan.
+// paddedBytes pads text with bytes that would mislead a scan.
+func paddedBytes(text string) []byte {
+	padding := strings.Repeat(`1"}\`, record.Padding/4)
+	return []byte(text + padding)[: len(text) : len(text)+record.Padding]
+}
+
+// originOf cuts text into lines as a source does.
 func originOf(text string) record.Origin {
 	if !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
-	padding := strings.Repeat(`"}\1`, record.Padding/4)
-	origin := record.Origin{Text: []byte(text + padding)[: len(text) : len(text)+record.Padding]}
+	origin := record.Origin{Text: paddedBytes(text)}
 	start := 0
 	for line := range bytes.Lines(origin.Text) {
 		content := bytes.TrimSuffix(line[:len(line)-1], []byte("\r"))

@@ -86,8 +86,8 @@ func BenchmarkEncodeJSON(b *testing.B) {
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	var text strings.Builder
-	for range 4096 {
-		start := 60 * (19e6 + random.IntN(1e6))
+	for row := range 4096 {
+		start := 60 * (19e6 + row)
 		fmt.Fprintf(&text, `{"subreddit":"reddit%d","window_start":%d,"window_end":%d,"comments":%d,"score":%d}`+"\n",
 			random.IntN(2000), start, start+60, random.IntN(30), random.IntN(500)-50)
 	}

@@ -80,7 +80,7 @@ func (c *jsonChunk) walk(lines []record.Span, root *pathNode) {
 		}
 		w.found = c.found[rows*c.slots:][:c.slots]
 		if text.byteAt(at) == '{' {
-			if end := w.object(at, root, 1); end != invalid && text.byteAt(text.skipSpace(end)) == '\n' {
+			if end := w.container(at, root, 1); end != invalid && text.byteAt(text.skipSpace(end)) == '\n' {
 				c.lines[rows] = uint32(line)
 				rows++
 				continue

@@ -3,6 +3,7 @@ package format
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -21,23 +22,25 @@ func newJSONEncoder(schema record.Schema) *jsonEncoder {
 		if i > 0 {
 			label = append(label, ',')
 		}
-		e.labels = append(e.labels, append(appendJSONString(label, []byte(field.Name)), ':'))
+		label = append(appendJSONString(label, pad(field.Name)), ':')
+		e.labels = append(e.labels, pad(string(label)))
 	}
 	return e
 }
 
 func (e *jsonEncoder) Append(dst []byte, batch *record.Batch) []byte {
+	var times timeWriter
 	for row := range batch.Rows {
 		dst = append(dst, '{')
 		for i, label := range e.labels {
-			dst = appendJSONValue(append(dst, label...), &batch.Columns[i], row)
+			dst = appendJSONValue(appendPadded(dst, label), &batch.Columns[i], row, &times)
 		}
 		dst = append(dst, '}', '\n')
 	}
 	return dst
 }
 
-func appendJSONValue(dst []byte, column *record.Column, row int) []byte {
+func appendJSONValue(dst []byte, column *record.Column, row int, times *timeWriter) []byte {
 	if column.IsNull(row) {
 		return append(dst, "null"...)
 	}
@@ -51,7 +54,7 @@ func appendJSONValue(dst []byte, column *record.Column, row int) []byte {
 	case record.Bool:
 		return strconv.AppendBool(dst, column.Bools[row])
 	case record.Time:
-		return append(appendTime(append(dst, '"'), column.Ints[row]), '"')
+		return append(times.appendTime(append(dst, '"'), column.Ints[row]), '"')
 	case record.List:
 		return appendJSONList(dst, column, column.Spans[row])
 	default:
@@ -78,12 +81,12 @@ func appendFloat(dst []byte, value float64) []byte {
 	return strconv.AppendFloat(dst, value, 'f', -1, 64)
 }
 
-// appendJSONString quotes valid UTF-8, and escapes only what JSON requires.
+// appendJSONString quotes padded, valid UTF-8, and escapes only what JSON requires.
 func appendJSONString(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
 		plain := plainPrefix(text)
-		dst = append(dst, text[:plain]...)
+		dst = appendPadded(dst, text[:plain])
 		if plain == len(text) {
 			return append(dst, '"')
 		}
@@ -91,21 +94,17 @@ func appendJSONString(dst, text []byte) []byte {
 	}
 }
 
-// plainPrefix counts the bytes at the start of text that need no escape.
+// plainPrefix counts the bytes at the start of padded text that need no escape.
 func plainPrefix(text []byte) int {
-	at := 0
-	for ; at+8 <= len(text); at += 8 {
-		// Subtraction sets the high bit of an ASCII byte only if it, or one before it, is smaller.
-		word := binary.LittleEndian.Uint64(text[at:])
+	for at := 0; at < len(text); at += 8 {
+		// A subtraction sets the high bit of the first ASCII byte that is too small, and of none before it.
+		word := binary.LittleEndian.Uint64(text[at : at+8])
 		quotes, backslashes := word^'"'*eachByte, word^'\\'*eachByte
-		if ((word-' '*eachByte)|(quotes-eachByte)|(backslashes-eachByte))&^word&highBits != 0 {
-			break
+		if special := ((word - ' '*eachByte) | (quotes - eachByte) | (backslashes - eachByte)) &^ word & highBits; special != 0 {
+			return min(at+bits.TrailingZeros64(special)/8, len(text))
 		}
 	}
-	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
-		at++
-	}
-	return at
+	return len(text)
 }
 
 func appendEscape(dst []byte, c byte) []byte {

@@ -1,40 +1,13 @@
 package format
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/simd"
 )
-
-// padded is memory that is read without bounds checks. That is safe because a
-// chunk ends with a newline, which stops every scan, and because record.Padding
-// bytes follow it, so a word can be loaded wherever a scan stands.
-type padded struct{ start unsafe.Pointer }
-
-func newPadded(text []byte) padded {
-	return padded{unsafe.Pointer(unsafe.SliceData(text[:len(text)+record.Padding]))}
-}
-
-func (p padded) byteAt(at int) byte { return *(*byte)(unsafe.Add(p.start, at)) }
-
-func (p padded) wordAt(at int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p.start, at))[:])
-}
-
-// nextMark treats p as one bit for each byte of a chunk, and returns the first marked position from at on.
-func (p padded) nextMark(at int) int {
-	marks := p.wordAt(at>>3) >> (at & 7)
-	for marks == 0 {
-		at = at&^7 + 64
-		marks = p.wordAt(at >> 3)
-	}
-	return at + bits.TrailingZeros64(marks)
-}
 
 // jsonText is a chunk of lines, with the marks of simd.MarkJSON.
 type jsonText struct {
@@ -50,56 +23,56 @@ func markJSON(text []byte, arena *record.Arena) jsonText {
 }
 
 // unescape writes the value of the valid string that lies in [from, to), between
-// its quotes, and returns its length. dst needs room for to-from bytes.
+// its quotes, and returns its length. dst has room for to-from bytes, and is padded.
 func (t *jsonText) unescape(dst []byte, from, to int) int {
-	size := 0
+	const stride = 48
+	text, out, size := t.text, newPadded(dst), 0
 	for {
-		stop := t.stops.nextMark(from)
-		size += copy(dst[size:], t.bytes[from:stop])
-		if stop == to {
-			return size
-		}
-		if letter := t.text.byteAt(stop + 1); letter != 'u' {
-			dst[size] = escapedByte(letter)
-			size, from = size+1, stop+len(`\n`)
+		// Copy a stride whatever it holds, and then see how much of it was plain.
+		*out.vectorAt(size) = *text.vectorAt(from)
+		*out.vectorAt(size + 16) = *text.vectorAt(from + 16)
+		*out.vectorAt(size + 32) = *text.vectorAt(from + 32)
+		stops := t.stops.marksAt(from) & (1<<stride - 1)
+		if stops == 0 {
+			size, from = size+stride, from+stride
 			continue
 		}
-		var character rune
-		character, from = t.escapedRune(stop)
-		size += utf8.EncodeRune(dst[size:], character)
+		plain := bits.TrailingZeros64(stops)
+		if size, from = size+plain, from+plain; from == to {
+			return size
+		}
+		for text.byteAt(from) == '\\' {
+			if letter := text.byteAt(from + 1); letter != 'u' {
+				dst[size] = escapedByte(letter)
+				size, from = size+1, from+len(`\n`)
+				continue
+			}
+			character := hexRune(text.wordAt(from + 2))
+			if from += len(`\u0000`); utf16.IsSurrogate(character) {
+				character, from = t.completePair(character, from)
+			}
+			size += utf8.EncodeRune(dst[size:], character)
+		}
 	}
+}
+
+// completePair joins a surrogate with the escape at a position. Half a pair becomes U+FFFD.
+func (t *jsonText) completePair(first rune, at int) (character rune, end int) {
+	if t.text.byteAt(at) == '\\' && t.text.byteAt(at+1) == 'u' {
+		if pair := utf16.DecodeRune(first, hexRune(t.text.wordAt(at+2))); pair != utf8.RuneError {
+			return pair, at + len(`\u0000`)
+		}
+	}
+	return utf8.RuneError, at
 }
 
 // escapedByte returns what a backslash followed by letter stands for.
 func escapedByte(letter byte) byte {
-	switch letter {
-	case 'b':
-		return '\b'
-	case 'f':
-		return '\f'
-	case 'n':
-		return '\n'
-	case 'r':
-		return '\r'
-	case 't':
-		return '\t'
+	const fromB = "\b...\f.......\n...\r.\t" // by distance from b
+	if at := int(letter - 'b'); at < len(fromB) {
+		return fromB[at]
 	}
 	return letter
-}
-
-// escapedRune reads a \u escape, or a surrogate pair of them. Half a pair becomes U+FFFD.
-func (t *jsonText) escapedRune(at int) (character rune, end int) {
-	const size = len(`\u0000`)
-	character, end = hexRune(t.text.wordAt(at+2)), at+size
-	if !utf16.IsSurrogate(character) {
-		return character, end
-	}
-	if t.text.byteAt(end) == '\\' && t.text.byteAt(end+1) == 'u' {
-		if pair := utf16.DecodeRune(character, hexRune(t.text.wordAt(end+2))); pair != utf8.RuneError {
-			return pair, end + size
-		}
-	}
-	return utf8.RuneError, end
 }
 
 // hexRune reads the four hexadecimal digits at the start of word.

@@ -47,7 +47,7 @@ func naiveRow(line []byte, fields []pipeline.SourceField) (row []any, ok bool) {
 func naiveValue(raw json.RawMessage, field *pipeline.SourceField) (value any, ok bool) {
 	text := string(raw)
 	switch {
-	case text == "", text == "null":
+	case raw == nil, text == "null":
 		return nil, true
 	case field.Type == record.JSON:
 		return text, true
@@ -136,7 +136,8 @@ func (m jsonMaker) value(depth int) string {
 				"},{", "\x7f", strings.Repeat("x", m.IntN(80)))
 		}) + `"`
 	}
-	return m.pick("null", "true", "false", "0", "-0", "7", "-12", "1.5", "0.25e+2", "1E-3", "1e999", "12345678", "12345678901234567890")
+	return m.pick("null", "true", "false", "0", "-0", "7", "-12", "1.5", "0.25e+2", "1E-3", "1e999",
+		"12345678", "12345678901234567890")
 }
 
 // damaged returns line with one byte added, replaced or dropped, or with its end cut off.

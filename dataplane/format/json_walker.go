@@ -1,8 +1,6 @@
 package format
 
 import (
-	"math/bits"
-
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -13,9 +11,8 @@ const maxDepth = 1000
 const invalid = -1
 
 // walker checks the grammar of a line, and notes where the declared values lie.
-// Each method takes the position of a value's first byte and returns the
-// position after its last, or invalid. None steps over a newline, so no line
-// can affect another.
+// Its methods return the position at which they ended, or invalid. None steps
+// over a newline, so no line can affect another.
 type walker struct {
 	jsonText
 	arena *record.Arena
@@ -25,40 +22,103 @@ type walker struct {
 	tooDeep int
 }
 
-// object walks an object, within which node's children are sought. node may be nil.
-func (w *walker) object(at int, node *pathNode, depth int) int {
+// lowerCase is the bit that makes an ASCII letter small.
+const lowerCase = 0x20
+
+// leadingZero is the start of a number such as 07, with the low bits of its second digit masked off.
+const leadingZero = '0' | '0'<<8
+
+// The literals, as little-endian words.
+const (
+	nullWord  = 'n' | 'u'<<8 | 'l'<<16 | 'l'<<24
+	trueWord  = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24
+	falseWord = 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32
+)
+
+// container walks the object or array that opens at a position, so many levels
+// deep. It seeks the children of node, which may be nil, among an object's keys.
+//
+//nolint:gocognit,funlen // A call for each key or value shows in every profile.
+func (w *walker) container(at int, node *pathNode, depth int) int {
+	if depth > maxDepth {
+		w.tooDeep = at
+		return invalid
+	}
 	text := w.text
-	if at = text.skipSpace(at + 1); text.byteAt(at) == '}' {
+	closer := text.byteAt(at) + ('}' - '{') // the square brackets are as far apart
+	if at = text.skipSpace(at + 1); text.byteAt(at) == closer {
 		return at + 1
 	}
-	for text.byteAt(at) == '"' {
+	for {
 		var child *pathNode
-		key, end := at+1, w.stops.nextMark(at+1)
-		if text.byteAt(end) != '"' {
-			if child, end = w.escapedKey(key, node); end == invalid {
+		if closer == '}' {
+			if text.byteAt(at) != '"' {
 				return invalid
 			}
-		} else if node != nil && node.mayHave(text.byteAt(key), end-key) {
-			child = node.child(w.bytes[key:end])
+			key := at + 1
+			if at = w.stops.nextMark(key); text.byteAt(at) != '"' {
+				if child, at = w.escapedKey(key, node); at == invalid {
+					return invalid
+				}
+			} else if node != nil && node.mayHave(text.byteAt(key), at-key) {
+				child = node.child(text.from(key), fingerprintOf(text.from(key), at-key))
+			}
+			if at++; text.byteAt(at) != ':' {
+				if at = text.skipSpace(at); text.byteAt(at) != ':' {
+					return invalid
+				}
+			}
+			at = text.skipSpace(at + 1)
 		}
-		if at = text.skipSpace(end + 1); text.byteAt(at) != ':' {
+
+		if child != nil && len(child.children) > 0 {
+			// Of duplicate keys the last wins, with all that is inside it.
+			clear(w.found[child.slot:child.slotsEnd])
+		}
+		start := at
+		switch first := text.byteAt(at); {
+		case first == '"':
+			if at = w.ends.nextMark(at + 1); text.byteAt(at) != '"' {
+				return invalid
+			}
+			at++
+		case first <= '9':
+			if first == '-' {
+				at++
+			}
+			digits := at
+			if at = text.skipDigits(at); at == digits || text.wordAt(digits)&0xf0ff == leadingZero {
+				return invalid
+			}
+			if next := text.byteAt(at); next == '.' || next|lowerCase == 'e' {
+				if at = w.numberTail(at); at == invalid {
+					return invalid
+				}
+			}
+		case uint32(text.wordAt(at)) == nullWord, uint32(text.wordAt(at)) == trueWord:
+			at += len("null")
+		case text.wordAt(at)&(1<<40-1) == falseWord:
+			at += len("false")
+		case first == '{', first == '[':
+			if at = w.container(at, child, depth+1); at == invalid {
+				return invalid
+			}
+		default:
 			return invalid
 		}
-		at = text.skipSpace(at + 1)
 		if child != nil {
-			end = w.declared(at, child, depth)
-		} else {
-			end = w.value(at, nil, depth)
+			w.found[child.slot] = record.Span{Start: uint32(start), End: uint32(at)}
 		}
-		if end == invalid {
-			return invalid
-		}
-		if at = text.skipSpace(end); text.byteAt(at) != ',' {
-			return text.after(at, '}')
+
+		if text.byteAt(at) != ',' {
+			if at = text.skipSpace(at); text.byteAt(at) == closer {
+				return at + 1
+			} else if text.byteAt(at) != ',' {
+				return invalid
+			}
 		}
 		at = text.skipSpace(at + 1)
 	}
-	return invalid
 }
 
 // escapedKey looks up a key that holds escapes, and returns the position of its closing quote.
@@ -68,124 +128,31 @@ func (w *walker) escapedKey(from int, node *pathNode) (child *pathNode, end int)
 	}
 	if node != nil {
 		mark := w.arena.Mark()
-		key := w.arena.Text(end - from)
-		child = node.child(key[:w.unescape(key, from, end)])
+		room := w.arena.Text(end - from)
+		key, size := newPadded(room), w.unescape(room, from, end)
+		child = node.child(key, fingerprintOf(key, size))
 		w.arena.Release(mark)
 	}
 	return child, end
 }
 
-// declared walks the value of node and notes it.
-func (w *walker) declared(at int, node *pathNode, depth int) int {
-	if len(node.children) > 0 {
-		// Of duplicate keys the last wins, with all that is inside it.
-		clear(w.found[node.slot:node.slotsEnd])
-	}
-	end := w.value(at, node, depth)
-	w.found[node.slot] = record.Span{Start: uint32(at), End: uint32(end)}
-	return end
-}
-
-func (w *walker) array(at, depth int) int {
+// numberTail walks the fraction and the exponent of a number.
+func (w *walker) numberTail(at int) int {
 	text := w.text
-	if at = text.skipSpace(at + 1); text.byteAt(at) == ']' {
-		return at + 1
-	}
-	for {
-		if at = w.value(at, nil, depth); at == invalid {
-			return invalid
-		}
-		if at = text.skipSpace(at); text.byteAt(at) != ',' {
-			return text.after(at, ']')
-		}
-		at = text.skipSpace(at + 1)
-	}
-}
-
-// The literals, as little-endian words.
-const (
-	nullWord  = 'n' | 'u'<<8 | 'l'<<16 | 'l'<<24
-	trueWord  = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24
-	falseWord = 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32
-)
-
-// value walks any value that lies inside depth objects and arrays.
-func (w *walker) value(at int, node *pathNode, depth int) int {
-	word := w.text.wordAt(at)
-	switch first := byte(word); {
-	case first == '"':
-		return w.text.after(w.ends.nextMark(at+1), '"')
-	case first <= '9':
-		return w.text.number(at)
-	case uint32(word) == nullWord, uint32(word) == trueWord:
-		return at + len("null")
-	case word&(1<<40-1) == falseWord:
-		return at + len("false")
-	case first != '{' && first != '[':
-		return invalid
-	case depth == maxDepth:
-		w.tooDeep = at
-		return invalid
-	case first == '{':
-		return w.object(at, node, depth+1)
-	}
-	return w.array(at, depth+1)
-}
-
-func (p padded) number(at int) int {
-	if p.byteAt(at) == '-' {
-		at++
-	}
-	end := p.skipDigits(at)
-	if end == at || p.byteAt(at) == '0' && end > at+1 {
-		return invalid
-	}
-	if p.byteAt(end) == '.' {
-		if at, end = end+1, p.skipDigits(end+1); end == at {
+	if text.byteAt(at) == '.' {
+		digits := at + 1
+		if at = text.skipDigits(digits); at == digits {
 			return invalid
 		}
 	}
-	if p.byteAt(end)|0x20 == 'e' {
-		if at = end + 1; p.byteAt(at) == '+' || p.byteAt(at) == '-' {
-			at++
+	if text.byteAt(at)|lowerCase == 'e' {
+		digits := at + 1
+		if sign := text.byteAt(digits); sign == '+' || sign == '-' {
+			digits++
 		}
-		if end = p.skipDigits(at); end == at {
+		if at = text.skipDigits(digits); at == digits {
 			return invalid
 		}
 	}
-	return end
+	return at
 }
-
-// skipDigits looks at a word at a time, so that a number's length costs no mispredicted branch.
-func (p padded) skipDigits(at int) int {
-	for ; ; at += 8 {
-		word := p.wordAt(at) ^ '0'*eachByte
-		if others := (word + (0x7f-9)*eachByte | word) & highBits; others != 0 {
-			return at + bits.TrailingZeros64(others)>>3
-		}
-	}
-}
-
-// skipSpace skips white space other than a newline.
-func (p padded) skipSpace(at int) int {
-	for {
-		if c := p.byteAt(at); c > ' ' || c != ' ' && c != '\t' && c != '\r' {
-			return at
-		}
-		at++
-	}
-}
-
-// after returns the position after the byte at, which must be want.
-func (p padded) after(at int, want byte) int {
-	if p.byteAt(at) != want {
-		return invalid
-	}
-	return at + 1
-}
-
-// Factors and masks that treat a word as eight bytes.
-const (
-	eachByte = 0x0101010101010101
-	highBits = 0x80 * eachByte
-)

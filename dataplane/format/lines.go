@@ -41,16 +41,17 @@ func encodingFailures(origin *record.Origin) []record.Failure {
 type linesEncoder struct{}
 
 func (linesEncoder) Append(dst []byte, batch *record.Batch) []byte {
+	var times timeWriter
 	for row := range batch.Rows {
 		column := &batch.Columns[0]
 		switch {
 		case column.IsNull(row):
 		case column.Type == record.String:
-			dst = append(dst, column.Bytes(row)...)
+			dst = appendPadded(dst, column.Bytes(row))
 		case column.Type == record.Time:
-			dst = appendTime(dst, column.Ints[row])
+			dst = times.appendTime(dst, column.Ints[row])
 		default:
-			dst = appendJSONValue(dst, column, row)
+			dst = appendJSONValue(dst, column, row, &times)
 		}
 		dst = append(dst, '\n')
 	}

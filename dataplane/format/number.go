@@ -18,24 +18,30 @@ func parseInt(text []byte) (int64, problem) {
 	return number.scaled(0)
 }
 
-// parsePlainInt reads the usual spelling: an optional minus, and too few digits to overflow.
+// parsePlainInt reads the usual spelling: an optional minus and digits that do not overflow. text is padded.
 func parsePlainInt(text []byte) (int64, bool) {
-	const safeDigits = 18
-	sign := int64(1)
-	if len(text) > 0 && text[0] == '-' {
-		sign, text = -1, text[1:]
+	digits, size, sign := newPadded(text), len(text), int64(1)
+	if digits.byteAt(0) == '-' {
+		digits, size, sign = digits.from(1), size-1, -1
 	}
-	if len(text) == 0 || len(text) > safeDigits {
+	if size < 1 || size > 19 {
 		return 0, false
 	}
-	var value int64
-	for _, c := range text {
-		if !isDigit(c) {
-			return 0, false
-		}
-		value = value*10 + int64(c-'0')
+	// The shift leaves a whole number of words to come, and brings in leading zeros.
+	word := (digits.wordAt(0) ^ '0'*eachByte) << (-size & 7 * 8)
+	value, faults := eightDigits(word), nonDigits(word)
+	for at := (size-1)&7 + 1; at < size; at += 8 {
+		word = digits.wordAt(at) ^ '0'*eachByte
+		value, faults = value*1e8+eightDigits(word), faults|nonDigits(word)
 	}
-	return sign * value, true
+	return sign * value, faults == 0 && value >= 0
+}
+
+// eightDigits joins the bytes of word, each from 0 to 9, into pairs, then fours, then one number.
+func eightDigits(word uint64) int64 {
+	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+	word = (word*100 + word>>16) & 0x0000ffff0000ffff
+	return int64(uint32(word*10000 + word>>32))
 }
 
 // parseFloat reads a decimal number. It refuses the other spellings that strconv knows, such as NaN.

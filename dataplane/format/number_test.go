@@ -17,11 +17,11 @@ func naiveFloat(text string) (float64, bool) {
 
 func checkNumber(t *testing.T, text string, grammar *regexp.Regexp) {
 	t.Helper()
-	gotFloat, p := parseFloat([]byte(text))
+	gotFloat, p := parseFloat(paddedBytes(text))
 	if want, ok := naiveFloat(text); ok != (p == 0) || ok && math.Float64bits(gotFloat) != math.Float64bits(want) {
 		t.Fatalf("parseFloat(%q) = %v, problem %d; want %v, %t", text, gotFloat, p, want, ok)
 	}
-	got, p := parseInt([]byte(text))
+	got, p := parseInt(paddedBytes(text))
 	parts := grammar.FindStringSubmatch(text)
 	if (parts == nil) != (p == notNumber) {
 		t.Fatalf("parseInt(%q) has problem %d", text, p)

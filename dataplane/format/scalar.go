@@ -51,7 +51,7 @@ func (p problem) reason(field *pipeline.SourceField, value []byte) string {
 	return fmt.Sprintf("field %q: %s %s", field.Name, excerpt(value), cause)
 }
 
-// parseScalar sets a row of an int, float, bool or time column from its text, whatever format that came in.
+// parseScalar sets a row of an int, float, bool or time column from its padded text, whatever format that came in.
 func parseScalar(column *record.Column, row int, text []byte, field *pipeline.SourceField) (p problem) {
 	switch column.Type {
 	case record.Int:

@@ -161,8 +161,3 @@ func unixNanos(moment time.Time) (int64, problem) {
 	}
 	return nanos, 0
 }
-
-// appendTime writes RFC 3339 in UTC, with a fraction only when there is one.
-func appendTime(dst []byte, nanos int64) []byte {
-	return time.Unix(0, nanos).UTC().AppendFormat(dst, time.RFC3339Nano)
-}

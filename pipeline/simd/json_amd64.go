@@ -1,3 +1,5 @@
+//go:build !purego
+
 package simd
 
 // markJSONAVX2 reads four bytes past its blocks of 64.

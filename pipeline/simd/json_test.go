@@ -22,7 +22,7 @@ func naiveJSONMarks(text []byte, escape *regexp.Regexp) (stops, ends []bool) {
 func TestMarkJSONMatchesItsTwins(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	escape := regexp.MustCompile(`^(["\\/bfnrt]|u[0-9a-fA-F]{4})`)
-	pieces := []string{`\`, `\`, `\\`, `"`, `\u`, `\u0`, `\uaF9`, `\u00e9`, "n", "0", "\n", strings.Repeat(`\`, 63), "some plain words"}
+	pieces := []string{`\`, `\`, `\\`, `"`, `\u`, `\u0`, `\uaF9`, `\u00e9`, "n", "0", "\n", strings.Repeat(`\`, 63), "some words"}
 	for range 4000 {
 		var text []byte
 		for size := random.IntN(400); len(text) < size; {

@@ -1,3 +1,5 @@
+//go:build !purego
+
 package simd
 
 // validUTF8AVX2 is in json_amd64.s.

@@ -7,10 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-func checkValidUTF8(t *testing.T, text []byte) {
+func checkValidUTF8(fatalf func(string, ...any), text []byte) {
 	if got := ValidUTF8(text); got != utf8.Valid(text) {
-		t.Helper()
-		t.Fatalf("ValidUTF8(%q) = %t", text, got)
+		fatalf("ValidUTF8(%q) = %t", text, got)
 	}
 }
 
@@ -23,7 +22,7 @@ func TestValidUTF8OnEveryPairOfBytes(t *testing.T) {
 				at := edge - 1 - pair%3
 				text[at], text[at+1] = byte(pair>>8), byte(pair)
 				copy(text[at+2:], rest)
-				checkValidUTF8(t, text)
+				checkValidUTF8(t.Fatalf, text)
 				copy(text[at:], "aaaa")
 			}
 		}
@@ -41,11 +40,11 @@ func TestValidUTF8OnDamagedText(t *testing.T) {
 			}
 			text = utf8.AppendRune(text, character)
 		}
-		checkValidUTF8(t, text)
-		checkValidUTF8(t, text[:len(text)&^255])
+		checkValidUTF8(t.Fatalf, text)
+		checkValidUTF8(t.Fatalf, text[:len(text)&^255])
 		if len(text) > 0 {
 			text[random.IntN(len(text))] = byte(random.Uint32())
-			checkValidUTF8(t, text)
+			checkValidUTF8(t.Fatalf, text)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 )
 
 func main() {
+	build.ConstraintExpr("!purego")
 	markJSON()
 	validUTF8()
 	build.Generate()

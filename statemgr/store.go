@@ -27,10 +27,7 @@ func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
 		s.mergeSharded(partials, arena)
 		return
 	}
-	if s.tables == nil {
-		s.tables = []*Table{newTable(s.form, true)}
-	}
-	only := s.tables[0]
+	only := s.firstTable()
 	if only.Merge(partials, arena); only.Full() {
 		s.tables = make([]*Table, shards)
 		for shard := range s.tables {
@@ -40,6 +37,16 @@ func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
 			s.mergeSharded(held, arena)
 		}
 	}
+}
+
+// Touch makes sure that the one group of a form with no key exists.
+func (s *Store) Touch() { s.firstTable().resize() }
+
+func (s *Store) firstTable() *Table {
+	if s.tables == nil {
+		s.tables = []*Table{newTable(s.form, true)}
+	}
+	return s.tables[0]
 }
 
 func (s *Store) mergeSharded(partials *record.Batch, arena *record.Arena) {

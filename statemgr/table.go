@@ -49,10 +49,17 @@ func (t *Table) Merge(partials *record.Batch, arena *record.Arena) {
 	}
 	defer arena.Release(arena.Mark())
 	groups := t.grouper.identify(partials.Columns, partials.Rows, arena)
+	t.resize()
+	for _, accumulator := range t.accumulators {
+		accumulator.merge(groups, partials.Columns)
+	}
+}
+
+// resize gives every group that the grouper knows its place in the accumulators.
+func (t *Table) resize() {
 	t.groups = t.grouper.size()
 	for _, accumulator := range t.accumulators {
 		accumulator.resize(t.groups)
-		accumulator.merge(groups, partials.Columns)
 	}
 }
 

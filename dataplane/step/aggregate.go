@@ -1,7 +1,6 @@
 package step
 
 import (
-
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -43,10 +42,14 @@ func NewAggregation(step *pipeline.Step, aggregate *pipeline.Aggregate) *Aggrega
 func (a *Aggregation) EmitsChanges() bool { return a.step.Endless && a.Tumble == 0 }
 
 // Keys returns the columns that decide which task owns a partial.
-func (a *Aggregation) Keys(partials *record.Batch) []record.Column { return partials.Columns[:len(a.By)] }
+func (a *Aggregation) Keys(partials *record.Batch) []record.Column {
+	return partials.Columns[:len(a.By)]
+}
 
 // WindowStarts returns the start of each partial's window.
-func (a *Aggregation) WindowStarts(partials *record.Batch) []int64 { return partials.Columns[len(a.By)].Ints }
+func (a *Aggregation) WindowStarts(partials *record.Batch) []int64 {
+	return partials.Columns[len(a.By)].Ints
+}
 
 // Lift returns a partial for each record that it does not reject.
 func (a *Aggregation) Lift(input *record.Batch, task Context) record.Batch {

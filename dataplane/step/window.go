@@ -8,8 +8,15 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// WindowStart returns the start of the tumbling window that holds an instant, which must be a window's length from the earliest.
-func WindowStart(instant int64, size time.Duration) int64 {
+// ClosedUntil returns the end of the last tumbling window that a watermark closes.
+func ClosedUntil(watermark int64, size time.Duration) int64 {
+	if watermark < math.MinInt64+int64(size) {
+		return record.NoTime
+	}
+	return windowStart(watermark, size)
+}
+
+func windowStart(instant int64, size time.Duration) int64 {
 	offset := instant % int64(size)
 	if offset < 0 {
 		offset += int64(size)
@@ -31,7 +38,7 @@ func tumble(times []int64, size time.Duration, arena *record.Arena) (record.Colu
 		case instant < math.MinInt64+int64(size) || instant > math.MaxInt64-int64(size):
 			failures = append(failures, record.Failure{Row: row, Reason: "its window reaches outside the years 1678 to 2262"})
 		default:
-			start = WindowStart(instant, size)
+			start = windowStart(instant, size)
 			end = start + int64(size)
 		}
 		starts.Ints[row] = start

@@ -55,6 +55,22 @@ func (b *Batch) Take(rows []uint32, arena *Arena) Batch {
 	return view
 }
 
+// Pieces yields the batch in order, in pieces of at most size() rows. An empty
+// batch is one piece. A piece lives until the next.
+func (b *Batch) Pieces(size func() int, arena *Arena) iter.Seq[*Batch] {
+	return func(yield func(*Batch) bool) {
+		mark := arena.Mark()
+		var piece Batch
+		for from := 0; from == 0 || from < b.Rows; arena.Release(mark) {
+			next := from + size()
+			if piece = b.Slice(from, min(next, b.Rows), arena); !yield(&piece) {
+				return
+			}
+			from = next
+		}
+	}
+}
+
 // Split yields the rows of each bucket that has any, in their order. bucketOf gives
 // each row's bucket, which is less than buckets. A part lives until the next.
 func (b *Batch) Split(bucketOf []uint16, buckets int, arena *Arena) iter.Seq2[int, *Batch] {

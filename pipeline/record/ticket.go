@@ -20,6 +20,13 @@ func ChunkTicket(lane, n uint64) Ticket {
 	return Ticket{Lane: lane, Start: n * chunkWidth, Width: chunkWidth}
 }
 
+// Fork returns the same place in a lane of its own, for one of several paths that meet.
+func (t Ticket) Fork(path uint64) Ticket {
+	const oddMultiplier = 0x9e3779b97f4a7c15
+	t.Lane = bits.RotateLeft64((t.Lane+path)*oddMultiplier, 29) * oddMultiplier
+	return t
+}
+
 // End returns the start of the next ticket.
 func (t Ticket) End() uint64 { return t.Start + t.Width }
 

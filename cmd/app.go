@@ -1,0 +1,84 @@
+// Package cmd is the tsalps command line: flags, wiring and printing.
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/pipeline/suggest"
+)
+
+// The exit statuses that scripts rely on.
+const (
+	statusFailed   = 1
+	statusUsage    = 2
+	statusRejected = 3
+)
+
+// Main runs the command in args, which starts with the program's name, and returns the exit status.
+func Main(args []string) int {
+	// A closed pipe should be an error to report, not a silent death.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := untilInterrupted(context.Background())
+	defer stop()
+
+	app := &cli.App{
+		Name:     "tsalps",
+		Usage:    "run stream pipelines that size themselves",
+		Commands: []*cli.Command{demoCommand(), runCommand(), checkCommand(), experimentCommand()},
+		Action:   unknownCommand,
+		// Main prints errors and picks the status itself.
+		ExitErrHandler: func(*cli.Context, error) {},
+		OnUsageError:   badFlag,
+	}
+	reportMisuse(app.Commands)
+	err := app.RunContext(ctx, append(args[:1:1], flagsFirst(app.Commands, args[1:])...))
+	if err == nil {
+		return 0
+	}
+	if message := err.Error(); message != "" {
+		fmt.Fprintln(os.Stderr, "tsalps:", message)
+	}
+	if exit, ok := errors.AsType[cli.ExitCoder](err); ok {
+		return exit.ExitCode()
+	}
+	return statusFailed
+}
+
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}
+
+// reportMisuse makes a wrong flag or subcommand a short message and statusUsage, in place of the whole help.
+func reportMisuse(commands []*cli.Command) {
+	for _, command := range commands {
+		command.OnUsageError, command.HideHelpCommand = badFlag, true
+		if command.Action == nil {
+			command.Action = unknownCommand
+		}
+		reportMisuse(command.Subcommands)
+	}
+}
+
+func badFlag(c *cli.Context, err error, _ bool) error { return misuse(c, err.Error()) }
+
+func misuse(c *cli.Context, problem string) error {
+	return cli.Exit(fmt.Sprintf("%s; see '%s --help'", problem, c.Command.HelpName), statusUsage)
+}
+
+func unknownCommand(c *cli.Context) error {
+	if !c.Args().Present() {
+		return cli.ShowSubcommandHelp(c)
+	}
+	var names []string
+	for _, command := range c.Command.Subcommands {
+		names = append(names, command.Name)
+	}
+	return cli.Exit(suggest.Unknown("command", c.Args().First(), names), statusUsage)
+}

@@ -1,0 +1,123 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// pipelineRun follows one pipeline of the run command to its end, and tells the user how it went.
+type pipelineRun struct {
+	spec     *pipeline.Spec
+	plan     pipeline.Plan
+	job      *dataplane.Job
+	control  *controller.Controller
+	messages *log.Logger
+	began    time.Time
+}
+
+// awaitAll lets each pipeline end by itself, so that one that fails stops no other, and returns the worst status.
+func awaitAll(interrupted context.Context, runs []*pipelineRun) error {
+	statuses := make([]int, len(runs))
+	var running sync.WaitGroup
+	for i, run := range runs {
+		running.Go(func() { statuses[i] = run.await(interrupted) })
+	}
+	running.Wait()
+	for _, status := range []int{statusFailed, statusRejected} {
+		if slices.Contains(statuses, status) {
+			return cli.Exit("", status)
+		}
+	}
+	return nil
+}
+
+func (r *pipelineRun) await(interrupted context.Context) (status int) {
+	running, ended := context.WithCancel(context.Background())
+	var helpers sync.WaitGroup
+	helpers.Go(func() {
+		if err := r.control.Manage(running, r.spec, r.plan, r.job); err != nil {
+			r.say("the plan stays as it is from now on: %v", err)
+		}
+	})
+	cutShort := false
+	helpers.Go(func() {
+		select {
+		case <-interrupted.Done():
+			cutShort = !slices.ContainsFunc(r.spec.Steps, func(step *pipeline.Step) bool { return step.Endless })
+			r.interrupt(running)
+		case <-running.Done():
+		}
+	})
+	err := r.job.Wait()
+	ended()
+	helpers.Wait()
+
+	records := r.job.Records()
+	if err == nil {
+		r.say("read %s and wrote %s in %v",
+			counted(records.Read, "record"), counted(records.Written, "row"), time.Since(r.began).Round(time.Millisecond))
+	}
+	if records.Rejected > 0 {
+		r.reportRejects(records)
+		status = statusRejected
+	}
+	switch {
+	case err != nil:
+		r.messages.Printf("tsalps: %s: %v", r.spec.Name, err)
+	case cutShort:
+		r.say("interrupted before the end of the input: the output covers only what was read")
+	default:
+		return status
+	}
+	return statusFailed
+}
+
+// interrupt answers Ctrl-C. Files can be read again, so half a result from them is thrown away; anything else is finished.
+func (r *pipelineRun) interrupt(running context.Context) {
+	if !r.job.Live() {
+		r.job.Abort(errors.New("interrupted before the end of the input; no output file was made or changed"))
+		return
+	}
+	again, stop := untilInterrupted(running)
+	defer stop()
+	r.say("interrupted: finishing what has been read, open windows included; press Ctrl-C again to give up")
+	r.job.Stop()
+	<-again.Done()
+	r.job.Abort(errors.New("interrupted again; the records that were still on their way are not in the output"))
+}
+
+func (r *pipelineRun) reportRejects(records pipeline.RecordCounts) {
+	url, first := r.job.Rejects()
+	late := ""
+	if records.Late > 0 {
+		late = fmt.Sprintf(" (%d late)", records.Late)
+	}
+	r.say("rejected %s%s; see %s", counted(records.Rejected, "record"), late, url)
+	if first.File != "" {
+		r.messages.Printf("  %s:%d: %s", first.File, first.Line, first.Reason)
+	} else {
+		r.messages.Printf("  step %s: %s", first.Step, first.Reason)
+	}
+}
+
+func (r *pipelineRun) say(format string, args ...any) {
+	r.messages.Printf("%s: %s", r.spec.Name, fmt.Sprintf(format, args...))
+}
+
+func counted(count int64, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}

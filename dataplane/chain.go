@@ -1,0 +1,45 @@
+package dataplane
+
+import (
+	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// consumerAt fuses a step of the task's stage with all that follow it. For a
+// read or an aggregate, whose batches the task makes, it takes the step's output.
+func (t *task) consumerAt(at *pipeline.Step) step.Consumer {
+	switch operation := at.Operation.(type) {
+	case *pipeline.Read, *pipeline.Aggregate:
+		return t.consumerAfter(at)
+	case *pipeline.Write:
+		return newWriter(t, at, operation).consume
+	default:
+		return step.Fuse(at, t.job.needs.Output[at], t, t.consumerAfter(at))
+	}
+}
+
+// consumerAfter hands a step's output to every step that reads it, in this stage or another.
+func (t *task) consumerAfter(from *pipeline.Step) step.Consumer {
+	var readers []step.Consumer
+	for _, to := range from.To {
+		switch target := t.job.stageOf[to.Stage]; {
+		case target == t.stage:
+			readers = append(readers, t.consumerAt(to))
+		case target.aggregation != nil:
+			readers = append(readers, newKeyedOutlet(newEdge(t, from, target)).consume)
+		default:
+			readers = append(readers, newEdge(t, from, target).forward)
+		}
+	}
+	if len(readers) == 1 {
+		return readers[0]
+	}
+	return func(batch *record.Batch) {
+		mark := t.arena.Mark()
+		for _, read := range readers {
+			read(batch)
+			t.arena.Release(mark)
+		}
+	}
+}

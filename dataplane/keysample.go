@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"strings"
 	"sync"
 
@@ -43,7 +44,9 @@ func (s *keySample) add(keys []record.Column, hashes []uint64) {
 	if s.groups == nil {
 		s.groups = make([]uint32, pipeline.KeyGroups)
 	}
-	for row := 0; row < len(hashes); row += 1 + len(hashes)/samplesPerBatch {
+	// Even steps would miss keys that come round in turn.
+	gaps := 1 + 2*(len(hashes)/samplesPerBatch)
+	for row := rand.IntN(gaps); row < len(hashes); row += 1 + rand.IntN(gaps) {
 		hash := hashes[row]
 		s.groups[partitioner.GroupOf(hash)]++
 		s.sketch.Add(hash)

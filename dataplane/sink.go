@@ -44,6 +44,8 @@ type sink struct {
 	lock sync.Mutex
 	// output is nil once the sink has ended; what comes after a failure is dropped.
 	output connector.Sink
+	// used is set once there are rows. Until then a commit would only replace earlier output with nothing.
+	used bool
 	// next is the position that each lane has reached, and early holds what came before its turn.
 	next  map[uint64]uint64
 	early map[place]encoded
@@ -102,6 +104,7 @@ func (s *sink) hand(batch encoded, meter *jobMeter) error {
 		s.output = nil
 		return err
 	}
+	s.used = true
 	meter.written.Add(int64(batch.rows))
 	return nil
 }
@@ -109,7 +112,7 @@ func (s *sink) hand(batch encoded, meter *jobMeter) error {
 func (s *sink) commit() error {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if s.output == nil {
+	if s.output == nil || !s.used {
 		return nil
 	}
 	return s.output.Commit()

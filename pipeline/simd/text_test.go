@@ -1,0 +1,88 @@
+package simd
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// eachRandomText calls check with padded bytes of many lengths.
+func eachRandomText(check func(random *rand.Rand, text []byte, arena *record.Arena)) {
+	var arena record.Arena
+	for seed := range uint64(1000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		text := arena.Text(random.IntN(300))
+		for i := range text[:cap(text)] {
+			text[:cap(text)][i] = byte(random.Uint32())
+		}
+		check(random, text, &arena)
+		arena.Reset()
+	}
+}
+
+func TestMatchAndPositions(t *testing.T) {
+	eachRandomText(func(random *rand.Rand, text []byte, arena *record.Arena) {
+		low := random.IntN(256)
+		class := Class{Low: byte(low), High: byte(min(low+random.IntN(1<<random.IntN(9)), 255)), Fold: byte(random.IntN(2) * 0x20)}
+		var want []uint32
+		for at, b := range text {
+			if class.Low <= b|class.Fold && b|class.Fold <= class.High {
+				want = append(want, uint32(at))
+			}
+		}
+		masks := Match(text, class, arena)
+		if got := Positions(masks, arena.Indexes(Count(masks)+64)); !slices.Equal(got, want) {
+			t.Fatalf("%+v in %x: got %v, want %v", class, text, got, want)
+		}
+		twin := make([]uint64, len(text)/64)
+		if matchPortable(text, twin, class); !slices.Equal(twin, masks[:len(twin)]) {
+			t.Fatalf("%+v in %x: the portable masks are %x, not %x", class, text, twin, masks)
+		}
+		if got := positionsPortable(masks, nil); !slices.Equal(got, want) {
+			t.Fatalf("the portable positions of %x are %v", masks, got)
+		}
+	})
+}
+
+func TestLowerASCII(t *testing.T) {
+	eachRandomText(func(_ *rand.Rand, text []byte, arena *record.Arena) {
+		want := bytes.Clone(text)
+		for at, b := range want {
+			if 'A' <= b && b <= 'Z' {
+				want[at] += 'a' - 'A'
+			}
+		}
+		for _, lower := range []func(lowered, text []byte){LowerASCII, lowerPortable} {
+			got := arena.Text(len(text))
+			if lower(got, text); !bytes.Equal(got, want) {
+				t.Fatalf("%x was lowered to %x", text, got)
+			}
+		}
+	})
+}
+
+func TestPack(t *testing.T) {
+	eachRandomText(func(random *rand.Rand, text []byte, _ *record.Arena) {
+		spans, want := make([]record.Span, 20), make([]Packed, 20)
+		for i := range spans {
+			start := random.IntN(len(text) + 1)
+			end := min(start+random.IntN(20), len(text))
+			spans[i] = record.Span{Start: uint32(start), End: uint32(end)}
+			padded := [Long]byte{Long - 1: byte(min(end-start, Long))}
+			if end-start < Long {
+				copy(padded[:], text[start:end])
+			}
+			want[i] = Packed{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])}
+		}
+		for _, pack := range []func([]Packed, []byte, []record.Span){Pack, packPortable} {
+			got := make([]Packed, len(spans))
+			if pack(got, text, spans); !slices.Equal(got, want) {
+				t.Fatalf("%v of %x: got %x, want %x", spans, text, got, want)
+			}
+		}
+	})
+}

@@ -150,14 +150,15 @@ func TestLimits(t *testing.T) {
 	}
 	const read = "steps:\n- read: {url: a}\n"
 	for want, source := range map[string]string{
-		"larger than 1 MiB":        strings.Repeat("#", pipeline.MaxFileBytes+1),
-		"nested more than 32 deep": "steps: " + strings.Repeat("[", 20000),
-		"1:65: values are nested":  strings.Repeat("- ", 20000),
-		"more than 40000 keys":     "steps: [" + strings.Repeat("a,", 30000) + "]",
-		"at most 1000 steps":       read + strings.Repeat("- filter: true\n", 1000),
-		"at most 1000 fields":      read + "- map:\n" + numbered("    f%d: %d\n", 1000),
-		"aliases and variables":    "a0: &a0 x\n" + numbered("a%[1]d: &a%[1]d [*a%[2]d, *a%[2]d]\n", 80),
-		"2:9: this is not UTF-8":   "steps:\n- name: \xe9\n",
+		"larger than 1 MiB":         strings.Repeat("#", pipeline.MaxFileBytes+1),
+		"nested more than 32 deep":  "steps: " + strings.Repeat("[", 20000),
+		"1:65: values are nested":   strings.Repeat("- ", 20000),
+		"more than 40000 keys":      "steps: [" + strings.Repeat("a,", 30000) + "]",
+		"more than 200 blank lines": "name: |\n" + strings.Repeat("\n", 50000),
+		"at most 1000 steps":        read + strings.Repeat("- filter: true\n", 1000),
+		"at most 1000 fields":       read + "- map:\n" + numbered("    f%d: %d\n", 1000),
+		"aliases and variables":     "a0: &a0 x\n" + numbered("a%[1]d: &a%[1]d [*a%[2]d, *a%[2]d]\n", 80),
+		"2:9: this is not UTF-8":    "steps:\n- name: \xe9\n",
 	} {
 		if got := outcome([]byte(source)); !strings.Contains(got, want) {
 			t.Errorf("got %.200q, want %q", got, want)

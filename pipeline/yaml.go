@@ -14,10 +14,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// The YAML parser takes quadratic time in both of these.
+// The YAML library takes quadratic time in each of these.
 const (
-	maxTokens  = 40000
-	maxNesting = 32
+	maxTokens     = 40000
+	maxNesting    = 32
+	maxBlankLines = 200
 )
 
 const quoteAdvice = "put the whole value in single quotes"
@@ -46,13 +47,24 @@ func (p *parser) decode(data []byte) string {
 	}
 	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
 	p.lines = strings.Split(source, "\n")
+	if p.screenLines(); p.err != nil {
+		return ""
+	}
+	return source
+}
+
+func (p *parser) screenLines() {
+	lastText := -1
 	for number, line := range p.lines {
 		if at := strings.IndexAny(line, "\x00\uFFFD"+maskedOpen+maskedClose); at >= 0 {
 			p.fail(&node{line: number + 1, column: len([]rune(line[:at])) + 1}, "this is not UTF-8 text; save the file as UTF-8")
-			return ""
+		}
+		if strings.TrimSpace(line) != "" {
+			lastText = number
+		} else if number-lastText > maxBlankLines {
+			p.fail(&node{line: number + 1}, "more than %d blank lines follow each other; remove them", maxBlankLines)
 		}
 	}
-	return source
 }
 
 // splitDocuments does the parser's own job, because it drops all that follows an empty document.
@@ -145,19 +157,16 @@ func isWholeValue(tokens token.Tokens, i int) bool {
 
 // explainSyntax says what to do about the ways in which an expression or a URL trips YAML.
 func explainSyntax(message, line string) string {
-	for _, trap := range []struct{ pattern, cause string }{
-		{`^ *\t`, ""},
-		{` \? .*: `, `reads the ":" of "a ? b : c" as the end of a key`},
-		{`: +("[^"]*"|'[^']*') *[^\s,}\]#]`, "ends a value that starts with a quote at the closing quote"},
-		{`\{.*: +[^\s\[{"'][^,:]*\[`, `does not allow "[" in a value between braces`},
-		{`: +[*&@%` + "`]", "gives the first character of this value a meaning of its own"},
+	for _, trap := range []struct{ pattern, explanation string }{
+		{`^ *\t`, "does not allow tabs in indentation; use spaces"},
+		{`(^ *-?|:)\x{a0}`, "does not take a no-break space (U+00A0) for a space; type the spaces on this line again"},
+		{` \? .*: `, `reads the ":" of "a ? b : c" as the end of a key; ` + quoteAdvice},
+		{`: +("[^"]*"|'[^']*') *[^\s,}\]#]`, "ends a value that starts with a quote at the closing quote; " + quoteAdvice},
+		{`\{.*: +[^\s\[{"'][^,:]*\[`, `does not allow "[" in a value between braces; ` + quoteAdvice},
+		{`: +[*&@%` + "`]", "gives the first character of this value a meaning of its own; " + quoteAdvice},
 	} {
-		switch {
-		case !regexp.MustCompile(trap.pattern).MatchString(line):
-		case trap.cause == "":
-			return "YAML does not allow tabs in indentation; use spaces"
-		default:
-			return "YAML " + trap.cause + "; " + quoteAdvice
+		if regexp.MustCompile(trap.pattern).MatchString(line) {
+			return "YAML " + trap.explanation
 		}
 	}
 	return "this is not valid YAML: " + message + "; check the indentation, brackets and quotes"

@@ -5,9 +5,9 @@ import "math"
 const (
 	// A key that brings one record a round puts up with a lead of
 	// baseAllowance - eagerness. Lighter keys put up with more, so the heaviest spread first.
-	baseAllowance, eagerness = 3, 0.7
+	baseAllowance, eagerness = 3, 1.5
 	// replicaCost is the regret that buys a key its next replica, shared among those it has.
-	replicaCost = 84
+	replicaCost = 56
 	// rent is the regret that a key pays off at each review. At dropCredit it gives up a replica.
 	rent, dropCredit = 0.5, 200
 
@@ -22,60 +22,54 @@ const (
 	probes = 7
 )
 
-// hotKey is a key that the sender has split.
+// hotKey is a key that the sender has split. Its rate is its records a round: at 1 it fills a task by itself.
 type hotKey struct {
 	hash uint64
 	// replicas are the tasks that it may go to, oldest first. The first is its owner.
 	replicas []uint16
-	// last is the replica that took its latest record, and cursor the latest that was probed.
+	// last is the replica that took its latest record, and cursor the next to be probed.
 	last, cursor int
 	// regret adds up how far the lightest replica was over the allowance, record by record.
-	regret float32
+	regret, allowance float32
 	// records is a fading count of its records since the ledger's clock read since.
 	records, since float32
 }
 
-// rate returns the key's records a round. At 1 it fills a task by itself.
-func (k *hotKey) rate(now float32) float32 { return k.records / (now - k.since) }
-
 // choose returns the least loaded replica. Of very many it probes a few in
 // turn, which keeps up because a choice stays in the running until it is beaten.
 func (k *hotKey) choose(loads *ledger) uint16 {
-	best, lowest := 0, loads.cost(k.replicas[0])
-	if cost := loads.cost(k.replicas[k.last]); cost < lowest {
-		best, lowest = k.last, cost
+	lowest := min(loads.bid(k.replicas[0], 0), loads.bid(k.replicas[k.last], k.last))
+	if k.cursor >= len(k.replicas) {
+		k.cursor = 1
 	}
-	cursor := k.cursor
-	for range min(len(k.replicas)-1, probes) {
-		if cursor++; cursor >= len(k.replicas) {
-			cursor = 1
-		}
-		if cost := loads.cost(k.replicas[cursor]); cost < lowest {
-			best, lowest = cursor, cost
-		}
+	// The last stretch overlaps the one before it, to be as long.
+	end := min(k.cursor+probes, len(k.replicas))
+	for i := max(end-probes, 1); i < end; i++ {
+		lowest = min(lowest, loads.bid(k.replicas[i], i))
 	}
-	k.last, k.cursor = best, cursor
+	k.last, k.cursor = int(uint16(lowest)), end
 	k.records++
-	return k.replicas[best]
+	return k.replicas[k.last]
 }
 
 // suffer notes the lead of the key's lightest replica, and reports whether the
 // key has now lost more for want of another replica than one costs.
-func (k *hotKey) suffer(lead, now float32) bool {
-	if lead <= -eagerness {
-		return false
-	}
-	allowance := baseAllowance/float32(math.Sqrt(float64(k.rate(now)))) - eagerness
-	if lead > allowance {
-		k.regret += lead - allowance
-	}
-	return k.regret*(float32(len(k.replicas))+1.6) > replicaCost
+func (k *hotKey) suffer(lead float32) bool {
+	k.regret += max(0, lead-k.allowance)
+	return k.regret*float32(len(k.replicas)) > replicaCost
+}
+
+// reassess sets the key's allowance from its rate, and returns the rate.
+func (k *hotKey) reassess(now float32) float32 {
+	rate := k.records / (now - k.since)
+	k.allowance = baseAllowance/float32(math.Sqrt(float64(rate))) - eagerness
+	return rate
 }
 
 // review drops the replicas that the key no longer needs, newest first, and
 // reports whether it is still split. The clock is about to restart from now.
 func (k *hotKey) review(now float32) bool {
-	rate := k.rate(now)
+	rate := k.reassess(now)
 	k.records, k.since = k.records*rateKept, (k.since-now)*rateKept
 	kept := len(k.replicas)
 	if k.regret -= rent; k.regret < -dropCredit {

@@ -3,9 +3,9 @@ package partitioner
 const (
 	// At each review a task keeps this part of its lead, or of its lag. A lead
 	// fades slowly, so a small lasting overload adds up to one that is noticed.
-	leadKept, lagKept = 0.97, 0.9
+	leadKept, lagKept = 0.98, 0.9
 	// maxLag bounds the burst with which a starved task catches up.
-	maxLag = 18
+	maxLag = 28
 	// handicapPerStep is how much lighter a task must be to beat one that is a Distance nearer.
 	handicapPerStep = 0.125
 )
@@ -22,11 +22,14 @@ type ledger struct {
 }
 
 type account struct {
+	// load includes the task's handicap, so the lowest is the lightest task or the nearest of those about as light.
 	load float32
 	// price is what a record adds to load. It is 1 when all tasks are due the same.
 	price    float32
 	distance Distance
 }
+
+func (a *account) handicap() float32 { return handicapPerStep * float32(a.distance) }
 
 func newLedger(tasks int, distances []Distance) ledger {
 	accounts := make([]account, tasks)
@@ -34,6 +37,7 @@ func newLedger(tasks int, distances []Distance) ledger {
 		accounts[task].price = 1
 		if distances != nil {
 			accounts[task].distance = distances[task]
+			accounts[task].load = accounts[task].handicap()
 		}
 	}
 	return ledger{accounts: accounts, tick: 1 / float32(tasks)}
@@ -41,10 +45,10 @@ func newLedger(tasks int, distances []Distance) ledger {
 
 func (l *ledger) lead(task uint16) float32 { return l.accounts[task].load - l.now }
 
-// cost orders the tasks that could take a record: the lightest, or the nearest of those about as light.
-func (l *ledger) cost(task uint16) float32 {
-	account := &l.accounts[task]
-	return account.load + handicapPerStep*float32(account.distance)
+// bid packs a task's load above a tag, so that min finds the tag of the lightest without a branch.
+func (l *ledger) bid(task uint16, tag int) int64 {
+	const fractions = 256
+	return int64(l.accounts[task].load*fractions)<<16 | int64(tag)
 }
 
 func (l *ledger) charge(task uint16) {
@@ -76,12 +80,12 @@ func (l *ledger) review() {
 	var mean float32
 	for task := range l.accounts {
 		account := &l.accounts[task]
-		lead := account.load - l.now
+		lead := account.load - account.handicap() - l.now
 		account.load = max(lead*leadKept, lead*lagKept, -maxLag)
 		mean += account.load / account.price * l.tick
 	}
 	for task := range l.accounts {
-		l.accounts[task].load -= mean
+		l.accounts[task].load += l.accounts[task].handicap() - mean
 	}
 	l.now = 0
 }

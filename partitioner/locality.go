@@ -21,7 +21,7 @@ const (
 // withholds from a worker's tasks, that worker's own senders make up.
 type locality struct {
 	sketch *Sketch
-	random uint64
+	random dice
 	// samples counts all that were taken, and estimated those before the last estimate.
 	samples, estimated int
 	// skip is the number of records before the next sample.
@@ -33,8 +33,7 @@ func (l *locality) observe(hashes []uint64) {
 	for ; l.skip < len(hashes); l.skip++ {
 		l.sketch.Add(hashes[l.skip])
 		if l.samples++; l.samples > warmSample {
-			l.random = mix(l.random)
-			l.skip += int(l.random % (2*meanGap - 1))
+			l.skip += l.random.below(2*meanGap - 1)
 		}
 	}
 	l.skip -= len(hashes)

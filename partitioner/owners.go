@@ -3,11 +3,15 @@ package partitioner
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// Owners gives the task that owns each key group. Its methods never change it.
+// rebalanceSlack is how far above the mean Rebalance lets a task stay, to save moves.
+const rebalanceSlack = 0.02
+
+// Owners gives the task that owns each key group. Its exported methods never change it.
 type Owners []uint16
 
 // OwnersOf returns a plan's table, or the groups dealt in turn if it has none.
@@ -28,84 +32,110 @@ func (o Owners) Of(hash uint64) int { return int(o[GroupOf(hash)]) }
 // Resize returns a table for the given number of tasks in which no task has two
 // groups more than another, moving as few groups as possible.
 func (o Owners) Resize(tasks int) Owners {
+	resized := slices.Clone(o)
+	resized.spread(indexes(len(o)), tasks)
+	return resized
+}
+
+// Rebalance returns a table for the given number of tasks that evens out loads,
+// which has an entry for each key group, and moves few groups. Loads come from
+// a sample, so the groups with none are not taken for free: they are spread evenly.
+func (o Owners) Rebalance(loads []float64, tasks int) Owners {
+	order := descending(loads)
+	sampled := sort.Search(len(order), func(rank int) bool { return loads[order[rank]] <= 0 })
+	balanced := slices.Clone(o)
+	balanced.pack(order[:sampled], loads, tasks)
+	balanced.spread(order[sampled:], tasks)
+	return balanced
+}
+
+// spread gives every task the same number of the given groups, to within one.
+func (o Owners) spread(groups []int, tasks int) {
 	held := make([]int, tasks)
-	for _, owner := range o {
-		if int(owner) < tasks {
+	for _, group := range groups {
+		if owner := int(o[group]); owner < tasks {
 			held[owner]++
 		}
 	}
 	// The groups left over by the division stay with the tasks that hold the most.
 	room := make([]int, tasks)
 	for rank, task := range descending(held) {
-		room[task] = len(o) / tasks
-		if rank < len(o)%tasks {
+		room[task] = len(groups) / tasks
+		if rank < len(groups)%tasks {
 			room[task]++
 		}
 	}
 	var moving []int
-	for group, owner := range o {
-		if int(owner) < tasks && room[owner] > 0 {
+	for _, group := range groups {
+		if owner := int(o[group]); owner < tasks && room[owner] > 0 {
 			room[owner]--
 		} else {
 			moving = append(moving, group)
 		}
 	}
-	resized, task := slices.Clone(o), 0
+	task := 0
 	for _, group := range moving {
 		for room[task] == 0 {
 			task++
 		}
-		resized[group] = uint16(task)
+		o[group] = uint16(task)
 		room[task]--
 	}
-	return resized
 }
 
-const (
-	// unseenShare is the least share of the load that Rebalance credits to keys outside its sample.
-	unseenShare = 0.1
-	// rebalanceSlack is how far above the mean Rebalance lets a task stay, to save moves.
-	rebalanceSlack = 0.02
-)
-
-// Rebalance returns a table for the given number of tasks that evens out loads,
-// which has one entry for each key group, and moves few groups.
-func (o Owners) Rebalance(loads []float64, tasks int) Owners {
-	total := 0.0
-	for _, load := range loads {
-		total += load
-	}
-	if !(total > 0) {
-		return o.Resize(tasks)
-	}
-	weights := make([]float64, len(o))
-	for group := range weights {
-		weights[group] = unseenShare/float64(len(o)) + (1-unseenShare)*loads[group]/total
-	}
-	limit := (1 + rebalanceSlack) / float64(tasks)
-	balanced, carried := slices.Clone(o), make([]float64, tasks)
-	var moving []int
-	for _, group := range descending(weights) {
-		if owner := int(o[group]); owner < tasks && (carried[owner] == 0 || carried[owner]+weights[group] <= limit) {
-			carried[owner] += weights[group]
-		} else {
-			moving = append(moving, group)
+// pack evens out the loads of the given groups, which come heaviest first.
+func (o Owners) pack(groups []int, loads []float64, tasks int) {
+	// settled is the load of the groups decided so far, and expected adds the rest where they now are.
+	settled, expected, fair := make([]float64, tasks), make([]float64, tasks), 0.0
+	for _, group := range groups {
+		fair += loads[group] / float64(tasks)
+		if owner := int(o[group]); owner < tasks {
+			expected[owner] += loads[group]
 		}
 	}
-	for _, group := range moving {
-		lightest := slices.Index(carried, slices.Min(carried))
-		balanced[group] = uint16(lightest)
-		carried[lightest] += weights[group]
+	limit := fair * (1 + rebalanceSlack)
+	for _, group := range groups {
+		owner, load := int(o[group]), loads[group]
+		target := roomiest(settled, expected, limit-load)
+		if owner < tasks {
+			fits := settled[owner] == 0 || settled[owner]+load <= limit || settled[owner] <= settled[target]
+			// One heavy group that closes the gap between two tasks saves moving many light ones.
+			closesGap := expected[owner] > limit && expected[owner]-load >= fair*(1-rebalanceSlack) &&
+				expected[target]+load <= limit
+			if fits && !closesGap {
+				target = owner
+			}
+			expected[owner] -= load
+		}
+		o[group] = uint16(target)
+		settled[target] += load
+		expected[target] += load
 	}
-	return balanced
+}
+
+// roomiest returns the task that expects the least of those that have settled
+// at most ceiling. If there is none, it returns the one that has settled the least.
+func roomiest(settled, expected []float64, ceiling float64) int {
+	best := slices.Index(settled, slices.Min(settled))
+	for task := range settled {
+		if settled[task] <= ceiling && expected[task] < expected[best] {
+			best = task
+		}
+	}
+	return best
 }
 
 // descending returns the indexes of values, largest value first and equal values in order.
 func descending[T cmp.Ordered](values []T) []int {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
+	order := indexes(len(values))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(values[b], values[a]), a-b) })
 	return order
+}
+
+func indexes(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
 }

@@ -32,14 +32,6 @@ type TSAConfig struct {
 const (
 	// reviewRounds is the time between reviews, at which the past fades and keys fold back.
 	reviewRounds = 16
-	// coldAllowance is the lead from which a task's cold keys are counted as suspects.
-	coldAllowance = 1
-	// A suspect is hot once it has hotBlame, of which one record brings at most maxBlame.
-	hotBlame, maxBlame = 64, 24
-	// blameReviews is the half-life of blame.
-	blameReviews = 32
-	// The sketch of suspects has baseSuspects counters, and suspectsPerTask more for each task.
-	baseSuspects, suspectsPerTask = 64, 4
 	// skipCost is how much lighter a task must be, times the key's rate, for each earlier candidate that it is to pass.
 	skipCost = 1.6
 	// nearCost is how much lighter a task on the sender's worker must be to pass them all.
@@ -53,15 +45,14 @@ const (
 //
 // Its clock is the count of records, so it works the same at any rate.
 type TSA struct {
-	owners Owners
-	loads  ledger
-	hot    hotSet
-	// suspects holds the blame of cold keys: the leads that their records met at their owners.
-	suspects counters
+	owners   Owners
+	loads    ledger
+	hot      hotSet
+	suspects suspects
 	// locality is nil unless the senders are symmetric.
 	locality *locality
 	// untilReview counts records.
-	untilReview, reviews int
+	untilReview int
 	// taken is room for grow to mark a key's replicas.
 	taken []bool
 }
@@ -72,12 +63,12 @@ func NewTSA(config TSAConfig) *TSA {
 		owners:      config.Owners,
 		loads:       newLedger(config.Tasks, config.Distance),
 		hot:         newHotSet(),
-		suspects:    newCounters(baseSuspects + suspectsPerTask*config.Tasks),
+		suspects:    newSuspects(config.Tasks, config.Seed),
 		untilReview: reviewRounds * config.Tasks,
 		taken:       make([]bool, config.Tasks),
 	}
 	if config.Symmetric && slices.Contains(config.Distance, SameWorker) && slices.Max(config.Distance) > SameWorker {
-		t.locality = &locality{sketch: NewSketch(localityKeys), random: config.Seed}
+		t.locality = &locality{sketch: NewSketch(localityKeys), random: dice(config.Seed)}
 	}
 	return t
 }
@@ -102,13 +93,13 @@ func (t *TSA) route(hashes []uint64, tasks []uint16) {
 		var task uint16
 		if key := t.hot.find(hash); key != nil {
 			task = key.choose(&t.loads)
-			if key.suffer(t.loads.lead(task), t.loads.now) {
+			if key.suffer(t.loads.lead(task)) {
 				t.grow(key)
 			}
 		} else {
 			task = t.owners[GroupOf(hash)]
-			if lead := t.loads.lead(task); lead > coldAllowance {
-				t.blame(hash, task, lead)
+			if t.suspects.sample() && t.suspects.blame(hash, t.loads.lead(task)) {
+				t.split(hash, task)
 			}
 		}
 		t.loads.charge(task)
@@ -116,13 +107,11 @@ func (t *TSA) route(hashes []uint64, tasks []uint16) {
 	}
 }
 
-// blame charges a cold key with its owner's overload, and splits it if that keeps happening.
-func (t *TSA) blame(hash uint64, owner uint16, lead float32) {
-	if t.suspects.add(hash, min(uint32(lead), maxBlame)) <= hotBlame || len(t.hot.keys) == maxHotKeys {
-		return
+// split makes a cold key hot.
+func (t *TSA) split(hash uint64, owner uint16) {
+	if len(t.hot.keys) < maxHotKeys {
+		t.grow(t.hot.add(hotKey{hash: hash, replicas: []uint16{owner}, records: 1, since: t.loads.now - priorRounds}))
 	}
-	t.suspects.forget(hash)
-	t.grow(t.hot.add(hotKey{hash: hash, replicas: []uint16{owner}, records: 1, since: t.loads.now - priorRounds}))
 }
 
 // grow gives a key one more replica. Every sender walks a key's candidates in
@@ -139,7 +128,7 @@ func (t *TSA) grow(key *hotKey) {
 		t.taken[task] = true
 	}
 	var (
-		step, perSkip = stride(key.hash, tasks), skipCost / key.rate(t.loads.now)
+		step, perSkip = stride(key.hash, tasks), skipCost / key.reassess(t.loads.now)
 		keepNear      = t.locality != nil && t.locality.common(key.hash)
 		best, lowest  = uint16(0), float32(math.MaxFloat32)
 		skipped       float32
@@ -163,9 +152,7 @@ func (t *TSA) grow(key *hotKey) {
 func (t *TSA) review() {
 	t.hot.review(t.loads.now)
 	t.loads.review()
-	if t.reviews++; t.reviews%blameReviews == 0 {
-		t.suspects.halve()
-	}
+	t.suspects.review()
 	if t.locality != nil && t.locality.due() {
 		t.loads.favour(t.locality.estimate())
 	}

@@ -12,8 +12,8 @@ const (
 	// forecastSteps how far it looks: past the step under way, to the end of the next.
 	forecastStep  = 0.5
 	forecastSteps = 2
-	// shortestDrain is the least number of seconds to plan on for a backlog, and what stored input is given.
-	shortestDrain = 1.0
+	// shortestDrain is the least number of seconds to plan on for a backlog, and storedDrain what stored input is given.
+	shortestDrain, storedDrain = 1.0, 0.25
 )
 
 // sourceKind is how much a source can tell of its demand.
@@ -109,7 +109,7 @@ func (d *demand) rate(pressed bool) float64 {
 	case !pressed:
 		return d.expected()
 	case d.kind == stored:
-		return d.backlog() / shortestDrain
+		return d.backlog() / storedDrain
 	default:
 		return d.expected() + d.backlog()/d.drain
 	}

@@ -27,8 +27,8 @@ type keyModel struct {
 	heavy []float64
 	// lumpiness is the sum of the squared shares of all groups but the heaviest, beyond that of even ones.
 	lumpiness float64
-	// hottest is the commonest key.
-	hottest pipeline.HotKey
+	// hottest names the commonest key of the heaviest group, if the engine has.
+	hottest string
 }
 
 func (k *keyModel) observe(observed *pipeline.KeyObservation, seconds float64) {
@@ -52,11 +52,14 @@ func (k *keyModel) observe(observed *pipeline.KeyObservation, seconds float64) {
 		}
 	}
 	k.total, k.variance = k.total*kept+added, k.variance*kept*kept+added
-	if k.hottest = (pipeline.HotKey{}); len(observed.Hot) > 0 && observed.Hot[0].Share > 0 {
-		k.hottest = observed.Hot[0]
-		k.hottest.Share = min(k.hottest.Share, 1)
-	}
 	k.summarise()
+	// The engine's list may lag behind the sample, so it only lends a name to the heaviest group.
+	k.hottest = ""
+	for _, hot := range slices.Backward(observed.Hot) {
+		if k.top() > 0 && k.groups[partitioner.GroupOf(hot.Hash)]/k.total == k.top() {
+			k.hottest = hot.Label
+		}
+	}
 }
 
 // contradicts reports whether a sample of that size shows that some group has
@@ -112,6 +115,23 @@ func (k *keyModel) top() float64 {
 
 // worthSplitting reports whether TSA would find a key to split among so many tasks.
 func (k *keyModel) worthSplitting(tasks int) bool { return k.top()*float64(tasks) >= splittable }
+
+// loads returns the best guess at each group's load. As Good and Turing found, a sample
+// has missed about as much as it saw only once, so that much is spread over all groups.
+func (k *keyModel) loads() []float64 {
+	loads, missed := make([]float64, pipeline.KeyGroups), 0.0
+	for group, count := range k.groups {
+		if count > 1 {
+			loads[group] = count
+		} else {
+			missed += count
+		}
+	}
+	for group := range loads {
+		loads[group] += missed / pipeline.KeyGroups
+	}
+	return loads
+}
 
 // under returns the hottest task's share under a given table.
 func (k *keyModel) under(owners partitioner.Owners, tasks int) float64 {

@@ -119,7 +119,7 @@ func (s *stage) realise(chosen layout) (pipeline.StagePlan, layout) {
 		chosen.method = rebalanced
 	}
 	if chosen.method == rebalanced {
-		plan.Owners = owners.Rebalance(s.keys.groups, chosen.tasks)
+		plan.Owners = owners.Rebalance(s.keys.loads(), chosen.tasks)
 	}
 	chosen.share = s.measure(plan).share
 	return plan, chosen

@@ -24,47 +24,10 @@ const (
 )
 
 const (
-	// usableCores is the share of the cores in use from which none is left.
-	usableCores = 0.8
-	// Tasks are waiting, and not merely sharing the machine with other programs,
-	// when they are busy this many times as long as the processor is.
-	waitingRatio = 3
 	// A limit is told once it has lasted noticeAfter seconds, and again only after forgetAfter seconds without it.
 	noticeAfter = 1.0
 	forgetAfter = 10.0
 )
-
-// processor compares the time that tasks are busy with the processor time that they use.
-type processor struct {
-	// cores is 0 if the engine does not say.
-	cores int
-	// used is in cores, and busy in tasks.
-	used average
-	busy float64
-}
-
-func (p *processor) observe(observation *pipeline.Observation, stages []*stage) {
-	seconds := observation.Interval.Seconds()
-	p.cores, p.busy = max(observation.Cores, 0), 0
-	p.used.add(max(observation.CPU.Seconds(), 0), seconds, fading(seconds, quickMemory))
-	for _, s := range stages {
-		p.busy += s.activity.busy.value()
-	}
-}
-
-// speedup returns by what factor the free cores would let a stage's throughput
-// rise through having more tasks than cores. That is 1 unless its tasks wait.
-func (p *processor) speedup(s *stage) float64 {
-	used := p.used.value()
-	switch {
-	case p.cores == 0 || used == 0:
-		return math.Inf(1)
-	case s.activity.busy.value() < used || p.busy < waitingRatio*used || used > usableCores*float64(p.cores):
-		return 1
-	default:
-		return float64(p.cores) / used
-	}
-}
 
 // findCapacity sets sizes, limit and capacity.
 func (s *stage) findCapacity(cpu *processor, now float64, sinkIsFull bool) {
@@ -74,15 +37,10 @@ func (s *stage) findCapacity(cpu *processor, now float64, sinkIsFull bool) {
 			s.sizes.Max, s.limit = max(int(tasks), s.sizes.Min), limit
 		}
 	}
-	tasks := float64(s.current.tasks)
-	if speedup := cpu.speedup(s); speedup == 1 {
-		restrict(max(tasks, float64(cpu.cores)), LimitCores)
-	} else if busy := s.activity.busy.value(); busy > 0 {
-		restrict(max(tasks, float64(cpu.cores), busy*speedup), LimitCores)
-	}
+	restrict(cpu.mostTasks(s), LimitCores)
 	restrict(s.trial.mostTasks(now), LimitGain)
 	if sinkIsFull {
-		restrict(tasks, LimitSink)
+		restrict(float64(s.current.tasks), LimitSink)
 		s.limit, s.capacity = LimitSink, s.activity.throughput.value()
 		return
 	}

@@ -2,8 +2,12 @@ package scaler
 
 import "github.com/tsalps/tsalps/pipeline"
 
-// worthShrinking is the share of its tasks that a stage must be able to spare before it gives them up.
-const worthShrinking = 0.15
+const (
+	// worthShrinking is the share of its tasks that a stage must be able to spare before it gives them up.
+	worthShrinking = 0.15
+	// worthGuessing is the least gain for which a stage moves when its demand is a guess.
+	worthGuessing = 1.4
+)
 
 // move is what one stage does in a decision.
 type move struct {
@@ -15,7 +19,7 @@ type move struct {
 
 // decide returns the stage's move. A stage that has not been seen at work keeps its plan.
 func (s *stage) decide(now float64, catchingUp bool) move {
-	if s.trial.judge(now, s.current.tasks, s.activity.saturated()) {
+	if s.trial.failed(now, s.current.tasks, s.activity.saturated()) {
 		undo := s.moveTo(s.predict(s.current.method, s.Parallelism.Clamp(s.trial.useful)))
 		undo.limit, s.notice.told = LimitGain, LimitGain
 		return undo
@@ -37,15 +41,24 @@ func (s *stage) decide(now float64, catchingUp bool) move {
 
 // relieve acts at once if the hottest task is overloaded and some layout would cool it.
 func (s *stage) relieve(now float64) (move, bool) {
-	if s.work()*s.current.share <= s.ceiling() {
+	if s.work()*s.current.share <= s.ceiling() || s.trial.suspect {
 		return move{}, false
 	}
-	// A new table or method must clearly pay, and more tasks must pay at all.
+	sizes := pipeline.Bounds{Min: s.current.tasks, Max: max(s.sizes.Max, s.current.tasks)}
 	cools := func(l layout) bool {
-		return l.share*worthwhile < s.current.share || l.tasks > s.current.tasks && l.share < s.current.share
+		switch {
+		case s.open && l.tasks < s.Parallelism.Max:
+			return l.share*worthGuessing < s.current.share
+		case l.tasks > s.current.tasks:
+			return l.share < s.current.share
+		default:
+			return l.share*worthwhile < s.current.share
+		}
 	}
-	chosen := s.cheapest(s.wantedShare(), pipeline.Bounds{Min: s.current.tasks, Max: max(s.sizes.Max, s.current.tasks)})
-	if !cools(chosen) {
+	chosen := s.cheapest(s.wantedShare(), sizes)
+	// Another table for the same tasks waits for another sample, or it would only chase the last one's errors.
+	tooSoon := chosen.tasks == s.current.tasks && chosen.method != split && now-s.pace.changedAt < 2*steadyMemory
+	if tooSoon || !cools(chosen) {
 		return move{}, false
 	}
 	m := s.moveTo(chosen)
@@ -54,7 +67,7 @@ func (s *stage) relieve(now float64) (move, bool) {
 	}
 	s.pace.grew(now, m.layout)
 	if m.action == Grow {
-		s.trial.begin(s.current.tasks, s.done)
+		s.trial.grew(s.current.tasks, s.done)
 	}
 	return m, true
 }

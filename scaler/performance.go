@@ -9,10 +9,6 @@ const (
 	// An interval is odd if at least tellingRecords cost costJump times more, or less, than the average.
 	tellingRecords = 20
 	costJump       = 1.5
-	// A stage is saturated when its busiest task works this share of the time.
-	saturatedShare = 0.93
-	// A stage is blocked when its tasks wait for their output this share of the time.
-	blockedShare = 0.5
 )
 
 // work is what all the tasks of a stage did in one interval. Times are in seconds.
@@ -77,40 +73,6 @@ func (c *costModel) predict() float64 {
 	const nanosecond = 1e-9
 	return max(c.perRecord()+c.perByte*c.size, nanosecond)
 }
-
-// activity is what the tasks of a stage have been doing lately.
-type activity struct {
-	// throughput is in records a second; busy and upkeep are in tasks kept occupied.
-	throughput, busy, upkeep average
-	// blocked is a share of the tasks' time, and so is each entry of tasks, for the work of one.
-	blocked average
-	tasks   []average
-}
-
-func (a *activity) observe(tasks []pipeline.TaskObservation, done work, seconds float64) {
-	kept := fading(seconds, quickMemory)
-	a.throughput.add(done.records, seconds, kept)
-	a.busy.add(done.busy+done.upkeep, seconds, kept)
-	a.upkeep.add(done.upkeep, seconds, fading(seconds, longMemory))
-	a.blocked.add(done.blocked, seconds*float64(len(tasks)), kept)
-	if len(a.tasks) != len(tasks) {
-		a.tasks = make([]average, len(tasks))
-	}
-	for i, task := range tasks {
-		a.tasks[i].add(task.Busy.Seconds()+task.Upkeep.Seconds(), seconds, kept)
-	}
-}
-
-func (a *activity) saturated() bool {
-	for i := range a.tasks {
-		if a.tasks[i].value() >= saturatedShare {
-			return true
-		}
-	}
-	return false
-}
-
-func (a *activity) isBlocked() bool { return a.blocked.value() >= blockedShare }
 
 // edge is the flow from one stage into another.
 type edge struct {

@@ -104,10 +104,10 @@ func (s *stage) explainLimit(limit Limit, cpu *processor) string {
 }
 
 func (s *stage) describeHotKey() string {
-	if s.keys.hottest.Share == 0 {
+	if s.keys.hottest == "" {
 		return fmt.Sprintf("one key has %.0f%% of the records", 100*s.keys.top())
 	}
-	return fmt.Sprintf("%.40q has %.0f%% of the records", s.keys.hottest.Label, 100*s.keys.hottest.Share)
+	return fmt.Sprintf("%.40q has %.0f%% of the records", s.keys.hottest, 100*s.keys.top())
 }
 
 func countTasks(tasks int) string {

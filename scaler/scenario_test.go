@@ -54,7 +54,7 @@ type scenario struct {
 func newScenario(tb testing.TB) *scenario {
 	tb.Helper()
 	spec := &pipeline.Spec{Goals: pipeline.Goals{Latency: time.Second, Recovery: 30 * time.Second}}
-	return &scenario{t: tb, world: world{spec: spec, cores: 4, random: rand.New(rand.NewPCG(1, 2)), delivers: math.Inf(1)}}
+	return &scenario{t: tb, world: world{spec: spec, cores: 4, crowding: 1, random: rand.New(rand.NewPCG(1, 2)), delivers: math.Inf(1)}}
 }
 
 func play(t *testing.T, script string) string {
@@ -82,7 +82,7 @@ func (s *scenario) execute(line string) {
 	switch words[0] {
 	case "input":
 		s.input = words[1]
-		s.set(settings, map[string]*float64{"backlog": &s.backlog})
+		s.set(settings, map[string]*float64{"backlog": &s.backlog, "crowding": &s.crowding})
 	case "stage":
 		s.stage(words[1], settings)
 	case "run":

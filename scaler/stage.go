@@ -9,7 +9,7 @@ import (
 
 const (
 	// A task's load may reach a ceiling between these, and is sized for margin below it.
-	lowestCeiling, highestCeiling = 0.5, 0.9
+	lowestCeiling, highestCeiling = 0.7, 0.9
 	margin                        = 0.1
 	// tailWait is the 99th percentile of an exponential wait, in units of its mean.
 	tailWait = 4.6
@@ -74,7 +74,7 @@ func newStage(specified *pipeline.Stage, goals pipeline.Goals) *stage {
 func (s *stage) observe(plan pipeline.StagePlan, observed pipeline.StageObservation, seconds float64) {
 	s.plan, s.done = plan, sumWork(observed.Tasks)
 	s.cost.observe(s.done, seconds)
-	s.activity.observe(observed.Tasks, s.done, seconds)
+	s.activity.observe(observed.Tasks, s.done, seconds, s.cost.seconds.value())
 	s.keys.observe(observed.Keys, seconds)
 	s.trial.observe(s.done, seconds)
 	for i, input := range s.inputs {
@@ -139,6 +139,6 @@ func (s *stage) numbers(m move) Sizing {
 	return Sizing{
 		Stage: s.Name, Rate: s.rate, SecondsARecord: s.cost.perRecord(), SecondsAByte: s.cost.perByte,
 		Load: s.work() * s.current.share, Predicted: s.work() * m.layout.share,
-		HotKey: s.keys.hottest.Label, HotShare: s.keys.hottest.Share, Limit: m.limit,
+		HotKey: s.keys.hottest, HotShare: s.keys.top(), Limit: m.limit,
 	}
 }

@@ -16,54 +16,62 @@ const (
 // trial checks that growth helps. It does not when tasks share something that
 // was already at its limit: each record then takes longer, and calls for yet more tasks.
 type trial struct {
-	// tasks and cost are from before the growth; tasks is 0 when nothing is on trial.
-	tasks int
-	cost  float64
-	// The rest of the trial is what has been done since.
-	seconds float64
-	done    work
-
-	// After a failure the stage is kept to useful tasks until retryAt.
+	attempt
+	// After a failure the stage is kept to useful tasks until retryAt, which is pause seconds later.
 	useful         int
 	retryAt, pause float64
 }
 
-// begin notes a growth from so many tasks, unless an earlier one is still on trial.
-func (t *trial) begin(tasks int, before work) {
-	if t.tasks == 0 && before.records > 0 && before.busy > 0 {
-		t.tasks, t.cost, t.seconds, t.done = tasks, before.busy/before.records, 0, work{}
+// attempt is a change that is being watched. Its zero value is none.
+type attempt struct {
+	// tasks and cost are from before the growth.
+	tasks int
+	cost  float64
+	// seconds, records and busy are what has been done since.
+	seconds, records, busy float64
+	// suspect says that the stage has grown again because records slowed. It must then await the verdict.
+	suspect bool
+	// undoing says that the change is the way back from a failure.
+	undoing bool
+}
+
+// grew notes a growth from so many tasks, which did that work just before.
+func (t *trial) grew(tasks int, before work) {
+	if before.records == 0 || before.busy == 0 {
+		return
+	}
+	if cost := before.busy / before.records; t.tasks == 0 {
+		t.attempt = attempt{tasks: tasks, cost: cost}
+	} else {
+		t.suspect = cost > slowdown*t.cost
 	}
 }
 
 func (t *trial) observe(done work, seconds float64) {
-	t.seconds += seconds
-	t.done.records += done.records
-	t.done.busy += done.busy
+	t.seconds, t.records, t.busy = t.seconds+seconds, t.records+done.records, t.busy+done.busy
 }
 
-// judge ends a trial that has run its time, and reports whether the stage must go back to t.useful tasks.
-func (t *trial) judge(now float64, tasks int, saturated bool) bool {
-	if t.tasks == 0 || t.seconds < trialLength || t.done.records == 0 {
+// failed ends an attempt that has run its time, and reports whether the stage must go back to t.useful tasks.
+func (t *trial) failed(now float64, tasks int, saturated bool) bool {
+	if t.tasks == 0 || t.seconds < trialLength || t.records == 0 {
 		return false
 	}
-	before := float64(t.tasks)
-	slowed := t.done.busy/t.done.records > slowdown*t.cost
-	// worth is the number of tasks that would have done the same work at the old cost.
-	worth := t.done.records / t.seconds * t.cost
-	t.tasks = 0
-	if tasks <= t.useful && now < t.retryAt {
-		// Going back was on trial. If records are as slow as ever, the tasks were not the cause.
-		if slowed {
+	ended := t.attempt
+	t.attempt = attempt{}
+	slowed := ended.busy/ended.records > slowdown*ended.cost
+	if ended.undoing {
+		if slowed { // Records are as slow as ever, so the tasks were not the cause.
 			t.retryAt = now
 		}
 		return false
 	}
-	if !saturated || !slowed || worth-before >= leastGain*(float64(tasks)-before) || float64(tasks) <= before {
+	// worth is the number of tasks that would have done the same work at the old cost.
+	before, worth := float64(ended.tasks), ended.records/ended.seconds*ended.cost
+	if !saturated || !slowed || tasks <= ended.tasks || worth-before >= leastGain*(float64(tasks)-before) {
 		return false
 	}
 	t.useful, t.pause = int(max(before, math.Round(worth))), min(max(2*t.pause, firstRetry), lastRetry)
-	t.retryAt = now + t.pause
-	t.tasks, t.seconds, t.done = t.useful, 0, work{}
+	t.retryAt, t.attempt = now+t.pause, attempt{tasks: t.useful, cost: ended.cost, undoing: true}
 	return true
 }
 

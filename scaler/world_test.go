@@ -23,7 +23,9 @@ type world struct {
 	stages []*simulated
 	plan   pipeline.Plan
 	cores  int
-	random *rand.Rand
+	// crowding is how many times as long other programs make computing take.
+	crowding float64
+	random   *rand.Rand
 	// input is live, file or pipe.
 	input string
 	// rate is the arrivals a second, give or take noise, and delivers the most that the source hands over.
@@ -96,7 +98,8 @@ func (w *world) throughput() (most float64, narrowest int, coresFull bool) {
 		}
 		perRead *= s.fanOut
 	}
-	return min(most, float64(w.cores)/computing), narrowest, float64(w.cores)/computing <= most
+	computes := float64(w.cores) / computing / w.crowding
+	return min(most, computes), narrowest, computes <= most
 }
 
 func (w *world) step() *pipeline.Observation {

@@ -9,14 +9,14 @@ const (
 	// replicaCost is the regret that buys a key its next replica, shared among those it has.
 	replicaCost = 56
 	// rent is the regret that a key pays off at each review. At dropCredit it gives up a replica.
-	rent, dropCredit = 0.5, 200
+	rent, dropCredit = 0.75, 200
 
 	// A new hot key is taken to have brought one record in priorRounds.
 	priorRounds = 16
 	// rateKept is the weight that a key's rate gives to the past at each review.
 	rateKept = 0.875
 	// A key folds back to its owner below coldRate, and keeps at most replicasPerRate for each unit of rate.
-	coldRate, replicasPerRate = 1.0 / 32, 16
+	coldRate, replicasPerRate = 1.0 / 32, 8
 
 	// probes is how many replicas are compared with the owner and the last choice for one record.
 	probes = 7

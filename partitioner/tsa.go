@@ -32,6 +32,8 @@ type TSAConfig struct {
 const (
 	// reviewRounds is the time between reviews, at which the past fades and keys fold back.
 	reviewRounds = 16
+	// minRelief is how much lighter than a key's replicas some other task must be for the key to gain one.
+	minRelief = 6
 	// skipCost is how much lighter a task must be, times the key's rate, for each earlier candidate that it is to pass.
 	skipCost = 1.6
 	// nearCost is how much lighter a task on the sender's worker must be to pass them all.
@@ -114,39 +116,48 @@ func (t *TSA) split(hash uint64, owner uint16) {
 	}
 }
 
-// grow gives a key one more replica. Every sender walks a key's candidates in
-// the same order. A light key takes the next in line, so that the senders share
-// its replicas without talking. A heavy key skips ahead to a task that is short of work.
+// grow gives a key one more replica, unless it has all the light tasks already.
 func (t *TSA) grow(key *hotKey) {
-	key.regret = 0
-	tasks := len(t.taken)
-	if len(key.replicas) == tasks {
+	task, lightest := t.candidate(key)
+	if lightest > t.loads.lead(key.replicas[key.last])-minRelief {
+		key.regret = -replicaCost
 		return
 	}
+	key.replicas, key.last, key.regret = append(key.replicas, task), len(key.replicas), 0
+}
+
+// candidate returns the key's next replica, and the lowest lead of all that it could have.
+//
+// Every sender walks a key's candidates in the same order. A light key takes
+// the next in line, so the senders share its replicas without talking. A heavy
+// key skips ahead to a task that is short of work.
+func (t *TSA) candidate(key *hotKey) (best uint16, lightest float32) {
 	clear(t.taken)
 	for _, task := range key.replicas {
 		t.taken[task] = true
 	}
 	var (
+		owner, tasks  = int(key.replicas[0]), len(t.taken)
 		step, perSkip = stride(key.hash, tasks), skipCost / key.reassess(t.loads.now)
 		keepNear      = t.locality != nil && t.locality.common(key.hash)
-		best, lowest  = uint16(0), float32(math.MaxFloat32)
 		skipped       float32
+		lowest        float32
 	)
-	for task := (int(key.replicas[0]) + step) % tasks; task != int(key.replicas[0]); task = (task + step) % tasks {
+	lowest, lightest = math.MaxFloat32, math.MaxFloat32
+	for task := (owner + step) % tasks; task != owner; task = (task + step) % tasks {
 		if t.taken[task] {
 			continue
 		}
-		detour := skipped * perSkip
+		lead, detour := t.loads.lead(uint16(task)), skipped*perSkip
 		if keepNear && t.loads.accounts[task].distance == SameWorker {
 			detour = min(detour, nearCost)
 		}
-		if cost := t.loads.lead(uint16(task)) + detour; cost < lowest {
-			best, lowest = uint16(task), cost
+		if lead+detour < lowest {
+			best, lowest = uint16(task), lead+detour
 		}
-		skipped++
+		lightest, skipped = min(lightest, lead), skipped+1
 	}
-	key.replicas, key.last = append(key.replicas, best), len(key.replicas)
+	return best, lightest
 }
 
 func (t *TSA) review() {

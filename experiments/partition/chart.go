@@ -51,30 +51,23 @@ type panel struct {
 
 func panels() []panel {
 	return []panel{
-		{"hottest task, % above the mean", 0.1, func(r Result) float64 { return 100 * (r.Imbalance - 1) }},
-		{"excess state copies a window", 1, func(r Result) float64 { return r.Window.Excess }},
-		{"% of records across workers", 0, func(r Result) float64 { return 100 * r.Crossing }},
+		{"hottest, % above mean", 0.1, func(r Result) float64 { return 100 * (r.Imbalance - 1) }},
+		{"excess copies a window", 1, func(r Result) float64 { return r.Window.Excess }},
+		{"% across workers", 0, func(r Result) float64 { return 100 * r.Crossing }},
 		{"ns a record", 0, func(r Result) float64 { return r.Nanoseconds }},
 	}
 }
 
 // WritePNG draws the chart.
 func (c Chart) WritePNG(w io.Writer) error {
-	var grid [][]*plot.Plot
-	for _, title := range distinct(c.results, c.row) {
-		var row []*plot.Plot
-		for _, panel := range panels() {
-			row = append(row, c.plot(title, panel))
-		}
-		grid = append(grid, row)
-	}
-	tiles := draw.Tiles{Rows: len(grid), Cols: len(panels()), PadX: gutter, PadY: gutter}
+	titles := distinct(c.results, c.row)
+	tiles := draw.Tiles{Rows: len(titles), Cols: len(panels()), PadX: gutter, PadY: gutter}
 	tiles.PadLeft, tiles.PadTop, tiles.PadBottom, tiles.PadRight = gutter, gutter, gutter, legendWidth+gutter
 	width, height := vg.Length(tiles.Cols)*panelWidth+legendWidth, vg.Length(tiles.Rows)*panelHeight
 	image := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(chartDPI))
-	for i, row := range plot.Align(grid, tiles, draw.New(image)) {
-		for j, canvas := range row {
-			grid[i][j].Draw(canvas)
+	for row, title := range titles {
+		for column, panel := range panels() {
+			c.plot(title, panel).Draw(tiles.At(draw.New(image), column, row))
 		}
 	}
 	legend := plot.NewLegend()
@@ -105,7 +98,7 @@ func (c Chart) plot(title string, panel panel) *plot.Plot {
 		}
 		p.Add(series(method, points))
 	}
-	p.Y.Min, p.Y.Max = panel.floor, max(p.Y.Max, 10*panel.floor)
+	p.Y.Min, p.Y.Max = panel.floor, max(p.Y.Max*1.1, 10*panel.floor, 1)
 	if panel.floor > 0 {
 		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(powersOfTen)
 	}

@@ -2,6 +2,7 @@ package partition
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -59,8 +60,8 @@ func (m *Meter) Run(method Method, layout Layout) (Result, []uint16) {
 	tasks, spent := method.Assign(m.stream.Hashes, layout)
 	result := Result{Stream: m.stream.Name, Method: method, Layout: layout, Nanoseconds: float64(spent) / float64(len(tasks))}
 	result.Imbalance, result.WorstImbalance = m.imbalance(tasks, layout)
-	result.Window = m.copies(tasks, layout, m.window, m.windows)
-	result.Whole = m.copies(tasks, layout, len(tasks), 1)
+	result.Window = m.copies(tasks, layout, m.window)
+	result.Whole = m.copies(tasks, layout, len(tasks))
 	result.Crossing, result.HotCrossing = m.crossing(tasks, layout)
 	return result, tasks
 }
@@ -80,41 +81,52 @@ func (m *Meter) imbalance(tasks []uint16, layout Layout) (mean, worst float64) {
 	return mean / float64(m.windows), worst
 }
 
-// copies returns the mean over the first windows of the given length.
-func (m *Meter) copies(tasks []uint16, layout Layout, window, windows int) Copies {
-	// A visit is one key in one window. latest holds the last that each task had.
+// visits yields the positions of one key's records in one window, for each key and each whole window.
+func (m *Meter) visits(window int) iter.Seq[[]uint32] {
+	return func(yield func([]uint32) bool) {
+		measured := len(m.stream.Hashes) / window * window
+		for _, rows := range m.rows {
+			for len(rows) > 0 && int(rows[0]) < measured {
+				count, _ := slices.BinarySearch(rows, uint32((int(rows[0])/window+1)*window))
+				if !yield(rows[:count]) {
+					return
+				}
+				rows = rows[count:]
+			}
+		}
+	}
+}
+
+// copies returns the mean over windows of the given length.
+func (m *Meter) copies(tasks []uint16, layout Layout, window int) Copies {
+	// latest holds the last visit that each task had a part of.
 	latest, visits, pairs := make([]int, layout.Tasks), 0, 0
-	for _, rows := range m.rows {
-		end := 0
+	for rows := range m.visits(window) {
+		visits++
 		for _, row := range rows {
-			if int(row) >= window*windows {
-				break
-			}
-			if int(row) >= end {
-				visits, end = visits+1, (int(row)/window+1)*window
-			}
 			if task := tasks[row]; latest[task] != visits {
 				latest[task], pairs = visits, pairs+1
 			}
 		}
 	}
-	return Copies{Total: float64(pairs) / float64(windows), Excess: float64(pairs-visits) / float64(windows)}
+	windows := float64(len(tasks) / window)
+	return Copies{Total: float64(pairs) / windows, Excess: float64(pairs-visits) / windows}
 }
 
-// crossing takes for hot the keys in D-Choices' head, counted over the whole
-// stream, so that every method is judged on the same records.
+// crossing takes a key for hot in a window where its true share would put it
+// in D-Choices' head, so that every method is judged on the same records.
 func (m *Meter) crossing(tasks []uint16, layout Layout) (all, hot float64) {
 	var crossed, hotCrossed, hotRecords int
-	for _, rows := range m.rows {
+	for rows := range m.visits(m.window) {
 		count := 0
 		for _, row := range rows {
 			if layout.crosses(int(row)%layout.Senders, int(tasks[row])) {
 				count++
 			}
 		}
-		if crossed += count; len(rows)*headFactor*layout.Tasks > len(tasks) {
+		if crossed += count; len(rows)*headFactor*layout.Tasks > m.window {
 			hotCrossed, hotRecords = hotCrossed+count, hotRecords+len(rows)
 		}
 	}
-	return float64(crossed) / float64(len(tasks)), float64(hotCrossed) / float64(max(hotRecords, 1))
+	return float64(crossed) / float64(m.windows*m.window), float64(hotCrossed) / float64(max(hotRecords, 1))
 }

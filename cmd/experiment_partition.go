@@ -114,8 +114,8 @@ func checkPartitionFlags(c *cli.Context) error {
 		}
 	}
 	for _, name := range []string{"keys", "words", "assignments", "out"} {
-		if c.IsSet(name) && c.String(name) == "" {
-			return fmt.Errorf("--%s needs a path", name)
+		if path := c.String(name); c.IsSet(name) && (path == "" || path == pipeline.StandardStream) {
+			return fmt.Errorf("--%s needs a path, not %q", name, path)
 		}
 	}
 	return cmp.Or(
@@ -190,7 +190,7 @@ func (e *partitionExperiment) measure(c *cli.Context, stream partition.Stream) (
 	meter := partition.NewMeter(stream, c.Int("window"))
 	for _, layout := range e.layouts {
 		for _, method := range e.methods {
-			if c.Context.Err() != nil {
+			if c.Err() != nil {
 				return nil, errors.New("interrupted")
 			}
 			result, tasks := meter.Run(method, layout)

@@ -24,8 +24,12 @@ import (
 
 func parse(t *testing.T, name, read, parallelism string) *pipeline.Spec {
 	t.Helper()
-	file := fmt.Sprintf(`{name: %s, steps: [{name: in, read: {%s, format: lines}, parallelism: %s}, {write: {url: "-", format: lines}}]}`,
-		name, read, parallelism)
+	file := fmt.Sprintf(`
+name: %s
+steps:
+  - {name: in, read: {%s, format: lines}, parallelism: %s}
+  - write: {url: "-", format: lines}
+`, name, read, parallelism)
 	specs, err := pipeline.Parse("test.yaml", []byte(file), nil)
 	if err != nil {
 		t.Fatal(err)

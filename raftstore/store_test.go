@@ -48,13 +48,18 @@ func TestStaleDecisionsAreRefused(t *testing.T) {
 	check(t, commit(t, store, "a", 2))
 	check(t, commit(t, store, "b", 1))
 	check(t, store.Commit(t.Context(), "a", Decision{Epoch: 2, Reason: "holding"}, nil))
-	for _, err := range []error{commit(t, store, "a", 2), commit(t, store, "a", 1), store.Commit(t.Context(), "a", Decision{Epoch: 1}, nil)} {
+	for _, err := range []error{
+		commit(t, store, "a", 2), commit(t, store, "a", 1), store.Commit(t.Context(), "a", Decision{Epoch: 1}, nil),
+	} {
 		if !errors.Is(err, ErrStale) {
 			t.Errorf("got %v, want ErrStale", err)
 		}
 	}
 	if got := history(t, store, "a"); got.Plan.Stages[0].Parallelism != 2 || len(got.Decisions) != 2 || !store.Ready() {
 		t.Errorf("got %+v", got)
+	}
+	if got := history(t, store, "b"); got.Plan.Epoch != 1 {
+		t.Errorf("the other pipeline has %+v", got)
 	}
 	check(t, store.Close())
 	if err := commit(t, store, "a", 3); !errors.Is(err, ErrClosed) || store.Ready() {

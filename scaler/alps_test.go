@@ -21,7 +21,8 @@ func TestNoObservationGivesAPlanOutOfBoundsOrANumberThatIsNotFinite(t *testing.T
 		s.execute("stage read computes=5us")
 		for _, keyed := range []string{"none", "auto", "hash", "tsa"} {
 			least := 1 + random.IntN(8)
-			s.execute(fmt.Sprintf("stage %s keyed=%[1]s waits=1ms hot=2 share=0.2 sink=1e9 min=%d max=%d", keyed, least, least+random.IntN(40)))
+			most := least + random.IntN(40)
+			s.execute(fmt.Sprintf("stage %s keyed=%[1]s waits=1ms hot=2 share=0.2 sink=1e9 min=%d max=%d", keyed, least, most))
 		}
 		s.execute("run 0s rate=5000")
 		for range 60 {
@@ -117,9 +118,10 @@ func TestFits(t *testing.T) {
 
 func BenchmarkDecide(b *testing.B) {
 	s := newScenario(b)
-	for _, line := range []string{"input live", "stage read computes=5us", "stage count waits=2ms keyed=auto hot=5 share=0.1", "run 5s rate=10000"} {
-		s.execute(line)
-	}
+	s.execute("input live")
+	s.execute("stage read computes=5us")
+	s.execute("stage count waits=2ms keyed=auto hot=5 share=0.1")
+	s.execute("run 5s rate=10000")
 	observation := s.step()
 	for b.Loop() {
 		s.decide(observation)

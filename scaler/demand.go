@@ -14,6 +14,8 @@ const (
 	forecastSteps = 2
 	// shortestDrain is the least number of seconds to plan on for a backlog, and storedDrain what stored input is given.
 	shortestDrain, storedDrain = 1.0, 0.25
+	// inFlight is the seconds of arrivals that may be waiting in a pipeline that keeps up.
+	inFlight = 0.05
 )
 
 // sourceKind is how much a source can tell of its demand.
@@ -54,7 +56,8 @@ func newDemand(endless bool, goals pipeline.Goals) *demand {
 	return &demand{endless: endless, drain: max(min(goals.Latency, goals.Recovery).Seconds(), shortestDrain)}
 }
 
-func (d *demand) observe(observed *pipeline.SourceObservation, seconds float64) {
+// observe takes an interval of so many seconds. The queued records have been read and not yet decoded, so they are backlog too.
+func (d *demand) observe(observed *pipeline.SourceObservation, queued, seconds float64) {
 	if observed.Unknown {
 		return
 	}
@@ -67,7 +70,8 @@ func (d *demand) observe(observed *pipeline.SourceObservation, seconds float64) 
 	}
 	arrived := float64(observed.Arrived)
 	d.previous = d.latest
-	d.latest = reading{rate: arrived / seconds, backlog: float64(observed.Backlog), surely: (arrived - 2*math.Sqrt(arrived)) / seconds}
+	d.latest = reading{rate: arrived / seconds, surely: (arrived - 2*math.Sqrt(arrived)) / seconds}
+	d.latest.backlog = float64(observed.Backlog) + queued
 	d.step.add(arrived, seconds, 1)
 	// Intervals jitter, and one that falls just short should not add another to the step.
 	if d.step.weight >= 0.9*forecastStep {
@@ -80,9 +84,9 @@ func (d *demand) observe(observed *pipeline.SourceObservation, seconds float64) 
 	}
 }
 
-// backlog returns the records that wait, if some were waiting at the reading before too.
+// backlog returns the records that wait. Those of live input count only if some were waiting at the reading before too.
 func (d *demand) backlog() float64 {
-	if d.kind == live && d.previous.backlog <= d.previous.rate*forecastStep/10 {
+	if d.kind == live && d.previous.backlog <= d.previous.rate*inFlight {
 		return 0
 	}
 	return d.latest.backlog

@@ -35,7 +35,7 @@ func (s *stage) doubt(plan pipeline.StagePlan, observed pipeline.StageObservatio
 	case source != nil && min(source.Arrived, source.Backlog) < 0,
 		slices.ContainsFunc(observed.Received, func(records int64) bool { return records < 0 }),
 		slices.ContainsFunc(observed.Tasks, func(task pipeline.TaskObservation) bool {
-			return min(task.Records, task.Bytes) < 0 || min(task.Busy, task.Blocked, task.Upkeep) < 0
+			return min(task.Records, task.Bytes, task.Queued) < 0 || min(task.Busy, task.Blocked, task.Upkeep) < 0
 		}):
 		return "reported a negative count"
 	}

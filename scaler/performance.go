@@ -12,7 +12,7 @@ const (
 )
 
 // work is what all the tasks of a stage did in one interval. Times are in seconds.
-type work struct{ records, bytes, busy, upkeep, blocked float64 }
+type work struct{ records, bytes, busy, upkeep, blocked, queued float64 }
 
 func sumWork(tasks []pipeline.TaskObservation) work {
 	var sum work
@@ -22,6 +22,7 @@ func sumWork(tasks []pipeline.TaskObservation) work {
 		sum.busy += task.Busy.Seconds()
 		sum.upkeep += task.Upkeep.Seconds()
 		sum.blocked += task.Blocked.Seconds()
+		sum.queued += float64(task.Queued)
 	}
 	return sum
 }

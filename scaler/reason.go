@@ -2,6 +2,7 @@ package scaler
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -87,11 +88,13 @@ func (s *stage) explainPartitioning(m move) (change, cause string) {
 }
 
 func (s *stage) explainLimit(limit Limit, cpu *processor) string {
+	throughput := FormatCount(s.activity.throughput.value())
 	switch limit {
 	case LimitCores:
-		return fmt.Sprintf("more would not help, since the processor is the limit (%.1f of %d cores in use)", cpu.used.value(), cpu.cores)
+		return fmt.Sprintf("more would not help, since the processor is the limit (%.1f of %d cores in use)",
+			cpu.used.value(), cpu.cores)
 	case LimitSink:
-		return fmt.Sprintf("more would not help, since its output takes only %s/s", FormatCount(s.activity.throughput.value()))
+		return fmt.Sprintf("more would not help, since its output takes only %s/s", throughput)
 	case LimitKey:
 		return fmt.Sprintf("%s, and only partitioning auto or tsa can split it", s.describeHotKey())
 	case LimitGain:
@@ -99,7 +102,7 @@ func (s *stage) explainLimit(limit Limit, cpu *processor) string {
 	case LimitSource:
 		return fmt.Sprintf("%s records wait, but the source does not deliver them", FormatCount(s.source.backlog()))
 	default:
-		return fmt.Sprintf("it is falling behind at %s/s, but its parallelism allows no more", FormatCount(s.activity.throughput.value()))
+		return fmt.Sprintf("it is falling behind at %s/s, but its parallelism allows no more", throughput)
 	}
 }
 
@@ -124,7 +127,9 @@ func FormatCount(records float64) string {
 		return fmt.Sprintf("%.1fM", records/1e6)
 	case records >= 1e3:
 		return fmt.Sprintf("%.1fk", records/1e3)
-	default:
+	case records >= 1:
 		return fmt.Sprintf("%.0f", records)
+	default:
+		return fmt.Sprint(math.Round(100*records) / 100)
 	}
 }

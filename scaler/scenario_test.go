@@ -54,7 +54,8 @@ type scenario struct {
 func newScenario(tb testing.TB) *scenario {
 	tb.Helper()
 	spec := &pipeline.Spec{Goals: pipeline.Goals{Latency: time.Second, Recovery: 30 * time.Second}}
-	return &scenario{t: tb, world: world{spec: spec, cores: 4, crowding: 1, random: rand.New(rand.NewPCG(1, 2)), delivers: math.Inf(1)}}
+	random := rand.New(rand.NewPCG(1, 2))
+	return &scenario{t: tb, world: world{spec: spec, cores: 4, crowding: 1, random: random, delivers: math.Inf(1)}}
 }
 
 func play(t *testing.T, script string) string {

@@ -81,7 +81,7 @@ func (s *stage) observe(plan pipeline.StagePlan, observed pipeline.StageObservat
 		input.observe(observed.Received[i], seconds)
 	}
 	if s.source != nil {
-		s.source.observe(observed.Source, seconds)
+		s.source.observe(observed.Source, s.done.queued, seconds)
 	}
 	s.current = s.measure(plan)
 }

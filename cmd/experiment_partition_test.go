@@ -39,7 +39,7 @@ func resultFile(t *testing.T, path string) string {
 
 func TestPartitionWritesOneTaskALine(t *testing.T) {
 	enterWithKeys(t, "a\n\nb\na\na\n")
-	for _, method := range strings.FieldsSeq("HASH pkg wchoices W-Choices w-c dchoices d-choices D-C TSA tsa-local rr") {
+	for method := range strings.FieldsSeq("HASH pkg wchoices W-Choices w-c dchoices d-choices D-C TSA tsa-local rr") {
 		if _, err := runPartition(t, "--keys keys --tasks 3 --senders 2 --assignments out --method "+method); err != nil {
 			t.Fatal(method, err)
 		}

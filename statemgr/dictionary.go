@@ -3,7 +3,6 @@ package statemgr
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
@@ -31,95 +30,75 @@ const (
 	// mispredicted branch. Beyond that, memory matters more.
 	roomySlots = 1 << 18
 	firstSlots = 16
+	// lookUpRows is as many lookups as have their memory in the first-level cache together.
+	lookUpRows = 256
 )
 
 // dictionary numbers keys from 0 in the order in which they first appear.
 // Frequent keys come early, so they share cache lines and get their home slots.
 type dictionary struct {
-	// slots is an open-addressing table of positions in keys.
-	slots []uint32
-	// keys[0] is the vacant key, and keys[id+1] the key with that id.
-	keys []key
+	simd.Table
 	// long holds each long string after its length.
 	long []byte
-	// seeds are random, so that no input can be made to collide.
-	seeds [2]uint64
 	// compact gives up speed for memory at every size.
 	compact bool
 }
 
 func newDictionary(compact bool) *dictionary {
-	return &dictionary{
-		slots: make([]uint32, firstSlots), keys: []key{{High: tagVacant}},
-		seeds: [2]uint64{rand.Uint64(), rand.Uint64()}, compact: compact,
-	}
+	// The seed is random, so that no input can be made to collide.
+	seed := key{Low: rand.Uint64(), High: rand.Uint64()}
+	return &dictionary{Table: simd.Table{Slots: make([]uint32, firstSlots), Keys: []key{{High: tagVacant}}, Seed: seed}, compact: compact}
 }
 
-func (d *dictionary) size() int { return len(d.keys) - 1 }
+func (d *dictionary) size() int { return len(d.Keys) - 1 }
 
-func (d *dictionary) key(id uint32) key { return d.keys[id+1] }
+func (d *dictionary) key(id uint32) key { return d.Keys[id+1] }
 
 func (d *dictionary) reset() {
-	clear(d.slots)
-	d.keys, d.long = d.keys[:1], d.long[:0]
-}
-
-func mix(k key, seeds [2]uint64) uint64 {
-	high, low := bits.Mul64(k.Low^seeds[0], k.High^seeds[1])
-	return high ^ low
+	clear(d.Slots)
+	d.Keys, d.long = d.Keys[:1], d.long[:0]
 }
 
 // identify sets the id of each key, adding those that are new. strings is the
 // column that the keys were packed from, if any.
-func (d *dictionary) identify(keys []key, strings *record.Column, ids []uint32, arena *record.Arena) {
-	for _, row := range d.identifyAtHome(keys, ids, arena.Indexes(len(keys))) {
-		if k := keys[row]; k.High == tagUnresolved {
-			ids[row] = d.identifyLong(strings.Bytes(int(row)))
-		} else {
-			ids[row] = d.identifyShort(k)
+func (d *dictionary) identify(keys []key, strings *record.Column, ids []uint32) {
+	var missed [lookUpRows]uint32
+	for from := 0; from < len(keys); from += lookUpRows {
+		to := min(from+lookUpRows, len(keys))
+		for _, miss := range d.LookUp(keys[from:to], ids[from:to], missed[:]) {
+			if row := from + int(miss); keys[row].High == tagUnresolved {
+				ids[row] = d.identifyLong(strings.Bytes(row))
+			} else {
+				ids[row] = d.identifyShort(keys[row])
+			}
 		}
 	}
-}
-
-// identifyAtHome sets the ids of the keys that are in their home slots and
-// returns the other rows. It never branches on a key, so the loads of many rows overlap.
-func (d *dictionary) identifyAtHome(keys []key, ids, missed []uint32) []uint32 {
-	slots, known, seeds, mask := d.slots, d.keys, d.seeds, uint64(len(d.slots)-1)
-	ids, misses := ids[:len(keys)], 0
-	for row, k := range keys {
-		position := slots[mix(k, seeds)&mask]
-		found := known[position]
-		ids[row], missed[misses] = position-1, uint32(row)
-		difference := found.Low ^ k.Low | (found.High ^ k.High)
-		misses += int((difference | -difference) >> 63)
-	}
-	return missed[:misses]
 }
 
 func (d *dictionary) identifyShort(k key) uint32 {
-	for slot := mix(k, d.seeds); ; slot++ {
-		slot &= uint64(len(d.slots) - 1)
-		position := d.slots[slot]
+	for slot := d.Hash(k); ; slot++ {
+		slot &= uint64(len(d.Slots) - 1)
+		position := d.Slots[slot]
 		if position == 0 {
 			return d.add(k, slot)
 		}
-		if d.keys[position] == k {
+		if d.Keys[position] == k {
 			return position - 1
 		}
 	}
 }
 
 func (d *dictionary) identifyLong(value []byte) uint32 {
-	hash := xxh3.HashSeed(value, d.seeds[0])
+	hash := xxh3.HashSeed(value, d.Seed.Low)
 	for slot := hash; ; slot++ {
-		slot &= uint64(len(d.slots) - 1)
-		position := d.slots[slot]
+		slot &= uint64(len(d.Slots) - 1)
+		position := d.Slots[slot]
 		if position == 0 {
 			k := key{Low: hash, High: tagLong | uint64(len(d.long))}
 			d.long = append(binary.LittleEndian.AppendUint32(d.long, uint32(len(value))), value...)
 			return d.add(k, slot)
 		}
-		if k := d.keys[position]; k.Low == hash && k.High&tagMask == tagLong && bytes.Equal(d.longString(k), value) {
+		if k := d.Keys[position]; k.Low == hash && k.High&tagMask == tagLong && bytes.Equal(d.longString(k), value) {
 			return position - 1
 		}
 	}
@@ -131,26 +110,26 @@ func (d *dictionary) longString(k key) []byte {
 }
 
 func (d *dictionary) add(k key, slot uint64) uint32 {
-	d.slots[slot] = uint32(len(d.keys))
-	d.keys = append(d.keys, k)
-	if slots := len(d.slots); 3*len(d.keys) > 2*slots || !d.compact && slots < roomySlots && 8*len(d.keys) > slots {
+	d.Slots[slot] = uint32(len(d.Keys))
+	d.Keys = append(d.Keys, k)
+	if slots := len(d.Slots); 3*len(d.Keys) > 2*slots || !d.compact && slots < roomySlots && 8*len(d.Keys) > slots {
 		d.grow()
 	}
 	return uint32(d.size() - 1)
 }
 
 func (d *dictionary) grow() {
-	d.slots = make([]uint32, 2*len(d.slots))
-	mask := uint64(len(d.slots) - 1)
-	for id, k := range d.keys[1:] {
+	d.Slots = make([]uint32, 2*len(d.Slots))
+	mask := uint64(len(d.Slots) - 1)
+	for id, k := range d.Keys[1:] {
 		slot := k.Low
 		if k.High&tagMask != tagLong {
-			slot = mix(k, d.seeds)
+			slot = d.Hash(k)
 		}
-		for d.slots[slot&mask] != 0 {
+		for d.Slots[slot&mask] != 0 {
 			slot++
 		}
-		d.slots[slot&mask] = uint32(id + 1)
+		d.Slots[slot&mask] = uint32(id + 1)
 	}
 }
 

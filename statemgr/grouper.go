@@ -79,23 +79,23 @@ func (g grouper) identify(columns []record.Column, rows int, arena *record.Arena
 	for i, level := range g {
 		column := &columns[i]
 		if level.pairs == nil {
-			level.identifyStrings(column, keys, groups, arena)
+			level.identifyStrings(column, keys, groups)
 			continue
 		}
 		level.pair(column, groups, keys, arena)
-		level.pairs.identify(keys, nil, groups, arena)
+		level.pairs.identify(keys, nil, groups)
 	}
 	return groups
 }
 
-func (l *level) identifyStrings(column *record.Column, keys []key, ids []uint32, arena *record.Arena) {
+func (l *level) identifyStrings(column *record.Column, keys []key, ids []uint32) {
 	simd.Pack(keys, column.Text, column.Spans)
 	for row, null := range column.Nulls {
 		if null {
 			keys[row] = key{High: tagNull}
 		}
 	}
-	l.strings.identify(keys, column, ids, arena)
+	l.strings.identify(keys, column, ids)
 }
 
 // pair sets keys to the values of column, each with the row's group so far.
@@ -103,7 +103,7 @@ func (l *level) pair(column *record.Column, groups []uint32, keys []key, arena *
 	switch l.kind {
 	case record.String, record.JSON:
 		ids := arena.Indexes(len(keys))
-		l.identifyStrings(column, keys, ids, arena)
+		l.identifyStrings(column, keys, ids)
 		for row, id := range ids {
 			keys[row] = key{Low: uint64(id), High: uint64(groups[row])}
 		}

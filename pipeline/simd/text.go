@@ -103,31 +103,3 @@ func lowerPortable(lowered, text []byte) {
 		binary.LittleEndian.PutUint64(lowered[at:at+8], word|upper>>2)
 	}
 }
-
-// Long is the length from which a string does not fit a Packed.
-const Long = 16
-
-// Packed is a short string as two little-endian words: its bytes, then zeros,
-// and its length in the last byte. A long string leaves only Long in the last byte.
-type Packed struct{ Low, High uint64 }
-
-// Pack packs the strings that spans cut out of text, one for each element of packed.
-func Pack(packed []Packed, text []byte, spans []record.Span) {
-	text, spans = text[:len(text)+Long], spans[:len(packed)]
-	if accelerated() {
-		packAVX2(unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(packed))), 2*len(packed)), text, bounds(spans))
-	} else {
-		packPortable(packed, text, spans)
-	}
-}
-
-func packPortable(packed []Packed, text []byte, spans []record.Span) {
-	for i, span := range spans {
-		length := uint64(min(span.Len(), Long))
-		kept, value := length%Long, text[span.Start:span.Start+Long]
-		packed[i] = Packed{
-			Low:  binary.LittleEndian.Uint64(value) & (1<<(8*kept) - 1),
-			High: binary.LittleEndian.Uint64(value[8:])&(1<<(8*(max(kept, 8)-8))-1) | length<<56,
-		}
-	}
-}

@@ -12,6 +12,3 @@ func lowerAVX2(lowered []byte, text []byte, vectors int)
 
 //go:noescape
 func positionsAVX2(masks []uint64, positions []uint32) (count int)
-
-//go:noescape
-func packAVX2(packed []uint64, text []byte, bounds []uint32)

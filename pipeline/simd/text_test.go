@@ -2,7 +2,6 @@ package simd
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -60,28 +59,6 @@ func TestLowerASCII(t *testing.T) {
 			got := arena.Text(len(text))
 			if lower(got, text); !bytes.Equal(got, want) {
 				t.Fatalf("%x was lowered to %x", text, got)
-			}
-		}
-	})
-}
-
-func TestPack(t *testing.T) {
-	eachRandomText(func(random *rand.Rand, text []byte, _ *record.Arena) {
-		spans, want := make([]record.Span, 20), make([]Packed, 20)
-		for i := range spans {
-			start := random.IntN(len(text) + 1)
-			end := min(start+random.IntN(20), len(text))
-			spans[i] = record.Span{Start: uint32(start), End: uint32(end)}
-			padded := [Long]byte{Long - 1: byte(min(end-start, Long))}
-			if end-start < Long {
-				copy(padded[:], text[start:end])
-			}
-			want[i] = Packed{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])}
-		}
-		for _, pack := range []func([]Packed, []byte, []record.Span){Pack, packPortable} {
-			got := make([]Packed, len(spans))
-			if pack(got, text, spans); !slices.Equal(got, want) {
-				t.Fatalf("%v of %x: got %x, want %x", spans, text, got, want)
 			}
 		}
 	})

@@ -14,7 +14,6 @@ func main() {
 	matchRange()
 	lowerASCII()
 	positions()
-	packShort()
 	Generate()
 }
 
@@ -150,42 +149,5 @@ func positions() {
 		Store(count, Return("count"))
 		ADDL(Imm(64), base)
 		ADDQ(Imm(8), masks)
-	})
-}
-
-// packShort keeps a string's bytes with one table row and adds its length with the next.
-func packShort() {
-	const long = 16
-	table := GLOBL("packMasks", RODATA|NOPTR)
-	for length := range long + 1 {
-		kept := length % long
-		DATA(32*length, U64(1<<(8*min(kept, 8))-1))
-		DATA(32*length+8, U64(1<<(8*max(kept-8, 0))-1))
-		DATA(32*length+16, U64(0))
-		DATA(32*length+24, U64(length<<56))
-	}
-
-	TEXT("packAVX2", NOSPLIT, "func(packed []uint64, text []byte, bounds []uint32)")
-	Pragma("noescape")
-	packed, text, bounds := pointer("packed"), pointer("text"), pointer("bounds")
-	lookup, longest := GP64(), GP64()
-	LEAQ(table, lookup)
-	MOVQ(U32(long), longest)
-	count := Load(Param("packed").Len(), GP64())
-	SHRQ(Imm(1), count)
-	repeat(count, func() {
-		start, length, bytes := GP64(), GP64(), XMM()
-		MOVL(Mem{Base: bounds}, start.As32())
-		MOVL(Mem{Base: bounds, Disp: 4}, length.As32())
-		SUBQ(start, length)
-		CMPQ(length, longest)
-		CMOVQHI(longest, length)
-		SHLQ(Imm(5), length)
-		VMOVDQU(Mem{Base: text, Index: start, Scale: 1}, bytes)
-		VPAND(Mem{Base: lookup, Index: length, Scale: 1}, bytes, bytes)
-		VPOR(Mem{Base: lookup, Index: length, Scale: 1, Disp: 16}, bytes, bytes)
-		VMOVDQU(bytes, Mem{Base: packed})
-		ADDQ(Imm(8), bounds)
-		ADDQ(Imm(16), packed)
 	})
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // Time zones work on machines that have no zone database.
 
 	"github.com/tsalps/tsalps/cmd"
 )

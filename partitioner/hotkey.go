@@ -17,6 +17,8 @@ const (
 	rateKept = 0.875
 	// A key folds back to its owner below coldRate, and keeps at most replicasPerRate for each unit of rate.
 	coldRate, replicasPerRate = 1.0 / 32, 8
+	// An owner with more than swampedLead needs even its light keys to stay split.
+	swampedLead = 12
 
 	// probes is how many replicas are compared with the owner and the last choice for one record.
 	probes = 7
@@ -67,16 +69,16 @@ func (k *hotKey) reassess(now float32) float32 {
 }
 
 // review drops the replicas that the key no longer needs, newest first, and
-// reports whether it is still split. The clock is about to restart from now.
-func (k *hotKey) review(now float32) bool {
-	rate := k.reassess(now)
-	k.records, k.since = k.records*rateKept, (k.since-now)*rateKept
+// reports whether it is still split. The ledger's clock is about to restart.
+func (k *hotKey) review(loads *ledger) bool {
+	rate := k.reassess(loads.now)
+	k.records, k.since = k.records*rateKept, (k.since-loads.now)*rateKept
 	kept := len(k.replicas)
 	if k.regret -= rent; k.regret < -dropCredit {
 		kept, k.regret = kept-1, 0
 	}
 	k.replicas, k.last = k.replicas[:min(kept, 2+int(rate*replicasPerRate))], 0
-	return len(k.replicas) > 1 && rate >= coldRate
+	return len(k.replicas) > 1 && (rate >= coldRate || loads.lead(k.replicas[0]) > swampedLead)
 }
 
 // stride returns the step by which a key walks from its owner through all the other tasks.

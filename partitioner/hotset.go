@@ -41,10 +41,10 @@ func (s *hotSet) add(key hotKey) *hotKey {
 }
 
 // review reviews every key, and removes those that have folded back.
-func (s *hotSet) review(now float32) {
+func (s *hotSet) review(loads *ledger) {
 	kept := s.keys[:0]
 	for i := range s.keys {
-		if s.keys[i].review(now) {
+		if s.keys[i].review(loads) {
 			kept = append(kept, s.keys[i])
 		}
 	}

@@ -3,8 +3,8 @@ package partitioner
 const (
 	// coldAllowance is the lead from which a task's cold keys are blamed for it.
 	coldAllowance = 1
-	// A key is hot once it has hotBlame, of which one record brings at most maxBlame.
-	hotBlame, maxBlame = 48, 20
+	// A key is hot once it has more than hotBlame, which takes at least two records.
+	hotBlame = 48
 	// blameReviews is the half-life of blame.
 	blameReviews = 32
 	// There are baseSuspects counters, and suspectsPerTask more for each task.
@@ -42,7 +42,7 @@ func (s *suspects) blame(hash uint64, lead float32) bool {
 	if lead <= coldAllowance {
 		return false
 	}
-	weight := min(uint32(lead), maxBlame)
+	weight := min(uint32(lead), hotBlame)
 	total := s.blames.add(hash, weight)
 	if s.strangers++; total > weight {
 		s.strangers, s.skip = 0, 0

@@ -161,7 +161,7 @@ func (t *TSA) candidate(key *hotKey) (best uint16, lightest float32) {
 }
 
 func (t *TSA) review() {
-	t.hot.review(t.loads.now)
+	t.hot.review(&t.loads)
 	t.loads.review()
 	t.suspects.review()
 	if t.locality != nil && t.locality.due() {

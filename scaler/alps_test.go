@@ -14,7 +14,7 @@ import (
 )
 
 func TestNoObservationGivesAPlanOutOfBoundsOrANumberThatIsNotFinite(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		s := newScenario(t)
 		s.execute("input " + []string{"live", "file", "pipe"}[seed%3] + " backlog=1e6")

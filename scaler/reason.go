@@ -123,9 +123,9 @@ func countTasks(tasks int) string {
 // FormatCount rounds a number of records to what a reader can take in, as reasons do.
 func FormatCount(records float64) string {
 	switch {
-	case records >= 1e6:
+	case records >= 999_950:
 		return fmt.Sprintf("%.1fM", records/1e6)
-	case records >= 1e3:
+	case records >= 999.5:
 		return fmt.Sprintf("%.1fk", records/1e3)
 	case records >= 1:
 		return fmt.Sprintf("%.0f", records)

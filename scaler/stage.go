@@ -123,7 +123,11 @@ func (s *stage) findRate() {
 }
 
 // work returns the number of tasks that rate would keep busy all the time.
-func (s *stage) work() float64 { return s.rate*s.cost.predict() + s.activity.upkeep.value() }
+// It errs low by more than rounding can, so that a round load gets the same size on every processor.
+func (s *stage) work() float64 {
+	const rounding = 1e-9
+	return (s.rate*s.cost.predict() + s.activity.upkeep.value()) * (1 - rounding)
+}
 
 // ceiling returns the highest load at which a task's queue stays within the latency goal.
 func (s *stage) ceiling() float64 {

@@ -101,7 +101,7 @@ func (c *chart) keyRow(samples []sample) string {
 	for column := range chartColumns {
 		if sum, _ := c.column(samples, column); sum.hot.Label != current && sum.hot.Label != "" {
 			current = sum.hot.Label
-			copy(names[column:], []rune("r/"+current))
+			copy(names[column:], []rune(current))
 		}
 	}
 	return fmt.Sprintf("%-15s%s %.0f%%", "hottest key", string(names), 100*latest(samples).hot.Share)

@@ -128,7 +128,7 @@ func TestTheChartReplacesItself(t *testing.T) {
 	first := c.redraw("")
 	drawn := strings.NewReplacer(wrapOff, "", wrapOn, "").Replace(first)
 	checkWidth(t, drawn)
-	for _, want := range []string{strings.Repeat("▂", 27) + strings.Repeat("·", 25) + " 1.0k/s", "r/golang", "25%", "· 10 ms"} {
+	for _, want := range []string{strings.Repeat("▂", 27) + strings.Repeat("·", 25) + " 1.0k/s", " golang·", "25%", "· 10 ms"} {
 		if !strings.Contains(drawn, want) {
 			t.Errorf("no %q in:\n%s", want, drawn)
 		}

@@ -22,7 +22,7 @@ const (
 	quietRate, peakRate = 1500, 12000
 	traceRows           = 150
 	// hotSpells is how many keys are the hottest in turn.
-	hotSpells = 4
+	hotSpells = 3
 )
 
 // stream is the load that every contestant is given.

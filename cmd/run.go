@@ -45,6 +45,7 @@ func run(c *cli.Context) (err error) {
 	case c.Bool("append"):
 		options.Existing = file.Append
 	}
+	boundGarbage()
 	specs, err := loadPipelines(c)
 	if err != nil {
 		return err

@@ -7,42 +7,49 @@ import (
 
 const (
 	// A combiner that fills up with fewer records to a key than this costs more than it saves.
-	leastReduction = 1.5
-	// restFactor is how many times as many records it then lets pass before it tries again.
+	leastReduction = 3
+	// restFactor is how many times as many records it then rests for before it tries again.
 	restFactor = 16
+	// worthSending is the length from which a batch makes up for the cost of a message.
+	worthSending = mostBatchRows / 4
 )
 
 // combiner merges a sender's partials before they cross an exchange. It holds
 // them until it is full or a barrier comes; no result is due before then.
+// While it rests it lets long batches pass, and only gathers short ones into long ones.
 type combiner struct {
 	task  *task
+	form  *statemgr.Form
 	table *statemgr.Table
 	send  func(*record.Batch)
-	// absorbed counts the records in the table, and resting those yet to let pass.
+	// absorbed counts the records in the table, and resting those yet to rest for.
 	absorbed, resting int
 }
 
 func newCombiner(task *task, form *statemgr.Form, send func(*record.Batch)) *combiner {
-	return &combiner{task: task, table: statemgr.NewTable(form), send: send}
+	return &combiner{task: task, form: form, table: statemgr.NewTable(form), send: send}
 }
 
-// absorb takes partials, unless the combiner is resting.
-func (c *combiner) absorb(partials *record.Batch) bool {
-	if c.resting > 0 {
-		c.resting -= partials.Rows
-		return false
+func (c *combiner) consume(partials *record.Batch) {
+	c.resting = max(c.resting-partials.Rows, 0)
+	if c.resting > 0 && partials.Rows >= worthSending {
+		c.send(partials)
+		return
 	}
 	c.table.Merge(partials, c.task.arena)
 	c.task.job.meter.arrived(partials.Arrival, partials.Rows)
-	if c.absorbed += partials.Rows; c.table.Full() {
-		if float64(c.absorbed) < leastReduction*float64(c.table.Len()) {
-			c.resting = restFactor * c.absorbed
-		}
+	c.absorbed += partials.Rows
+	switch {
+	case c.resting == 0 && c.table.Full() && c.absorbed < leastReduction*c.table.Len():
+		c.resting = restFactor * c.absorbed
+		c.flush()
+		c.table = statemgr.NewTable(c.form)
+	case c.table.Full(), c.resting > 0 && c.table.Len() > mostBatchRows-worthSending:
 		c.flush()
 	}
-	return true
 }
 
+// flush sends partials that have no arrival time, since their records' latency has been counted.
 func (c *combiner) flush() {
 	for partials := range c.table.Drain(c.task.arena) {
 		c.send(partials)

@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -10,8 +11,8 @@ import (
 // into partials, combines them where it may, and routes them by key.
 type keyedOutlet struct {
 	*edge
-	// combiner is nil before a step with a cost, which has to see every record.
-	combiner *combiner
+	// next is a combiner, except before a step with a cost, which has to see every record.
+	next step.Consumer
 	// routing is the layout that splitter was made for; splitter is nil under plain hashing.
 	routing  *layout
 	splitter *partitioner.TSA
@@ -20,9 +21,10 @@ type keyedOutlet struct {
 
 func newKeyedOutlet(edge *edge) *keyedOutlet {
 	outlet := &keyedOutlet{edge: edge}
+	outlet.next = outlet.route
 	if edge.target.head().Cost == 0 {
-		outlet.combiner = newCombiner(edge.sender, edge.target.aggregation.Form, outlet.route)
-		edge.sender.combiners = append(edge.sender.combiners, outlet.combiner)
+		combiner := newCombiner(edge.sender, edge.target.aggregation.Form, outlet.route)
+		outlet.next, edge.sender.combiners = combiner.consume, append(edge.sender.combiners, combiner)
 	}
 	return outlet
 }
@@ -33,9 +35,7 @@ func (o *keyedOutlet) consume(batch *record.Batch) {
 	}
 	input := o.arrange(batch)
 	o.lifted = o.target.aggregation.Lift(&input, o.sender)
-	if o.combiner == nil || !o.combiner.absorb(&o.lifted) {
-		o.route(&o.lifted)
-	}
+	o.next(&o.lifted)
 }
 
 // route sends partials on, about a portion for each task at a time, so that all have work and a new plan is soon followed.

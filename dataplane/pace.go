@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -11,6 +12,7 @@ const (
 	portionTime = 5 * time.Millisecond
 	// queuedPortions is how much a mailbox holds, so a record waits about 50 ms in one at most.
 	queuedPortions = 10
+	paceMemory     = 100 * time.Millisecond
 
 	leastChunkBytes = 64
 	firstChunkBytes = 1 << 10
@@ -23,6 +25,10 @@ const (
 type pace struct {
 	bounds portionBounds
 	units  atomic.Int64
+
+	lock sync.Mutex
+	// recentUnits took recentTime nanoseconds. Both fade over paceMemory of work.
+	recentUnits, recentTime float64
 }
 
 // portionBounds are in bytes for a source's stage and in records for any other.
@@ -49,14 +55,16 @@ func (p *pace) init(bounds portionBounds) {
 // portion returns the size of the next message.
 func (p *pace) portion() int { return int(p.units.Load()) }
 
-// learn takes the time of one message into account. One odd message at most halves or doubles the portion.
+// learn takes the time of one message into account. The portion at most doubles,
+// since the first messages are quick only because the queues ahead are empty.
 func (p *pace) learn(units int, elapsed time.Duration) {
-	fitting, current := int(int64(units)*int64(portionTime)/int64(max(elapsed, 1))), p.portion()
-	// A short message that was quick says little: most of its time is overhead.
-	if fitting < current && elapsed <= portionTime {
-		return
-	}
-	if next := min(max(fitting, current/2, p.bounds.least), 2*current, p.bounds.most); next != current {
-		p.units.Store(int64(next))
-	}
+	// A long stall counts as one that fills the memory, so that it is soon forgotten.
+	weight := min(1, float64(paceMemory)/float64(max(elapsed, 1)))
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	kept := 1 - weight*float64(elapsed)/float64(paceMemory)
+	p.recentUnits = kept*p.recentUnits + weight*float64(units)
+	p.recentTime = kept*p.recentTime + weight*float64(max(elapsed, 1))
+	fitting := p.recentUnits * float64(portionTime) / p.recentTime
+	p.units.Store(int64(min(max(fitting, float64(p.bounds.least)), float64(min(2*p.portion(), p.bounds.most)))))
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func (p *parser) sinkURL(n *node) string {
 		p.fail(n, `a generator cannot be written to; write to a file, a directory that ends in "/", or "-"`)
 	}
 	location := p.text(n)
-	if n != nil && location != StandardStream {
+	if n != nil && location != StandardStream && location != os.DevNull {
 		if p.outputs[filepath.Clean(location)] {
 			p.fail(n, "the pipeline already writes to %q; give this output its own place, or write a union", location)
 		}

@@ -183,9 +183,9 @@ func (f *Form) newAccumulators() []accumulator {
 		case aggregate.Function == expression.Sum || aggregate.Function == expression.Avg:
 			accumulators = append(accumulators, &floatSum{nullable: value})
 		case aggregate.Argument == record.String:
-			accumulators = append(accumulators, &stringExtreme{nullable: value, greatest: greatest})
+			accumulators = append(accumulators, &stringExtreme{column: aggregate.value, greatest: greatest})
 		default:
-			accumulators = append(accumulators, &numberExtreme{nullable: value, greatest: greatest, kind: aggregate.Argument})
+			accumulators = append(accumulators, newNumberExtreme(value, aggregate.Argument, greatest))
 		}
 	}
 	return accumulators

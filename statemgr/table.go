@@ -51,7 +51,7 @@ func (t *Table) Merge(partials *record.Batch, arena *record.Arena) {
 	groups := t.grouper.identify(partials.Columns, partials.Rows, arena)
 	t.resize()
 	for _, accumulator := range t.accumulators {
-		accumulator.merge(groups, partials.Columns)
+		accumulator.merge(groups, partials.Columns, arena)
 	}
 }
 

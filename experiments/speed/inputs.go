@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -69,6 +70,16 @@ func repeat(ctx context.Context, url, path string, size int64, change func(line 
 	}
 	// Pages that are still being written to disk would slow the runs.
 	return made, errors.Join(err, out.Sync(), out.Close())
+}
+
+// uniformKeys writes a file of about the given size, whose lines are drawn evenly from 50,000 keys.
+func uniformKeys(path string, size int64) (input, error) {
+	made, random := input{url: path}, rand.New(rand.NewPCG(1, 1))
+	text := make([]byte, 0, size)
+	for ; int64(len(text)) < size-10; made.lines++ {
+		text = append(strconv.AppendInt(append(text, "key "...), random.Int64N(50_000), 10), '\n')
+	}
+	return made, os.WriteFile(path, text, 0o600)
 }
 
 // eachLine calls more with each line, newline included, until it returns false.

@@ -78,14 +78,10 @@ func minuteWindowsFamily(comments input) []job {
 }
 
 // balancedKeys counts keys that are all equally common. With a cost, every record crosses the exchange to eight tasks.
-func balancedKeys(partitioning string, cost bool, megabytes int64) job {
-	name, settings, records := "combined", "", megabytes*25_000
+func balancedKeys(keys input, partitioning string, cost bool) job {
+	name, count := "combined", "aggregate: {by: [line], compute: {count: count()}}\n    partitioning: "+partitioning
 	if cost {
-		name, settings, records = "8 tasks at 50us a record", "\n    cost: 50us\n    parallelism: 8", megabytes*2000
+		name, count = "8 tasks at 50us a record", count+"\n    cost: 50us\n    parallelism: 8"
 	}
-	return job{
-		name: name, input: input{url: fmt.Sprintf("generate://reddit?skew=0&keys=100000&count=%d", records)},
-		read:  "fields: {subreddit: string}",
-		steps: []string{"aggregate: {by: [subreddit], compute: {count: count()}}\n    partitioning: " + partitioning + settings},
-	}
+	return job{name: name, input: keys, read: "format: lines", steps: []string{count}}
 }

@@ -53,7 +53,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	if b.books, b.comments, err = b.makeInputs(ctx, 1); err != nil {
 		return err
 	}
-	// Latency comes last: it runs in this process, whose memory children are charged with.
+	// Memory comes before the parts that make this process large, since Linux charges a child with its parent's peak.
 	parts := []func(context.Context) error{b.throughput, b.neighbours, b.memory, b.start, b.balanced, b.latency}
 	for i, name := range Parts() {
 		if !slices.Contains(config.Parts, name) {
@@ -166,10 +166,18 @@ func (b *bench) start(ctx context.Context) error {
 }
 
 func (b *bench) balanced(ctx context.Context) error {
+	many, err := uniformKeys(b.path("keys"), b.Megabytes*1e6)
+	if err != nil {
+		return err
+	}
+	few, err := head(ctx, many, many.lines/50)
+	if err != nil {
+		return err
+	}
 	b.row("BALANCED KEYS | AUTO, SECONDS | HASH, SECONDS | RATIO | AUTO STAYED ON HASHING")
-	for _, cost := range []bool{false, true} {
-		auto := balancedKeys("auto", cost, b.Megabytes)
-		timed, err := b.time(ctx, auto, balancedKeys("hash", cost, b.Megabytes))
+	for _, keys := range []input{many, few} {
+		auto := balancedKeys(keys, "auto", keys == few)
+		timed, err := b.time(ctx, auto, balancedKeys(keys, "hash", keys == few))
 		if err != nil {
 			return err
 		}

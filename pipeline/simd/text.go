@@ -3,6 +3,7 @@ package simd
 import (
 	"encoding/binary"
 	"math/bits"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -72,6 +73,12 @@ func positionsPortable(masks []uint64, positions []uint32) []uint32 {
 	return positions
 }
 
+// TrueRows lists the positions of the flags that are set.
+func TrueRows(flags []bool, arena *record.Arena) []uint32 {
+	padded := append(arena.Text(len(flags))[:0], unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags))...)
+	return Positions(Match(padded, Class{Low: 1, High: 1}, arena), arena.Indexes(len(flags)+64))
+}
+
 // Spans pairs the set bits, of which there must be an even number, as the starts and ends of spans.
 func Spans(edges []uint64, arena *record.Arena) []record.Span {
 	count := Count(edges) / 2
@@ -101,5 +108,20 @@ func lowerPortable(lowered, text []byte) {
 		low := word &^ tops
 		upper := (low + (0x80-'A')*ones) &^ (low + (0x7f-'Z')*ones) &^ word & tops
 		binary.LittleEndian.PutUint64(lowered[at:at+8], word|upper>>2)
+	}
+}
+
+// Characters sets counts to the number of characters in each string that spans cut out of text, which is UTF-8.
+func Characters(counts []int64, text []byte, spans []record.Span) {
+	if accelerated() {
+		charactersAVX2(counts[:len(spans)], text[:len(text)+32], bounds(spans))
+	} else {
+		charactersPortable(counts, text, spans)
+	}
+}
+
+func charactersPortable(counts []int64, text []byte, spans []record.Span) {
+	for row, span := range spans {
+		counts[row] = int64(utf8.RuneCount(text[span.Start:span.End]))
 	}
 }

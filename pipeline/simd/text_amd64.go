@@ -12,3 +12,6 @@ func lowerAVX2(lowered []byte, text []byte, vectors int)
 
 //go:noescape
 func positionsAVX2(masks []uint64, positions []uint32) (count int)
+
+//go:noescape
+func charactersAVX2(counts []int64, text []byte, bounds []uint32)

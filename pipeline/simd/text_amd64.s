@@ -448,3 +448,48 @@ next:
 done:
 	VZEROUPPER
 	RET
+
+// func charactersAVX2(counts []int64, text []byte, bounds []uint32)
+// Requires: AVX, AVX2, BMI2, POPCNT
+TEXT ·charactersAVX2(SB), NOSPLIT, $0-72
+	MOVQ         counts_base+0(FP), AX
+	MOVQ         text_base+24(FP), CX
+	MOVQ         bounds_base+48(FP), DX
+	MOVL         $0x000000bf, BX
+	VMOVD        BX, X0
+	VPBROADCASTB X0, Y0
+	MOVQ         counts_len+8(FP), BX
+	TESTQ        BX, BX
+	JZ           done
+
+loop:
+	MOVL (DX), SI
+	MOVL 4(DX), DI
+	XORL R8, R8
+	SUBQ SI, DI
+
+vector:
+	VMOVDQU   (CX)(SI*1), Y1
+	VPCMPGTB  Y0, Y1, Y1
+	VPMOVMSKB Y1, R9
+	CMPQ      DI, $0x20
+	JBE       tail
+	POPCNTQ   R9, R9
+	ADDQ      R9, R8
+	ADDQ      $0x20, SI
+	SUBQ      $0x20, DI
+	JMP       vector
+
+tail:
+	BZHIQ   DI, R9, R9
+	POPCNTQ R9, R9
+	ADDQ    R9, R8
+	MOVQ    R8, (AX)
+	ADDQ    $0x08, DX
+	ADDQ    $0x08, AX
+	DECQ    BX
+	JNZ     loop
+
+done:
+	VZEROUPPER
+	RET

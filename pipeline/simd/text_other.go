@@ -7,3 +7,4 @@ func accelerated() bool { return false }
 func matchAVX2([]byte, []uint64, uint32, uint32, uint32) { panic("simd: no AVX2") }
 func lowerAVX2([]byte, []byte, int)                      { panic("simd: no AVX2") }
 func positionsAVX2([]uint64, []uint32) int               { panic("simd: no AVX2") }
+func charactersAVX2([]int64, []byte, []uint32)           { panic("simd: no AVX2") }

@@ -63,3 +63,37 @@ func TestLowerASCII(t *testing.T) {
 		}
 	})
 }
+
+func TestTrueRows(t *testing.T) {
+	eachRandomText(func(_ *rand.Rand, text []byte, arena *record.Arena) {
+		var flags []bool
+		var want []uint32
+		for row, b := range text {
+			if flags = append(flags, b < text[0]); flags[row] {
+				want = append(want, uint32(row))
+			}
+		}
+		if got := TrueRows(flags, arena); !slices.Equal(got, want) {
+			t.Fatalf("the true rows of %v are not %v", flags, got)
+		}
+	})
+}
+
+func TestCharacters(t *testing.T) {
+	eachRandomText(func(random *rand.Rand, _ []byte, arena *record.Arena) {
+		text, spans, want := arena.Text(8 * 4 * 100)[:0], make([]record.Span, 8), make([]int64, 8)
+		for row := range spans {
+			spans[row].Start, want[row] = uint32(len(text)), random.Int64N(100)
+			for range want[row] {
+				text = append(text, []string{"a", "\x7f", "é", "¿", "字", "😀"}[random.IntN(6)]...)
+			}
+			spans[row].End = uint32(len(text))
+		}
+		for _, count := range []func([]int64, []byte, []record.Span){Characters, charactersPortable} {
+			got := make([]int64, len(spans))
+			if count(got, text, spans); !slices.Equal(got, want) {
+				t.Fatalf("%v of %q have %v characters, not %v", spans, text, want, got)
+			}
+		}
+	})
+}

@@ -4,9 +4,6 @@
 package text
 
 import (
-	"math"
-	"math/bits"
-
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/simd"
 )
@@ -29,27 +26,8 @@ func Lines(text []byte, arena *record.Arena) []record.Span {
 
 // Lengths returns the number of characters in each row.
 func Lengths(column *record.Column, arena *record.Arena) []int64 {
-	lengths := arena.Ints(len(column.Spans))[:len(column.Spans)]
-	first, last := uint32(math.MaxUint32), uint32(0)
-	for row, span := range column.Spans {
-		lengths[row] = int64(span.End - span.Start)
-		first, last = min(first, span.Start), max(last, span.End)
-	}
-	if first >= last {
-		return lengths
-	}
-	if int(last-first) > sparseBytesPerRow*len(lengths) && isSparse(column.Spans, int(last-first)) {
-		dense := column.Clone(arena)
-		return Lengths(&dense, arena)
-	}
-	continuations := simd.Match(column.Text[first:last], simd.Class{Low: 0x80, High: 0xbf}, arena)
-	if simd.Count(continuations) == 0 {
-		return lengths
-	}
-	ranks := newRanks(continuations, arena)
-	for row, span := range column.Spans {
-		lengths[row] -= int64(ranks.before(span.End-first) - ranks.before(span.Start-first))
-	}
+	lengths := arena.Ints(len(column.Spans))
+	simd.Characters(lengths, column.Text, column.Spans)
 	return lengths
 }
 
@@ -97,26 +75,6 @@ func ordered(column *record.Column, arena *record.Arena) (record.Column, record.
 	}
 	dense := column.Clone(arena)
 	return dense, record.Span{End: dense.Spans[len(spans)-1].End}
-}
-
-// ranks counts the set bits of a mask before any position, in constant time.
-type ranks struct {
-	masks  []uint64
-	totals []uint32
-}
-
-func newRanks(masks []uint64, arena *record.Arena) ranks {
-	totals := arena.Indexes(len(masks))
-	var total uint32
-	for i, mask := range masks {
-		totals[i] = total
-		total += uint32(bits.OnesCount64(mask))
-	}
-	return ranks{masks, totals}
-}
-
-func (r *ranks) before(position uint32) uint32 {
-	return r.totals[position/64] + uint32(bits.OnesCount64(r.masks[position/64]&(1<<(position%64)-1)))
 }
 
 // memo remembers what a slow function of a character gave, since a text uses few characters.

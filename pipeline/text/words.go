@@ -1,6 +1,7 @@
 package text
 
 import (
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 
@@ -75,4 +76,24 @@ func clearBits(masks []uint64, from, to uint32) {
 		masks[word] &^= doomed
 	}
 	masks[word] &^= doomed & (1<<(to%64) - 1)
+}
+
+// ranks counts the set bits of a mask before any position, in constant time.
+type ranks struct {
+	masks  []uint64
+	totals []uint32
+}
+
+func newRanks(masks []uint64, arena *record.Arena) ranks {
+	totals := arena.Indexes(len(masks))
+	var total uint32
+	for i, mask := range masks {
+		totals[i] = total
+		total += uint32(bits.OnesCount64(mask))
+	}
+	return ranks{masks, totals}
+}
+
+func (r *ranks) before(position uint32) uint32 {
+	return r.totals[position/64] + uint32(bits.OnesCount64(r.masks[position/64]&(1<<(position%64)-1)))
 }

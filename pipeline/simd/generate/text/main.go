@@ -14,6 +14,7 @@ func main() {
 	matchRange()
 	lowerASCII()
 	positions()
+	countCharacters()
 	Generate()
 }
 
@@ -149,5 +150,38 @@ func positions() {
 		Store(count, Return("count"))
 		ADDL(Imm(64), base)
 		ADDQ(Imm(8), masks)
+	})
+}
+
+// countCharacters counts the bytes that start a character, which as signed numbers are above -65.
+func countCharacters() {
+	TEXT("charactersAVX2", NOSPLIT, "func(counts []int64, text []byte, bounds []uint32)")
+	Pragma("noescape")
+	counts, text, bounds := pointer("counts"), pointer("text"), pointer("bounds")
+	lastContinuation := splatConstant(0xbf)
+	repeat(Load(Param("counts").Len(), GP64()), func() {
+		at, left, total, starts, mask := GP64(), GP64(), GP64(), YMM(), GP64()
+		MOVL(Mem{Base: bounds}, at.As32())
+		MOVL(Mem{Base: bounds, Disp: 4}, left.As32())
+		XORL(total.As32(), total.As32())
+		SUBQ(at, left)
+		Label("vector")
+		VMOVDQU(Mem{Base: text, Index: at, Scale: 1}, starts)
+		VPCMPGTB(lastContinuation, starts, starts)
+		VPMOVMSKB(starts, mask.As32())
+		CMPQ(left, Imm(32))
+		JBE(LabelRef("tail"))
+		POPCNTQ(mask, mask)
+		ADDQ(mask, total)
+		ADDQ(Imm(32), at)
+		SUBQ(Imm(32), left)
+		JMP(LabelRef("vector"))
+		Label("tail")
+		BZHIQ(left, mask, mask)
+		POPCNTQ(mask, mask)
+		ADDQ(mask, total)
+		MOVQ(total, Mem{Base: counts})
+		ADDQ(Imm(8), bounds)
+		ADDQ(Imm(8), counts)
 	})
 }

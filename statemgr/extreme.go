@@ -1,0 +1,105 @@
+package statemgr
+
+import (
+	"math"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// numberExtreme is the least or the greatest of integers, times or floats.
+type numberExtreme struct {
+	nullable
+	kind record.Type
+	// A value's bits, with those of flip flipped, are its rank. The wanted value
+	// has the highest, and none is below zero, where a new group starts.
+	flip  uint64
+	ranks []uint64
+}
+
+func newNumberExtreme(value nullable, kind record.Type, greatest bool) *numberExtreme {
+	extreme := &numberExtreme{nullable: value, kind: kind, flip: math.MaxInt64}
+	if greatest {
+		extreme.flip = ^extreme.flip
+	}
+	return extreme
+}
+
+// flipNegative maps the bits of a float to an integer in the same order, and back.
+func flipNegative(bits int64) int64 { return bits ^ bits>>63&math.MaxInt64 }
+
+func (e *numberExtreme) resize(groups int) {
+	e.nullable.resize(groups)
+	e.ranks = resized(e.ranks, groups)
+}
+
+func (e *numberExtreme) merge(groups []uint32, partials []record.Column, arena *record.Arena) {
+	groups, values := e.note(groups, &partials[e.column], arena)
+	if e.kind == record.Float {
+		values.Ints = arena.Ints(len(groups))
+		for row, value := range values.Floats {
+			values.Ints[row] = flipNegative(int64(math.Float64bits(value)))
+		}
+	}
+	ranks, flip, numbers := e.ranks, e.flip, values.Ints[:len(groups)]
+	for row, group := range groups {
+		ranks[group] = max(ranks[group], uint64(numbers[row])^flip)
+	}
+}
+
+func (e *numberExtreme) export(groups []uint32, partials []record.Column, arena *record.Arena) {
+	column := record.NewColumn(e.kind, len(groups), arena)
+	column.Nulls = e.nulls(groups, arena)
+	for row, group := range groups {
+		switch number := int64(e.ranks[group] ^ e.flip); {
+		case e.kind != record.Float:
+			column.Ints[row] = number
+		case column.IsNull(row):
+			// A rank of zero is no finite float.
+			column.Floats[row] = 0
+		default:
+			column.Floats[row] = math.Float64frombits(uint64(flipNegative(number)))
+		}
+	}
+	partials[e.column] = column
+}
+
+// stringExtreme is the first or the last string in byte order.
+type stringExtreme struct {
+	column   int
+	greatest bool
+	values   []string
+	seen     []bool
+}
+
+func (e *stringExtreme) resize(groups int) {
+	clear(e.values[min(groups, len(e.values)):])
+	e.values, e.seen = resized(e.values, groups), resized(e.seen, groups)
+}
+
+func (e *stringExtreme) merge(groups []uint32, partials []record.Column, _ *record.Arena) {
+	values := &partials[e.column]
+	for row, group := range groups {
+		if values.IsNull(row) {
+			continue
+		}
+		value, best := values.Bytes(row), e.values[group]
+		if !e.seen[group] || e.greatest && string(value) > best || !e.greatest && string(value) < best {
+			e.values[group], e.seen[group] = string(value), true
+		}
+	}
+}
+
+func (e *stringExtreme) export(groups []uint32, partials []record.Column, arena *record.Arena) {
+	size := 0
+	for _, group := range groups {
+		size += len(e.values[group])
+	}
+	column := record.NewColumn(record.String, len(groups), arena)
+	column.Text, column.Nulls = arena.Text(size)[:0], arena.Bools(len(groups))
+	for row, group := range groups {
+		start := len(column.Text)
+		column.Text, column.Nulls[row] = append(column.Text, e.values[group]...), !e.seen[group]
+		column.Spans[row] = record.Span{Start: uint32(start), End: uint32(len(column.Text))}
+	}
+	partials[e.column] = column
+}

@@ -25,7 +25,7 @@ func demoCommand() *cli.Command {
 				return misuse(c, fmt.Sprintf("--duration must be from %v to %v, not %v", demo.MinDuration, demo.MaxDuration, duration))
 			}
 			err := demo.Run(c.Context, c.App.Writer, duration)
-			if err != nil && c.Context.Err() != nil {
+			if err != nil && c.Err() != nil {
 				return errors.New("interrupted before the end of the demo")
 			}
 			return err

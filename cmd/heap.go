@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	garbageBytes        = 24 << 20
+	garbageBytes        = 16 << 20
 	leastGarbagePercent = 10
 	// smallestHeap is the size that Go takes a smaller heap to have.
 	smallestHeap = 4 << 20

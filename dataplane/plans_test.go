@@ -16,7 +16,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-var seeds = flag.Uint64("seeds", 60, "how many random pipelines to run") //nolint:gochecknoglobals // Test flags are registered so.
+//nolint:gochecknoglobals // Test flags are registered so.
+var seeds = flag.Uint64("seeds", 60, "how many random pipelines to run")
 
 func TestResultsDoNotDependOnThePlan(t *testing.T) {
 	rescales := 0
@@ -111,7 +112,8 @@ steps:
 	slices.Sort(want)
 	for _, pause := range []time.Duration{100 * time.Millisecond, time.Hour} {
 		var out output
-		job := start(t, spec, evenPlan(spec, 1, 1, pipeline.Hash), dataplane.Options{Stdin: strings.NewReader(input.String()), Stdout: &out})
+		options := dataplane.Options{Stdin: strings.NewReader(input.String()), Stdout: &out}
+		job := start(t, spec, evenPlan(spec, 1, 1, pipeline.Hash), options)
 		finishUnderRescales(t, job, spec, rand.New(rand.NewPCG(1, 1)), pause)
 		expectLines(t, sorted(out.lines()), want...)
 	}

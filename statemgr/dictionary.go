@@ -22,7 +22,7 @@ const (
 	// tagLong keys hold a long string's hash, and its offset in dictionary.long.
 	tagLong = (simd.Long + 1) << tagShift
 	tagNull = (simd.Long + 2) << tagShift
-	// tagVacant is the key of empty slots. It equals no other, which saves the lookup a test.
+	// tagVacant is the key that empty slots point to.
 	tagVacant = (simd.Long + 3) << tagShift
 	tagMask   = 0xff << tagShift
 
@@ -47,7 +47,8 @@ type dictionary struct {
 func newDictionary(compact bool) *dictionary {
 	// The seed is random, so that no input can be made to collide.
 	seed := key{Low: rand.Uint64(), High: rand.Uint64()}
-	return &dictionary{Table: simd.Table{Slots: make([]uint32, firstSlots), Keys: []key{{High: tagVacant}}, Seed: seed}, compact: compact}
+	table := simd.Table{Slots: make([]uint32, firstSlots), Keys: []key{{High: tagVacant}}, Seed: seed}
+	return &dictionary{Table: table, compact: compact}
 }
 
 func (d *dictionary) size() int { return len(d.Keys) - 1 }

@@ -2,6 +2,7 @@ package statemgr
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -135,8 +136,8 @@ func (l *level) pair(column *record.Column, groups []uint32, keys []key, arena *
 // export sets columns to the keys of the given groups.
 func (g grouper) export(groups []uint32, columns []record.Column, arena *record.Arena) {
 	ids := append(arena.Indexes(len(groups))[:0], groups...)
-	for i := len(g) - 1; i >= 0; i-- {
-		if level := &g[i]; level.pairs == nil {
+	for i, level := range slices.Backward(g) {
+		if level.pairs == nil {
 			columns[i] = level.strings.strings(level.kind, ids, arena)
 		} else {
 			columns[i] = level.unpair(ids, arena)

@@ -137,7 +137,9 @@ func TestChangesAreYieldedOnceAndMoveWithTheirKeys(t *testing.T) {
 func TestMergingKnownKeysDoesNotAllocate(t *testing.T) {
 	var keyArena, arena record.Arena
 	form, random := countingForm(false, record.String, record.Time), rand.New(rand.NewPCG(1, 0))
-	keys := []record.Column{randomKeys(random, record.String, 1000, 500, &keyArena), randomKeys(random, record.Time, 1000, 3, &keyArena)}
+	keys := []record.Column{
+		randomKeys(random, record.String, 1000, 500, &keyArena), randomKeys(random, record.Time, 1000, 3, &keyArena),
+	}
 	table, partials := NewTable(form), lift(form, keys, 1000, &keyArena)
 	table.Merge(partials, &arena)
 	if allocations := testing.AllocsPerRun(10, func() { table.Merge(partials, &arena) }); allocations > 0 {
@@ -152,7 +154,8 @@ func BenchmarkMerge(b *testing.B) {
 		form, random := countingForm(false, record.String), rand.New(rand.NewPCG(1, 0))
 		var inputs []*record.Batch
 		for range batches {
-			inputs = append(inputs, lift(form, []record.Column{randomKeys(random, record.String, rows, values, &keyArena)}, rows, &keyArena))
+			keys := []record.Column{randomKeys(random, record.String, rows, values, &keyArena)}
+			inputs = append(inputs, lift(form, keys, rows, &keyArena))
 		}
 		b.Run(fmt.Sprint(values, " keys"), func(b *testing.B) {
 			b.ReportAllocs()

@@ -24,7 +24,8 @@ func (f *flatmap) consume(input *record.Batch) {
 	lists, failures := f.Value.Eval(input, arena)
 	lengths := lists.Spans
 	if len(failures) > 0 || lists.Nulls != nil {
-		lengths = append(arena.Spans(input.Rows)[:0], lists.Spans...)
+		lengths = arena.Spans(input.Rows)
+		copy(lengths, lists.Spans)
 		for row, null := range lists.Nulls {
 			if null {
 				lengths[row].End = lengths[row].Start

@@ -63,6 +63,7 @@ func wordCountFamily(books input) []job {
 
 // minuteWindowsFamily is the minute windows, then pipelines that differ from them a little.
 func minuteWindowsFamily(comments input) []job {
+	const totals = "count: count(), score: sum(score)"
 	windows := func(by, size, compute string) string {
 		return fmt.Sprintf("aggregate: {by: [%s], window: {tumble: %s}, compute: {%s}}", by, size, compute)
 	}
@@ -70,10 +71,10 @@ func minuteWindowsFamily(comments input) []job {
 		minuteWindows(comments),
 		onComments(comments, "  filtered by author", ", author: string", `filter: author != "[deleted]"`, sumMinutes),
 		onComments(comments, "  filtered by body", ", body: string", `filter: lower(body) contains "the"`, sumMinutes),
-		onComments(comments, "  keyed by author", ", author: string", windows("author", "1m", "count: count(), score: sum(score)")),
-		onComments(comments, "  keyed by link, hourly", ", link_id: string", windows("link_id", "1h", "count: count(), score: sum(score)")),
+		onComments(comments, "  keyed by author", ", author: string", windows("author", "1m", totals)),
+		onComments(comments, "  keyed by link, hourly", ", link_id: string", windows("link_id", "1h", totals)),
 		onComments(comments, "  other aggregates", ", ups: int", windows("subreddit", "1m", "best: max(ups), mean: avg(score)")),
-		onComments(comments, "  body length summed", ", body: string", windows("subreddit", "1m", "count: count(), size: sum(len(body))")),
+		onComments(comments, "  body length summed", ", body: string", windows("subreddit", "1m", totals+", size: sum(len(body))")),
 	}
 }
 

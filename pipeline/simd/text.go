@@ -75,7 +75,8 @@ func positionsPortable(masks []uint64, positions []uint32) []uint32 {
 
 // TrueRows lists the positions of the flags that are set.
 func TrueRows(flags []bool, arena *record.Arena) []uint32 {
-	padded := append(arena.Text(len(flags))[:0], unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags))...)
+	padded := arena.Text(len(flags))
+	copy(padded, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags)))
 	return Positions(Match(padded, Class{Low: 1, High: 1}, arena), arena.Indexes(len(flags)+64))
 }
 

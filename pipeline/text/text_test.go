@@ -88,7 +88,8 @@ func FuzzLines(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		var arena record.Arena
 		source = strings.ToValidUTF8(source, "?") + "\n"
-		text := append(arena.Text(len(source))[:0], source...)
+		text := arena.Text(len(source))
+		copy(text, source)
 		lines := record.Column{Type: record.String, Text: text, Spans: Lines(text, &arena)}
 		row := 0
 		for line := range strings.Lines(source) {
@@ -109,7 +110,8 @@ func BenchmarkKernels(b *testing.B) {
 	} {
 		var arena record.Arena
 		source := strings.Repeat(line, 2000)
-		text := append(arena.Text(len(source))[:0], source...)
+		text := arena.Text(len(source))
+		copy(text, source)
 		mark := arena.Mark()
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

@@ -233,7 +233,9 @@ func (w *twin) aggregate(in *stream) *stream {
 	} else if w.endless {
 		options = ", emit: 2ms"
 	}
-	by := slices.DeleteFunc(w.someFields(in, 0, 3), func(field string) bool { return field != "k" && field != "f" && field != "text" })
+	by := slices.DeleteFunc(w.someFields(in, 0, 3), func(field string) bool {
+		return field != "k" && field != "f" && field != "text"
+	})
 	calls := map[string][2]string{"rows": {"count", ""}}
 	for _, field := range in.fields {
 		if call, ok := map[string][2]string{

@@ -38,6 +38,7 @@ func (s *stage) findCapacity(cpu *processor, now float64, sinkIsFull bool) {
 		}
 	}
 	restrict(cpu.mostTasks(s), LimitCores)
+	s.sharesCores = cpu.computing() && (cpu.full() || !s.Steps[0].Endless && !s.activity.saturated())
 	restrict(s.trial.mostTasks(now), LimitGain)
 	if sinkIsFull {
 		restrict(float64(s.current.tasks), LimitSink)

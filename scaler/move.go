@@ -58,7 +58,7 @@ func (s *stage) relieve(now float64) (move, bool) {
 	chosen := s.cheapest(s.wantedShare(), sizes)
 	// Another table for the same tasks waits for another sample, or it would only chase the last one's errors.
 	tooSoon := chosen.tasks == s.current.tasks && chosen.method != split && now-s.pace.changedAt < 2*steadyMemory
-	if tooSoon || !cools(chosen) {
+	if tooSoon || chosen.tasks == s.current.tasks && s.sharesCores || !cools(chosen) {
 		return move{}, false
 	}
 	m := s.moveTo(chosen)

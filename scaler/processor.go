@@ -43,6 +43,11 @@ func (p *processor) observe(observation *pipeline.Observation, stages []*stage) 
 	}
 }
 
+// computing reports whether tasks are known to spend their busy time on the processor.
+func (p *processor) computing() bool { return p.cores > 0 && p.used.value() > 0 && p.seemed == 0 }
+
+func (p *processor) full() bool { return p.used.value() > usableCores*float64(p.cores) }
+
 // mostTasks returns how many tasks the cores can serve for a stage. That is more
 // than there are cores only if its tasks wait: then as many as would use them up.
 func (p *processor) mostTasks(s *stage) float64 {
@@ -52,7 +57,7 @@ func (p *processor) mostTasks(s *stage) float64 {
 	}
 	enough := max(float64(s.current.tasks), cores)
 	sure := s.Steps[0].Endless || s.current.tasks > p.cores || p.seemed >= patience || p.busy >= surelyWaiting*used
-	if p.seemed == 0 || !sure || busy < used || used > usableCores*cores {
+	if p.seemed == 0 || !sure || busy < used || p.full() {
 		return enough
 	}
 	return max(enough, busy*cores/used)

@@ -44,6 +44,9 @@ type stage struct {
 	// sizes bounds the number of tasks worth having, and limit says why there should be no more.
 	sizes pipeline.Bounds
 	limit Limit
+	// sharesCores says that evening out the tasks would gain nothing, and only copy state:
+	// the cores are all in use, or the stage computes and holds nothing back.
+	sharesCores bool
 	// capacity is the most input a second that the stage could be made to take,
 	// and room the same if the stages after it must keep up too.
 	capacity, room float64

@@ -135,7 +135,8 @@ func (l *level) pair(column *record.Column, groups []uint32, keys []key, arena *
 
 // export sets columns to the keys of the given groups.
 func (g grouper) export(groups []uint32, columns []record.Column, arena *record.Arena) {
-	ids := append(arena.Indexes(len(groups))[:0], groups...)
+	ids := arena.Indexes(len(groups))
+	copy(ids, groups)
 	for i, level := range slices.Backward(g) {
 		if level.pairs == nil {
 			columns[i] = level.strings.strings(level.kind, ids, arena)

@@ -54,12 +54,20 @@ func (s *Store) mergeSharded(partials *record.Batch, arena *record.Arena) {
 	hashes, homes := arena.Words(partials.Rows), arena.Buckets(partials.Rows)
 	partitioner.HashKeys(s.form.Keys(partials), hashes)
 	for row, hash := range hashes {
-		// These bits have no part in choosing the key group, and so the task.
-		homes[row] = uint16(hash >> 24 % shards)
+		homes[row] = shardOf(hash)
 	}
 	for shard, part := range partials.Split(homes, shards, arena) {
 		s.tables[shard].Merge(part, arena)
 	}
+}
+
+// shardOf uses bits that have no part in choosing the task. Its curve makes the last
+// shard twice as large as the first, so that they do not all grow at the same
+// moment, and the memory that one has outgrown fits another.
+func shardOf(hash uint64) uint16 {
+	const one = 1 << 16
+	x := hash >> 24 % one
+	return uint16(shards * x * (4*one - x) / (3 * one * one))
 }
 
 // Drain yields all that the store held when the loop began, freeing it as it

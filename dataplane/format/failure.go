@@ -13,6 +13,9 @@ import (
 // excerptBytes is how much of a user's text a reason shows.
 const excerptBytes = 40
 
+// loneCRAdvice is for text whose lines seem to end with CR alone.
+const loneCRAdvice = `only LF or CRLF ends a line, so convert CR endings with tr '\r' '\n'`
+
 // withoutFailures drops the rows whose lines failed. It also puts the failures
 // in order, and keeps the first that was found for each line.
 func withoutFailures(batch record.Batch, failures []record.Failure, arena *record.Arena) (record.Batch, []record.Failure) {

@@ -1,6 +1,6 @@
 // Package format turns lines of text into batches of records, and back.
 //
-// Decoders and encoders hold no state, so one of each serves every task.
+// Decoders and encoders are safe for concurrent use, so one of each serves every task.
 //
 // JSON is decoded in three passes over a chunk of lines. A vector kernel marks
 // where strings end; a walker checks the grammar of each line and notes where
@@ -18,6 +18,9 @@ type Decoder interface {
 	// newline. It sets the batch's Rows, Columns and Lines, which live in arena or
 	// in origin. The failures are in order, and their Row counts origin's lines.
 	Decode(origin record.Origin, arena *record.Arena) (record.Batch, []record.Failure)
+	// Warnings describes input that was accepted so far but is probably misread,
+	// such as a declared field that no record has.
+	Warnings() []string
 }
 
 // Encoder writes records.
@@ -29,7 +32,7 @@ type Encoder interface {
 // NewDecoder returns the decoder of a source's format and fields.
 func NewDecoder(read *pipeline.Read) Decoder {
 	if read.Format == pipeline.Lines {
-		return linesDecoder{}
+		return new(linesDecoder)
 	}
 	return newJSONDecoder(read.Fields)
 }

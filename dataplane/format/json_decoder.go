@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -16,10 +17,13 @@ type jsonDecoder struct {
 	// nodes holds the end of each field's path in the tree under root.
 	nodes []*pathNode
 	root  pathNode
+	// seen tells for each field whether any record has had its key, and sample is an early record.
+	seen   []atomic.Bool
+	sample atomic.Pointer[[]byte]
 }
 
 func newJSONDecoder(fields []pipeline.SourceField) *jsonDecoder {
-	d := &jsonDecoder{fields: fields}
+	d := &jsonDecoder{fields: fields, seen: make([]atomic.Bool, len(fields))}
 	for _, field := range fields {
 		d.nodes = append(d.nodes, d.root.add(field.Path))
 	}
@@ -36,6 +40,7 @@ func (d *jsonDecoder) Decode(origin record.Origin, arena *record.Arena) (record.
 		failures: encodingFailures(&origin),
 	}
 	chunk.walk(origin.Lines, &d.root)
+	d.note(&chunk, &origin)
 	batch := record.Batch{Rows: len(chunk.lines), Lines: chunk.lines, Columns: arena.Columns(len(d.fields))}
 	for i := range d.fields {
 		chunk.convert(&batch.Columns[i], &d.fields[i], d.nodes[i].slot)
@@ -112,6 +117,8 @@ func syntaxReason(line []byte, first, tooDeep int) string {
 	switch {
 	case at == len(line):
 		return fmt.Sprintf("the line ends at column %d, inside its JSON object; %s", utf8.RuneCount(line), reshape)
+	case json.Valid(line[:at]) && line[at-1] == '\r':
+		return fmt.Sprintf("text follows the JSON object %s after a CR; %s", place(line, at), loneCRAdvice)
 	case json.Valid(line[:at]):
 		return fmt.Sprintf("text follows the JSON object %s; %s", place(line, at), reshape)
 	}

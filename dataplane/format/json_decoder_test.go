@@ -66,6 +66,7 @@ func TestJSONReasons(t *testing.T) {
 		`{`:                         `one object a line is expected (jq -c .`,
 		`  "n": 1,`:                 `no JSON object at column 3 ("\"n\": 1,"); one object a line is expected`,
 		`[{"n":1}]`:                 `no JSON object at column 1`,
+		"{}\r{}":                    `at column 4 ("{}") after a CR; only LF or CRLF ends a line`,
 		`{"n":1},`:                  `text follows the JSON object at column 8 (","); one object a line is expected`,
 		"{\"x\":\"caf\xe9\"}":       `not valid UTF-8 at column 10 ("\xe9\"}")`,
 		nested(maxDepth + 1):        `nested more than 1000 deep at column 1005`,
@@ -116,7 +117,7 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 		batch record.Batch
 		out   []byte
 	)
-	decoders := map[pipeline.Format]Decoder{pipeline.JSON: decoderOfSchema(schema), pipeline.Lines: linesDecoder{}}
+	decoders := map[pipeline.Format]Decoder{pipeline.JSON: decoderOfSchema(schema), pipeline.Lines: new(linesDecoder)}
 	for format, decoder := range decoders {
 		encoder := NewEncoder(format, schema)
 		allocations := testing.AllocsPerRun(50, func() {

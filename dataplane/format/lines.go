@@ -1,14 +1,24 @@
 package format
 
 import (
+	"bytes"
+	"fmt"
+	"sync/atomic"
+
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/simd"
 )
 
 // linesDecoder makes a record of each line, without copying it.
-type linesDecoder struct{}
+type linesDecoder struct {
+	// loneCR names a file whose first line holds a CR. With CR endings, that line is the whole file.
+	loneCR atomic.Pointer[string]
+}
 
-func (linesDecoder) Decode(origin record.Origin, arena *record.Arena) (record.Batch, []record.Failure) {
+func (d *linesDecoder) Decode(origin record.Origin, arena *record.Arena) (record.Batch, []record.Failure) {
+	if origin.FirstLine == 1 && bytes.IndexByte(origin.Line(0), '\r') >= 0 {
+		d.loneCR.CompareAndSwap(nil, new(origin.Name))
+	}
 	batch := record.Batch{Rows: len(origin.Lines), Columns: arena.Columns(1), Lines: arena.Indexes(len(origin.Lines))}
 	batch.Columns[0] = record.Column{Type: record.String, Spans: origin.Lines, Text: origin.Text}
 	for line := range batch.Lines {
@@ -21,6 +31,13 @@ func (linesDecoder) Decode(origin record.Origin, arena *record.Arena) (record.Ba
 		batch.Columns[0] = batch.Columns[0].Clone(arena)
 	}
 	return batch, failures
+}
+
+func (d *linesDecoder) Warnings() []string {
+	if name := d.loneCR.Load(); name != nil {
+		return []string{fmt.Sprintf("%q:1 holds a CR and is read as one record; %s", *name, loneCRAdvice)}
+	}
+	return nil
 }
 
 // encodingFailures lists the lines that are not valid UTF-8.

@@ -10,7 +10,7 @@ import (
 
 const (
 	dateLength     = len("2006-01-02")
-	dateTimeLength = len("2006-01-02T15:04:05")
+	minutesLength  = len("2006-01-02T15:04")
 	fractionDigits = 9
 )
 
@@ -75,12 +75,12 @@ func parseCalendar(text []byte, zone *time.Location) (int64, problem) {
 	if len(text) == dateLength {
 		return unixNanos(time.Date(year, month, day, 0, 0, 0, 0, zone))
 	}
-	if len(text) < dateTimeLength || text[10] != 'T' && text[10] != ' ' && text[10] != 't' || text[13] != ':' || text[16] != ':' {
+	if len(text) < minutesLength || text[10] != 'T' && text[10] != ' ' && text[10] != 't' || text[13] != ':' {
 		return 0, notTime
 	}
 	const leapSecond = 60
-	hour, minute, second := twoDigits(text, 11), twoDigits(text, 14), twoDigits(text, 17)
-	nanos, rest := cutFraction(text[dateTimeLength:])
+	hour, minute := twoDigits(text, 11), twoDigits(text, 14)
+	second, nanos, rest := cutSeconds(text[minutesLength:])
 	offset, ok := 0, true
 	if len(rest) > 0 {
 		offset, ok = parseOffset(rest)
@@ -105,9 +105,18 @@ func twoDigits(text []byte, at int) int {
 	return int(tens)*10 + int(ones)
 }
 
+// cutSeconds reads a colon, the seconds and their fraction, if text starts with them.
+func cutSeconds(text []byte) (second, nanos int, rest []byte) {
+	if len(text) < len(":05") || text[0] != ':' {
+		return 0, 0, text
+	}
+	nanos, rest = cutFraction(text[len(":05"):])
+	return twoDigits(text, 1), nanos, rest
+}
+
 // cutFraction reads the fraction of a second, if text starts with one.
 func cutFraction(text []byte) (nanos int, rest []byte) {
-	if len(text) < 2 || text[0] != '.' || !isDigit(text[1]) {
+	if len(text) < 2 || text[0] != '.' && text[0] != ',' || !isDigit(text[1]) {
 		return 0, text
 	}
 	digits, rest := cutDigits(text[1:])
@@ -115,13 +124,14 @@ func cutFraction(text []byte) (nanos int, rest []byte) {
 	return int(appendDigits(0, digits)) * int(math.Pow10(fractionDigits-len(digits))), rest
 }
 
-// parseOffset reads Z, +07, +0700 or +07:00, after an optional space, as minutes east of UTC.
+// parseOffset reads Z, UTC, GMT, +07, +0700 or +07:00, after an optional space, as minutes east of UTC.
 func parseOffset(text []byte) (minutes int, ok bool) {
 	if text[0] == ' ' {
 		text = text[1:]
 	}
-	if len(text) == 1 {
-		return 0, text[0] == 'Z' || text[0] == 'z'
+	switch string(text) {
+	case "Z", "z", "UTC", "GMT":
+		return 0, true
 	}
 	west, digits := cutSign(text)
 	switch {

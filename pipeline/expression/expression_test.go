@@ -229,6 +229,8 @@ func refusals() map[string]string {
 		"len()":                 "0: len takes one argument",
 		"count = 1":             `6: unexpected "="; compare with ==`,
 		"all AND ok":            "4: write and, or, not and in in lower case",
+		"count is null":         "6: test for null with == nil",
+		`contains("ab", "a")`:   "0: put contains, startsWith or endsWith between two strings",
 		"count >":               "6: the expression ends too soon",
 		`count == "1"`:          `6: "==" does not work on an int and a string`,
 		"ratio % 2":             `6: "%" does not work on a float and an int`,

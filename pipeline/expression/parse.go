@@ -53,6 +53,10 @@ func explain(message string) string {
 		return `unexpected "="; compare with ==`
 	case `Identifier("AND")`, `Identifier("OR")`, `Identifier("IN")`, `Identifier("NOT")`:
 		return "write and, or, not and in in lower case"
+	case `Identifier("is")`, `Identifier("IS")`:
+		return "test for null with == nil or != nil"
+	case `Identifier("like")`, `Identifier("LIKE")`, `Operator("contains")`, `Operator("startsWith")`, `Operator("endsWith")`:
+		return `put contains, startsWith or endsWith between two strings, as in line contains "x"`
 	}
 	if _, quoted, found := strings.Cut(token, "("); found {
 		token = strings.TrimSuffix(quoted, ")")

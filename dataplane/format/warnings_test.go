@@ -1,0 +1,42 @@
+package format
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+func TestWarnings(t *testing.T) {
+	dotted, dated := field("user.city", record.String), field("day", record.Time)
+	dotted.Path, dated.Layout = []string{"user.city"}, compactDate
+	number := func(path string) Decoder { return jsonDecoderOf(field(path, record.Int)) }
+	for _, c := range []struct {
+		decoder Decoder
+		chunks  []string
+		want    string
+	}{
+		{number("id"), []string{"\ufeff" + `{"ID":1,"n":2}`}, `no record has it: unknown key "id"; did you mean "ID"?`},
+		{number("user.agee"), []string{"oops\n" + `{"user":{"age":1}}`}, `unknown key "agee"; did you mean "age"?`},
+		{number("user.age"), []string{`{"user":7}`}, `unknown key "age"`},
+		{jsonDecoderOf(dotted), []string{`{"user":{"city":"Oslo"}}`}, `give the field the path "user.city"`},
+		{number("id"), []string{`{}`, "{}\n" + `{"id":null}`}, ""},
+		{number("id"), []string{"", "oops"}, ""},
+		{jsonDecoderOf(field("day", record.Time)), []string{`{"day":"20240506"}`}, `give the field the layout "20060102"`},
+		{jsonDecoderOf(field("day", record.Time)), []string{`{"day":1714979289}`}, ""},
+		{jsonDecoderOf(dated), []string{`{"day":20240506}`}, ""},
+		{number("day"), []string{`{"day":20240506}`}, ""},
+		{NewDecoder(&pipeline.Read{Format: pipeline.Lines}), []string{"one\rtwo\r"}, `"in":1 holds a CR`},
+		{NewDecoder(&pipeline.Read{Format: pipeline.Lines}), []string{"one\r\ntwo\r\n"}, ""},
+	} {
+		for _, chunk := range c.chunks {
+			origin := originOf(chunk)
+			origin.Name, origin.FirstLine = "in", 1
+			c.decoder.Decode(origin, new(record.Arena))
+		}
+		if got := strings.Join(c.decoder.Warnings(), "\n"); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+			t.Errorf("%q gave the warnings %q, want %q", c.chunks, got, c.want)
+		}
+	}
+}

@@ -33,6 +33,8 @@ func Main(args []string) int {
 		Usage:    "run stream pipelines that size themselves",
 		Commands: []*cli.Command{demoCommand(), runCommand(), checkCommand(), experimentCommand()},
 		Action:   unknownCommand,
+		// The library's help command would answer a wrong topic with the status that means rejects.
+		HideHelpCommand: true,
 		// Main prints errors and picks the status itself.
 		ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError:   badFlag,
@@ -73,7 +75,7 @@ func misuse(c *cli.Context, problem string) error {
 }
 
 func unknownCommand(c *cli.Context) error {
-	if !c.Args().Present() {
+	if !c.Args().Present() || c.Args().First() == "help" {
 		return cli.ShowSubcommandHelp(c)
 	}
 	var names []string

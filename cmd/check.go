@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -41,7 +42,7 @@ func loadPipelines(c *cli.Context) ([]*pipeline.Spec, error) {
 	}
 	specs, err := pipeline.Parse(c.Args().First(), data, os.LookupEnv)
 	if err == nil {
-		err = dataplane.CheckPaths(specs...)
+		err = cmp.Or(dataplane.CheckPaths(specs...), checkOwnFiles(c.Args().First(), specs))
 	}
 	if err != nil {
 		return nil, cli.Exit(err, statusUsage)

@@ -16,6 +16,9 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
+// warnAfter is how long a run goes on before it warns of misread input without waiting for its end.
+const warnAfter = 5 * time.Second
+
 // pipelineRun follows one pipeline of the run command to its end, and tells the user how it went.
 type pipelineRun struct {
 	spec     *pipeline.Spec
@@ -50,6 +53,7 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 			r.say("the plan stays as it is from now on: %v", err)
 		}
 	})
+	helpers.Go(func() { r.warn(running) })
 	cutShort := false
 	helpers.Go(func() {
 		select {
@@ -81,6 +85,24 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 		return status
 	}
 	return statusFailed
+}
+
+// warn tells of misread input while the run goes on and at its end, each warning once.
+func (r *pipelineRun) warn(running context.Context) {
+	said := map[string]bool{}
+	for ended := false; !ended; {
+		select {
+		case <-running.Done():
+			ended = true
+		case <-time.After(warnAfter):
+		}
+		for _, warning := range r.job.Warnings() {
+			if !said[warning] {
+				said[warning] = true
+				r.say("warning: %s", warning)
+			}
+		}
+	}
 }
 
 // interrupt answers Ctrl-C. Files can be read again, so half a result from them is thrown away; anything else is finished.

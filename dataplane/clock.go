@@ -129,7 +129,8 @@ func (t *timeline) advance(c *chunk, batch *record.Batch, arena *record.Arena) {
 	case c.News == connector.Found:
 		t.partition(c.Partition).idle = false
 	case c.News == connector.Idle:
-		t.started, t.partition(c.Partition).idle = true, true
+		t.started = true
+		t.partition(c.Partition).rest(c.Arrival)
 	case batch.Rows > 0:
 		t.started = true
 		t.stamp(t.partition(c.Partition), batch, arena)
@@ -160,6 +161,13 @@ func (t *timeline) stamp(p *partition, batch *record.Batch, arena *record.Arena)
 		if instant != record.NoTime {
 			p.observe(instant, horizon)
 		}
+	}
+}
+
+// rest marks the partition idle. Its only record has nothing to contradict it but the clock.
+func (p *partition) rest(now time.Time) {
+	if p.idle = true; p.newest == record.NoTime && p.suspect <= now.UnixNano() {
+		p.newest = p.suspect
 	}
 }
 

@@ -52,6 +52,19 @@ func newSource(stage *stage, read *pipeline.Read, input connector.Source) *sourc
 	}
 }
 
+// Warnings describes input that the sources have accepted so far but probably misread.
+func (j *Job) Warnings() []string {
+	var warnings []string
+	for _, stage := range j.stages {
+		if stage.source != nil {
+			for _, warning := range stage.source.decoder.Warnings() {
+				warnings = append(warnings, fmt.Sprintf("step %s: %s", stage.Name, warning))
+			}
+		}
+	}
+	return warnings
+}
+
 // read runs until the input ends or the job stops reading.
 func (s *source) read() {
 	job := s.stage.job

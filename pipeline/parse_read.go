@@ -73,8 +73,6 @@ func (p *parser) checkPace(body *node, read *Read) {
 	switch {
 	case read.Follow && read.Generator != nil:
 		p.fail(follow, `a generator has no file to follow; leave out its "count" to make it endless`)
-	case read.Follow && stdin:
-		p.fail(follow, `standard input is already read until it ends; remove "follow"`)
 	case read.Follow && read.Replay != nil:
 		p.fail(follow, `"follow" takes records as they come, and "replay" on a schedule; keep one of them`)
 	case stdin && read.Replay != nil && read.Replay.Loop:

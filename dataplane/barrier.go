@@ -100,10 +100,11 @@ func (c *coordinator) await() bool {
 // it starts, since only what had been read by then is sure to lie ahead of it.
 func (c *coordinator) walk() {
 	now := time.Now()
-	watermarks, retired := make([]int64, len(c.stages)), make([]int, len(c.stages))
+	// A window must see the same watermark as the windows that feed it.
+	watermarks, retired := map[*clock]int64{}, make([]int, len(c.stages))
 	for i, stage := range c.stages {
 		if retired[i] = stage.retiredCount(); stage.clock != nil {
-			watermarks[i] = stage.clock.watermark()
+			watermarks[stage.clock] = stage.clock.watermark()
 		}
 	}
 	// A source ends before its clock lets go of it, so this order never closes a window that its last rows are due in.
@@ -115,7 +116,7 @@ func (c *coordinator) walk() {
 	}
 	for i, stage := range c.stages {
 		last := !slices.ContainsFunc(stage.sources, func(s *source) bool { return !ended[s] })
-		c.pass(stage.stage, stage.due(now, watermarks[i], last))
+		c.pass(stage.stage, stage.due(now, watermarks[stage.clock], last))
 		stage.dismiss(retired[i])
 	}
 }
@@ -198,8 +199,8 @@ func (c *coordinator) commit() {
 		return
 	}
 	c.nextCommit = following(c.nextCommit, commitInterval, now)
+	c.job.check(c.job.rejects.commit())
 	for _, sink := range c.job.sinks {
 		c.job.check(sink.commit())
 	}
-	c.job.check(c.job.rejects.commit())
 }

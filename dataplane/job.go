@@ -121,13 +121,15 @@ func (j *Job) finish() {
 	if cause := context.Cause(j.running); !errors.Is(cause, finished{}) {
 		j.err = cause
 	}
+	if j.err == nil {
+		j.err = j.rejects.close()
+	}
 	for _, step := range j.spec.Steps {
 		if sink := j.sinks[step]; sink != nil && j.err == nil {
 			j.err = sink.close()
 		}
 	}
 	if j.err == nil {
-		j.err = j.rejects.close()
 		return
 	}
 

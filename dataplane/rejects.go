@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -35,20 +36,22 @@ type Reject struct {
 
 // Rejects returns where rejected records go, and the first of them, which is empty if there is none.
 func (j *Job) Rejects() (url string, first Reject) {
-	j.rejects.lock.Lock()
-	defer j.rejects.lock.Unlock()
-	return j.rejects.url, j.rejects.first
+	if known := j.rejects.first.Load(); known != nil {
+		first = *known
+	}
+	return j.rejects.url, first
 }
 
 // rejects keeps the records that cannot go on.
 type rejects struct {
 	url string
+	// first is read without the lock, which a stuck write may hold.
+	first atomic.Pointer[Reject]
 
 	lock sync.Mutex
 	// output is nil until the default file is needed.
 	output connector.Sink
 	closed bool
-	first  Reject
 }
 
 func openRejects(spec *pipeline.Spec, options Options) (*rejects, error) {
@@ -180,8 +183,8 @@ func (r *rejects) write(lines []byte, first Reject) (err error) {
 	if r.closed {
 		return nil
 	}
-	if r.first.Step == "" || first.File == r.first.File && first.Line < r.first.Line {
-		r.first = first
+	if known := r.first.Load(); known == nil || first.File == known.File && first.Line < known.Line {
+		r.first.Store(&first)
 	}
 	if r.output == nil {
 		if r.output, err = file.Create(r.url, pipeline.JSON, file.Replace); err != nil {

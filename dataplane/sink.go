@@ -2,6 +2,7 @@ package dataplane
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -119,6 +120,9 @@ func (s *sink) commit() error {
 }
 
 func (s *sink) close() error {
+	if len(s.early) > 0 {
+		return errors.New("internal error: some rows never got their turn to be written")
+	}
 	if output := s.detach(); output != nil {
 		return output.Close()
 	}

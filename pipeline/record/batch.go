@@ -119,6 +119,9 @@ func (b *Batch) Clone(arena *Arena) Batch {
 func (b *Batch) Size() int {
 	const valueBytes = 8
 	size := 0
+	if len(b.Lines) > 0 {
+		size = int(b.Origin.Lines[b.Lines[len(b.Lines)-1]].End - b.Origin.Lines[b.Lines[0]].Start)
+	}
 	for i := range b.Columns {
 		column := &b.Columns[i]
 		if column.Type == 0 {

@@ -1,6 +1,11 @@
 package record
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+)
 
 // chunkWidth is how finely the ticket of one chunk can be divided.
 const chunkWidth = 1 << 40
@@ -8,7 +13,7 @@ const chunkWidth = 1 << 40
 // Ticket is a stretch of a lane's sequence. The tickets of a lane tile it from
 // zero without gaps, however batches are cut, so whoever needs the source's
 // order can restore it after any number of parallel stages. Positions wrap around.
-// The zero Ticket has no place in any order.
+// A ticket of no width, as an aggregate's rows have, has no place in any order.
 type Ticket struct {
 	// Lane tells apart the paths by which one source reaches a step.
 	Lane         uint64
@@ -22,8 +27,10 @@ func ChunkTicket(lane, n uint64) Ticket {
 
 // Fork returns the same place in a lane of its own, for one of several paths that meet.
 func (t Ticket) Fork(path uint64) Ticket {
-	const oddMultiplier = 0x9e3779b97f4a7c15
-	t.Lane = bits.RotateLeft64((t.Lane+path)*oddMultiplier, 29) * oddMultiplier
+	var pair [16]byte
+	binary.LittleEndian.PutUint64(pair[:], t.Lane)
+	binary.LittleEndian.PutUint64(pair[8:], path)
+	t.Lane = xxh3.Hash(pair[:])
 	return t
 }
 

@@ -59,6 +59,11 @@ linters:
           files: ["${base-path}/partitioner/**"]
           allow: [github.com/tsalps/tsalps/partitioner, github.com/tsalps/tsalps/pipeline]
           deny: *other-rooms
+        row-1-transport:
+          list-mode: lax
+          files: ["${base-path}/transport/**"]
+          allow: [github.com/tsalps/tsalps/transport, github.com/tsalps/tsalps/pipeline]
+          deny: *other-rooms
         row-2-raftstore:
           list-mode: lax
           files: ["${base-path}/raftstore/**"]
@@ -66,6 +71,7 @@ linters:
             - github.com/tsalps/tsalps/raftstore
             - github.com/tsalps/tsalps/forecast
             - github.com/tsalps/tsalps/partitioner
+            - github.com/tsalps/tsalps/transport
             - github.com/tsalps/tsalps/pipeline
           deny: *other-rooms
         row-2-scaler:
@@ -75,6 +81,7 @@ linters:
             - github.com/tsalps/tsalps/scaler
             - github.com/tsalps/tsalps/forecast
             - github.com/tsalps/tsalps/partitioner
+            - github.com/tsalps/tsalps/transport
             - github.com/tsalps/tsalps/pipeline
           deny: *other-rooms
         row-2-statemgr:
@@ -84,6 +91,7 @@ linters:
             - github.com/tsalps/tsalps/statemgr
             - github.com/tsalps/tsalps/forecast
             - github.com/tsalps/tsalps/partitioner
+            - github.com/tsalps/tsalps/transport
             - github.com/tsalps/tsalps/pipeline
           deny: *other-rooms
         row-3-controller:

@@ -10,7 +10,9 @@ type Observation struct {
 	Interval time.Duration
 	// Epoch is that of the plan in force at the end.
 	Epoch uint64
-	// Cores is how many the engine may use, and CPU how much processor time it used.
+	// Settled is the latest epoch whose state has all reached its owners.
+	Settled uint64
+	// Cores is how many the engine may use, and CPU how much processor time it used, over all its workers.
 	Cores int
 	CPU   time.Duration
 	// Stages matches Spec.Stages.
@@ -20,6 +22,14 @@ type Observation struct {
 	Latency Latencies
 	// Records counts from the start of the run.
 	Records RecordCounts
+	// Restore is how the present attempt got its state; it is zero if there was none.
+	Restore Restore
+}
+
+// Restore is what it took to load a checkpoint.
+type Restore struct {
+	Rows, Bytes int64
+	Took        time.Duration
 }
 
 // RecordCounts accounts for a pipeline's records. Rejected includes Late.
@@ -37,6 +47,8 @@ type StageObservation struct {
 	Tasks []TaskObservation
 	// Received counts the records that each of Stage.From sent here, after any combiner.
 	Received []int64
+	// ReceivedBytes is the size of those records.
+	ReceivedBytes []int64
 	// Source is set for a stage that starts with a Read, and Keys for a keyed stage.
 	Source *SourceObservation
 	Keys   *KeyObservation
@@ -56,6 +68,8 @@ type TaskObservation struct {
 	Upkeep time.Duration
 	// Queued is the number of records in its mailbox at the end.
 	Queued int64
+	// StateRows is the number of keys and windows that it held at the last barrier.
+	StateRows int64
 }
 
 // SourceObservation is the demand at a source.

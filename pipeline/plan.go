@@ -20,4 +20,15 @@ type StagePlan struct {
 	// Owners gives the task that owns each key group of a keyed stage. Empty
 	// means that the groups are dealt to the tasks in turn.
 	Owners []uint16 `json:"owners,omitempty"`
+	// Workers names the worker of each task. It is empty when all run in one process.
+	Workers []string `json:"workers,omitempty"`
+}
+
+// Lead returns the worker of the first task of the first stage. It also reads the
+// sources, writes the sinks and starts the barriers, so it is the costly one to move.
+func (p *Plan) Lead() string {
+	if workers := p.Stages[0].Workers; len(workers) > 0 {
+		return workers[0]
+	}
+	return ""
 }

@@ -21,6 +21,11 @@ type Source interface {
 	// whose Arrival promises that no later record arrives earlier.
 	// Read returns ctx's error promptly once ctx is done.
 	Read(ctx context.Context, buffer []byte) (Chunk, error)
+	// Position returns, between Reads, what it takes to go on after the chunks returned so far, in any
+	// process: with the same names, line numbers, partition numbers and schedule. It is versioned.
+	Position() ([]byte, error)
+	// Release says that no position before this one will be asked for again. Any goroutine may call it.
+	Release(position []byte)
 	Demand() Demand
 	Close() error
 }
@@ -75,10 +80,28 @@ type Demand struct {
 type Sink interface {
 	// Write takes whole lines and does not keep them.
 	Write(lines []byte) error
-	// Commit makes what has been written visible to readers, while the run goes on.
+	// Seal ends the stretch of output that the next Commit publishes; later writes
+	// start another. It returns the versioned state from which a Resume in any process
+	// can publish that stretch and go on after it. It must be quick.
+	Seal() (state []byte, err error)
+	// Sync makes the sealed stretch durable. It alone may overlap with Write.
+	Sync() error
+	// Commit makes the sealed stretch visible to readers.
 	Commit() error
-	// Close commits and ends the output.
+	// Close ends an output whose last stretch has been committed.
 	Close() error
-	// Abort discards what has not been committed, where it can.
+	// Abort discards what has not been sealed. It leaves a sealed stretch of a resumable sink to the next attempt.
 	Abort()
+}
+
+// Resume says how a source or sink of a checkpointed pipeline carries on.
+// The zero Resume is for a run that takes no checkpoints.
+type Resume struct {
+	// Pipeline identifies the pipeline for its whole life, and is safe in a file's name.
+	Pipeline string
+	// Attempt rises with every start. An earlier attempt may be frozen, not dead,
+	// and wake at any time: it must neither block this one nor spoil its output.
+	Attempt uint64
+	// State is the Position or the sealed state of the last checkpoint, or nil if there is none.
+	State []byte
 }

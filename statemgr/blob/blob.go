@@ -1,0 +1,18 @@
+// Package blob keeps the files of checkpoints somewhere that outlives a worker.
+package blob
+
+import "context"
+
+// Store holds blobs under names of the form PIPELINE/NAME, made of letters,
+// digits, '-', '_' and '.'. A blob never changes. A Store is safe for concurrent use.
+type Store interface {
+	// Put returns once the blob is durable. A reader sees all of it or nothing. Putting it again is harmless.
+	Put(ctx context.Context, name string, data []byte) error
+	// Get returns the first copy that check, which may be nil, accepts; otherwise
+	// check's error, or one that wraps fs.ErrNotExist if there is surely no copy.
+	Get(ctx context.Context, name string, check func([]byte) error) ([]byte, error)
+	// List returns the sorted names that start with prefix.
+	List(ctx context.Context, prefix string) ([]string, error)
+	// Delete succeeds for a blob that does not exist.
+	Delete(ctx context.Context, name string) error
+}

@@ -1,0 +1,138 @@
+package transport
+
+import "github.com/tsalps/tsalps/pipeline"
+
+// What a worker asks of the servers. Any server answers, for the leader.
+const (
+	// Register is called at the start, and again whenever the leader has not pinged for a while.
+	Register Call[Worker, Cluster] = "server.register"
+	// Commit makes a checkpoint count. It is idempotent.
+	Commit Call[Commitment, Verdict] = "server.commit"
+)
+
+// What the leader asks of a worker. All are idempotent, and all but Ping go to a job's lead.
+const (
+	Ping Call[Roll, Presence] = "worker.ping"
+	// Start returns at once. It aborts any earlier attempt of the pipeline on the
+	// workers of the plan, and ignores a Start that is not for a later one.
+	Start Call[Assignment, Empty] = "worker.start"
+	// Apply changes the plan while records flow. The lead must stay the same.
+	Apply Call[Replan, Empty] = "worker.apply"
+	// Observe returns what has happened since the last call.
+	Observe Call[Job, Report] = "worker.observe"
+	// Suspend returns at once. The job stops reading, commits a last checkpoint
+	// and is then Suspended, so that the next attempt repeats nothing.
+	Suspend Call[Job, Empty] = "worker.suspend"
+)
+
+// Empty is the answer of a call that has none.
+type Empty struct{}
+
+// Worker describes a worker process.
+type Worker struct {
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	Zone    string `json:"zone"`
+	Rack    string `json:"rack"`
+	Slots   int    `json:"slots"`
+	Cores   int    `json:"cores"`
+	// Incarnation is new each time the process starts.
+	Incarnation uint64 `json:"incarnation"`
+}
+
+// Cluster is what a worker needs to know of the servers.
+type Cluster struct {
+	// Servers holds their addresses.
+	Servers []string
+	// Refusal, if set, says why the worker may not join, and ends its process.
+	Refusal string
+}
+
+// Job is one attempt to run a pipeline. Every start, by recovery, edit or a move of the lead, is a new one.
+type Job struct {
+	// Pipeline is the pipeline's id, which is never used again once it is deleted. It is safe in a file's name.
+	Pipeline string
+	Attempt  uint64
+}
+
+// Roll is the leader's heartbeat.
+type Roll struct {
+	// Index is that of the Raft log when the rest was read. A worker ignores a Roll
+	// that is older than one it has seen, and never aborts a job for one older than its Assignment.
+	Index   uint64
+	Servers []string
+	// Attempts has an entry for each pipeline that exists: the attempt that should run, or 0 for none.
+	// The worker aborts its part of every other job, and drops what it keeps of pipelines that are gone.
+	Attempts map[string]uint64
+}
+
+// Presence is a worker's answer to a heartbeat.
+type Presence struct {
+	Worker Worker
+	// Ended lists the jobs that it leads and that have ended, so that the leader need not wait to observe them.
+	Ended []Job
+}
+
+// Assignment starts a job.
+type Assignment struct {
+	Job
+	// Index is that of the Raft log when the attempt was committed, or later.
+	Index      uint64
+	Definition pipeline.Definition
+	Plan       pipeline.Plan
+	// Addresses has that of each worker in the plan.
+	Addresses map[string]string
+	// Store is the URL of the checkpoint store; empty means the servers' disks.
+	Store string
+	// From is the checkpoint to go on from. The state in it that no step has a use for is dropped.
+	From pipeline.Checkpoint
+}
+
+// Replan changes a job's plan.
+type Replan struct {
+	Job
+	Plan      pipeline.Plan
+	Addresses map[string]string
+}
+
+// JobState is how a job is doing.
+type JobState string
+
+// The states of a job.
+const (
+	// Unknown is a job that the worker does not lead.
+	Unknown JobState = "unknown"
+	// Starting lasts until the state is restored and the sources are open.
+	Starting JobState = "starting"
+	Running  JobState = "running"
+	// Finished jobs have read all their input and published all their output.
+	Finished  JobState = "finished"
+	Suspended JobState = "suspended"
+	// Interrupted jobs lost a worker or could not reach their store. Another attempt is likely to work.
+	Interrupted JobState = "interrupted"
+	// Failed jobs met something that will not pass by itself, such as a missing input or a damaged checkpoint.
+	Failed JobState = "failed"
+)
+
+// Report is what a job's lead has to say.
+type Report struct {
+	State JobState
+	// Problem says why the job was interrupted or failed or, while it runs, why checkpoints are not being committed.
+	Problem string
+	// Unreachable names the worker whose loss interrupted the job, if one did.
+	Unreachable string
+	// Observation is set while the job runs. Once it has ended, only its Records are.
+	Observation pipeline.Observation
+}
+
+// Commitment asks for a checkpoint to count.
+type Commitment struct {
+	Job
+	Checkpoint pipeline.Checkpoint
+}
+
+// Verdict answers a Commitment.
+type Verdict struct {
+	// Stale says that the attempt is not the pipeline's current one, so it must end and publish nothing.
+	Stale bool
+}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"time"
 )
@@ -52,6 +53,25 @@ func (l *Latencies) Quantile(q float64) time.Duration {
 		}
 	}
 	return 0
+}
+
+// MarshalBinary lists the buckets that are in use, each with its count.
+func (l Latencies) MarshalBinary() (data []byte, err error) {
+	for bucket, count := range &l.counts {
+		if count != 0 {
+			data = binary.LittleEndian.AppendUint64(data, uint64(count*latencyBuckets+int64(bucket)))
+		}
+	}
+	return data, nil
+}
+
+// UnmarshalBinary is the inverse of MarshalBinary.
+func (l *Latencies) UnmarshalBinary(data []byte) error {
+	for *l = (Latencies{}); len(data) >= 8; data = data[8:] {
+		entry := binary.LittleEndian.Uint64(data)
+		l.counts[entry%latencyBuckets] = int64(entry / latencyBuckets)
+	}
+	return nil
 }
 
 // bucketLimit returns the latency that everything in a bucket is below.

@@ -101,15 +101,29 @@ func (n *nullable) nulls(groups []uint32, arena *record.Arena) []bool {
 type changeFlags struct {
 	column  int
 	changed []bool
+	// list holds the groups that are marked, so that finding them takes no scan.
+	list []uint32
 }
 
-func (c *changeFlags) resize(groups int) { c.changed = resized(c.changed, groups) }
+func (c *changeFlags) resize(groups int) {
+	if groups < len(c.changed) {
+		c.forget()
+	}
+	c.changed = resized(c.changed, groups)
+}
+
+func (c *changeFlags) forget() {
+	for _, group := range c.list {
+		c.changed[group] = false
+	}
+	c.list = c.list[:0]
+}
 
 func (c *changeFlags) merge(groups []uint32, partials []record.Column, _ *record.Arena) {
 	flags := partials[c.column].Bools
 	for row, group := range groups {
-		if flags == nil || flags[row] {
-			c.changed[group] = true
+		if !c.changed[group] && (flags == nil || flags[row]) {
+			c.changed[group], c.list = true, append(c.list, group)
 		}
 	}
 }

@@ -13,7 +13,9 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 
+	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -22,10 +24,18 @@ import (
 // the columns of each aggregate, then, if changes are tracked, whether the row
 // has changed since it was last written.
 type Form struct {
-	keys          []record.Type
-	aggregates    []aggregate
-	tracksChanges bool
-	width         int
+	Layout
+	aggregates []aggregate
+	width      int
+}
+
+// Layout is what a Form is made from.
+type Layout struct {
+	Keys []record.Type
+	// Routed is how many of the keys, from the first, decide a partial's key group.
+	Routed        int
+	Aggregates    []Aggregate
+	TracksChanges bool
 }
 
 // Aggregate is a function and the type of its argument, which is zero for count().
@@ -46,14 +56,14 @@ type aggregate struct {
 	count int
 }
 
-// NewForm lays out the partials of the given keys and aggregates.
-func NewForm(keys []record.Type, aggregates []Aggregate, tracksChanges bool) *Form {
-	form := &Form{keys: keys, tracksChanges: tracksChanges, width: len(keys)}
+// NewForm lays out partials.
+func NewForm(layout Layout) *Form {
+	form := &Form{Layout: layout, width: len(layout.Keys)}
 	reserve := func(columns int) int {
 		form.width += columns
 		return form.width - columns
 	}
-	for _, declared := range aggregates {
+	for _, declared := range layout.Aggregates {
 		laidOut := aggregate{Aggregate: declared, value: -1, count: -1}
 		if laidOut.sumsIntegers() {
 			laidOut.value = reserve(2)
@@ -65,7 +75,7 @@ func NewForm(keys []record.Type, aggregates []Aggregate, tracksChanges bool) *Fo
 		}
 		form.aggregates = append(form.aggregates, laidOut)
 	}
-	if tracksChanges {
+	if layout.TracksChanges {
 		reserve(1)
 	}
 	return form
@@ -75,8 +85,41 @@ func (a *aggregate) sumsIntegers() bool {
 	return a.Argument == record.Int && (a.Function == expression.Sum || a.Function == expression.Avg)
 }
 
-// Keys returns the key columns of partials.
-func (f *Form) Keys(partials *record.Batch) []record.Column { return partials.Columns[:len(f.keys)] }
+// Hashes returns the hash that decides each partial's key group.
+func (f *Form) Hashes(partials *record.Batch, arena *record.Arena) []uint64 {
+	hashes := arena.Words(partials.Rows)
+	partitioner.HashKeys(partials.Columns[:f.Routed], hashes)
+	return hashes
+}
+
+// Fits reports whether a batch from elsewhere holds partials of this form.
+func (f *Form) Fits(partials *record.Batch) bool {
+	return len(partials.Columns) == f.width &&
+		slices.EqualFunc(partials.Columns[:len(f.Keys)], f.Keys, func(c record.Column, t record.Type) bool { return c.Type == t })
+}
+
+// Unchanged marks partials as written already, if the form tracks that.
+func (f *Form) Unchanged(partials *record.Batch, arena *record.Arena) {
+	if f.TracksChanges {
+		partials.Columns[f.width-1] = record.NewColumn(record.Bool, partials.Rows, arena)
+		clear(partials.Columns[f.width-1].Bools)
+	}
+}
+
+// blank returns partials with the same keys that add nothing to a group, but mark it as changed.
+func (f *Form) blank(partials *record.Batch, arena *record.Arena) record.Batch {
+	nulls, arguments := arena.Bools(partials.Rows), arena.Columns(len(f.aggregates))
+	for row := range nulls {
+		nulls[row] = true
+	}
+	for i, aggregate := range f.aggregates {
+		if aggregate.value >= 0 {
+			arguments[i] = partials.Columns[aggregate.value]
+		}
+		arguments[i].Nulls = nulls
+	}
+	return record.Batch{Rows: partials.Rows, Columns: f.Lift(partials.Columns[:len(f.Keys)], arguments, arena)}
+}
 
 // Lift returns the columns of one partial for each record, given the records'
 // keys and the argument of each aggregate. It copies no values.

@@ -7,40 +7,44 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// shards is how many tables a large store has. They grow one at a time, so that
-// growth neither stops the task for long nor needs twice the memory.
-const shards = 64
-
 // Store is the keyed state of one task: partials of any number, merged by key.
 type Store struct {
 	form *Form
-	// tables has no element, one, or one for each shard.
+	// tables has no element, one for all shards, or one for each.
 	tables []*Table
 }
 
 // NewStore returns an empty store, which holds no memory until it is used.
 func NewStore(form *Form) *Store { return &Store{form: form} }
 
+// Len returns the number of groups.
+func (s *Store) Len() int {
+	groups := 0
+	for _, table := range s.tables {
+		groups += table.Len()
+	}
+	return groups
+}
+
 // Merge folds partials into the store.
 func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
-	if len(s.tables) == shards {
+	if len(s.tables) == Shards {
 		s.mergeSharded(partials, arena)
 		return
 	}
 	only := s.firstTable()
 	if only.Merge(partials, arena); only.Full() {
-		s.tables = make([]*Table, shards)
-		for shard := range s.tables {
-			s.tables[shard] = newTable(s.form, true)
-		}
-		for held := range only.Drain(arena) {
-			s.mergeSharded(held, arena)
-		}
+		s.shard(arena)
 	}
 }
 
 // Touch makes sure that the one group of a form with no key exists.
-func (s *Store) Touch() { s.firstTable().resize() }
+func (s *Store) Touch() {
+	if s.Len() == 0 {
+		s.tables = nil
+		s.firstTable().resize()
+	}
+}
 
 func (s *Store) firstTable() *Table {
 	if s.tables == nil {
@@ -49,36 +53,51 @@ func (s *Store) firstTable() *Table {
 	return s.tables[0]
 }
 
+func (s *Store) shard(arena *record.Arena) {
+	only := s.tables[0]
+	s.tables = make([]*Table, Shards)
+	for shard := range s.tables {
+		s.tables[shard] = newTable(s.form, true)
+	}
+	for held := range only.Drain(arena) {
+		s.mergeSharded(held, arena)
+	}
+}
+
 func (s *Store) mergeSharded(partials *record.Batch, arena *record.Arena) {
 	defer arena.Release(arena.Mark())
-	hashes, homes := arena.Words(partials.Rows), arena.Buckets(partials.Rows)
-	partitioner.HashKeys(s.form.Keys(partials), hashes)
-	for row, hash := range hashes {
-		homes[row] = shardOf(hash)
+	homes := arena.Buckets(partials.Rows)
+	for row, hash := range s.form.Hashes(partials, arena) {
+		homes[row] = uint16(ShardOf(partitioner.GroupOf(hash)))
 	}
-	for shard, part := range partials.Split(homes, shards, arena) {
+	for shard, part := range partials.Split(homes, Shards, arena) {
 		s.tables[shard].Merge(part, arena)
 	}
 }
 
-// shardOf uses bits that have no part in choosing the task. Its curve makes the last
-// shard twice as large as the first, so that they do not all grow at the same
-// moment, and the memory that one has outgrown fits another.
-func shardOf(hash uint64) uint16 {
-	const one = 1 << 16
-	x := hash >> 24 % one
-	return uint16(shards * x * (4*one - x) / (3 * one * one))
+// within returns the store's own slice of the tables that hold just these shards.
+func (s *Store) within(shards Range, arena *record.Arena) []*Table {
+	switch {
+	case s.tables == nil || shards == AllShards():
+		return s.tables
+	case shards.From == shards.To:
+		return nil
+	case len(s.tables) == 1:
+		s.shard(arena)
+	}
+	return s.tables[shards.From:shards.To]
 }
 
-// Drain yields all that the store held when the loop began, freeing it as it
+// Drain yields all that some shards held when the loop began, freeing it as it
 // goes. The loop may merge partials back in, and those stay.
-func (s *Store) Drain(arena *record.Arena) iter.Seq[*record.Batch] {
+func (s *Store) Drain(shards Range, arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {
-		tables := s.tables
-		s.tables = nil
+		tables := s.within(shards, arena)
+		if shards == AllShards() {
+			s.tables = nil
+		}
 		for i, table := range tables {
-			tables[i] = nil
-			if !table.export(func(int) bool { return true }, arena, yield) {
+			if tables[i] = newTable(s.form, true); !table.exportAll(arena, yield) {
 				return
 			}
 		}
@@ -90,11 +109,10 @@ func (s *Store) Drain(arena *record.Arena) iter.Seq[*record.Batch] {
 func (s *Store) Changes(arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {
 		for _, table := range s.tables {
-			changed := table.changes.changed
-			if !table.export(func(group int) bool { return changed[group] }, arena, yield) {
+			if !table.export(table.changes.list, arena, yield) {
 				return
 			}
-			clear(changed)
+			table.changes.forget()
 		}
 	}
 }

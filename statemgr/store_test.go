@@ -14,7 +14,9 @@ import (
 )
 
 func countingForm(tracksChanges bool, keys ...record.Type) *Form {
-	return NewForm(keys, []Aggregate{{Name: "n", Function: expression.Count}}, tracksChanges)
+	return NewForm(Layout{
+		Keys: keys, Routed: len(keys), Aggregates: []Aggregate{{Name: "n", Function: expression.Count}}, TracksChanges: tracksChanges,
+	})
 }
 
 // randomKeys draws from so many values of a type. Strings lie on both sides of the length that is packed.
@@ -69,7 +71,7 @@ func counts(t *testing.T, form *Form, batches iter.Seq[*record.Batch], arena *re
 	for partials := range batches {
 		results, _ := form.Results(partials, arena)
 		for row, count := range results[0].Ints {
-			key := keyText(form.Keys(partials), row)
+			key := keyText(partials.Columns[:len(form.Keys)], row)
 			if found[key] != 0 {
 				t.Fatalf("%s came twice", key)
 			}
@@ -105,10 +107,10 @@ func TestCombiningThenStoringCountsLikeAMap(t *testing.T) {
 			}
 			arena.Reset()
 		}
-		if got := counts(t, form, store.Drain(&arena), &arena); !maps.Equal(got, want) {
+		if got := counts(t, form, store.Drain(AllShards(), &arena), &arena); !maps.Equal(got, want) {
 			t.Fatalf("seed %d, keys %v: got %d groups, want %d", seed, kinds, len(got), len(want))
 		}
-		if left := counts(t, form, store.Drain(&arena), &arena); len(left) > 0 {
+		if left := counts(t, form, store.Drain(AllShards(), &arena), &arena); len(left) > 0 {
 			t.Fatalf("seed %d: %d groups outlived Drain", seed, len(left))
 		}
 	}
@@ -126,7 +128,7 @@ func TestChangesAreYieldedOnceAndMoveWithTheirKeys(t *testing.T) {
 		t.Fatalf("the first changes are %v", got)
 	}
 	add(2)
-	for partials := range from.Drain(&arena) {
+	for partials := range from.Drain(AllShards(), &arena) {
 		to.Merge(partials, &arena)
 	}
 	if got := counts(t, form, to.Changes(&arena), &arena); !maps.Equal(got, map[string]int64{"[]interface {}{2}": 3}) {

@@ -2,6 +2,7 @@ package statemgr
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -28,8 +29,8 @@ type Table struct {
 func NewTable(form *Form) *Table { return newTable(form, false) }
 
 func newTable(form *Form, compact bool) *Table {
-	table := &Table{form: form, grouper: newGrouper(form.keys, compact), accumulators: form.newAccumulators()}
-	if form.tracksChanges {
+	table := &Table{form: form, grouper: newGrouper(form.Keys, compact), accumulators: form.newAccumulators()}
+	if form.TracksChanges {
 		table.changes = &changeFlags{column: form.width - 1}
 		table.accumulators = append(table.accumulators, table.changes)
 	}
@@ -67,7 +68,7 @@ func (t *Table) resize() {
 // else is taken from arena meanwhile, lives until the next.
 func (t *Table) Drain(arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {
-		t.export(func(int) bool { return true }, arena, yield)
+		t.exportAll(arena, yield)
 		t.groups = 0
 		t.grouper.reset()
 		for _, accumulator := range t.accumulators {
@@ -76,28 +77,36 @@ func (t *Table) Drain(arena *record.Arena) iter.Seq[*record.Batch] {
 	}
 }
 
-// export yields the groups that are wanted, and reports whether yield asked for more.
-func (t *Table) export(wanted func(group int) bool, arena *record.Arena, yield func(*record.Batch) bool) bool {
+// exportAll yields every group, and reports whether yield asked for more.
+func (t *Table) exportAll(arena *record.Arena, yield func(*record.Batch) bool) bool {
+	defer arena.Release(arena.Mark())
+	groups := arena.Indexes(min(exportRows, t.groups))
+	for first := 0; first < t.groups; first += exportRows {
+		groups = groups[:min(exportRows, t.groups-first)]
+		for i := range groups {
+			groups[i] = uint32(first + i)
+		}
+		if !t.export(groups, arena, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// export yields the given groups, and reports whether yield asked for more.
+func (t *Table) export(groups []uint32, arena *record.Arena, yield func(*record.Batch) bool) bool {
 	mark := arena.Mark()
 	defer arena.Release(mark)
-	for group := 0; group < t.groups; arena.Release(mark) {
-		groups := arena.Indexes(min(exportRows, t.groups))[:0]
-		for ; group < t.groups && len(groups) < cap(groups); group++ {
-			if wanted(group) {
-				groups = append(groups, uint32(group))
-			}
-		}
-		if len(groups) == 0 {
-			break
-		}
-		partials := record.Batch{Rows: len(groups), Columns: arena.Columns(t.form.width)}
-		t.grouper.export(groups, partials.Columns, arena)
+	for some := range slices.Chunk(groups, exportRows) {
+		partials := record.Batch{Rows: len(some), Columns: arena.Columns(t.form.width)}
+		t.grouper.export(some, partials.Columns, arena)
 		for _, accumulator := range t.accumulators {
-			accumulator.export(groups, partials.Columns, arena)
+			accumulator.export(some, partials.Columns, arena)
 		}
 		if !yield(&partials) {
 			return false
 		}
+		arena.Release(mark)
 	}
 	return true
 }

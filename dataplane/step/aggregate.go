@@ -34,17 +34,17 @@ func NewAggregation(step *pipeline.Step, aggregate *pipeline.Aggregate) *Aggrega
 		}
 	}
 	aggregation := &Aggregation{Aggregate: aggregate, step: step}
-	aggregation.Form = statemgr.NewForm(keys, aggregates, aggregation.EmitsChanges())
+	layout := statemgr.Layout{Keys: keys, Routed: len(aggregate.By), Aggregates: aggregates, TracksChanges: aggregation.EmitsChanges()}
+	if !step.Endless {
+		// All windows stay open to the end, so those of one key have to spread like keys.
+		layout.Routed = len(keys)
+	}
+	aggregation.Form = statemgr.NewForm(layout)
 	return aggregation
 }
 
 // EmitsChanges reports whether the step writes the rows that changed, every Emit.
 func (a *Aggregation) EmitsChanges() bool { return a.step.Endless && a.Tumble == 0 }
-
-// Keys returns the columns that decide which task owns a partial.
-func (a *Aggregation) Keys(partials *record.Batch) []record.Column {
-	return partials.Columns[:len(a.By)]
-}
 
 // WindowStarts returns the start of each partial's window.
 func (a *Aggregation) WindowStarts(partials *record.Batch) []int64 {
@@ -84,7 +84,8 @@ func (a *Aggregation) Lift(input *record.Batch, task Context) record.Batch {
 // Finish returns the step's output for partials that are complete.
 func (a *Aggregation) Finish(partials *record.Batch, task Context) record.Batch {
 	arena := task.Arena()
-	output := record.Batch{Rows: partials.Rows, Columns: append(arena.Columns(len(a.step.Output))[:0], a.Form.Keys(partials)...)}
+	output := record.Batch{Rows: partials.Rows, Columns: arena.Columns(len(a.step.Output))[:0]}
+	output.Columns = append(output.Columns, partials.Columns[:len(a.Form.Keys)]...)
 	if a.Tumble > 0 {
 		ends := record.NewColumn(record.Time, partials.Rows, arena)
 		// A row's event time is the last instant of its window, so it falls in any window that holds that one.

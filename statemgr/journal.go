@@ -1,0 +1,90 @@
+package statemgr
+
+import "github.com/tsalps/tsalps/pipeline/record"
+
+const (
+	// Shorter batches are combined before they are journalled. Longer ones come from a combiner.
+	directRows = 1024
+	// mostJournalBytes bounds a journal while checkpoints cannot be taken.
+	mostJournalBytes = 64 << 20
+)
+
+// A segment is a run of blocks, each a kind and then a batch of partials.
+const (
+	// blockAdded holds what a task received since the checkpoint before.
+	blockAdded byte = iota + 1
+	// blockWhole holds the whole state of some shards, and replaces all that was saved of them.
+	blockWhole
+	// blockUnwritten names the groups that have changed since they were last written.
+	blockUnwritten
+)
+
+// Journal records the partials that a task receives between checkpoints. Since
+// partials merge, it does not matter which task got them or where they have
+// moved since: the journals of all tasks together are what changed.
+type Journal struct {
+	form   *Form
+	recent *Table
+	blocks []byte
+	rows   int
+	// overflowed says that the journal was given up, so the next checkpoint has to save everything.
+	overflowed bool
+}
+
+// NewJournal returns an empty journal.
+func NewJournal(form *Form) *Journal { return &Journal{form: form, recent: newTable(form, true)} }
+
+// Add records partials.
+func (j *Journal) Add(partials *record.Batch, arena *record.Arena) {
+	switch {
+	case j.overflowed:
+	case partials.Rows >= directRows:
+		j.append(blockAdded, partials, arena)
+	default:
+		if j.recent.Merge(partials, arena); j.recent.Full() {
+			j.flush(arena)
+		}
+	}
+	if len(j.blocks) > mostJournalBytes {
+		j.blocks, j.overflowed = nil, true
+	}
+}
+
+// Size returns the number of rows recorded, and whether some are missing.
+func (j *Journal) Size() (rows int, overflowed bool) { return j.rows + j.recent.Len(), j.overflowed }
+
+func (j *Journal) append(kind byte, partials *record.Batch, arena *record.Arena) {
+	j.blocks, j.rows = partials.Encode(append(j.blocks, kind), arena), j.rows+partials.Rows
+}
+
+func (j *Journal) flush(arena *record.Arena) {
+	for partials := range j.recent.Drain(arena) {
+		j.append(blockAdded, partials, arena)
+	}
+}
+
+// Cut returns a task's part of a checkpoint, and its number of rows: what was
+// recorded, and all that store holds of some shards. The journal starts afresh.
+func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) (blocks []byte, rows int) {
+	if whole == AllShards() {
+		*j = *NewJournal(j.form)
+	}
+	j.flush(arena)
+	for _, table := range store.within(whole, arena) {
+		table.exportAll(arena, func(partials *record.Batch) bool {
+			j.append(blockWhole, partials, arena)
+			return true
+		})
+	}
+	if j.form.TracksChanges {
+		for _, table := range store.tables {
+			table.export(table.changes.list, arena, func(partials *record.Batch) bool {
+				blank := j.form.blank(partials, arena)
+				j.append(blockUnwritten, &blank, arena)
+				return true
+			})
+		}
+	}
+	blocks, rows, j.blocks, j.rows = j.blocks, j.rows, nil, 0
+	return blocks, rows
+}

@@ -1,0 +1,104 @@
+package statemgr
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tsalps/tsalps/partitioner"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// smallRows is a state that is saved whole rather than in pieces.
+const smallRows = 4096
+
+// Ledger lists the segments from which an aggregate's state can be rebuilt.
+//
+// Each checkpoint adds the journals, and the whole state of the next few shards
+// in turn. A segment is dropped once every shard has been saved whole since. So
+// there is no compaction to wait for, and no checkpoint stops a task for long.
+type Ledger struct {
+	Segments []Segment `json:"segments"`
+	// Saved holds, for each shard, the number of the checkpoint that last saved it whole.
+	Saved [Shards]uint64 `json:"saved"`
+	// Next is the shard whose turn it is, and Latest the last checkpoint that added anything.
+	Next   int    `json:"next"`
+	Latest uint64 `json:"latest"`
+}
+
+// Segment is a blob that holds what the tasks of one worker cut for one checkpoint.
+type Segment struct {
+	Blob       string `json:"blob"`
+	Checkpoint uint64 `json:"checkpoint"`
+	Rows       int    `json:"rows"`
+	Bytes      int    `json:"bytes"`
+	Checksum   uint64 `json:"checksum"`
+}
+
+// Choose returns the shards that the next checkpoint should save whole, given the
+// rows that the aggregate holds and has journalled. It keeps the ledger within about
+// three times the state, at a cost that follows the changes.
+func (l *Ledger) Choose(held, journalled int, overflowed bool) Range {
+	if overflowed || held <= journalled+smallRows {
+		return AllShards()
+	}
+	stored, count := 0, 1
+	for _, segment := range l.Segments {
+		stored += segment.Rows
+	}
+	if stored > 2*held {
+		count += 2 * Shards * journalled / held
+	}
+	return Range{From: l.Next, To: min(l.Next+count, Shards)}
+}
+
+// With returns the ledger after a checkpoint that added these segments and saved these shards whole.
+func (l *Ledger) With(checkpoint uint64, whole Range, added []Segment) Ledger {
+	next := Ledger{Saved: l.Saved, Next: whole.To % Shards, Latest: checkpoint}
+	for shard := whole.From; shard < whole.To; shard++ {
+		next.Saved[shard] = checkpoint
+	}
+	oldest := slices.Min(next.Saved[:])
+	next.Segments = slices.DeleteFunc(slices.Concat(l.Segments, added), func(s Segment) bool { return s.Checkpoint < oldest })
+	return next
+}
+
+// Replay yields the partials of one segment that still count, with the key group
+// of each row, for the key groups that are wanted. A batch lives until the next.
+func (l *Ledger) Replay(
+	form *Form, segment Segment, data []byte, wanted func(group int) bool, arena *record.Arena,
+	yield func(partials *record.Batch, groups []uint16),
+) error {
+	for mark := arena.Mark(); len(data) > 0; arena.Release(mark) {
+		kind := data[0]
+		partials, rest, err := record.Decode(data[1:], arena)
+		if err != nil || !form.Fits(&partials) {
+			return errors.Join(errors.New("it does not hold this step's state"), err)
+		}
+		data = rest
+		if kind != blockUnwritten {
+			form.Unchanged(&partials, arena)
+		}
+		rows, groups := arena.Indexes(partials.Rows)[:0], arena.Buckets(partials.Rows)[:0]
+		for row, hash := range form.Hashes(&partials, arena) {
+			if group := partitioner.GroupOf(hash); wanted(group) && l.counts(kind, segment.Checkpoint, ShardOf(group)) {
+				rows, groups = append(rows, uint32(row)), append(groups, uint16(group))
+			}
+		}
+		if len(rows) > 0 {
+			kept := partials.Take(rows, arena)
+			yield(&kept, groups)
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) counts(kind byte, checkpoint uint64, shard int) bool {
+	switch kind {
+	case blockAdded:
+		return checkpoint > l.Saved[shard]
+	case blockWhole:
+		return checkpoint == l.Saved[shard]
+	default:
+		return checkpoint == l.Latest
+	}
+}

@@ -27,7 +27,7 @@ const StandardStream = "-"
 
 // Read is a source.
 type Read struct {
-	// URL is a path, a directory, a glob, StandardStream, or a generator's URL.
+	// URL is a path, a directory, a glob, StandardStream, or the URL of a generator or a socket.
 	URL    string
 	Format Format
 	// Fields matches the step's Output.
@@ -40,6 +40,8 @@ type Read struct {
 	Replay *Replay
 	// Generator is set when URL starts with generate://.
 	Generator *Generator
+	// TCP is set when URL starts with tcp://.
+	TCP *Endpoint
 }
 
 // SourceField is a field, with where and how a source spells it.
@@ -113,9 +115,11 @@ type Aggregate struct {
 
 // Write is a sink.
 type Write struct {
-	// URL is a file, a directory of part files if it ends in a slash, or StandardStream.
+	// URL is a file, a directory of part files if it ends in a slash, StandardStream, or a socket's URL.
 	URL    string
 	Format Format
+	// TCP is set when URL starts with tcp://.
+	TCP *Endpoint
 }
 
 // Kind implements Operation.

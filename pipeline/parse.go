@@ -26,18 +26,23 @@ const (
 // Parse checks a pipeline file and returns its pipelines, at least one. It
 // names the file in errors but does not open it. Its error is an *Error.
 func Parse(file string, data []byte, lookupEnv func(string) (string, bool)) ([]*Spec, error) {
+	return parseFile(file, data, lookupEnv, (*parser).pipeline)
+}
+
+// parseFile returns what build makes of each document of a file.
+func parseFile[T any](file string, data []byte, lookupEnv func(string) (string, bool), build func(*parser, *node) T) ([]T, error) {
 	p := &parser{file: file, lookupEnv: lookupEnv, names: map[string]bool{}}
-	var specs []*Spec
+	var built []T
 	for document := range p.documents(data) {
-		specs = append(specs, p.pipeline(document))
+		built = append(built, build(p, document))
 	}
-	if len(specs) == 0 {
+	if len(built) == 0 {
 		p.fail(fileStart(), `the file holds no pipeline; it needs "steps", with a read and a write`)
 	}
 	if p.err != nil {
 		return nil, p.err
 	}
-	return specs, nil
+	return built, nil
 }
 
 // parser reads one file. It keeps the first error, and its methods return
@@ -74,7 +79,13 @@ func (p *parser) pipeline(document *node) *Spec {
 		},
 		Rejects: p.sinkURL(document.get("rejects")),
 	}
+	if p.endpoint(document.get("rejects")) != nil {
+		p.fail(document.get("rejects"), `rejects cannot go to a socket; write them to a file, a directory that ends in "/", or "-"`)
+	}
 	spec.Steps, spec.Stages = p.graph(p.require(document, "steps"))
+	if p.err == nil {
+		spec.assignStateKeys()
+	}
 	return spec
 }
 

@@ -36,7 +36,7 @@ func (p *parser) read(d *draft) *Read {
 	read.Lateness = p.duration(body.get("lateness"))
 
 	p.checkPace(body, read)
-	d.Endless = read.Follow || read.Replay != nil || read.Generator != nil && read.Generator.Count == 0
+	d.Endless = read.Follow || read.TCP != nil || read.Replay != nil || read.Generator != nil && read.Generator.Count == 0
 	return read
 }
 
@@ -73,6 +73,8 @@ func (p *parser) checkPace(body *node, read *Read) {
 	switch {
 	case read.Follow && read.Generator != nil:
 		p.fail(follow, `a generator has no file to follow; leave out its "count" to make it endless`)
+	case read.TCP != nil && (read.Follow || read.Replay != nil):
+		p.fail(body, `a socket gives its records as they come, without end; remove "follow" and "replay"`)
 	case read.Follow && stdin:
 		p.fail(follow, `standard input is already read until it ends; remove "follow"`)
 	case read.Follow && read.Replay != nil:

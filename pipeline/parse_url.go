@@ -25,7 +25,7 @@ func (n *node) part(key, text string) *node {
 	return &node{shape: scalar, line: n.line, column: n.column, written: n.written, style: n.style, key: key, text: text}
 }
 
-// generatorAddress returns what follows generate://, and refuses every other scheme.
+// generatorAddress returns what follows generate://, and refuses unknown schemes.
 // It never quotes a whole URL, which may hold a password.
 func (p *parser) generatorAddress(n *node) (address string, isGenerator bool) {
 	scheme, address, found := strings.Cut(p.text(n), "://")
@@ -36,9 +36,12 @@ func (p *parser) generatorAddress(n *node) (address string, isGenerator bool) {
 		p.fail(n, `write a file as a plain path, without "file://"`)
 	}
 	p.word(n.part(n.key, scheme), vocabulary{
-		kind: "URL scheme", known: []string{generatorScheme}, planned: []string{"kafka", "mqtt", "tcp", "s3", "hdfs", "http", "https"},
+		kind: "URL scheme", known: []string{generatorScheme, tcpScheme}, planned: []string{"kafka", "mqtt", "s3", "hdfs", "http", "https"},
 	})
-	return address, p.err == nil
+	if authority, _, _ := strings.Cut(address, "?"); strings.Contains(authority, "@") {
+		p.fail(n, `a %s URL takes no user or password; remove all from "://" to "@"`, scheme)
+	}
+	return address, p.err == nil && scheme == generatorScheme
 }
 
 func (p *parser) sinkURL(n *node) string {
@@ -60,6 +63,7 @@ func (p *parser) sourceURL(n *node, read *Read) {
 	if address, isGenerator := p.generatorAddress(n); isGenerator {
 		p.generator(n, address, read)
 	}
+	read.TCP = p.endpoint(n)
 	if read.URL == StandardStream {
 		if p.readsStdin {
 			p.fail(n, `another step already reads standard input; read that step with "from"`)

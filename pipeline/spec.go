@@ -46,6 +46,8 @@ type Step struct {
 	// Endless reports whether an endless source feeds this step, or is this step.
 	Endless bool
 	Stage   *Stage
+
+	stateKey string
 }
 
 // Stage is a tree of steps with no exchange between them. A stage starts at a

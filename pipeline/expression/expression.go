@@ -19,6 +19,7 @@ import (
 
 // Expression is a checked expression. It has no state, so tasks share it.
 type Expression struct {
+	tree    ast.Node
 	root    *term
 	fields  []int
 	reasons [faultKinds]string
@@ -52,8 +53,11 @@ func compileTree(tree ast.Node, source string, schema record.Schema) (*Expressio
 	if err != nil {
 		return nil, err
 	}
-	return &Expression{root: root, fields: slices.Sorted(maps.Keys(c.used)), reasons: reasons(source)}, nil
+	return &Expression{tree: tree, root: root, fields: slices.Sorted(maps.Keys(c.used)), reasons: reasons(source)}, nil
 }
+
+// String spells the expression in one way, however it was spaced and quoted.
+func (e *Expression) String() string { return e.tree.String() }
 
 // Type returns the type of the result.
 func (e *Expression) Type() record.Type { return e.root.result }

@@ -1,0 +1,180 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/expression"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// StateKey names the step's saved state, and is empty if it has none. It is unique in the pipeline, safe to
+// show and to put in a file's name, and stays the same through the edits after which that state is still right.
+func (s *Step) StateKey() string { return s.stateKey }
+
+// trait is one thing that a step's state depends on. Values are part of the stored
+// format: spelling one differently loses the state of every running pipeline.
+type trait struct{ name, value string }
+
+func (s *Step) traits() []trait {
+	switch operation := s.Operation.(type) {
+	case *Read:
+		return []trait{
+			{"url", operation.origin()},
+			{`"follow"`, strconv.FormatBool(operation.Follow)},
+			{"pacing", strconv.FormatBool(operation.Replay != nil)},
+		}
+	case *Write:
+		return []trait{{"url", place(operation.URL, operation.TCP)}, {"format", string(operation.Format)}}
+	case *Aggregate:
+		var functions []string
+		for _, call := range operation.Compute {
+			functions = append(functions, spellCall(call))
+		}
+		return []trait{
+			{"keys", spellFields(s.Output[:len(operation.By)])},
+			{"window", operation.Tumble.String()},
+			{"functions", fmt.Sprintf("%q", functions)},
+			{"input's being endless", strconv.FormatBool(s.Endless)},
+		}
+	default:
+		return nil
+	}
+}
+
+// origin is the URL without what only sets the pace or the end.
+func (r *Read) origin() string {
+	if g := r.Generator; g != nil {
+		return fmt.Sprintf("%s://%s %d %g %d %d", generatorScheme, g.Kind, g.Keys, g.Skew, g.Shift, g.Seed)
+	}
+	return place(strings.TrimSuffix(r.URL, "/"), r.TCP)
+}
+
+func place(url string, socket *Endpoint) string {
+	switch {
+	case socket != nil:
+		return socket.String()
+	case strings.HasSuffix(url, "/"):
+		return filepath.Clean(url) + "/"
+	default:
+		return filepath.Clean(url)
+	}
+}
+
+func spellCall(call expression.Aggregate) string {
+	if call.Argument == nil {
+		return string(call.Function)
+	}
+	return fmt.Sprintf("%s(%s: %s)", call.Function, call.Argument, call.Argument.Type())
+}
+
+func spellFields(fields record.Schema) string {
+	var spelled strings.Builder
+	for _, field := range fields {
+		fmt.Fprintf(&spelled, "%q: %s, ", field.Name, field.Type)
+	}
+	return spelled.String()
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// assignStateKeys tells twins, which are steps with equal traits, apart by what they write to, then by what
+// they read, then by the steps before them. No twin keeps the plain key, or another's state could pass to it.
+func (s *Spec) assignStateKeys() {
+	plain, lineage := map[*Step]string{}, map[*Step]string{}
+	for _, step := range s.Steps {
+		if traits := step.traits(); traits != nil {
+			var values []string
+			for _, t := range traits {
+				values = append(values, t.value)
+			}
+			plain[step] = digest(values...)
+			step.stateKey = step.Operation.Kind() + "-" + plain[step]
+		}
+		ancestry := []string{step.settings()}
+		for _, from := range step.From {
+			ancestry = append(ancestry, lineage[from])
+		}
+		lineage[step] = digest(ancestry...)
+	}
+	ends := func(next func(*Step) []*Step) func(*Step) string {
+		return func(step *Step) string {
+			var keys []string
+			for _, end := range endsOf(step, next) {
+				keys = append(keys, plain[end])
+			}
+			slices.Sort(keys)
+			return digest(keys...)
+		}
+	}
+	s.separateTwins(ends(func(step *Step) []*Step { return step.To }))
+	s.separateTwins(ends(func(step *Step) []*Step { return step.From }))
+	s.separateTwins(func(step *Step) string { return lineage[step] })
+	// Twins that are alike in all of that hold the same state, so any order will do.
+	seen := map[string]int{}
+	s.separateTwins(func(step *Step) string {
+		seen[step.stateKey]++
+		return strconv.Itoa(seen[step.stateKey])
+	})
+}
+
+func (s *Spec) separateTwins(mark func(*Step) string) {
+	holders := map[string]int{}
+	for _, step := range s.Steps {
+		holders[step.stateKey]++
+	}
+	for _, step := range s.Steps {
+		if step.stateKey != "" && holders[step.stateKey] > 1 {
+			step.stateKey = step.Operation.Kind() + "-" + digest(step.stateKey, mark(step))
+		}
+	}
+}
+
+// endsOf returns the steps at which the paths from start end.
+func endsOf(start *Step, next func(*Step) []*Step) []*Step {
+	reached, seen := []*Step{start}, map[*Step]bool{}
+	for i := 0; i < len(reached); i++ {
+		for _, step := range next(reached[i]) {
+			if !seen[step] {
+				reached, seen[step] = append(reached, step), true
+			}
+		}
+	}
+	return slices.DeleteFunc(reached, func(step *Step) bool { return len(next(step)) > 0 })
+}
+
+// settings spells what a step does to its records, which leaves out its name, its inputs and how it is run.
+func (s *Step) settings() string {
+	parts := []string{s.Operation.Kind()}
+	for _, t := range s.traits() {
+		parts = append(parts, t.value)
+	}
+	assigns := func(a Assignment) { parts = append(parts, s.Output[a.Column].Name, a.Value.String()) }
+	switch operation := s.Operation.(type) {
+	case *Read:
+		parts = append(parts, fmt.Sprint(operation.Format, operation.Time, operation.Lateness, operation.Replay, operation.Generator))
+		for _, field := range operation.Fields {
+			parts = append(parts, fmt.Sprintf("%q %s %q %q %s", field.Name, field.Type, field.Path, field.Layout, field.Zone))
+		}
+	case *Filter:
+		parts = append(parts, operation.Condition.String())
+	case *Map:
+		for _, assignment := range operation.Assignments {
+			assigns(assignment)
+		}
+	case *Flatmap:
+		assigns(operation.Assignment)
+	case *Select:
+		parts = append(parts, s.Output.Names()...)
+	case *Aggregate:
+		parts = append(append(parts, operation.Emit.String()), s.Output.Names()...)
+	}
+	return digest(parts...)
+}

@@ -1,0 +1,93 @@
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"syscall"
+	"time"
+)
+
+// handshakeTimeout is how long a connection may take to be made and to prove itself.
+const handshakeTimeout = 5 * time.Second
+
+var (
+	// ErrUnreachable marks every failure to reach a peer or to hear its answer. A call may still have been carried out.
+	ErrUnreachable = errors.New("cannot reach")
+	// ErrGone marks those among them in which the peer's machine refused or ended
+	// the connection: the process is gone, and not merely slow or cut off.
+	ErrGone = errors.New("no process is there")
+)
+
+func unreachable(address string, cause error) error {
+	for _, sign := range []error{syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF, io.ErrUnexpectedEOF} {
+		if errors.Is(cause, sign) {
+			return fmt.Errorf("%w %s: %w (%s)", ErrUnreachable, address, ErrGone, sign.Error())
+		}
+	}
+	return fmt.Errorf("%w %s: %w", ErrUnreachable, address, cause)
+}
+
+// Dial opens a stream to the Listener for protocol at address. It ends when the node is closed, but not with ctx.
+func (n *Node) Dial(ctx context.Context, address, protocol string) (net.Conn, error) {
+	return n.identity.dial(ctx, n.life, address, protocol)
+}
+
+func (id identity) dial(ctx, life context.Context, address, protocol string) (net.Conn, error) {
+	if life.Err() != nil {
+		return nil, unreachable(address, net.ErrClosed)
+	}
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	raw, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, unreachable(address, err)
+	}
+	conn := tls.Client(newSocket(life, raw), id.config(protocol, member))
+	if err := conn.HandshakeContext(ctx); err != nil {
+		_ = conn.NetConn().Close()
+		return nil, unreachable(address, err)
+	}
+	return stream{conn}, nil
+}
+
+// socket is a TCP connection that ends with its node.
+type socket struct {
+	net.Conn
+	release func() bool
+	peeked  []byte
+}
+
+func newSocket(life context.Context, conn net.Conn) *socket {
+	return &socket{Conn: conn, release: context.AfterFunc(life, func() { _ = conn.Close() })}
+}
+
+// peek returns the first byte, and leaves it to be read.
+func (s *socket) peek() (byte, error) {
+	s.peeked = make([]byte, 1)
+	_, err := io.ReadFull(s.Conn, s.peeked)
+	return s.peeked[0], err
+}
+
+func (s *socket) Read(p []byte) (int, error) {
+	if len(s.peeked) == 0 {
+		return s.Conn.Read(p)
+	}
+	n := copy(p, s.peeked)
+	s.peeked = s.peeked[n:]
+	return n, nil
+}
+
+func (s *socket) Close() error {
+	s.release()
+	return s.Conn.Close()
+}
+
+// stream is an authenticated connection.
+type stream struct{ *tls.Conn }
+
+// Close skips the farewell of TLS, which would wait for a frozen peer.
+func (s stream) Close() error { return s.NetConn().Close() }

@@ -1,0 +1,76 @@
+package transport
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+)
+
+// ErrWrongSecret says that the peer does not hold the secret that this process does.
+var ErrWrongSecret = errors.New("it has a different secret; set " + tokenVariable + " to the token of its cluster")
+
+// rights is what a peer has proved that it may do.
+type rights int
+
+const (
+	stranger rights = iota
+	reader
+	member
+)
+
+// identity is one end of TLS. A certificate only carries a key: peers know each other by the keys themselves.
+type identity struct {
+	secret      Secret
+	certificate tls.Certificate
+}
+
+func newIdentity(secret Secret) (identity, error) {
+	if secret.keys == nil {
+		return identity{}, ErrNoSecret
+	}
+	key := secret.keys().member
+	if key == nil {
+		key = secret.keys().reader
+	}
+	var blank x509.Certificate
+	encoded, err := x509.CreateCertificate(rand.Reader, &blank, &blank, key.Public(), key)
+	if err != nil {
+		return identity{}, fmt.Errorf("make a certificate: %w", err)
+	}
+	return identity{secret, tls.Certificate{Certificate: [][]byte{encoded}, PrivateKey: key}}, nil
+}
+
+// rightsOf judges the peer by its key. The handshake proves that it holds the private half.
+func (id identity) rightsOf(state tls.ConnectionState) rights {
+	switch keys := id.secret.keys(); {
+	case len(state.PeerCertificates) == 0:
+		return stranger
+	case keys.cluster.Equal(state.PeerCertificates[0].PublicKey):
+		return member
+	case keys.reader.Public().(ed25519.PublicKey).Equal(state.PeerCertificates[0].PublicKey):
+		return reader
+	}
+	return stranger
+}
+
+// config serves either end of a connection for protocol, whose other end must have at least the given rights.
+func (id identity) config(protocol string, least rights) *tls.Config {
+	return &tls.Config{
+		MinVersion:                  tls.VersionTLS13,
+		Certificates:                []tls.Certificate{id.certificate},
+		NextProtos:                  []string{protocol},
+		ClientAuth:                  tls.RequireAnyClientCert,
+		SessionTicketsDisabled:      true,
+		DynamicRecordSizingDisabled: true,
+		InsecureSkipVerify:          true, // there is no chain or name to verify; VerifyConnection pins the key
+		VerifyConnection: func(state tls.ConnectionState) error {
+			if id.rightsOf(state) < least {
+				return ErrWrongSecret
+			}
+			return nil
+		},
+	}
+}

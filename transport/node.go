@@ -1,0 +1,140 @@
+// Package transport gives a process its one port, and holds the messages between servers and workers.
+//
+// The first byte of a connection tells TLS from plain HTTP. Both ends of TLS
+// prove a key that is derived from the cluster's Secret, and ALPN then chooses
+// among HTTP, calls (Handle and Call.Do) and streams (Node.Listener and Node.Dial).
+// Everything here is safe for concurrent use.
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const (
+	tlsHandshakeRecord = 0x16
+	acceptPause        = 50 * time.Millisecond
+)
+
+// Config says where a Node listens.
+type Config struct {
+	// Address is HOST:PORT. No host means loopback, and port 0 any free port.
+	Address string
+	// Advertise is the HOST or HOST:PORT at which others reach the node, if that is not Address.
+	Advertise string
+	Secret    Secret
+}
+
+// Node is a process's port, and its connections to others.
+type Node struct {
+	address  string
+	port     net.Listener
+	identity identity
+	web      *web
+	// life ends with Close, and every socket with it.
+	life context.Context
+	end  context.CancelFunc
+
+	mu         sync.Mutex
+	listeners  map[string]*listener
+	procedures map[string]procedure
+	links      map[route]*link
+}
+
+// Listen opens the port.
+func Listen(config Config) (*Node, error) {
+	id, err := newIdentity(config.Secret)
+	if err != nil {
+		return nil, err
+	}
+	if config.Secret.keys().member == nil {
+		return nil, errors.New("a read-only token cannot run a server or a worker; set " + tokenVariable + " to the cluster's secret")
+	}
+	n := &Node{identity: id, listeners: map[string]*listener{}, procedures: map[string]procedure{}, links: map[route]*link{}}
+	if n.port, n.address, err = bind(config.Address, config.Advertise); err != nil {
+		return nil, err
+	}
+	n.life, n.end = context.WithCancel(context.Background())
+	if n.web, err = newWeb(n.life, id); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	go n.web.serve(n.Listener(httpProtocol))
+	go n.serveCalls(n.Listener(callProtocol))
+	go n.accept()
+	return n, nil
+}
+
+// Address returns the address at which others reach the node.
+func (n *Node) Address() string { return n.address }
+
+// Close frees the port and ends all connections. It does not wait for handlers.
+func (n *Node) Close() error {
+	err := n.port.Close()
+	n.end()
+	if errors.Is(err, net.ErrClosed) {
+		return nil
+	}
+	return err
+}
+
+func (n *Node) accept() {
+	for {
+		conn, err := n.port.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(acceptPause) // most likely out of file descriptors, which passes
+		default:
+			go n.admit(newSocket(n.life, conn))
+		}
+	}
+}
+
+// admit hands a new connection to the listener of its protocol, or closes it.
+func (n *Node) admit(raw *socket) {
+	timeout := time.AfterFunc(handshakeTimeout, func() { _ = raw.Close() })
+	defer timeout.Stop()
+	conn, to, err := n.greet(raw)
+	if err != nil || !to.offer(conn) {
+		_ = raw.Close()
+	}
+}
+
+func (n *Node) greet(raw *socket) (net.Conn, *listener, error) {
+	first, err := raw.peek()
+	if err != nil {
+		return nil, nil, err
+	}
+	to := n.listenerFor(httpProtocol)
+	if first != tlsHandshakeRecord {
+		return raw, to, nil
+	}
+	conn := tls.Server(raw, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		for _, protocol := range hello.SupportedProtos {
+			if found := n.listenerFor(protocol); found != nil && protocol != httpProtocol {
+				to = found
+				return n.identity.config(protocol, member), nil
+			}
+		}
+		// A client that asks for a protocol that nobody serves is told so by TLS.
+		return n.identity.config(httpProtocol, reader), nil
+	}})
+	err = conn.Handshake()
+	return stream{conn}, to, err
+}
+
+// HandleHTTP starts to answer HTTP, which until then gets status 503. Anyone reaches public,
+// with GET or HEAD for /, /healthz, /readyz and /metrics. All other requests need a token and
+// go to guarded, which must ask MayWrite before it changes anything, and may be nil.
+func (n *Node) HandleHTTP(public, guarded http.Handler) {
+	if guarded == nil {
+		guarded = http.NotFoundHandler()
+	}
+	n.web.handlers.Store(&handlers{public, guarded})
+}

@@ -1,0 +1,164 @@
+package transport
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	httpProtocol = "http/1.1"
+	// strangerTimeout bounds a request until it has shown a token, and the wait for the next one.
+	strangerTimeout = 10 * time.Second
+	maxHeaderBytes  = 64 << 10
+)
+
+type (
+	connKey   struct{}
+	rightsKey struct{}
+)
+
+type handlers struct{ public, guarded http.Handler }
+
+// web guards a node's HTTP.
+type web struct {
+	identity identity
+	handlers atomic.Pointer[handlers]
+	// bearers is keyed by digests, so that the time of a lookup says nothing of a token.
+	bearers  map[[sha256.Size]byte]rights
+	asMember http.RoundTripper
+	asReader http.RoundTripper
+}
+
+func newWeb(life context.Context, id identity) (*web, error) {
+	readOnly, err := newIdentity(id.secret.ReadOnly())
+	if err != nil {
+		return nil, err
+	}
+	return &web{
+		identity: id,
+		bearers: map[[sha256.Size]byte]rights{
+			sha256.Sum256([]byte(id.secret.Token())):       member,
+			sha256.Sum256([]byte(readOnly.secret.Token())): reader,
+		},
+		asMember: id.roundTripper(life),
+		asReader: readOnly.roundTripper(life),
+	}, nil
+}
+
+func (w *web) serve(listener net.Listener) {
+	server := http.Server{
+		Handler:        w,
+		ReadTimeout:    strangerTimeout,
+		WriteTimeout:   strangerTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, conn)
+		},
+	}
+	_ = server.Serve(listener) // ends only with the node
+}
+
+func (w *web) ServeHTTP(out http.ResponseWriter, request *http.Request) {
+	handlers := w.handlers.Load()
+	if handlers == nil {
+		refuse(out, http.StatusServiceUnavailable, "the process is starting")
+		return
+	}
+	if isPublic(request) {
+		handlers.public.ServeHTTP(out, request)
+		return
+	}
+	granted, problem := w.authenticate(request)
+	if granted == stranger {
+		out.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(out, http.StatusUnauthorized, problem)
+		return
+	}
+	// These fail only on a connection that has ended, which the handler will find.
+	control := http.NewResponseController(out)
+	_, _ = control.SetReadDeadline(time.Time{}), control.SetWriteDeadline(time.Time{})
+	request = request.Clone(context.WithValue(request.Context(), rightsKey{}, granted))
+	request.Header.Del("Authorization")
+	handlers.guarded.ServeHTTP(out, request)
+}
+
+func isPublic(request *http.Request) bool {
+	switch request.URL.Path {
+	case "/", "/healthz", "/readyz", "/metrics":
+		return request.Method == http.MethodGet || request.Method == http.MethodHead
+	}
+	return false
+}
+
+// authenticate returns the caller's rights, and what to say if it has none.
+func (w *web) authenticate(request *http.Request) (rights, string) {
+	conn := request.Context().Value(connKey{}).(net.Conn)
+	if secure, ok := conn.(stream); ok {
+		return w.identity.rightsOf(secure.ConnectionState()), "the key is not of this cluster"
+	}
+	if from, ok := conn.RemoteAddr().(*net.TCPAddr); !ok || !from.IP.IsLoopback() {
+		return stranger, "plain HTTP is accepted from loopback only; use the tsalps command, which encrypts"
+	}
+	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return stranger, "a token is needed; send the header Authorization: Bearer TOKEN"
+	}
+	return w.bearers[sha256.Sum256([]byte(token))], "the token is not of this cluster"
+}
+
+func refuse(out http.ResponseWriter, status int, problem string) {
+	out.Header().Set("Content-Type", "application/json")
+	out.WriteHeader(status)
+	_ = json.NewEncoder(out).Encode(map[string]string{"error": problem}) // nobody is left to tell
+}
+
+// MayWrite reports whether a guarded request came with the secret, and not with the read-only token.
+func MayWrite(request *http.Request) bool { return request.Context().Value(rightsKey{}) == member }
+
+// Forward has the node at address answer a guarded request, with the rights of its caller.
+// If it returns an error it has written nothing, but may have read the request's body.
+func (n *Node) Forward(out http.ResponseWriter, request *http.Request, address string) (err error) {
+	proxy := httputil.ReverseProxy{
+		Transport:    n.RoundTripperFor(request),
+		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "https", address },
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, cause error) { err = cause },
+		ErrorLog:     log.New(io.Discard, "", 0),
+	}
+	proxy.ServeHTTP(out, request)
+	return err
+}
+
+// RoundTripperFor reaches other nodes with the rights of the caller of a guarded request.
+func (n *Node) RoundTripperFor(request *http.Request) http.RoundTripper {
+	if MayWrite(request) {
+		return n.web.asMember
+	}
+	return n.web.asReader
+}
+
+// NewClient returns a client for commands. It takes either kind of token, always
+// encrypts, whatever the scheme of a URL, and speaks only to members of the cluster.
+func NewClient(secret Secret) (*http.Client, error) {
+	id, err := newIdentity(secret)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Client{Transport: id.roundTripper(context.Background())}, nil
+}
+
+func (id identity) roundTripper(life context.Context) http.RoundTripper {
+	dial := func(ctx context.Context, _, address string) (net.Conn, error) {
+		return id.dial(ctx, life, address, httpProtocol)
+	}
+	// An idle connection is dropped here first, so that no request meets one that the server is closing.
+	return &http.Transport{DialContext: dial, DialTLSContext: dial, IdleConnTimeout: strangerTimeout / 2}
+}

@@ -1,0 +1,147 @@
+package placement
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const (
+	// halfLife is in seconds. It is long, because a move is dear.
+	halfLife = 5
+	// A worker's speed is taken to be 1 until it has computed for more than trustSeconds.
+	trustSeconds = 0.2
+)
+
+// Measurements is what one pipeline has lately been seen to do. Its zero value is ready, and knows nothing.
+type Measurements struct {
+	// The fields are sums that fade together; seconds is the time that they cover.
+	seconds, cpu float64
+	stages       map[string]*stageSums
+	// restoreRow is not smoothed, since restores are rare.
+	restoreRow float64
+}
+
+type stageSums struct {
+	seconds, bytes float64
+	received       []float64
+	on             map[string]effort
+	// rows is the latest count.
+	rows float64
+}
+
+// effort is so many records done in so many seconds.
+type effort struct{ records, busy float64 }
+
+// Observe takes in an observation of the pipeline under plan.
+func (m *Measurements) Observe(plan pipeline.Plan, seen pipeline.Observation) {
+	seconds := seen.Interval.Seconds()
+	kept := math.Exp2(-seconds / halfLife)
+	m.seconds, m.cpu = m.seconds*kept+seconds, m.cpu*kept+seen.CPU.Seconds()
+	stages := make(map[string]*stageSums, len(seen.Stages))
+	stateful := 0
+	for s, stage := range seen.Stages {
+		sums := cmp.Or(m.stages[stage.Name], &stageSums{on: map[string]effort{}})
+		stages[stage.Name] = sums
+		if s < len(plan.Stages) && len(plan.Stages[s].Workers) == len(stage.Tasks) {
+			sums.add(stage, plan.Stages[s].Workers, seconds, kept)
+		}
+		if stage.Keys != nil {
+			stateful += len(stage.Tasks)
+		}
+	}
+	m.stages = stages
+	// A small restore is mostly the time to reach the store.
+	const tellingRows = 100_000
+	if restore := seen.Restore; restore.Rows >= tellingRows && m.restoreRow == 0 {
+		m.restoreRow = restore.Took.Seconds() * float64(max(min(stateful, seen.Cores), 1)) / float64(restore.Rows)
+	}
+}
+
+func (s *stageSums) add(seen pipeline.StageObservation, workers []string, seconds, kept float64) {
+	const forgotten = 1e-9
+	s.seconds, s.bytes, s.rows = s.seconds*kept+seconds, s.bytes*kept, 0
+	for name, done := range s.on {
+		if s.on[name] = (effort{done.records * kept, done.busy * kept}); done.busy < forgotten {
+			delete(s.on, name)
+		}
+	}
+	for t, task := range seen.Tasks {
+		done := s.on[workers[t]]
+		s.on[workers[t]] = effort{done.records + float64(task.Records), done.busy + (task.Busy + task.Upkeep).Seconds()}
+		s.bytes += float64(task.Bytes)
+		s.rows += float64(task.StateRows)
+	}
+	if len(s.received) != len(seen.ReceivedBytes) {
+		s.received = make([]float64, len(seen.ReceivedBytes))
+	}
+	for i, bytes := range seen.ReceivedBytes {
+		s.received[i] = s.received[i]*kept + float64(bytes)
+	}
+}
+
+// Problem describes how to get from the current plan, which may be empty, to the sizes of the wanted one.
+// Workers with no Speed get the one measured. The caller adds any Pins and Costs.
+func (m *Measurements) Problem(spec *pipeline.Spec, current, wanted pipeline.Plan, workers []Worker) Problem {
+	problem := Problem{Workers: slices.Clone(workers), RestoreSeconds: m.restoreRow}
+	for s, shape := range spec.Stages {
+		stage := Stage{Name: shape.Name, Tasks: wanted.Stages[s].Parallelism}
+		if i := slices.IndexFunc(current.Stages, func(p pipeline.StagePlan) bool { return p.Name == shape.Name }); i >= 0 {
+			stage.Current = current.Stages[i].Workers
+		}
+		for _, step := range shape.Steps {
+			stage.Steps = append(stage.Steps, step.Name)
+			_, reads := step.Operation.(*pipeline.Read)
+			_, writes := step.Operation.(*pipeline.Write)
+			stage.Reads, stage.Writes = stage.Reads || reads, stage.Writes || writes
+		}
+		for _, from := range shape.From {
+			stage.Inputs = append(stage.Inputs, Edge{From: slices.Index(spec.Stages, from)})
+		}
+		if sums := m.stages[shape.Name]; sums != nil && sums.seconds > 0 {
+			sums.describe(&stage)
+		}
+		problem.Stages = append(problem.Stages, stage)
+	}
+	m.shareProcessor(problem.Stages)
+	m.separateSpeeds(&problem)
+	return problem
+}
+
+func (s *stageSums) describe(stage *Stage) {
+	var total effort
+	for _, name := range sortedKeys(s.on) {
+		total = effort{total.records + s.on[name].records, total.busy + s.on[name].busy}
+	}
+	stage.Rate, stage.StateRows, stage.Seconds = total.records/s.seconds, s.rows, unknownSeconds
+	if total.records > 0 && total.busy > 0 {
+		stage.Seconds = total.busy / total.records
+	}
+	// What a stage writes is not measured, so it is taken to be what it is given.
+	if stage.Reads || stage.Writes {
+		stage.LeadBytes = s.bytes / s.seconds
+	}
+	for i := range min(len(stage.Inputs), len(s.received)) {
+		stage.Inputs[i].Bytes = s.received[i] / s.seconds
+	}
+}
+
+// Cores returns how many cores the pipeline keeps busy on each worker, which is Worker.Busy to the other pipelines.
+func (m *Measurements) Cores() map[string]float64 {
+	cores := make(map[string]float64)
+	var busy float64
+	for _, stage := range sortedKeys(m.stages) {
+		for _, name := range sortedKeys(m.stages[stage].on) {
+			cores[name] += m.stages[stage].on[name].busy
+			busy += m.stages[stage].on[name].busy
+		}
+	}
+	for name := range cores {
+		if cores[name] > 0 {
+			cores[name] *= min(m.cpu/busy, 1) / m.seconds
+		}
+	}
+	return cores
+}

@@ -1,0 +1,160 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Place gives every task a worker, starting from the current placement. If there
+// are too few slots, the error is a *CapacityError.
+func Place(problem Problem) (Result, error) {
+	if err := problem.check(); err != nil {
+		return Result{}, err
+	}
+	m := newModel(problem)
+	if m.tasks > m.slots {
+		return Result{}, &CapacityError{Tasks: m.tasks, Slots: m.slots}
+	}
+	players, ignored := m.cast(problem.Pins)
+	var best *game
+	for _, lead := range m.leads(players) {
+		g := m.open(players, lead)
+		g.play()
+		if best == nil || g.potential.below(best.potential) {
+			best = g
+		}
+	}
+	result := best.result(problem.Workers)
+	result.Ignored = ignored
+	return result, nil
+}
+
+func (p *Problem) check() error {
+	if len(p.Stages) == 0 {
+		return fmt.Errorf("there is no stage to place on the %d workers", len(p.Workers))
+	}
+	for s, stage := range p.Stages {
+		if stage.Tasks < 1 {
+			return fmt.Errorf("stage %q has %d tasks; it needs at least one", stage.Name, stage.Tasks)
+		}
+		if slices.ContainsFunc(stage.Inputs, func(edge Edge) bool { return edge.From < 0 || edge.From >= s }) {
+			return fmt.Errorf("stage %q reads a stage that does not come before it", stage.Name)
+		}
+	}
+	return nil
+}
+
+// cast makes the players in the order of stages and tasks, and gives the pinned ones their workers.
+func (m *model) cast(pins []Pin) (players []player, ignored []Pin) {
+	first := make(map[string]int, len(m.stages))
+	for s, stage := range m.stages {
+		first[stage.Name] = len(players)
+		for task := range stage.Tasks {
+			p := player{stage: s, home: nowhere, worker: nowhere}
+			if task < len(stage.Current) {
+				p.home = m.find(stage.Current[task])
+			}
+			players = append(players, p)
+		}
+	}
+	pinned := make([]int, len(m.hosts))
+	// A later pin overrides an earlier one.
+	for _, pin := range slices.Backward(pins) {
+		t, known := first[pin.Stage]
+		w := m.find(pin.Worker)
+		if !known || pin.Task < 0 || pin.Task >= m.stages[players[t].stage].Tasks ||
+			w == nowhere || pinned[w] == m.hosts[w].Slots || players[t+pin.Task].pinned {
+			ignored = append(ignored, pin)
+			continue
+		}
+		pinned[w]++
+		p := &players[t+pin.Task]
+		p.worker, p.fixed, p.pinned = w, true, true
+	}
+	return players, ignored
+}
+
+// open seats the lead and the pinned players, then all that can stay at home, then the rest, the heaviest first.
+func (m *model) open(cast []player, lead int) *game {
+	g := newGame(m, slices.Clone(cast), lead)
+	g.players[0].worker, g.players[0].fixed = lead, true
+	if slices.ContainsFunc(m.stages, func(r role) bool { return r.Tasks < len(r.Current) }) {
+		// After shrinking, the tasks that leave a worker to free it move at no cost.
+		for _, p := range g.players {
+			if p.home != nowhere {
+				g.refund[p.home] += m.stages[p.stage].move
+			}
+		}
+	}
+	for t, p := range g.players {
+		if p.fixed {
+			g.seat(t, p.worker)
+		}
+	}
+	var homeless []int
+	for t, p := range g.players {
+		switch {
+		case p.fixed:
+		case p.home != nowhere && g.hasRoom(p.home):
+			g.seat(t, p.home)
+		default:
+			homeless = append(homeless, t)
+		}
+	}
+	weight := func(t int) float64 { return m.stages[g.players[t].stage].on[lead].cores }
+	slices.SortStableFunc(homeless, func(a, b int) int { return cmp.Compare(weight(b), weight(a)) })
+	g.seatAll(homeless)
+	return g
+}
+
+func (g *game) result(workers []Worker) Result {
+	result := Result{Workers: make([][]string, len(g.stages)), Crowded: g.crowded()}
+	for _, p := range g.players {
+		name, current := g.hosts[p.worker].Name, g.stages[p.stage].Current
+		if task := len(result.Workers[p.stage]); task < len(current) && current[task] != name {
+			result.Moved++
+		}
+		result.Workers[p.stage] = append(result.Workers[p.stage], name)
+	}
+	held := make(map[string]bool)
+	for _, stage := range g.stages {
+		for _, name := range stage.Current {
+			held[name] = true
+		}
+	}
+	for _, worker := range workers {
+		if w := g.find(worker.Name); held[worker.Name] && (w == nowhere || len(g.guests[w]) == 0) {
+			result.Freed = append(result.Freed, worker.Name)
+		}
+	}
+	slices.Sort(result.Freed)
+	return result
+}
+
+func (g *game) crowded() (found []Crowding) {
+	for level := atRack; level < levels; level++ {
+		for s, stage := range g.stages {
+			for d, tasks := range g.count[level][s] {
+				if tasks > stage.limit && len(g.domains[level]) > 1 {
+					found = append(found, Crowding{
+						Stage: stage.Name, Domain: g.domains[level][d].Domain, Tasks: tasks, Of: stage.Tasks,
+						Pinned: g.pinnedIn(s, level, d),
+					})
+				}
+			}
+		}
+	}
+	return found
+}
+
+// pinnedIn reports whether pins, with the lead, put more of a stage in a domain than its limit.
+func (g *game) pinnedIn(s, level, d int) bool {
+	fixed := 0
+	for _, p := range g.players {
+		if p.fixed && p.stage == s && g.hosts[p.worker].in[level] == d {
+			fixed++
+		}
+	}
+	return fixed > g.stages[s].limit
+}

@@ -11,17 +11,15 @@ import (
 	"github.com/tsalps/tsalps/scaler"
 )
 
-// interval is the time between two observations.
-const interval = 100 * time.Millisecond
+// Interval is the time between two observations.
+const Interval = 100 * time.Millisecond
 
 // loop is the control of one pipeline.
 type loop struct {
-	*Controller
-	spec   *pipeline.Spec
+	*Advisor
+	store  *raftstore.Store
 	plan   pipeline.Plan
 	engine Engine
-	policy Policy
-	meter  *meter
 	// blind says that the last attempt to observe failed.
 	blind bool
 }
@@ -30,8 +28,8 @@ type loop struct {
 // ctx is done. It returns early if a decision cannot be committed or applied;
 // the engine then runs on under its last plan.
 func (c *Controller) Manage(ctx context.Context, spec *pipeline.Spec, plan pipeline.Plan, engine Engine) error {
-	l := loop{Controller: c, spec: spec, plan: plan, engine: engine, policy: c.options.Policy(spec), meter: c.metrics.meter(spec)}
-	ticker := time.NewTicker(interval)
+	l := loop{Advisor: c.Advisor(spec, c.options.Policy(spec)), store: c.store, plan: plan, engine: engine}
+	ticker := time.NewTicker(Interval)
 	defer ticker.Stop()
 	err := l.enact(ctx, scaler.Starting(plan.Stages))
 	for err == nil {
@@ -58,11 +56,7 @@ func (l *loop) turn(ctx context.Context) error {
 		reason := fmt.Sprintf("keeping the plan until the engine can be observed again: %v", err)
 		return l.enact(ctx, scaler.Decision{Action: scaler.Hold, Reason: reason})
 	}
-	decision := l.policy.Decide(l.plan, &observation)
-	l.meter.observed(&observation, decision.Numbers)
-	if l.options.OnObservation != nil {
-		l.options.OnObservation(l.spec, l.plan, &observation)
-	}
+	decision := l.Advise(l.plan, &observation)
 	if decision.Action == scaler.Keep {
 		return nil
 	}
@@ -90,9 +84,6 @@ func (l *loop) enact(ctx context.Context, decision scaler.Decision) error {
 			return fmt.Errorf("cannot apply plan %d: %w", l.plan.Epoch, err)
 		}
 	}
-	l.meter.decided(decision)
-	if l.options.OnDecision != nil {
-		l.options.OnDecision(l.spec, decision)
-	}
+	l.Enacted(decision)
 	return nil
 }

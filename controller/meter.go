@@ -35,7 +35,11 @@ func (m *metrics) meter(spec *pipeline.Spec) *meter {
 
 func (m *meter) decided(decision scaler.Decision) {
 	m.decisions.WithLabelValues(m.spec.Name, string(decision.Action)).Inc()
-	for _, stage := range decision.Stages {
+	m.planned(decision.Stages)
+}
+
+func (m *meter) planned(stages []pipeline.StagePlan) {
+	for _, stage := range stages {
 		m.parallelism.WithLabelValues(m.spec.Name, stage.Name).Set(float64(stage.Parallelism))
 		split := 0.0
 		if stage.Partitioning == pipeline.TSA {

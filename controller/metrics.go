@@ -9,6 +9,7 @@ import (
 // files and fixed words, never keys or tasks, so the number of series is bounded.
 type metrics struct {
 	registry                                       *prometheus.Registry
+	all                                            []*prometheus.MetricVec
 	records, late, timed, decisions, taskSeconds   *prometheus.CounterVec
 	median, tail, goal                             *prometheus.GaugeVec
 	parallelism, split, load, busy, hottest, block *prometheus.GaugeVec
@@ -17,15 +18,20 @@ type metrics struct {
 
 func newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
+	var all []*prometheus.MetricVec
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		options := prometheus.CounterOpts{Namespace: "tsalps", Name: name, Help: help}
-		return promauto.With(registry).NewCounterVec(options, append([]string{"pipeline"}, labels...))
+		vector := promauto.With(registry).NewCounterVec(options, append([]string{"pipeline"}, labels...))
+		all = append(all, vector.MetricVec)
+		return vector
 	}
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
 		options := prometheus.GaugeOpts{Namespace: "tsalps", Name: name, Help: help}
-		return promauto.With(registry).NewGaugeVec(options, append([]string{"pipeline"}, labels...))
+		vector := promauto.With(registry).NewGaugeVec(options, append([]string{"pipeline"}, labels...))
+		all = append(all, vector.MetricVec)
+		return vector
 	}
-	return &metrics{
+	m := &metrics{
 		registry:    registry,
 		records:     counter("records_total", "Records read, written and rejected.", "outcome"),
 		late:        counter("late_records_total", "Rejected records that came after their window had closed."),
@@ -45,4 +51,6 @@ func newMetrics() *metrics {
 		backlog:     gauge("source_backlog_records", "Records that wait unread at the source.", "stage"),
 		forecast:    gauge("source_forecast_per_second", "Forecast arrivals, with a 90% interval.", "stage", "bound"),
 	}
+	m.all = all
+	return m
 }

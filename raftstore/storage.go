@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,8 +15,9 @@ import (
 )
 
 const (
-	logFile    = "raft.db"
-	versionKey = "tsalps-format"
+	logFile     = "raft.db"
+	versionKey  = "tsalps-format"
+	identityKey = "tsalps-server"
 	// lockWait is how long another process may take to let go of the directory.
 	lockWait      = 250 * time.Millisecond
 	keptSnapshots = 2
@@ -29,12 +31,12 @@ type storage struct {
 	close     func() error
 }
 
-func memoryStorage() storage {
-	memory := raft.NewInmemStore()
-	return storage{logs: memory, votes: memory, snapshots: raft.NewInmemSnapshotStore(), close: func() error { return nil }}
-}
-
-func diskStorage(directory string) (storage, error) {
+// openStorage opens a directory, or uses memory if that is empty.
+func openStorage(directory string) (storage, error) {
+	if directory == "" {
+		memory := raft.NewInmemStore()
+		return storage{logs: memory, votes: memory, snapshots: raft.NewInmemSnapshotStore(), close: func() error { return nil }}, nil
+	}
 	if err := os.MkdirAll(directory, 0o700); err != nil {
 		return storage{}, err
 	}
@@ -54,17 +56,43 @@ func diskStorage(directory string) (storage, error) {
 	if err != nil {
 		return storage{}, errors.Join(err, bolt.Close())
 	}
-	return storage{logs: bolt, votes: bolt, snapshots: snapshots, close: bolt.Close}, nil
+	cached, err := raft.NewLogCache(logEntries, bolt)
+	if err != nil {
+		return storage{}, errors.Join(err, bolt.Close())
+	}
+	return storage{logs: cached, votes: bolt, snapshots: snapshots, close: bolt.Close}, nil
 }
 
-// stampVersion marks a new directory with our format, and refuses one of a later format.
+// stampVersion marks a directory with our format, and refuses one of a later format.
 func stampVersion(bolt *raftboltdb.BoltStore) error {
 	version, err := bolt.GetUint64([]byte(versionKey))
-	if errors.Is(err, raftboltdb.ErrKeyNotFound) {
+	if errors.Is(err, raftboltdb.ErrKeyNotFound) || err == nil && version < formatVersion {
 		return bolt.SetUint64([]byte(versionKey), formatVersion)
 	}
 	if err != nil {
 		return err
 	}
 	return checkVersion(version)
+}
+
+// identity returns the name and id of the server that the storage belongs to.
+func (s storage) identity() (Server, error) {
+	stored, err := s.votes.Get([]byte(identityKey))
+	if err != nil {
+		return Server{}, errors.New("it does not belong to a server, but to tsalps run: use another directory")
+	}
+	return serverOf(raft.Server{ID: raft.ServerID(stored), Suffrage: raft.Nonvoter}), nil
+}
+
+// identify gives fresh storage to the server of that name, and refuses storage that is another's.
+func (s storage) identify(name string, fresh bool) (Server, error) {
+	if fresh {
+		self := Server{Name: name, ID: NewID()}
+		return self, s.votes.Set([]byte(identityKey), []byte(self.raftID()))
+	}
+	self, err := s.identity()
+	if err == nil && self.Name != name {
+		err = fmt.Errorf("it belongs to the server %q: give that as --name, or use another directory", self.Name)
+	}
+	return self, err
 }

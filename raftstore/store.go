@@ -1,13 +1,13 @@
-// Package raftstore keeps each pipeline's plan and recent decisions in a state
-// machine that Raft replicates. The group has one node, in memory or on disk.
+// Package raftstore keeps what a cluster must not lose in a state machine that Raft
+// replicates: pipelines with their plans, attempts and checkpoints, workers and settings.
 //
-// A Store is safe for concurrent use. Opening it waits for no election: the
-// calls that need a leader do, and a lone node elects itself at once.
+// Open gives a lone store, in memory or on disk, whose calls wait for it to elect
+// itself. OpenMember gives one server of a group, which answers ErrNotLeader
+// unless it leads. A Store is safe for concurrent use.
 package raftstore
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -15,166 +15,153 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
-
-	"github.com/tsalps/tsalps/pipeline"
 )
 
 const (
-	nodeID = "local"
+	loneID = "local"
 	// logEntries is how long the log grows before a snapshot replaces it. A plan can take tens of kilobytes.
 	logEntries       = 128
 	snapshotInterval = 10 * time.Second
+	// leaderTimeout is the silence that a follower bears. It stands for election within three of them.
+	leaderTimeout = 500 * time.Millisecond
 )
 
-// ErrClosed is what a closed Store answers.
-var ErrClosed = errors.New("the decision log is closed")
+// The reasons for which a store does not answer.
+var (
+	ErrClosed    = errors.New("the decision log is closed")
+	ErrNotLeader = errors.New("this server is not the leader")
+	// ErrUncertain is for a change that may or may not have been committed.
+	ErrUncertain = errors.New("the leader lost its majority before the change was confirmed")
+)
 
 // Store is a running Raft node.
 type Store struct {
 	raft    *raft.Raft
-	state   state
+	machine *machine
 	storage storage
+	// streams is nil in a lone store.
+	streams *streams
+	self    Server
 	// fresh says that no earlier process left anything to catch up with.
 	fresh bool
-	// settled is closed once the node leads and has applied its log, or has given up with leadErr.
-	settled chan struct{}
-	leadErr error
-	closing chan struct{}
-	// commits is read-locked by each commit: Raft may never answer one that a shutdown overtakes.
-	commits sync.RWMutex
+
+	leadership leadership
+	closing    chan struct{}
+	following  sync.WaitGroup
+	// asking is read-locked by each request to Raft, which may never answer one that a shutdown overtakes.
+	asking sync.RWMutex
 }
 
-// Open starts a node that keeps its log in directory, or in memory if that is empty.
+// Open starts a lone store that keeps its log in directory, or in memory if that is empty.
 func Open(directory string) (*Store, error) {
-	if directory == "" {
-		return start(memoryStorage())
-	}
-	var store *Store
-	disk, err := diskStorage(directory)
-	if err == nil {
-		if store, err = start(disk); err == nil {
-			return store, nil
+	return open(directory, func(s *Store) error {
+		if _, err := s.storage.votes.Get([]byte(identityKey)); err == nil {
+			return errors.New("it belongs to a server: use another directory")
 		}
-		err = errors.Join(err, disk.close())
+		address, loopback := raft.NewInmemTransport(loneID)
+		return s.start(loopback, raft.Server{ID: loneID, Address: address}, true)
+	})
+}
+
+func open(directory string, start func(*Store) error) (*Store, error) {
+	s := &Store{machine: newMachine(), closing: make(chan struct{})}
+	s.leadership.changed = make(chan struct{})
+	var err error
+	if s.storage, err = openStorage(directory); err == nil {
+		var used bool
+		if used, err = raft.HasExistingState(s.storage.logs, s.storage.votes, s.storage.snapshots); err == nil {
+			s.fresh = !used
+			err = start(s)
+		}
+		if err == nil {
+			return s, nil
+		}
+		err = errors.Join(err, s.storage.close())
 	}
 	return nil, fmt.Errorf("cannot open the decision log in %q: %w", directory, err)
 }
 
-func start(storage storage) (*Store, error) {
+func raftConfig(id raft.ServerID) *raft.Config {
 	config := raft.DefaultConfig()
-	config.LocalID = nodeID
+	config.LocalID = id
 	config.Logger = hclog.NewNullLogger()
+	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = leaderTimeout+1, leaderTimeout+1, leaderTimeout
 	config.SnapshotInterval, config.SnapshotThreshold, config.TrailingLogs = snapshotInterval, logEntries, logEntries
-	address, transport := raft.NewInmemTransport(nodeID)
-
-	used, err := raft.HasExistingState(storage.logs, storage.votes, storage.snapshots)
-	if err == nil && !used {
-		members := raft.Configuration{Servers: []raft.Server{{ID: nodeID, Address: address}}}
-		err = raft.BootstrapCluster(config, storage.logs, storage.votes, storage.snapshots, transport, members)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s := &Store{
-		state:   state{pipelines: map[string]History{}},
-		storage: storage,
-		fresh:   !used,
-		settled: make(chan struct{}),
-		closing: make(chan struct{}),
-	}
-	if s.raft, err = raft.NewRaft(config, &s.state, storage.logs, storage.votes, storage.snapshots, transport); err != nil {
-		return nil, err
-	}
-	go func() {
-		s.leadErr = s.lead()
-		close(s.settled)
-	}()
-	return s, nil
+	config.ShutdownOnRemove = false
+	return config
 }
 
-// lead wins the election and applies what earlier processes committed.
-func (s *Store) lead() error {
+// start runs Raft. If the store is fresh and may found a group, it is that group's only member.
+func (s *Store) start(network raft.Transport, self raft.Server, found bool) (err error) {
+	config, disk := raftConfig(self.ID), s.storage
+	if s.fresh && found {
+		alone := raft.Configuration{Servers: []raft.Server{self}}
+		if err := raft.BootstrapCluster(config, disk.logs, disk.votes, disk.snapshots, network, alone); err != nil {
+			return err
+		}
+	}
+	if s.raft, err = raft.NewRaft(config, s.machine, disk.logs, disk.votes, disk.snapshots, network); err != nil {
+		return err
+	}
+	s.following.Go(s.followElections)
+	if len(s.Servers()) != 1 {
+		return nil
+	}
 	// A follower whose timeout is shortened stops waiting for a leader at once.
 	// Timeouts that were short all along would keep an idle node busy.
 	shorter := s.raft.ReloadableConfig()
 	shorter.HeartbeatTimeout--
-	if err := s.raft.ReloadConfig(shorter); err != nil {
-		return err
-	}
+	return s.raft.ReloadConfig(shorter)
+}
+
+// ask makes a request of Raft, and puts its errors in our terms.
+func (s *Store) ask(request func() error) error {
+	s.asking.RLock()
+	defer s.asking.RUnlock()
 	select {
 	case <-s.closing:
 		return ErrClosed
-	case <-s.raft.LeaderCh():
-	}
-	if err := s.raft.Barrier(0).Error(); err != nil {
-		return err
-	}
-	// Runs that are shorter than snapshotInterval would let the log grow for ever.
-	first, err := s.storage.logs.FirstIndex()
-	if err == nil && s.raft.LastIndex() > first+2*logEntries {
-		return s.raft.Snapshot().Error()
-	}
-	return err
-}
-
-func (s *Store) awaitLeader(ctx context.Context) error {
-	select {
-	case <-s.settled:
-		return s.leadErr
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// Ready reports whether the node can commit without waiting for an election.
-func (s *Store) Ready() bool {
-	select {
-	case <-s.settled:
-		return s.leadErr == nil && s.raft.State() == raft.Leader
 	default:
-		return false
+	}
+	switch err := request(); {
+	case errors.Is(err, raft.ErrNotLeader), errors.Is(err, raft.ErrLeadershipTransferInProgress):
+		return ErrNotLeader
+	case errors.Is(err, raft.ErrLeadershipLost):
+		return ErrUncertain
+	default:
+		return err
 	}
 }
 
-// History returns what has been committed for a pipeline. It waits for the
-// election only if an earlier process left a log.
-func (s *Store) History(ctx context.Context, name string) (History, error) {
-	if !s.fresh {
-		if err := s.awaitLeader(ctx); err != nil {
-			return History{}, err
+// Verify returns nil if this node still leads, and has applied all that was
+// committed before the call. The reads that follow it are linearizable.
+func (s *Store) Verify(ctx context.Context) error {
+	if !s.Ready() {
+		return ErrNotLeader
+	}
+	err := s.ask(func() error {
+		// VerifyLeader needs no write to the log, but counts the answers of servers that have no vote.
+		if len(s.voters()) < len(s.Servers()) {
+			return s.raft.Barrier(0).Error()
 		}
+		return s.raft.VerifyLeader().Error()
+	})
+	if errors.Is(err, ErrUncertain) {
+		return ErrNotLeader
 	}
-	return s.state.history(name)
+	return errors.Join(err, ctx.Err(), s.machine.failure())
 }
 
-// Commit records a decision on a pipeline. With stages it makes them the plan of
-// the decision's epoch, which must be later than any before; without, the plan
-// stays. A decision that has been overtaken gets ErrStale.
-func (s *Store) Commit(ctx context.Context, name string, decision Decision, stages []pipeline.StagePlan) error {
-	entry, err := json.Marshal(command{Version: formatVersion, Pipeline: name, Decision: decision, Stages: stages})
-	if err != nil {
-		return err
-	}
-	if err := s.awaitLeader(ctx); err != nil {
-		return err
-	}
-	s.commits.RLock()
-	defer s.commits.RUnlock()
-	applied := s.raft.Apply(entry, 0)
-	if err := applied.Error(); errors.Is(err, raft.ErrRaftShutdown) {
-		return ErrClosed
-	} else if err != nil {
-		return err
-	}
-	refusal, _ := applied.Response().(error)
-	return refusal
-}
-
-// Close stops the node once the writes under way are done. Call it once.
+// Close hands over the leadership, if it can, and stops the node once the writes under way are done. Call it once.
 func (s *Store) Close() error {
+	s.Resign()
 	close(s.closing)
-	<-s.settled
-	s.commits.Lock()
-	defer s.commits.Unlock()
-	return errors.Join(s.raft.Shutdown().Error(), s.storage.close())
+	s.following.Wait()
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	stopped := s.raft.Shutdown()
+	if s.streams != nil {
+		_ = s.streams.Close() // Raft waits for calls to silent peers, which this ends.
+	}
+	return errors.Join(stopped.Error(), s.storage.close())
 }

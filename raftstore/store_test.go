@@ -14,7 +14,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-func open(t *testing.T, directory string) *Store {
+func openLone(t *testing.T, directory string) *Store {
 	t.Helper()
 	store, err := Open(directory)
 	if err != nil {
@@ -44,7 +44,7 @@ func history(t *testing.T, store *Store, name string) History {
 }
 
 func TestStaleDecisionsAreRefused(t *testing.T) {
-	store := open(t, "")
+	store := openLone(t, "")
 	check(t, commit(t, store, "a", 2))
 	check(t, commit(t, store, "b", 1))
 	check(t, store.Commit(t.Context(), "a", Decision{Epoch: 2, Reason: "holding"}, nil))
@@ -68,7 +68,7 @@ func TestStaleDecisionsAreRefused(t *testing.T) {
 }
 
 func TestOnlyRecentDecisionsAreKept(t *testing.T) {
-	store := open(t, "")
+	store := openLone(t, "")
 	for epoch := 1; epoch <= keptDecisions+10; epoch++ {
 		check(t, commit(t, store, "a", epoch))
 	}
@@ -83,7 +83,7 @@ func TestTheLogSurvivesAndStaysShort(t *testing.T) {
 	var want History
 	// The first run leaves a log, the second compacts it, and the third reads a snapshot and a log.
 	for _, commits := range []int{2*logEntries + 1, 1, 1} {
-		store := open(t, directory)
+		store := openLone(t, directory)
 		if got := history(t, store, "a"); !reflect.DeepEqual(got, want) {
 			t.Fatalf("reopened at epoch %d, want %d", got.Plan.Epoch, want.Plan.Epoch)
 		}
@@ -106,7 +106,7 @@ func TestDirectoriesThatCannotBeUsed(t *testing.T) {
 		}
 	}
 	directory := t.TempDir()
-	store := open(t, directory)
+	store := openLone(t, directory)
 	refused(directory, "another tsalps is using it")
 	check(t, store.storage.votes.SetUint64([]byte(versionKey), formatVersion+1))
 	check(t, store.Close())
@@ -119,10 +119,10 @@ func TestDirectoriesThatCannotBeUsed(t *testing.T) {
 }
 
 func TestAnEntryOfALaterVersionIsNotSkipped(t *testing.T) {
-	store := open(t, "")
+	store := openLone(t, "")
 	check(t, commit(t, store, "a", 1))
-	check(t, store.raft.Apply([]byte(`{"version":2,"decision":"new shape"}`), 0).Error())
-	if _, err := store.History(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), "format 2") {
+	check(t, store.raft.Apply([]byte(`{"version":3,"decision":"new shape"}`), 0).Error())
+	if _, err := store.History(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), "format 3") {
 		t.Errorf("got %v", err)
 	}
 	check(t, store.Close())
@@ -130,7 +130,7 @@ func TestAnEntryOfALaterVersionIsNotSkipped(t *testing.T) {
 
 func TestClosingNeverStrandsACommit(t *testing.T) {
 	for range 200 {
-		store := open(t, "")
+		store := openLone(t, "")
 		var writer sync.WaitGroup
 		writer.Go(func() {
 			var err error

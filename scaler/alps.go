@@ -41,6 +41,17 @@ func New(spec *pipeline.Spec) *ALPS {
 	return a
 }
 
+// Confine holds from the next observation on. A stage that pins names keeps the size
+// that the plan gives it, and no other grows by more than the spare slots.
+func (a *ALPS) Confine(plan pipeline.Plan, pins map[string]int, spare int) {
+	for i, s := range a.stages {
+		s.bounds, s.spare = s.Parallelism, spare
+		if _, pinned := pins[s.Name]; pinned {
+			s.bounds = pipeline.Bounds{Min: plan.Stages[i].Parallelism, Max: plan.Stages[i].Parallelism}
+		}
+	}
+}
+
 // Decide takes the next observation, made under plan, which must fit the spec.
 // Any stages that it returns fit the spec too.
 func (a *ALPS) Decide(plan pipeline.Plan, observation *pipeline.Observation) Decision {

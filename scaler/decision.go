@@ -61,4 +61,6 @@ type Sizing struct {
 	HotShare float64 `json:"hot_share,omitempty"`
 	// Limit is what keeps the stage from meeting its demand, if anything does.
 	Limit Limit `json:"limit,omitempty"`
+	// Wanted is set to the size that the stage would take, if there are not the slots for it.
+	Wanted int `json:"wanted,omitempty"`
 }

@@ -15,6 +15,8 @@ const (
 	LimitBounds Limit = "bounds"
 	LimitCores  Limit = "cores"
 	LimitSink   Limit = "sink"
+	// LimitSlots is a cluster with no slot to spare.
+	LimitSlots Limit = "slots"
 	// LimitKey is one key that needs more than a task, and may not be split.
 	LimitKey Limit = "key"
 	// LimitGain is whatever made more tasks useless when they were tried.
@@ -31,7 +33,7 @@ const (
 
 // findCapacity sets sizes, limit and capacity.
 func (s *stage) findCapacity(cpu *processor, now float64, sinkIsFull bool) {
-	s.sizes, s.limit = pipeline.Bounds{Min: fewestTasks(s.Stage, cpu.cores), Max: s.Parallelism.Max}, LimitBounds
+	s.sizes, s.limit = pipeline.Bounds{Min: s.bounds.Clamp(fewestTasks(s.Stage, cpu.cores)), Max: s.bounds.Max}, LimitBounds
 	restrict := func(tasks float64, limit Limit) {
 		if tasks < float64(s.sizes.Max) {
 			s.sizes.Max, s.limit = max(int(tasks), s.sizes.Min), limit
@@ -40,6 +42,10 @@ func (s *stage) findCapacity(cpu *processor, now float64, sinkIsFull bool) {
 	restrict(cpu.mostTasks(s), LimitCores)
 	s.sharesCores = cpu.computing() && (cpu.full() || !s.Steps[0].Endless && !s.activity.saturated())
 	restrict(s.trial.mostTasks(now), LimitGain)
+	s.useful = s.sizes.Max
+	if slots := s.current.tasks + s.spare; slots < s.sizes.Max {
+		s.sizes, s.limit = pipeline.Bounds{Min: min(s.sizes.Min, slots), Max: slots}, LimitSlots
+	}
 	if sinkIsFull {
 		restrict(float64(s.current.tasks), LimitSink)
 		s.limit, s.capacity = LimitSink, s.activity.throughput.value()

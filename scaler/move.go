@@ -20,7 +20,7 @@ type move struct {
 // decide returns the stage's move. A stage that has not been seen at work keeps its plan.
 func (s *stage) decide(now float64, catchingUp bool) move {
 	if s.trial.failed(now, s.current.tasks, s.activity.saturated()) {
-		undo := s.moveTo(s.predict(s.current.method, s.Parallelism.Clamp(s.trial.useful)))
+		undo := s.moveTo(s.predict(s.current.method, s.bounds.Clamp(s.trial.useful)))
 		undo.limit, s.notice.told = LimitGain, LimitGain
 		return undo
 	}
@@ -47,7 +47,7 @@ func (s *stage) relieve(now float64) (move, bool) {
 	sizes := pipeline.Bounds{Min: s.current.tasks, Max: max(s.sizes.Max, s.current.tasks)}
 	cools := func(l layout) bool {
 		switch {
-		case s.open && l.tasks < s.Parallelism.Max:
+		case s.open && l.tasks < s.bounds.Max:
 			return l.share*worthGuessing < s.current.share
 		case l.tasks > s.current.tasks:
 			return l.share < s.current.share

@@ -95,6 +95,8 @@ func (s *stage) explainLimit(limit Limit, cpu *processor) string {
 			cpu.used.value(), cpu.cores)
 	case LimitSink:
 		return fmt.Sprintf("more would not help, since its output takes only %s/s", throughput)
+	case LimitSlots:
+		return fmt.Sprintf("it is falling behind at %s/s, but no worker has a free slot", throughput)
 	case LimitKey:
 		return fmt.Sprintf("%s, and only partitioning auto or tsa can split it", s.describeHotKey())
 	case LimitGain:

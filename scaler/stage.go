@@ -25,6 +25,9 @@ type stage struct {
 	// goal is the latency goal in seconds.
 	goal   float64
 	writes bool
+	// bounds are those of the spec unless the stage is pinned, and spare is how many more tasks there are slots for.
+	bounds pipeline.Bounds
+	spare  int
 
 	// source is nil unless the stage starts with one.
 	source   *demand
@@ -44,6 +47,8 @@ type stage struct {
 	// sizes bounds the number of tasks worth having, and limit says why there should be no more.
 	sizes pipeline.Bounds
 	limit Limit
+	// useful is what the largest of sizes would be if there were slots enough.
+	useful int
 	// sharesCores says that evening out the tasks would gain nothing, and only copy state:
 	// the cores are all in use, or the stage computes and holds nothing back.
 	sharesCores bool
@@ -55,6 +60,8 @@ type stage struct {
 	// rate is the input a second to size for. If open is set, the real demand may be any amount more.
 	rate float64
 	open bool
+	// demanded is what rate would be if nothing limited it.
+	demanded float64
 	// stored says that all of its input is there from the start.
 	stored bool
 	// origin is the source that asks the most of it.
@@ -63,6 +70,7 @@ type stage struct {
 
 func newStage(specified *pipeline.Stage, goals pipeline.Goals) *stage {
 	s := &stage{Stage: specified, methods: methodsOf(specified), goal: goals.Latency.Seconds(), pace: newPace()}
+	s.bounds, s.spare = specified.Parallelism, pipeline.MaxParallelism
 	s.writes = slices.ContainsFunc(specified.Steps, func(step *pipeline.Step) bool {
 		_, writes := step.Operation.(*pipeline.Write)
 		return writes
@@ -108,8 +116,10 @@ func (s *stage) findRate() {
 	if s.source != nil {
 		s.rate, s.open, s.stored = s.source.rate(s.pressed), s.source.kind != live, s.source.kind == stored
 	}
+	s.demanded = s.rate
 	largest := -1.0
 	for _, input := range s.inputs {
+		s.demanded += input.from.demanded * input.fanOut.value()
 		flow := input.from.rate * input.fanOut.value()
 		if s.rate += flow; flow > largest {
 			largest, s.origin = flow, input.from.origin
@@ -122,7 +132,7 @@ func (s *stage) findRate() {
 	} else if s.open {
 		s.rate = max(s.rate, throughput)
 	}
-	s.rate = min(s.rate, s.room)
+	s.demanded, s.rate = max(s.demanded, s.rate), min(s.rate, s.room)
 }
 
 // work returns the number of tasks that rate would keep busy all the time.
@@ -142,10 +152,22 @@ func (s *stage) wantedShare() float64 {
 	return (s.ceiling() - margin) / max(s.work(), math.SmallestNonzeroFloat32)
 }
 
+// wanted returns the size that the stage would take if that is more than there are slots for, and otherwise 0.
+func (s *stage) wanted() int {
+	if s.limit != LimitSlots || s.rate <= 0 {
+		return 0
+	}
+	tasks := s.cheapest(s.wantedShare()*s.rate/s.demanded, pipeline.Bounds{Min: s.sizes.Max, Max: s.useful}).tasks
+	if tasks == s.sizes.Max {
+		return 0
+	}
+	return tasks
+}
+
 func (s *stage) numbers(m move) Sizing {
 	return Sizing{
 		Stage: s.Name, Rate: s.rate, SecondsARecord: s.cost.perRecord(), SecondsAByte: s.cost.perByte,
 		Load: s.work() * s.current.share, Predicted: s.work() * m.layout.share,
-		HotKey: s.keys.hottest, HotShare: s.keys.top(), Limit: m.limit,
+		HotKey: s.keys.hottest, HotShare: s.keys.top(), Limit: m.limit, Wanted: s.wanted(),
 	}
 }

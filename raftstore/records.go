@@ -1,0 +1,116 @@
+package raftstore
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// Decision is why a pipeline's plan changed, or why it did not.
+type Decision struct {
+	At time.Time `json:"at"`
+	// Epoch is that of the plan in force after the decision.
+	Epoch  uint64 `json:"epoch"`
+	Action string `json:"action"`
+	Reason string `json:"reason"`
+	// Numbers is the evidence for it. The store does not look inside.
+	Numbers json.RawMessage `json:"numbers,omitempty"`
+}
+
+// History is a pipeline's plan and how it came about.
+type History struct {
+	// Plan is the latest, and has epoch 0 if there is none.
+	Plan pipeline.Plan `json:"plan"`
+	// Decisions holds the recent ones, the oldest first.
+	Decisions []Decision `json:"decisions"`
+}
+
+// Wanted is what the user has asked of a pipeline.
+type Wanted string
+
+// What can be asked.
+const (
+	WantRunning Wanted = "running"
+	WantStopped Wanted = "stopped"
+	WantDeleted Wanted = "deleted"
+)
+
+// Phase is how a pipeline is doing.
+type Phase string
+
+// The phases.
+const (
+	Pending    Phase = "pending"
+	Running    Phase = "running"
+	Recovering Phase = "recovering"
+	Stopped    Phase = "stopped"
+	Finished   Phase = "finished"
+	Failed     Phase = "failed"
+)
+
+// Pipeline is all that the store holds of one. Its slices and maps are shared: replace them, never change them.
+type Pipeline struct {
+	// ID is never used for another pipeline, in any cluster.
+	ID string `json:"id"`
+	// Version rises with every Put, which compares it first. Checkpoints leave it alone.
+	Version    uint64              `json:"version"`
+	Definition pipeline.Definition `json:"definition"`
+	// Revision counts the definitions that it has had.
+	Revision uint64 `json:"revision"`
+	Wanted   Wanted `json:"wanted"`
+	Phase    Phase  `json:"phase"`
+	// Problem says why it is pending, recovering or failed.
+	Problem string `json:"problem,omitempty"`
+
+	History
+	// Settled is the latest epoch that is known to be fully in force.
+	Settled uint64 `json:"settled"`
+	// Pins holds the sizes that the user chose, by stage, and Placed the workers, by task.
+	Pins   map[string]int    `json:"pins,omitempty"`
+	Placed map[string]string `json:"placed,omitempty"`
+
+	// Attempt is the latest. It is live, and may commit checkpoints, while Lead names its lead worker.
+	Attempt uint64 `json:"attempt"`
+	Lead    string `json:"lead,omitempty"`
+	// Began is the revision that the attempt runs.
+	Began uint64 `json:"began,omitempty"`
+	// Crew has the incarnation of each worker that the live attempt needs: those of all plans from Settled on.
+	Crew map[string]uint64 `json:"crew,omitempty"`
+	// Retiring says that the live attempt is to be suspended. Definition and Plan are then those of the next.
+	Retiring bool `json:"retiring,omitempty"`
+
+	Checkpoint pipeline.Checkpoint `json:"checkpoint"`
+	// Discarded says that the user has given up the checkpoint, and that its blobs are still to be deleted.
+	Discarded bool `json:"discarded,omitempty"`
+}
+
+// Live reports whether the latest attempt should be running.
+func (p *Pipeline) Live() bool { return p.Lead != "" }
+
+// Worker is a worker as it last registered.
+type Worker struct {
+	transport.Worker
+	// Draining keeps tasks off it, until its process starts again.
+	Draining bool `json:"draining,omitempty"`
+}
+
+// Settings hold for the whole cluster.
+type Settings struct {
+	// Store is the URL of the checkpoint store; empty means the servers' disks.
+	Store string `json:"store,omitempty"`
+	// Costs is the text of the cost file.
+	Costs string `json:"costs,omitempty"`
+}
+
+// State is all that a store holds.
+type State struct {
+	Version  uint64   `json:"version"`
+	Settings Settings `json:"settings"`
+	// Index rises with every change. See Store.Advance.
+	Index uint64 `json:"index"`
+	// Pipelines and Workers are by name.
+	Pipelines map[string]Pipeline `json:"pipelines"`
+	Workers   map[string]Worker   `json:"workers"`
+}

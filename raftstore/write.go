@@ -1,0 +1,116 @@
+package raftstore
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// NewID returns a name that nothing has had, and that is safe in a file's name.
+func NewID() string {
+	const length = 16 // That is 80 random bits.
+	return strings.ToLower(rand.Text()[:length])
+}
+
+// Commit records a decision on a pipeline. With stages it makes them the plan of
+// the decision's epoch, which must be later than any before; without, the plan
+// stays. A decision that has been overtaken gets ErrStale.
+func (s *Store) Commit(ctx context.Context, name string, decision Decision, stages []pipeline.StagePlan) error {
+	return s.write(ctx, command{Kind: decide, Name: name, Decision: decision, Stages: stages})
+}
+
+// Put stores a pipeline if its Version is still the stored one, which is 0 for
+// a new pipeline, and otherwise gives ErrStale. The decisions are added to the
+// stored ones. The stored checkpoint stays, unless the record has Discarded it.
+func (s *Store) Put(ctx context.Context, record Pipeline, decisions ...Decision) error {
+	record.Decisions, record.Checkpoint = decisions, pipeline.Checkpoint{}
+	return s.write(ctx, command{Kind: put, Name: record.Definition.Name, Record: record})
+}
+
+// Delete forgets a pipeline.
+func (s *Store) Delete(ctx context.Context, pipelineID string) error {
+	return s.write(ctx, command{Kind: remove, ID: pipelineID})
+}
+
+// Resume commits a new attempt of a lone store's pipeline, and returns the checkpoint that it starts from.
+func (s *Store) Resume(
+	ctx context.Context, name string,
+) (pipelineID string, attempt uint64, from pipeline.Checkpoint, err error) {
+	if _, err := s.Lead(ctx); err != nil {
+		return "", 0, from, err
+	}
+	record, _ := s.Pipeline(name)
+	if record.ID == "" {
+		record.ID, record.Definition.Name = NewID(), name
+	}
+	record.Attempt, record.Lead = record.Attempt+1, loneID
+	if err := s.Put(ctx, record); err != nil {
+		return "", 0, from, err
+	}
+	fenced, _ := s.Pipeline(name)
+	return record.ID, record.Attempt, fenced.Checkpoint, nil
+}
+
+// CommitCheckpoint makes a checkpoint count. It is idempotent, and gives ErrStale for any attempt but the live one.
+func (s *Store) CommitCheckpoint(ctx context.Context, pipelineID string, next pipeline.Checkpoint) error {
+	return s.write(ctx, command{Kind: checkpoint, ID: pipelineID, Checkpoint: next})
+}
+
+// PutWorker adds or replaces a worker.
+func (s *Store) PutWorker(ctx context.Context, worker Worker) error {
+	return s.write(ctx, command{Kind: putWorker, Worker: worker})
+}
+
+// RemoveWorker forgets a worker.
+func (s *Store) RemoveWorker(ctx context.Context, name string) error {
+	return s.write(ctx, command{Kind: removeWorker, Name: name})
+}
+
+// Configure replaces the settings.
+func (s *Store) Configure(ctx context.Context, settings Settings) error {
+	return s.write(ctx, command{Kind: configure, Settings: settings})
+}
+
+// Advance raises the index to the present time in microseconds, which no count of changes overtakes.
+// Workers ignore an index below one that they have seen, and may have seen a cluster that was lost.
+func (s *Store) Advance(ctx context.Context) error {
+	return s.write(ctx, command{Kind: advance, Floor: uint64(time.Now().UnixMicro())})
+}
+
+// Import takes the pipelines of an export into a store that has none. The cluster that they came from
+// may have made more attempts since, so theirs go on from the present time in milliseconds.
+func (s *Store) Import(ctx context.Context, pipelines map[string]Pipeline) error {
+	if err := s.Advance(ctx); err != nil {
+		return err
+	}
+	return s.write(ctx, command{Kind: importAll, Pipelines: pipelines, Floor: uint64(time.Now().UnixMilli())})
+}
+
+// write commits a command, and returns the state's answer to it.
+func (s *Store) write(ctx context.Context, c command) error {
+	c.Version = formatVersion
+	entry, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	if s.streams == nil {
+		_, err = s.Lead(ctx)
+	} else {
+		err = ctx.Err()
+	}
+	if err != nil {
+		return err
+	}
+	return s.ask(func() error {
+		applied := s.raft.Apply(entry, 0)
+		if err := applied.Error(); err != nil {
+			return err
+		}
+		refusal, _ := applied.Response().(error)
+		return refusal
+	})
+}

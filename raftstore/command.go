@@ -127,10 +127,7 @@ func (m *machine) importAll(pipelines map[string]Pipeline, leastAttempt uint64) 
 	}
 	for name, record := range pipelines {
 		record.Attempt = max(record.Attempt, leastAttempt)
-		record.Lead, record.Crew, record.Retiring = "", nil, false
-		if record.Phase == Running || record.Phase == Recovering {
-			record.Phase = Pending
-		}
+		record.Lead = ""
 		m.Pipelines[name], m.names[record.ID] = record, name
 	}
 	return nil

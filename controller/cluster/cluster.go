@@ -1,0 +1,171 @@
+// Package cluster is a server's controller. While the server leads, it keeps each
+// pipeline as the Raft log says that it should be, and answers the users' requests.
+//
+// All that a leader knows beyond the log it can learn again by asking the workers, so
+// a new one adopts running jobs and finishes what the old one began. What to do next is
+// worked out by pure functions (gap.go, health.go, sizes.go, edit.go, transitions.go);
+// a goroutine for each pipeline (tender.go) and each worker (roster.go) does it.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler/placement"
+	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// Config is what a Controller needs. The caller closes Store and then Node, after the Controller.
+type Config struct {
+	Node *transport.Node
+	// Store comes from raftstore.OpenMember.
+	Store *raftstore.Store
+	// StoreURL names the checkpoint store; empty means the cluster's, which by default
+	// is the servers' disks. For those, the caller must have called blob.Serve.
+	StoreURL string
+	// Costs is the text of a cost file, which replaces the cluster's unless it is empty.
+	Costs string
+	Log   *slog.Logger
+}
+
+// Controller is safe for concurrent use. Its requests give a *NotLeaderError on any server but the leader.
+type Controller struct {
+	config Config
+	node   *transport.Node
+	store  *raftstore.Store
+	log    *slog.Logger
+	loop   *controller.Controller
+	// leader is nil unless this server leads.
+	leader  atomic.Pointer[leader]
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start answers workers and other servers, and leads whenever the store does. Call Join next.
+func Start(config Config) (*Controller, error) {
+	if _, err := placement.ParseCosts(costFile, []byte(config.Costs)); err != nil {
+		return nil, refuse(ErrInvalid, "%w", err)
+	}
+	c := &Controller{
+		config: config, node: config.Node, store: config.Store, log: config.Log,
+		loop: controller.New(config.Store, controller.Options{}),
+	}
+	if config.StoreURL != "" {
+		if _, err := c.openBlobs(config.StoreURL); err != nil {
+			return nil, refuse(ErrInvalid, "%w", err)
+		}
+	}
+	relay(c, transport.Register, (*leader).register)
+	relay(c, transport.Commit, (*leader).commit)
+	relay(c, enrol, (*leader).enrol)
+	transport.Handle(c.node, identify, func(context.Context, transport.Empty) (string, error) { return c.store.Self().ID, nil })
+	var ctx context.Context
+	ctx, c.stop = context.WithCancel(context.Background())
+	c.running.Go(func() { c.serveTerms(ctx) })
+	return c, nil
+}
+
+// Close hands over the leadership, if it can, and stops. Jobs run on.
+func (c *Controller) Close() {
+	c.store.Resign()
+	c.stop()
+	c.running.Wait()
+}
+
+func (c *Controller) serveTerms(ctx context.Context) {
+	for ctx.Err() == nil {
+		elected, err := c.store.Lead(ctx)
+		if err != nil {
+			return
+		}
+		term, end := context.WithCancel(elected)
+		release := context.AfterFunc(ctx, end)
+		if err := c.lead(term); err != nil && !lostLeadership(err) && term.Err() == nil {
+			c.log.Error("cannot lead", "error", err)
+			c.store.Resign()
+		}
+		pause(term, retryPause)
+		release()
+		end()
+	}
+}
+
+// Ready reports whether this server has a vote and knows of a leader.
+func (c *Controller) Ready() bool {
+	current, known := c.store.Leader()
+	self, _ := c.asMember()
+	return known && self.Voter && (current.ID != self.ID || c.leader.Load() != nil)
+}
+
+// Handler serves /metrics, /healthz and /readyz. Only the leader has metrics of pipelines.
+func (c *Controller) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", c.loop.Handler())
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !c.Ready() {
+			http.Error(w, "the server has no leader, or has not joined", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	return mux
+}
+
+func (c *Controller) openBlobs(url string) (blob.Store, error) {
+	if url == "" {
+		return blob.OnServers(c.node, c.store.Addresses), nil
+	}
+	return blob.Open(url)
+}
+
+func (c *Controller) notLeader() error {
+	if current, known := c.store.Leader(); known && current.ID != c.store.Self().ID {
+		return &NotLeaderError{Leader: current.Address}
+	}
+	return &NotLeaderError{}
+}
+
+// asLeader runs a request once this server is sure that it leads. Its context ends with the term.
+func asLeader[T any](ctx context.Context, c *Controller, request func(context.Context, *leader) (T, error)) (answer T, err error) {
+	l := c.leader.Load()
+	if l == nil {
+		return answer, c.notLeader()
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.term, cancel)()
+	if err = c.store.Verify(ctx); err == nil {
+		answer, err = request(ctx, l)
+	}
+	if err != nil && (lostLeadership(err) || l.term.Err() != nil) {
+		err = c.notLeader()
+	}
+	return answer, err
+}
+
+// relay has any server answer a call, by passing it on at most once.
+func relay[Request, Answer any](
+	c *Controller, call transport.Call[Request, Answer], answer func(*leader, context.Context, Request) (Answer, error),
+) {
+	here := func(ctx context.Context, request Request) (Answer, error) {
+		return asLeader(ctx, c, func(ctx context.Context, l *leader) (Answer, error) { return answer(l, ctx, request) })
+	}
+	relayed := call + ".relayed"
+	transport.Handle(c.node, relayed, here)
+	transport.Handle(c.node, call, func(ctx context.Context, request Request) (Answer, error) {
+		current, known := c.store.Leader()
+		if !known || current.ID == c.store.Self().ID {
+			return here(ctx, request)
+		}
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		return relayed.Do(ctx, c.node, current.Address, request)
+	})
+}

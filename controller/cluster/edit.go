@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+)
+
+// carried returns a pipeline whose plan and pins are for an edited spec. Each stage keeps what it had, within its new bounds.
+func carried(record raftstore.Pipeline, spec *pipeline.Spec, changes []pipeline.StepChange, cores int) raftstore.Pipeline {
+	earlierName := map[string]string{}
+	for _, change := range changes {
+		if change.Change != pipeline.Added && change.Change != pipeline.Removed {
+			earlierName[change.Name] = cmp.Or(change.Was, change.Name)
+		}
+	}
+	stages, pins, placed := scaler.FirstStages(spec, cores), map[string]int{}, map[string]string{}
+	for i, specified := range spec.Stages {
+		earlier, found := earlierStage(record.Plan.Stages, specified, earlierName)
+		if !found {
+			continue
+		}
+		kept := resized(earlier, specified.Parallelism.Clamp(earlier.Parallelism))
+		kept.Name = specified.Name
+		if specified.Partitioning != pipeline.Auto || kept.Partitioning == pipeline.None {
+			kept.Partitioning = stages[i].Partitioning
+		}
+		if kept.Partitioning == pipeline.None {
+			kept.Owners = nil
+		}
+		stages[i] = kept
+		if tasks, pinned := record.Pins[earlier.Name]; pinned {
+			pins[kept.Name] = specified.Parallelism.Clamp(tasks)
+		}
+		for task := range kept.Parallelism {
+			if worker, pinned := record.Placed[taskID(earlier.Name, task)]; pinned {
+				placed[taskID(kept.Name, task)] = worker
+			}
+		}
+	}
+	record.Pins, record.Placed = pins, placed
+	return planned(record, stages)
+}
+
+// earlierStage finds the stage that one of this one's steps used to start.
+func earlierStage(stages []pipeline.StagePlan, specified *pipeline.Stage, earlierName map[string]string) (pipeline.StagePlan, bool) {
+	for _, step := range specified.Steps {
+		if i := slices.IndexFunc(stages, func(s pipeline.StagePlan) bool { return s.Name == earlierName[step.Name] }); i >= 0 {
+			return stages[i], true
+		}
+	}
+	return pipeline.StagePlan{}, false
+}
+
+// checkAlone refuses what a cluster cannot run.
+func checkAlone(spec *pipeline.Spec) error {
+	for _, step := range spec.Steps {
+		if read, reads := step.Operation.(*pipeline.Read); reads && read.URL == pipeline.StandardStream {
+			return refuse(ErrInvalid, "step %q of %q reads standard input, which a cluster does not have: use a file, tcp:// or tsalps run",
+				step.Name, spec.Name)
+		}
+	}
+	return nil
+}
+
+// outputsOf returns the files and directories that a pipeline writes.
+func outputsOf(spec *pipeline.Spec) []string {
+	urls := []string{spec.Rejects}
+	for _, step := range spec.Steps {
+		if write, writes := step.Operation.(*pipeline.Write); writes {
+			urls = append(urls, write.URL)
+		}
+	}
+	var paths []string
+	for _, url := range urls {
+		if filepath.IsAbs(url) && !strings.HasPrefix(url, "/dev/") {
+			paths = append(paths, filepath.Clean(url))
+		}
+	}
+	return paths
+}
+
+// checkOutputs refuses a path that two writers would share. It goes by names alone: the leader may not see the workers' disks.
+func checkOutputs(existing, submitted []*pipeline.Spec) error {
+	writers := map[string]string{}
+	for _, spec := range slices.Concat(existing, submitted) {
+		for _, path := range outputsOf(spec) {
+			switch other, taken := writers[path]; {
+			case taken && other == spec.Name:
+				return refuse(ErrInvalid, "%q writes to %q twice: give each output a path of its own", spec.Name, path)
+			case taken:
+				return refuse(ErrConflict, "%q and %q would both write to %q: give each a path of its own", other, spec.Name, path)
+			}
+			writers[path] = spec.Name
+		}
+	}
+	return nil
+}

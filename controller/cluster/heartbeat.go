@@ -1,0 +1,90 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// probeTimeout is how long a decision waits for a worker that does not answer at once.
+const probeTimeout = 150 * time.Millisecond
+
+// beat pings a worker for as long as it is on the roster.
+func (r *roster) beat(ctx context.Context, m *member) {
+	for ctx.Err() == nil {
+		waiting, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+		if r.ping(waiting, m) {
+			pause(ctx, heartbeatInterval)
+		} else if <-waiting.Done(); ctx.Err() == nil {
+			r.judge(m, func(h health) health { return h.missed(mostAreSilent(r.healths())) })
+		}
+		cancel()
+	}
+}
+
+// ping reports whether it learnt anything: that the worker lives, or that its process is gone.
+func (r *roster) ping(ctx context.Context, m *member) bool {
+	presence, err := transport.Ping.Do(ctx, r.leader.node, m.Address, r.roll())
+	if errors.Is(err, transport.ErrGone) {
+		// The connection may have been reset under a process that lives. The second call dials afresh.
+		presence, err = transport.Ping.Do(ctx, r.leader.node, m.Address, r.roll())
+	}
+	switch {
+	case err == nil && presence.Worker.Name == m.Name && presence.Worker.Incarnation == m.Incarnation:
+		r.judge(m, func(health) health { return health{heard: true} })
+	case err == nil, errors.Is(err, transport.ErrGone):
+		r.judge(m, func(h health) health { return health{heard: h.heard, lost: true} })
+	default:
+		return false
+	}
+	return true
+}
+
+// probe pings the named workers now, or with no names all that are not lost. It returns those that stayed silent.
+func (r *roster) probe(ctx context.Context, names ...string) map[string]bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	var pings sync.WaitGroup
+	var mutex sync.Mutex
+	silent := map[string]bool{}
+	for _, m := range r.pick(names) {
+		pings.Go(func() {
+			if !r.ping(ctx, m) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				silent[m.Name] = true
+			}
+		})
+	}
+	pings.Wait()
+	return silent
+}
+
+// roll returns the heartbeat, which is made once for each state.
+func (r *roster) roll() transport.Roll {
+	store := r.leader.store
+	r.rolling.Lock()
+	defer r.rolling.Unlock()
+	if r.latest.Index != store.Index() {
+		r.latest = rollOf(store.Export())
+	}
+	r.latest.Servers = store.Addresses()
+	return r.latest
+}
+
+func rollOf(state raftstore.State) transport.Roll {
+	roll := transport.Roll{Index: state.Index, Attempts: make(map[string]uint64, len(state.Pipelines))}
+	for _, record := range state.Pipelines {
+		switch {
+		case record.Live():
+			roll.Attempts[record.ID] = record.Attempt
+		case record.Wanted != raftstore.WantDeleted && !record.Discarded:
+			roll.Attempts[record.ID] = 0
+		}
+	}
+	return roll
+}

@@ -1,0 +1,162 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/statemgr/blob"
+)
+
+const (
+	// callTimeout bounds a call to a worker or another server, other than a heartbeat.
+	callTimeout = 3 * time.Second
+	retryPause  = 100 * time.Millisecond
+)
+
+// leader is a controller for one term.
+type leader struct {
+	*Controller
+	term   context.Context
+	roster *roster
+	// changing is held from reading the state until a change to it is committed, since pipelines compete for slots.
+	changing sync.Mutex
+	// enrolling does the same for the Raft group.
+	enrolling sync.Mutex
+	// changed is raised by each commit but those of checkpoints.
+	changed signal
+	crowd   crowd
+
+	mutex sync.Mutex
+	// tenders is by the pipeline's id.
+	tenders map[string]*tender
+}
+
+// lead returns when the term and all that it started have ended.
+func (c *Controller) lead(term context.Context) error {
+	if err := c.store.Advance(term); err != nil {
+		return err
+	}
+	l := &leader{Controller: c, term: term, tenders: map[string]*tender{}}
+	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
+	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {
+		return err
+	}
+	l.roster = newRoster(l)
+	state := c.store.Export()
+	for _, worker := range state.Workers {
+		l.roster.admit(worker, health{})
+	}
+	l.roster.probe(term)
+	for _, record := range state.Pipelines {
+		l.roster.book(raftstore.Pipeline{}, record)
+	}
+	for _, record := range state.Pipelines {
+		l.tenderOf(record)
+	}
+	c.leader.Store(l)
+	c.log.Info("leading", "pipelines", len(state.Pipelines), "workers", len(state.Workers))
+	<-term.Done()
+	c.leader.Store(nil)
+	l.crowd.wait()
+	c.log.Info("no longer leading")
+	return nil
+}
+
+// tenderOf returns a pipeline's tender, and starts it if need be.
+func (l *leader) tenderOf(record raftstore.Pipeline) *tender {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	t := l.tenders[record.ID]
+	if t == nil {
+		t = newTender(l, record)
+		l.tenders[record.ID] = t
+		l.crowd.start(func() {
+			t.run()
+			l.mutex.Lock()
+			defer l.mutex.Unlock()
+			delete(l.tenders, record.ID)
+		})
+	}
+	return t
+}
+
+func (l *leader) wakeAll() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, t := range l.tenders {
+		nudge(t.wake)
+	}
+}
+
+func (l *leader) specOf(record raftstore.Pipeline) (*pipeline.Spec, error) {
+	return l.tenderOf(record).parse(record)
+}
+
+func (l *leader) blobs() (blob.Store, error) { return l.openBlobs(l.store.Settings().Store) }
+
+// find returns the pipeline that a user names.
+func (l *leader) find(name string) (raftstore.Pipeline, error) {
+	record, exists := l.store.Pipeline(name)
+	if !exists || record.Wanted == raftstore.WantDeleted {
+		return record, refuse(ErrNotFound, "there is no pipeline %q: tsalps list shows those that there are", name)
+	}
+	return record, nil
+}
+
+// put commits a pipeline with the decisions that changed it. The caller holds changing.
+func (l *leader) put(ctx context.Context, record raftstore.Pipeline, decisions ...raftstore.Decision) error {
+	name := record.Definition.Name
+	for i := range decisions {
+		decisions[i].At, decisions[i].Epoch = time.Now(), record.Plan.Epoch
+	}
+	before, _ := l.store.Pipeline(name)
+	if err := l.store.Put(ctx, record, decisions...); err != nil {
+		return err
+	}
+	l.roster.book(before, record)
+	for _, decision := range decisions {
+		l.log.Info(decision.Reason, "pipeline", name, "action", decision.Action)
+	}
+	nudge(l.tenderOf(record).wake)
+	l.changed.raise()
+	return nil
+}
+
+// exclusively runs change while nothing else changes pipelines or workers.
+func (l *leader) exclusively(change func() error) error {
+	l.changing.Lock()
+	defer l.changing.Unlock()
+	if err := l.term.Err(); err != nil {
+		return err
+	}
+	return change()
+}
+
+// await asks done after each commit, until it says yes or fails.
+func (l *leader) await(ctx context.Context, done func() (bool, error)) error {
+	for {
+		changed := l.changed.next()
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		select {
+		case <-changed.Done():
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// awaitPipeline returns a pipeline once done holds for it.
+func (l *leader) awaitPipeline(
+	ctx context.Context, name string, done func(raftstore.Pipeline) bool,
+) (record raftstore.Pipeline, err error) {
+	err = l.await(ctx, func() (bool, error) {
+		record, err = l.find(name)
+		return err == nil && done(record), err
+	})
+	return record, err
+}

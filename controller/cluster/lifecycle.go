@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tsalps/tsalps/raftstore"
+)
+
+// amend commits a change to a pipeline, unless change says that there is none.
+func (l *leader) amend(ctx context.Context, name string, change func(*raftstore.Pipeline) (bool, error)) error {
+	return l.exclusively(func() error {
+		record, err := l.find(name)
+		if err != nil {
+			return err
+		}
+		if changed, err := change(&record); err != nil || !changed {
+			return err
+		}
+		return l.put(ctx, record)
+	})
+}
+
+// Stop returns once a pipeline has made its last checkpoint and given up its slots.
+func (c *Controller) Stop(ctx context.Context, name string) (Outcome, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Outcome, error) {
+		if err := l.amend(ctx, name, func(record *raftstore.Pipeline) (bool, error) {
+			changed := record.Wanted != raftstore.WantStopped
+			record.Wanted = raftstore.WantStopped
+			if record.Retiring = record.Live(); !record.Live() {
+				*record = ended(*record, record.Phase, record.Problem)
+			}
+			return changed, nil
+		}); err != nil {
+			return Outcome{}, err
+		}
+		record, err := l.awaitPipeline(ctx, name, func(record raftstore.Pipeline) bool {
+			return !record.Live() || record.Wanted != raftstore.WantStopped
+		})
+		return outcomeOf(record), err
+	})
+}
+
+// Start has a stopped or failed pipeline go on from its checkpoint. It returns once that is committed.
+func (c *Controller) Start(ctx context.Context, name string) (Outcome, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Outcome, error) {
+		outcome := Outcome{Message: name + " is starting"}
+		return outcome, l.amend(ctx, name, func(record *raftstore.Pipeline) (bool, error) {
+			changed := record.Wanted != raftstore.WantRunning || record.Phase == raftstore.Failed
+			record.Wanted = raftstore.WantRunning
+			if record.Phase == raftstore.Stopped || record.Phase == raftstore.Failed {
+				*record = ended(*record, raftstore.Pending, "")
+			} else {
+				outcome = outcomeOf(*record)
+			}
+			return changed, nil
+		})
+	})
+}
+
+// Delete ends a pipeline at once, and returns when its checkpoints and rejects are deleted. Its output stays.
+func (c *Controller) Delete(ctx context.Context, name string) (Outcome, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Outcome, error) {
+		var id string
+		if err := l.exclusively(func() error {
+			record, _ := l.store.Pipeline(name)
+			if id = record.ID; record.Wanted == raftstore.WantDeleted {
+				return nil
+			}
+			if _, err := l.find(name); err != nil {
+				return err
+			}
+			record.Wanted = raftstore.WantDeleted
+			return l.put(ctx, ended(record, raftstore.Stopped, ""))
+		}); err != nil {
+			return Outcome{}, err
+		}
+		return Outcome{Message: name + " is deleted"}, l.await(ctx, func() (bool, error) {
+			record, _ := l.store.Pipeline(name)
+			return record.ID != id, nil
+		})
+	})
+}
+
+func outcomeOf(record raftstore.Pipeline) Outcome {
+	return Outcome{Message: fmt.Sprintf("%s is %s", record.Definition.Name, record.Phase), Warning: record.Problem}
+}

@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tsalps/tsalps/raftstore"
+)
+
+// The states of servers and workers.
+const (
+	stateLeader, stateFollower, stateJoining = "leader", "follower", "joining"
+	stateReady, stateDraining, stateDrained  = "ready", "draining", "drained"
+	stateLost                                = "lost"
+)
+
+// Members lists the servers and workers. Those that are lost stay until they return or are removed.
+func (c *Controller) Members(ctx context.Context) (Members, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Members, error) {
+		state := l.store.Export()
+		members := Members{Leader: l.store.Self().Name, Servers: l.servers(ctx), Workers: []WorkerStatus{}, Store: state.Settings.Store}
+		needed := neededWorkers(state)
+		for _, w := range l.roster.fleet().workers {
+			status := WorkerStatus{
+				Name: w.Name, Address: w.Address, Zone: w.Zone, Rack: w.Rack, State: stateReady, Slots: w.Slots, Tasks: w.tasks, Cores: w.Cores,
+			}
+			switch {
+			case w.lost:
+				status.State = stateLost
+			case w.draining && needed[w.Name]:
+				status.State = stateDraining
+			case w.draining:
+				status.State = stateDrained
+			}
+			members.Workers = append(members.Workers, status)
+		}
+		return members, nil
+	})
+}
+
+func (l *leader) servers(ctx context.Context) []ServerStatus {
+	servers := l.store.Servers()
+	statuses := make([]ServerStatus, len(servers))
+	var calls sync.WaitGroup
+	for i, server := range servers {
+		calls.Go(func() {
+			statuses[i] = ServerStatus{Name: server.Name, Address: server.Address, State: stateFollower}
+			switch {
+			case server.ID == l.store.Self().ID:
+				statuses[i].State = stateLeader
+			case !l.answers(ctx, server):
+				statuses[i].State = stateLost
+			case !server.Voter:
+				statuses[i].State = stateJoining
+			}
+		})
+	}
+	calls.Wait()
+	slices.SortFunc(statuses, func(a, b ServerStatus) int { return strings.Compare(a.Name, b.Name) })
+	return statuses
+}
+
+// Remove takes the server of a name out of the Raft group, and forgets the worker of that name if it is lost.
+// A leader that is asked to remove itself hands over, and gives a *NotLeaderError so that its successor is asked.
+func (c *Controller) Remove(ctx context.Context, name string) (Outcome, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Outcome, error) {
+		l.enrolling.Lock()
+		defer l.enrolling.Unlock()
+		outcome := Outcome{Message: name + " is removed"}
+		server, serves := l.findServer(name)
+		if serves {
+			if err := l.removeServer(ctx, server); err != nil {
+				return Outcome{}, err
+			}
+		}
+		l.roster.probe(ctx, name)
+		err := l.exclusively(func() error {
+			switch worker, works := l.roster.fleet().find(name); {
+			case works && worker.lost:
+				if err := l.store.RemoveWorker(ctx, name); err != nil {
+					return err
+				}
+				l.roster.remove(name)
+			case works && serves:
+				outcome.Warning = "its worker still runs: drain it, stop the process, and remove it again"
+			case works:
+				return refuse(ErrConflict, "the worker %s still runs, and would join again: drain it and stop its process first", name)
+			case !serves:
+				return refuse(ErrNotFound, "there is no server or worker %q: tsalps cluster members shows those that there are", name)
+			}
+			return nil
+		})
+		return outcome, err
+	})
+}
+
+func (l *leader) removeServer(ctx context.Context, leaving raftstore.Server) error {
+	voters, running := 0, 0
+	for _, server := range l.store.Servers() {
+		if server.Voter && server.ID != leaving.ID {
+			if voters++; l.answers(ctx, server) {
+				running++
+			}
+		}
+	}
+	switch {
+	case voters == 0:
+		return refuse(ErrConflict, "%s is the last server: a cluster needs one", leaving.Name)
+	case 2*running <= voters:
+		return refuse(ErrConflict, "without %s, only %d of %d servers would be running, which is no majority: remove the lost ones first",
+			leaving.Name, running, voters)
+	case leaving.ID != l.store.Self().ID:
+		return l.store.Expel(leaving)
+	case l.store.Resign():
+		return raftstore.ErrNotLeader
+	default:
+		return refuse(ErrConflict, "%s leads, and no other server would take over: try again", leaving.Name)
+	}
+}

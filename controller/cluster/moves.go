@@ -1,0 +1,190 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+)
+
+// revision returns a pipeline as a request would have it, and the decisions to commit with it: none if nothing changes.
+type revision func(*pipeline.Spec, raftstore.Pipeline, fleet) (raftstore.Pipeline, []raftstore.Decision, error)
+
+// revise waits out a start or a recovery, commits a revision, and returns the pipeline once that is in force.
+func (l *leader) revise(ctx context.Context, name string, revise revision) (raftstore.Pipeline, error) {
+	var record raftstore.Pipeline
+	for committed := false; !committed; {
+		l.roster.probe(ctx) // The user may know of a loss that no heartbeat has shown yet.
+		if err := l.exclusively(func() (err error) {
+			if record, err = l.find(name); err != nil {
+				return err
+			}
+			workers := l.roster.fleet()
+			if !steady(record) && !atRest(record) || !workers.answering(record.Crew) {
+				return nil
+			}
+			spec, err := l.specOf(record)
+			if err != nil {
+				return err
+			}
+			var decisions []raftstore.Decision
+			record, decisions, err = revise(spec, record, workers)
+			if committed = true; err != nil || len(decisions) == 0 {
+				return err
+			}
+			return l.put(ctx, record, decisions...)
+		}); err != nil {
+			return record, err
+		}
+		if !committed {
+			if pause(ctx, retryPause); ctx.Err() != nil {
+				return record, ctx.Err()
+			}
+		}
+	}
+	if !record.Live() {
+		return record, nil
+	}
+	epoch := record.Plan.Epoch
+	record, err := l.awaitPipeline(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || atRest(now) })
+	if err == nil && record.Phase == raftstore.Failed {
+		err = fmt.Errorf("%q failed before the change was in force: %s", name, record.Problem)
+	}
+	return record, err
+}
+
+// Rescale pins the stage that holds a step to so many tasks, or with 0 hands it back to ALPS.
+// It returns when the state has reached its new owners.
+func (c *Controller) Rescale(ctx context.Context, name, step string, tasks int) (Outcome, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (outcome Outcome, err error) {
+		var stage string
+		record, err := l.revise(ctx, name, func(
+			spec *pipeline.Spec, record raftstore.Pipeline, workers fleet,
+		) (raftstore.Pipeline, []raftstore.Decision, error) {
+			specified, err := stageHolding(spec, step)
+			if err != nil {
+				return record, nil, err
+			}
+			stage = specified.Name
+			return l.tenderOf(record).pin(spec, record, workers.openTo(record), specified, tasks)
+		})
+		outcome.Message = describePin(stage, tasks)
+		if !record.Live() {
+			outcome.Warning = outcomeOf(record).Message + ", so this holds from its next start"
+		}
+		return outcome, err
+	})
+}
+
+func stageHolding(spec *pipeline.Spec, name string) (*pipeline.Stage, error) {
+	var names []string
+	for _, step := range spec.Steps {
+		if step.Name == name {
+			return step.Stage, nil
+		}
+		names = append(names, step.Name)
+	}
+	return nil, refuse(ErrNotFound, "%q has no step %q: its steps are %s", spec.Name, name, strings.Join(names, ", "))
+}
+
+func describePin(stage string, tasks int) string {
+	if tasks == 0 {
+		return stage + " is sized by the controller"
+	}
+	return fmt.Sprintf("%s is pinned to %s", stage, plural(tasks, "task"))
+}
+
+func (t *tender) pin(
+	spec *pipeline.Spec, record raftstore.Pipeline, open fleet, stage *pipeline.Stage, tasks int,
+) (raftstore.Pipeline, []raftstore.Decision, error) {
+	bounds, before := stage.Parallelism, record.Plan.Stages
+	if tasks != 0 && bounds.Clamp(tasks) != tasks {
+		return record, nil, refuse(ErrInvalid, "%s may have from %d to %d tasks, not %d: its parallelism in the file sets the bounds",
+			stage.Name, bounds.Min, bounds.Max, tasks)
+	}
+	if record.Pins[stage.Name] == tasks {
+		return record, nil, nil
+	}
+	record.Pins = with(record.Pins, stage.Name, tasks)
+	stages := before
+	if tasks != 0 {
+		stages = withPins(before, map[string]int{stage.Name: tasks})
+	}
+	if needed := countTasks(stages); needed > open.free() && needed > countTasks(before) {
+		return record, nil, refuse(ErrConflict, "%q would need %s, and the workers have %d for it: start a worker, or ask for fewer",
+			spec.Name, plural(needed, "slot"), open.free())
+	}
+	if !record.Live() || sameStages(stages, before) {
+		return record, []raftstore.Decision{{Action: "rescale", Reason: describePin(stage.Name, tasks)}}, nil
+	}
+	stages, err := t.place(spec, record, stages, open)
+	if err != nil {
+		return record, nil, refuse(ErrConflict, "%w", err)
+	}
+	return replanned(record, stages, open), []raftstore.Decision{placing("rescale", describePin(stage.Name, tasks), before, stages)}, nil
+}
+
+// Migrate moves a task, named as STAGE/NUMBER, and keeps it there for as long as both exist. It returns when its state has moved.
+func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (Outcome, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Outcome, error) {
+		outcome := Outcome{Message: fmt.Sprintf("%s is on %s", task, worker)}
+		record, err := l.revise(ctx, name, func(
+			_ *pipeline.Spec, record raftstore.Pipeline, workers fleet,
+		) (raftstore.Pipeline, []raftstore.Decision, error) {
+			before := record.Plan.Stages
+			stages, warning, err := migrated(record, workers, task, worker)
+			if outcome.Warning = warning; err != nil || record.Placed[task] == worker {
+				return record, nil, err
+			}
+			if record.Placed = with(record.Placed, task, worker); !sameStages(stages, before) {
+				record = replanned(record, stages, workers)
+			}
+			return record, []raftstore.Decision{placing("migrate", fmt.Sprintf("%s is pinned to %s", task, worker), before, stages)}, nil
+		})
+		if now := workersByTask(record.Plan.Stages)[task]; err == nil && now != worker {
+			err = fmt.Errorf("%s did not stay on %s: tsalps explain %s says why", task, worker, name)
+		}
+		return outcome, err
+	})
+}
+
+// migrated returns a pipeline's stages with one task on another worker, and a warning if that crowds its rack.
+func migrated(record raftstore.Pipeline, workers fleet, task, worker string) ([]pipeline.StagePlan, string, error) {
+	name, stages := record.Definition.Name, slices.Clone(record.Plan.Stages)
+	target, err := workers.lookUp(worker)
+	from, exists := workersByTask(stages)[task]
+	switch {
+	case err != nil:
+		return nil, "", err
+	case !record.Live():
+		return nil, "", refuse(ErrConflict, "%q is %s, so it has no tasks to move", name, record.Phase)
+	case !exists:
+		return nil, "", refuse(ErrNotFound, "%q has no task %q: tsalps status shows those that it has", name, task)
+	case !target.usable():
+		return nil, "", refuse(ErrConflict, "%s takes no tasks: it is draining, or does not answer", worker)
+	case from != worker && target.free() == 0:
+		return nil, "", refuse(ErrConflict, "%s has no free slot: all %d are in use", worker, target.Slots)
+	}
+	cut := strings.LastIndex(task, "/")
+	number, _ := strconv.Atoi(task[cut+1:]) // The id is one that taskID made.
+	stage := &stages[slices.IndexFunc(stages, func(stage pipeline.StagePlan) bool { return stage.Name == task[:cut] })]
+	stage.Workers = slices.Clone(stage.Workers)
+	stage.Workers[number] = worker
+	return stages, workers.crowding(*stage, target), nil
+}
+
+// with returns a copy of a map in which key has value, or is absent if that is zero.
+func with[V comparable](entries map[string]V, key string, value V) map[string]V {
+	var zero V
+	changed := make(map[string]V, len(entries)+1)
+	maps.Copy(changed, entries)
+	if changed[key] = value; value == zero {
+		delete(changed, key)
+	}
+	return changed
+}

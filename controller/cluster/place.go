@@ -1,0 +1,114 @@
+package cluster
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler/placement"
+)
+
+// costFile names the cost file in errors.
+const costFile = "the cost file"
+
+// place runs Nirvana: it returns the wanted stages with workers from open, starting from where the record has them.
+func (t *tender) place(
+	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
+) ([]pipeline.StagePlan, error) {
+	costs, err := placement.ParseCosts(costFile, []byte(t.store.Settings().Costs))
+	if err != nil {
+		return nil, err
+	}
+	busy := t.busyCores(t)
+	var workers []placement.Worker
+	for _, w := range open.workers {
+		workers = append(workers, placement.Worker{
+			Name: w.Name, Zone: w.Zone, Rack: w.Rack, Slots: w.free(), Taken: w.tasks, Cores: w.Cores, Busy: busy[w.Name],
+		})
+	}
+	next := pipeline.Plan{Stages: wanted}
+	t.seen.Lock()
+	problem := t.seen.measurements.Problem(spec, record.Plan, next, workers)
+	t.seen.Unlock()
+	problem.Costs = costs
+	for _, stage := range wanted {
+		for task := range stage.Parallelism {
+			if worker, pinned := record.Placed[taskID(stage.Name, task)]; pinned {
+				problem.Pins = append(problem.Pins, placement.Pin{Stage: stage.Name, Task: task, Worker: worker})
+			}
+		}
+	}
+	result, err := placement.Place(problem)
+	if err != nil {
+		return nil, err
+	}
+	return result.Assign(next).Stages, nil
+}
+
+// arrange cuts the wanted stages to the slots that are open, and places them.
+func (t *tender) arrange(
+	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
+) ([]pipeline.StagePlan, error) {
+	fitted, err := fit(spec, record.Plan.Stages, withPins(wanted, record.Pins), record.Pins, open.free())
+	if err != nil {
+		return nil, err
+	}
+	return t.place(spec, record, fitted, open)
+}
+
+// busyCores returns how many cores of each worker the pipelines use, but for one.
+func (l *leader) busyCores(but *tender) map[string]float64 {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	busy := map[string]float64{}
+	for _, t := range l.tenders {
+		if record, _ := l.store.Pipeline(t.name); t != but && record.Live() {
+			t.seen.Lock()
+			for worker, cores := range t.seen.measurements.Cores() {
+				busy[worker] += cores
+			}
+			t.seen.Unlock()
+		}
+	}
+	return busy
+}
+
+// holds reports whether the workers have room for stages just as they are placed.
+func (f fleet) holds(stages []pipeline.StagePlan) bool {
+	for name, tasks := range tasksByWorker(stages) {
+		if worker, found := f.find(name); !found || worker.free() < tasks {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(stages, func(stage pipeline.StagePlan) bool { return len(stage.Workers) != stage.Parallelism })
+}
+
+// crowding warns if the worker's rack holds more than half of a stage, rounded up, though there is another rack.
+func (f fleet) crowding(stage pipeline.StagePlan, worker standing) string {
+	together := func(other standing) bool {
+		return other.Name == worker.Name || worker.Rack != "" && other.Rack == worker.Rack && other.Zone == worker.Zone
+	}
+	tasks := 0
+	for _, name := range stage.Workers {
+		if other, _ := f.find(name); together(other) {
+			tasks++
+		}
+	}
+	elsewhere := slices.ContainsFunc(f.workers, func(other standing) bool { return other.usable() && !together(other) })
+	if !elsewhere || 2*tasks <= stage.Parallelism+1 {
+		return ""
+	}
+	return fmt.Sprintf("this overrides the spread over racks: the rack of %s now holds %d of the %d tasks of %s",
+		worker.Name, tasks, stage.Parallelism, stage.Name)
+}
+
+// placing returns the decision to take on stages. Its numbers count the tasks on each worker.
+func placing(action, reason string, before, after []pipeline.StagePlan) raftstore.Decision {
+	numbers, _ := json.Marshal(map[string]map[string]int{"tasks": tasksByWorker(after)}) // Such a map always encodes.
+	if moves := describeMoves(before, after); moves != "" {
+		reason += "; moving " + moves
+	}
+	return raftstore.Decision{Action: action, Reason: reason, Numbers: numbers}
+}

@@ -1,0 +1,119 @@
+package cluster
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+	"github.com/tsalps/tsalps/statemgr/blob"
+)
+
+// largestEntry bounds the memory that one entry of a backup can take.
+const largestEntry = 4 << 30
+
+// Restore takes a backup into a cluster that has no pipelines. Those that were running go on from
+// their checkpoints, and no earlier attempt can commit. The cluster keeps its own store and workers.
+func (c *Controller) Restore(ctx context.Context, in io.Reader) (Outcome, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Outcome, error) {
+		if len(l.store.Export().Pipelines) > 0 {
+			return Outcome{}, notEmpty()
+		}
+		blobs, err := l.blobs()
+		if err != nil {
+			return Outcome{}, err
+		}
+		state, err := unpack(ctx, in, blobs)
+		if err != nil {
+			return Outcome{}, err
+		}
+		if err := l.exclusively(func() error { return l.adopt(ctx, state) }); err != nil {
+			return Outcome{}, err
+		}
+		return Outcome{Message: "restored " + plural(len(state.Pipelines), "pipeline")}, nil
+	})
+}
+
+func (l *leader) adopt(ctx context.Context, state raftstore.State) error {
+	for name, record := range state.Pipelines {
+		spec, err := record.Definition.Parse()
+		if err != nil {
+			return damaged(err)
+		}
+		if spec.Name != name || record.ID == "" || record.Revision == 0 || !scaler.Fits(spec, record.Plan.Stages) {
+			return damaged(fmt.Errorf("its record of %q does not hold together", name))
+		}
+		if record.Live() {
+			state.Pipelines[name] = ended(record, raftstore.Pending, "")
+		}
+	}
+	if err := l.store.Import(ctx, state.Pipelines); errors.Is(err, raftstore.ErrNotEmpty) {
+		return notEmpty()
+	} else if err != nil {
+		return err
+	}
+	for _, record := range state.Pipelines {
+		l.tenderOf(record)
+	}
+	if settings := l.store.Settings(); settings.Costs == "" {
+		settings.Costs = state.Settings.Costs
+		return l.store.Configure(ctx, settings)
+	}
+	return nil
+}
+
+// unpack puts a backup's blobs in the store, and returns its state once the checksum has held.
+func unpack(ctx context.Context, in io.Reader, blobs blob.Store) (state raftstore.State, err error) {
+	packed, err := gzip.NewReader(in)
+	if err != nil {
+		return state, damaged(err)
+	}
+	for archive := tar.NewReader(packed); ; {
+		name, data, err := nextEntry(archive)
+		if err != nil {
+			return state, damaged(err)
+		}
+		if name == stateEntry {
+			if _, err = io.Copy(io.Discard, packed); err == nil {
+				state, err = raftstore.ReadState(bytes.NewReader(data))
+			}
+			return state, damaged(err)
+		}
+		blobName, isBlob := strings.CutPrefix(name, blobsFolder)
+		if !isBlob {
+			return state, damaged(fmt.Errorf("it holds %q", name))
+		}
+		if err := blobs.Put(ctx, blobName, data); err != nil {
+			return state, err
+		}
+	}
+}
+
+func nextEntry(archive *tar.Reader) (name string, data []byte, err error) {
+	header, err := archive.Next()
+	if err != nil {
+		return "", nil, err
+	}
+	if header.Size > largestEntry {
+		return "", nil, fmt.Errorf("%q is larger than %d GiB", header.Name, largestEntry>>30)
+	}
+	data, err = io.ReadAll(archive)
+	return header.Name, data, err
+}
+
+func damaged(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return refuse(ErrInvalid, "this is not a whole backup from tsalps cluster backup: %w", cause)
+}
+
+func notEmpty() error {
+	return refuse(ErrConflict, "the cluster has pipelines: restore into a new cluster, or delete them first")
+}

@@ -1,0 +1,162 @@
+package cluster
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// gatheringTime is how long a new leader that has not heard most workers waits for them before it places anything.
+const gatheringTime = 3 * time.Second
+
+// roster is the leader's knowledge of the workers.
+type roster struct {
+	leader *leader
+	began  time.Time
+	// losses is raised when a worker is lost or replaced.
+	losses signal
+
+	rolling sync.Mutex
+	latest  transport.Roll
+
+	mutex   sync.Mutex
+	members map[string]*member
+	// booked counts the tasks of live attempts by worker.
+	booked map[string]int
+	// joins counts the times that a worker has come, or come back.
+	joins uint64
+}
+
+// member is one process of a worker. The roster's mutex guards draining and health.
+type member struct {
+	transport.Worker
+	draining bool
+	health   health
+	dismiss  context.CancelFunc
+}
+
+// standing is a worker at one moment.
+type standing struct {
+	transport.Worker
+	health
+	draining bool
+	tasks    int
+}
+
+// usable reports whether the worker can be given tasks.
+func (s standing) usable() bool { return s.answering() && !s.draining }
+
+func newRoster(l *leader) *roster {
+	return &roster{leader: l, began: time.Now(), members: map[string]*member{}, booked: map[string]int{}}
+}
+
+// admit puts a worker on the roster, in the place of any earlier process of that name.
+func (r *roster) admit(worker raftstore.Worker, h health) {
+	ctx, dismiss := context.WithCancel(r.leader.term)
+	m := &member{Worker: worker.Worker, draining: worker.Draining, health: h, dismiss: dismiss}
+	r.mutex.Lock()
+	earlier := r.members[m.Name]
+	r.members[m.Name] = m
+	if h.heard {
+		r.joins++
+	}
+	r.mutex.Unlock()
+	if earlier != nil {
+		earlier.dismiss()
+		r.losses.raise()
+	}
+	r.leader.crowd.start(func() { r.beat(ctx, m) })
+	r.leader.wakeAll()
+}
+
+func (r *roster) remove(name string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.members[name].dismiss()
+	delete(r.members, name)
+}
+
+func (r *roster) drain(name string) {
+	r.mutex.Lock()
+	r.members[name].draining = true
+	r.mutex.Unlock()
+	r.leader.wakeAll()
+}
+
+// judge changes a member's health. verdict runs under the mutex.
+func (r *roster) judge(m *member, verdict func(health) health) {
+	r.mutex.Lock()
+	before := m.health
+	after := verdict(before)
+	m.health = after
+	changed := before.lost != after.lost && r.members[m.Name] == m
+	if changed && !after.lost {
+		r.joins++
+	}
+	r.mutex.Unlock()
+	switch {
+	case !changed:
+		return
+	case after.lost:
+		r.leader.log.Warn("a worker is lost", "worker", m.Name)
+		r.losses.raise()
+	default:
+		r.leader.log.Info("a worker is back", "worker", m.Name)
+	}
+	r.leader.wakeAll()
+}
+
+// healths needs the mutex.
+func (r *roster) healths() []health {
+	all := make([]health, 0, len(r.members))
+	for _, m := range r.members {
+		all = append(all, m.health)
+	}
+	return all
+}
+
+// gathering reports whether placing should wait for more workers, lest all work land on the first to come.
+func (r *roster) gathering() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return time.Since(r.began) < gatheringTime && mostAreUnheard(r.healths())
+}
+
+// pick returns the named members, or with no names all that are not lost.
+func (r *roster) pick(names []string) []*member {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(r.members)), func(m *member) bool {
+		return len(names) == 0 && m.health.lost || len(names) > 0 && !slices.Contains(names, m.Name)
+	})
+}
+
+// book moves the slots that a pipeline held before a change to those that it holds after.
+func (r *roster) book(before, after raftstore.Pipeline) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for worker, tasks := range holdings(before) {
+		r.booked[worker] -= tasks
+	}
+	for worker, tasks := range holdings(after) {
+		r.booked[worker] += tasks
+	}
+}
+
+// fleet returns the workers as they stand.
+func (r *roster) fleet() fleet {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	f := fleet{joins: r.joins, workers: make([]standing, 0, len(r.members))}
+	for name, m := range r.members {
+		f.workers = append(f.workers, standing{Worker: m.Worker, health: m.health, draining: m.draining, tasks: r.booked[name]})
+	}
+	slices.SortFunc(f.workers, func(a, b standing) int { return strings.Compare(a.Name, b.Name) })
+	return f
+}

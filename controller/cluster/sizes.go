@@ -1,0 +1,88 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tsalps/tsalps/partitioner"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+func countTasks(stages []pipeline.StagePlan) (tasks int) {
+	for _, stage := range stages {
+		tasks += stage.Parallelism
+	}
+	return tasks
+}
+
+// resized returns a stage with so many tasks, which moves as few key groups as it can.
+func resized(stage pipeline.StagePlan, tasks int) pipeline.StagePlan {
+	if tasks != stage.Parallelism && stage.Partitioning != pipeline.None {
+		stage.Owners = partitioner.OwnersOf(stage).Resize(tasks)
+	}
+	stage.Parallelism, stage.Workers = tasks, stage.Workers[:min(tasks, len(stage.Workers))]
+	return stage
+}
+
+// withPins returns stages at the sizes that the user chose.
+func withPins(stages []pipeline.StagePlan, pins map[string]int) []pipeline.StagePlan {
+	stages = slices.Clone(stages)
+	for i, stage := range stages {
+		if tasks, pinned := pins[stage.Name]; pinned {
+			stages[i] = resized(stage, tasks)
+		}
+	}
+	return stages
+}
+
+// fit cuts the wanted stages down to so many slots, always taking from the stage with the most to give.
+// It gives up growth first, then what the controller chose, then what the user pinned, and never the file's minimum.
+func fit(spec *pipeline.Spec, current, wanted []pipeline.StagePlan, pins map[string]int, slots int) ([]pipeline.StagePlan, error) {
+	sizes := make([]int, len(wanted))
+	for i, stage := range wanted {
+		sizes[i] = stage.Parallelism
+	}
+	excess := countTasks(wanted) - slots
+	for _, floor := range []func(stage int) int{
+		func(i int) int { return current[i].Parallelism },
+		func(i int) int { return pins[wanted[i].Name] },
+		func(int) int { return 0 },
+	} {
+		surplus := make([]int, len(sizes))
+		for i := range sizes {
+			surplus[i] = sizes[i] - max(floor(i), spec.Stages[i].Parallelism.Min)
+		}
+		for ; excess > 0 && slices.Max(surplus) > 0; excess-- {
+			richest := slices.Index(surplus, slices.Max(surplus))
+			surplus[richest]--
+			sizes[richest]--
+		}
+	}
+	if excess > 0 {
+		return nil, fmt.Errorf("it needs at least %s, and the workers have %d free: start a worker, or stop a pipeline",
+			plural(slots+excess, "slot"), slots)
+	}
+	fitted := slices.Clone(wanted)
+	for i, stage := range wanted {
+		if sizes[i] != stage.Parallelism {
+			fitted[i] = resized(current[i], sizes[i])
+			fitted[i].Partitioning = stage.Partitioning
+		}
+	}
+	return fitted, nil
+}
+
+// sameStages reports whether two plans would run alike.
+func sameStages(a, b []pipeline.StagePlan) bool {
+	return slices.EqualFunc(a, b, func(a, b pipeline.StagePlan) bool {
+		return a.Parallelism == b.Parallelism && a.Partitioning == b.Partitioning &&
+			slices.Equal(a.Owners, b.Owners) && slices.Equal(a.Workers, b.Workers)
+	})
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,188 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+	"github.com/tsalps/tsalps/transport"
+)
+
+const (
+	// idleInterval is the time between two looks at a pipeline with no attempt, unless something wakes its tender.
+	idleInterval = 500 * time.Millisecond
+	// suspendTimeout is how long a job has for its last checkpoint. The next attempt then starts from the one before.
+	suspendTimeout = 30 * time.Second
+)
+
+// tender keeps one pipeline as the log wants it. Only its own goroutine uses the fields after seen.
+type tender struct {
+	*leader
+	name, id string
+	wake     chan struct{}
+	seen     sightings
+
+	// advised is the spec that policy and advisor are for.
+	advised *pipeline.Spec
+	policy  *scaler.ALPS
+	advisor *controller.Advisor
+	attempt attempt
+	// joins is that of the fleet on which the pipeline was last placed.
+	joins    uint64
+	setbacks setbacks
+}
+
+// attempt is what this leader has seen of the live attempt.
+type attempt struct {
+	number           uint64
+	started, advised bool
+	retiringSince    time.Time
+}
+
+func newTender(l *leader, record raftstore.Pipeline) *tender {
+	return &tender{leader: l, name: record.Definition.Name, id: record.ID, wake: make(chan struct{}, 1)}
+}
+
+// run returns when the pipeline is gone or the term has ended.
+func (t *tender) run() {
+	defer t.adviseOn(nil)
+	for t.term.Err() == nil {
+		record, _ := t.store.Pipeline(t.name)
+		if record.ID != t.id {
+			return
+		}
+		interval := idleInterval
+		if record.Live() || record.Phase == raftstore.Recovering {
+			interval = controller.Interval
+		}
+		next := time.After(interval)
+		err := t.turn(record)
+		if err != nil && !errors.Is(err, raftstore.ErrStale) && !lostLeadership(err) && t.term.Err() == nil {
+			t.seen.complain(err.Error())
+		}
+		select {
+		case <-t.term.Done():
+		case <-t.wake:
+		case <-next:
+		}
+	}
+}
+
+// turn takes one step. A step that commits wakes the tender for the next.
+func (t *tender) turn(record raftstore.Pipeline) error {
+	// No call may keep the tender waiting on a worker that is known to be lost.
+	calls, cancel := context.WithTimeout(t.term, callTimeout)
+	defer cancel()
+	defer context.AfterFunc(t.roster.losses.next(), cancel)()
+	s := t.look(calls, record)
+	job, addresses := transport.Job{Pipeline: t.id, Attempt: record.Attempt}, s.fleet.addresses(record.Crew)
+	var err error
+	switch s.gap() {
+	case stepWait:
+	case stepPurge:
+		return t.purge(record)
+	case stepLaunch:
+		return t.launch(record, record, "")
+	case stepStart:
+		return t.start(calls, s, job, addresses)
+	case stepApply:
+		_, err = transport.Apply.Do(calls, t.node, addresses[record.Lead], transport.Replan{Job: job, Plan: record.Plan, Addresses: addresses})
+	case stepSuspend:
+		_, err = transport.Suspend.Do(calls, t.node, addresses[record.Lead], job)
+	case stepSettle:
+		return t.exclusively(func() error { return t.put(t.term, settled(record)) })
+	case stepRetire:
+		return t.launch(record, ended(record, raftstore.Pending, ""), "")
+	case stepRecover:
+		return t.restart(s)
+	case stepFinish:
+		return t.conclude(ended(record, raftstore.Finished, ""), "finish", "all input is read and all output is written")
+	case stepFail:
+		return t.conclude(ended(record, raftstore.Failed, s.report.Problem), "fail", s.report.Problem)
+	case stepPlace:
+		return t.rebalance(s)
+	case stepAdvise:
+		return t.advise(s)
+	}
+	return err
+}
+
+// look asks the lead, unless the attempt is known to be broken.
+func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation {
+	if t.attempt.number != record.Attempt || !record.Live() {
+		t.attempt = attempt{number: record.Attempt}
+	}
+	if record.Retiring && t.attempt.retiringSince.IsZero() {
+		t.attempt.retiringSince = time.Now()
+	}
+	s := &situation{record: record, fleet: t.roster.fleet(), joins: t.joins}
+	if record.Live() && s.fleet.missing(record.Crew) == "" {
+		lead, _ := s.fleet.find(record.Lead)
+		var err error
+		if s.report, err = transport.Observe.Do(ctx, t.node, lead.Address, transport.Job{Pipeline: t.id, Attempt: record.Attempt}); err != nil {
+			t.seen.complain(fmt.Sprintf("its lead %s does not report: %v", record.Lead, err))
+			t.roster.probe(t.term, record.Lead)
+		} else {
+			t.seen.note(record, &s.report)
+		}
+		s.fleet = t.roster.fleet()
+	}
+	s.started = t.attempt.started
+	t.attempt.started = s.started || cmp.Or(s.report.State, transport.Unknown) != transport.Unknown
+	s.overdue = record.Retiring && time.Since(t.attempt.retiringSince) > suspendTimeout
+	s.resting = time.Now().Before(t.setbacks.retryAt)
+	return s
+}
+
+func (t *tender) start(ctx context.Context, s *situation, job transport.Job, addresses map[string]string) error {
+	_, err := transport.Start.Do(ctx, t.node, addresses[s.record.Lead], transport.Assignment{
+		Job: job, Index: t.store.Index(), Definition: s.record.Definition, Plan: s.record.Plan,
+		Addresses: addresses, Store: t.store.Settings().Store, From: s.record.Checkpoint,
+	})
+	if err != nil && !errors.Is(err, transport.ErrUnreachable) {
+		s.report.Problem = fmt.Sprintf("%s would not start it: %v", s.record.Lead, err)
+		return t.restart(s)
+	}
+	t.attempt.started = err == nil
+	return err
+}
+
+func (t *tender) conclude(record raftstore.Pipeline, action, reason string) error {
+	return t.exclusively(func() error { return t.put(t.term, record, raftstore.Decision{Action: action, Reason: reason}) })
+}
+
+// purge deletes a pipeline's blobs, once the workers have been told to write no more.
+func (t *tender) purge(record raftstore.Pipeline) error {
+	t.roster.probe(t.term)
+	if err := t.deleteBlobs(); err != nil {
+		return fmt.Errorf("cannot delete its checkpoints: %w", err)
+	}
+	t.adviseOn(nil)
+	t.seen.forget()
+	return t.exclusively(func() error {
+		if record.Wanted != raftstore.WantDeleted {
+			record.Discarded = false
+			return t.put(t.term, record)
+		}
+		defer t.changed.raise()
+		return t.store.Delete(t.term, t.id)
+	})
+}
+
+func (t *tender) deleteBlobs() error {
+	blobs, err := t.blobs()
+	if err != nil {
+		return err
+	}
+	names, err := blobs.List(t.term, t.id+"/")
+	for _, name := range names {
+		err = cmp.Or(err, blobs.Delete(t.term, name))
+	}
+	return err
+}

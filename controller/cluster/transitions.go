@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+)
+
+// launched returns a pipeline with a new attempt on stages.
+func launched(record raftstore.Pipeline, stages []pipeline.StagePlan, f fleet) raftstore.Pipeline {
+	record = planned(record, stages)
+	record.Attempt, record.Began = record.Attempt+1, record.Revision
+	record.Lead, record.Crew = record.Plan.Lead(), f.crewOf(stages)
+	return record
+}
+
+// replanned returns a pipeline whose live attempt is to take on stages, or to make way for one that can.
+func replanned(record raftstore.Pipeline, stages []pipeline.StagePlan, f fleet) raftstore.Pipeline {
+	record = planned(record, stages)
+	if record.Retiring = record.Plan.Lead() != record.Lead; !record.Retiring {
+		crew := f.crewOf(stages)
+		maps.Copy(crew, record.Crew)
+		record.Crew = crew
+	}
+	return record
+}
+
+// planned gives a pipeline its next plan. A task that could not stay where the user put it is free again.
+func planned(record raftstore.Pipeline, stages []pipeline.StagePlan) raftstore.Pipeline {
+	record.Plan = pipeline.Plan{Epoch: record.Plan.Epoch + 1, Stages: stages}
+	workers := workersByTask(stages)
+	record.Placed = maps.Clone(record.Placed)
+	maps.DeleteFunc(record.Placed, func(task, worker string) bool { return workers[task] != worker })
+	return record
+}
+
+// settled returns a pipeline that runs wholly under its plan, and needs no other workers.
+func settled(record raftstore.Pipeline) raftstore.Pipeline {
+	held := holdings(record)
+	record.Crew = maps.Clone(record.Crew)
+	maps.DeleteFunc(record.Crew, func(worker string, _ uint64) bool { return held[worker] == 0 })
+	record.Settled, record.Phase, record.Problem = record.Plan.Epoch, raftstore.Running, ""
+	return record
+}
+
+// ended returns a pipeline with no live attempt. One that would go on is stopped instead, if that is wanted.
+func ended(record raftstore.Pipeline, phase raftstore.Phase, problem string) raftstore.Pipeline {
+	record.Lead, record.Crew, record.Retiring = "", nil, false
+	record.Phase, record.Problem = phase, problem
+	if record.Wanted == raftstore.WantStopped && (phase == raftstore.Pending || phase == raftstore.Recovering) {
+		record.Phase, record.Problem = raftstore.Stopped, ""
+	}
+	return record
+}
+
+// steady reports whether a pipeline runs, and is not about to be suspended.
+func steady(record raftstore.Pipeline) bool {
+	return record.Live() && record.Phase == raftstore.Running && !record.Retiring
+}
+
+// atRest reports whether a pipeline is not between two states: it is steady and settled, or has no attempt to make.
+func atRest(record raftstore.Pipeline) bool {
+	if record.Live() {
+		return steady(record) && record.Settled == record.Plan.Epoch
+	}
+	return record.Phase != raftstore.Recovering && (record.Phase != raftstore.Pending || record.Problem != "")
+}
+
+func taskID(stage string, task int) string { return fmt.Sprintf("%s/%d", stage, task) }
+
+func workersByTask(stages []pipeline.StagePlan) map[string]string {
+	workers := map[string]string{}
+	for _, stage := range stages {
+		for task, worker := range stage.Workers {
+			workers[taskID(stage.Name, task)] = worker
+		}
+	}
+	return workers
+}
+
+// describeMoves names the tasks that are on another worker after a change, or returns nothing if none is.
+func describeMoves(before, after []pipeline.StagePlan) string {
+	const named = 4
+	var moves []string
+	was := workersByTask(before)
+	for _, stage := range after {
+		for task, worker := range stage.Workers {
+			if id := taskID(stage.Name, task); was[id] != "" && was[id] != worker {
+				moves = append(moves, fmt.Sprintf("%s %s → %s", id, was[id], worker))
+			}
+		}
+	}
+	if len(moves) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(moves[:named], ", "), len(moves)-named)
+	}
+	return strings.Join(moves, ", ")
+}

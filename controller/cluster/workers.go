@@ -1,0 +1,106 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+func (l *leader) register(ctx context.Context, worker transport.Worker) (transport.Cluster, error) {
+	answer := transport.Cluster{Servers: l.store.Addresses()}
+	if worker.Name == "" || worker.Slots < 1 {
+		answer.Refusal = "a worker needs a name and at least one slot"
+		return answer, nil
+	}
+	l.roster.probe(ctx, worker.Name)
+	err := l.exclusively(func() error {
+		switch known, found := l.roster.fleet().find(worker.Name); {
+		case found && known.Worker == worker:
+			return nil
+		case found && known.answering() && known.Address != worker.Address:
+			answer.Refusal = fmt.Sprintf("a worker named %q is running at %s: choose another --name", worker.Name, known.Address)
+			return nil
+		}
+		record := raftstore.Worker{Worker: worker}
+		if err := l.store.PutWorker(ctx, record); err != nil {
+			return err
+		}
+		l.log.Info("a worker joined", "worker", worker.Name, "address", worker.Address, "slots", worker.Slots)
+		l.roster.admit(record, health{heard: true})
+		l.changed.raise()
+		return nil
+	})
+	return answer, err
+}
+
+func (l *leader) commit(ctx context.Context, commitment transport.Commitment) (transport.Verdict, error) {
+	commitment.Checkpoint.Attempt = commitment.Attempt
+	err := l.store.CommitCheckpoint(ctx, commitment.Pipeline, commitment.Checkpoint)
+	if errors.Is(err, raftstore.ErrStale) {
+		return transport.Verdict{Stale: true}, nil
+	}
+	return transport.Verdict{}, err
+}
+
+// Drain returns once no pipeline needs a worker. It gets no more tasks until its process starts again.
+func (c *Controller) Drain(ctx context.Context, name string) (Outcome, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Outcome, error) {
+		l.roster.probe(ctx)
+		if err := l.exclusively(func() error {
+			workers := l.roster.fleet()
+			worker, err := workers.lookUp(name)
+			if err != nil || worker.draining {
+				return err
+			}
+			if err := checkDrain(workers, name); err != nil {
+				return err
+			}
+			if err := l.store.PutWorker(ctx, raftstore.Worker{Worker: worker.Worker, Draining: true}); err != nil {
+				return err
+			}
+			l.roster.drain(name)
+			return nil
+		}); err != nil {
+			return Outcome{}, err
+		}
+		return Outcome{Message: name + " is drained, and can be stopped"}, l.await(ctx, func() (bool, error) {
+			state := l.store.Export()
+			if !state.Workers[name].Draining {
+				return false, fmt.Errorf("%s was started again or removed before it was drained", name)
+			}
+			return !neededWorkers(state)[name], nil
+		})
+	})
+}
+
+func checkDrain(workers fleet, name string) error {
+	tasks, slots := 0, 0
+	for _, worker := range workers.workers {
+		if tasks += worker.tasks; worker.usable() && worker.Name != name {
+			slots += worker.Slots
+		}
+	}
+	switch {
+	case slots == 0:
+		return refuse(ErrConflict, "%s is the last worker that takes tasks: start another first", name)
+	case slots < tasks:
+		return refuse(ErrConflict, "the other workers have %s for %s: start a worker, or shrink or stop a pipeline",
+			plural(slots, "slot"), plural(tasks, "task"))
+	default:
+		return nil
+	}
+}
+
+// neededWorkers returns those whose loss would interrupt a job.
+func neededWorkers(state raftstore.State) map[string]bool {
+	needed := map[string]bool{}
+	for _, record := range state.Pipelines {
+		for worker := range record.Crew {
+			needed[worker] = true
+		}
+	}
+	return needed
+}

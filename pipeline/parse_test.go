@@ -76,6 +76,8 @@ func describe(out io.Writer, operation pipeline.Operation) {
 				fmt.Fprintf(out, "\n    path=%q layout=%q zone=%v", field.Path, field.Layout, field.Zone)
 			}
 		}
+	case *pipeline.Write:
+		fmt.Fprintf(out, "&{URL:%s Format:%s}", o.URL, o.Format)
 	case *pipeline.Filter:
 		fmt.Fprint(out, o.Condition.Fields())
 	case *pipeline.Map:

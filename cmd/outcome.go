@@ -27,6 +27,8 @@ type pipelineRun struct {
 	control  *controller.Controller
 	messages *log.Logger
 	began    time.Time
+	// resumable says that the run takes checkpoints.
+	resumable bool
 }
 
 // awaitAll lets each pipeline end by itself, so that one that fails stops no other, and returns the worst status.
@@ -79,7 +81,11 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 	switch {
 	case err != nil:
 		r.messages.Printf("tsalps: %s: %v", r.spec.Name, err)
-	case cutShort:
+	case r.resumable && !r.job.Finished():
+		if r.say("stopped at a checkpoint; the same command goes on from there"); !cutShort {
+			return status
+		}
+	case cutShort && !r.resumable:
 		r.say("interrupted before the end of the input: the output covers only what was read")
 	default:
 		return status
@@ -105,15 +111,15 @@ func (r *pipelineRun) warn(running context.Context) {
 	}
 }
 
-// interrupt answers Ctrl-C. Files can be read again, so half a result from them is thrown away; anything else is finished.
+// interrupt answers Ctrl-C. Half a result from files is thrown away, unless it can be gone on from; anything else is finished.
 func (r *pipelineRun) interrupt(running context.Context) {
-	if !r.job.Live() {
+	if !r.job.Live() && !r.resumable {
 		r.job.Abort(errors.New("interrupted before the end of the input; no output file was made or changed"))
 		return
 	}
 	again, stop := untilInterrupted(running)
 	defer stop()
-	r.say("interrupted: finishing what has been read, open windows included; press Ctrl-C again to give up")
+	r.say("interrupted: finishing what has been read; press Ctrl-C again to give up")
 	r.job.Stop()
 	<-again.Done()
 	r.job.Abort(errors.New("interrupted again; the records that were still on their way are not in the output"))
@@ -128,7 +134,7 @@ func (r *pipelineRun) reportRejects(records pipeline.RecordCounts) {
 	r.say("rejected %s%s; see %s", counted(records.Rejected, "record"), late, url)
 	if first.File != "" {
 		r.messages.Printf("  %s:%d: %s", first.File, first.Line, first.Reason)
-	} else {
+	} else if first.Step != "" {
 		r.messages.Printf("  step %s: %s", first.Step, first.Reason)
 	}
 }

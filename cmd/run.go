@@ -1,12 +1,12 @@
 package cmd
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log"
 	"net"
 	"net/http"
+	"path/filepath"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -14,9 +14,11 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
+	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 func runCommand() *cli.Command {
@@ -27,7 +29,7 @@ func runCommand() *cli.Command {
 		Description: "Example: INPUT=README.md tsalps run examples/wordcount.yaml",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "listen", Usage: "serve /metrics, /healthz and /readyz at `ADDR`, such as 127.0.0.1:7070"},
-			&cli.StringFlag{Name: "data", Usage: "keep the log of decisions in `DIR`, and start from its last plan"},
+			&cli.StringFlag{Name: "data", Usage: "take checkpoints in `DIR`, and go on from the last one there"},
 			&cli.BoolFlag{Name: "overwrite", Usage: "replace the part files of an earlier run", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "append", Usage: "add to the output of an earlier run", DisableDefaultText: true},
 		},
@@ -73,7 +75,15 @@ func run(c *cli.Context) (err error) {
 		}
 		defer server.Close() //nolint:errcheck // The process is about to end.
 	}
-	runs, err := startAll(c.Context, specs, control, options, messages)
+	starter := &starter{store: store, control: control, options: options, messages: messages}
+	if data := c.String("data"); data != "" {
+		if starter.blobs, err = blob.Open(filepath.Join(data, "checkpoints")); err != nil {
+			return err
+		}
+		starter.spools = spool.NewSet(filepath.Join(data, "spool"))
+		defer starter.spools.Close() //nolint:errcheck // What it had accepted is on disk already.
+	}
+	runs, err := starter.startAll(c.Context, specs)
 	if err != nil {
 		return err
 	}
@@ -101,27 +111,4 @@ func serve(address string, handler http.Handler, messages *log.Logger) (*http.Se
 		}
 	}()
 	return server, nil
-}
-
-// startAll starts every pipeline, or aborts those that it has started.
-func startAll(
-	ctx context.Context, specs []*pipeline.Spec, control *controller.Controller, options dataplane.Options, messages *log.Logger,
-) ([]*pipelineRun, error) {
-	var runs []*pipelineRun
-	for _, spec := range specs {
-		started := &pipelineRun{spec: spec, control: control, messages: messages, began: time.Now()}
-		var err error
-		if started.plan, err = control.FirstPlan(ctx, spec); err == nil {
-			started.job, err = dataplane.Start(spec, started.plan, options)
-		}
-		if err != nil {
-			for _, earlier := range runs {
-				earlier.job.Abort(err)
-				_ = earlier.job.Wait() // It ends with err.
-			}
-			return nil, fmt.Errorf("%s: %w", spec.Name, err)
-		}
-		runs = append(runs, started)
-	}
-	return runs, nil
 }

@@ -15,7 +15,7 @@ func (t *task) consumerAt(at *pipeline.Step) step.Consumer {
 	case *pipeline.Write:
 		return newWriter(t, at, operation).consume
 	default:
-		return step.Fuse(at, t.job.needs.Output[at], t, t.consumerAfter(at))
+		return step.Fuse(at, t.part.needs.Output[at], t, t.consumerAfter(at))
 	}
 }
 
@@ -23,7 +23,7 @@ func (t *task) consumerAt(at *pipeline.Step) step.Consumer {
 func (t *task) consumerAfter(from *pipeline.Step) step.Consumer {
 	var readers []step.Consumer
 	for _, to := range from.To {
-		switch target := t.job.stageOf[to.Stage]; {
+		switch target := t.part.stageOf[to.Stage]; {
 		case target == t.stage:
 			readers = append(readers, t.consumerAt(to))
 		case target.aggregation != nil:

@@ -37,7 +37,7 @@ func (c *combiner) consume(partials *record.Batch) {
 		return
 	}
 	c.table.Merge(partials, c.task.arena)
-	c.task.job.meter.arrived(partials.Arrival, partials.Rows)
+	c.task.part.meter.arrived(partials.Arrival, partials.Rows)
 	c.absorbed += partials.Rows
 	switch {
 	case c.resting == 0 && c.table.Full() && c.absorbed < leastReduction*c.table.Len():

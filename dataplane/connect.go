@@ -7,102 +7,103 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/generate"
 	"github.com/tsalps/tsalps/dataplane/connector/replay"
+	"github.com/tsalps/tsalps/dataplane/connector/tcp"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// CheckPaths refuses pipelines that, run together, would overwrite their input or each other's output.
-func CheckPaths(specs ...*pipeline.Spec) error {
-	var reads []*pipeline.Read
-	var outputs []string
-	for _, spec := range specs {
-		if spec.Rejects != "" {
-			outputs = append(outputs, spec.Rejects)
-		}
-		for _, step := range spec.Steps {
-			switch operation := step.Operation.(type) {
-			case *pipeline.Read:
-				reads = append(reads, operation)
-			case *pipeline.Write:
-				outputs = append(outputs, operation.URL)
-			}
-		}
-	}
-	for _, spec := range specs {
-		if err := checkDefaultRejects(spec, reads, outputs); err != nil {
-			return err
-		}
-	}
-	return file.Overlap(reads, outputs)
-}
-
-// connect opens all sources and then all sinks, or none.
-func (j *Job) connect(options Options) (err error) {
-	if err := CheckPaths(j.spec); err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			j.disconnect()
-		}
-	}()
+// connect opens all sources and then all sinks, where a checkpoint left them.
+func (j *Job) connect(from *manifest, options Options) error {
 	for _, step := range j.spec.Steps {
 		if read, ok := step.Operation.(*pipeline.Read); ok {
-			input, err := openSource(read, options)
+			state, stage := from.Sources[step.StateKey()], j.stageOf[step.Stage]
+			input, err := j.openSource(step, read, j.resume(state.Position), options)
 			if err != nil {
 				return fmt.Errorf("step %s: %w", step.Name, err)
 			}
-			stage := j.stageOf[step.Stage]
-			stage.source = newSource(stage, read, input)
+			stage.source = newSource(j, stage, input)
+			stage.source.ended.Store(state.Ended)
+			j.sources = append(j.sources, stage.source)
 		}
 	}
 	for _, step := range j.spec.Steps {
 		if write, ok := step.Operation.(*pipeline.Write); ok {
-			output, err := openSink(write.URL, write.Format, options)
+			output, err := j.openSink(write, j.resume(from.Sinks[step.StateKey()]), options)
 			if err != nil {
 				return fmt.Errorf("step %s: %w", step.Name, err)
 			}
-			j.sinks[step] = newSink(output)
+			j.sinks = append(j.sinks, newSink(j.sinkOf[step], "step "+step.Name, step.StateKey(), output))
 		}
 	}
-	j.rejects, err = openRejects(j.spec, options)
-	return err
+	key := rejectsKey + j.spec.Rejects
+	output, err := j.openRejects(j.resume(from.Sinks[key]), options)
+	if err != nil {
+		return fmt.Errorf("rejects: %w", err)
+	}
+	j.sinks = append(j.sinks, newSink(j.rejects(), "rejects", key, output))
+	return nil
 }
 
+// disconnect undoes connect, for a job that will not run.
 func (j *Job) disconnect() {
-	for _, stage := range j.stages {
-		if stage.source != nil {
-			_ = stage.source.input.Close() // Nothing was read, and there is a failure to report already.
-		}
+	for _, source := range j.sources {
+		_ = source.input.Close() // Nothing was read, and there is a failure to report already.
 	}
 	for _, sink := range j.sinks {
 		sink.abort()
 	}
 }
 
-func openSource(read *pipeline.Read, options Options) (source connector.Source, err error) {
-	switch {
-	case read.Generator != nil:
-		source = generate.New(read.Generator)
-	case read.URL == pipeline.StandardStream:
-		source = file.Stream("standard input", options.Stdin)
-	default:
-		if source, err = file.Open(read, newRejectsMatcher()); err != nil {
-			return nil, err
-		}
-	}
-	if read.Replay == nil {
-		return source, nil
-	}
-	paced, err := replay.Pace(source, read.Replay)
-	if err != nil {
-		_ = source.Close() // Nothing was read, and there is a failure to report already.
-	}
-	return paced, err
+func (j *Job) resume(state []byte) connector.Resume {
+	return connector.Resume{Pipeline: j.id.Pipeline, Attempt: j.id.Attempt, State: state}
 }
 
-func openSink(url string, format pipeline.Format, options Options) (connector.Sink, error) {
-	if url == pipeline.StandardStream {
-		return file.Writer("standard output", options.Stdout), nil
+func (j *Job) openSource(step *pipeline.Step, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {
+	stream := func() (connector.Source, error) {
+		if read.TCP != nil {
+			return tcp.Open(*read.TCP)
+		}
+		return file.Stream("standard input", options.Stdin), nil
 	}
-	return file.Create(url, format, options.Existing)
+	open := func(resume connector.Resume) (connector.Source, error) {
+		switch {
+		case read.Generator != nil:
+			return generate.New(read.Generator, resume)
+		case read.TCP == nil && read.URL != pipeline.StandardStream:
+			return file.Open(read, newRejectsMatcher(), resume)
+		case j.store != nil:
+			return j.checkpoints.Spools.Open(resume, step.StateKey(), stream)
+		default:
+			return stream()
+		}
+	}
+	if read.Replay != nil {
+		return replay.Open(read.Replay, resume, open)
+	}
+	return open(resume)
+}
+
+func (j *Job) openSink(write *pipeline.Write, resume connector.Resume, options Options) (connector.Sink, error) {
+	switch {
+	case write.TCP != nil:
+		return tcp.Create(j.running, *write.TCP)
+	case write.URL == pipeline.StandardStream:
+		return file.Writer("standard output", options.Stdout), nil
+	default:
+		return file.Create(write.URL, write.Format, options.Existing, resume)
+	}
+}
+
+func (j *Job) openRejects(resume connector.Resume, options Options) (connector.Sink, error) {
+	url := rejectsURL(j.spec)
+	create := func() (connector.Sink, error) { return file.Create(url, pipeline.JSON, file.Replace, resume) }
+	switch {
+	case j.spec.Rejects != "":
+		return j.openSink(&pipeline.Write{URL: url, Format: pipeline.JSON}, resume, options)
+	case j.host != nil:
+		return openStoredRejects(j, resume.State)
+	case resume.State != nil:
+		return create()
+	default:
+		return &lazySink{create: create}, setAside(url)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
@@ -130,4 +131,46 @@ steps:
   - write: {url: "-"}`), &output{}
 	start(t, spec, evenPlan(spec, 1, 2, pipeline.Hash), dataplane.Options{Stdout: out})
 	awaitRows(t, out, `{"line":"only"}`)
+}
+
+func TestAWatermarkOnTheEndClosesTheWindow(t *testing.T) {
+	dir := t.TempDir()
+	appendLines(t, dir, "a.log", at(0), `{"t": 1600000080}`, at(0))
+	job, out := startMinutes(t, dir, followLogs)
+	awaitRows(t, out, window(0, 1))
+	eventually(t, "the last record is late", func() bool { return job.Records().Late == 1 })
+}
+
+func TestANewFileCannotReopenAWindow(t *testing.T) {
+	dir := t.TempDir()
+	appendLines(t, dir, "a.log", at(0), at(1))
+	job, out := startMinutes(t, dir, followLogs)
+	awaitRows(t, out, window(0, 1))
+	appendLines(t, dir, "b.log", at(0))
+	eventually(t, "its record is late", func() bool { return job.Records().Late == 1 })
+}
+
+func TestAClockThatIsMinutesFastMakesNothingLate(t *testing.T) {
+	dir, now := t.TempDir(), time.Now().Unix()
+	for _, instant := range []int64{now, now, now + 600, now} {
+		appendLines(t, dir, "a.log", fmt.Sprintf(`{"t": %d}`, instant))
+	}
+	job, _ := startMinutes(t, dir, followLogs)
+	eventually(t, "all is read", func() bool { return job.Records().Read == 4 })
+	job.Stop()
+	if finish(t, job); job.Records().Late != 0 {
+		t.Errorf("got %+v", job.Records())
+	}
+}
+
+func TestWindowsOfWindowsCloseWhileInputGoesOn(t *testing.T) {
+	dir := t.TempDir()
+	appendLines(t, dir, "a.log", at(1), at(1), at(2), at(10))
+	spec, out := parse(t, dir, "steps:"+followLogs+`
+  - aggregate: {window: {tumble: 1m}, compute: {n: count()}}
+  - aggregate: {window: {tumble: 5m}, compute: {n: sum(n)}}
+  - select: [n]
+  - write: {url: "-"}`), &output{}
+	start(t, spec, evenPlan(spec, 1, 3, pipeline.Hash), dataplane.Options{Stdout: out})
+	awaitRows(t, out, `{"n":3}`)
 }

@@ -20,15 +20,25 @@ import (
 // patience bounds waits that end at once unless something is broken.
 const patience = 60 * time.Second
 
-// parse reads a pipeline in which ${DIR} is the given directory.
-func parse(t *testing.T, dir, source string) *pipeline.Spec {
+// define reads a pipeline in which ${DIR} is the given directory.
+func define(t *testing.T, dir, source string) (pipeline.Definition, *pipeline.Spec) {
 	t.Helper()
 	source = "rejects: ${DIR}/rejects\n" + source
-	specs, err := pipeline.Parse("test.yaml", []byte(source), func(string) (string, bool) { return dir, true })
+	definitions, err := pipeline.Define("test.yaml", []byte(source), func(string) (string, bool) { return dir, true }, dir)
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, source)
 	}
-	return specs[0]
+	spec, err := definitions[0].Parse()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return definitions[0], spec
+}
+
+func parse(t *testing.T, dir, source string) *pipeline.Spec {
+	t.Helper()
+	_, spec := define(t, dir, source)
+	return spec
 }
 
 // evenPlan gives every stage the same number of tasks.
@@ -67,7 +77,7 @@ func randomPlan(random *rand.Rand, spec *pipeline.Spec, epoch uint64) pipeline.P
 
 func start(t *testing.T, spec *pipeline.Spec, plan pipeline.Plan, options dataplane.Options) *dataplane.Job {
 	t.Helper()
-	job, err := dataplane.Start(spec, plan, options)
+	job, err := dataplane.Start(t.Context(), spec, plan, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,105 +14,124 @@ import (
 type keyedState struct {
 	task        *task
 	aggregation *step.Aggregation
-	// owned holds only keys that are this task's under owning. Results come from it alone.
-	owned  *statemgr.Store
-	owning *layout
-	// guests holds the rest until the next barrier takes it to its owners: shares
-	// of split keys, and whatever was routed by a newer or an older layout.
+	// held has only the keys that holding gives to this task. Results come from it alone.
+	held    *statemgr.Store
+	holding *holding
+	// guests has the rest until the next barrier takes it to its holders: shares of
+	// split keys, and keys that are routed here though their state has not yet moved.
 	guests *statemgr.Store
+	// journal is nil if the job takes no checkpoints.
+	journal *statemgr.Journal
 }
 
 func newKeyedState(t *task) *keyedState {
 	form := t.stage.aggregation.Form
-	return &keyedState{task: t, aggregation: t.stage.aggregation, owned: statemgr.NewStore(form), guests: statemgr.NewStore(form)}
+	k := &keyedState{
+		task: t, aggregation: t.stage.aggregation, holding: t.stage.holding,
+		held: statemgr.NewStore(form), guests: statemgr.NewStore(form),
+	}
+	if t.part.store != nil {
+		k.journal = statemgr.NewJournal(form)
+	}
+	return k
 }
 
-// partials is the input of a keyed stage.
-type partials struct {
-	parcel
-	// ownedUnder is the layout by which the receiver owns these keys, if any.
-	ownedUnder *layout
-}
-
-func (p *partials) deliver(t *task) {
-	t.pay(p.batch.Rows)
-	if p.ownedUnder == t.keyed.owning {
-		t.keyed.owned.Merge(&p.batch, t.arena)
+// absorb takes the stage's input.
+func (k *keyedState) absorb(m *mail) {
+	arena := k.task.arena
+	if k.journal != nil {
+		k.journal.Add(&m.batch, arena)
+	}
+	if m.HeldUnder != 0 && m.HeldUnder == k.holding.Version {
+		k.held.Merge(&m.batch, arena)
 	} else {
-		t.keyed.guests.Merge(&p.batch, t.arena)
-	}
-	t.job.meter.arrived(p.batch.Arrival, p.batch.Rows)
-}
-
-// handover is state on its way to its owner. It pays no cost.
-type handover struct{ parcel }
-
-func (h *handover) deliver(t *task) {
-	// This may come just before the task's own turn to settle, which leaves these keys where they are.
-	t.keyed.owned.Merge(&h.batch, t.arena)
-	t.meter.merged(h.batch.Rows)
-}
-
-// settle sends away all that the task does not own under a layout.
-func (k *keyedState) settle(current *layout) {
-	if current != k.owning && !current.sameOwners(k.owning) {
-		k.handOver(k.owned, current)
-	}
-	k.owning = current
-	k.handOver(k.guests, current)
-}
-
-func (k *keyedState) handOver(store *statemgr.Store, to *layout) {
-	arena := k.task.arena
-	for held := range store.Drain(arena) {
-		hashes, owners := arena.Words(held.Rows), arena.Buckets(held.Rows)
-		partitioner.HashKeys(k.aggregation.Keys(held), hashes)
-		for row, hash := range hashes {
-			owners[row] = uint16(to.owners.Of(hash))
+		const guest, own = 0, 1
+		stores, homes := []*statemgr.Store{guest: k.guests, own: k.held}, arena.Buckets(m.batch.Rows)
+		for row, hash := range k.aggregation.Form.Hashes(&m.batch, arena) {
+			if homes[row] = guest; k.holding.Tasks[partitioner.GroupOf(hash)] == k.task.id {
+				homes[row] = own
+			}
 		}
-		for index, part := range held.Split(owners, len(to.tasks), arena) {
-			if owner := to.tasks[index]; owner == k.task {
-				k.owned.Merge(part, arena)
+		for home, part := range m.batch.Split(homes, len(stores), arena) {
+			stores[home].Merge(part, arena)
+		}
+	}
+	k.task.part.meter.arrived(m.batch.Arrival, m.batch.Rows)
+}
+
+// takeOver takes state. It may come just before the task's own turn to settle, which leaves these keys where they are.
+func (k *keyedState) takeOver(partials *record.Batch) {
+	k.held.Merge(partials, k.task.arena)
+	k.task.meter.merged(partials.Rows)
+}
+
+// settle sends away all that the task does not hold, where only some shards can have changed hands.
+func (k *keyedState) settle(next *holding, moving statemgr.Range) {
+	loses := moving.From < moving.To && next.takesFrom(k.task.id, k.holding)
+	if k.holding = next; loses {
+		k.handOver(k.held.Drain(moving, k.task.arena))
+	}
+	k.handOver(k.guests.Drain(statemgr.AllShards(), k.task.arena))
+}
+
+func (k *keyedState) handOver(state iter.Seq[*record.Batch]) {
+	t := k.task
+	for partials := range state {
+		groups := t.arena.Buckets(partials.Rows)
+		for row, hash := range k.aggregation.Form.Hashes(partials, t.arena) {
+			groups[row] = uint16(partitioner.GroupOf(hash))
+		}
+		for holder, part := range k.holding.split(partials, groups, t.arena) {
+			if holder == t.id {
+				k.held.Merge(part, t.arena)
 			} else {
-				owner.post(envelope{message: &handover{k.task.job.wrap(part)}})
+				t.send(t.part.recipient(holder), t.part.wrap(kindHandover, part))
 			}
 		}
 	}
 }
 
-// emitChanges writes the rows that have changed since they were last written.
-func (k *keyedState) emitChanges(due time.Time) { k.emit(k.owned.Changes(k.task.arena), due) }
+// emission says which rows a barrier has a keyed stage write.
+type emission uint8
 
-// emitAll writes every row and forgets it.
-func (k *keyedState) emitAll(due time.Time) {
-	// As in SQL, an aggregate of the whole input has a row even if there was none.
-	if len(k.aggregation.By) == 0 && k.aggregation.Tumble == 0 {
-		var hash [1]uint64
-		if partitioner.HashKeys(nil, hash[:]); k.owning.tasks[k.owning.owners.Of(hash[0])] == k.task {
-			k.owned.Touch()
-		}
-	}
-	k.emit(k.owned.Drain(k.task.arena), due)
-}
+const (
+	emitNothing emission = iota
+	// emitChanges writes the rows that have changed since they were last written.
+	emitChanges
+	// emitClosed writes the rows of the windows that have ended by the watermark, and emitAll every row. Both forget them.
+	emitClosed
+	emitAll
+)
 
-// emitClosed writes the rows of the windows that have ended by the watermark, and forgets them.
-func (k *keyedState) emitClosed(watermark int64, due time.Time) {
+func (k *keyedState) emit(rows emission, watermark int64, due time.Time) {
 	arena := k.task.arena
-	k.emit(func(yield func(*record.Batch) bool) {
-		for held := range k.owned.Drain(arena) {
-			closed, open := k.aggregation.SplitClosed(held, watermark, arena)
-			k.owned.Merge(&open, arena)
-			if closed.Rows > 0 && !yield(&closed) {
-				return
-			}
-		}
-	}, due)
-}
-
-func (k *keyedState) emit(complete iter.Seq[*record.Batch], due time.Time) {
-	for held := range complete {
-		rows := k.aggregation.Finish(held, k.task)
+	write := func(partials *record.Batch) {
+		rows := k.aggregation.Finish(partials, k.task)
 		rows.Arrival = due
 		k.task.chain(&rows)
+	}
+	switch rows {
+	case emitNothing:
+	case emitChanges:
+		for partials := range k.held.Changes(arena) {
+			write(partials)
+		}
+	case emitClosed:
+		for partials := range k.held.Drain(statemgr.AllShards(), arena) {
+			closed, open := k.aggregation.SplitClosed(partials, watermark, arena)
+			if k.held.Merge(&open, arena); closed.Rows > 0 {
+				write(&closed)
+			}
+		}
+	case emitAll:
+		// As in SQL, an aggregate of the whole input has a row even if there was none.
+		if form := k.aggregation.Form; len(form.Keys) == 0 {
+			if hash := form.Hashes(&record.Batch{Rows: 1}, arena)[0]; k.holding.Tasks[partitioner.GroupOf(hash)] == k.task.id {
+				k.held.Touch()
+			}
+		}
+		for partials := range k.held.Drain(statemgr.AllShards(), arena) {
+			write(partials)
+		}
 	}
 }

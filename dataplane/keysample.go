@@ -38,6 +38,7 @@ func newKeySample(fields record.Schema) *keySample {
 	return &keySample{fields: fields, sketch: partitioner.NewSketch(sketchKeys), labels: map[uint64]string{}}
 }
 
+// add samples partials, whose first columns are the key.
 func (s *keySample) add(keys []record.Column, hashes []uint64) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
@@ -51,7 +52,7 @@ func (s *keySample) add(keys []record.Column, hashes []uint64) {
 		s.groups[partitioner.GroupOf(hash)]++
 		s.sketch.Add(hash)
 		if len(s.labels) < sketchKeys && s.sketch.Share(hash) >= labelledShare && s.labels[hash] == "" {
-			s.labels[hash] = s.label(keys, row)
+			s.labels[hash] = s.label(keys[:len(s.fields)], row)
 		}
 	}
 }

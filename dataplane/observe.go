@@ -1,124 +1,145 @@
 package dataplane
 
 import (
+	"cmp"
 	"context"
 	"runtime"
-	"sync"
-	"sync/atomic"
-	"syscall"
+	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
 )
 
+// measures is what one worker has measured of a job since it was last asked.
+type measures struct {
+	Cores   int
+	CPU     time.Duration
+	Latency pipeline.Latencies
+	// Read counts the records that a worker other than the lead has decoded.
+	Read  int64
+	Tasks map[taskID]pipeline.TaskObservation
+	// Stages has only what this worker's senders counted.
+	Stages []pipeline.StageObservation
+}
+
 // Observe returns what the job has done since the previous call.
-func (j *Job) Observe(context.Context) (pipeline.Observation, error) {
-	j.planning.Lock()
-	defer j.planning.Unlock()
-	observation := pipeline.Observation{Epoch: j.epoch, Cores: runtime.GOMAXPROCS(0), Records: j.Records()}
-	j.meter.collect(&observation)
-	for _, stage := range j.stages {
-		observation.Stages = append(observation.Stages, stage.observe())
+func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
+	j.observing.Lock()
+	defer j.observing.Unlock()
+	all, err := measureOrder().toAll(ctx, j.part, j.roster.Workers, transport.Empty{})
+	if err != nil {
+		return pipeline.Observation{}, err
+	}
+	observation := pipeline.Observation{At: time.Now(), Epoch: j.epoch, Settled: j.settled.Load(), Restore: j.restored}
+	observation.Interval, j.observedAt = observation.At.Sub(j.observedAt), observation.At
+	for _, worker := range all {
+		observation.Cores, observation.CPU = observation.Cores+worker.Cores, observation.CPU+worker.CPU
+		observation.Latency.Merge(&worker.Latency)
+		j.meter.read.Add(worker.Read)
+	}
+	observation.Records = j.Records()
+	for _, stage := range j.stages[:len(j.spec.Stages)] {
+		observation.Stages = append(observation.Stages, stage.observe(j.roster.Stages[stage.index].Seats, all))
 	}
 	return observation, nil
 }
 
-// Records accounts for the records so far.
+// Records accounts for the records so far, those of earlier attempts included.
 func (j *Job) Records() pipeline.RecordCounts {
-	m := &j.meter
-	return pipeline.RecordCounts{Read: m.read.Load(), Written: m.written.Load(), Rejected: m.rejected.Load(), Late: m.late.Load()}
+	if exact := j.exact.Load(); exact != nil {
+		return *exact
+	}
+	counts := j.meter.counted()
+	counts.Add(j.before)
+	return counts
 }
 
-func (s *stage) observe() pipeline.StageObservation {
-	observed := pipeline.StageObservation{Name: s.Name}
-	for _, task := range s.layout.Load().tasks {
-		measured := task.meter.collect()
-		measured.Queued = int64(task.mailbox.waitingRecords())
-		observed.Tasks = append(observed.Tasks, measured)
+func (s *stage) observe(seats []seat, workers []*measures) pipeline.StageObservation {
+	observed := pipeline.StageObservation{
+		Name: s.Name, Tasks: make([]pipeline.TaskObservation, len(seats)),
+		Received: make([]int64, len(s.From)), ReceivedBytes: make([]int64, len(s.From)),
 	}
-	for i := range s.received {
-		observed.Received = append(observed.Received, s.received[i].Swap(0))
+	var samples []*pipeline.KeyObservation
+	for _, worker := range workers {
+		for place, seat := range seats {
+			if measured, ok := worker.Tasks[seat.Task]; ok {
+				observed.Tasks[place] = measured
+			}
+		}
+		sent := worker.Stages[s.index]
+		for from := range s.From {
+			observed.Received[from] += sent.Received[from]
+			observed.ReceivedBytes[from] += sent.ReceivedBytes[from]
+		}
+		if sent.Keys != nil {
+			samples = append(samples, sent.Keys)
+		}
 	}
 	if s.source != nil {
 		demand := s.source.input.Demand()
-		arrived := demand.Arrived - s.source.observedArrivals
+		arrived := max(demand.Arrived-s.source.observedArrivals, 0)
 		observed.Source = &pipeline.SourceObservation{Arrived: arrived, Backlog: demand.Backlog, Unknown: demand.Unknown}
 		s.source.observedArrivals = demand.Arrived
 	}
 	if s.keys != nil {
-		observed.Keys = s.keys.collect()
+		observed.Keys = pool(samples)
 	}
 	return observed
 }
 
-// jobMeter measures what belongs to no one task.
-type jobMeter struct {
-	read, written, rejected, late atomic.Int64
-
-	lock      sync.Mutex
-	latencies pipeline.Latencies
-	// since and cpu are the clock and the processor time at the last collection.
-	since time.Time
-	cpu   time.Duration
-}
-
-func (m *jobMeter) start() { m.since, m.cpu = time.Now(), processorTime() }
-
-// arrived counts the latency of records that have come to the end of their way.
-// Combined partials have no arrival time, since their records were counted before.
-func (m *jobMeter) arrived(arrival time.Time, records int) {
-	if arrival.IsZero() {
-		return
+// pool joins the key samples of several workers.
+func pool(samples []*pipeline.KeyObservation) *pipeline.KeyObservation {
+	if len(samples) == 1 {
+		return samples[0]
 	}
-	latency := time.Since(arrival)
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	m.latencies.Add(latency, int64(records))
-}
-
-func (m *jobMeter) collect(into *pipeline.Observation) {
-	now, cpu := time.Now(), processorTime()
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	into.At, into.Interval, into.CPU, into.Latency = now, now.Sub(m.since), cpu-m.cpu, m.latencies
-	m.since, m.cpu, m.latencies = now, cpu, pipeline.Latencies{}
-}
-
-// processorTime is that of the whole process, since all its jobs share the cores.
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on bad arguments.
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-type taskMeter struct {
-	lock     sync.Mutex
-	measured pipeline.TaskObservation
-}
-
-func (m *taskMeter) count(mail envelope, busy, blocked time.Duration) {
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	m.measured.Blocked += blocked
-	if mail.records == 0 {
-		m.measured.Upkeep += busy
-		return
+	pooled, sizes, total := &pipeline.KeyObservation{}, make([]float64, len(samples)), 0.0
+	for i, sample := range samples {
+		if pooled.Groups == nil && len(sample.Groups) > 0 {
+			pooled.Groups = make([]uint32, pipeline.KeyGroups)
+		}
+		for group, count := range sample.Groups {
+			pooled.Groups[group] += count
+			sizes[i], total = sizes[i]+float64(count), total+float64(count)
+		}
 	}
-	m.measured.Records += int64(mail.records)
-	m.measured.Bytes += int64(mail.bytes)
-	m.measured.Busy += busy
+	for i, sample := range samples {
+		for _, key := range sample.Hot {
+			key.Share *= sizes[i] / max(total, 1)
+			if at := slices.IndexFunc(pooled.Hot, func(k pipeline.HotKey) bool { return k.Hash == key.Hash }); at >= 0 {
+				pooled.Hot[at].Share += key.Share
+			} else {
+				pooled.Hot = append(pooled.Hot, key)
+			}
+		}
+	}
+	slices.SortFunc(pooled.Hot, func(a, b pipeline.HotKey) int { return cmp.Compare(b.Share, a.Share) })
+	return pooled
 }
 
-func (m *taskMeter) merged(rows int) {
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	m.measured.Merged += int64(rows)
-}
-
-func (m *taskMeter) collect() pipeline.TaskObservation {
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	measured := m.measured
-	m.measured = pipeline.TaskObservation{}
-	return measured
+func (p *part) measure(context.Context, transport.Empty) (*measures, error) {
+	p.lock.RLock()
+	defer p.lock.RUnlock()
+	m := &measures{Cores: runtime.GOMAXPROCS(0), Tasks: map[taskID]pipeline.TaskObservation{}}
+	m.CPU, m.Latency = p.meter.collect()
+	if p.roster != nil && p.roster.Lead != p.worker {
+		m.Read = p.meter.read.Swap(0)
+	}
+	for _, stage := range p.stages[:len(p.spec.Stages)] {
+		for _, member := range stage.members {
+			measured := member.meter.collect()
+			measured.Queued = member.mailbox.waitingRecords()
+			m.Tasks[member.id] = measured
+		}
+		var sent pipeline.StageObservation
+		for from := range stage.received {
+			sent.Received = append(sent.Received, stage.received[from].records.Swap(0))
+			sent.ReceivedBytes = append(sent.ReceivedBytes, stage.received[from].bytes.Swap(0))
+		}
+		if stage.keys != nil {
+			sent.Keys = stage.keys.collect()
+		}
+		m.Stages = append(m.Stages, sent)
+	}
+	return m, nil
 }

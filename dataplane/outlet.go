@@ -52,36 +52,35 @@ func (o *keyedOutlet) follow(current *layout) {
 		return
 	}
 	o.routing, o.splitter = current, nil
-	if current.partitioning == pipeline.TSA {
-		config := partitioner.TSAConfig{Owners: current.owners, Tasks: len(current.tasks), Seed: uint64(o.sender.index)}
-		o.splitter = partitioner.NewTSA(config)
+	if current.Partitioning == pipeline.TSA {
+		sender := o.sender
+		o.splitter = partitioner.NewTSA(partitioner.TSAConfig{
+			Owners: current.Owners, Tasks: len(current.tasks), Seed: uint64(sender.id),
+			Distance: current.distances(sender.part.worker),
+			// Tasks that are dealt their input in turn all send as many records, with the same mix of keys.
+			Symmetric: sender.keyed == nil && current.evenWith(sender.stage.layout.Load()),
+		})
 	}
 }
 
 func (o *keyedOutlet) deal(batch *record.Batch) {
-	arena, tasks, owners := o.sender.arena, o.routing.tasks, o.routing.owners
-	keys, hashes, buckets := o.target.aggregation.Keys(batch), arena.Words(batch.Rows), arena.Buckets(batch.Rows)
-	partitioner.HashKeys(keys, hashes)
-	o.target.keys.add(keys, hashes)
-
-	// Each task has two buckets: one for the keys that it owns, and one for split keys that it helps with.
+	arena := o.sender.arena
+	hashes, seats := o.target.aggregation.Form.Hashes(batch, arena), arena.Buckets(batch.Rows)
+	o.target.keys.add(batch.Columns, hashes)
+	var heldUnder uint64
 	if o.splitter != nil {
-		o.splitter.Route(hashes, buckets)
-	}
-	for row, hash := range hashes {
-		if owner := uint16(owners.Of(hash)); o.splitter == nil || buckets[row] == owner {
-			buckets[row] = 2 * owner
-		} else {
-			buckets[row] = 2*buckets[row] + 1
+		o.splitter.Route(hashes, seats)
+	} else {
+		heldUnder = o.routing.Version
+		for row, hash := range hashes {
+			seats[row] = uint16(o.routing.Owners.Of(hash))
 		}
 	}
-	for bucket, part := range batch.Split(buckets, 2*len(tasks), arena) {
+	for seat, part := range batch.Split(seats, len(o.routing.tasks), arena) {
 		for piece := range part.Pieces(o.target.pace.portion, arena) {
-			sent := &partials{parcel: o.sender.job.wrap(piece)}
-			if bucket%2 == 0 {
-				sent.ownedUnder = o.routing
-			}
-			o.post(tasks[bucket/2], sent, &sent.batch)
+			m := o.sender.part.wrap(kindPartials, piece)
+			m.HeldUnder = heldUnder
+			o.post(o.routing.tasks[seat], m)
 		}
 	}
 }

@@ -10,9 +10,10 @@ const (
 	// portionTime is how long a task should spend on one message, waiting for
 	// later stages included. It bounds how long anything else waits for the task.
 	portionTime = 5 * time.Millisecond
-	// queuedPortions is how much a mailbox holds, so a record waits about 50 ms in one at most.
-	queuedPortions = 10
-	paceMemory     = 100 * time.Millisecond
+	// A task's own worker has credit for localPortions, so a record waits about 50 ms
+	// in a mailbox at most. Each other worker has less, but enough to cover the way there.
+	localPortions, remotePortions = 10, 4
+	paceMemory                    = 100 * time.Millisecond
 
 	leastChunkBytes = 64
 	firstChunkBytes = 1 << 10
@@ -54,6 +55,11 @@ func (p *pace) init(bounds portionBounds) {
 
 // portion returns the size of the next message.
 func (p *pace) portion() int { return int(p.units.Load()) }
+
+// adopt takes the portion that another worker has learned.
+func (p *pace) adopt(portion int) {
+	p.units.Store(int64(min(max(portion, p.bounds.least), p.bounds.most)))
+}
 
 // learn takes the time of one message into account. The portion at most doubles,
 // since the first messages are quick only because the queues ahead are empty.

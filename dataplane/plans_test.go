@@ -24,36 +24,48 @@ func TestResultsDoNotDependOnThePlan(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random, dir := rand.New(rand.NewPCG(seed, 1)), t.TempDir()
-			expected := &twin{random: random, endless: seed%2 == 1}
-			expected.grow(expected.read(1500), 1+random.IntN(6))
+			expected := newTwin(random, seed%2 == 1, "-", 100_000)
 			spec := parse(t, dir, "steps:\n"+expected.yaml.String())
-
 			input := &trickle{strings.NewReader(strings.Join(expected.input, "\n")), rand.New(rand.NewPCG(seed, 2))}
 			job := start(t, spec, randomPlan(random, spec, 1), dataplane.Options{Stdin: input})
 			rescales += finishUnderRescales(t, job, spec, random, 3*time.Millisecond)
-
-			for _, written := range expected.outputs {
-				if diff := compare(t, readLines(t, dir, written.name), written); diff != "" {
-					t.Errorf("%s: %s\n%s", written.name, diff, &expected.yaml)
-				}
-			}
-			var rejected []string
-			for _, reject := range readRejects(t, dir) {
-				rejected = append(rejected, fmt.Sprintf("%s:%d", reject.Step, reject.Line))
-				if reject.Line > 0 && reject.Record != expected.input[reject.Line-1] {
-					t.Errorf("line %d was rejected as %q", reject.Line, reject.Record)
-				}
-			}
-			if diff := difference(sorted(rejected), sorted(expected.rejects)); diff != "" {
-				t.Errorf("rejects: %s\n%s", diff, &expected.yaml)
-			}
-			if records := job.Records(); records.Read != int64(len(expected.input)) || records.Rejected != int64(len(rejected)) {
-				t.Errorf("counted %+v for %d lines and %d rejects", records, len(expected.input), len(rejected))
-			}
+			expected.check(t, dir, job.Records())
 		})
 	}
 	if rescales == 0 {
 		t.Error("no pipeline ran long enough to be rescaled")
+	}
+}
+
+func newTwin(random *rand.Rand, endless bool, source string, rate int) *twin {
+	made := &twin{random: random, endless: endless, source: source}
+	if endless {
+		made.pace = fmt.Sprintf(", replay: {rate: %d}", rate)
+	}
+	made.grow(made.read(1500), 1+random.IntN(6))
+	return made
+}
+
+// check compares what a run left in dir with what the twin worked out.
+func (w *twin) check(t *testing.T, dir string, records pipeline.RecordCounts) {
+	t.Helper()
+	for _, written := range w.outputs {
+		if diff := compare(t, readLines(t, dir, written.name), written); diff != "" {
+			t.Errorf("%s: %s\n%s", written.name, diff, &w.yaml)
+		}
+	}
+	var rejected []string
+	for _, reject := range readRejects(t, dir) {
+		rejected = append(rejected, fmt.Sprintf("%s:%d", reject.Step, reject.Line))
+		if reject.Line > 0 && reject.Record != w.input[reject.Line-1] {
+			t.Errorf("line %d was rejected as %q", reject.Line, reject.Record)
+		}
+	}
+	if diff := difference(sorted(rejected), sorted(w.rejects)); diff != "" {
+		t.Errorf("rejects: %s\n%s", diff, &w.yaml)
+	}
+	if records.Read != int64(len(w.input)) || records.Rejected != int64(len(rejected)) {
+		t.Errorf("counted %+v for %d lines and %d rejects", records, len(w.input), len(rejected))
 	}
 }
 

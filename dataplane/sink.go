@@ -5,140 +5,141 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// writer is a write step in one task. Tasks encode in parallel, and share the sink.
-type writer struct {
-	task    *task
-	step    *pipeline.Step
-	encoder format.Encoder
-}
-
-func newWriter(t *task, step *pipeline.Step, write *pipeline.Write) *writer {
-	return &writer{task: t, step: step, encoder: format.NewEncoder(write.Format, step.Input)}
-}
-
-func (w *writer) consume(batch *record.Batch) {
-	job := w.task.job
-	sink := job.sinks[w.step]
-	lines := sink.buffers.Get().(*[]byte)
-	defer sink.buffers.Put(lines)
-	*lines = w.encoder.Append((*lines)[:0], batch)
-
-	began := time.Now()
-	if err := sink.write(encoded{batch.Ticket, *lines, batch.Rows, batch.Arrival}, &job.meter); err != nil {
-		job.end(fmt.Errorf("step %s: %w", w.step.Name, err))
-	}
-	w.task.blocked += time.Since(began)
-}
-
-// sink guards a connector, and puts what comes from parallel tasks back in the order of its source.
+// sink is the one task of a sink's stage at work. It guards a connector, and puts
+// what comes from parallel tasks back in the order of its source.
 type sink struct {
-	buffers sync.Pool
+	stage *stage
+	// name is for errors, and key for checkpoints.
+	name, key string
+	// first is the first mail's text, which for the rejects is what the user is shown.
+	first atomic.Pointer[[]byte]
 
-	lock sync.Mutex
-	// output is nil once the sink has ended; what comes after a failure is dropped.
+	// lock keeps the calls of the task, a commit and the job's end apart.
+	lock   sync.Mutex
 	output connector.Sink
-	// used is set once there are rows. Until then a commit would only replace earlier output with nothing.
-	used bool
+	// over is set once the output has been closed or aborted. What comes after a failure is dropped.
+	over bool
+
+	// The rest belongs to the task.
+
 	// next is the position that each lane has reached, and early holds what came before its turn.
-	next  map[uint64]uint64
-	early map[place]encoded
+	next   map[uint64]uint64
+	early  map[place]*mail
+	counts pipeline.RecordCounts
+	// sealed and sealedCounts are as of the last seal.
+	sealed       []byte
+	sealedCounts pipeline.RecordCounts
 }
 
 type place struct{ lane, position uint64 }
 
-// encoded is a batch as the sink will get it.
-type encoded struct {
-	ticket  record.Ticket
-	lines   []byte
-	rows    int
-	arrival time.Time
+func newSink(stage *stage, name, key string, output connector.Sink) *sink {
+	stage.sink = &sink{stage: stage, name: name, key: key, output: output, next: map[uint64]uint64{}, early: map[place]*mail{}}
+	return stage.sink
 }
 
-func newSink(output connector.Sink) *sink {
-	return &sink{
-		output: output, next: map[uint64]uint64{}, early: map[place]encoded{},
-		buffers: sync.Pool{New: func() any { return new([]byte) }},
+// write never waits for the turn of mail, since what comes before it may be behind it in the mailbox.
+func (s *sink) write(m *mail) error {
+	ticket := m.batch.Ticket
+	if ticket.Width == 0 {
+		return s.hand(m)
 	}
-}
-
-// write never waits for a batch's turn, since the one before it may be in the same task's mailbox.
-func (s *sink) write(batch encoded, meter *jobMeter) error {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	if batch.ticket.Width == 0 {
-		return s.hand(batch, meter)
-	}
-	lane := batch.ticket.Lane
-	if batch.ticket.Start != s.next[lane] {
-		batch.lines = bytes.Clone(batch.lines)
-		s.early[place{lane, batch.ticket.Start}] = batch
+	if ticket.Start != s.next[ticket.Lane] {
+		kept := record.Batch{Ticket: ticket, Arrival: m.batch.Arrival, Origin: record.Origin{Text: bytes.Clone(m.batch.Origin.Text)}}
+		s.early[place{ticket.Lane, ticket.Start}] = &mail{label: m.label, batch: kept}
 		return nil
 	}
-	for ready := true; ready; {
-		if err := s.hand(batch, meter); err != nil {
+	for m != nil {
+		if err := s.hand(m); err != nil {
 			return err
 		}
-		following := place{lane, batch.ticket.End()}
-		s.next[lane] = following.position
-		batch, ready = s.early[following]
+		following := place{ticket.Lane, m.batch.Ticket.End()}
+		s.next[ticket.Lane], m = following.position, s.early[following]
 		delete(s.early, following)
 	}
 	return nil
 }
 
-func (s *sink) hand(batch encoded, meter *jobMeter) error {
-	if batch.rows == 0 || s.output == nil {
+func (s *sink) hand(m *mail) error {
+	lines, meter := m.batch.Origin.Text, &s.stage.part.meter
+	if len(lines) == 0 {
 		return nil
 	}
-	meter.arrived(batch.arrival, batch.rows)
-	if err := s.output.Write(batch.lines); err != nil {
-		// What was written may end in half a line, so it must never be committed.
-		s.output.Abort()
-		s.output = nil
+	counts := pipeline.RecordCounts{Written: m.Records}
+	if s.stage == s.stage.part.rejects() {
+		counts = pipeline.RecordCounts{Read: m.Unread, Rejected: m.Records, Late: m.Late}
+		if s.first.Load() == nil {
+			s.first.Store(new(bytes.Clone(lines[:bytes.IndexByte(lines, '\n')])))
+		}
+	}
+	meter.arrived(m.batch.Arrival, int(m.Records))
+	if err := s.use(func() error { return s.output.Write(lines) }); err != nil {
 		return err
 	}
-	s.used = true
-	meter.written.Add(int64(batch.rows))
+	s.counts.Add(counts)
+	meter.count(counts)
 	return nil
 }
 
-func (s *sink) commit() error {
+func (s *sink) use(call func() error) error {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if s.output == nil || !s.used {
+	if s.over {
 		return nil
 	}
-	return s.output.Commit()
+	return s.named(call())
 }
+
+func (s *sink) named(err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	return nil
+}
+
+func (s *sink) seal() error {
+	s.sealedCounts = s.counts
+	return s.use(func() (err error) {
+		s.sealed, err = s.output.Seal()
+		return err
+	})
+}
+
+// sync takes no lock, so that rows are written meanwhile.
+func (s *sink) sync() error { return s.named(s.output.Sync()) }
+
+func (s *sink) commit() error { return s.use(s.output.Commit) }
 
 func (s *sink) close() error {
 	if len(s.early) > 0 {
-		return errors.New("internal error: some rows never got their turn to be written")
+		return s.named(errors.New("internal error: some rows never got their turn to be written"))
 	}
-	if output := s.detach(); output != nil {
-		return output.Close()
-	}
-	return nil
+	return s.use(func() error {
+		s.over = true
+		return s.output.Close()
+	})
 }
 
 func (s *sink) abort() {
-	if output := s.detach(); output != nil {
-		output.Abort()
-	}
+	_ = s.use(func() error { // Abort cannot fail.
+		s.over = true
+		s.output.Abort()
+		return nil
+	})
 }
 
-func (s *sink) detach() connector.Sink {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	output := s.output
-	s.output = nil
-	return output
+// salvage publishes all that has been written, as far as it can. There is a failure to report already.
+func (s *sink) salvage() {
+	_ = s.use(func() error {
+		s.over = true
+		_, err := s.output.Seal()
+		return errors.Join(err, s.output.Commit(), s.output.Close())
+	})
 }

@@ -1,201 +1,168 @@
 package dataplane
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
-	"github.com/tsalps/tsalps/pipeline/text"
 )
-
-// chunkBuffer is the memory that a chunk is read into.
-type chunkBuffer [mostChunkBytes + record.Padding]byte
 
 // source reads a connector and deals the chunks, undecoded, to the tasks of its stage.
 type source struct {
 	*pipeline.Read
-	stage   *stage
-	input   connector.Source
-	decoder format.Decoder
-	buffers sync.Pool
+	job   *Job
+	stage *stage
+	input connector.Source
 	// timeline is nil unless windows close by this source's progress.
 	timeline *timeline
 
-	// dealing is held from choosing a task until the chunk is in its mailbox.
+	reading context.Context
+	// stop makes the input end soon.
+	stop func()
+	// stopped is set once every chunk has been dealt, and ended just before that unless there is more for a later attempt.
+	stopped, ended atomic.Bool
+	// dealing is held from choosing a task until the chunk has been posted to it.
 	dealing sync.Mutex
-	// ended is set once every chunk is in a mailbox.
-	ended atomic.Bool
+	// cuts asks the reader to start the next round, which it does between two chunks. It answers there too.
+	cuts chan struct{}
+	// position is the input's at the last cut.
+	position []byte
 
-	// observedArrivals is how many had arrived at the last observation. Job.planning guards it.
+	// observedArrivals is how many had arrived at the last observation. Job.observing guards it.
 	observedArrivals int64
-
 	// These belong to the reader.
-	lane, tickets uint64
-	// lastStamp is closed when the chunk dealt last has been through the timeline.
-	lastStamp chan struct{}
+	round, tickets uint64
 }
 
-func newSource(stage *stage, read *pipeline.Read, input connector.Source) *source {
-	return &source{
-		Read: read, stage: stage, input: input, decoder: format.NewDecoder(read),
-		buffers: sync.Pool{New: func() any { return new(chunkBuffer) }},
-		lane:    uint64(slices.Index(stage.job.stages, stage)),
+func newSource(job *Job, stage *stage, input connector.Source) *source {
+	s := &source{Read: stage.read, job: job, stage: stage, input: input, cuts: make(chan struct{})}
+	s.reading, s.stop = context.WithCancel(job.running)
+	// What a spool has accepted cannot be read anywhere else, so it has to go through first.
+	if spooled, ok := input.(interface{ Drain() }); ok {
+		s.stop = spooled.Drain
 	}
+	return s
 }
 
-// Warnings describes input that the sources have accepted so far but probably misread.
-func (j *Job) Warnings() []string {
-	var warnings []string
-	for _, stage := range j.stages {
-		if stage.source != nil {
-			for _, warning := range stage.source.decoder.Warnings() {
-				warnings = append(warnings, fmt.Sprintf("step %s: %s", stage.Name, warning))
-			}
-		}
+// run reads until the input ends or is stopped, and then serves cuts until the job ends.
+func (s *source) run() {
+	defer s.input.Close() //nolint:errcheck // It was only read.
+	err := io.EOF
+	if !s.ended.Load() {
+		err = s.readAll()
 	}
-	return warnings
-}
-
-// read runs until the input ends or the job stops reading.
-func (s *source) read() {
-	job := s.stage.job
-	var err error
-	for err == nil {
-		next := &chunk{source: s, buffer: s.buffers.Get().(*chunkBuffer)}
-		if next.Chunk, err = s.input.Read(job.reading, next.buffer[:s.stage.pace.portion()]); err == nil {
-			s.deal(next)
-		}
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
-		err = nil
-	}
-	if err = errors.Join(err, s.input.Close()); err != nil {
-		job.end(fmt.Errorf("step %s: %w", s.stage.Name, err))
+	if !errors.Is(err, io.EOF) && !errors.Is(err, context.Canceled) {
+		s.fail(err)
 		return
 	}
-	s.deal(&chunk{source: s, last: true})
+	if !s.job.suspending.Load() {
+		s.ended.Store(true)
+		if s.timeline != nil {
+			s.timeline.note(s.timeline.end)
+		}
+	}
+	s.stopped.Store(true)
+	signal(s.job.wanted)
+	for {
+		select {
+		case <-s.cuts:
+			s.startRound()
+		case <-s.job.running.Done():
+			return
+		}
+	}
 }
 
-func (s *source) deal(c *chunk) {
-	if len(c.Text) == 0 && !c.last && s.timeline == nil {
-		c.release(s.stage.job)
-		return
+func (s *source) fail(err error) { s.job.end(fmt.Errorf("step %s: %w", s.stage.Name, err)) }
+
+func (s *source) readAll() error {
+	for {
+		select {
+		case <-s.cuts:
+			s.startRound()
+		default:
+		}
+		m := s.job.chunks.mail(kindChunk)
+		chunk, err := s.input.Read(s.reading, m.arena.Text(mostChunkBytes)[:s.stage.pace.portion()])
+		if err != nil {
+			return err
+		}
+		s.deal(&chunk, m)
 	}
-	if c.decodable() {
-		c.ticket = record.ChunkTicket(s.lane, s.tickets)
-		s.tickets++
-	}
-	if s.timeline != nil {
-		c.previous, c.stamped = s.lastStamp, make(chan struct{})
-		s.lastStamp = c.stamped
-	}
+}
+
+func (s *source) deal(chunk *connector.Chunk, m *mail) {
 	s.dealing.Lock()
 	defer s.dealing.Unlock()
-	s.stage.nextTask().post(envelope{message: c, units: max(len(c.Text), 1), records: c.Lines, bytes: len(c.Text)})
+	decodable := len(chunk.Text) > 0 && chunk.Unreadable == ""
+	if s.timeline != nil {
+		m.Turn = s.timeline.admit(chunk, decodable)
+	}
+	if !decodable {
+		if chunk.Unreadable != "" {
+			s.rejectUnreadable(chunk)
+		}
+		m.release()
+		return
+	}
+	m.Round, m.Partition = s.round, int64(chunk.Partition)
+	m.Units, m.Records, m.Bytes = int64(len(chunk.Text)), int64(chunk.Lines), int64(len(chunk.Text))
+	m.batch = record.Batch{
+		Origin:  record.Origin{Name: chunk.Name, FirstLine: chunk.FirstLine, Text: chunk.Text},
+		Arrival: chunk.Arrival, Ticket: record.ChunkTicket(uint64(s.stage.index), s.tickets),
+	}
+	s.tickets++
+	s.stage.nextTask().post(m)
 }
 
-// awaitDealt returns once the reader holds no chunk for a task that an older layout chose.
+func (s *source) rejectUnreadable(chunk *connector.Chunk) {
+	reject := newReject(s.stage.head(), chunk.Unreadable, bytes.TrimSuffix(chunk.Text, []byte("\n")))
+	reject.File, reject.Line = chunk.Name, chunk.FirstLine
+	for m := range s.job.wrapRejects(1, func(int) Reject { return reject }) {
+		// A line counts once, with its last piece.
+		m.Round, m.Records, m.Unread = s.round, int64(chunk.Lines), int64(chunk.Lines)
+		s.job.rejects().nextTask().post(m)
+	}
+}
+
+// awaitDealt returns once the reader holds no chunk that a barrier has to be behind.
 func (s *source) awaitDealt() {
 	s.dealing.Lock()
 	defer s.dealing.Unlock()
 }
 
-// chunk is the input of a source's stage.
-type chunk struct {
-	connector.Chunk
-	source *source
-	buffer *chunkBuffer
-	ticket record.Ticket
-	// last marks the empty chunk that follows all others.
-	last bool
-	// Chunks are decoded in parallel, but go through the timeline in order: this
-	// one when previous is closed, after which it closes stamped.
-	previous, stamped chan struct{}
-}
-
-func (c *chunk) decodable() bool { return len(c.Text) > 0 && c.Unreadable == "" }
-
-func (c *chunk) deliver(t *task) {
-	var batch record.Batch
-	if c.decodable() {
-		batch = c.decode(t)
-	} else if c.Unreadable != "" {
-		t.job.meter.read.Add(int64(c.Lines))
-		t.job.meter.rejected.Add(int64(c.Lines))
-		t.job.check(t.job.rejects.addUnreadable(t.stage.head(), &c.Chunk))
-	}
-	if c.last {
-		c.source.ended.Store(true)
-		defer t.job.wantBarrier()
-	}
-	if c.source.timeline != nil {
-		c.stamp(t, &batch)
-	}
-	if c.decodable() {
-		t.pay(batch.Rows)
-		t.chain(&batch)
+// cut returns once the reader has noted its position, and deals what follows in the next round.
+func (s *source) cut() {
+	select {
+	case s.cuts <- struct{}{}:
+		<-s.cuts
+	case <-s.job.running.Done():
 	}
 }
 
-func (c *chunk) decode(t *task) record.Batch {
-	origin := record.Origin{Name: c.Name, FirstLine: c.FirstLine, Text: c.Text, Lines: text.Lines(c.Text, t.arena)}
-	batch, failures := c.source.decoder.Decode(origin, t.arena)
-	batch.Origin, batch.Arrival, batch.Ticket = origin, c.Arrival, c.ticket
-	t.job.meter.read.Add(int64(batch.Rows + len(failures)))
-	if len(failures) > 0 {
-		t.job.meter.rejected.Add(int64(len(failures)))
-		t.job.check(t.job.rejects.addLines(t.stage.head(), &origin, failures))
+func (s *source) startRound() {
+	var err error
+	if s.position, err = s.input.Position(); err != nil {
+		s.fail(err)
 	}
-	if t.job.needs.Output[t.stage.head()].Times {
-		batch.Times = c.eventTimes(&batch, t.arena)
+	if s.round++; s.timeline != nil {
+		s.timeline.note(s.timeline.save)
 	}
-	return batch
+	s.cuts <- struct{}{}
 }
 
-func (c *chunk) eventTimes(batch *record.Batch, arena *record.Arena) []int64 {
-	times := arena.Ints(batch.Rows)
-	if c.source.Time < 0 {
-		arrival := c.Arrival.UnixNano()
-		for row := range times {
-			times[row] = arrival
-		}
-		return times
+// atCut returns the source's state at the last cut, once its stage has passed that.
+func (s *source) atCut() sourceState {
+	state := sourceState{Position: s.position}
+	if s.timeline != nil {
+		state.Partitions = s.timeline.saved()
 	}
-	column := &batch.Columns[c.source.Time]
-	copy(times, column.Ints)
-	for row, null := range column.Nulls {
-		if null {
-			times[row] = record.NoTime
-		}
-	}
-	return times
-}
-
-func (c *chunk) stamp(t *task, batch *record.Batch) {
-	defer close(c.stamped)
-	if c.previous != nil {
-		began := time.Now()
-		select {
-		case <-c.previous:
-		case <-t.job.running.Done():
-			return
-		}
-		t.blocked += time.Since(began)
-	}
-	c.source.timeline.advance(c, batch, t.arena)
-}
-
-func (c *chunk) release(*Job) {
-	if c.buffer != nil {
-		c.source.buffers.Put(c.buffer)
-	}
+	return state
 }

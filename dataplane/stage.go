@@ -2,51 +2,64 @@ package dataplane
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// stage is the running form of a pipeline.Stage.
+// stage is the running form of a pipeline.Stage on one worker. Each sink is a stage
+// too, of one task on the lead, so that it gets queues, links and barriers like any other.
 type stage struct {
+	// Stage is nil for a sink.
 	*pipeline.Stage
-	job  *Job
-	from []*stage
-	// source is set if the first step is a read, and aggregation and keys if it is an aggregate.
-	source      *source
+	part  *part
+	index int
+	// read and decoder are set if the first step is a read, and aggregation and keys if it is an aggregate.
+	read        *pipeline.Read
+	decoder     format.Decoder
 	aggregation *step.Aggregation
 	keys        *keySample
-	// clock is set for an aggregate whose windows close while the input goes on.
-	clock *clock
+	// Only the lead has a source or a sink, and a clock for windows that close while the input goes on.
+	source *source
+	sink   *sink
+	clock  *clock
 
 	pace pace
-	// turn deals unkeyed messages to the tasks.
+	// turn deals unkeyed mail to the tasks.
 	turn atomic.Uint64
-	// received counts the records from each stage in from, since the last observation.
-	received []atomic.Int64
-
-	// layout is read without the lock by senders, and replaced under it.
+	// received counts what this worker has sent here from each of From, since the last observation.
+	received []traffic
+	// layout is how senders route.
 	layout atomic.Pointer[layout]
-	lock   sync.Mutex
-	// retired tasks are in no layout, but may hold messages or state until a whole barrier has passed.
-	retired []*task
+
+	// The rest is used only by orders, and no two that use the same field overlap.
+
+	// members are the tasks on this worker, retired ones too.
+	members []*task
+	holding *holding
+	// cut is what the members cut for a checkpoint that is yet to be saved.
+	cut cutState
 }
 
-func newStage(job *Job, declared *pipeline.Stage) *stage {
-	s := &stage{Stage: declared, job: job, received: make([]atomic.Int64, len(declared.From))}
-	for _, from := range declared.From {
-		s.from = append(s.from, job.stageOf[from])
+type traffic struct{ records, bytes atomic.Int64 }
+
+func (p *part) addStage(declared *pipeline.Stage) *stage {
+	s := &stage{Stage: declared, part: p, index: len(p.stages)}
+	p.stages = append(p.stages, s)
+	if declared == nil {
+		s.pace.init(batchBounds(0))
+		return s
 	}
+	s.received = make([]traffic, len(declared.From))
+	s.pace.init(batchBounds(s.head().Cost))
 	switch operation := s.head().Operation.(type) {
 	case *pipeline.Read:
+		s.read, s.decoder = operation, format.NewDecoder(operation)
 		s.pace.init(chunkBounds())
 	case *pipeline.Aggregate:
 		s.aggregation, s.keys = step.NewAggregation(s.head(), operation), newKeySample(s.head().Output[:len(operation.By)])
-		s.pace.init(batchBounds(s.head().Cost))
-	default:
-		s.pace.init(batchBounds(s.head().Cost))
 	}
 	return s
 }
@@ -55,44 +68,23 @@ func (s *stage) head() *pipeline.Step { return s.Steps[0] }
 
 // nextTask returns the task whose turn it is. Strict turns keep the tasks within
 // a mailbox of each other, which bounds what a sink holds to restore the order.
-func (s *stage) nextTask() *task {
+func (s *stage) nextTask() recipient {
 	tasks := s.layout.Load().tasks
 	return tasks[s.turn.Add(1)%uint64(len(tasks))]
 }
 
-// members returns the layout in force and every task that may hold anything.
-func (s *stage) members() (*layout, []*task) {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	current := s.layout.Load()
-	return current, slices.Concat(current.tasks, s.retired)
-}
-
-func (s *stage) retiredCount() int {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	return len(s.retired)
-}
-
-// dismiss forgets the tasks that retired first.
-func (s *stage) dismiss(count int) {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	s.retired = slices.Delete(s.retired, 0, count)
-}
-
-// sources returns the sources that feed the stage, each once.
+// sources returns the sources that feed the stage, each once. A sink counts as fed by all.
 func (s *stage) sources() []*source {
 	var found []*source
-	feeds := map[*stage]bool{s: true}
-	for _, upstream := range slices.Backward(s.job.stages) {
-		if !feeds[upstream] {
+	feeds := map[*pipeline.Stage]bool{s.Stage: true}
+	for _, declared := range slices.Backward(s.part.spec.Stages) {
+		if !feeds[declared] && s.Stage != nil {
 			continue
 		}
-		if upstream.source != nil {
-			found = append(found, upstream.source)
+		if source := s.part.stageOf[declared].source; source != nil {
+			found = append(found, source)
 		}
-		for _, from := range upstream.from {
+		for _, from := range declared.From {
 			feeds[from] = true
 		}
 	}

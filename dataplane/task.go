@@ -5,15 +5,15 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/step"
-	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
 // task is one of a stage's parallel parts. It has a goroutine and an arena only while it has mail.
 type task struct {
-	job     *Job
+	id      taskID
+	part    *part
 	stage   *stage
-	index   int
+	credit  credit
 	mailbox mailbox
 	meter   taskMeter
 
@@ -25,79 +25,99 @@ type task struct {
 	keyed     *keyedState
 	combiners []*combiner
 	arena     *record.Arena
-	// blocked is the time that the message at hand has waited for others.
+	// round is how many checkpoints the task has passed, and read the records it has decoded since the last.
+	round uint64
+	read  int64
+	// blocked is the time that the mail at hand has waited for others.
 	blocked time.Duration
 	// owed is emulated service time not yet spent. Oversleeping makes it negative.
 	owed time.Duration
 }
 
-func newTask(stage *stage, index int) *task {
-	t := &task{job: stage.job, stage: stage, index: index}
-	t.mailbox.init()
-	t.chain = t.consumerAt(stage.head())
+func newTask(stage *stage, id taskID, round uint64) *task {
+	t := &task{id: id, part: stage.part, stage: stage, round: round, mailbox: mailbox{round: round}}
+	t.credit.init()
+	if stage.Stage != nil {
+		t.chain = t.consumerAt(stage.head())
+	}
 	if stage.aggregation != nil {
 		t.keyed = newKeyedState(t)
 	}
 	return t
 }
 
-// post puts mail in the task's mailbox, and returns how long it waited for room.
-func (t *task) post(mail envelope) time.Duration {
-	waited, unattended := t.mailbox.put(mail, &t.stage.pace)
-	if unattended {
-		go t.attend()
-	}
+func (t *task) post(m *mail) time.Duration {
+	waited := t.credit.spend(t.part.running, &m.label, &t.stage.pace, localPortions)
+	t.receive(m)
 	return waited
 }
 
-func (t *task) attend() {
-	arena := t.job.scratch.get()
-	defer t.job.scratch.put(arena)
-	for mail, ok := t.mailbox.take(); ok; mail, ok = t.mailbox.take() {
-		// After a failure mail is only thrown away, which frees those who wait to send.
-		if t.job.running.Err() == nil {
-			t.arena = arena
-			t.handle(mail)
-			t.arena = nil
-			arena.Reset()
-		}
-		mail.release(t.job)
+// receive takes mail that has been paid for.
+func (t *task) receive(m *mail) {
+	if t.mailbox.put(m) {
+		go t.attend()
 	}
 }
 
-func (t *task) handle(mail envelope) {
+// send posts mail in the task's round.
+func (t *task) send(to recipient, m *mail) {
+	m.Round = t.round
+	t.blocked += to.post(m)
+}
+
+func (t *task) attend() {
+	arena := t.part.scratch.get()
+	defer t.part.scratch.put(arena)
+	for m := t.mailbox.take(); m != nil; m = t.mailbox.take() {
+		if m.from != nil {
+			m.from.refund(m.label, t.stage.pace.portion())
+		} else {
+			t.credit.refund(&m.label)
+		}
+		if t.part.running.Err() == nil {
+			t.arena = arena
+			t.handle(m)
+			t.arena = nil
+			arena.Reset()
+		}
+		m.release()
+	}
+}
+
+func (t *task) handle(m *mail) {
 	began := time.Now()
 	t.blocked = 0
-	mail.deliver(t)
-	elapsed := time.Since(began)
-	if mail.records > 0 {
-		t.stage.pace.learn(mail.units, elapsed)
+	switch m.Kind {
+	case kindChunk:
+		t.decode(m)
+	case kindRecords:
+		t.pay(m.batch.Rows)
+		t.chain(&m.batch)
+	case kindPartials:
+		t.pay(m.batch.Rows)
+		t.keyed.absorb(m)
+	case kindHandover:
+		t.keyed.takeOver(&m.batch)
+	case kindLines:
+		t.part.check(t.stage.sink.write(m))
+	default:
+		m.phase.run(t)
 	}
-	t.meter.count(mail, elapsed-t.blocked, t.blocked)
+	elapsed := time.Since(began)
+	if m.Records > 0 {
+		t.stage.pace.learn(int(m.Units), elapsed)
+	}
+	t.meter.count(&m.label, elapsed-t.blocked, t.blocked)
 }
 
 // pay waits out the emulated cost of so many records.
 func (t *task) pay(records int) {
 	if t.owed += time.Duration(records) * t.stage.head().Cost; t.owed > 0 {
 		began := time.Now()
-		t.job.check(connector.Sleep(t.job.running, t.owed))
+		t.part.check(connector.Sleep(t.part.running, t.owed))
 		t.owed -= time.Since(began)
 	}
 }
 
 // Arena implements step.Context.
 func (t *task) Arena() *record.Arena { return t.arena }
-
-// Reject implements step.Context.
-func (t *task) Reject(by *pipeline.Step, schema record.Schema, batch *record.Batch, failures []record.Failure) {
-	if len(failures) > 0 {
-		t.job.meter.rejected.Add(int64(len(failures)))
-		t.job.check(t.job.rejects.addRows(by, schema, batch, failures, t.arena))
-	}
-}
-
-// RejectLate implements step.Context.
-func (t *task) RejectLate(by *pipeline.Step, batch *record.Batch, failures []record.Failure) {
-	t.job.meter.late.Add(int64(len(failures)))
-	t.Reject(by, by.Input, batch, failures)
-}

@@ -18,9 +18,11 @@ import (
 type twin struct {
 	random  *rand.Rand
 	endless bool
-	yaml    strings.Builder
-	steps   int
-	input   []string
+	// source is the URL of the input, and pace the rest of the read step.
+	source, pace string
+	yaml         strings.Builder
+	steps        int
+	input        []string
 	// rejects holds "step:line" for each record that must be rejected.
 	rejects []string
 	outputs []*stream
@@ -54,8 +56,8 @@ func (w *twin) add(from, operation string, result stream) *stream {
 	fmt.Fprintf(&w.yaml, "  - name: %s\n    %s\n", result.name, operation)
 	if from != "" {
 		fmt.Fprintf(&w.yaml, "    from: [%s]\n", from)
+		w.yaml.WriteString(pick(w.random, "", "", "", "    cost: 1us\n", "    parallelism: {min: 1, max: 8}\n"))
 	}
-	w.yaml.WriteString(pick(w.random, "", "", "", "    cost: 1us\n", "    parallelism: {min: 1, max: 8}\n"))
 	return &result
 }
 
@@ -74,7 +76,8 @@ func (w *twin) read(records int) *stream {
 				w.reject(row{line: line})
 				continue
 			}
-			now = now.Add(time.Duration(w.random.IntN(800)) * time.Millisecond)
+			// Round steps often put a watermark exactly on the end of a window.
+			now = now.Add(time.Duration(w.random.IntN(4)) * 250 * time.Millisecond)
 			instant, watermark = now.Add(-pick(w.random, 0, 0, 0, 5*time.Second, 90*time.Second)), newest.Add(-twinLateness)
 		}
 		values := map[string]any{
@@ -91,12 +94,8 @@ func (w *twin) read(records int) *stream {
 		w.input = append(w.input, canonical(values, result.fields))
 		result.rows = append(result.rows, row{values: values, line: line, time: instant, watermark: watermark})
 	}
-	replay := ""
-	if w.endless {
-		replay = ", replay: {rate: 100000}"
-	}
-	return w.add("", fmt.Sprintf(`read: {url: "-", fields: {k: string, n: int, f: float, t: time, text: string}, `+
-		`time: t, lateness: %v%s}`, twinLateness, replay), result)
+	return w.add("", fmt.Sprintf(`read: {url: %q, fields: {k: string, n: int, f: float, t: time, text: string}, `+
+		`time: t, lateness: %v%s}`, w.source, twinLateness, w.pace), result)
 }
 
 // formula is an expression of one field that is null when the field is.

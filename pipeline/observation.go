@@ -40,6 +40,11 @@ type RecordCounts struct {
 	Late     int64 `json:"late"`
 }
 
+// Add adds the counts of other.
+func (c *RecordCounts) Add(other RecordCounts) {
+	*c = RecordCounts{c.Read + other.Read, c.Written + other.Written, c.Rejected + other.Rejected, c.Late + other.Late}
+}
+
 // StageObservation is what the tasks of one stage did.
 type StageObservation struct {
 	Name string

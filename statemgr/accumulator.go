@@ -8,7 +8,7 @@ import (
 
 // accumulator keeps one running value for each group of a table.
 type accumulator interface {
-	// resize adds empty groups up to so many, or drops those beyond.
+	// resize adds empty groups up to so many, or drops them all if that is 0.
 	resize(groups int)
 	// merge folds each row of partials into the group at the same position.
 	merge(groups []uint32, partials []record.Column, arena *record.Arena)

@@ -40,6 +40,8 @@ type dictionary struct {
 	simd.Table
 	// long holds each long string after its length.
 	long []byte
+	// longest is the length of the longest of them.
+	longest int
 	// compact gives up speed for memory at every size.
 	compact bool
 }
@@ -57,7 +59,7 @@ func (d *dictionary) key(id uint32) key { return d.Keys[id+1] }
 
 func (d *dictionary) reset() {
 	clear(d.Slots)
-	d.Keys, d.long = d.Keys[:1], d.long[:0]
+	d.Keys, d.long, d.longest = d.Keys[:1], d.long[:0], 0
 }
 
 // identify sets the id of each key, adding those that are new. strings is the
@@ -97,6 +99,7 @@ func (d *dictionary) identifyLong(value []byte) uint32 {
 		if position == 0 {
 			k := key{Low: hash, High: tagLong | uint64(len(d.long))}
 			d.long = append(binary.LittleEndian.AppendUint32(d.long, uint32(len(value))), value...)
+			d.longest = max(d.longest, len(value))
 			return d.add(k, slot)
 		}
 		if k := d.Keys[position]; k.Low == hash && k.High&tagMask == tagLong && bytes.Equal(d.longString(k), value) {

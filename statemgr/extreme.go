@@ -69,10 +69,14 @@ type stringExtreme struct {
 	greatest bool
 	values   []string
 	seen     []bool
+	size     textSize
 }
 
 func (e *stringExtreme) resize(groups int) {
-	clear(e.values[min(groups, len(e.values)):])
+	if groups < len(e.values) {
+		clear(e.values)
+		e.size = textSize{}
+	}
 	e.values, e.seen = resized(e.values, groups), resized(e.seen, groups)
 }
 
@@ -85,6 +89,7 @@ func (e *stringExtreme) merge(groups []uint32, partials []record.Column, _ *reco
 		value, best := values.Bytes(row), e.values[group]
 		if !e.seen[group] || e.greatest && string(value) > best || !e.greatest && string(value) < best {
 			e.values[group], e.seen[group] = string(value), true
+			e.size = textSize{e.size.total + len(value) - len(best), max(e.size.widest, len(value))}
 		}
 	}
 }

@@ -48,15 +48,14 @@ func (g grouper) size() int {
 	return last.pairs.size()
 }
 
-// longBytes returns the memory taken by strings that do not fit a key.
-func (g grouper) longBytes() int {
-	total := 0
+// textSize returns the size of the strings that do not fit a key.
+func (g grouper) textSize() (size textSize) {
 	for _, level := range g {
 		if level.strings != nil {
-			total += len(level.strings.long)
+			size.add(textSize{len(level.strings.long), level.strings.longest})
 		}
 	}
-	return total
+	return size
 }
 
 func (g grouper) reset() {

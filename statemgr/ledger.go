@@ -65,7 +65,7 @@ func (l *Ledger) With(checkpoint uint64, whole Range, added []Segment) Ledger {
 // Replay yields the partials of one segment that still count, with the key group
 // of each row, for the key groups that are wanted. A batch lives until the next.
 func (l *Ledger) Replay(
-	form *Form, segment Segment, data []byte, wanted func(group int) bool, arena *record.Arena,
+	form *Form, segment Segment, data []byte, wanted []bool, arena *record.Arena,
 	yield func(partials *record.Batch, groups []uint16),
 ) error {
 	for mark := arena.Mark(); len(data) > 0; arena.Release(mark) {
@@ -80,7 +80,7 @@ func (l *Ledger) Replay(
 		}
 		rows, groups := arena.Indexes(partials.Rows)[:0], arena.Buckets(partials.Rows)[:0]
 		for row, hash := range form.Hashes(&partials, arena) {
-			if group := partitioner.GroupOf(hash); wanted(group) && l.counts(kind, segment.Checkpoint, ShardOf(group)) {
+			if group := partitioner.GroupOf(hash); wanted[group] && l.counts(kind, segment.Checkpoint, ShardOf(group)) {
 				rows, groups = append(rows, uint32(row)), append(groups, uint16(group))
 			}
 		}

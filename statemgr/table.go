@@ -11,8 +11,8 @@ const (
 	// A table is full at a size that still fits a processor's caches.
 	fullGroups    = 1 << 17
 	fullTextBytes = 8 << 20
-	// exportRows is the length of the batches that leave a table.
-	exportRows = 4096
+	// These bound the batches that leave a table, in which a long key is repeated for each of its rows.
+	exportRows, exportBytes = 4096, 4 << 20
 )
 
 // Table merges partials that have equal keys. By itself it is a combiner; a Store is made of them.
@@ -41,7 +41,24 @@ func newTable(form *Form, compact bool) *Table {
 func (t *Table) Len() int { return t.groups }
 
 // Full reports whether the table has outgrown the size at which it is fast. It still takes more.
-func (t *Table) Full() bool { return t.groups >= fullGroups || t.grouper.longBytes() >= fullTextBytes }
+func (t *Table) Full() bool { return t.groups >= fullGroups || t.textSize().total >= fullTextBytes }
+
+// textSize is how much text a table holds, and a bound on that of one row.
+type textSize struct{ total, widest int }
+
+func (s *textSize) add(other textSize) {
+	s.total, s.widest = s.total+other.total, s.widest+other.widest
+}
+
+func (t *Table) textSize() textSize {
+	size := t.grouper.textSize()
+	for _, accumulator := range t.accumulators {
+		if strings, ok := accumulator.(*stringExtreme); ok {
+			size.add(strings.size)
+		}
+	}
+	return size
+}
 
 // Merge folds partials into the table.
 func (t *Table) Merge(partials *record.Batch, arena *record.Arena) {
@@ -97,7 +114,7 @@ func (t *Table) exportAll(arena *record.Arena, yield func(*record.Batch) bool) b
 func (t *Table) export(groups []uint32, arena *record.Arena, yield func(*record.Batch) bool) bool {
 	mark := arena.Mark()
 	defer arena.Release(mark)
-	for some := range slices.Chunk(groups, exportRows) {
+	for some := range slices.Chunk(groups, min(exportRows, 1+exportBytes/(1+t.textSize().widest))) {
 		partials := record.Batch{Rows: len(some), Columns: arena.Columns(t.form.width)}
 		t.grouper.export(some, partials.Columns, arena)
 		for _, accumulator := range t.accumulators {

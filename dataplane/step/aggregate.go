@@ -46,8 +46,8 @@ func NewAggregation(step *pipeline.Step, aggregate *pipeline.Aggregate) *Aggrega
 // EmitsChanges reports whether the step writes the rows that changed, every Emit.
 func (a *Aggregation) EmitsChanges() bool { return a.step.Endless && a.Tumble == 0 }
 
-// WindowStarts returns the start of each partial's window.
-func (a *Aggregation) WindowStarts(partials *record.Batch) []int64 {
+// windowStarts returns the start of each partial's window.
+func (a *Aggregation) windowStarts(partials *record.Batch) []int64 {
 	return partials.Columns[len(a.By)].Ints
 }
 
@@ -90,7 +90,7 @@ func (a *Aggregation) Finish(partials *record.Batch, task Context) record.Batch 
 		ends := record.NewColumn(record.Time, partials.Rows, arena)
 		// A row's event time is the last instant of its window, so it falls in any window that holds that one.
 		output.Times = arena.Ints(partials.Rows)
-		for row, start := range a.WindowStarts(partials) {
+		for row, start := range a.windowStarts(partials) {
 			ends.Ints[row], output.Times[row] = start+int64(a.Tumble), start+int64(a.Tumble)-1
 		}
 		output.Columns = append(output.Columns, ends)
@@ -107,7 +107,7 @@ func (a *Aggregation) Finish(partials *record.Batch, task Context) record.Batch 
 // SplitClosed parts the partials whose windows have ended by the watermark from those still open.
 func (a *Aggregation) SplitClosed(partials *record.Batch, watermark int64, arena *record.Arena) (closed, open record.Batch) {
 	closedRows, openRows := arena.Indexes(partials.Rows)[:0], arena.Indexes(partials.Rows)[:0]
-	for row, start := range a.WindowStarts(partials) {
+	for row, start := range a.windowStarts(partials) {
 		if start+int64(a.Tumble) <= watermark {
 			closedRows = append(closedRows, uint32(row))
 		} else {

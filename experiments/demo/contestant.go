@@ -64,7 +64,7 @@ func withTSA(plan pipeline.Plan, tasks int) pipeline.Plan {
 
 // run plays the whole stream under the contestant's policy.
 func (c *contestant) run(ctx context.Context, store *raftstore.Store) error {
-	job, err := dataplane.Start(c.spec, c.first, dataplane.Options{Stdout: &c.output})
+	job, err := dataplane.Start(ctx, c.spec, c.first, dataplane.Options{Stdout: &c.output})
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func replay(ctx context.Context, file []byte, duration time.Duration) (latencies
 	if err != nil {
 		return nil, err
 	}
-	job, err := dataplane.Start(specs[0], plan, dataplane.Options{})
+	job, err := dataplane.Start(ctx, specs[0], plan, dataplane.Options{})
 	if err != nil {
 		return nil, err
 	}

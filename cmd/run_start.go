@@ -1,0 +1,77 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/connector/spool"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// starter starts the pipelines of the run command.
+type starter struct {
+	store    *raftstore.Store
+	control  *controller.Controller
+	options  dataplane.Options
+	messages *log.Logger
+	// blobs and spools are nil unless the run takes checkpoints.
+	blobs  blob.Store
+	spools *spool.Set
+}
+
+// startAll starts every pipeline, or aborts those that it has started.
+func (s *starter) startAll(ctx context.Context, specs []*pipeline.Spec) ([]*pipelineRun, error) {
+	var runs []*pipelineRun
+	for _, spec := range specs {
+		started, err := s.start(ctx, spec)
+		if err != nil {
+			for _, earlier := range runs {
+				earlier.job.Abort(err)
+				_ = earlier.job.Wait() // It ends with err.
+			}
+			return nil, fmt.Errorf("%s: %w", spec.Name, err)
+		}
+		runs = append(runs, started)
+	}
+	return runs, nil
+}
+
+func (s *starter) start(ctx context.Context, spec *pipeline.Spec) (run *pipelineRun, err error) {
+	run = &pipelineRun{spec: spec, control: s.control, messages: s.messages, began: time.Now(), resumable: s.blobs != nil}
+	options := s.options
+	if run.resumable {
+		if options.Checkpoints, err = s.resume(ctx, spec); err != nil {
+			return nil, err
+		}
+		if from := options.Checkpoints.From; from.Number > 0 {
+			run.say("going on from the checkpoint of %s, after %s", from.At.Format(time.DateTime), counted(from.Records.Read, "record"))
+		}
+	}
+	if run.plan, err = s.control.FirstPlan(ctx, spec); err != nil {
+		return nil, err
+	}
+	run.job, err = dataplane.Start(ctx, spec, run.plan, options)
+	if errors.Is(err, dataplane.ErrStateUnused) {
+		err = fmt.Errorf("%w; undo the edit, or start afresh with another --data", err)
+	}
+	return run, err
+}
+
+func (s *starter) resume(ctx context.Context, spec *pipeline.Spec) (*dataplane.Checkpoints, error) {
+	id, attempt, from, err := s.store.Resume(ctx, spec.Name)
+	return &dataplane.Checkpoints{
+		Job: transport.Job{Pipeline: id, Attempt: attempt}, Store: s.blobs, From: from,
+		Interval: dataplane.CommitInterval, Spools: s.spools,
+		Commit: func(ctx context.Context, checkpoint pipeline.Checkpoint) (stale bool, err error) {
+			return false, s.store.CommitCheckpoint(ctx, id, checkpoint)
+		},
+	}, err
+}

@@ -1,0 +1,222 @@
+package dataplane
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// A store or a server that does not answer is tried again, at first soon and then less often.
+const firstRetry, lastRetry = 20 * time.Millisecond, 500 * time.Millisecond
+
+// commit makes what a barrier sealed count, while records flow on.
+type commit struct {
+	*Job
+	done chan struct{}
+	// The rest is set for a checkpoint: all that it holds but the segments, and how to get those.
+	manifest *manifest
+	whole    map[int]statemgr.Range
+	workers  map[string]transport.Worker
+}
+
+func (c *coordinator) startCommit(b *barrier) {
+	started := &commit{Job: c.Job, done: make(chan struct{}), whole: b.whole, workers: c.roster.Workers}
+	if b.cut {
+		started.manifest = c.draft(b)
+	}
+	if b.cut && b.final {
+		c.exact.Store(&started.manifest.Records)
+	}
+	c.committing = started
+	go func() {
+		defer close(started.done)
+		c.check(started.run())
+	}()
+}
+
+func (c *coordinator) draft(b *barrier) *manifest {
+	m := &manifest{
+		Version: manifestVersion, Records: pipeline.RecordCounts{Read: c.read},
+		Sources: map[string]sourceState{}, Aggregates: map[string]aggregateState{}, Sinks: map[string][]byte{},
+	}
+	for _, stage := range c.progress {
+		switch {
+		case stage.source != nil:
+			state := stage.source.atCut()
+			state.Ended = b.ended[stage.source]
+			m.Sources[stage.head().StateKey()] = state
+		case stage.aggregation != nil:
+			m.Aggregates[stage.head().StateKey()] = stage.aggregateState
+		case stage.sink != nil:
+			m.Sinks[stage.sink.key] = stage.sink.sealed
+			m.Records.Add(stage.sink.sealedCounts)
+		}
+	}
+	m.Records.Add(c.before)
+	return m
+}
+
+// awaitCommit returns when the commit under way is over.
+func (c *coordinator) awaitCommit() {
+	select {
+	case <-c.committing.done:
+	case <-c.running.Done():
+		return
+	}
+	if committed := c.committing.manifest; committed != nil {
+		for index := range c.committing.whole {
+			c.progress[index].Ledger = committed.Aggregates[c.stages[index].head().StateKey()].Ledger
+		}
+	}
+	c.committing = nil
+}
+
+func (c *commit) run() error {
+	var obsolete []string
+	if c.manifest != nil {
+		var err error
+		if obsolete, err = c.checkpoint(); err != nil {
+			return err
+		}
+	}
+	// The rejects come first, so that no output is published whose missing records are not accounted for.
+	for _, sink := range slices.Backward(c.sinks) {
+		if err := sink.commit(); err != nil {
+			return err
+		}
+	}
+	if c.manifest != nil {
+		for _, source := range c.sources {
+			source.input.Release(c.manifest.Sources[source.stage.head().StateKey()].Position)
+		}
+	}
+	for _, name := range obsolete {
+		_ = c.store.Delete(c.running, name) // What is left is swept by the next attempt.
+	}
+	return nil
+}
+
+// checkpoint saves and commits the manifest, unless nothing has happened. It returns the blobs that are no longer needed.
+func (c *commit) checkpoint() (obsolete []string, err error) {
+	for _, sink := range c.sinks {
+		if err := sink.sync(); err != nil {
+			return nil, err
+		}
+	}
+	pointer := pipeline.Checkpoint{Number: c.last.pointer.Number + 1, Attempt: c.id.Attempt, At: time.Now(), Records: c.manifest.Records}
+	if err := c.saveState(pointer.Number); err != nil {
+		return nil, err
+	}
+	data, err := json.Marshal(c.manifest)
+	if err != nil || bytes.Equal(data, c.last.data) {
+		return nil, err
+	}
+	pointer.Manifest, pointer.Checksum = c.blobName("%d.manifest", pointer.Number), xxh3.Hash(data)
+	pointer.Bytes, pointer.Written = int64(len(data)), int64(len(data))
+	needed := c.manifest.segments()
+	for _, segment := range needed {
+		if pointer.Bytes += int64(segment.Bytes); segment.Checkpoint == pointer.Number {
+			pointer.Written += int64(segment.Bytes)
+		}
+	}
+	if err := c.insist(func() error { return c.store.Put(c.running, pointer.Manifest, data) }); err != nil {
+		return nil, err
+	}
+	stale := false
+	if err := c.insist(func() (err error) { stale, err = c.checkpoints.Commit(c.running, pointer); return err }); err != nil {
+		return nil, err
+	} else if stale {
+		return nil, ErrSuperseded
+	}
+	obsolete = slices.DeleteFunc(c.last.blobs(), func(name string) bool { return needed[name].Blob != "" })
+	c.last = checkpoint{pointer, c.manifest, data}
+	return obsolete, nil
+}
+
+// saveState has every worker save what its tasks cut, and enters that in the manifest.
+func (c *commit) saveState(number uint64) error {
+	if len(c.whole) == 0 {
+		return nil
+	}
+	var answers []saved
+	err := c.insist(func() (err error) {
+		answers, err = saveOrder().toAll(c.running, c.part, c.workers, number)
+		return err
+	})
+	for index, whole := range c.whole {
+		var added []statemgr.Segment
+		for _, answer := range answers {
+			if segment, ok := answer.Segments[index]; ok {
+				added = append(added, segment)
+			}
+		}
+		key := c.stages[index].head().StateKey()
+		state := c.manifest.Aggregates[key]
+		state.Ledger = state.Ledger.With(number, whole, added)
+		c.manifest.Aggregates[key] = state
+	}
+	return err
+}
+
+// insist tries until it works or the job ends, and meanwhile keeps the reason for
+// whoever asks. A job in one process has only its own disk to wait for, so it gives up at once.
+func (j *Job) insist(try func() error) error {
+	defer j.problem.Store(nil)
+	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
+		err := try()
+		if err == nil || j.host == nil {
+			return err
+		}
+		j.problem.Store(&err)
+		if connector.Sleep(j.running, pause) != nil {
+			return context.Cause(j.running)
+		}
+	}
+}
+
+// checkpoint is one that has been committed.
+type checkpoint struct {
+	pointer  pipeline.Checkpoint
+	manifest *manifest
+	// data is the manifest as it was stored, if this attempt did that.
+	data []byte
+}
+
+func (c *checkpoint) blobs() []string {
+	var names []string
+	if c.pointer.Number > 0 {
+		names = append(names, c.pointer.Manifest)
+	}
+	for name := range c.manifest.segments() {
+		names = append(names, name)
+	}
+	return names
+}
+
+// blobName returns a name that no other attempt uses.
+func (p *part) blobName(format string, args ...any) string {
+	return fmt.Sprintf("%s/%d-", p.id.Pipeline, p.id.Attempt) + fmt.Sprintf(format, args...)
+}
+
+// sweep deletes what earlier attempts left in the store, but for the blobs to keep.
+func (p *part) sweep(keep []string) {
+	names, _ := p.store.List(p.running, p.id.Pipeline+"/") // The next attempt tries again.
+	for _, name := range names {
+		var attempt uint64
+		_, err := fmt.Sscanf(strings.TrimPrefix(name, p.id.Pipeline+"/"), "%d-", &attempt)
+		if err == nil && attempt < p.id.Attempt && !slices.Contains(keep, name) {
+			_ = p.store.Delete(p.running, name)
+		}
+	}
+}

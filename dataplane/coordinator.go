@@ -1,0 +1,129 @@
+package dataplane
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/statemgr"
+)
+
+// CommitInterval is how often the output of a live job is made visible, and a good time between checkpoints.
+const CommitInterval = time.Second
+
+// coordinator is the one goroutine that changes a job's plan and walks its barriers, one thing at a time.
+type coordinator struct {
+	*Job
+	progress []*progress
+	lastTask taskID
+	// round is how many checkpoints have been cut, and read the records decoded before the last.
+	round uint64
+	read  int64
+	// nextCommit is zero if the output is committed only at the end.
+	nextCommit time.Time
+	// committing is set while a commit is under way. The next one waits for it.
+	committing *commit
+	// clean is the roster whose retired tasks have nothing left once the commit under way is done.
+	clean *roster
+}
+
+func newCoordinator(job *Job) *coordinator {
+	c := &coordinator{Job: job}
+	for _, stage := range job.stages {
+		c.progress = append(c.progress, newProgress(stage))
+	}
+	return c
+}
+
+func (c *coordinator) run() {
+	now := time.Now()
+	for _, stage := range c.progress {
+		stage.begin(now)
+	}
+	if c.Live() || c.store != nil {
+		c.nextCommit = now.Add(c.checkpoints.Interval)
+	}
+	for c.await() {
+		b := c.plan(time.Now())
+		if b.final && c.committing != nil {
+			c.awaitCommit()
+		}
+		if c.check(c.walk(b)); c.running.Err() != nil {
+			return
+		}
+		if b.seal {
+			c.startCommit(b)
+		}
+		if b.final {
+			c.awaitCommit()
+			c.end(concluded{finished: b.finished()})
+			return
+		}
+		c.check(c.follow(b))
+	}
+}
+
+// await serves requests until there is a reason for a barrier, and reports whether the job still runs.
+func (c *coordinator) await() bool {
+	for c.running.Err() == nil {
+		var committed <-chan struct{}
+		next := c.nextCommit
+		if c.committing != nil {
+			committed, next = c.committing.done, time.Time{}
+		}
+		for _, stage := range c.progress {
+			if !stage.nextEmit.IsZero() && (next.IsZero() || stage.nextEmit.Before(next)) {
+				next = stage.nextEmit
+			}
+		}
+		var timer <-chan time.Time
+		if !next.IsZero() {
+			timer = time.After(time.Until(next))
+		}
+		select {
+		case <-c.wanted:
+			return true
+		case <-timer:
+			return true
+		case request := <-c.replans:
+			request.done <- c.replan(request.plan, request.addresses)
+		case <-committed:
+			c.awaitCommit()
+			c.check(c.settle(c.clean))
+		case <-c.running.Done():
+		}
+	}
+	return false
+}
+
+// follow arranges what has to come after a barrier for a change of plan to be complete.
+func (c *coordinator) follow(b *barrier) error {
+	switch {
+	case slices.ContainsFunc(c.progress, func(p *progress) bool { return p.moved < statemgr.Shards }):
+		signal(c.wanted)
+	case c.store == nil || !c.roster.hasRetired():
+		return c.settle(c.roster)
+	case b.cut:
+		c.clean = c.roster
+	case c.clean != c.roster:
+		// Retired tasks have journals, which only a checkpoint relieves them of.
+		c.nextCommit = b.due
+	}
+	return nil
+}
+
+// settle completes the change to a roster, if that is still the one in force.
+func (c *coordinator) settle(clean *roster) (err error) {
+	if clean != c.roster || c.running.Err() != nil {
+		return nil
+	}
+	if clean.hasRetired() {
+		err = c.dismiss()
+	}
+	c.settled.Store(c.epoch)
+	return err
+}
+
+// following returns the first tick after now, skipping those that were missed.
+func following(tick time.Time, interval time.Duration, now time.Time) time.Time {
+	return tick.Add((now.Sub(tick)/interval + 1) * interval)
+}

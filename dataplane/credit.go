@@ -1,0 +1,64 @@
+package dataplane
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+const (
+	// creditBytes bounds what waits where records are large, or mail is small and frequent.
+	creditBytes   = 4 << 20
+	mailBaseBytes = 4 << 10
+)
+
+// credit bounds the mail that one worker has on its way to one task. Mail from
+// after a checkpoint is counted apart, so that it cannot keep out mail from before.
+type credit struct {
+	lock  sync.Mutex
+	freed sync.Cond
+	spent [2]struct{ units, bytes int64 }
+}
+
+func (c *credit) init() { c.freed.L = &c.lock }
+
+// spend waits until less than so many portions are on their way, or ctx ends. It returns how long that took.
+func (c *credit) spend(ctx context.Context, l *label, pace *pace, portions int) (waited time.Duration) {
+	if l.Units == 0 {
+		return 0
+	}
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	spent := &c.spent[l.Round%2]
+	exhausted := func() bool { return spent.units >= int64(portions*pace.portion()) || spent.bytes >= creditBytes }
+	if exhausted() {
+		waited = await(ctx, &c.freed, func() bool { return !exhausted() })
+	}
+	spent.units, spent.bytes = spent.units+l.Units, spent.bytes+l.Bytes+mailBaseBytes
+	return waited
+}
+
+func (c *credit) refund(l *label) {
+	if l.Units == 0 {
+		return
+	}
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	spent := &c.spent[l.Round%2]
+	spent.units, spent.bytes = spent.units-l.Units, spent.bytes-l.Bytes-mailBaseBytes
+	c.freed.Broadcast()
+}
+
+// await waits on changed, whose lock the caller holds, until ready or the end of ctx. It returns how long that took.
+func await(ctx context.Context, changed *sync.Cond, ready func() bool) time.Duration {
+	began, lock := time.Now(), changed.L
+	defer context.AfterFunc(ctx, func() {
+		lock.Lock()
+		defer lock.Unlock()
+		changed.Broadcast()
+	})()
+	for !ready() && ctx.Err() == nil {
+		changed.Wait()
+	}
+	return time.Since(began)
+}

@@ -1,0 +1,33 @@
+package dataplane
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+)
+
+func TestCreditRunsOutByUnitsOrBytesInEachRound(t *testing.T) {
+	for _, full := range []label{{Units: 10 * mostBatchRows}, {Units: 1, Bytes: creditBytes}} {
+		synctest.Test(t, func(t *testing.T) { //nolint:thelper // It is the test.
+			var c credit
+			var p pace
+			c.init()
+			p.init(batchBounds(0))
+			spend := func(l label) <-chan struct{} {
+				spent := make(chan struct{}, 1)
+				go func() {
+					c.spend(context.Background(), &l, &p, 10)
+					spent <- struct{}{}
+				}()
+				synctest.Wait()
+				return spent
+			}
+			first, nextRound, free, waiting := spend(full), spend(label{Round: 1, Units: 1}), spend(label{}), spend(label{Units: 1})
+			if len(first) == 0 || len(nextRound) == 0 || len(free) == 0 || len(waiting) != 0 {
+				t.Errorf("after %+v, the wrong mail waits", full)
+			}
+			c.refund(&full)
+			<-waiting
+		})
+	}
+}

@@ -1,0 +1,56 @@
+package dataplane
+
+import (
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/text"
+)
+
+// decode turns a chunk into records, and runs the stage on them.
+func (t *task) decode(m *mail) {
+	origin, head := m.batch.Origin, t.stage.head()
+	origin.Lines = text.Lines(origin.Text, t.arena)
+	batch, failures := t.stage.decoder.Decode(origin, t.arena)
+	batch.Origin, batch.Arrival, batch.Ticket = origin, m.batch.Arrival, m.batch.Ticket
+	t.read += int64(batch.Rows + len(failures))
+	t.part.meter.read.Add(int64(batch.Rows + len(failures)))
+	t.reject(len(failures), false, func(i int) Reject { return rejectLine(head, failures[i].Reason, &origin, failures[i].Row) })
+	if t.part.needs.Output[head].Times {
+		batch.Times = eventTimes(&batch, t.stage.read.Time, t.arena)
+	}
+	if m.Turn != 0 && !t.stamp(&batch, &m.label) {
+		return
+	}
+	t.pay(batch.Rows)
+	t.chain(&batch)
+}
+
+// eventTimes returns the times in a field, or the batch's arrival if field is negative.
+func eventTimes(batch *record.Batch, field int, arena *record.Arena) []int64 {
+	times := arena.Ints(batch.Rows)
+	if field < 0 {
+		arrival := batch.Arrival.UnixNano()
+		for row := range times {
+			times[row] = arrival
+		}
+		return times
+	}
+	copy(times, batch.Columns[field].Ints)
+	for row, null := range batch.Columns[field].Nulls {
+		if null {
+			times[row] = record.NoTime
+		}
+	}
+	return times
+}
+
+// stamp gets the batch's watermarks from the lead, and reports whether the job still runs.
+func (t *task) stamp(batch *record.Batch, chunk *label) bool {
+	began, layout := time.Now(), t.stage.layout.Load()
+	request := stampRequest{t.stage.index, chunk.Turn, int(chunk.Partition), batch.Arrival, batch.Times}
+	watermarks, err := stampOrder().to(t.part.running, t.part, layout.lead, request)
+	t.part.check(err)
+	batch.Watermarks, t.blocked = watermarks, t.blocked+time.Since(began)
+	return err == nil
+}

@@ -1,0 +1,15 @@
+// Package dataplane is the built-in engine: it runs a pipeline, in one process or
+// across workers, under a plan that can change while records flow.
+//
+// Each worker runs a part of a job: some of the tasks of each stage. A task is a
+// mailbox and its state; it runs the fused steps of its stage on one message at a
+// time, and its edges post the results to the tasks of later stages, here or over
+// a link. Senders wait for credit, so a slow sink slows the source.
+//
+// One worker leads, and holds the Job. It reads the sources and writes the sinks.
+// Its coordinator does whatever concerns all tasks at once, by giving orders to
+// every part: it changes the plan, and walks the barriers that close windows,
+// move state and take checkpoints.
+//
+// docs/architecture.md follows a record and a checkpoint through.
+package dataplane

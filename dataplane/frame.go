@@ -1,0 +1,104 @@
+package dataplane
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// mostFrameBytes is far above the largest mail, which is a few lines of the longest kind.
+const mostFrameBytes = 1 << 30
+
+// outbox writes frames to a connection without making their senders wait. What comes during one write goes in the next.
+type outbox struct {
+	lock    sync.Mutex
+	pending []byte
+	wake    chan struct{}
+}
+
+// newOutbox closes conn when a write fails or ctx ends, which its reader then notices.
+func newOutbox(ctx context.Context, conn net.Conn) *outbox {
+	o := &outbox{wake: make(chan struct{}, 1)}
+	ctx, failed := context.WithCancel(ctx)
+	context.AfterFunc(ctx, func() {
+		// The deadline frees a write to a frozen peer. Nothing is to be done about errors here.
+		_, _ = conn.SetDeadline(time.Now()), conn.Close()
+	})
+	go func() {
+		defer failed()
+		var writing []byte
+		for err := error(nil); err == nil; _, err = conn.Write(writing) {
+			select {
+			case <-o.wake:
+			case <-ctx.Done():
+				return
+			}
+			o.lock.Lock()
+			writing, o.pending = o.pending, writing[:0]
+			o.lock.Unlock()
+		}
+	}()
+	return o
+}
+
+func (o *outbox) send(l label, batch *record.Batch) {
+	o.lock.Lock()
+	o.pending, _ = binary.Append(o.pending, binary.LittleEndian, &frameHead{Label: l}) // Its size is fixed.
+	if start := len(o.pending); batch != nil {
+		o.pending = batch.EncodeClone(o.pending)
+		binary.LittleEndian.PutUint32(o.pending[start-4:], uint32(len(o.pending)-start))
+	}
+	o.lock.Unlock()
+	signal(o.wake)
+}
+
+// refund gives back the credit of mail, with the portion that its stage now wants.
+func (o *outbox) refund(l label, portion int) {
+	if l.Units > 0 {
+		l.Kind, l.Turn = kindCredit, uint64(portion)
+		o.send(l, nil)
+	}
+}
+
+// signal wakes whoever waits on a channel of capacity 1. Signals that come meanwhile merge.
+func signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// frameHead is followed by a batch of Length bytes.
+type frameHead struct {
+	Label  label
+	Length uint32
+}
+
+type frameReader struct {
+	reader  *bufio.Reader
+	payload []byte
+}
+
+func newFrameReader(conn io.Reader) *frameReader { return &frameReader{reader: bufio.NewReader(conn)} }
+
+// next returns a frame, whose payload lives until the next call.
+func (f *frameReader) next() (label, []byte, error) {
+	var head frameHead
+	if err := binary.Read(f.reader, binary.LittleEndian, &head); err != nil {
+		return label{}, nil, err
+	}
+	if head.Length > mostFrameBytes {
+		return label{}, nil, errors.New("a frame is too long")
+	}
+	f.payload = slices.Grow(f.payload[:0], int(head.Length))[:head.Length]
+	_, err := io.ReadFull(f.reader, f.payload)
+	return head.Label, f.payload, err
+}

@@ -1,0 +1,141 @@
+package dataplane
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+const (
+	// A link asks for a sync every pulse, and is broken after silence without an answer.
+	pulse   = time.Second
+	silence = 5 * time.Second
+)
+
+// link carries one worker's mail to the tasks of another, and their credit back.
+// The receiver never waits, since all mail is paid for, so a link is never stuck.
+type link struct {
+	part   *part
+	worker string
+	out    *outbox
+	close  context.CancelFunc
+
+	lock   sync.Mutex
+	synced sync.Cond
+	// asked and answered are the numbers of the last syncs.
+	asked, answered uint64
+}
+
+func newLink(p *part, worker string, conn net.Conn) *link {
+	open, closeLink := context.WithCancel(p.running)
+	l := &link{part: p, worker: worker, out: newOutbox(open, conn), close: closeLink}
+	l.synced.L = &l.lock
+	go func() {
+		if err := l.listen(conn); open.Err() == nil {
+			p.end(&Interruption{Worker: worker, Cause: err})
+		}
+	}()
+	go func() {
+		for pulses := time.Tick(pulse); ; l.ask() {
+			select {
+			case <-pulses:
+			case <-open.Done():
+				return
+			}
+		}
+	}()
+	return l
+}
+
+func (l *link) listen(conn net.Conn) error {
+	for frames := newFrameReader(conn); ; {
+		if err := conn.SetReadDeadline(time.Now().Add(silence)); err != nil {
+			return err
+		}
+		label, _, err := frames.next()
+		if err != nil {
+			return err
+		}
+		if label.Kind == kindSynced {
+			l.lock.Lock()
+			l.answered = label.Turn
+			l.synced.Broadcast()
+			l.lock.Unlock()
+		} else if remote, ok := l.part.recipient(label.To).(*remoteTask); ok {
+			remote.stage.pace.adopt(int(label.Turn))
+			remote.credit.refund(&label)
+		}
+	}
+}
+
+// ask starts a sync, and returns its number.
+func (l *link) ask() uint64 {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.asked++
+	l.out.send(label{Kind: kindSync, Turn: l.asked}, nil)
+	return l.asked
+}
+
+// flush returns once all the mail that this part has sent is in its mailbox, or the job has ended.
+func (p *part) flush() {
+	asked := map[*link]uint64{}
+	p.lock.RLock()
+	for _, l := range p.links {
+		asked[l] = l.ask()
+	}
+	p.lock.RUnlock()
+	for l, number := range asked {
+		l.lock.Lock()
+		await(p.running, &l.synced, func() bool { return l.answered >= number })
+		l.lock.Unlock()
+	}
+}
+
+// remoteTask stands for a task on another worker.
+type remoteTask struct {
+	id     taskID
+	stage  *stage
+	link   *link
+	credit credit
+}
+
+func (r *remoteTask) post(m *mail) time.Duration {
+	defer m.release()
+	m.To = r.id
+	waited := r.credit.spend(r.stage.part.running, &m.label, &r.stage.pace, remotePortions)
+	r.link.out.send(m.label, &m.batch)
+	return waited
+}
+
+// accept delivers what another worker's link brings, until it ends.
+func (p *part) accept(conn net.Conn, frames *frameReader) error {
+	open, hangUp := context.WithCancel(p.running)
+	defer hangUp()
+	back := newOutbox(open, conn)
+	for {
+		label, payload, err := frames.next()
+		if err != nil {
+			return err
+		}
+		if label.Kind == kindSync {
+			label.Kind = kindSynced
+			back.send(label, nil)
+			continue
+		}
+		to, ok := p.recipient(label.To).(*task)
+		if !ok || label.Kind >= kindPhase {
+			return fmt.Errorf("mail of kind %d came for task %d, which cannot take it", label.Kind, label.To)
+		}
+		m := p.parcels.mail(label.Kind)
+		m.label, m.from = label, back
+		if m.batch, _, err = record.Decode(payload, m.arena); err != nil {
+			return err
+		}
+		to.receive(m)
+	}
+}

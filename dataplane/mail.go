@@ -1,0 +1,108 @@
+package dataplane
+
+import (
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// taskID names a task for the whole of a job. A task that moves to another worker is a new one.
+type taskID uint32
+
+// kind says what a piece of mail, or a frame on a link, is.
+type kind uint8
+
+const (
+	// kindChunk is undecoded input, in its batch's Origin.
+	kindChunk kind = iota + 1
+	// kindRecords is the input of a stage that is not keyed, and kindPartials of one that is.
+	kindRecords
+	kindPartials
+	// kindHandover is state on its way to its holder. It pays no cost and is not journalled.
+	kindHandover
+	// kindLines is encoded rows for a sink, in its batch's Origin.
+	kindLines
+	// kindPhase is a barrier's turn at a task. It never crosses a link.
+	kindPhase
+	// The rest are only frames: credit coming back, and a question whether all before it has arrived, with its answer.
+	kindCredit
+	kindSync
+	kindSynced
+)
+
+// label is all of a piece of mail but its batch. It has a fixed size, and crosses links as it is.
+type label struct {
+	Kind kind
+	To   taskID
+	// Round is how many checkpoints the sender had passed.
+	Round uint64
+	// Units is its size in the measure of the stage's pace. Mail of no units never waits for credit.
+	Units, Records, Bytes int64
+	// Turn is a chunk's turn at the timeline, or 0 for none, and the number of a sync.
+	Turn      uint64
+	Partition int64
+	// HeldUnder is the version of the layout by which the receiver owns all the partials, or 0.
+	HeldUnder uint64
+	// Late counts the late records among rejects, and Unread those that no task counted as read.
+	Late, Unread int64
+}
+
+// mail is something for a task to do.
+type mail struct {
+	label
+	batch record.Batch
+	phase *localPhase
+	// arena holds batch, and goes back to pool.
+	arena *record.Arena
+	pool  *arenaPool
+	// from is the way back for the credit of mail that came over a link.
+	from *outbox
+}
+
+// recipient is a task, here or on another worker.
+type recipient interface {
+	// post takes mail once there is credit for it, and returns how long that took.
+	post(m *mail) time.Duration
+}
+
+// wrap returns mail with a copy of batch.
+func (p *part) wrap(kind kind, batch *record.Batch) *mail {
+	m := p.parcels.mail(kind)
+	m.batch = batch.Clone(m.arena)
+	return m
+}
+
+// wrapLines returns mail for a sink, with a copy of so many encoded rows.
+func (p *part) wrapLines(lines []byte, rows int) *mail {
+	m := p.parcels.mail(kindLines)
+	m.Units, m.Records, m.Bytes = int64(max(rows, 1)), int64(rows), int64(len(lines))
+	m.batch.Origin.Text = m.arena.Text(len(lines))
+	copy(m.batch.Origin.Text, lines)
+	return m
+}
+
+// release frees the mail's memory, whether or not it was delivered.
+func (m *mail) release() {
+	if m.pool != nil {
+		m.pool.put(m.arena)
+	}
+}
+
+type arenaPool struct{ pool sync.Pool }
+
+func (p *arenaPool) get() *record.Arena {
+	if arena, ok := p.pool.Get().(*record.Arena); ok {
+		return arena
+	}
+	return new(record.Arena)
+}
+
+func (p *arenaPool) put(arena *record.Arena) {
+	arena.Reset()
+	p.pool.Put(arena)
+}
+
+func (p *arenaPool) mail(kind kind) *mail {
+	return &mail{label: label{Kind: kind}, arena: p.get(), pool: p}
+}

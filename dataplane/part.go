@@ -1,0 +1,86 @@
+package dataplane
+
+import (
+	"context"
+	"sync"
+
+	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// part is what one worker runs of a job.
+type part struct {
+	id   transport.Job
+	spec *pipeline.Spec
+	// host is nil, and worker empty, for a job that runs in one process.
+	host   *Host
+	worker string
+	// store is nil for a job that takes no checkpoints.
+	store blob.Store
+
+	needs step.Analysis
+	// stages holds those of the spec, then one for each sink, then one for the rejects.
+	stages  []*stage
+	stageOf map[*pipeline.Stage]*stage
+	sinkOf  map[*pipeline.Step]*stage
+
+	// running ends with the job, or when this worker has no more to do in it.
+	running context.Context
+	end     context.CancelCauseFunc
+
+	// lock guards the rest, which changes only between barriers.
+	lock       sync.RWMutex
+	roster     *roster
+	recipients map[taskID]recipient
+	links      map[string]*link
+
+	// saving is held while the state that tasks cut is put in the store.
+	saving sync.Mutex
+
+	meter partMeter
+	// scratch lends arenas to tasks while they work, and parcels and chunks to mail.
+	scratch, parcels, chunks arenaPool
+	// encodings lends *[]byte to writers.
+	encodings sync.Pool
+}
+
+func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *Host, store blob.Store) *part {
+	p := &part{
+		id: id, spec: spec, host: host, store: store, needs: step.Analyse(spec),
+		stageOf: map[*pipeline.Stage]*stage{}, sinkOf: map[*pipeline.Step]*stage{},
+		recipients: map[taskID]recipient{}, links: map[string]*link{},
+	}
+	if host != nil {
+		p.worker = host.self.Name
+	}
+	p.running, p.end = context.WithCancelCause(ctx)
+	for _, declared := range spec.Stages {
+		p.stageOf[declared] = p.addStage(declared)
+	}
+	for _, step := range spec.Steps {
+		if _, writes := step.Operation.(*pipeline.Write); writes {
+			p.sinkOf[step] = p.addStage(nil)
+		}
+	}
+	p.addStage(nil)
+	p.meter.collect()
+	return p
+}
+
+// rejects returns the stage whose one task writes the rejects.
+func (p *part) rejects() *stage { return p.stages[len(p.stages)-1] }
+
+func (p *part) recipient(id taskID) recipient {
+	p.lock.RLock()
+	defer p.lock.RUnlock()
+	return p.recipients[id]
+}
+
+// check ends the job if err is set.
+func (p *part) check(err error) {
+	if err != nil {
+		p.end(err)
+	}
+}

@@ -1,0 +1,127 @@
+package dataplane
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/statemgr"
+)
+
+// phase is what a barrier has the tasks of one stage do, behind the mail that they have.
+type phase struct {
+	Stage int
+	// Settle has keyed tasks give the shards in Move to their owners, and their guests to their holders.
+	Settle bool
+	Move   statemgr.Range
+
+	// Otherwise tasks write the rows that are due, and empty their combiners.
+	Emit      emission
+	Watermark int64
+	Due       time.Time
+	// Seal ends a sink's stretch of output. Cut starts the next round, after keyed
+	// tasks, if Save is set, have cut their journals and the shards in Whole.
+	Seal, Cut, Save bool
+	Whole           statemgr.Range
+}
+
+// receipt adds up what some tasks have to say after a phase.
+type receipt struct {
+	// Held and Journalled are in rows, and Overflowed says that a journal was given up.
+	Held, Journalled int
+	Overflowed       bool
+	// Read counts the records decoded in the round that a cut ends.
+	Read int64
+}
+
+func (r *receipt) add(other receipt) {
+	r.Held, r.Journalled, r.Read = r.Held+other.Held, r.Journalled+other.Journalled, r.Read+other.Read
+	r.Overflowed = r.Overflowed || other.Overflowed
+}
+
+// localPhase is a phase at work on one worker.
+type localPhase struct {
+	phase
+	holding *holding
+	done    chan struct{}
+
+	lock      sync.Mutex
+	remaining int
+	receipt   receipt
+	cut       cutState
+}
+
+// pass has this worker's tasks go through a phase, and returns once all that they sent has arrived.
+func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
+	stage := p.stages[ordered.Stage]
+	if ordered.Move.From < ordered.Move.To {
+		stage.holding = stage.holding.step(ordered.Move, &stage.layout.Load().seating)
+	}
+	if len(stage.members) == 0 {
+		return receipt{}, nil
+	}
+	local := &localPhase{phase: ordered, holding: stage.holding, remaining: len(stage.members), done: make(chan struct{})}
+	for _, member := range stage.members {
+		member.receive(&mail{label: label{Kind: kindPhase}, phase: local})
+	}
+	select {
+	case <-local.done:
+	case <-ctx.Done():
+		return receipt{}, context.Cause(ctx)
+	}
+	if ordered.Save {
+		stage.cut = local.cut
+	}
+	if stage.Stage != nil {
+		p.flush()
+	}
+	return local.receipt, context.Cause(p.running)
+}
+
+func (l *localPhase) run(t *task) {
+	var (
+		said receipt
+		cut  cutState
+	)
+	if l.Settle {
+		t.keyed.settle(l.holding, l.Move)
+		if t.keyed.journal != nil {
+			said.Journalled, said.Overflowed = t.keyed.journal.Size()
+		}
+	} else {
+		said.Read, cut = l.conclude(t)
+	}
+	if t.keyed != nil {
+		said.Held = t.keyed.held.Len()
+		t.meter.holds(said.Held)
+	}
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.receipt.add(said)
+	l.cut.add(cut)
+	if l.remaining--; l.remaining == 0 {
+		close(l.done)
+	}
+}
+
+func (l *localPhase) conclude(t *task) (read int64, cut cutState) {
+	if t.keyed != nil {
+		t.keyed.emit(l.Emit, l.Watermark, l.Due)
+	}
+	for _, combiner := range t.combiners {
+		combiner.flush()
+	}
+	if l.Seal && t.stage.sink != nil {
+		t.part.check(t.stage.sink.seal())
+	}
+	if l.Save {
+		blocks, rows := t.keyed.journal.Cut(t.keyed.held, l.Whole, t.arena)
+		cut = cutState{blocks: [][]byte{blocks}, rows: rows}
+	}
+	if l.Cut {
+		read, t.read = t.read, 0
+		t.round++
+		t.mailbox.open()
+	}
+	return read, cut
+}

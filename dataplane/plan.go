@@ -1,0 +1,214 @@
+package dataplane
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tsalps/tsalps/partitioner"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// replan is a plan on its way to the coordinator.
+type replan struct {
+	plan      pipeline.Plan
+	addresses map[string]string
+	done      chan error
+}
+
+// Apply changes the plan while records flow, and returns once senders follow it.
+// That is safe at any moment, because any task may accumulate any key. State
+// then moves to its new owners in the background. Applying the plan in force
+// again does nothing; an older one is refused.
+func (j *Job) Apply(ctx context.Context, plan pipeline.Plan) error {
+	return j.ApplyAcross(ctx, plan, nil)
+}
+
+// ApplyAcross is Apply for a plan that names workers, with their addresses. The lead must stay the same.
+func (j *Job) ApplyAcross(ctx context.Context, plan pipeline.Plan, addresses map[string]string) error {
+	request := replan{plan, addresses, make(chan error, 1)}
+	for requests := j.replans; ; requests = nil {
+		select {
+		case requests <- request:
+		case err := <-request.done:
+			return err
+		case <-j.running.Done():
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// replan answers a request. A plan that does not fit changes nothing; a worker that is lost on the way ends the job.
+func (c *coordinator) replan(plan pipeline.Plan, addresses map[string]string) error {
+	err := c.checkPlan(plan, addresses)
+	switch {
+	case err != nil || plan.Epoch == c.epoch:
+	case plan.Epoch < c.epoch:
+		err = fmt.Errorf("the plan of epoch %d is stale: epoch %d is in force", plan.Epoch, c.epoch)
+	default:
+		err = c.adopt(plan, addresses)
+		c.check(err)
+		signal(c.wanted)
+	}
+	return err
+}
+
+func (j *Job) checkPlan(plan pipeline.Plan, addresses map[string]string) error {
+	if len(plan.Stages) != len(j.spec.Stages) {
+		return fmt.Errorf("the plan has %d stages and the pipeline has %d", len(plan.Stages), len(j.spec.Stages))
+	}
+	if plan.Lead() != j.worker {
+		return fmt.Errorf("the plan is led by %q, and this job by %q", plan.Lead(), j.worker)
+	}
+	for i, planned := range plan.Stages {
+		stage := j.stages[i]
+		keyed := planned.Partitioning == pipeline.Hash || planned.Partitioning == pipeline.TSA
+		switch {
+		case planned.Name != stage.Name:
+			return fmt.Errorf("the plan has stage %s where the pipeline has %s", planned.Name, stage.Name)
+		case planned.Parallelism < 1 || planned.Parallelism > pipeline.MaxParallelism:
+			return fmt.Errorf("stage %s cannot have %d tasks", stage.Name, planned.Parallelism)
+		case keyed != (stage.aggregation != nil):
+			return fmt.Errorf("stage %s cannot have the partitioning %q", stage.Name, planned.Partitioning)
+		case len(planned.Owners) > 0 &&
+			(len(planned.Owners) != pipeline.KeyGroups || int(slices.Max(planned.Owners)) >= planned.Parallelism):
+			return fmt.Errorf("the plan does not give each key group of stage %s to one of its tasks", stage.Name)
+		case j.host != nil && (len(planned.Workers) != planned.Parallelism ||
+			slices.ContainsFunc(planned.Workers, func(worker string) bool { return addresses[worker] == "" })):
+			return fmt.Errorf("the plan does not give each task of stage %s a worker with an address", stage.Name)
+		}
+	}
+	return nil
+}
+
+// adopt puts a plan in force. It runs between barriers.
+func (c *coordinator) adopt(plan pipeline.Plan, addresses map[string]string) error {
+	next := &roster{Lead: c.worker, Round: c.round, Stages: make([]seating, len(c.stages))}
+	for i, progress := range c.progress {
+		planned := pipeline.StagePlan{Parallelism: 1}
+		if i < len(plan.Stages) {
+			planned = plan.Stages[i]
+		}
+		next.Stages[i] = c.reseat(progress, planned)
+	}
+	var err error
+	if next.Workers, err = c.invite(next, addresses); err != nil {
+		return err
+	}
+	if _, err := prepareOrder().toAll(c.running, c.part, next.Workers, next); err != nil {
+		return err
+	}
+	return c.enforce(next, plan.Epoch)
+}
+
+// reseat returns a stage's seating under a plan. A task stays as long as its place and worker do.
+func (c *coordinator) reseat(stage *progress, plan pipeline.StagePlan) seating {
+	var before seating
+	if c.roster != nil {
+		before = c.roster.Stages[stage.index]
+	}
+	next := seating{Version: before.Version, Partitioning: plan.Partitioning, Holding: stage.holding}
+	for place := range plan.Parallelism {
+		wanted := seat{Worker: c.worker}
+		if c.host != nil && plan.Workers != nil {
+			wanted.Worker = plan.Workers[place]
+		}
+		if place < len(before.Seats) && before.Seats[place].Worker == wanted.Worker {
+			wanted.Task = before.Seats[place].Task
+		} else {
+			c.lastTask++
+			wanted.Task = c.lastTask
+		}
+		next.Seats = append(next.Seats, wanted)
+	}
+	next.Retired = slices.DeleteFunc(before.everyone(), func(s seat) bool { return slices.Contains(next.Seats, s) })
+	if stage.aggregation != nil {
+		next.Owners = slices.Clone(partitioner.OwnersOf(plan))
+	}
+	if slices.Equal(next.Seats, before.Seats) && slices.Equal(next.Owners, before.Owners) && next.Partitioning == before.Partitioning {
+		return next
+	}
+	next.Version++
+	if stage.aggregation != nil && before.Version == 0 {
+		next.Holding = firstHolding(&next)
+	}
+	stage.moved = 0
+	return next
+}
+
+// invite returns the workers that a roster seats, having asked the new ones to join.
+func (c *coordinator) invite(next *roster, addresses map[string]string) (map[string]transport.Worker, error) {
+	workers := map[string]transport.Worker{c.worker: {Name: c.worker}}
+	if c.host != nil {
+		workers[c.worker] = c.host.self
+	}
+	if c.roster != nil {
+		maps.Copy(workers, c.roster.Workers)
+	}
+	newcomers := slices.DeleteFunc(next.seated(), func(name string) bool { _, known := workers[name]; return known })
+	joined := make([]transport.Worker, len(newcomers))
+	group, ctx := errgroup.WithContext(c.running)
+	for i, name := range newcomers {
+		group.Go(func() (err error) {
+			ctx, cancel := context.WithTimeout(ctx, silence)
+			defer cancel()
+			if joined[i], err = joinCall.Do(ctx, c.host.node, addresses[name], c.invitation); err == nil && joined[i].Name != name {
+				err = fmt.Errorf("its address now belongs to %s", joined[i].Name)
+			}
+			if joined[i].Address = addresses[name]; err != nil {
+				return &Interruption{Worker: name, Cause: err}
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	for _, worker := range joined {
+		workers[worker.Name] = worker
+	}
+	return workers, err
+}
+
+// seated returns the workers that have a task, each once.
+func (r *roster) seated() []string {
+	var names []string
+	for _, stage := range r.Stages {
+		for _, seat := range stage.everyone() {
+			names = append(names, seat.Worker)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// dismiss drops the retired tasks, and the workers that then have none.
+func (c *coordinator) dismiss() error {
+	next := *c.roster
+	next.Stages, next.Workers = slices.Clone(next.Stages), map[string]transport.Worker{}
+	for i := range next.Stages {
+		next.Stages[i].Retired = nil
+	}
+	for _, name := range next.seated() {
+		next.Workers[name] = c.roster.Workers[name]
+	}
+	return c.enforce(&next, c.epoch)
+}
+
+// enforce engages a roster. The lead goes last, since closing its link to a worker ends that worker's part.
+func (c *coordinator) enforce(next *roster, epoch uint64) error {
+	c.observing.Lock()
+	defer c.observing.Unlock()
+	others := maps.Clone(next.Workers)
+	delete(others, c.worker)
+	if _, err := engageOrder().toAll(c.running, c.part, others, next); err != nil {
+		return err
+	}
+	c.epoch = epoch
+	_, err := c.engage(c.running, next)
+	return err
+}

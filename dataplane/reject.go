@@ -1,0 +1,109 @@
+package dataplane
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"unicode/utf8"
+
+	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// Reject is one line of a pipeline's rejects.
+type Reject struct {
+	// File and Line are empty for a row that an aggregate made.
+	File   string `json:"file,omitempty"`
+	Line   int64  `json:"line,omitempty"`
+	Step   string `json:"step"`
+	Reason string `json:"reason"`
+	// Record is the line as it was read, without its ending, or else the row as JSON.
+	Record string `json:"record"`
+	// Bytes is set too where the line is not UTF-8, which JSON cannot hold.
+	Bytes []byte `json:"record_base64,omitempty"`
+}
+
+// Rejects returns where rejected records go, and the first that this attempt wrote, which is empty if there is none.
+func (j *Job) Rejects() (url string, first Reject) {
+	if line := j.rejects().sink.first.Load(); line != nil {
+		_ = json.Unmarshal(*line, &first) // It was encoded here.
+	}
+	return rejectsURL(j.spec), first
+}
+
+func newReject(by *pipeline.Step, reason string, line []byte) Reject {
+	reject := Reject{Step: by.Name, Reason: reason, Record: string(line)}
+	if !utf8.Valid(line) {
+		reject.Bytes = line
+	}
+	return reject
+}
+
+func rejectLine(by *pipeline.Step, reason string, origin *record.Origin, line int) Reject {
+	reject := newReject(by, reason, origin.Line(line))
+	reject.File, reject.Line = origin.Name, origin.FirstLine+int64(line)
+	return reject
+}
+
+// Reject implements step.Context.
+func (t *task) Reject(by *pipeline.Step, schema record.Schema, batch *record.Batch, failures []record.Failure) {
+	t.rejectRows(by, schema, batch, failures, false)
+}
+
+// RejectLate implements step.Context.
+func (t *task) RejectLate(by *pipeline.Step, batch *record.Batch, failures []record.Failure) {
+	t.rejectRows(by, by.Input, batch, failures, true)
+}
+
+func (t *task) rejectRows(by *pipeline.Step, schema record.Schema, batch *record.Batch, failures []record.Failure, late bool) {
+	if batch.Lines != nil || len(failures) == 0 {
+		t.reject(len(failures), late, func(i int) Reject {
+			return rejectLine(by, failures[i].Reason, &batch.Origin, int(batch.Lines[failures[i].Row]))
+		})
+		return
+	}
+	var fields record.Schema
+	present := record.Batch{Rows: batch.Rows}
+	for i, column := range batch.Columns {
+		if column.Type != 0 {
+			fields, present.Columns = append(fields, schema[i]), append(present.Columns, column)
+		}
+	}
+	encoder := format.NewEncoder(pipeline.JSON, fields)
+	t.reject(len(failures), late, func(i int) Reject {
+		row := present.Slice(failures[i].Row, failures[i].Row+1, t.arena)
+		return newReject(by, failures[i].Reason, bytes.TrimSpace(encoder.Append(nil, &row)))
+	})
+}
+
+func (t *task) reject(count int, late bool, reject func(i int) Reject) {
+	if count == 0 {
+		return
+	}
+	for m := range t.part.wrapRejects(count, reject) {
+		if late {
+			m.Late = m.Records
+		}
+		t.send(t.part.rejects().nextTask(), m)
+	}
+}
+
+// wrapRejects yields so many rejects as mail of moderate size.
+func (p *part) wrapRejects(count int, reject func(i int) Reject) iter.Seq[*mail] {
+	const mailBytes = 1 << 20
+	return func(yield func(*mail) bool) {
+		var lines bytes.Buffer
+		encoder := json.NewEncoder(&lines)
+		encoder.SetEscapeHTML(false)
+		for next := 0; next < count; lines.Reset() {
+			first := next
+			for ; next < count && lines.Len() < mailBytes; next++ {
+				_ = encoder.Encode(reject(next)) // Strings and numbers always encode.
+			}
+			if !yield(p.wrapLines(lines.Bytes(), next-first)) {
+				return
+			}
+		}
+	}
+}

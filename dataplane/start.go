@@ -1,0 +1,161 @@
+package dataplane
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/spool"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// Options connect a job to its process.
+type Options struct {
+	Stdin io.Reader
+	// Stdout must be safe for concurrent use if several steps write to it.
+	Stdout io.Writer
+	// Existing says what becomes of an earlier run's output.
+	Existing file.Existing
+	// Checkpoints is nil for a job that takes none.
+	Checkpoints *Checkpoints
+}
+
+// Checkpoints says where a job saves itself, and from what it goes on.
+type Checkpoints struct {
+	transport.Job
+	Store blob.Store
+	From  pipeline.Checkpoint
+	// Interval is the time between checkpoints.
+	Interval time.Duration
+	// Commit makes a checkpoint count, unless the attempt is stale. After an error it is called again.
+	Commit func(context.Context, pipeline.Checkpoint) (stale bool, err error)
+	// Spools keeps the input that cannot be read again.
+	Spools *spool.Set
+}
+
+// Start runs a pipeline in this process. ctx bounds only the start. If that fails, nothing was read or overwritten.
+func Start(ctx context.Context, spec *pipeline.Spec, plan pipeline.Plan, options Options) (*Job, error) {
+	job := newJob(spec, nil, options.Checkpoints)
+	return job.start(ctx, plan, nil, options)
+}
+
+// Lead is Start for a job across workers, which takes checkpoints.
+func (h *Host) Lead(ctx context.Context, assignment *transport.Assignment, options Options) (*Job, error) {
+	spec, err := assignment.Definition.Parse()
+	if err != nil {
+		return nil, err
+	}
+	job := newJob(spec, h, options.Checkpoints)
+	job.invitation = invitation{assignment.Job, assignment.Index, assignment.Definition, assignment.Store}
+	job.check(h.add(job.part, assignment.Index))
+	return job.start(ctx, assignment.Plan, assignment.Addresses, options)
+}
+
+func newJob(spec *pipeline.Spec, host *Host, checkpoints *Checkpoints) *Job {
+	if checkpoints == nil {
+		checkpoints = &Checkpoints{Interval: CommitInterval}
+	}
+	return &Job{
+		part: newPart(context.Background(), checkpoints.Job, spec, host, checkpoints.Store), checkpoints: checkpoints,
+		wanted: make(chan struct{}, 1), replans: make(chan replan), done: make(chan struct{}),
+	}
+}
+
+func (j *Job) start(ctx context.Context, plan pipeline.Plan, addresses map[string]string, options Options) (*Job, error) {
+	c, opened := newCoordinator(j), make(chan struct{})
+	go func() {
+		defer close(opened)
+		if j.check(c.open(plan, addresses, options)); j.running.Err() != nil {
+			j.disconnect()
+		}
+	}()
+	// Opening can block in the system, as it does on a named pipe that nobody reads.
+	select {
+	case <-opened:
+	case <-ctx.Done():
+		j.end(context.Cause(ctx))
+		select {
+		case <-opened:
+		case <-time.After(abortGrace):
+		}
+	}
+	if j.running.Err() != nil {
+		return nil, context.Cause(j.running)
+	}
+	// What the start took, and what had arrived before it, say nothing of the load.
+	if _, err := j.Observe(j.running); err != nil {
+		j.end(err)
+	}
+	var closing sync.WaitGroup
+	for _, source := range j.sources {
+		closing.Go(source.run)
+	}
+	go c.run()
+	go j.finish(&closing)
+	return j, nil
+}
+
+// open does all that comes before the first record.
+func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, options Options) error {
+	if err := errors.Join(context.Cause(c.running), c.checkPlan(plan, addresses), CheckPaths(c.spec)); err != nil {
+		return err
+	}
+	began := time.Now()
+	from, err := loadManifest(c.running, c.store, c.checkpoints.From)
+	if err == nil && c.host == nil {
+		err = from.checkUsed(c.spec)
+	}
+	if err != nil {
+		return err
+	}
+	c.last, c.before = checkpoint{pointer: c.checkpoints.From, manifest: from}, from.Records
+	if err := c.adopt(plan, addresses); err != nil {
+		return err
+	}
+	c.settled.Store(plan.Epoch)
+	if c.checkpoints.From.Number > 0 {
+		if err := c.restoreAll(from); err != nil {
+			return err
+		}
+		c.restored.Bytes, c.restored.Took = c.checkpoints.From.Bytes, time.Since(began)
+	}
+	if err := c.connect(from, options); err != nil {
+		return err
+	}
+	c.setClocks(from)
+	if c.store != nil {
+		go c.sweep(c.last.blobs())
+	}
+	return nil
+}
+
+func (c *coordinator) restoreAll(from *manifest) error {
+	answers, err := restoreOrder().toAll(c.running, c.part, c.roster.Workers, from)
+	if err != nil {
+		return err
+	}
+	for _, answer := range answers {
+		if c.restored.Rows += answer.Rows; answer.Damage != "" {
+			return errors.New(answer.Damage)
+		}
+	}
+	for _, stage := range c.progress {
+		if stage.aggregation == nil {
+			continue
+		}
+		if state, kept := from.Aggregates[stage.head().StateKey()]; kept {
+			stage.aggregateState = state
+		}
+		// The tasks have merged their state once a phase has got past it.
+		said, err := c.pass(phase{Stage: stage.index})
+		if stage.held = said.Held; err != nil {
+			return err
+		}
+	}
+	return nil
+}

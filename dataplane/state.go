@@ -1,0 +1,115 @@
+package dataplane
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/statemgr"
+)
+
+// loadsAtOnce is how many segments a worker fetches and decodes in parallel.
+const loadsAtOnce = 8
+
+// cutState is what some tasks of a stage cut for a checkpoint.
+type cutState struct {
+	blocks [][]byte
+	rows   int
+	// segment is set, in place of blocks, once they are in the store.
+	segment statemgr.Segment
+}
+
+func (c *cutState) add(other cutState) {
+	c.blocks, c.rows = append(c.blocks, other.blocks...), c.rows+other.rows
+}
+
+// saved holds a worker's segments of a checkpoint, by stage.
+type saved struct{ Segments map[int]statemgr.Segment }
+
+// save puts what this worker's tasks cut in the store. It may be asked again.
+func (p *part) save(ctx context.Context, checkpoint uint64) (saved, error) {
+	p.saving.Lock()
+	defer p.saving.Unlock()
+	answer := saved{Segments: map[int]statemgr.Segment{}}
+	for _, stage := range p.stages {
+		if stage.cut.rows > 0 {
+			data := slices.Concat(stage.cut.blocks...)
+			segment := statemgr.Segment{
+				Blob:       p.blobName("%d-%d-%x.state", checkpoint, stage.index, xxh3.HashString(p.worker)),
+				Checkpoint: checkpoint, Rows: stage.cut.rows, Bytes: len(data), Checksum: xxh3.Hash(data),
+			}
+			if err := p.store.Put(ctx, segment.Blob, data); err != nil {
+				return answer, err
+			}
+			stage.cut = cutState{segment: segment}
+		}
+		if stage.cut.segment.Checkpoint == checkpoint {
+			answer.Segments[stage.index] = stage.cut.segment
+		}
+	}
+	return answer, nil
+}
+
+// restored is a worker's answer to a restore.
+type restored struct {
+	Rows int64
+	// Damage is set if the checkpoint cannot be used, as opposed to reached.
+	Damage string
+}
+
+// restore gives this worker's tasks the state that they hold.
+func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
+	var rows atomic.Int64
+	loads, ctx := errgroup.WithContext(ctx)
+	loads.SetLimit(loadsAtOnce)
+	for _, stage := range p.stages {
+		if stage.aggregation == nil || len(stage.members) == 0 {
+			continue
+		}
+		state := from.Aggregates[stage.head().StateKey()]
+		for _, segment := range state.Ledger.Segments {
+			loads.Go(func() error { return stage.load(ctx, &state, segment, &rows) })
+		}
+	}
+	err := loads.Wait()
+	if _, passing := errors.AsType[*Interruption](err); err != nil && !passing {
+		return restored{Damage: err.Error()}, nil
+	}
+	return restored{Rows: rows.Load()}, err
+}
+
+func (s *stage) load(ctx context.Context, state *aggregateState, segment statemgr.Segment, rows *atomic.Int64) error {
+	data, err := loadBlob(ctx, s.part.store, segment.Blob, segment.Checksum)
+	if err != nil {
+		return err
+	}
+	arena, members := s.part.scratch.get(), map[taskID]*task{}
+	defer s.part.scratch.put(arena)
+	for _, member := range s.members {
+		members[member.id] = member
+	}
+	wanted := make([]bool, len(s.holding.Tasks))
+	for group, holder := range s.holding.Tasks {
+		wanted[group] = members[holder] != nil
+	}
+	err = state.Ledger.Replay(s.aggregation.Form, segment, data, wanted, arena, func(partials *record.Batch, groups []uint16) {
+		for holder, part := range s.holding.split(partials, groups, arena) {
+			if s.aggregation.Tumble > 0 {
+				_, *part = s.aggregation.SplitClosed(part, state.ClosedUntil, arena)
+			}
+			m := s.part.wrap(kindHandover, part)
+			m.Units, m.Bytes = int64(part.Rows), int64(part.Size())
+			rows.Add(m.Units)
+			members[holder].post(m)
+		}
+	})
+	if err != nil {
+		return damage(segment.Blob, err)
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
+)
+
+const (
+	// observeWithin keeps a frozen worker from hiding the state of a job from the leader.
+	observeWithin = time.Second
+	// handoverWithin is how long a spool goes on accepting for a pipeline whose next attempt has not come here.
+	handoverWithin = 10 * time.Second
+)
+
+// ledJob is a job that this worker leads, from its assignment until the leader has moved on.
+type ledJob struct {
+	id    transport.Job
+	index uint64
+	// abandon aborts it, and suspend stops it, even while it starts.
+	abandon, suspend context.CancelFunc
+	// running is set once it has started.
+	running atomic.Pointer[dataplane.Job]
+	// outcome and endedAt are set before done is closed.
+	done    chan struct{}
+	outcome transport.Report
+	endedAt time.Time
+}
+
+func (l *ledJob) ended() bool {
+	select {
+	case <-l.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// mayGoOn reports whether the pipeline runs here or, after an interruption, is likely to again.
+func (l *ledJob) mayGoOn(wantedAttempt, index uint64) bool {
+	return !l.ended() || index < l.index ||
+		l.outcome.State == transport.Interrupted && (wantedAttempt == l.id.Attempt || time.Since(l.endedAt) < handoverWithin)
+}
+
+func (w *Worker) start(_ context.Context, assignment transport.Assignment) (transport.Empty, error) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	earlier := w.led[assignment.Pipeline]
+	if w.open.Err() != nil || earlier != nil && earlier.id.Attempt >= assignment.Attempt {
+		return transport.Empty{}, w.open.Err()
+	}
+	wanted, abandon := context.WithCancel(w.open)
+	reading, suspend := context.WithCancel(context.Background())
+	job := &ledJob{id: assignment.Job, index: assignment.Index, abandon: abandon, suspend: suspend, done: make(chan struct{})}
+	w.led[assignment.Pipeline] = job
+	w.busy.Go(func() {
+		// The job's memory is let go only once it is known to have ended.
+		defer job.running.Store(nil)
+		defer close(job.done)
+		if earlier != nil {
+			// It has to let go of its sources and sinks first.
+			earlier.abandon()
+			<-earlier.done
+		}
+		err := w.lead(wanted, reading, job, &assignment)
+		job.outcome, job.endedAt = outcome(job.running.Load(), err, wanted.Err() != nil), time.Now()
+		w.log.Info("job ended", "pipeline", assignment.Definition.Name, "attempt", assignment.Attempt,
+			"state", job.outcome.State, "problem", job.outcome.Problem)
+	})
+	return transport.Empty{}, nil
+}
+
+// lead runs a job for as long as it is wanted, and has it read for as long as reading lasts.
+func (w *Worker) lead(wanted, reading context.Context, led *ledJob, assignment *transport.Assignment) error {
+	store, err := w.store(assignment.Store)
+	if err != nil {
+		return err
+	}
+	commit := func(ctx context.Context, checkpoint pipeline.Checkpoint) (stale bool, err error) {
+		verdict, err := ask(ctx, w.servers, transport.Commit, transport.Commitment{Job: led.id, Checkpoint: checkpoint})
+		return verdict.Stale, err
+	}
+	job, err := w.host.Lead(wanted, assignment, dataplane.Options{
+		Stdout: os.Stdout,
+		Checkpoints: &dataplane.Checkpoints{
+			Job: led.id, Store: store, From: assignment.From, Interval: dataplane.CommitInterval, Commit: commit, Spools: w.spools,
+		},
+	})
+	if err != nil {
+		return err
+	}
+	w.log.Info("leading a job", "pipeline", assignment.Definition.Name, "attempt", led.id.Attempt, "checkpoint", assignment.From.Number)
+	led.running.Store(job)
+	defer context.AfterFunc(wanted, func() { job.Abort(wanted.Err()) })()
+	defer context.AfterFunc(reading, job.Stop)()
+	return job.Wait()
+}
+
+// outcome reports on a job that has ended. job is nil if it never started.
+func outcome(job *dataplane.Job, err error, abandoned bool) transport.Report {
+	var report transport.Report
+	if job != nil {
+		report.Observation.Records = job.Records()
+	}
+	interruption, interrupted := errors.AsType[*dataplane.Interruption](err)
+	switch {
+	case err == nil && job.Finished():
+		report.State = transport.Finished
+	case err == nil:
+		report.State = transport.Suspended
+	case interrupted:
+		report.State, report.Problem, report.Unreachable = transport.Interrupted, err.Error(), interruption.Worker
+	case abandoned || errors.Is(err, dataplane.ErrSuperseded):
+		report.State, report.Problem = transport.Interrupted, dataplane.ErrSuperseded.Error()
+	default:
+		report.State, report.Problem = transport.Failed, err.Error()
+	}
+	return report
+}
+
+// leading returns nil for a job that this worker does not lead.
+func (w *Worker) leading(id transport.Job) *ledJob {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if job := w.led[id.Pipeline]; job != nil && job.id == id {
+		return job
+	}
+	return nil
+}
+
+func (w *Worker) apply(ctx context.Context, replan transport.Replan) (transport.Empty, error) {
+	if led := w.leading(replan.Job); led != nil {
+		if job := led.running.Load(); job != nil {
+			return transport.Empty{}, job.ApplyAcross(ctx, replan.Plan, replan.Addresses)
+		}
+	}
+	return transport.Empty{}, fmt.Errorf("attempt %d is not running on worker %s", replan.Attempt, w.self.Name)
+}
+
+func (w *Worker) suspend(_ context.Context, id transport.Job) (transport.Empty, error) {
+	if job := w.leading(id); job != nil {
+		job.suspend()
+	}
+	return transport.Empty{}, nil
+}
+
+func (w *Worker) observe(ctx context.Context, id transport.Job) (transport.Report, error) {
+	led := w.leading(id)
+	if led == nil {
+		return transport.Report{State: transport.Unknown}, nil
+	}
+	job := led.running.Load()
+	if led.ended() {
+		return led.outcome, nil
+	} else if job == nil {
+		return transport.Report{State: transport.Starting}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, observeWithin)
+	defer cancel()
+	observation, err := job.Observe(ctx)
+	if err != nil {
+		// A worker that does not answer is about to end the job, which is the better report.
+		select {
+		case <-led.done:
+			return led.outcome, nil
+		case <-ctx.Done():
+			return transport.Report{}, err
+		}
+	}
+	report := transport.Report{State: transport.Running, Observation: observation}
+	if problem := job.Problem(); problem != nil {
+		report.Problem = problem.Error()
+	}
+	return report, nil
+}

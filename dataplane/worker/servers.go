@@ -1,0 +1,66 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/transport"
+)
+
+// answerWithin is how long one server gets to answer before the next is asked.
+const answerWithin = 2 * time.Second
+
+// servers is what a worker knows of the cluster's servers.
+type servers struct {
+	node *transport.Node
+	// given are those that the user named.
+	given []string
+
+	lock  sync.Mutex
+	known []string
+	// answered is the one to ask first.
+	answered string
+}
+
+func (s *servers) learn(addresses []string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if len(addresses) > 0 {
+		s.known = addresses
+	}
+}
+
+// members returns all the servers, or none if the cluster has not yet said which they are.
+func (s *servers) members() []string {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return s.known
+}
+
+// ask makes a call to one server after another, until one answers.
+func ask[Request, Answer any](
+	ctx context.Context, s *servers, call transport.Call[Request, Answer], request Request,
+) (answer Answer, err error) {
+	s.lock.Lock()
+	addresses := slices.Concat([]string{s.answered}, s.known, s.given)
+	s.lock.Unlock()
+	var failures []error
+	for i, address := range addresses {
+		if address == "" || slices.Index(addresses, address) < i {
+			continue
+		}
+		patient, cancel := context.WithTimeout(ctx, answerWithin)
+		answer, err = call.Do(patient, s.node, address, request)
+		if cancel(); err == nil {
+			s.lock.Lock()
+			s.answered = address
+			s.lock.Unlock()
+			return answer, nil
+		}
+		failures = append(failures, err)
+	}
+	return answer, errors.Join(failures...)
+}

@@ -1,0 +1,175 @@
+// Package worker makes a process a worker of a cluster. It keeps the process
+// registered with the servers, and leads the jobs that their leader assigns to
+// it. Its tasks in jobs that others lead are the business of dataplane.Host.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/spool"
+	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// A worker looks every registerPause whether the leader has been silent for forgottenAfter, and then registers again.
+const registerPause, forgottenAfter = 100 * time.Millisecond, time.Second
+
+// Config describes a worker.
+type Config struct {
+	Name, Zone, Rack string
+	Slots            int
+	// Data is a directory of its own.
+	Data string
+	// Servers has the address of at least one.
+	Servers []string
+	Log     *slog.Logger
+}
+
+// Worker is a running worker.
+type Worker struct {
+	node    *transport.Node
+	self    transport.Worker
+	log     *slog.Logger
+	host    *dataplane.Host
+	spools  *spool.Set
+	servers *servers
+	// pinged is when the leader was last heard from, in Unix nanoseconds.
+	pinged  atomic.Int64
+	refused chan error
+
+	open  context.Context
+	close context.CancelFunc
+	busy  sync.WaitGroup
+
+	lock sync.Mutex
+	// index is the highest of the Raft log that the leader has spoken of.
+	index  uint64
+	led    map[string]*ledJob
+	stores map[string]blob.Store
+}
+
+// Start serves the leader and other workers on node, and registers in the background.
+func Start(node *transport.Node, config Config) (*Worker, error) {
+	if len(config.Servers) == 0 {
+		return nil, errors.New("a worker needs the address of a server")
+	}
+	w := &Worker{
+		node: node, log: config.Log, spools: spool.NewSet(filepath.Join(config.Data, "spool")),
+		servers: &servers{node: node, given: config.Servers}, refused: make(chan error, 1), led: map[string]*ledJob{},
+		self: transport.Worker{
+			Name: config.Name, Address: node.Address(), Zone: config.Zone, Rack: config.Rack,
+			Slots: config.Slots, Cores: runtime.GOMAXPROCS(0), Incarnation: rand.Uint64(),
+		},
+	}
+	w.stores = map[string]blob.Store{"": blob.OnServers(node, w.servers.members)}
+	w.open, w.close = context.WithCancel(context.Background())
+	w.host = dataplane.NewHost(node, w.self, w.store)
+	transport.Handle(node, transport.Ping, w.ping)
+	transport.Handle(node, transport.Start, w.start)
+	transport.Handle(node, transport.Apply, w.apply)
+	transport.Handle(node, transport.Observe, w.observe)
+	transport.Handle(node, transport.Suspend, w.suspend)
+	w.busy.Go(w.register)
+	return w, nil
+}
+
+// Ready reports whether the leader counts on the worker, as far as it knows.
+func (w *Worker) Ready() bool { return w.pinged.Load() != 0 }
+
+// Refused tells if the cluster will not have the worker.
+func (w *Worker) Refused() <-chan error { return w.refused }
+
+// Close aborts the worker's part of every job.
+func (w *Worker) Close() error {
+	w.lock.Lock()
+	w.close()
+	w.lock.Unlock()
+	w.host.Keep(func(transport.Job, uint64) bool { return false })
+	w.busy.Wait()
+	return w.spools.Close()
+}
+
+func (w *Worker) register() {
+	for failing := false; ; {
+		if time.Since(time.Unix(0, w.pinged.Load())) > forgottenAfter {
+			cluster, err := ask(w.open, w.servers, transport.Register, w.self)
+			switch {
+			case errors.Is(err, transport.ErrWrongSecret):
+				w.refused <- err
+				return
+			case cluster.Refusal != "":
+				w.refused <- errors.New(cluster.Refusal)
+				return
+			case err == nil:
+				w.servers.learn(cluster.Servers)
+			case !failing && w.open.Err() == nil:
+				w.log.Warn("waiting for the servers", "cause", err)
+			}
+			failing = err != nil
+		}
+		if connector.Sleep(w.open, registerPause) != nil {
+			return
+		}
+	}
+}
+
+func (w *Worker) ping(_ context.Context, roll transport.Roll) (transport.Presence, error) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	w.pinged.Store(time.Now().UnixNano())
+	if roll.Index >= w.index {
+		w.index = roll.Index
+		w.servers.learn(roll.Servers)
+		w.obey(&roll)
+	}
+	presence := transport.Presence{Worker: w.self}
+	for _, job := range w.led {
+		if job.ended() {
+			presence.Ended = append(presence.Ended, job.id)
+		}
+	}
+	return presence, nil
+}
+
+// obey ends what a roll does not list, and frees what no later attempt here can need.
+func (w *Worker) obey(roll *transport.Roll) {
+	wanted := func(job transport.Job, index uint64) bool {
+		return roll.Index < index || roll.Attempts[job.Pipeline] == job.Attempt
+	}
+	w.host.Keep(wanted)
+	for pipeline, job := range w.led {
+		if _, exists := roll.Attempts[pipeline]; !wanted(job.id, job.index) {
+			if job.abandon(); job.ended() && !exists {
+				delete(w.led, pipeline)
+			}
+		}
+	}
+	w.spools.Keep(func(pipeline string) (exists, runsHere bool) {
+		attempt, exists := roll.Attempts[pipeline]
+		job := w.led[pipeline]
+		return exists || job != nil, job != nil && job.mayGoOn(attempt, roll.Index)
+	})
+}
+
+func (w *Worker) store(url string) (store blob.Store, err error) {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if w.stores[url] == nil {
+		if store, err = blob.Open(url); err != nil {
+			return nil, fmt.Errorf("worker %s cannot open the checkpoint store: %w", w.self.Name, err)
+		}
+		w.stores[url] = store
+	}
+	return w.stores[url], nil
+}

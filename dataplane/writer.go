@@ -1,0 +1,31 @@
+package dataplane
+
+import (
+	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// writer is a write step in one task. Tasks encode in parallel, and send the lines to the sink's one task.
+type writer struct {
+	task    *task
+	sink    *stage
+	encoder format.Encoder
+}
+
+func newWriter(t *task, step *pipeline.Step, write *pipeline.Write) *writer {
+	return &writer{task: t, sink: t.part.sinkOf[step], encoder: format.NewEncoder(write.Format, step.Input)}
+}
+
+// consume sends an empty batch too, for its ticket.
+func (w *writer) consume(batch *record.Batch) {
+	lines, ok := w.task.part.encodings.Get().(*[]byte)
+	if !ok {
+		lines = new([]byte)
+	}
+	*lines = w.encoder.Append((*lines)[:0], batch)
+	m := w.task.part.wrapLines(*lines, batch.Rows)
+	w.task.part.encodings.Put(lines)
+	m.batch.Ticket, m.batch.Arrival = batch.Ticket, batch.Arrival
+	w.task.send(w.sink.nextTask(), m)
+}

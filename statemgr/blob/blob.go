@@ -3,8 +3,12 @@ package blob
 
 import "context"
 
+// maxBlobBytes is the most that is read from or sent to another machine as one blob.
+const maxBlobBytes = 2 << 30
+
 // Store holds blobs under names of the form PIPELINE/NAME, made of letters,
-// digits, '-', '_' and '.'. A blob never changes. A Store is safe for concurrent use.
+// digits, '-', '_' and '.'. A blob never changes, and the name of a deleted
+// one is not used again. A Store is safe for concurrent use.
 type Store interface {
 	// Put returns once the blob is durable. A reader sees all of it or nothing. Putting it again is harmless.
 	Put(ctx context.Context, name string, data []byte) error

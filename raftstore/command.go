@@ -96,7 +96,7 @@ func (m *machine) decide(name string, decision Decision, stages []pipeline.Stage
 
 func (m *machine) put(name string, record Pipeline) error {
 	before := m.Pipelines[name]
-	if record.Version != before.Version || before.ID != "" && before.ID != record.ID {
+	if record.Version != before.Version || before.ID != record.ID && before.ID != "" && !before.Discarded {
 		return fmt.Errorf("version %d of pipeline %q: %w", record.Version, name, ErrStale)
 	}
 	record.Version++
@@ -104,6 +104,7 @@ func (m *machine) put(name string, record Pipeline) error {
 	if !record.Discarded {
 		record.Checkpoint = before.Checkpoint
 	}
+	delete(m.names, before.ID)
 	m.Pipelines[name], m.names[record.ID] = record, name
 	return nil
 }

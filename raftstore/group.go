@@ -63,6 +63,7 @@ func OpenMember(config Config) (*Store, error) {
 		if err := s.start(network, s.self.asVoter(), !config.Joining); err != nil {
 			return errors.Join(err, network.Close())
 		}
+		s.streams.group.Store(s.raft)
 		return nil
 	})
 }

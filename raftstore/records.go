@@ -83,6 +83,7 @@ type Pipeline struct {
 
 	Checkpoint pipeline.Checkpoint `json:"checkpoint"`
 	// Discarded says that the user has given up the checkpoint, and that its blobs are still to be deleted.
+	// It is the one state from which the pipeline may take a new ID.
 	Discarded bool `json:"discarded,omitempty"`
 }
 

@@ -3,7 +3,9 @@ package raftstore
 import (
 	"context"
 	"net"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -27,6 +29,8 @@ type streams struct {
 	self Server
 	open context.Context
 	stop context.CancelFunc
+	// group is set once Raft runs.
+	group atomic.Pointer[raft.Raft]
 }
 
 func newStreams(node *transport.Node, self Server) *streams {
@@ -44,7 +48,7 @@ func (s *streams) Dial(peer raft.ServerAddress, timeout time.Duration) (net.Conn
 		if err == nil {
 			return &stream{Conn: conn, release: context.AfterFunc(s.open, func() { _ = conn.Close() })}, nil
 		}
-		if time.Since(began) > dialPatience {
+		if time.Since(began) > dialPatience || !s.lists(peer) {
 			return nil, err
 		}
 		select {
@@ -53,6 +57,14 @@ func (s *streams) Dial(peer raft.ServerAddress, timeout time.Duration) (net.Conn
 		case <-time.After(redialPause):
 		}
 	}
+}
+
+// lists reports whether the group still has a member at that address.
+func (s *streams) lists(peer raft.ServerAddress) bool {
+	group := s.group.Load()
+	return group != nil && slices.ContainsFunc(group.GetConfiguration().Configuration().Servers, func(member raft.Server) bool {
+		return member.Address == peer
+	})
 }
 
 func (s *streams) Addr() net.Addr { return peerAddress(s.self.raftAddress()) }

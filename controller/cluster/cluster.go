@@ -46,6 +46,9 @@ type Controller struct {
 	leader  atomic.Pointer[leader]
 	stop    context.CancelFunc
 	running sync.WaitGroup
+
+	opening sync.Mutex
+	opened  map[string]blob.Store
 }
 
 // Start answers workers and other servers, and leads whenever the store does. Call Join next.
@@ -55,7 +58,8 @@ func Start(config Config) (*Controller, error) {
 	}
 	c := &Controller{
 		config: config, node: config.Node, store: config.Store, log: config.Log,
-		loop: controller.New(config.Store, controller.Options{}),
+		loop:   controller.New(config.Store, controller.Options{}),
+		opened: map[string]blob.Store{"": blob.OnServers(config.Node, config.Store.Addresses)},
 	}
 	if config.StoreURL != "" {
 		if _, err := c.openBlobs(config.StoreURL); err != nil {
@@ -118,11 +122,17 @@ func (c *Controller) Handler() http.Handler {
 	return mux
 }
 
-func (c *Controller) openBlobs(url string) (blob.Store, error) {
-	if url == "" {
-		return blob.OnServers(c.node, c.store.Addresses), nil
+// openBlobs returns the same store for a URL each time, since a store keeps connections.
+func (c *Controller) openBlobs(url string) (blobs blob.Store, err error) {
+	c.opening.Lock()
+	defer c.opening.Unlock()
+	if c.opened[url] == nil {
+		if blobs, err = blob.Open(url); err != nil {
+			return nil, err
+		}
+		c.opened[url] = blobs
 	}
-	return blob.Open(url)
+	return c.opened[url], nil
 }
 
 func (c *Controller) notLeader() error {

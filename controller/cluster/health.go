@@ -22,6 +22,9 @@ type health struct {
 
 func (h health) answering() bool { return h.heard && h.misses == 0 && !h.lost }
 
+// gone returns the health of a process that has surely ended.
+func (h health) gone() health { return health{heard: h.heard, lost: true} }
+
 // missed returns the health after a heartbeat that got no answer.
 func (h health) missed(mostAreSilent bool) health {
 	patience := lostAfter

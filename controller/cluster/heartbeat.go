@@ -36,8 +36,12 @@ func (r *roster) ping(ctx context.Context, m *member) bool {
 	switch {
 	case err == nil && presence.Worker.Name == m.Name && presence.Worker.Incarnation == m.Incarnation:
 		r.judge(m, func(health) health { return health{heard: true} })
-	case err == nil, errors.Is(err, transport.ErrGone):
-		r.judge(m, func(h health) health { return health{heard: h.heard, lost: true} })
+	case err == nil:
+		r.judge(m, health.gone)
+		// Another process has the address. As it is being pinged, it would never register. The next heartbeat tries again.
+		_, _ = r.leader.enlist(r.leader.term, presence.Worker)
+	case errors.Is(err, transport.ErrGone):
+		r.judge(m, health.gone)
 	default:
 		return false
 	}

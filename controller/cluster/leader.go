@@ -46,13 +46,15 @@ func (c *Controller) lead(term context.Context) error {
 	}
 	l.roster = newRoster(l)
 	state := c.store.Export()
-	for _, worker := range state.Workers {
-		l.roster.admit(worker, health{})
-	}
-	l.roster.probe(term)
 	for _, record := range state.Pipelines {
 		l.roster.book(raftstore.Pipeline{}, record)
 	}
+	l.changing.Lock() // The first heartbeats may find new processes to enlist.
+	for _, worker := range state.Workers {
+		l.roster.admit(worker, health{})
+	}
+	l.changing.Unlock()
+	l.roster.probe(term)
 	for _, record := range state.Pipelines {
 		l.tenderOf(record)
 	}

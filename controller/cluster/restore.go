@@ -115,5 +115,5 @@ func damaged(cause error) error {
 }
 
 func notEmpty() error {
-	return refuse(ErrConflict, "the cluster has pipelines: restore into a new cluster, or delete them first")
+	return refuse(ErrConflict, "the cluster has pipelines: restore into a new cluster")
 }

@@ -68,12 +68,6 @@ func (s *sightings) wish(wanted map[string]int) {
 	s.wanted = wanted
 }
 
-func (s *sightings) forget() {
-	s.Lock()
-	defer s.Unlock()
-	s.glance = glance{}
-}
-
 func (s *sightings) latest() glance {
 	s.Lock()
 	defer s.Unlock()

@@ -11,15 +11,12 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
+	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
 )
 
-const (
-	// idleInterval is the time between two looks at a pipeline with no attempt, unless something wakes its tender.
-	idleInterval = 500 * time.Millisecond
-	// suspendTimeout is how long a job has for its last checkpoint. The next attempt then starts from the one before.
-	suspendTimeout = 30 * time.Second
-)
+// suspendTimeout is how long a job has for its last checkpoint. The next attempt then starts from the one before.
+const suspendTimeout = 30 * time.Second
 
 // tender keeps one pipeline as the log wants it. Only its own goroutine uses the fields after seen.
 type tender struct {
@@ -57,11 +54,7 @@ func (t *tender) run() {
 		if record.ID != t.id {
 			return
 		}
-		interval := idleInterval
-		if record.Live() || record.Phase == raftstore.Recovering {
-			interval = controller.Interval
-		}
-		next := time.After(interval)
+		next := time.After(intervalFor(record))
 		err := t.turn(record)
 		if err != nil && !errors.Is(err, raftstore.ErrStale) && !lostLeadership(err) && t.term.Err() == nil {
 			t.seen.complain(err.Error())
@@ -71,6 +64,18 @@ func (t *tender) run() {
 		case <-t.wake:
 		case <-next:
 		}
+	}
+}
+
+// intervalFor returns the time between two looks at a pipeline, unless something wakes its tender.
+func intervalFor(record raftstore.Pipeline) time.Duration {
+	switch {
+	case record.Retiring:
+		return controller.Interval / 10 // Nothing is read from the end of this attempt until the next one starts.
+	case record.Live(), record.Phase == raftstore.Recovering:
+		return controller.Interval
+	default:
+		return 5 * controller.Interval
 	}
 }
 
@@ -160,29 +165,20 @@ func (t *tender) conclude(record raftstore.Pipeline, action, reason string) erro
 // purge deletes a pipeline's blobs, once the workers have been told to write no more.
 func (t *tender) purge(record raftstore.Pipeline) error {
 	t.roster.probe(t.term)
-	if err := t.deleteBlobs(); err != nil {
+	blobs, err := t.blobs()
+	if err == nil {
+		err = blob.DeleteAll(t.term, blobs, t.id+"/")
+	}
+	if err != nil {
 		return fmt.Errorf("cannot delete its checkpoints: %w", err)
 	}
 	t.adviseOn(nil)
-	t.seen.forget()
 	return t.exclusively(func() error {
 		if record.Wanted != raftstore.WantDeleted {
-			record.Discarded = false
+			record.ID, record.Discarded = raftstore.NewID(), false // The name of a deleted blob cannot be used again.
 			return t.put(t.term, record)
 		}
 		defer t.changed.raise()
 		return t.store.Delete(t.term, t.id)
 	})
-}
-
-func (t *tender) deleteBlobs() error {
-	blobs, err := t.blobs()
-	if err != nil {
-		return err
-	}
-	names, err := blobs.List(t.term, t.id+"/")
-	for _, name := range names {
-		err = cmp.Or(err, blobs.Delete(t.term, name))
-	}
-	return err
 }

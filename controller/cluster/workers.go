@@ -10,18 +10,22 @@ import (
 )
 
 func (l *leader) register(ctx context.Context, worker transport.Worker) (transport.Cluster, error) {
-	answer := transport.Cluster{Servers: l.store.Addresses()}
-	if worker.Name == "" || worker.Slots < 1 {
-		answer.Refusal = "a worker needs a name and at least one slot"
-		return answer, nil
-	}
 	l.roster.probe(ctx, worker.Name)
-	err := l.exclusively(func() error {
+	refusal, err := l.enlist(ctx, worker)
+	return transport.Cluster{Servers: l.store.Addresses(), Refusal: refusal}, err
+}
+
+// enlist adds a worker's process, or says why it may not join.
+func (l *leader) enlist(ctx context.Context, worker transport.Worker) (refusal string, err error) {
+	if worker.Name == "" || worker.Slots < 1 {
+		return "a worker needs a name and at least one slot", nil
+	}
+	err = l.exclusively(func() error {
 		switch known, found := l.roster.fleet().find(worker.Name); {
 		case found && known.Worker == worker:
 			return nil
-		case found && known.answering() && known.Address != worker.Address:
-			answer.Refusal = fmt.Sprintf("a worker named %q is running at %s: choose another --name", worker.Name, known.Address)
+		case found && !known.lost && known.misses == 0 && known.Address != worker.Address:
+			refusal = fmt.Sprintf("a worker named %q is running at %s: choose another --name", worker.Name, known.Address)
 			return nil
 		}
 		record := raftstore.Worker{Worker: worker}
@@ -33,7 +37,7 @@ func (l *leader) register(ctx context.Context, worker transport.Worker) (transpo
 		l.changed.raise()
 		return nil
 	})
-	return answer, err
+	return refusal, err
 }
 
 func (l *leader) commit(ctx context.Context, commitment transport.Commitment) (transport.Verdict, error) {

@@ -1,0 +1,119 @@
+package cluster
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+	"github.com/tsalps/tsalps/transport"
+)
+
+func TestTheGap(t *testing.T) {
+	says := func(state transport.JobState) func(*situation) { return func(s *situation) { s.report.State = state } }
+	retiring := func(s *situation) { s.record.Retiring = true }
+	edited := func(s *situation) { s.record.Revision++ }
+	replanned := func(s *situation) { s.record.Plan.Epoch++ }
+	lost := func(s *situation) { s.fleet.workers[1].lost = true }
+	in := func(phase raftstore.Phase) func(*situation) {
+		return func(s *situation) { s.record = ended(s.record, phase, "") }
+	}
+	for name, c := range map[string]struct {
+		changes []func(*situation)
+		want    step
+	}{
+		"all is well":           {nil, stepAdvise},
+		"a lead is silent":      {[]func(*situation){says("")}, stepWait},
+		"never sent":            {[]func(*situation){says(transport.Unknown)}, stepStart},
+		"sent and dropped":      {[]func(*situation){says(transport.Unknown), func(s *situation) { s.started = true }}, stepRecover},
+		"retired before sent":   {[]func(*situation){says(transport.Unknown), retiring}, stepRetire},
+		"a plan is not sent":    {[]func(*situation){replanned}, stepApply},
+		"the next one's plan":   {[]func(*situation){replanned, retiring}, stepSuspend},
+		"failed by a loss":      {[]func(*situation){says(transport.Failed), lost}, stepRecover},
+		"failed before an edit": {[]func(*situation){says(transport.Failed), retiring, edited}, stepRetire},
+		"done before a loss":    {[]func(*situation){says(transport.Finished), lost}, stepFinish},
+		"done before a stop":    {[]func(*situation){says(transport.Finished), retiring}, stepFinish},
+		"done before an edit":   {[]func(*situation){says(transport.Finished), retiring, edited}, stepRetire},
+		"a new process":         {[]func(*situation){func(s *situation) { s.fleet.workers[1].Incarnation++ }}, stepRecover},
+		"a worker is unheard":   {[]func(*situation){func(s *situation) { s.fleet.workers[1].heard = false }}, stepWait},
+		"a worker drains":       {[]func(*situation){func(s *situation) { s.fleet.workers[1].draining = true }}, stepPlace},
+		"failed for good":       {[]func(*situation){in(raftstore.Failed)}, stepWait},
+		"rested":                {[]func(*situation){in(raftstore.Recovering)}, stepLaunch},
+		"resting":               {[]func(*situation){in(raftstore.Recovering), func(s *situation) { s.resting = true }}, stepWait},
+		"half deleted":          {[]func(*situation){func(s *situation) { s.record.Wanted = raftstore.WantDeleted }}, stepPurge},
+	} {
+		var s situation
+		for _, name := range []string{"a", "b"} {
+			s.fleet.workers = append(s.fleet.workers, standing{Worker: transport.Worker{Name: name, Slots: 2}, health: health{heard: true}, tasks: 1})
+		}
+		s.record = settled(launched(s.record, []pipeline.StagePlan{{Parallelism: 2, Workers: []string{"a", "b"}}}, s.fleet))
+		s.report.State = transport.Running
+		s.report.Observation = pipeline.Observation{Epoch: 1, Settled: 1, Stages: make([]pipeline.StageObservation, 1)}
+		for _, change := range c.changes {
+			change(&s)
+		}
+		if got := s.gap(); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestSilenceIsBorneLongerWhenMostAreSilent(t *testing.T) {
+	for _, c := range []struct {
+		workers, silent int
+		heard           bool
+		want            int
+	}{
+		{1, 1, true, lostAfter}, {4, 2, true, lostAfter}, {4, 3, true, massMisses}, {4, 1, false, graceMisses},
+	} {
+		all := slices.Repeat([]health{{heard: c.heard}}, c.workers)
+		rounds := 0
+		for ; !all[0].lost; rounds++ {
+			most := mostAreSilent(all)
+			for i := range c.silent {
+				all[i] = all[i].missed(most)
+			}
+		}
+		if rounds != c.want {
+			t.Errorf("%+v: lost after %d misses", c, rounds)
+		}
+	}
+}
+
+func TestFitTakesWhatThereIsAndCutsGrowthFirst(t *testing.T) {
+	spec := must(counting("p", "count", "a").Parse())(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	sized := func(from []pipeline.StagePlan) []pipeline.StagePlan {
+		return withPins(from, map[string]int{"in": 1 + random.IntN(8), "count": 1 + random.IntN(32)})
+	}
+	for range 300 {
+		current := sized(scaler.FirstStages(spec, 1))
+		wanted, slots := sized(current), random.IntN(40)
+		got, err := fit(spec, current, wanted, nil, slots)
+		if (err != nil) != (slots < 2) || err == nil && (!scaler.Fits(spec, got) || countTasks(got) != min(slots, countTasks(wanted))) {
+			t.Fatalf("%d tasks in %d slots became %d: %v", countTasks(wanted), slots, countTasks(got), err)
+		}
+		for i, stage := range got {
+			if slots >= countTasks(current) && stage.Parallelism < min(current[i].Parallelism, wanted[i].Parallelism) {
+				t.Fatalf("%s shrank so that another could grow", stage.Name)
+			}
+		}
+	}
+}
+
+func TestRestsGrowAndAreForgotten(t *testing.T) {
+	var s setbacks
+	var rests []time.Duration
+	now := time.Unix(0, 0)
+	for _, after := range []time.Duration{0, time.Second, time.Second, time.Hour} {
+		now = now.Add(after)
+		s.interrupted(now, "lead", "")
+		rests = append(rests, s.retryAt.Sub(now))
+	}
+	if want := []time.Duration{0, firstRest, 2 * firstRest, 0}; !slices.Equal(rests, want) {
+		t.Errorf("got %v, want %v", rests, want)
+	}
+}

@@ -73,7 +73,9 @@ func TestADirectoryKeepsToItsOwner(t *testing.T) {
 	_, ofRun := openMember(t, secret, Config{Name: "s1", Directory: running})
 	_, ofServer := Open(serving)
 	_, empty := Recover(t.TempDir())
-	for want, err := range map[string]error{`"s1"`: renamed, "tsalps run": ofRun, "to a server": ofServer, "no server's log": empty} {
+	for want, err := range map[string]error{
+		`"s1"`: renamed, "tsalps run": ofRun, "to a server": ofServer, "no server's log": empty,
+	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

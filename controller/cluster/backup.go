@@ -60,7 +60,9 @@ func (l *leader) backup(ctx context.Context, out io.Writer) error {
 
 // copyPipeline returns the pipeline with a checkpoint whose blobs are all in the archive.
 // It relies on a blob being deleted only after a checkpoint that does not need it is committed.
-func (l *leader) copyPipeline(ctx context.Context, blobs blob.Store, archive *tar.Writer, name string) (raftstore.Pipeline, error) {
+func (l *leader) copyPipeline(
+	ctx context.Context, blobs blob.Store, archive *tar.Writer, name string,
+) (raftstore.Pipeline, error) {
 	copied := map[string]bool{}
 	for range copyRounds {
 		record, err := l.find(name)

@@ -143,7 +143,9 @@ func (c *Controller) notLeader() error {
 }
 
 // asLeader runs a request once this server is sure that it leads. Its context ends with the term.
-func asLeader[T any](ctx context.Context, c *Controller, request func(context.Context, *leader) (T, error)) (answer T, err error) {
+func asLeader[T any](
+	ctx context.Context, c *Controller, request func(context.Context, *leader) (T, error),
+) (answer T, err error) {
 	l := c.leader.Load()
 	if l == nil {
 		return answer, c.notLeader()

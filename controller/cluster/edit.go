@@ -48,7 +48,9 @@ func carried(record raftstore.Pipeline, spec *pipeline.Spec, changes []pipeline.
 }
 
 // earlierStage finds the stage that one of this one's steps used to start.
-func earlierStage(stages []pipeline.StagePlan, specified *pipeline.Stage, earlierName map[string]string) (pipeline.StagePlan, bool) {
+func earlierStage(
+	stages []pipeline.StagePlan, specified *pipeline.Stage, earlierName map[string]string,
+) (pipeline.StagePlan, bool) {
 	for _, step := range specified.Steps {
 		if i := slices.IndexFunc(stages, func(s pipeline.StagePlan) bool { return s.Name == earlierName[step.Name] }); i >= 0 {
 			return stages[i], true
@@ -61,7 +63,8 @@ func earlierStage(stages []pipeline.StagePlan, specified *pipeline.Stage, earlie
 func checkAlone(spec *pipeline.Spec) error {
 	for _, step := range spec.Steps {
 		if read, reads := step.Operation.(*pipeline.Read); reads && read.URL == pipeline.StandardStream {
-			return refuse(ErrInvalid, "step %q of %q reads standard input, which a cluster does not have: use a file, tcp:// or tsalps run",
+			return refuse(ErrInvalid,
+				"step %q of %q reads standard input, which a cluster does not have: use a file, tcp:// or tsalps run",
 				step.Name, spec.Name)
 		}
 	}

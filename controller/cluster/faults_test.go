@@ -174,7 +174,8 @@ func TestABackupOfARunningPipelineIsWholeAndFences(t *testing.T) {
 	must(other.leader().Restore(t.Context(), &backup))(t)
 	status := other.await(raftstore.Running, 1000)
 	_, err := other.blobs.Get(t.Context(), other.job().From.Manifest, nil)
-	if errors.Is(err, fs.ErrNotExist) || other.job().From.Number != 2 || status.Stages[1].Parallelism != 3 || other.checkpoint(job, 3) {
+	if errors.Is(err, fs.ErrNotExist) || other.job().From.Number != 2 || status.Stages[1].Parallelism != 3 ||
+		other.checkpoint(job, 3) {
 		t.Errorf("it was restored as %+v from %+v (%v), or the old attempt can commit", status, other.job().From, err)
 	}
 }

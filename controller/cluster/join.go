@@ -90,9 +90,9 @@ func (l *leader) enrol(ctx context.Context, a applicant) (admission, error) {
 	defer l.enrolling.Unlock()
 	joiner := a.Server
 	known, found := l.findServer(joiner.Name)
-	if found && known.Address != joiner.Address && known.ID != l.store.Self().ID && l.answers(ctx, known) ||
-		found && known.ID == l.store.Self().ID && joiner != l.store.Self() {
-		return admission{Refusal: fmt.Sprintf("a server named %q is running at %s: choose another --name", known.Name, known.Address)}, nil
+	if found && known.Address != joiner.Address && l.answers(ctx, known) {
+		refusal := fmt.Sprintf("a server named %q is running at %s: choose another --name", known.Name, known.Address)
+		return admission{Refusal: refusal}, nil
 	}
 	if refusal, err := l.configure(ctx, a.Settings); refusal != "" || err != nil {
 		return admission{Refusal: refusal}, err
@@ -121,7 +121,7 @@ func (l *leader) configure(ctx context.Context, given raftstore.Settings) (refus
 		case next == current:
 			return nil
 		case next.Store != current.Store && (current.Store != "" || len(l.store.Export().Pipelines) > 0):
-			refusal = fmt.Sprintf("the cluster keeps its checkpoints in %s, not %s: leave out --store, or restore a backup into a new cluster",
+			refusal = fmt.Sprintf("the cluster keeps its checkpoints in %s, not %s: leave out --store, or start a new cluster",
 				cmp.Or(current.Store, "the servers' disks"), given.Store)
 			return nil
 		}

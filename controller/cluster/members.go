@@ -24,7 +24,8 @@ func (c *Controller) Members(ctx context.Context) (Members, error) {
 		needed := neededWorkers(state)
 		for _, w := range l.roster.fleet().workers {
 			status := WorkerStatus{
-				Name: w.Name, Address: w.Address, Zone: w.Zone, Rack: w.Rack, State: stateReady, Slots: w.Slots, Tasks: w.tasks, Cores: w.Cores,
+				Name: w.Name, Address: w.Address, Zone: w.Zone, Rack: w.Rack, State: stateReady,
+				Slots: w.Slots, Tasks: w.tasks, Cores: w.Cores,
 			}
 			switch {
 			case w.lost:
@@ -109,7 +110,7 @@ func (l *leader) removeServer(ctx context.Context, leaving raftstore.Server) err
 	case voters == 0:
 		return refuse(ErrConflict, "%s is the last server: a cluster needs one", leaving.Name)
 	case 2*running <= voters:
-		return refuse(ErrConflict, "without %s, only %d of %d servers would be running, which is no majority: remove the lost ones first",
+		return refuse(ErrConflict, "without %s, the %d of %d servers that run would be no majority: remove the lost ones first",
 			leaving.Name, running, voters)
 	case leaving.ID != l.store.Self().ID:
 		return l.store.Expel(leaving)

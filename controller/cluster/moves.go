@@ -15,43 +15,44 @@ import (
 // revision returns a pipeline as a request would have it, and the decisions to commit with it: none if nothing changes.
 type revision func(*pipeline.Spec, raftstore.Pipeline, fleet) (raftstore.Pipeline, []raftstore.Decision, error)
 
-// revise waits out a start or a recovery, commits a revision, and returns the pipeline once that is in force.
+// tryRevision commits a revision, unless the pipeline is starting, recovering or in doubt of a worker.
+func (l *leader) tryRevision(
+	ctx context.Context, name string, revise revision,
+) (record raftstore.Pipeline, done bool, err error) {
+	l.roster.probe(ctx) // The user may know of a loss that no heartbeat has shown yet.
+	err = l.exclusively(func() error {
+		if record, err = l.find(name); err != nil {
+			return err
+		}
+		workers := l.roster.fleet()
+		if done = (steady(record) || atRest(record)) && workers.answering(record.Crew); !done {
+			return ctx.Err()
+		}
+		spec, err := l.specOf(record)
+		if err != nil {
+			return err
+		}
+		var decisions []raftstore.Decision
+		if record, decisions, err = revise(spec, record, workers); err != nil || len(decisions) == 0 {
+			return err
+		}
+		return l.put(ctx, record, decisions...)
+	})
+	return record, done, err
+}
+
+// revise commits a revision as soon as it can, and returns the pipeline once that is in force.
 func (l *leader) revise(ctx context.Context, name string, revise revision) (raftstore.Pipeline, error) {
-	var record raftstore.Pipeline
-	for committed := false; !committed; {
-		l.roster.probe(ctx) // The user may know of a loss that no heartbeat has shown yet.
-		if err := l.exclusively(func() (err error) {
-			if record, err = l.find(name); err != nil {
-				return err
-			}
-			workers := l.roster.fleet()
-			if !steady(record) && !atRest(record) || !workers.answering(record.Crew) {
-				return nil
-			}
-			spec, err := l.specOf(record)
-			if err != nil {
-				return err
-			}
-			var decisions []raftstore.Decision
-			record, decisions, err = revise(spec, record, workers)
-			if committed = true; err != nil || len(decisions) == 0 {
-				return err
-			}
-			return l.put(ctx, record, decisions...)
-		}); err != nil {
-			return record, err
-		}
-		if !committed {
-			if pause(ctx, retryPause); ctx.Err() != nil {
-				return record, ctx.Err()
-			}
-		}
+	record, done, err := l.tryRevision(ctx, name, revise)
+	for !done && err == nil {
+		pause(ctx, retryPause)
+		record, done, err = l.tryRevision(ctx, name, revise)
 	}
-	if !record.Live() {
-		return record, nil
+	if err != nil || !record.Live() {
+		return record, err
 	}
 	epoch := record.Plan.Epoch
-	record, err := l.awaitPipeline(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || atRest(now) })
+	record, err = l.awaitPipeline(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || atRest(now) })
 	if err == nil && record.Phase == raftstore.Failed {
 		err = fmt.Errorf("%q failed before the change was in force: %s", name, record.Problem)
 	}
@@ -76,6 +77,8 @@ func (c *Controller) Rescale(ctx context.Context, name, step string, tasks int) 
 		outcome.Message = describePin(stage, tasks)
 		if !record.Live() {
 			outcome.Warning = outcomeOf(record).Message + ", so this holds from its next start"
+		} else if !sameStages(record.Plan.Stages, withPins(record.Plan.Stages, record.Pins)) {
+			outcome.Warning = "it has fewer tasks than are pinned, until there are slots for them"
 		}
 		return outcome, err
 	})
@@ -126,10 +129,12 @@ func (t *tender) pin(
 	if err != nil {
 		return record, nil, refuse(ErrConflict, "%w", err)
 	}
-	return replanned(record, stages, open), []raftstore.Decision{placing("rescale", describePin(stage.Name, tasks), before, stages)}, nil
+	decision := placing("rescale", describePin(stage.Name, tasks), before, stages)
+	return replanned(record, stages, open), []raftstore.Decision{decision}, nil
 }
 
-// Migrate moves a task, named as STAGE/NUMBER, and keeps it there for as long as both exist. It returns when its state has moved.
+// Migrate moves a task, named as STAGE/NUMBER, and keeps it there for as long as both exist.
+// It returns when its state has moved.
 func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (Outcome, error) {
 		outcome := Outcome{Message: fmt.Sprintf("%s is on %s", task, worker)}

@@ -47,7 +47,8 @@ func TestTheGap(t *testing.T) {
 	} {
 		var s situation
 		for _, name := range []string{"a", "b"} {
-			s.fleet.workers = append(s.fleet.workers, standing{Worker: transport.Worker{Name: name, Slots: 2}, health: health{heard: true}, tasks: 1})
+			worker := standing{Worker: transport.Worker{Name: name, Slots: 2}, health: health{heard: true}, tasks: 1}
+			s.fleet.workers = append(s.fleet.workers, worker)
 		}
 		s.record = settled(launched(s.record, []pipeline.StagePlan{{Parallelism: 2, Workers: []string{"a", "b"}}}, s.fleet))
 		s.report.State = transport.Running

@@ -18,6 +18,9 @@ import (
 // suspendTimeout is how long a job has for its last checkpoint. The next attempt then starts from the one before.
 const suspendTimeout = 30 * time.Second
 
+// mostRefusals is how often in a row a lead may fail to take a plan.
+const mostRefusals = 5
+
 // tender keeps one pipeline as the log wants it. Only its own goroutine uses the fields after seen.
 type tender struct {
 	*leader
@@ -40,6 +43,7 @@ type attempt struct {
 	number           uint64
 	started, advised bool
 	retiringSince    time.Time
+	refusals         int
 }
 
 func newTender(l *leader, record raftstore.Pipeline) *tender {
@@ -97,7 +101,7 @@ func (t *tender) turn(record raftstore.Pipeline) error {
 	case stepStart:
 		return t.start(calls, s, job, addresses)
 	case stepApply:
-		_, err = transport.Apply.Do(calls, t.node, addresses[record.Lead], transport.Replan{Job: job, Plan: record.Plan, Addresses: addresses})
+		return t.send(calls, s, transport.Replan{Job: job, Plan: record.Plan, Addresses: addresses})
 	case stepSuspend:
 		_, err = transport.Suspend.Do(calls, t.node, addresses[record.Lead], job)
 	case stepSettle:
@@ -129,8 +133,9 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 	s := &situation{record: record, fleet: t.roster.fleet(), joins: t.joins}
 	if record.Live() && s.fleet.missing(record.Crew) == "" {
 		lead, _ := s.fleet.find(record.Lead)
+		job := transport.Job{Pipeline: t.id, Attempt: record.Attempt}
 		var err error
-		if s.report, err = transport.Observe.Do(ctx, t.node, lead.Address, transport.Job{Pipeline: t.id, Attempt: record.Attempt}); err != nil {
+		if s.report, err = transport.Observe.Do(ctx, t.node, lead.Address, job); err != nil {
 			t.seen.complain(fmt.Sprintf("its lead %s does not report: %v", record.Lead, err))
 			t.roster.probe(t.term, record.Lead)
 		} else {
@@ -155,6 +160,18 @@ func (t *tender) start(ctx context.Context, s *situation, job transport.Job, add
 		return t.restart(s)
 	}
 	t.attempt.started = err == nil
+	return err
+}
+
+// send gives the lead its plan. If it keeps refusing, a new attempt takes the plan from the start.
+func (t *tender) send(ctx context.Context, s *situation, replan transport.Replan) error {
+	_, err := transport.Apply.Do(ctx, t.node, replan.Addresses[s.record.Lead], replan)
+	if err == nil {
+		t.attempt.refusals = 0
+	} else if t.attempt.refusals++; t.attempt.refusals >= mostRefusals {
+		s.report.Problem = fmt.Sprintf("%s would not take plan %d: %v", s.record.Lead, replan.Plan.Epoch, err)
+		return t.restart(s)
+	}
 	return err
 }
 

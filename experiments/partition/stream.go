@@ -74,7 +74,7 @@ func ReadWords(ctx context.Context, url string) (Stream, error) {
 
 func read(ctx context.Context, url string, keysOf func(chunk []byte, arena *record.Arena) record.Column) (Stream, error) {
 	const chunkBytes = 1 << 20
-	source, err := file.Open(&pipeline.Read{URL: url}, nil)
+	source, err := file.Open(&pipeline.Read{URL: url}, nil, connector.Resume{})
 	if err != nil {
 		return Stream{}, err
 	}

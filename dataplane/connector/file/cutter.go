@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -25,17 +26,30 @@ type cutter struct {
 	name string
 	// text returns bytes or an error, never both, and repeats an error that is final.
 	text textReader
-	// lines counts the lines delivered.
-	lines int64
+	// at is how far text has been delivered. goal, until it is reached, is how far an earlier attempt got.
+	at   bookmark
+	goal *bookmark
 	// held is read and not delivered. Its first searched bytes hold no newline.
 	held     bytes.Buffer
 	searched int
-	// overlong is set while the pieces of a line over the limit are delivered.
-	overlong bool
+	// ended is set once the last line has been given the newline that it lacked.
+	ended bool
 }
 
 func newCutter(name string, source io.Reader) *cutter {
 	return &cutter{name: name, text: textReader{source: source}}
+}
+
+// Cut yields the text of reader, which may block, in chunks of whole lines, until it ends or fails.
+// A chunk is valid until the next.
+func Cut(name string, reader io.Reader, buffer []byte) iter.Seq[connector.Chunk] {
+	return func(yield func(connector.Chunk) bool) {
+		for lines := newCutter(name, reader); ; {
+			if chunk, err := lines.cut(buffer); err != nil || !yield(chunk) {
+				return
+			}
+		}
+	}
 }
 
 // cut returns the next chunk, io.EOF, errNothingYet, or a failure that names the file.
@@ -46,9 +60,12 @@ func (c *cutter) cut(buffer []byte) (connector.Chunk, error) {
 			return chunk, nil
 		}
 		var err error
-		if c.overlong || c.held.Len() >= len(buffer) {
+		switch {
+		case c.goal != nil:
+			err = c.catchUp()
+		case c.at.Overlong || c.held.Len() >= len(buffer):
 			err = c.readAhead()
-		} else {
+		default:
 			var text []byte
 			if text, err = c.readInto(buffer); len(text) > 0 {
 				return c.chunk(text), nil
@@ -56,12 +73,13 @@ func (c *cutter) cut(buffer []byte) (connector.Chunk, error) {
 		}
 		switch {
 		case err == nil:
-		case errors.Is(err, io.EOF) && (c.held.Len() > 0 || c.overlong):
+		case errors.Is(err, io.EOF) && (c.held.Len() > 0 || c.at.Overlong):
 			c.held.WriteByte('\n')
+			c.ended = true
 		case errors.Is(err, io.EOF), errors.Is(err, errNothingYet):
 			return connector.Chunk{}, err
-		case c.lines > 0:
-			return connector.Chunk{}, fmt.Errorf("%w (after line %d)", cannot("read", c.name, err), c.lines)
+		case c.at.Lines > 0:
+			return connector.Chunk{}, fmt.Errorf("%w (after line %d)", cannot("read", c.name, err), c.at.Lines)
 		default:
 			return connector.Chunk{}, cannot("read", c.name, err)
 		}
@@ -102,30 +120,30 @@ func (c *cutter) cutHeld(buffer []byte) (connector.Chunk, bool) {
 	} else {
 		c.searched += newline
 	}
-	c.overlong = c.overlong || c.searched > connector.MaxLineBytes
+	c.at.Overlong = c.at.Overlong || c.searched > connector.MaxLineBytes
 	var size int
 	switch {
-	case c.overlong && c.searched >= pieceBytes:
+	case c.at.Overlong && c.searched >= pieceBytes:
 		size = pieceBytes
 	case newline < 0:
 		return connector.Chunk{}, false
-	case c.overlong || c.searched >= len(buffer):
+	case c.at.Overlong || c.searched >= len(buffer):
 		size = c.searched + 1
 	default:
 		size = bytes.LastIndexByte(held[:min(len(held), len(buffer))], '\n') + 1
 	}
 	c.searched = max(c.searched-size, 0)
 	chunk := c.chunk(connector.Place(buffer, c.held.Next(size)))
-	if c.overlong {
+	if c.at.Overlong {
 		chunk.Unreadable = fmt.Sprintf("the line is longer than %d MiB", connector.MaxLineBytes>>20)
-		c.overlong = chunk.Lines == 0
+		c.at.Overlong = chunk.Lines == 0
 	}
 	return chunk, true
 }
 
 func (c *cutter) chunk(text []byte) connector.Chunk {
 	lines := bytes.Count(text, []byte{'\n'})
-	chunk := connector.Chunk{Text: text, Lines: lines, Name: c.name, FirstLine: c.lines + 1, Arrival: time.Now()}
-	c.lines += int64(lines)
+	chunk := connector.Chunk{Text: text, Lines: lines, Name: c.name, FirstLine: c.at.Lines + 1, Arrival: time.Now()}
+	c.at.pass(text, lines)
 	return chunk
 }

@@ -66,7 +66,7 @@ func padded(size int) []byte { return make([]byte, size, size+record.Padding) }
 
 func open(tb testing.TB, read pipeline.Read) connector.Source {
 	tb.Helper()
-	source, err := Open(&read, nil)
+	source, err := Open(&read, nil, connector.Resume{})
 	must(tb, err)
 	tb.Cleanup(func() { must(tb, source.Close()) })
 	return source

@@ -48,8 +48,9 @@ type follower struct {
 	arrived float64
 }
 
-func follow(url string, skip func(path string) bool) (connector.Source, error) {
+func follow(url string, skip func(path string) bool, resume connector.Resume) (connector.Source, error) {
 	f := &follower{url: url, skip: skip, ticked: time.Now()}
+	f.failure = f.restore(resume)
 	if f.scan(); f.failure != nil {
 		return nil, errors.Join(f.failure, f.Close())
 	}
@@ -89,7 +90,7 @@ func (f *follower) poll(buffer []byte) (connector.Chunk, time.Duration, error) {
 	}
 	if len(f.news) > 0 {
 		chunk := f.news[0]
-		f.news = f.news[1:]
+		f.news, chunk.Text = f.news[1:], connector.Place(buffer, chunk.Text)
 		return chunk, 0, nil
 	}
 	pause := connector.Heartbeat

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tsalps/tsalps/pipeline"
 )
 
 // input is a file that a URL stands for.
@@ -22,6 +24,7 @@ func (i input) regular() bool { return i.info.Mode().IsRegular() }
 // nothing, the error is fs.ErrNotExist or errNoMatch. skip may be nil.
 func match(url string, skip func(path string) bool) ([]input, error) {
 	var paths []string
+	url = plainly(url)
 	info, err := os.Stat(url)
 	switch {
 	case err == nil && !info.IsDir():
@@ -58,6 +61,19 @@ func match(url string, skip func(path string) bool) ([]input, error) {
 		return nil, cannot("read", url, errNoMatch)
 	}
 	return inputs, nil
+}
+
+// plainly returns url without its escapes, if it has any and then names something.
+func plainly(url string) string {
+	if literal := pipeline.Literal(url); literal != url && !exists(url) && exists(literal) {
+		return literal
+	}
+	return url
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 var errNoMatch = errors.New("no file matches")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -15,7 +16,7 @@ func Overlap(reads []*pipeline.Read, outputs []string) error {
 	var targets []target
 	for _, url := range outputs {
 		info, err := os.Stat(url)
-		if url == pipeline.StandardStream || err == nil && isDevice(info) {
+		if url == pipeline.StandardStream || strings.HasPrefix(url, "tcp://") || err == nil && isDevice(info) {
 			continue
 		}
 		_, shared := descriptorOf(url)
@@ -33,7 +34,7 @@ func Overlap(reads []*pipeline.Read, outputs []string) error {
 				return err
 			}
 		}
-		if read.Generator == nil && read.URL != pipeline.StandardStream {
+		if read.Generator == nil && read.TCP == nil && read.URL != pipeline.StandardStream {
 			if err := checkInput(read.URL, read.Follow, targets); err != nil {
 				return err
 			}
@@ -92,11 +93,12 @@ func (t target) files(followed bool) []string {
 
 // wouldRead reports whether url would stand for the file at the resolved path, if there were one.
 func wouldRead(url, path string) bool {
+	url = plainly(url)
 	pattern := resolve(url)
-	if pattern == filepath.Dir(path) {
+	if pattern == filepath.Dir(path) || resolve(pipeline.Literal(url)) == filepath.Dir(path) {
 		return !isHidden(filepath.Base(path))
 	}
-	if _, err := os.Stat(url); err == nil || !isGlob(url) {
+	if exists(url) || !isGlob(url) {
 		return pattern == path
 	}
 	return wouldMatch(pattern, path)

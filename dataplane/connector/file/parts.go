@@ -7,73 +7,129 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"unicode"
 
+	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
 const (
-	// partInProgress can be one fixed name because the directory is locked.
 	partInProgress = ".part-in-progress"
 	partDigits     = 6
 )
 
-// parts writes a directory of part files, one for each commit that has rows.
+// parts publishes each stretch as the part file of its number. That is one rename of a
+// file whose name is never used again, so it happens once however many attempts try it.
 type parts struct {
-	// directory is open for the sake of its lock.
-	directory *os.File
-	format    pipeline.Format
-	// current is nil until the next part has rows.
-	current *os.File
-	// number is that of the last part published.
-	number int
+	*staged
+	format pipeline.Format
 	// superseded names an earlier run's parts, which go when this run first has something to show.
 	superseded []string
 }
 
-func createParts(url string, format pipeline.Format, existing Existing) (*parts, error) {
-	if err := os.MkdirAll(resolve(url), directoryMode); err != nil {
-		return nil, err
-	}
-	directory, err := claim(url, os.O_RDONLY, 0)
+func createParts(url string, format pipeline.Format, existing Existing, resume connector.Resume) (connector.Sink, error) {
+	work, err := openWorkspace(url, partInProgress, resume)
 	if err != nil {
 		return nil, err
 	}
-	p := &parts{directory: directory, format: format}
-	if err := p.prepare(existing); err != nil {
-		p.Abort()
-		return nil, err
+	p := &parts{staged: &staged{work: work}, format: format}
+	if err := p.start(p, existing, resume); err != nil || !work.resumable() {
+		return p.staged, err
 	}
-	return p, nil
+	if err = os.WriteFile(work.markPath(), nil, fileMode); err != nil {
+		p.Abort()
+	}
+	return p.staged, err
 }
 
-func (p *parts) prepare(existing Existing) error {
-	names, err := p.directory.Readdirnames(0)
+func (p *parts) prepare(existing Existing, resumed bool) error {
+	// The attempts of a pipeline share their lock, so one that is frozen keeps out only other runs.
+	kind := syscall.LOCK_EX
+	if p.work.resumable() {
+		kind = syscall.LOCK_SH
+	}
+	if !lock(p.work.directory, kind) {
+		return errBusy
+	}
+	names, err := p.work.names()
 	if err != nil {
 		return err
 	}
+	last := 0
 	for _, name := range names {
-		number := partNumber(name)
-		switch {
-		case number == 0:
-		case existing == Refuse:
-			return errors.New("it holds the part files of an earlier run; " +
-				"give tsalps run --overwrite to replace them or --append to add to them")
-		case existing == Replace:
+		last = max(last, partNumber(name))
+	}
+	switch {
+	case resumed && last > p.ledger.Last:
+		return fmt.Errorf("it holds part %d, and the checkpoint ends at part %d; move the later parts away", last, p.ledger.Last)
+	case resumed:
+		err = p.checkSealed()
+	case existing == Replace:
+		p.ledger.Superseded = last
+		if p.work.resumable() { // A frozen attempt may yet remove the old names, so they are not used again.
+			p.ledger.Last = last
+		}
+	case existing == Refuse && last > 0 && !p.work.isMarked():
+		return errors.New("it holds the part files of an earlier run; " +
+			"choose another directory, or give tsalps run --overwrite to replace them or --append to add to them")
+	default:
+		p.ledger.Last = last
+	}
+	for _, name := range names {
+		if number := partNumber(name); 0 < number && number <= p.ledger.Superseded {
 			p.superseded = append(p.superseded, name)
-		default:
-			p.number = max(p.number, number)
 		}
 	}
-	// This clears a killed run's leftover, and shows now and not at the first row that we may write here.
-	if err := p.remove(partInProgress); err != nil {
-		return err
-	}
-	if err := p.startPart(); err != nil {
-		return err
-	}
-	return p.discardPart()
+	return err
 }
+
+// checkSealed makes sure that the checkpoint's rows are here. In a directory that
+// has the pipeline's mark, a part that is missing was published and then taken by a reader.
+func (p *parts) checkSealed() error {
+	for _, s := range p.ledger.Sealed {
+		name := partName(s.Number, p.format)
+		if p.work.isMarked() || exists(p.work.pathOf(s)) {
+			continue
+		}
+		if info, err := os.Stat(p.work.path(name)); err != nil || info.Size() != s.Bytes {
+			return fmt.Errorf("the rows that the checkpoint has for %s are not there; every worker must see the same directory, "+
+				"and if you emptied it, create the file %q to go on", name, p.work.markPath())
+		}
+	}
+	return nil
+}
+
+func (p *parts) publish(s stretch) error {
+	// The old parts go first, so that a reader never sees two runs mixed.
+	if err := p.removeSuperseded(); err != nil {
+		return err
+	}
+	work, part := p.work.pathOf(s), p.work.path(partName(s.Number, p.format))
+	if exists(part) && exists(work) {
+		return fmt.Errorf("something else has written %q; move it away", part)
+	}
+	err := os.Rename(work, part)
+	if errors.Is(err, fs.ErrNotExist) && p.work.resumable() && (s.Attempt < p.work.attempt || exists(part)) {
+		return nil // Another attempt has published it.
+	}
+	return err
+}
+
+func (p *parts) removeSuperseded() error {
+	for _, name := range p.superseded {
+		if err := remove(p.work.path(name)); err != nil {
+			return err
+		}
+	}
+	p.superseded, p.ledger.Superseded = nil, 0
+	return nil
+}
+
+func (*parts) settle() error { return nil }
+
+// finish lets a run with no rows supersede the earlier one too.
+func (p *parts) finish() error { return p.removeSuperseded() }
 
 // partName sorts as number does: a letter before the digits says how many more than usual there are.
 func partName(number int, format pipeline.Format) string {
@@ -94,75 +150,4 @@ func partNumber(name string) int {
 		return 0
 	}
 	return number
-}
-
-// path does not clean the directory's name, which would change where a ".." after a link leads.
-func (p *parts) path(name string) string { return p.directory.Name() + name }
-
-func (p *parts) remove(name string) error {
-	if err := os.Remove(p.path(name)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-func (p *parts) startPart() (err error) {
-	p.current, err = os.OpenFile(p.path(partInProgress), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
-	return err
-}
-
-func (p *parts) discardPart() error {
-	if p.current == nil {
-		return nil
-	}
-	_ = p.current.Close() // Its content is not wanted.
-	p.current = nil
-	return p.remove(partInProgress)
-}
-
-func (p *parts) Write(lines []byte) error {
-	if p.current == nil {
-		if err := p.startPart(); err != nil {
-			return err
-		}
-	}
-	_, err := p.current.Write(lines)
-	return err
-}
-
-func (p *parts) Commit() error {
-	if p.current == nil {
-		return nil
-	}
-	if err := p.current.Close(); err != nil {
-		return err
-	}
-	// The old parts go first, so that a reader never sees two runs mixed.
-	if err := p.removeSuperseded(); err != nil {
-		return err
-	}
-	if err := os.Rename(p.path(partInProgress), p.path(partName(p.number+1, p.format))); err != nil {
-		return err
-	}
-	p.current = nil
-	p.number++
-	return nil
-}
-
-func (p *parts) removeSuperseded() error {
-	for _, name := range p.superseded {
-		if err := p.remove(name); err != nil {
-			return err
-		}
-	}
-	p.superseded = nil
-	return nil
-}
-
-// Close follows a Commit, which guardedSink sees to. A run with no rows supersedes the earlier one too.
-func (p *parts) Close() error { return errors.Join(p.removeSuperseded(), p.directory.Close()) }
-
-func (p *parts) Abort() {
-	_ = p.discardPart() // The next run clears what cannot be removed now.
-	_ = p.directory.Close()
 }

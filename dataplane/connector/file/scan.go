@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -18,7 +19,7 @@ const (
 )
 
 // identity stays with a file when it is renamed. No other file can get it while this one is open.
-type identity struct{ device, inode uint64 }
+type identity struct{ Device, Inode uint64 }
 
 func identityOf(info fs.FileInfo) identity {
 	stat := info.Sys().(*syscall.Stat_t)
@@ -35,9 +36,18 @@ func (f *follower) scan() {
 	f.nextScan = began.Add(max(scanInterval, scanShare*time.Since(began)))
 }
 
+// match returns the regular files that url stands for, which need not be any.
+func (f *follower) match(url string) ([]input, error) {
+	inputs, err := match(url, f.skip)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoMatch) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(inputs, func(in input) bool { return !in.regular() }), err
+}
+
 func (f *follower) reconcile() error {
-	inputs, err := match(f.url, f.skip)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errNoMatch) {
+	inputs, err := f.match(f.url)
+	if err != nil {
 		return err
 	}
 	known := make(map[identity]*tail, len(f.tails))
@@ -47,7 +57,7 @@ func (f *follower) reconcile() error {
 	matched := make(map[identity]bool, len(inputs))
 	for _, in := range inputs {
 		id := identityOf(in.info)
-		if matched[id] || !in.regular() {
+		if matched[id] {
 			continue
 		}
 		matched[id] = true
@@ -69,20 +79,29 @@ func (f *follower) reconcile() error {
 
 // add starts to follow a file, unless it has moved since it was matched: the next scan finds it then.
 func (f *follower) add(in input) error {
+	t, err := openTail(in)
+	if t != nil {
+		t.partition, t.heard = f.partitions, f.clock
+		f.measure(t, in.info.Size())
+		f.partitions++
+		f.tails = append(f.tails, t)
+		f.news = append(f.news, connector.Chunk{Name: in.path, Partition: t.partition, News: connector.Found})
+	}
+	return err
+}
+
+// openTail returns nil for a file that has moved since it was matched.
+func openTail(in input) (*tail, error) {
 	opened, err := os.Open(in.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return nil, nil
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	if info, err := opened.Stat(); err != nil || !os.SameFile(info, in.info) {
-		return errors.Join(err, opened.Close())
+		return nil, errors.Join(err, opened.Close())
 	}
-	t := &tail{file: opened, identity: identityOf(in.info), partition: f.partitions, heard: f.clock}
+	t := &tail{file: opened, identity: identityOf(in.info)}
 	t.rewind(in.path)
-	f.measure(t, in.info.Size())
-	f.partitions++
-	f.tails = append(f.tails, t)
-	f.news = append(f.news, connector.Chunk{Name: in.path, Partition: t.partition, News: connector.Found})
-	return nil
+	return t, nil
 }

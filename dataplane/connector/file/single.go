@@ -11,24 +11,24 @@ import (
 	"syscall"
 )
 
-// single writes one file.
+// single writes a device, or the one file of a run that takes no checkpoints.
 type single struct {
 	file *os.File
-	// compressor is nil for a plain file. Every commit ends a member, so what is committed is a whole archive.
+	// compressor is nil for a plain file. Every seal ends a member, so what is committed is a whole archive.
 	compressor compressor
-	// dirty is set while there is something to commit.
-	dirty bool
+	// dirty is set while there are rows to seal, and filled once any have been sealed.
+	dirty, filled bool
 	// target is the name that file takes at the first commit. It is empty once file is in its place.
 	target string
 	// earlier is the file at target, kept open so that it stays locked until it is replaced.
 	earlier *os.File
 	// device is set for what cannot take back a write. Any other file is cut back to committed by Abort.
-	device    bool
-	committed int64
+	device            bool
+	sealed, committed int64
 }
 
 func createSingle(url string, existing Existing) (*single, error) {
-	s := &single{dirty: true}
+	s := &single{}
 	info, err := os.Stat(url)
 	switch descriptor, inherited := descriptorOf(url); {
 	case inherited:
@@ -98,7 +98,7 @@ func (s *single) stage(target string, earlier fs.FileInfo) (err error) {
 		}
 		mode = earlier.Mode().Perm()
 	}
-	work := directory + "." + name + ".in-progress"
+	work := directory + workPrefix(name)
 	if err := removeLeftover(work); err != nil {
 		return err
 	}
@@ -113,6 +113,8 @@ func (s *single) stage(target string, earlier fs.FileInfo) (err error) {
 	}
 	return nil
 }
+
+func workPrefix(name string) string { return "." + name + ".in-progress" }
 
 // removeLeftover removes the work file of a run that was killed, and fails if the run lives.
 func removeLeftover(work string) error {
@@ -135,15 +137,22 @@ func (s *single) extend(path string) error {
 	if err != nil {
 		return errors.Join(err, opened.Close())
 	}
-	s.file, s.committed = opened, size
-	if size == 0 || compressionOf(path) != uncompressed {
-		return nil
+	s.file, s.sealed, s.committed = opened, size, size
+	if endsOpen(path, size) {
+		return s.Write([]byte{'\n'})
+	}
+	return nil
+}
+
+// endsOpen reports whether a plain file of this size lacks its last newline.
+func endsOpen(path string, size int64) bool {
+	opened, err := os.Open(path)
+	if err != nil {
+		return false
 	}
 	var last [1]byte
-	if _, err = opened.ReadAt(last[:], size-1); err == nil && last[0] != '\n' {
-		_, err = opened.WriteString("\n")
-	}
-	return err
+	_, err = opened.ReadAt(last[:], size-1)
+	return errors.Join(err, opened.Close()) == nil && last[0] != '\n' && compressionOf(path) == uncompressed
 }
 
 func (s *single) Write(lines []byte) (err error) {
@@ -156,28 +165,35 @@ func (s *single) Write(lines []byte) (err error) {
 	return err
 }
 
-func (s *single) Commit() error {
+func (s *single) Seal() ([]byte, error) {
 	if !s.dirty {
-		return nil
+		return nil, nil
 	}
 	if s.compressor != nil {
 		if err := s.compressor.Close(); err != nil {
-			return err
+			return nil, err
 		}
 		s.compressor.Reset(s.file)
 	}
 	info, err := s.file.Stat()
-	if err != nil {
-		return err
+	if err == nil {
+		s.sealed, s.dirty, s.filled = info.Size(), false, true
 	}
-	if s.target != "" {
+	return nil, err
+}
+
+// Sync has nothing to do: only a device is written this way under checkpoints.
+func (*single) Sync() error { return nil }
+
+func (s *single) Commit() error {
+	if s.target != "" && s.filled {
 		if err := os.Rename(s.file.Name(), s.target); err != nil {
 			return err
 		}
 		s.target = ""
 		s.releaseEarlier()
 	}
-	s.committed, s.dirty = info.Size(), false
+	s.committed = s.sealed
 	return nil
 }
 
@@ -188,8 +204,17 @@ func (s *single) releaseEarlier() {
 	}
 }
 
-// Close follows a Commit, which guardedSink sees to.
-func (s *single) Close() error { return s.file.Close() }
+// Close gives a run with no rows its output too: an empty file, or an empty archive.
+func (s *single) Close() error {
+	s.dirty = s.dirty || !s.filled
+	if _, err := s.Seal(); err != nil {
+		return err
+	}
+	if err := s.Commit(); err != nil {
+		return err
+	}
+	return s.file.Close()
+}
 
 // Abort does what it can: the run has failed already, and has its own error to tell.
 func (s *single) Abort() {
@@ -199,7 +224,7 @@ func (s *single) Abort() {
 		return
 	case s.target != "":
 		_ = os.Remove(s.file.Name())
-	case s.dirty && !s.device:
+	case (s.dirty || s.sealed > s.committed) && !s.device:
 		_ = s.file.Truncate(s.committed)
 	}
 	_ = s.file.Close()

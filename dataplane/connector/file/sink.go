@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -31,12 +32,16 @@ const (
 )
 
 // Create returns a sink for a file or, if url ends in a slash, for a directory of part files.
-func Create(url string, format pipeline.Format, existing Existing) (connector.Sink, error) {
+// It first publishes what the checkpoint in resume had sealed.
+func Create(url string, format pipeline.Format, existing Existing, resume connector.Resume) (connector.Sink, error) {
 	var sink connector.Sink
 	var err error
-	if isDirectoryURL(url) {
-		sink, err = createParts(url, format, existing)
-	} else {
+	switch {
+	case isDirectoryURL(url):
+		sink, err = createParts(url, format, existing, resume)
+	case resume.Pipeline != "" && canStage(url):
+		sink, err = createSpliced(url, existing, resume)
+	default:
 		sink, err = createSingle(url, existing)
 	}
 	if err != nil {
@@ -49,57 +54,71 @@ func isDirectoryURL(url string) bool { return strings.HasSuffix(url, "/") }
 
 // Writer returns a sink that writes at once, and never closes writer.
 func Writer(name string, writer io.Writer) connector.Sink {
-	return &guardedSink{name: name, sink: writerSink{writer}}
+	return &guardedSink{name: name, sink: writerSink{writer: writer}}
 }
 
-type writerSink struct{ writer io.Writer }
+type writerSink struct {
+	connector.Immediate
+	writer io.Writer
+}
 
 func (w writerSink) Write(lines []byte) error {
 	_, err := w.writer.Write(lines)
 	return err
 }
 
-func (writerSink) Commit() error { return nil }
-func (writerSink) Close() error  { return nil }
-func (writerSink) Abort()        {}
+func (writerSink) Close() error { return nil }
+func (writerSink) Abort()       {}
 
 // guardedSink puts the user's name for a sink into its errors. After one it
 // commits nothing more, since a failed write may have left half a line.
 type guardedSink struct {
-	name    string
-	sink    connector.Sink
-	failure error
+	name string
+	sink connector.Sink
+	// failure is atomic because Sync may overlap with Write.
+	failure atomic.Pointer[error]
+}
+
+// guard makes a call unless an earlier one has failed.
+func (g *guardedSink) guard(call func() error) error {
+	if failure := g.failure.Load(); failure != nil {
+		return *failure
+	}
+	if err := call(); err != nil {
+		failure := cannot("write", g.name, err)
+		g.failure.Store(&failure)
+		return failure
+	}
+	return nil
 }
 
 func (g *guardedSink) Write(lines []byte) error {
-	if g.failure != nil || len(lines) == 0 {
-		return g.failure
-	}
-	return g.note(g.sink.Write(lines))
+	return g.guard(func() error {
+		if len(lines) == 0 {
+			return nil
+		}
+		return g.sink.Write(lines)
+	})
 }
 
-func (g *guardedSink) Commit() error {
-	if g.failure != nil {
-		return g.failure
-	}
-	return g.note(g.sink.Commit())
+func (g *guardedSink) Seal() (state []byte, err error) {
+	err = g.guard(func() (err error) {
+		state, err = g.sink.Seal()
+		return err
+	})
+	return state, err
 }
+
+func (g *guardedSink) Sync() error   { return g.guard(g.sink.Sync) }
+func (g *guardedSink) Commit() error { return g.guard(g.sink.Commit) }
+func (g *guardedSink) Abort()        { g.sink.Abort() }
 
 func (g *guardedSink) Close() error {
-	if err := g.Commit(); err != nil {
-		g.Abort()
-		return err
-	}
-	return g.note(g.sink.Close())
-}
-
-func (g *guardedSink) Abort() { g.sink.Abort() }
-
-func (g *guardedSink) note(err error) error {
+	err := g.guard(g.sink.Close)
 	if err != nil {
-		g.failure = cannot("write", g.name, err)
+		g.Abort()
 	}
-	return g.failure
+	return err
 }
 
 var errBusy = errors.New("another run is writing it; wait for that run or choose another path")
@@ -111,8 +130,7 @@ func claim(path string, flags int, mode fs.FileMode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Any other failure means a file system without locks, which is still worth writing to.
-	if err := syscall.Flock(int(opened.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	if !lock(opened, syscall.LOCK_EX) {
 		return nil, errors.Join(errBusy, opened.Close())
 	}
 	// The run that held the lock a moment ago may have renamed or removed the file.
@@ -120,6 +138,11 @@ func claim(path string, flags int, mode fs.FileMode) (*os.File, error) {
 		return nil, errors.Join(errBusy, opened.Close())
 	}
 	return opened, nil
+}
+
+// lock reports false if another holds a lock in the way. A file system without locks is still worth writing to.
+func lock(file *os.File, kind int) bool {
+	return !errors.Is(syscall.Flock(int(file.Fd()), kind|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
 // isFile reports whether path leads to the file that info describes.

@@ -14,7 +14,7 @@ import (
 
 func create(t *testing.T, url string, existing Existing) connector.Sink {
 	t.Helper()
-	sink, err := Create(url, pipeline.JSON, existing)
+	sink, err := Create(url, pipeline.JSON, existing, connector.Resume{})
 	must(t, err)
 	return sink
 }
@@ -47,10 +47,10 @@ func TestPartsShowOnlyWhatIsCommitted(t *testing.T) {
 	sink := create(t, "out/", Refuse)
 	write(t, sink, "a\n")
 	wantText(t, readAll(t, "out"), "")
-	must(t, errors.Join(sink.Commit(), sink.Commit()))
+	must(t, errors.Join(commit(sink), commit(sink)))
 	write(t, sink, "b\n")
 	wantText(t, readAll(t, "out"), "a\n")
-	_, err := Create("out/", pipeline.JSON, Append)
+	_, err := Create("out/", pipeline.JSON, Append, connector.Resume{})
 	wantError(t, err, `"out/"`, "another run")
 	sink.Abort()
 	wantNames(t, "out", "part-000001.jsonl")
@@ -58,13 +58,13 @@ func TestPartsShowOnlyWhatIsCommitted(t *testing.T) {
 
 func TestPartsOfAnEarlierRun(t *testing.T) {
 	inScratch(t, "out/part-999999.txt", "old\n", "out/part-notes.txt", "")
-	_, err := Create("out/", pipeline.JSON, Refuse)
+	_, err := Create("out/", pipeline.JSON, Refuse, connector.Resume{})
 	wantError(t, err, `"out/"`, "--overwrite", "--append")
 
 	run(t, "out/", Append, "a\n")
 	run(t, "out/", Append, "b\n")
 	sink := create(t, "out/", Replace)
-	must(t, sink.Commit())
+	must(t, commit(sink))
 	write(t, sink, "failed\n")
 	sink.Abort()
 	wantText(t, readAll(t, "out"), "old\na\nb\n")
@@ -92,10 +92,10 @@ func TestSingleFileIsWholeAtEveryCommit(t *testing.T) {
 		save(t, "new/."+name+".in-progress", "of a killed run\n")
 		sink = create(t, url, Replace)
 		for _, existing := range []Existing{Replace, Append} {
-			_, err := Create(url, pipeline.JSON, existing)
+			_, err := Create(url, pipeline.JSON, existing, connector.Resume{})
 			wantError(t, err, url, "another run")
 			write(t, sink, "a\n")
-			must(t, sink.Commit())
+			must(t, commit(sink))
 		}
 		write(t, sink, numbered(30_000))
 		sink.Abort()
@@ -139,7 +139,7 @@ func TestFailuresNameThePathAndTheCause(t *testing.T) {
 	for url, want := range map[string]string{
 		"directory": `write "directory/"`, "directory/file/": "not a directory", "directory/file/out": "not a directory",
 	} {
-		_, err := Create(url, pipeline.JSON, Refuse)
+		_, err := Create(url, pipeline.JSON, Refuse, connector.Resume{})
 		wantError(t, err, url, want)
 	}
 
@@ -157,4 +157,11 @@ func TestFailuresNameThePathAndTheCause(t *testing.T) {
 	sink := create(t, "/dev/full", Refuse)
 	wantError(t, sink.Write([]byte("a\n")), "/dev/full", "no space left")
 	wantError(t, sink.Close(), "no space left")
+}
+
+func commit(sink connector.Sink) error {
+	if _, err := sink.Seal(); err != nil {
+		return err
+	}
+	return sink.Commit()
 }

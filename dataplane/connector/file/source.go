@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 	"sync/atomic"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -15,11 +14,11 @@ import (
 
 // Open returns a source of the file, directory or glob at read.URL. It leaves
 // out the files of a directory or glob for which skip, which may be nil, is true.
-func Open(read *pipeline.Read, skip func(path string) bool) (connector.Source, error) {
+func Open(read *pipeline.Read, skip func(path string) bool, resume connector.Resume) (connector.Source, error) {
 	inputs, err := match(read.URL, skip)
 	// A pipe that is named outright is as live as it can be already.
 	if read.Follow && (len(inputs) != 1 || inputs[0].regular() || inputs[0].path != read.URL) {
-		return follow(read.URL, skip)
+		return follow(read.URL, skip, resume)
 	}
 	if err != nil {
 		return nil, err
@@ -28,6 +27,9 @@ func Open(read *pipeline.Read, skip func(path string) bool) (connector.Source, e
 	for _, in := range inputs {
 		s.size += in.info.Size()
 		s.piped = s.piped || !in.regular()
+	}
+	if err := s.restore(read.URL, resume); err != nil {
+		return nil, err
 	}
 	s.backlog.Store(s.estimate())
 	return s, nil
@@ -43,6 +45,10 @@ type sequence struct {
 	// next is the position in inputs of the file that lines cuts or, if that is nil, will cut.
 	next  int
 	lines *cutter
+	// finished holds a hash of the path of each file before next.
+	finished []byte
+	// goal is where an earlier attempt left the next file, until that is started.
+	goal bookmark
 	// plain is the open file when it is read directly. All others come through feed.
 	plain *os.File
 	feed  *feed
@@ -62,7 +68,7 @@ func (s *sequence) Read(ctx context.Context, buffer []byte) (connector.Chunk, er
 				s.backlog.Store(0)
 				return connector.Chunk{}, io.EOF
 			}
-			s.next, s.progress = 0, density{}
+			s.next, s.progress, s.finished = 0, density{}, s.finished[:0]
 		}
 		current := s.inputs[s.next]
 		if err := ctx.Err(); err != nil && (current.regular() || s.lines == nil) {
@@ -98,9 +104,15 @@ func (s *sequence) cut(ctx context.Context, current input, buffer []byte) (conne
 func (s *sequence) startFile(current input) error {
 	if !current.direct() {
 		if s.feed == nil {
-			s.feed = startFeed(s.produce)
+			first := s.next
+			s.feed = startFeed(func(ctx context.Context, f *feed) { s.produce(ctx, f, first) })
 		}
 		s.lines = newCutter(current.path, s.feed)
+		if current.regular() {
+			s.lines.aim(s.goal)
+		} else {
+			s.lines.at.Lines = s.goal.Lines
+		}
 		return nil
 	}
 	plain, err := os.Open(current.path)
@@ -108,6 +120,11 @@ func (s *sequence) startFile(current input) error {
 		return cannot("read", current.path, err)
 	}
 	s.plain, s.lines = plain, newCutter(current.path, &countingReader{plain, &s.progress.bytes})
+	offset := s.lines.leap(plain, s.goal)
+	s.progress.bytes += offset
+	if _, err := plain.Seek(offset, io.SeekStart); err != nil {
+		return cannot("read", current.path, err)
+	}
 	return nil
 }
 
@@ -117,17 +134,17 @@ func (s *sequence) finishFile() {
 	} else {
 		s.feed.nextFile()
 	}
-	s.plain, s.lines = nil, nil
+	s.plain, s.lines, s.goal = nil, nil, bookmark{}
+	s.finished = appendHash(s.finished, s.inputs[s.next].path)
 	s.next++
 }
 
 // produce feeds the archives and pipes, in the order in which Read comes to them.
-func (s *sequence) produce(ctx context.Context, f *feed) {
-	inputs := slices.DeleteFunc(slices.Clone(s.inputs), input.direct)
+func (s *sequence) produce(ctx context.Context, f *feed, first int) {
 	var archives decompressor
-	for again := true; again; again = s.loop {
-		for _, in := range inputs {
-			if !pumpFile(ctx, f, in, &archives) {
+	for again := true; again; again, first = s.loop, 0 {
+		for _, in := range s.inputs[first:] {
+			if !in.direct() && !pumpFile(ctx, f, in, &archives) {
 				return
 			}
 		}

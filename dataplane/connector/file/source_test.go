@@ -99,10 +99,10 @@ func TestWhatAURLStandsFor(t *testing.T) {
 	for url, want := range map[string]string{
 		"missing": "no such file", "*.json": "no file matches", "deep": `"deep/*/*"`, "deep/*": `"deep/*/*"`, "[": "syntax error",
 	} {
-		_, err := Open(&pipeline.Read{URL: url}, nil)
+		_, err := Open(&pipeline.Read{URL: url}, nil, connector.Resume{})
 		wantError(t, err, url, want)
 	}
-	source, err := Open(&pipeline.Read{URL: "d/*"}, func(path string) bool { return path == "d/a.txt" })
+	source, err := Open(&pipeline.Read{URL: "d/*"}, func(path string) bool { return path == "d/a.txt" }, connector.Resume{})
 	must(t, err)
 	got, err := drain(t, source, usualSize)
 	must(t, err)
@@ -243,7 +243,7 @@ func BenchmarkRead(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			buffer := padded(256 << 10)
 			for b.Loop() {
-				source, err := Open(&pipeline.Read{URL: url}, nil)
+				source, err := Open(&pipeline.Read{URL: url}, nil, connector.Resume{})
 				must(b, err)
 				for err == nil {
 					_, err = source.Read(b.Context(), buffer)

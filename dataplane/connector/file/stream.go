@@ -15,6 +15,7 @@ func Stream(name string, reader io.Reader) connector.Source {
 }
 
 type stream struct {
+	connector.Unpositioned
 	name   string
 	reader io.Reader
 	// feed starts at the first Read, so a run that fails to start takes nothing from the pipe.

@@ -4,6 +4,7 @@ package generate
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"sync/atomic"
@@ -20,7 +21,7 @@ type author interface {
 }
 
 // New returns the source that generator describes.
-func New(generator *pipeline.Generator) connector.Source {
+func New(generator *pipeline.Generator, resume connector.Resume) (connector.Source, error) {
 	s := &source{generator: generator, name: "generate://" + generator.Kind, timetable: unpaced{}}
 	if generator.Kind == "reddit" {
 		comments := newComments(generator, &s.random)
@@ -29,8 +30,11 @@ func New(generator *pipeline.Generator) connector.Source {
 		s.keys = newKeys(generator, generator.Keys)
 		s.author = &prose{words: s.keys, random: &s.random}
 	}
+	if err := s.restore(resume); err != nil {
+		return nil, fmt.Errorf("cannot resume %s: %w", s.name, err)
+	}
 	s.backlog.Store(s.left())
-	return s
+	return s, nil
 }
 
 type source struct {
@@ -63,7 +67,7 @@ func (s *source) left() int64 {
 	if s.generator.Count == 0 || s.loop {
 		return connector.EndlessBacklog
 	}
-	return s.generator.Count - s.delivered
+	return max(s.generator.Count-s.delivered, 0)
 }
 
 func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
@@ -95,12 +99,12 @@ func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 }
 
 func (s *source) makeLine() {
-	switch s.index {
-	case 0, s.generator.Count:
+	switch count := s.generator.Count; {
+	case s.index == 0, count > 0 && s.index >= count:
 		s.index, s.nextShift = 0, s.generator.Shift
 		s.random.Seed(s.generator.Seed, 0x9e3779b97f4a7c15)
 		s.keys.offset = 0
-	case s.nextShift:
+	case s.index == s.nextShift:
 		s.nextShift += s.generator.Shift
 		s.keys.shift()
 	}

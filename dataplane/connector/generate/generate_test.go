@@ -10,12 +10,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
+func opened(tb testing.TB, generator pipeline.Generator, state []byte) connector.Source {
+	tb.Helper()
+	source, err := New(&generator, connector.Resume{State: state})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return source
+}
+
 func generated(t *testing.T, generator pipeline.Generator, bufferSize int) []string {
 	t.Helper()
-	source, buffer := New(&generator), make([]byte, bufferSize)
+	source, buffer := opened(t, generator, nil), make([]byte, bufferSize)
 	var lines []string
 	for {
 		if backlog := source.Demand().Backlog; backlog != generator.Count-int64(len(lines)) {
@@ -105,10 +115,31 @@ func TestZipfMatchesTheLaw(t *testing.T) {
 	}
 }
 
+func TestResumingAfterEveryChunkChangesNothing(t *testing.T) {
+	for _, kind := range []string{"text", "reddit"} {
+		generator := pipeline.Generator{Kind: kind, Count: 1200, Keys: 100, Skew: 1, Shift: 70, Seed: 3}
+		var state, text []byte
+		for {
+			source := opened(t, generator, state)
+			chunk, err := source.Read(t.Context(), make([]byte, 3000))
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if state, err = source.Position(); err != nil || chunk.FirstLine != int64(strings.Count(string(text), "\n")+1) {
+				t.Fatalf("line %d, %v", chunk.FirstLine, err)
+			}
+			text = append(text, chunk.Text...)
+		}
+		if string(text) != strings.Join(generated(t, generator, 1<<16), "\n")+"\n" {
+			t.Errorf("%s differs after resuming", kind)
+		}
+	}
+}
+
 func BenchmarkGenerate(b *testing.B) {
 	for _, kind := range []string{"text", "reddit"} {
 		b.Run(kind, func(b *testing.B) {
-			source, buffer := New(&pipeline.Generator{Kind: kind, Keys: 50_000, Skew: 1}), make([]byte, 64<<10)
+			source, buffer := opened(b, pipeline.Generator{Kind: kind, Keys: 50_000, Skew: 1}, nil), make([]byte, 64<<10)
 			lines := 0
 			for b.Loop() {
 				chunk, _ := source.Read(b.Context(), buffer)

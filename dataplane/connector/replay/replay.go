@@ -4,9 +4,9 @@
 package replay
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -18,17 +18,27 @@ import (
 // tick is how often a reader that keeps up is handed what has become due.
 const tick = time.Millisecond
 
-// Pace returns source on the schedule of replay, which starts at the first
-// Read. Closing the result closes source; an error leaves it open.
-func Pace(source connector.Source, replay *pipeline.Replay) (connector.Source, error) {
+// Open returns the source that open gives, on the schedule of replay, which starts at the first Read.
+func Open(replay *pipeline.Replay, resume connector.Resume, open func(connector.Resume) (connector.Source, error)) (connector.Source, error) {
 	schedule, err := newSchedule(replay)
 	if err != nil {
 		return nil, err
 	}
+	var saved position
+	if err := resume.Decode(positionFormat, &saved); err != nil {
+		return nil, fmt.Errorf("cannot resume a replay: %w", err)
+	}
+	resume.State = saved.Source
+	source, err := open(resume)
+	if err != nil {
+		return nil, err
+	}
+	p := &pacer{source: source, schedule: schedule}
+	p.restore(saved, time.Now())
 	if synthetic, ok := source.(connector.Synthetic); ok {
 		synthetic.Replay(schedule, replay.Loop)
 	}
-	return &pacer{source: source, schedule: schedule}, nil
+	return p, nil
 }
 
 type pacer struct {
@@ -45,6 +55,8 @@ type pacer struct {
 	schedule *schedule
 	// available counts the records that source has or had, as far as it can tell.
 	delivered, available, arrived int64
+	// earlier is how many had arrived before this attempt, which are no part of its load.
+	earlier int64
 }
 
 func (p *pacer) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
@@ -134,39 +146,13 @@ func (p *pacer) nothing() connector.Chunk {
 
 // deliver returns as many held lines as are due and fit.
 func (p *pacer) deliver(buffer []byte) connector.Chunk {
-	chunk := p.held
-	if due := p.due - p.delivered; chunk.Unreadable == "" && (due < int64(chunk.Lines) || len(chunk.Text) > len(buffer)) {
-		chunk.Text, chunk.Lines = firstLines(chunk.Text, int(min(due, int64(chunk.Lines))), len(buffer))
-	}
-	p.held.Text = p.held.Text[len(chunk.Text):]
-	p.held.Lines -= chunk.Lines
-	p.held.FirstLine += int64(chunk.Lines)
-	chunk.Text = connector.Place(buffer, chunk.Text)
+	chunk := p.held.Take(buffer, int(min(p.due-p.delivered, int64(p.held.Lines))))
 	chunk.Arrival, chunk.Partition = p.schedule.Arrival(p.delivered), 0
 
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.delivered += int64(chunk.Lines)
 	return chunk
-}
-
-// firstLines returns at least one line of text, and at most most lines in room bytes.
-func firstLines(text []byte, most, room int) ([]byte, int) {
-	const stride = 512
-	size := bytes.IndexByte(text, '\n') + 1
-	text = text[:max(size, bytes.LastIndexByte(text[:min(room, len(text))], '\n')+1)]
-	lines := 1
-	for size+stride < len(text) {
-		more := bytes.Count(text[size:size+stride], []byte{'\n'})
-		if lines+more >= most {
-			break
-		}
-		size, lines = size+stride, lines+more
-	}
-	for ; lines < most && size < len(text); lines++ {
-		size += bytes.IndexByte(text[size:], '\n') + 1
-	}
-	return text[:size], lines
 }
 
 func (p *pacer) Demand() connector.Demand {
@@ -178,7 +164,7 @@ func (p *pacer) Demand() connector.Demand {
 	arrived := max(min(p.schedule.Arrived(time.Now()), p.available), p.delivered)
 	// A file's estimate of its length may shrink, but a count of arrivals may not.
 	p.arrived = max(p.arrived, arrived)
-	return connector.Demand{Arrived: p.arrived, Backlog: arrived - p.delivered}
+	return connector.Demand{Arrived: p.arrived - p.earlier, Backlog: arrived - p.delivered}
 }
 
 func (p *pacer) Close() error { return p.source.Close() }

@@ -31,7 +31,7 @@ func saved(t *testing.T, text string) string {
 
 func paced(tb testing.TB, source connector.Source, replay pipeline.Replay) connector.Source {
 	tb.Helper()
-	source, err := Pace(source, &replay)
+	source, err := Open(&replay, connector.Resume{}, func(connector.Resume) (connector.Source, error) { return source, nil })
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -39,7 +39,8 @@ func paced(tb testing.TB, source connector.Source, replay pipeline.Replay) conne
 }
 
 func generator(kind string, count int64) connector.Source {
-	return generate.New(&pipeline.Generator{Kind: kind, Count: count, Keys: 1000, Skew: 1})
+	source, _ := generate.New(&pipeline.Generator{Kind: kind, Count: count, Keys: 1000, Skew: 1}, connector.Resume{}) // Only a state can fail.
+	return source
 }
 
 // drain hands each chunk with text to use, until source ends.
@@ -109,7 +110,7 @@ func TestRecordsArriveAlongTheTraceHoweverTheyAreRead(t *testing.T) {
 func TestEndsWithItsInput(t *testing.T) {
 	path := saved(t, "a\n"+strings.Repeat("x", connector.MaxLineBytes+1)+"\nb\n")
 	synctest.Test(t, func(t *testing.T) {
-		input, err := file.Open(&pipeline.Read{URL: path}, nil)
+		input, err := file.Open(&pipeline.Read{URL: path}, nil, connector.Resume{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -167,7 +168,7 @@ func TestUselessTracesAreRefused(t *testing.T) {
 		"over a century":   {Trace: saved(t, "1\n1\n"), Step: forever},
 		"no such file":     {Trace: filepath.Join(t.TempDir(), "missing.csv"), Step: time.Second},
 	} {
-		if _, err := Pace(generator("text", 0), &replay); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Open(&replay, connector.Resume{}, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

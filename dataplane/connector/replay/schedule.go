@@ -24,6 +24,8 @@ const (
 // Record i arrives when the integral of the rate passes i.
 type schedule struct {
 	start time.Time
+	// first is the record that arrives first. It is 0 unless an edit has changed the schedule.
+	first int64
 	step  time.Duration
 	// before[row] is the integral up to that row. The last is the integral of them all.
 	before []float64
@@ -60,6 +62,7 @@ func (s *schedule) end() time.Time { return s.start.Add(time.Duration(s.rows()) 
 
 // Arrival returns the schedule's end for a record that it has no time for.
 func (s *schedule) Arrival(record int64) time.Time {
+	record = max(record-s.first, 0)
 	row := sort.Search(s.rows(), func(row int) bool { return s.before[row+1]-rounding > float64(record) })
 	if row == s.rows() {
 		return s.end()
@@ -75,5 +78,5 @@ func (s *schedule) Arrived(moment time.Time) int64 {
 	if row < s.rows() {
 		integral += (s.before[row+1] - s.before[row]) * (float64(elapsed%s.step) / float64(s.step))
 	}
-	return int64(min(math.Ceil(integral-rounding), mostRecords))
+	return s.first + int64(min(math.Ceil(integral-rounding), mostRecords))
 }

@@ -1,0 +1,90 @@
+package file
+
+import (
+	"fmt"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+const followerFormat = "followed files 1"
+
+type followerPosition struct {
+	Files []followed
+	// Partitions counts the partition numbers handed out.
+	Partitions int
+	News       []connector.Chunk
+}
+
+// followed is the place of one tail.
+type followed struct {
+	Path      string
+	Identity  identity
+	Partition int
+	At        bookmark
+	// Unread is how many bytes the file was known to have after At.
+	Unread int64
+}
+
+func (f *follower) Position() ([]byte, error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	saved := followerPosition{Files: make([]followed, 0, len(f.tails)), Partitions: f.partitions}
+	saved.News = append(saved.News, f.news...)
+	for _, t := range f.tails {
+		file := followed{Path: t.lines.name, Identity: t.identity, Partition: t.partition}
+		switch {
+		case t.lines.ended && t.ending:
+			saved.News = append(saved.News, file.news(connector.Idle))
+			continue
+		case !t.lines.ended: // Otherwise it was truncated, and starts again.
+			file.At, file.Unread = t.lines.at, max(t.size-t.offset, 0)+int64(t.lines.held.Len())
+		}
+		saved.Files = append(saved.Files, file)
+	}
+	return connector.EncodeState(followerFormat, saved)
+}
+
+func (*follower) Release([]byte) {}
+
+func (file followed) news(news connector.News) connector.Chunk {
+	return connector.Chunk{Name: file.Path, Partition: file.Partition, News: news}
+}
+
+// loss tells, by way of the rejects, of text that went before it could be read.
+func (file followed) loss() connector.Chunk {
+	return connector.Chunk{
+		Text: []byte{'\n'}, Lines: 1, Name: file.Path, FirstLine: file.At.Lines + 1, Partition: file.Partition,
+		Unreadable: fmt.Sprintf("the file was removed or truncated while nothing read it, with at least %d bytes unread", file.Unread),
+	}
+}
+
+// restore finds the files of a position again. The first scan adds those that are new.
+func (f *follower) restore(resume connector.Resume) error {
+	var saved followerPosition
+	if err := resume.Decode(followerFormat, &saved); err != nil {
+		return cannot("read", f.url, err)
+	}
+	f.partitions, f.news = saved.Partitions, saved.News
+	if len(saved.Files) == 0 {
+		return nil
+	}
+	matched, err := f.match(f.url)
+	if err != nil {
+		return err
+	}
+	s := &search{follower: f, missing: saved.Files, taken: map[identity]bool{}}
+	s.find(matched)
+	s.find(s.rotated())
+	for i, file := range s.missing {
+		if file.Unread > 0 {
+			f.news = append(f.news, file.loss())
+		}
+		s.missing[i].At = bookmark{}
+	}
+	// What has the name of a file that was not found is that file, truncated or replaced.
+	s.pair(matched, sameName)
+	for _, file := range s.missing {
+		f.news = append(f.news, file.news(connector.Idle))
+	}
+	return s.failure
+}

@@ -1,0 +1,157 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+// spliced publishes stretches into one file. The first is renamed to it, and each later one is copied
+// to its own offset, so an attempt that repeats the copy only writes the bytes that are there.
+type spliced struct {
+	*staged
+	target string
+	// copied holds the work files that must stay until target is durable.
+	copied []string
+	// openLine is set if rows are to follow a last line that has no newline.
+	openLine bool
+}
+
+// canStage reports whether url is a regular file, or nothing yet.
+func canStage(url string) bool {
+	_, inherited := descriptorOf(url)
+	info, err := os.Stat(url)
+	return !inherited && (errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular())
+}
+
+func createSpliced(url string, existing Existing, resume connector.Resume) (connector.Sink, error) {
+	compressor, err := newCompressor(compressionOf(url), nil)
+	if err != nil {
+		return nil, err
+	}
+	target := resolve(url)
+	directory, name := filepath.Split(target)
+	work, err := openWorkspace(directory, workPrefix(name), resume)
+	if err != nil {
+		return nil, err
+	}
+	p := &spliced{staged: &staged{work: work, compressor: compressor}, target: target}
+	if err := p.start(p, existing, resume); err != nil || !p.openLine {
+		return p.staged, err
+	}
+	if err = p.Write([]byte{'\n'}); err != nil {
+		p.Abort()
+	}
+	return p.staged, err
+}
+
+func (p *spliced) prepare(existing Existing, resumed bool) error {
+	// Opening it for writing respects a file that was made read-only.
+	var size int64
+	if target, err := os.OpenFile(p.target, os.O_WRONLY, 0); err == nil {
+		size, err = target.Seek(0, io.SeekEnd)
+		if err := errors.Join(err, target.Close()); err != nil {
+			return err
+		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	switch {
+	case isClaimed(p.target):
+		return errBusy
+	case !resumed && existing == Append:
+		p.ledger.Bytes, p.openLine = size, endsOpen(p.target, size)
+	case len(p.ledger.Sealed) == 0 && p.ledger.Bytes > 0:
+		return p.checkSize(p.ledger.Bytes)
+	}
+	return nil
+}
+
+// checkSize requires the file to hold at least so many bytes, and none that were never sealed.
+func (p *spliced) checkSize(least int64) error {
+	info, err := os.Stat(p.target)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("it is gone and the checkpoint has %d bytes in it; every worker must see the same file", least)
+	case err != nil:
+		return err
+	case info.Size() < least || info.Size() > p.ledger.Bytes:
+		return fmt.Errorf("it has %d bytes and the checkpoint has %d; put the file back, or write to a new path", info.Size(), least)
+	default:
+		return nil
+	}
+}
+
+func (p *spliced) publish(s stretch) error {
+	rows, err := os.Open(p.work.pathOf(s))
+	if err == nil {
+		if s.Offset == 0 {
+			err = p.replace(rows)
+		} else {
+			err = p.splice(rows, s.Offset)
+		}
+		_ = rows.Close() // It was only read.
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // If it is gone, another attempt should have published it.
+		return err
+	}
+	return p.checkSize(s.Offset + s.Bytes)
+}
+
+func (p *spliced) replace(rows *os.File) error {
+	if earlier, err := os.Stat(p.target); err == nil {
+		if err := rows.Chmod(earlier.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	return os.Rename(rows.Name(), p.target)
+}
+
+func (p *spliced) splice(rows *os.File, offset int64) error {
+	if err := p.checkSize(offset); err != nil {
+		return err
+	}
+	target, err := os.OpenFile(p.target, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if _, err = target.Seek(offset, io.SeekStart); err == nil {
+		_, err = io.Copy(target, rows)
+	}
+	p.copied = append(p.copied, rows.Name())
+	return errors.Join(err, target.Close())
+}
+
+func (p *spliced) settle() error {
+	if len(p.copied) == 0 {
+		return nil
+	}
+	target, err := os.OpenFile(p.target, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(target.Sync(), target.Close()); err != nil {
+		return err
+	}
+	err, p.copied = remove(p.copied...), nil
+	return err
+}
+
+// finish gives a run with no rows its empty file. That was made when the attempt began, and
+// any successor has swept it away, so an attempt that wakes here cannot replace later rows.
+func (p *spliced) finish() error {
+	if p.ledger.Bytes > 0 || p.dirty {
+		return nil
+	}
+	if p.compressor != nil {
+		if err := p.compressor.Close(); err != nil {
+			return err
+		}
+	}
+	return p.replace(p.current)
+}

@@ -1,0 +1,145 @@
+package spool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+const positionFormat = "spool 1"
+
+type position struct {
+	// Spool is the identity of the journal.
+	Spool string
+	// Offset is that of a frame, of whose text Taken lines have been delivered.
+	Offset int64
+	Taken  int
+	// Records counts the lines before that place.
+	Records int64
+}
+
+// Reader is the connector.Source by which one attempt reads a spool.
+type Reader struct {
+	spool *spool
+	// committed is called with each Release.
+	committed func()
+	// at.Records changes under the spool's lock, since Demand reads it.
+	at position
+	// earlier is how many records the spool had accepted before this attempt.
+	earlier int64
+
+	// segment is the file that starts at start, and current what is left of the frame at at.Offset.
+	segment *os.File
+	start   int64
+	current frame
+	memory  []byte
+}
+
+// Drain stops accepting. Read gives io.EOF after all that has been accepted. Any goroutine may call it.
+func (r *Reader) Drain() { r.spool.drain(r) }
+
+// Read implements connector.Source. A chunk's Arrival is when it was accepted.
+func (r *Reader) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
+	var heartbeat <-chan time.Time
+	for late := false; len(r.current.chunk.Text) == 0; {
+		if err := ctx.Err(); err != nil {
+			return connector.Chunk{}, err
+		}
+		caughtUp, err := r.advance()
+		switch {
+		case errors.Is(err, io.EOF):
+			return connector.Chunk{}, io.EOF
+		case err != nil:
+			return connector.Chunk{}, fmt.Errorf("cannot read the spool %q: %w", r.spool.journal.directory, err)
+		case caughtUp.IsZero():
+			continue
+		case late:
+			return connector.Chunk{Arrival: caughtUp}, nil
+		case heartbeat == nil:
+			heartbeat = time.After(connector.Heartbeat)
+		}
+		select {
+		case <-r.spool.grown:
+		case <-ctx.Done():
+		case <-heartbeat:
+			late = true
+		}
+	}
+	chunk := r.current.chunk.Take(buffer, r.current.chunk.Lines)
+	if r.at.Taken += chunk.Lines; len(r.current.chunk.Text) == 0 {
+		r.at.Offset, r.at.Taken = r.at.Offset+r.current.size, 0
+	}
+	r.spool.mutex.Lock()
+	defer r.spool.mutex.Unlock()
+	r.at.Records += int64(chunk.Lines)
+	return chunk, nil
+}
+
+// advance loads the next frame or, if there is none yet, returns a time before which none will arrive.
+func (r *Reader) advance() (caughtUp time.Time, err error) {
+	s := r.spool
+	s.mutex.Lock()
+	present, ended, now := s.reader == r, s.ended, s.now()
+	behind, start := r.at.Offset < s.journal.end, s.journal.segmentOf(r.at.Offset)
+	s.mutex.Unlock()
+	switch {
+	case !present:
+		return now, errors.New("it is closed, or a later attempt reads it")
+	case !behind:
+		return now, ended
+	case r.segment == nil || start != r.start:
+		_ = r.Close() // It was only read.
+		if r.segment, err = os.Open(s.journal.segmentPath(start)); err != nil {
+			return now, err
+		}
+		r.start = start
+	}
+	if r.current, err = readFrame(r.segment, r.at.Offset-start, &r.memory); errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	} else if err == nil && r.at.Taken > 0 {
+		r.current.chunk.Take(make([]byte, len(r.current.chunk.Text)), r.at.Taken)
+	}
+	return time.Time{}, err
+}
+
+// Position implements connector.Source.
+func (r *Reader) Position() ([]byte, error) { return connector.EncodeState(positionFormat, r.at) }
+
+// Release deletes what lies before a position.
+func (r *Reader) Release(encoded []byte) {
+	var saved position
+	if (connector.Resume{State: encoded}).Decode(positionFormat, &saved) != nil {
+		return
+	}
+	s := r.spool
+	s.mutex.Lock()
+	if saved.Spool != "" && saved.Spool == s.journal.identity {
+		s.journal.release(saved.Offset)
+		wake(s.shrunk)
+	}
+	s.mutex.Unlock()
+	r.committed()
+}
+
+// Demand implements connector.Source.
+func (r *Reader) Demand() connector.Demand {
+	s := r.spool
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return connector.Demand{Arrived: max(s.journal.records-r.earlier, 0), Backlog: max(s.journal.records-r.at.Records, 0)}
+}
+
+// Close leaves the spool accepting.
+func (r *Reader) Close() error {
+	if r.segment == nil {
+		return nil
+	}
+	segment := r.segment
+	r.segment = nil
+	return segment.Close()
+}

@@ -1,0 +1,135 @@
+// Package spool lets a source that cannot go back, such as a socket or a pipe, take part in
+// checkpoints. A spool writes all that its source accepts to local files, and the attempts of
+// a pipeline read those. It belongs to the process, so its connections outlive each attempt.
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+type limits struct {
+	// spoolBytes is the size at which a spool stops accepting, and segmentBytes the unit in which it is deleted.
+	spoolBytes, segmentBytes int64
+}
+
+// Set is the spools of one process. Any goroutine may call its methods.
+type Set struct {
+	directory string
+	limits    limits
+
+	mutex sync.Mutex
+	// spools is nil once the set is closed.
+	spools map[name]*spool
+}
+
+type name struct{ pipeline, key string }
+
+// NewSet keeps spools in directory, which is made when one is needed and must hold nothing else.
+func NewSet(directory string) *Set {
+	return &Set{directory: directory, limits: limits{spoolBytes: 1 << 30, segmentBytes: 8 << 20}, spools: map[name]*spool{}}
+}
+
+// Open returns a *Reader, from the position in resume, of the pipeline's spool of this key. Earlier readers
+// of it fail from then on. open is called only if the spool is not accepting already. Its source must
+// deliver all that it has accepted before it returns the error of a ctx that is done.
+func (set *Set) Open(resume connector.Resume, key string, open func() (connector.Source, error)) (connector.Source, error) {
+	set.mutex.Lock()
+	defer set.mutex.Unlock()
+	directory := filepath.Join(set.directory, resume.Pipeline, url.PathEscape(key)+".spool")
+	s, at, err := set.find(resume, key, directory)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the spool %q: %w", directory, err)
+	}
+	if err := s.accept(open); err != nil {
+		return nil, err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.reader = &Reader{spool: s, at: at, earlier: s.journal.records, committed: func() { set.dropUnused(resume) }}
+	return s.reader, nil
+}
+
+func (set *Set) find(resume connector.Resume, key, directory string) (*spool, position, error) {
+	var saved position
+	if err := resume.Decode(positionFormat, &saved); err != nil {
+		return nil, saved, err
+	}
+	s := set.spools[name{resume.Pipeline, key}]
+	switch {
+	case set.spools == nil:
+		return nil, saved, errors.New("the process is stopping")
+	case resume.Pipeline == "":
+		return nil, saved, errors.New("only a pipeline that takes checkpoints has one")
+	case s == nil:
+		s = &spool{limits: set.limits, grown: make(chan struct{}, 1), shrunk: make(chan struct{}, 1)}
+		s.journal = journal{directory: directory, segmentBytes: set.limits.segmentBytes}
+		if err := s.journal.load(); err != nil {
+			return nil, saved, errors.Join(err, s.journal.close())
+		}
+		set.spools[name{resume.Pipeline, key}] = s
+	case resume.Attempt < s.attempt:
+		return nil, saved, errors.New("a later attempt has opened it")
+	}
+	s.attempt = resume.Attempt
+	at, err := s.seek(saved, resume.State)
+	return s, at, err
+}
+
+// dropUnused deletes the spools that an attempt did not open. It has a checkpoint, so an edit has removed their steps.
+func (set *Set) dropUnused(resume connector.Resume) {
+	set.mutex.Lock()
+	defer set.mutex.Unlock()
+	for name, s := range set.spools {
+		if name.pipeline == resume.Pipeline && s.attempt < resume.Attempt {
+			_ = s.shut((*journal).delete) // What is left goes with the pipeline.
+			delete(set.spools, name)
+		}
+	}
+}
+
+// Keep stops the accepting of the spools whose pipelines do not run here, and deletes those of
+// pipelines that are gone, an earlier process's too. The next call tries again what cannot be deleted.
+func (set *Set) Keep(state func(pipelineID string) (exists, runsHere bool)) {
+	set.mutex.Lock()
+	defer set.mutex.Unlock()
+	pipelines, err := os.ReadDir(set.directory)
+	if errors.Is(err, fs.ErrNotExist) || set.spools == nil {
+		return
+	}
+	for _, pipeline := range pipelines {
+		exists, runsHere := state(pipeline.Name())
+		for name, s := range set.spools {
+			switch {
+			case name.pipeline != pipeline.Name():
+			case !exists:
+				_ = s.shut((*journal).delete)
+				delete(set.spools, name)
+			case !runsHere:
+				s.stop()
+			}
+		}
+		if !exists {
+			_ = os.RemoveAll(filepath.Join(set.directory, pipeline.Name()))
+		}
+	}
+}
+
+// Close stops all accepting, and leaves the files for the next process.
+func (set *Set) Close() error {
+	set.mutex.Lock()
+	defer set.mutex.Unlock()
+	var err error
+	for _, s := range set.spools {
+		err = errors.Join(err, s.shut((*journal).close))
+	}
+	set.spools = nil
+	return err
+}

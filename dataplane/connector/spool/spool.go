@@ -1,0 +1,185 @@
+package spool
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+// chunkBytes is how much a spool takes from its source at a time.
+const chunkBytes = 128 << 10
+
+var errStopped = errors.New("it has stopped accepting, because its pipeline no longer runs here")
+
+// spool copies one source to a journal. Its Set calls its methods one at a time, while its pump and its reader run.
+type spool struct {
+	limits limits
+	// attempt is the latest that has opened it.
+	attempt uint64
+	// grown wakes the reader, and shrunk the pump.
+	grown, shrunk chan struct{}
+	// pumping counts the goroutine that accepts.
+	pumping sync.WaitGroup
+
+	// mutex guards all that follows, and the counts of reader.
+	mutex   sync.Mutex
+	journal journal
+	reader  *Reader
+	// latest is the last arrival that has been given to a chunk or promised to the reader.
+	latest time.Time
+	// cancel stops the pump. It is nil once that has been asked for.
+	cancel context.CancelCauseFunc
+	// ended is why the pump has ended, and nil while it runs.
+	ended error
+}
+
+func wake(sleeper chan struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
+	}
+}
+
+// seek returns where an attempt starts: at saved if that is in this journal, and otherwise at the start of a new one.
+func (s *spool) seek(saved position, state []byte) (position, error) {
+	// The newline keeps the origin of a pipeline with no checkpoint from being empty.
+	origin := append(bytes.Clone(state), '\n')
+	s.mutex.Lock()
+	j := &s.journal
+	own := j.identity != "" && saved.Spool == j.identity
+	// A power cut can leave the journal short of a position, but then it holds nothing that is wanted.
+	holds := own && (saved.Offset < j.end || saved.Offset == j.end && saved.Taken == 0)
+	released := own && saved.Offset < j.starts[0]
+	// An attempt that died before its first checkpoint leaves the next with the same foreign position.
+	retried := j.identity != "" && bytes.Equal(j.origin, origin)
+	if s.reader = nil; holds {
+		j.records = max(j.records, saved.Records)
+	}
+	s.mutex.Unlock()
+	switch {
+	case released:
+		return saved, errors.New("the checkpoint is older than what it still holds; remove the directory to go on without those records")
+	case holds:
+		return saved, nil
+	case retried:
+		return position{Spool: j.identity}, nil
+	}
+	s.stop()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	err := j.restart(origin)
+	return position{Spool: j.identity}, err
+}
+
+// accept starts the pump, unless it is running and meant to go on.
+func (s *spool) accept(open func() (connector.Source, error)) error {
+	s.mutex.Lock()
+	running := s.cancel != nil && s.ended == nil
+	s.mutex.Unlock()
+	if running {
+		return nil
+	}
+	s.stop()
+	source, err := open()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.cancel, s.ended = cancel, nil
+	s.pumping.Go(func() {
+		err := s.pump(ctx, source)
+		if errors.Is(err, context.Canceled) {
+			err = context.Cause(ctx)
+		}
+		_ = source.Close() // It was only read.
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.ended = err
+		wake(s.grown)
+	})
+	return nil
+}
+
+// pump copies until source gives an error, which after ctx is done comes behind all that it had accepted.
+func (s *spool) pump(ctx context.Context, source connector.Source) error {
+	buffer := make([]byte, chunkBytes)
+	for {
+		for s.isFull() && ctx.Err() == nil {
+			select {
+			case <-s.shrunk:
+			case <-ctx.Done():
+			}
+		}
+		chunk, err := source.Read(ctx, buffer)
+		if err == nil && len(chunk.Text) > 0 {
+			err = s.append(chunk)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *spool) isFull() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.journal.end-s.journal.starts[0] >= s.limits.spoolBytes
+}
+
+// append dates a chunk under the lock, so that no empty chunk promises a later time first.
+func (s *spool) append(chunk connector.Chunk) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	defer wake(s.grown)
+	chunk.Arrival = s.now()
+	return s.journal.append(chunk)
+}
+
+// now never goes back. The caller holds the lock.
+func (s *spool) now() time.Time {
+	if now := time.Now().Round(0); now.After(s.latest) {
+		s.latest = now
+	}
+	return s.latest
+}
+
+// halt asks the pump to end, after which the reader gets cause. The caller holds the lock.
+func (s *spool) halt(cause error) {
+	if s.cancel != nil {
+		s.cancel(cause)
+		s.cancel = nil
+	}
+}
+
+// stop waits for the pump to end. It does not give the reader io.EOF, which would pass for the end of the input.
+func (s *spool) stop() {
+	s.mutex.Lock()
+	s.halt(errStopped)
+	s.mutex.Unlock()
+	s.pumping.Wait()
+}
+
+// drain stops accepting at the wish of the present reader.
+func (s *spool) drain(reader *Reader) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.reader == reader {
+		s.halt(io.EOF)
+	}
+}
+
+// shut stops the spool for good, and ends its journal with end.
+func (s *spool) shut(end func(*journal) error) error {
+	s.stop()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.reader = nil
+	return end(&s.journal)
+}

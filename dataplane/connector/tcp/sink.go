@@ -1,0 +1,106 @@
+package tcp
+
+import (
+	"context"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// refusalWait is how long a peer that has closed its side is given to refuse a write.
+const refusalWait = 200 * time.Millisecond
+
+// Create returns a sink that writes to one peer of endpoint at a time. Write waits while there is none,
+// and gives the next peer all the lines of a write that failed. It returns ctx's error once that is done.
+func Create(ctx context.Context, endpoint pipeline.Endpoint) (connector.Sink, error) {
+	ctx, stop := context.WithCancel(ctx)
+	peers, err := findPeers(ctx, endpoint)
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	return &sink{ctx: ctx, stop: stop, peers: peers}, nil
+}
+
+type sink struct {
+	connector.Immediate
+	// ctx is kept because Write has none.
+	ctx   context.Context
+	stop  context.CancelFunc
+	peers *peers
+	peer  *outflow
+}
+
+func (s *sink) Write(lines []byte) error {
+	for len(lines) > 0 {
+		if s.peer == nil {
+			conn, err := s.peers.next(s.ctx)
+			if err != nil {
+				return err
+			}
+			s.peer = startOutflow(s.ctx, conn)
+		}
+		if s.peer.send(s.ctx, lines) == nil {
+			break
+		}
+		s.peer.close()
+		s.peer = nil
+	}
+	return nil
+}
+
+func (s *sink) Close() error {
+	s.Abort()
+	return nil
+}
+
+// Abort takes nothing back: the system still sends what has been written.
+func (s *sink) Abort() {
+	s.stop()
+	s.peers.close()
+	if s.peer != nil {
+		s.peer.close()
+	}
+}
+
+// outflow is one connection of a sink.
+type outflow struct {
+	conn    net.Conn
+	unwatch func() bool
+	// doubtful is set when the peer has closed its side, until a write shows whether it still reads.
+	doubtful atomic.Bool
+}
+
+func startOutflow(ctx context.Context, conn net.Conn) *outflow {
+	o := &outflow{conn: conn, unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() })}
+	go func() {
+		_, _ = io.Copy(io.Discard, conn) // However it ends, the next write finds out.
+		o.doubtful.Store(true)
+	}()
+	return o
+}
+
+// send reports a peer that has left. The system takes one more write for such a peer, and fails only the one after it.
+func (o *outflow) send(ctx context.Context, lines []byte) error {
+	if _, err := o.conn.Write(lines); err != nil || !o.doubtful.Swap(false) {
+		return err
+	}
+	for deadline := time.Now().Add(refusalWait); time.Now().Before(deadline); {
+		if err := connector.Sleep(ctx, time.Millisecond); err != nil {
+			return err
+		}
+		if _, err := o.conn.Write(nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *outflow) close() {
+	o.unwatch()
+	_ = o.conn.Close() // A failure to send cannot be told from here.
+}

@@ -1,0 +1,174 @@
+package tcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const (
+	// maxClients is how many connections are read at once. Further ones wait their turn.
+	maxClients = 1024
+	// readBytes is the memory of one connection, unless it has a longer line.
+	readBytes = 64 << 10
+	// A source that stops takes what has reached this machine: from each connection up to
+	// lastBytes, which is more than the system holds for it, while it has waited less than lastWait.
+	lastBytes = 16 << 20
+	lastWait  = connector.Heartbeat
+)
+
+// Open returns an endless source of the lines that the peers of endpoint send. Once a Read's ctx
+// is done it stops accepting for good, and the lines that have reached it still come before the error.
+func Open(endpoint pipeline.Endpoint) (connector.Source, error) {
+	ctx, stop := context.WithCancel(context.Background())
+	peers, err := findPeers(ctx, endpoint)
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	s := &source{peers: peers, stop: stop, offers: make(chan offer), closed: make(chan struct{})}
+	go s.serve(ctx)
+	return s, nil
+}
+
+type source struct {
+	connector.Unpositioned
+	peers *peers
+	stop  context.CancelFunc
+	// offers is closed when the last connection has ended after stop.
+	offers  chan offer
+	closed  chan struct{}
+	current offer
+}
+
+// offer is a chunk in the memory of a connection, which waits until it is taken.
+type offer struct {
+	chunk connector.Chunk
+	taken chan struct{}
+}
+
+func (s *source) serve(ctx context.Context) {
+	defer close(s.offers)
+	var clients sync.WaitGroup
+	defer clients.Wait()
+	seats := make(chan struct{}, 1)
+	if s.peers.endpoint.Listen {
+		seats = make(chan struct{}, maxClients)
+	}
+	for {
+		seats <- struct{}{}
+		conn, err := s.peers.next(ctx)
+		if err != nil {
+			return
+		}
+		clients.Go(func() {
+			s.receive(ctx, conn)
+			_ = conn.Close() // It was only read.
+			<-seats
+		})
+	}
+}
+
+// receive offers the lines of one connection. Each has a cutter of its own, so unfinished lines never meet.
+func (s *source) receive(ctx context.Context, conn net.Conn) {
+	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(lastWait)) })()
+	name := s.peers.endpoint.String()
+	if s.peers.endpoint.Listen {
+		name = fmt.Sprint(name, " from ", conn.RemoteAddr())
+	}
+	text, taken := &inflow{conn: conn, stopped: ctx.Err}, make(chan struct{}, 1)
+	for chunk := range file.Cut(name, text, make([]byte, readBytes)) {
+		if text.broken {
+			chunk.Unreadable = "the connection ended in the middle of the line"
+		}
+		select {
+		case s.offers <- offer{chunk, taken}:
+		case <-s.closed:
+			return
+		}
+		select {
+		case <-taken:
+		case <-s.closed:
+			return
+		}
+	}
+}
+
+func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
+	if ctx.Err() != nil {
+		s.stop()
+	}
+	if len(s.current.chunk.Text) == 0 {
+		var open bool
+		select {
+		case s.current, open = <-s.offers:
+			if !open {
+				return connector.Chunk{}, cmp.Or(ctx.Err(), context.Canceled)
+			}
+		case <-time.After(connector.Heartbeat):
+			return connector.Chunk{Arrival: time.Now()}, nil
+		}
+	}
+	chunk := s.current.chunk.Take(buffer, s.current.chunk.Lines)
+	if len(s.current.chunk.Text) == 0 {
+		s.current.taken <- struct{}{}
+	}
+	chunk.Arrival = time.Now()
+	return chunk, nil
+}
+
+func (*source) Demand() connector.Demand { return connector.Demand{Unknown: true} }
+
+func (s *source) Close() error {
+	s.stop()
+	s.peers.close()
+	close(s.closed)
+	return nil
+}
+
+// inflow reads a connection, and gives io.EOF however that ends.
+type inflow struct {
+	conn    net.Conn
+	stopped func() error
+	// broken is set if it ended other than by the peer's close.
+	ended, broken bool
+	// lateBytes and lateWait are what has been read and waited since the stop.
+	lateBytes int
+	lateWait  time.Duration
+}
+
+func (i *inflow) Read(p []byte) (int, error) {
+	if i.ended {
+		return 0, io.EOF
+	}
+	n, err := i.read(p)
+	i.ended, i.broken = err != nil, err != nil && !errors.Is(err, io.EOF)
+	return n, nil
+}
+
+func (i *inflow) read(p []byte) (int, error) {
+	if i.stopped() == nil {
+		return i.conn.Read(p)
+	}
+	if i.lateBytes >= lastBytes || i.lateWait >= lastWait {
+		return 0, os.ErrDeadlineExceeded
+	}
+	began := time.Now()
+	_ = i.conn.SetReadDeadline(began.Add(lastWait)) // The read fails too if this does.
+	n, err := i.conn.Read(p)
+	// A read that fills p did not wait for the peer, however long a busy machine took over it.
+	if i.lateBytes += n; n < len(p) {
+		i.lateWait += time.Since(began)
+	}
+	return n, err
+}

@@ -54,7 +54,7 @@ func openBucket(location *url.URL) (Store, error) {
 	// The chain has no provider that asks a metadata service.
 	keys := credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}})
 	if found, err := keys.GetWithContext(nil); err != nil || found.AccessKeyID == "" {
-		return nil, errors.New("the store needs credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or write ~/.aws/credentials")
+		return nil, errors.New("the store needs credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or use ~/.aws")
 	}
 	options := minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Region: region, MaxRetries: bucketTries}
 	client, err := minio.NewCore(endpoint.Host, &options)

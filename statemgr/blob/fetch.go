@@ -42,11 +42,14 @@ func (r *replicated) Get(ctx context.Context, name string, check func([]byte) er
 	stalls := time.NewTicker(stallTime)
 	defer stalls.Stop()
 
-	var misses misses
-	for askNext(); misses.count < len(servers); {
+	misses := misses{majority: majority(servers)}
+	var stalled time.Duration
+	for askNext(); misses.count < len(servers) && (stalled < readPatience || !misses.absent()); {
 		select {
 		case <-stalls.C:
-			if !progressed.Swap(false) {
+			if stalled += stallTime; progressed.Swap(false) {
+				stalled = 0
+			} else {
 				askNext()
 			}
 		case reply := <-replies:
@@ -65,7 +68,9 @@ func (r *replicated) Get(ctx context.Context, name string, check func([]byte) er
 
 // misses gathers why servers gave no sound copy.
 type misses struct {
-	count    int
+	majority, count int
+	// lacking counts the servers that have caught up and have no copy.
+	lacking  int
 	damage   error
 	failures []error
 }
@@ -77,15 +82,20 @@ func (m *misses) judge(reply reply[[]byte], check func([]byte) error) (data []by
 		}
 	} else if !errors.Is(reply.err, fs.ErrNotExist) {
 		m.failures = append(m.failures, reply.err)
+	} else if !errors.Is(reply.err, errCatchingUp) {
+		m.lacking++
 	}
 	m.count++
 	return nil, false
 }
 
-// verdict calls a blob damaged or missing only when every server has answered, since any other may have a sound copy.
+// absent reports that no majority can have the blob, whatever the silent servers hold.
+func (m *misses) absent() bool { return m.lacking >= m.majority && m.damage == nil }
+
+// verdict does not call a blob damaged or missing while a silent server may have a sound copy.
 func (m *misses) verdict() error {
 	switch {
-	case len(m.failures) > 0:
+	case len(m.failures) > 0 && !m.absent():
 		return fmt.Errorf("no server that answers has a sound copy: %w", inOneLine(m.failures))
 	case m.damage != nil:
 		return m.damage

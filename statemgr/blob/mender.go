@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -79,7 +80,21 @@ func (m *mender) mend(ctx context.Context, now time.Time) (int, error) {
 			work.Go(func() error { return m.copy(ctx, name) })
 		}
 	}
-	return len(found.held) + len(found.deleted), errors.Join(work.Wait(), m.expire(ctx, own.Tombstones, found, now))
+	if err = work.Wait(); err == nil && !own.CaughtUp && found.isComplete(servers) {
+		err = os.WriteFile(m.local.caughtUp, nil, 0o600)
+	}
+	return len(found.held) + len(found.deleted), errors.Join(err, m.expire(ctx, own.Tombstones, found, now))
+}
+
+// isComplete reports whether the census has every blob that a majority ever took.
+func (c census) isComplete(servers []string) bool {
+	var caughtUp int
+	for _, held := range c.answered {
+		if held.CaughtUp {
+			caughtUp++
+		}
+	}
+	return len(c.answered) == len(servers) || caughtUp > len(servers)-majority(servers)
 }
 
 func (m *mender) noteAbsent(servers []string, found census) {

@@ -25,12 +25,16 @@ const (
 	idleConnections = 32
 )
 
-// errDeleted is the answer of a server that knows that a blob was deleted, and does not merely lack it.
-var errDeleted = fmt.Errorf("it has been deleted: %w", fs.ErrNotExist)
+// What a server that lacks a blob may know about it.
+var (
+	errDeleted    = fmt.Errorf("it has been deleted: %w", fs.ErrNotExist)
+	errCatchingUp = fmt.Errorf("the server is new, and may not have it yet: %w", fs.ErrNotExist)
+)
 
 // inventory is what one server holds.
 type inventory struct {
 	Blobs, Tombstones []string
+	CaughtUp          bool
 }
 
 // remote speaks to one Server at a time.
@@ -70,6 +74,8 @@ func (r remote) exchange(ctx context.Context, method, server, path string, body 
 		return nil, fs.ErrNotExist
 	case response.StatusCode == http.StatusGone:
 		return nil, errDeleted
+	case response.StatusCode == http.StatusTooEarly:
+		return nil, errCatchingUp
 	}
 	return nil, fmt.Errorf("%s: %s", server, bytes.TrimSpace(answer))
 }

@@ -16,8 +16,8 @@ import (
 const (
 	// stragglerTime is how long a write goes on after a majority has it. A server that is slower catches up later.
 	stragglerTime = 2 * time.Second
-	// listPatience is how long List waits for the other servers after a majority, which may all be new, has answered.
-	listPatience = 200 * time.Millisecond
+	// readPatience is how long a reader waits for the other servers after a majority has answered.
+	readPatience = 200 * time.Millisecond
 )
 
 // replicated is a Store with a copy of each blob on each Server.
@@ -84,7 +84,7 @@ func (r *replicated) change(ctx context.Context, method, name string, body []byt
 
 func (r *replicated) List(ctx context.Context, prefix string) ([]string, error) {
 	servers := r.servers()
-	found := r.survey(ctx, servers, prefix, listPatience)
+	found := r.survey(ctx, servers, prefix, readPatience)
 	if len(found.answered) < majority(servers) {
 		return nil, fmt.Errorf("list %q: %w", prefix, noMajority(servers, found.failures))
 	}

@@ -25,12 +25,11 @@ func sealOf(data []byte) []byte {
 // seal returns a sealed copy of data.
 func seal(data []byte) []byte { return slices.Concat(data, sealOf(data)) }
 
-// unseal returns the blob if check and the seal accept it. check speaks first, since it has more to say.
+// unseal returns the blob if check accepts it or, where check is nil, if the seal does.
 func unseal(sealed []byte, check func([]byte) error) ([]byte, error) {
 	end := max(0, len(sealed)-sealBytes)
-	data, err := checked(sealed[:end], check)
-	if err == nil && !bytes.Equal(sealed[end:], sealOf(data)) {
+	if check == nil && !bytes.Equal(sealed[end:], sealOf(sealed[:end])) {
 		return nil, errDamaged
 	}
-	return data, err
+	return checked(sealed[:end], check)
 }

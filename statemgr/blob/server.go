@@ -22,6 +22,8 @@ type Server struct {
 	blobs directory
 	// tombstones has an empty file for each blob deleted lately, so that a copy elsewhere is dropped and not spread.
 	tombstones directory
+	// caughtUp is a file that exists once the server has fetched what was stored before it joined.
+	caughtUp string
 	// arriving holds the names of the blobs that are being written.
 	arriving sync.Map
 
@@ -47,7 +49,11 @@ func Serve(node *transport.Node, path string, servers func() []string, log *slog
 }
 
 func serve(node *transport.Node, path string) (*Server, error) {
-	s := &Server{blobs: directory(filepath.Join(path, "blobs")), tombstones: directory(filepath.Join(path, "deleted"))}
+	s := &Server{
+		blobs:      directory(filepath.Join(path, "blobs")),
+		tombstones: directory(filepath.Join(path, "deleted")),
+		caughtUp:   filepath.Join(path, "caught-up"),
+	}
 	if err := errors.Join(s.blobs.prepare(0), s.tombstones.prepare(0)); err != nil {
 		return nil, err
 	}
@@ -60,7 +66,7 @@ func serve(node *transport.Node, path string) (*Server, error) {
 	routes.Handle("DELETE /blobs/{name...}", handler(func(_ http.ResponseWriter, r *http.Request) error {
 		return s.drop(r.Context(), r.PathValue("name"))
 	}))
-	s.web = http.Server{Handler: http.MaxBytesHandler(routes, maxBlobBytes), ReadTimeout: transferTimeout, WriteTimeout: transferTimeout}
+	s.web = http.Server{Handler: routes, ReadTimeout: transferTimeout, WriteTimeout: transferTimeout}
 	listener := node.Listener(protocol)
 	go func() { _ = s.web.Serve(listener) }() // ends only with Close or the node
 	return s, nil
@@ -101,9 +107,13 @@ func (s *Server) send(out http.ResponseWriter, request *http.Request) error {
 	if exists(s.tombstones.path(name)) {
 		return errDeleted
 	}
+	lacking := http.StatusTooEarly
+	if exists(s.caughtUp) {
+		lacking = http.StatusNotFound
+	}
 	file, err := os.Open(s.blobs.path(name))
 	if errors.Is(err, fs.ErrNotExist) {
-		out.WriteHeader(http.StatusNotFound)
+		out.WriteHeader(lacking)
 		return nil
 	}
 	if err != nil {
@@ -118,9 +128,10 @@ func (s *Server) send(out http.ResponseWriter, request *http.Request) error {
 }
 
 func (s *Server) inventory(ctx context.Context, prefix string) (inventory, error) {
+	caughtUp := exists(s.caughtUp)
 	blobs, blobsErr := s.blobs.List(ctx, prefix)
 	tombstones, err := s.tombstones.List(ctx, prefix)
-	return inventory{blobs, tombstones}, errors.Join(blobsErr, err)
+	return inventory{blobs, tombstones, caughtUp}, errors.Join(blobsErr, err)
 }
 
 func (s *Server) sendInventory(out http.ResponseWriter, request *http.Request) error {

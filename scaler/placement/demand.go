@@ -11,14 +11,16 @@ const (
 
 // demand is what one task, or several, ask of a worker.
 type demand struct {
-	// load is the part of its time for which a task is busy, and cores the processor that this takes.
-	load, cores float64
+	// load is the part of its time for which a task is busy.
+	load float64
+	// cores is the processor that they take on average, and threads the most that they can.
+	cores, threads float64
 	// share is the part of their stage's records that they get.
 	share float64
 	// computing and waiting are the seconds that they add to the average record, with no queue.
 	computing, waiting float64
-	// restore is the processor time to rebuild their state.
-	restore float64
+	// restore is the processor time to rebuild their state, and stateful counts those that have any.
+	restore, stateful float64
 }
 
 // work is the time of a record on some worker.
@@ -26,35 +28,35 @@ type work struct{ computing, waiting float64 }
 
 func (w work) seconds() float64 { return w.computing + w.waiting }
 
-// taskRate is the records a second of one task.
-func taskRate(stage *Stage) float64 {
+// taskRate is the records a second of one task, whose records usually take so many seconds.
+func taskRate(stage *Stage, seconds float64) float64 {
 	if stage.Seconds == 0 && stage.Rate == 0 {
-		return unknownLoad / unknownSeconds
+		return unknownLoad / seconds
 	}
 	return stage.Rate / float64(stage.Tasks)
 }
 
-// visit is the time that a record spends being worked on: that of the message which it is in.
-func visit(stage *Stage, seconds float64) float64 {
-	return max(seconds, min(taskRate(stage)*seconds, 1)*messageSeconds)
-}
-
-func newDemand(stage *Stage, record work, restoreRow float64) demand {
-	share := 1 / float64(stage.Tasks)
-	visits := share * visit(stage, record.seconds()) / record.seconds()
+func newDemand(stage *Stage, rate float64, record work, restoreRow float64) demand {
+	share, load, threads := 1/float64(stage.Tasks), rate*record.seconds(), record.computing/record.seconds()
+	// A record is worked on for as long as the message that it is in.
+	visit := share * max(record.seconds(), min(load, 1)*messageSeconds)
 	return demand{
-		load: taskRate(stage) * record.seconds(), cores: taskRate(stage) * record.computing, share: share,
-		computing: visits * record.computing, waiting: visits * record.waiting,
-		restore: share * stage.StateRows * restoreRow,
+		load: load, threads: threads, cores: min(load, 1) * threads, share: share,
+		computing: visit * threads, waiting: visit * (1 - threads),
+		restore: share * stage.StateRows * restoreRow, stateful: min(stage.StateRows, 1),
 	}
 }
 
-func (d demand) plus(other *demand, tasks float64) demand {
+// latency is the time that a task adds to the average record, with its own queue.
+func (d *demand) latency() float64 { return (d.computing + d.waiting) * (1 + queueing(d.load, 1)) }
+
+func (d *demand) add(other *demand, tasks float64) {
 	d.cores += tasks * other.cores
+	d.threads += tasks * other.threads
 	d.share += tasks * other.share
 	d.computing += tasks * other.computing
 	d.restore += tasks * other.restore
-	return d
+	d.stateful += tasks * other.stateful
 }
 
 // queueing is the wait for one of several servers at some load, in units of the service time.
@@ -74,16 +76,19 @@ func (m *model) strain(share, load float64) float64 {
 
 // alone is the cost of a task that does not depend on the others: its work and its own queue.
 func (m *model) alone(d *demand) float64 {
-	return (d.computing+d.waiting)*(1+queueing(d.load, 1)) + m.strain(d.share, d.load) + hazard*d.share*d.restore
+	return d.latency() + m.strain(d.share, d.load) + hazard*d.share*d.restore
 }
 
 // together is the cost that tasks have of sharing the cores of a worker, while they run and while they restore.
 func (m *model) together(h *host, d demand) float64 {
-	if d.share == 0 {
-		return 0
+	// Nothing waits for a core while there is one for each task.
+	restoring := hazard * d.share * d.restore * (1/h.cores - 1/max(d.stateful, h.cores))
+	contention := min((h.Busy+d.threads-h.cores)/h.cores, 1)
+	if contention <= 0 {
+		return restoring
 	}
 	load := (h.Busy + d.cores) / h.cores
-	// Tasks that only wait lose nothing to a full processor.
+	// Tasks that hardly compute lose little to a full processor.
 	exposed := d.share * min(d.cores/(h.cores*(1-saturated)), 1)
-	return d.computing*queueing(load, h.cores) + m.strain(exposed, load) + hazard*d.share*d.restore/h.cores
+	return restoring + contention*(d.computing*queueing(load, h.cores)+m.strain(exposed, load))
 }

@@ -32,8 +32,8 @@ type player struct {
 // offer is the remembered price of a worker for one more task of a stage.
 type offer struct {
 	price
-	worker int
-	fresh  bool
+	worker, zone int
+	fresh        bool
 }
 
 // game is a placement in the making. All of the potential but the cost of moves and
@@ -46,9 +46,10 @@ type game struct {
 	// count gives the tasks by level, stage and domain, and total by level and domain.
 	count [levels][][]int
 	total [levels][]int
-	// guests lists the players on each worker.
-	guests [][]int
-	closed []bool
+	// guests lists the players on each worker, and present adds up their demands.
+	guests  [][]int
+	present []demand
+	closed  []bool
 	// refund is what freeing each worker earns besides its rent.
 	refund []float64
 	// workerOffers and rackOffers are by stage. A rack's is that of its best worker.
@@ -71,7 +72,7 @@ func newGame(m *model, players []player, lead int) *game {
 		model: m, players: players, lead: lead,
 		guests: make([][]int, len(m.hosts)), closed: make([]bool, len(m.hosts)), refund: make([]float64, len(m.hosts)),
 		workerOffers: grid[offer](len(m.stages), len(m.hosts)), rackOffers: grid[offer](len(m.stages), len(m.domains[atRack])),
-		zonePrices: make([]price, len(m.domains[atZone])),
+		present: make([]demand, len(m.hosts)), zonePrices: make([]price, len(m.domains[atZone])),
 	}
 	for level, domains := range m.domains {
 		g.count[level], g.total[level] = grid[int](len(m.stages), len(domains)), make([]int, len(domains))
@@ -105,12 +106,11 @@ func (g *game) workerPrice(s, w int) price {
 		return known.price
 	}
 	stage, h := &g.stages[s], &g.hosts[w]
-	var present demand
-	for other := range g.stages {
-		present = present.plus(&g.stages[other].on[w], float64(g.count[atWorker][other][w]))
-	}
+	present := g.present[w]
 	p := g.domainPrice(s, atWorker, w)
-	p.seconds += g.alone(&stage.on[w]) + g.together(h, present.plus(&stage.on[w], 1)) - g.together(h, present)
+	p.seconds -= g.together(h, present)
+	present.add(&stage.on[w], 1)
+	p.seconds += g.together(h, present) + g.alone(&stage.on[w])
 	p.seconds += g.crossing(stage.toLead, w, g.lead) + g.pairPrice(s, w)
 	for _, l := range stage.links {
 		// A task pays for its own link to all its neighbours; two on one worker both get that back.
@@ -150,7 +150,7 @@ func (g *game) rackOffer(s, rack int) offer {
 	for _, w := range g.domains[atRack][rack].hosts {
 		if g.hasRoom(w) {
 			if p := g.workerPrice(s, w); p.below(best.price) {
-				best.price, best.worker = p, w
+				best.price, best.worker, best.zone = p, w, g.hosts[w].in[atZone]
 			}
 		}
 	}
@@ -176,7 +176,7 @@ func (g *game) best(t int) (int, price) {
 		if o.worker == nowhere {
 			continue
 		}
-		if p := o.plus(g.zonePrices[g.hosts[o.worker].in[atZone]]); p.below(least) {
+		if p := o.plus(g.zonePrices[o.zone]); p.below(least) {
 			choice, least = o.worker, p
 		}
 	}
@@ -206,6 +206,7 @@ func (g *game) tally(s, w, change int) {
 		g.count[level][s][d] += change
 		g.total[level][d] += change
 	}
+	g.present[w].add(&g.stages[s].on[w], float64(change))
 	g.forget(w)
 	for _, other := range g.pairs[w] {
 		g.forget(other.worker)

@@ -3,30 +3,36 @@ package placement
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 )
 
 // sortedKeys fixes the order of sums, and so their rounding.
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// shareProcessor finds which stages wait. Processor time is measured for the whole pipeline
-// only. Waiting makes a record slow, so the stages with the quickest records are given it first.
-func (m *Measurements) shareProcessor(stages []Stage) {
+// waiting gives the part of each stage's time that needs no processor. Processor time is measured for the whole
+// pipeline only. Waiting makes a record slow, so the stages with the quickest records are given it first.
+func (m *Measurements) waiting() map[string]float64 {
 	if m.cpu == 0 {
-		return
+		return nil
 	}
-	order := make([]*Stage, len(stages))
-	for s := range stages {
-		order[s] = &stages[s]
-	}
-	slices.SortStableFunc(order, func(a, b *Stage) int { return cmp.Compare(a.Seconds, b.Seconds) })
-	cores := m.cpu / m.seconds
-	for _, stage := range order {
-		if busy := stage.Rate * stage.Seconds; busy > 0 {
-			used := min(busy, cores)
-			stage.Waiting, cores = 1-used/busy, cores-used
+	totals := make(map[string]effort, len(m.stages))
+	for name, sums := range m.stages {
+		if total := sums.total(); total.records > 0 && total.busy > 0 {
+			totals[name] = total
 		}
 	}
+	order := sortedKeys(totals)
+	slices.SortStableFunc(order, func(a, b string) int {
+		return cmp.Compare(totals[a].busy/totals[a].records, totals[b].busy/totals[b].records)
+	})
+	waiting, cores := make(map[string]float64, len(order)), m.cpu/m.seconds
+	for _, name := range order {
+		busy := totals[name].busy / m.stages[name].seconds
+		used := min(busy, cores)
+		waiting[name], cores = 1-used/busy, cores-used
+	}
+	return waiting
 }
 
 // separateSpeeds tells slow workers from dear stages, by comparing workers that compute for the same stage.
@@ -44,6 +50,10 @@ func (m *Measurements) separateSpeeds(problem *Problem) {
 	}
 	for w := range problem.Workers {
 		worker := &problem.Workers[w]
-		worker.Speed = cmp.Or(worker.Speed, (expected[worker.Name]+trustSeconds)/(took[worker.Name]+trustSeconds))
+		speed := (expected[worker.Name] + trustSeconds) / (took[worker.Name] + trustSeconds)
+		if math.Abs(speed-1) < doubt {
+			speed = 1
+		}
+		worker.Speed = cmp.Or(worker.Speed, speed)
 	}
 }

@@ -20,7 +20,8 @@ type Measurements struct {
 	// The fields are sums that fade together; seconds is the time that they cover.
 	seconds, cpu float64
 	stages       map[string]*stageSums
-	// restoreRow is not smoothed, since restores are rare.
+	// restored is the latest restore, and restoreRow what it says of a row. Restores are too rare to smooth.
+	restored   pipeline.Restore
 	restoreRow float64
 }
 
@@ -38,6 +39,9 @@ type effort struct{ records, busy float64 }
 // Observe takes in an observation of the pipeline under plan.
 func (m *Measurements) Observe(plan pipeline.Plan, seen pipeline.Observation) {
 	seconds := seen.Interval.Seconds()
+	if seconds <= 0 {
+		return
+	}
 	kept := math.Exp2(-seconds / halfLife)
 	m.seconds, m.cpu = m.seconds*kept+seconds, m.cpu*kept+seen.CPU.Seconds()
 	stages := make(map[string]*stageSums, len(seen.Stages))
@@ -55,7 +59,8 @@ func (m *Measurements) Observe(plan pipeline.Plan, seen pipeline.Observation) {
 	m.stages = stages
 	// A small restore is mostly the time to reach the store.
 	const tellingRows = 100_000
-	if restore := seen.Restore; restore.Rows >= tellingRows && m.restoreRow == 0 {
+	if restore := seen.Restore; restore.Rows >= tellingRows && restore != m.restored {
+		m.restored = restore
 		m.restoreRow = restore.Took.Seconds() * float64(max(min(stateful, seen.Cores), 1)) / float64(restore.Rows)
 	}
 }
@@ -86,8 +91,9 @@ func (s *stageSums) add(seen pipeline.StageObservation, workers []string, second
 // Workers with no Speed get the one measured. The caller adds any Pins and Costs.
 func (m *Measurements) Problem(spec *pipeline.Spec, current, wanted pipeline.Plan, workers []Worker) Problem {
 	problem := Problem{Workers: slices.Clone(workers), RestoreSeconds: m.restoreRow}
+	waiting := m.waiting()
 	for s, shape := range spec.Stages {
-		stage := Stage{Name: shape.Name, Tasks: wanted.Stages[s].Parallelism}
+		stage := Stage{Name: shape.Name, Tasks: wanted.Stages[s].Parallelism, Waiting: waiting[shape.Name]}
 		if i := slices.IndexFunc(current.Stages, func(p pipeline.StagePlan) bool { return p.Name == shape.Name }); i >= 0 {
 			stage.Current = current.Stages[i].Workers
 		}
@@ -105,16 +111,19 @@ func (m *Measurements) Problem(spec *pipeline.Spec, current, wanted pipeline.Pla
 		}
 		problem.Stages = append(problem.Stages, stage)
 	}
-	m.shareProcessor(problem.Stages)
 	m.separateSpeeds(&problem)
 	return problem
 }
 
-func (s *stageSums) describe(stage *Stage) {
-	var total effort
+func (s *stageSums) total() (total effort) {
 	for _, name := range sortedKeys(s.on) {
 		total = effort{total.records + s.on[name].records, total.busy + s.on[name].busy}
 	}
+	return total
+}
+
+func (s *stageSums) describe(stage *Stage) {
+	total := s.total()
 	stage.Rate, stage.StateRows, stage.Seconds = total.records/s.seconds, s.rows, unknownSeconds
 	if total.records > 0 && total.busy > 0 {
 		stage.Seconds = total.busy / total.records
@@ -131,16 +140,10 @@ func (s *stageSums) describe(stage *Stage) {
 // Cores returns how many cores the pipeline keeps busy on each worker, which is Worker.Busy to the other pipelines.
 func (m *Measurements) Cores() map[string]float64 {
 	cores := make(map[string]float64)
-	var busy float64
+	waiting := m.waiting()
 	for _, stage := range sortedKeys(m.stages) {
-		for _, name := range sortedKeys(m.stages[stage].on) {
-			cores[name] += m.stages[stage].on[name].busy
-			busy += m.stages[stage].on[name].busy
-		}
-	}
-	for name := range cores {
-		if cores[name] > 0 {
-			cores[name] *= min(m.cpu/busy, 1) / m.seconds
+		for name, done := range m.stages[stage].on {
+			cores[name] += (1 - waiting[stage]) * done.busy / m.stages[stage].seconds
 		}
 	}
 	return cores

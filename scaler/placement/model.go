@@ -24,8 +24,8 @@ const (
 const (
 	// Using twice the fewest workers is as bad as rentShare more latency.
 	rentShare = 0.1
-	// Moving every task of a stage must save moveShare of its time and a hop.
-	moveShare = 0.1
+	// Measurements may be wrong by doubt, so a move must gain more than such an error would show.
+	doubt = 0.1
 	// Moving state must pay for itself within paybackSeconds.
 	paybackSeconds = 600
 )
@@ -40,6 +40,8 @@ type model struct {
 	pairs [][]pair
 	// rent is the cost of using each domain at all.
 	rent [levels][]float64
+	// packs is false if the user sees no worth in freeing a worker.
+	packs bool
 	// restoreRow is the time to restore a row, and outage the time for which a failure stops the job.
 	restoreRow, outage float64
 }
@@ -54,8 +56,8 @@ type role struct {
 	toLead link
 	// on gives what one task asks of each worker.
 	on []demand
-	// move is the cost of moving one task.
-	move float64
+	// latency is the time in the stage on usual workers, and move the cost of moving one task.
+	latency, move float64
 }
 
 // link is the exchange between one task and one task of another stage.
@@ -88,28 +90,39 @@ func newLink(stage, ways int, share, bytes float64) link {
 func newModel(problem Problem) *model {
 	m := &model{cluster: newCluster(problem.Workers, problem.Costs), restoreRow: cmp.Or(problem.RestoreSeconds, unknownRestore)}
 	var latency, rows float64
-	for s := range problem.Stages {
-		stage := &problem.Stages[s]
-		r := role{Stage: stage, limit: (stage.Tasks + 1) / 2, on: make([]demand, len(m.hosts))}
-		seconds := problem.Costs.seconds(stage, "")
-		for w := range m.hosts {
-			r.on[w] = newDemand(stage, problem.Costs.secondsOn(stage, &m.hosts[w], seconds), m.restoreRow/m.hosts[w].Speed)
-		}
-		usual := visit(stage, seconds) + workerHop
-		r.move = (moveShare*usual + stage.StateRows*m.restoreRow/paybackSeconds) / float64(stage.Tasks)
-		if stage.Reads || stage.Writes {
-			r.toLead = newLink(0, stage.Tasks, 1, stage.LeadBytes)
-		}
-		m.stages = append(m.stages, r)
-		m.connect(s)
-		m.tasks += stage.Tasks
-		latency += usual
+	for _, stage := range problem.Stages {
 		rows = max(rows, stage.StateRows/float64(stage.Tasks))
 	}
 	m.outage = detectSeconds + startSeconds + rows*m.restoreRow
+	for s := range problem.Stages {
+		m.stages = append(m.stages, m.newRole(&problem.Stages[s], problem.Costs))
+		m.connect(s)
+		m.tasks += m.stages[s].Tasks
+		latency += m.stages[s].latency
+	}
+	m.packs = problem.Costs.packingWeight() > 0
 	m.findPairs(problem.Costs)
 	m.setRents(latency * rentShare * problem.Costs.packingWeight())
 	return m
+}
+
+func (m *model) newRole(stage *Stage, costs Costs) role {
+	r := role{Stage: stage, limit: (stage.Tasks + 1) / 2, on: make([]demand, len(m.hosts))}
+	seconds := costs.seconds(stage, "")
+	on := func(h *host) demand {
+		return newDemand(stage, taskRate(stage, seconds), costs.secondsOn(stage, h, seconds), m.restoreRow/h.Speed)
+	}
+	for w := range m.hosts {
+		r.on[w] = on(&m.hosts[w])
+	}
+	tasks := float64(stage.Tasks)
+	usual, faster := on(&host{Worker: Worker{Speed: 1}}), on(&host{Worker: Worker{Speed: 1 + doubt}})
+	r.latency = tasks*usual.latency() + workerHop
+	r.move = m.alone(&usual) - m.alone(&faster) + doubt*r.latency/tasks + usual.restore/paybackSeconds
+	if stage.Reads || stage.Writes {
+		r.toLead = newLink(0, stage.Tasks, 1, stage.LeadBytes)
+	}
+	return r
 }
 
 // connect links a stage with its inputs, which count by their bytes.

@@ -19,7 +19,8 @@ import (
 
 // The limits of a cost file. It needs four levels of nesting.
 const (
-	maxCostBytes = 1 << 20
+	maxCostBytes = 256 << 10
+	maxCostWord  = 256
 	maxCostDepth = 16
 )
 
@@ -81,7 +82,11 @@ func (p *costParser) document(data []byte) ast.Node {
 			}
 		case token.MappingEndType:
 			depth--
+		case token.CommentType:
 		default:
+			if len(t.Value) > maxCostWord {
+				p.fail(t, "a name or value may have at most %d bytes", maxCostWord)
+			}
 		}
 	}
 	if p.err != nil {

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -32,7 +33,7 @@ func Place(problem Problem) (Result, error) {
 
 func (p *Problem) check() error {
 	if len(p.Stages) == 0 {
-		return fmt.Errorf("there is no stage to place on the %d workers", len(p.Workers))
+		return errors.New("there is no stage to place")
 	}
 	for s, stage := range p.Stages {
 		if stage.Tasks < 1 {
@@ -79,13 +80,8 @@ func (m *model) cast(pins []Pin) (players []player, ignored []Pin) {
 func (m *model) open(cast []player, lead int) *game {
 	g := newGame(m, slices.Clone(cast), lead)
 	g.players[0].worker, g.players[0].fixed = lead, true
-	if slices.ContainsFunc(m.stages, func(r role) bool { return r.Tasks < len(r.Current) }) {
-		// After shrinking, the tasks that leave a worker to free it move at no cost.
-		for _, p := range g.players {
-			if p.home != nowhere {
-				g.refund[p.home] += m.stages[p.stage].move
-			}
-		}
+	if m.packs && slices.ContainsFunc(m.stages, func(r role) bool { return r.Tasks < len(r.Current) }) {
+		g.offerRefunds()
 	}
 	for t, p := range g.players {
 		if p.fixed {
@@ -106,6 +102,22 @@ func (m *model) open(cast []player, lead int) *game {
 	slices.SortStableFunc(homeless, func(a, b int) int { return cmp.Compare(weight(b), weight(a)) })
 	g.seatAll(homeless)
 	return g
+}
+
+// offerRefunds gives back the cost of the moves that free a worker, so that however much state there
+// is, shrinking frees what it can. Empty workers cost as much more, or tasks could change worker for free.
+func (g *game) offerRefunds() {
+	for _, p := range g.players {
+		if p.home != nowhere && g.hosts[p.home].Taken == 0 {
+			g.refund[p.home] += g.stages[p.stage].move
+		}
+	}
+	most := slices.Max(g.refund)
+	for w, refund := range g.refund {
+		if refund == 0 && g.hosts[w].Taken == 0 {
+			g.refund[w] = most
+		}
+	}
 }
 
 func (g *game) result(workers []Worker) Result {

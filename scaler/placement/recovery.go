@@ -101,7 +101,7 @@ func (m *model) bottlenecks(workers [][]string) (restore, load float64) {
 		for _, name := range names {
 			w := m.find(name)
 			h, d := &m.hosts[w], &m.stages[s].on[w]
-			sums[w] = sums[w].plus(d, 1)
+			sums[w].add(d, 1)
 			spare := max(h.cores-h.Busy, h.cores*(1-saturated))
 			restore = max(restore, d.restore, sums[w].restore/spare)
 			load = max(load, d.load, sums[w].cores/spare)

@@ -111,6 +111,7 @@ func (f *fakeWorker) observe(job transport.Job) transport.Report {
 	const interval = 100 * time.Millisecond
 	readers, counters := int64(plan.Stages[0].Parallelism), int64(plan.Stages[1].Parallelism)
 	each := min(f.arrivals/counters, 100)
+	counter := pipeline.TaskObservation{Records: each, Busy: time.Duration(each) * time.Millisecond}
 	return transport.Report{State: transport.Running, Observation: pipeline.Observation{
 		Interval: interval, Epoch: plan.Epoch, Settled: f.settled, Cores: 8, CPU: time.Millisecond,
 		Stages: []pipeline.StageObservation{
@@ -120,7 +121,7 @@ func (f *fakeWorker) observe(job transport.Job) transport.Report {
 			},
 			{
 				Name: plan.Stages[1].Name, Received: []int64{each * counters},
-				Tasks: slices.Repeat([]pipeline.TaskObservation{{Records: each, Busy: time.Duration(each) * time.Millisecond}}, int(counters)),
+				Tasks: slices.Repeat([]pipeline.TaskObservation{counter}, int(counters)),
 			},
 		},
 	}}

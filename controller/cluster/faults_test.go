@@ -84,7 +84,8 @@ func TestANewLeaderAdoptsJobsAndFinishesChanges(t *testing.T) {
 	}
 	interrupt(func(ctx context.Context, c *Controller) error { return errorOf(c.Rescale(ctx, "p", "count", 6)) },
 		func(record raftstore.Pipeline) bool { return record.Pins["count"] == 6 })
-	if second := w.await(raftstore.Running, 0); second.Attempt != first.Attempt || !reflect.DeepEqual(w.job().Plan, w.record().Plan) {
+	if second := w.await(raftstore.Running, 0); second.Attempt != first.Attempt ||
+		!reflect.DeepEqual(w.job().Plan, w.record().Plan) {
 		t.Errorf("the new leader made it %+v", second)
 	}
 	interrupt(func(ctx context.Context, c *Controller) error { return errorOf(c.Stop(ctx, "p")) },
@@ -171,6 +172,7 @@ func TestABackupOfARunningPipelineIsWholeAndFences(t *testing.T) {
 	other := newWorld(t, 1, 2, 8)
 	cut := bytes.NewReader(backup.Bytes()[:backup.Len()-1])
 	other.refused(ErrInvalid, "not a whole backup", errorOf(other.leader().Restore(t.Context(), cut)))
+	other.refused(ErrInvalid, "not a whole backup", errorOf(other.leader().Restore(t.Context(), strings.NewReader("text"))))
 	must(other.leader().Restore(t.Context(), &backup))(t)
 	status := other.await(raftstore.Running, 1000)
 	_, err := other.blobs.Get(t.Context(), other.job().From.Manifest, nil)

@@ -143,7 +143,6 @@ func TestARequestThatCannotBeMetChangesNothing(t *testing.T) {
 	w.refused(ErrConflict, "last worker", errorOf(named(w, (*Controller).Drain, "w1")))
 	w.refused(ErrConflict, "still runs", errorOf(named(w, (*Controller).Remove, "w1")))
 	w.refused(ErrConflict, "last server", errorOf(named(w, (*Controller).Remove, "s1")))
-	w.refused(ErrInvalid, "not a whole backup", errorOf(newWorld(t, 1, 0, 0).leader().Restore(t.Context(), strings.NewReader("text"))))
 	if _, answer := w.startWorker("w1", 4); !strings.Contains(answer.Refusal, "another --name") {
 		t.Errorf("a second w1 got %+v", answer)
 	}

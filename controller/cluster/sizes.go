@@ -37,7 +37,9 @@ func withPins(stages []pipeline.StagePlan, pins map[string]int) []pipeline.Stage
 
 // fit cuts the wanted stages down to so many slots, always taking from the stage with the most to give.
 // It gives up growth first, then what the controller chose, then what the user pinned, and never the file's minimum.
-func fit(spec *pipeline.Spec, current, wanted []pipeline.StagePlan, pins map[string]int, slots int) ([]pipeline.StagePlan, error) {
+func fit(
+	spec *pipeline.Spec, current, wanted []pipeline.StagePlan, pins map[string]int, slots int,
+) ([]pipeline.StagePlan, error) {
 	sizes := make([]int, len(wanted))
 	for i, stage := range wanted {
 		sizes[i] = stage.Parallelism

@@ -51,6 +51,8 @@ type command struct {
 	Pipelines  map[string]Pipeline  `json:"pipelines,omitempty"`
 	// Floor is the least index, or for an import the least attempt, from here on.
 	Floor uint64 `json:"floor,omitempty"`
+	// Request is set for a change that a user asked for.
+	Request Request `json:"request,omitzero"`
 }
 
 func (m *machine) execute(c *command) error {

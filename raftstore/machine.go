@@ -44,7 +44,7 @@ func (m *machine) Apply(entry *raft.Log) any {
 		return m.unreadable
 	}
 	m.Index++
-	return m.execute(&next)
+	return m.executeOnce(&next)
 }
 
 func (m *machine) export() (State, error) {

@@ -114,4 +114,6 @@ type State struct {
 	// Pipelines and Workers are by name.
 	Pipelines map[string]Pipeline `json:"pipelines"`
 	Workers   map[string]Worker   `json:"workers"`
+	// Requests holds the latest changes by users, the oldest first. See WithRequest.
+	Requests []Request `json:"requests,omitempty"`
 }

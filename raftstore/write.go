@@ -92,7 +92,7 @@ func (s *Store) Import(ctx context.Context, pipelines map[string]Pipeline) error
 
 // write commits a command, and returns the state's answer to it.
 func (s *Store) write(ctx context.Context, c command) error {
-	c.Version = formatVersion
+	c.Version, c.Request = formatVersion, requestOf(ctx)
 	entry, err := json.Marshal(c)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ func Main(args []string) int {
 	app := &cli.App{
 		Name:     "tsalps",
 		Usage:    "run stream pipelines that size themselves",
-		Commands: []*cli.Command{demoCommand(), runCommand(), checkCommand(), experimentCommand()},
+		Commands: append([]*cli.Command{demoCommand(), runCommand(), checkCommand(), experimentCommand()}, clusterCommands()...),
 		Action:   unknownCommand,
 		// The library's help command would answer a wrong topic with the status that means rejects.
 		HideHelpCommand: true,

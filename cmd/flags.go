@@ -9,6 +9,7 @@ import (
 
 // flagsFirst moves a command's flags before its arguments, because urfave/cli stops reading flags at the first argument.
 func flagsFirst(commands []*cli.Command, args []string) []string {
+	args = commandFirst(args)
 	named := slices.IndexFunc(commands, func(command *cli.Command) bool { return len(args) > 0 && command.HasName(args[0]) })
 	if named < 0 {
 		return args
@@ -24,7 +25,7 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 			return slices.Concat(ordered, []string{"--"}, arguments, rest[1:])
 		case arg == "-" || !strings.HasPrefix(arg, "-"):
 			arguments = append(arguments, arg)
-		case !takesValue(command, strings.TrimLeft(arg, "-")):
+		case !takesValue(command.Flags, strings.TrimLeft(arg, "-")):
 			ordered = append(ordered, arg)
 		case len(rest) == 1:
 			// Left last, it is reported as lacking its value.
@@ -36,8 +37,26 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 	return append(ordered, arguments...)
 }
 
-func takesValue(command *cli.Command, name string) bool {
-	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
+// commandFirst moves a command's name before the flags that all client commands share.
+func commandFirst(args []string) []string {
+	name := 0
+	for name < len(args) && strings.HasPrefix(args[name], "-") {
+		flag, _, joined := strings.Cut(strings.TrimLeft(args[name], "-"), "=")
+		if !takesValue(clientFlags(), flag) {
+			return args
+		}
+		if name++; !joined {
+			name++
+		}
+	}
+	if name >= len(args) {
+		return args
+	}
+	return slices.Concat(args[name:name+1], args[:name], args[name+1:])
+}
+
+func takesValue(flags []cli.Flag, name string) bool {
+	return slices.ContainsFunc(flags, func(flag cli.Flag) bool {
 		documented, ok := flag.(cli.DocGenerationFlag)
 		return ok && documented.TakesValue() && slices.Contains(flag.Names(), name)
 	})

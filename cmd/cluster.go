@@ -1,0 +1,144 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/controller/api"
+	"github.com/tsalps/tsalps/controller/cluster"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+func membersCommand() *cli.Command {
+	return clientCommand{
+		name: "members", usage: "list the servers and workers", example: "cluster members",
+		action: func(s *session) error { return show(s, (*api.Client).Members, printMembers) },
+	}.build()
+}
+
+func printMembers(text page, members cluster.Members) {
+	text.row("SERVER", "STATE", "ADDRESS")
+	for _, server := range members.Servers {
+		text.row(server.Name, server.State, server.Address)
+	}
+	text.line("")
+	text.row("WORKER", "STATE", "ADDRESS", "ZONE", "RACK", "TASKS", "SLOTS", "CORES")
+	for _, w := range members.Workers {
+		text.row(w.Name, w.State, w.Address, w.Zone, w.Rack, w.Tasks, w.Slots, w.Cores)
+	}
+	text.line("")
+	text.line("Checkpoints go to %s.", cmp.Or(members.Store, "the servers' disks"))
+}
+
+func removeCommand() *cli.Command {
+	return clientCommand{
+		name: "remove", usage: "take a server out of the Raft group, or forget a worker that has ended", arguments: "NAME",
+		example: "cluster remove s3",
+		action:  func(s *session) error { return order(s, about(s, (*api.Client).Remove)) },
+	}.build()
+}
+
+func backupCommand() *cli.Command {
+	return clientCommand{
+		name: "backup", usage: "save all pipelines with their checkpoints, while they run", arguments: "FILE",
+		details: "A FILE of - is standard output.", example: "cluster backup tsalps.tar.gz",
+		action: func(s *session) error {
+			if file := s.argument(0); file != pipeline.StandardStream {
+				return order(s, func(client *api.Client, ctx context.Context) (cluster.Outcome, error) {
+					return cluster.Outcome{Message: "the backup is in " + file}, saveBackup(ctx, client, file)
+				})
+			}
+			client, err := s.connect()
+			if err != nil {
+				return err
+			}
+			return client.Backup(s.Context.Context, s.App.Writer)
+		},
+	}.build()
+}
+
+// saveBackup replaces an earlier backup only with a whole one.
+func saveBackup(ctx context.Context, client *api.Client, file string) error {
+	if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%q is not a plain file: name one, or use - for standard output", file)
+	}
+	draft, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+"-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %q: %w", file, errors.Unwrap(err))
+	}
+	if err := cmp.Or(client.Backup(ctx, draft), draft.Sync(), draft.Close()); err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	return os.Rename(draft.Name(), file)
+}
+
+func restoreCommand() *cli.Command {
+	return clientCommand{
+		name: "restore", usage: "load a backup into a cluster that has no pipelines", arguments: "FILE",
+		details: "Pipelines that were running go on from their checkpoints.", example: "cluster restore tsalps.tar.gz",
+		action: func(s *session) error {
+			backup, err := os.Open(s.argument(0))
+			if err != nil {
+				return cli.Exit(err, statusUsage)
+			}
+			defer backup.Close() //nolint:errcheck // It is only read.
+			info, err := backup.Stat()
+			if err != nil || !info.Mode().IsRegular() {
+				return misuse(s.Context, fmt.Sprintf("%q is not a plain file", backup.Name()))
+			}
+			return order(s, func(client *api.Client, ctx context.Context) (cluster.Outcome, error) {
+				return client.Restore(ctx, backup, info.Size())
+			})
+		},
+	}.build()
+}
+
+func recoverCommand() *cli.Command {
+	return &cli.Command{
+		Name: "recover", Usage: "make a stopped server a cluster by itself, when most servers are gone for good",
+		Description: "Run it on one survivor only. The other servers must join again with empty directories.\n\n" +
+			"Example: tsalps cluster recover --data /var/lib/tsalps",
+		Flags: []cli.Flag{&cli.StringFlag{Name: "data", Usage: "the server's `DIR`"}},
+		Action: func(c *cli.Context) error {
+			if c.NArg() > 0 || c.String("data") == "" {
+				return misuse(c, "recover takes the stopped server's directory as --data, and no arguments")
+			}
+			server, err := raftstore.Recover(filepath.Join(c.String("data"), raftFolder))
+			if err == nil {
+				_, err = fmt.Fprintf(c.App.Writer, "%s is now the only server: start it, then join the others with empty directories\n",
+					inert(server.Name))
+			}
+			return err
+		},
+	}
+}
+
+func tokenCommand() *cli.Command {
+	return clientCommand{
+		name: "token", usage: "print the cluster's secret, which other machines take as TSALPS_TOKEN",
+		details: "It reads this user's copy, and asks no server.", example: "cluster token --read-only",
+		flags: []cli.Flag{&cli.BoolFlag{Name: "read-only", Usage: "print the token that can only look", DisableDefaultText: true}},
+		action: func(s *session) error {
+			secret, err := transport.LoadSecret()
+			switch {
+			case err != nil:
+				return err
+			case s.Bool("read-only"):
+				secret = secret.ReadOnly()
+			case secret.Token() == secret.ReadOnly().Token():
+				return errors.New("only the read-only token is at hand: run this where the first server runs")
+			}
+			return present(s, map[string]string{"token": secret.Token()}, func(text page, _ map[string]string) {
+				text.line("%s", secret.Token())
+			})
+		},
+	}.build()
+}

@@ -1,0 +1,211 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/controller/api"
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/worker"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+const (
+	readyPoll = 10 * time.Millisecond
+	// secretPatience is how long the first server gets to make the secret, when all start at once.
+	secretPatience = 10 * time.Second
+	// rememberEvery is how often a process notes which servers there are.
+	rememberEvery = 30 * time.Second
+	// leavingTime bounds the moving of tasks off a process that is told to end.
+	leavingTime = 4 * time.Second
+)
+
+// process is a running server or worker.
+type process struct {
+	membership
+	flags  *cli.Context
+	data   string
+	log    *slog.Logger
+	secret transport.Secret
+	node   *transport.Node
+	// store and join are nil in a worker, and worker in a server that runs no tasks.
+	store  *raftstore.Store
+	join   func(context.Context) error
+	worker *worker.Worker
+
+	readiness []func() bool
+	joined    atomic.Bool
+	closers   []func() error
+}
+
+// runProcess runs what start puts together, until it is told to end or the cluster refuses it.
+func runProcess(c *cli.Context, start func(*process) error) (err error) {
+	if err := checkProcessFlags(c); err != nil {
+		return err
+	}
+	p := &process{flags: c, log: slog.New(slog.NewTextHandler(c.App.ErrWriter, nil))}
+	if p.data, err = dataDirectory(c); err != nil {
+		return err
+	}
+	if p.membership, err = recall(c, p.data); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(p.data, 0o700); err != nil {
+		return fmt.Errorf("%w; choose another --data", err)
+	}
+	boundGarbage()
+	defer func() {
+		for _, closer := range slices.Backward(p.closers) {
+			if closing := closer(); err == nil {
+				err = closing
+			}
+		}
+	}()
+	if err = start(p); err == nil {
+		p.log.Info("started", "role", c.Command.Name, "name", p.Name, "address", p.node.Address(), "data", p.data)
+		err = p.serve(c.Context)
+	}
+	if c.Err() == nil {
+		return inertError(err)
+	}
+	p.leave()
+	return nil
+}
+
+func (p *process) onClose(closer func() error) { p.closers = append(p.closers, closer) }
+
+func (p *process) awaitSecret() (transport.Secret, error) {
+	for began := time.Now(); ; {
+		secret, err := transport.LoadSecret()
+		if !errors.Is(err, transport.ErrNoSecret) || time.Since(began) > secretPatience ||
+			connector.Sleep(p.flags.Context, readyPoll) != nil {
+			return secret, err
+		}
+	}
+}
+
+func (p *process) listen(findSecret func() (transport.Secret, error)) (err error) {
+	if p.secret, err = findSecret(); err != nil {
+		return err
+	}
+	p.node, err = transport.Listen(transport.Config{
+		Address: p.flags.String("listen"), Advertise: p.flags.String("advertise"), Secret: p.secret,
+	})
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%w; stop what has the port, or choose another with --listen", err)
+	}
+	if err == nil {
+		p.onClose(p.node.Close)
+	}
+	return err
+}
+
+func (p *process) ready() bool {
+	return !slices.ContainsFunc(p.readiness, func(ready func() bool) bool { return !ready() })
+}
+
+func (p *process) serveHTTP(metrics, guarded http.Handler) {
+	public := http.NewServeMux()
+	public.Handle("GET /metrics", metrics)
+	public.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	public.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !p.joined.Load() || !p.ready() {
+			http.Error(w, "it has not joined, is leaving, or knows of no leader", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	public.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, "TS-ALPS %s %s\n\n/healthz  it lives\n/readyz   it serves\n/metrics  for Prometheus\n\n"+
+			"Try: tsalps cluster members\n", p.flags.Command.Name, p.Name)
+	})
+	p.node.HandleHTTP(public, guarded)
+}
+
+// serve joins the cluster, and returns why the process ends.
+func (p *process) serve(ctx context.Context) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	if p.worker != nil {
+		go func() {
+			select {
+			case refusal := <-p.worker.Refused():
+				end(refusal)
+			case <-ctx.Done():
+			}
+		}()
+	}
+	if p.join != nil {
+		if err := p.join(ctx); err != nil {
+			end(err)
+		}
+	}
+	for ctx.Err() == nil && !p.ready() {
+		time.Sleep(readyPoll)
+	}
+	for ; ctx.Err() == nil; _ = connector.Sleep(ctx, rememberEvery) {
+		if !p.joined.Swap(true) {
+			p.log.Info("ready")
+		}
+		if err := p.remember(ctx); err != nil {
+			p.log.Warn("a restart may need --join", "error", err)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// client reaches the servers that the process knows of.
+func (p *process) client() (*api.Client, error) {
+	if p.store != nil {
+		return api.NewClient(p.store.Addresses(), p.secret)
+	}
+	return api.NewClient(p.Servers, p.secret)
+}
+
+func (p *process) remember(ctx context.Context) error {
+	client, err := p.client()
+	if err != nil {
+		return err
+	}
+	// With no leader there is nothing new to learn.
+	if leader, err := client.Leader(ctx); err == nil {
+		p.Servers = slices.DeleteFunc(leader.Servers, func(server string) bool { return server == p.node.Address() })
+	}
+	return p.save(p.data)
+}
+
+// leave spares the cluster an election and a recovery, where it can. A second signal cuts it short.
+func (p *process) leave() {
+	if !p.joined.Swap(false) {
+		return
+	}
+	p.log.Info("leaving")
+	again, stop := untilInterrupted(context.Background())
+	defer stop()
+	ctx, cancel := context.WithTimeout(again, leavingTime)
+	defer cancel()
+	if p.store != nil {
+		p.store.Resign()
+	}
+	if p.worker == nil {
+		return
+	}
+	client, err := p.client()
+	if err == nil {
+		_, err = client.Drain(ctx, p.Name)
+	}
+	if err != nil {
+		p.log.Info("any tasks that are still here will go on from their checkpoints", "cause", err)
+	}
+}

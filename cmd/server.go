@@ -1,0 +1,97 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/controller/api"
+	"github.com/tsalps/tsalps/controller/cluster"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// What a server keeps in its data directory.
+const raftFolder, checkpointsFolder = "raft", "checkpoints"
+
+func serverCommand() *cli.Command {
+	return &cli.Command{
+		Name: "server", Usage: "run a server; with no flags, a whole cluster of one",
+		Description: "The first server starts the cluster, and others join it. Each is also a worker, unless told otherwise.\n\n" +
+			"Example: tsalps server --name s2 --data data/s2 --listen 127.0.0.1:7072 --join 127.0.0.1:7070",
+		Flags: append(processFlags(defaultServer),
+			&cli.StringFlag{
+				Name: "store", Usage: "keep checkpoints at `URL`: a shared directory or s3://BUCKET/PREFIX", DefaultText: "on the servers",
+			},
+			&cli.StringFlag{Name: "costs", Usage: "override the measured costs of placement with those in `FILE`"},
+			&cli.BoolFlag{Name: "no-worker", Usage: "run no tasks", DisableDefaultText: true},
+		),
+		Action: func(c *cli.Context) error { return runProcess(c, startServer) },
+	}
+}
+
+func startServer(p *process) (err error) {
+	config := cluster.Config{Log: p.log}
+	if config.StoreURL, config.Costs, err = readSettings(p.flags); err != nil {
+		return cli.Exit(err, statusUsage)
+	}
+	joining, findSecret := len(p.Servers) > 0, transport.EnsureSecret
+	if joining {
+		findSecret = p.awaitSecret
+	}
+	if err := p.listen(findSecret); err != nil {
+		return err
+	}
+	store, err := raftstore.OpenMember(raftstore.Config{
+		Name: p.Name, Directory: filepath.Join(p.data, raftFolder), Node: p.node, Joining: joining,
+	})
+	if err != nil {
+		return err
+	}
+	p.onClose(store.Close)
+	blobs, err := blob.Serve(p.node, filepath.Join(p.data, checkpointsFolder), store.Addresses, p.log)
+	if err != nil {
+		return err
+	}
+	p.onClose(blobs.Close)
+	config.Node, config.Store = p.node, store
+	control, err := cluster.Start(config)
+	if errors.Is(err, cluster.ErrInvalid) {
+		return cli.Exit(err, statusUsage)
+	} else if err != nil {
+		return err
+	}
+	p.onClose(func() error { control.Close(); return nil })
+	p.store, p.readiness = store, append(p.readiness, control.Ready)
+	if !p.flags.Bool("no-worker") {
+		if err := p.startWorker([]string{p.node.Address()}); err != nil {
+			return err
+		}
+	}
+	p.join = func(ctx context.Context) error { return control.Join(ctx, p.Servers) }
+	p.serveHTTP(control.Handler(), api.Handler(api.Server{Node: p.node, Store: store, Controller: control, Log: p.log}))
+	return nil
+}
+
+// readSettings returns the store's URL as any machine would understand it, and the text of the cost file.
+func readSettings(c *cli.Context) (store, costs string, err error) {
+	if store = c.String("store"); store != "" && !strings.Contains(store, "://") {
+		if store, err = filepath.Abs(store); err != nil {
+			return "", "", err
+		}
+	}
+	if !c.IsSet("costs") {
+		return store, "", nil
+	}
+	text, err := readAtMost(c.String("costs"), pipeline.MaxFileBytes+1)
+	if err != nil {
+		return "", "", fmt.Errorf("--costs: %w", err)
+	}
+	return store, string(text), nil
+}

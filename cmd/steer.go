@@ -1,0 +1,84 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/controller/api"
+	"github.com/tsalps/tsalps/controller/cluster"
+)
+
+func stopCommand() *cli.Command {
+	return clientCommand{
+		name: "stop", usage: "stop a pipeline and keep its state", arguments: "NAME", example: "stop subreddit-activity",
+		action: func(s *session) error { return order(s, about(s, (*api.Client).Stop)) },
+	}.build()
+}
+
+func startCommand() *cli.Command {
+	return clientCommand{
+		name: "start", usage: "have a stopped or failed pipeline go on from its checkpoint", arguments: "NAME",
+		example: "start subreddit-activity",
+		action: func(s *session) error {
+			return order(s, func(client *api.Client, ctx context.Context) (cluster.Outcome, error) {
+				outcome, err := client.Start(ctx, s.argument(0))
+				if err == nil && outcome.Warning == "" {
+					watchStart(s, client, s.argument(0))
+				}
+				return outcome, err
+			})
+		},
+	}.build()
+}
+
+func deleteCommand() *cli.Command {
+	return clientCommand{
+		name: "delete", usage: "delete a pipeline with its state and rejects", arguments: "NAME",
+		details: "What it has written stays.", example: "delete subreddit-activity",
+		action: func(s *session) error { return order(s, about(s, (*api.Client).Delete)) },
+	}.build()
+}
+
+func rescaleCommand() *cli.Command {
+	return clientCommand{
+		name: "rescale", usage: "pin the number of tasks of a step's stage, or hand it back", arguments: "NAME STEP N|auto",
+		details: "Records keep flowing. It waits out a recovery, and returns when the state has moved.",
+		example: "rescale subreddit-activity activity 4",
+		action: func(s *session) error {
+			rescaling := api.Rescaling{Step: s.argument(1)}
+			if size := s.argument(2); size != "auto" {
+				var err error
+				if rescaling.Tasks, err = strconv.Atoi(size); err != nil || rescaling.Tasks < 1 {
+					return misuse(s.Context, fmt.Sprintf("the size is a number from 1 up, or auto, not %q", size))
+				}
+			}
+			return order(s, func(client *api.Client, ctx context.Context) (cluster.Outcome, error) {
+				return client.Rescale(ctx, s.argument(0), rescaling)
+			})
+		},
+	}.build()
+}
+
+func migrateCommand() *cli.Command {
+	return clientCommand{
+		name: "migrate", usage: "move a task, with its state, to a worker", arguments: "NAME TASK WORKER",
+		details: "'tsalps status NAME' lists the tasks. It returns when the state has moved.",
+		example: "migrate subreddit-activity activity/0 w2",
+		action: func(s *session) error {
+			return order(s, func(client *api.Client, ctx context.Context) (cluster.Outcome, error) {
+				return client.Migrate(ctx, s.argument(0), api.Migration{Task: s.argument(1), Worker: s.argument(2)})
+			})
+		},
+	}.build()
+}
+
+func drainCommand() *cli.Command {
+	return clientCommand{
+		name: "drain", usage: "move all tasks off a worker", arguments: "WORKER",
+		details: "It returns when they have moved. The worker gets no more until its process starts again.", example: "drain w2",
+		action: func(s *session) error { return order(s, about(s, (*api.Client).Drain)) },
+	}.build()
+}

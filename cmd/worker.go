@@ -1,0 +1,57 @@
+package cmd
+
+import (
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/dataplane/worker"
+)
+
+func workerCommand() *cli.Command {
+	return &cli.Command{
+		Name: "worker", Usage: "run tasks for a cluster",
+		Description: "With no --join it goes back to the servers that it knew, or else to " + defaultServer + ".\n\n" +
+			"Example: tsalps worker --name w1 --data data/w1 --join 127.0.0.1:7070 --rack r1",
+		Flags: processFlags("127.0.0.1:0"),
+		Action: func(c *cli.Context) error {
+			return runProcess(c, func(p *process) error {
+				if len(p.Servers) == 0 {
+					p.Servers = []string{defaultServer}
+				}
+				if err := p.listen(p.awaitSecret); err != nil {
+					return err
+				}
+				if err := p.startWorker(p.Servers); err != nil {
+					return err
+				}
+				p.serveHTTP(workerMetrics(c.Int("slots")), nil)
+				return nil
+			})
+		},
+	}
+}
+
+func (p *process) startWorker(servers []string) (err error) {
+	p.worker, err = worker.Start(p.node, worker.Config{
+		Name: p.Name, Zone: p.flags.String("zone"), Rack: p.flags.String("rack"), Slots: p.flags.Int("slots"),
+		Data: p.data, Servers: servers, Log: p.log,
+	})
+	if err == nil {
+		p.onClose(p.worker.Close)
+		p.readiness = append(p.readiness, p.worker.Ready)
+	}
+	return err
+}
+
+// workerMetrics describes the process. The leader has the metrics of pipelines.
+func workerMetrics(slots int) http.Handler {
+	capacity := prometheus.NewGauge(prometheus.GaugeOpts{Name: "tsalps_worker_slots", Help: "Tasks that the worker takes at most."})
+	capacity.Set(float64(slots))
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(capacity, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}

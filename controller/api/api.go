@@ -1,0 +1,134 @@
+// Package api is the REST interface of a cluster, and its Go client.
+//
+// Any server takes a request, and passes it on once if another leads. While
+// there is no leader the answer is 503, and the client tries again under the
+// same Idempotency-Key, by which the Raft log keeps a change from being made twice.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/tsalps/tsalps/controller/cluster"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+const (
+	prefix       = "/v1"
+	leaderPath   = "/leader"
+	keyHeader    = "Idempotency-Key"
+	maxKeyBytes  = 128
+	bearerScheme = "token"
+	// maxBodyBytes leaves room for the largest pipeline file with its variables, escaped as JSON.
+	maxBodyBytes = 16 << 20
+)
+
+// access says who may make a request, and who answers it.
+type access string
+
+const (
+	// local is for any token, and is answered by the server that was asked.
+	local access = "local"
+	// looking is for any token.
+	looking access = "looking"
+	// changing needs the secret.
+	changing access = "changing"
+)
+
+// Server is what the API stands on.
+type Server struct {
+	Node       *transport.Node
+	Store      *raftstore.Store
+	Controller *cluster.Controller
+	Log        *slog.Logger
+}
+
+type service struct {
+	Server
+	api huma.API
+}
+
+// Handler serves everything under /v1. It must be the guarded handler of the server's Node.
+func Handler(server Server) http.Handler {
+	config := huma.DefaultConfig("TS-ALPS", "1")
+	// The page of documentation would load scripts from elsewhere, and links to schemas would clutter every answer.
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = prefix+"/openapi", "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearerScheme: {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{bearerScheme: {}}}
+	mux := http.NewServeMux()
+	s := &service{Server: server, api: humago.New(mux, config)}
+	s.addPipelines()
+	s.addCluster()
+	return mux
+}
+
+// route describes an operation.
+type route struct {
+	id, method, path string
+	access           access
+	summary          string
+}
+
+// answer is a JSON body.
+type answer[Body any] struct{ Body Body }
+
+// handle adds an operation that answers with JSON.
+func handle[In, Out any](s *service, r route, handler func(context.Context, *In) (Out, error)) {
+	huma.Register(s.api, s.operation(r), func(ctx context.Context, in *In) (*answer[Out], error) {
+		out, err := handler(ctx, in)
+		if err != nil {
+			return nil, huma.NewError(statusOf(err), err.Error())
+		}
+		return &answer[Out]{out}, nil
+	})
+}
+
+// command adds an operation that changes something. A try that finds its work done, or since overtaken, has succeeded.
+func command[In any](s *service, r route, handler func(context.Context, *In) (cluster.Outcome, error)) {
+	handle(s, r, func(ctx context.Context, in *In) (cluster.Outcome, error) {
+		outcome, err := handler(ctx, in)
+		if s.overtaken(ctx, err) {
+			return cluster.Outcome{Message: "done", Warning: "the first answer was lost, and things may have changed since"}, nil
+		}
+		return outcome, err
+	})
+}
+
+// overtaken reports whether a request was refused although an earlier try of it took effect.
+func (s *service) overtaken(ctx context.Context, err error) bool {
+	status := statusOf(err)
+	return (status == http.StatusNotFound || status == http.StatusConflict) && s.Store.Repeats(ctx)
+}
+
+func (s *service) operation(r route) huma.Operation {
+	operation := huma.Operation{
+		OperationID: r.id, Method: r.method, Path: prefix + r.path, Summary: r.summary, MaxBodyBytes: maxBodyBytes,
+		BodyReadTimeout: bodyTimeout, Middlewares: huma.Middlewares{s.guard(r.access)},
+	}
+	if r.access == changing {
+		operation.Description = "The read-only token is refused."
+	}
+	return operation
+}
+
+func statusOf(err error) int {
+	_, elsewhere := errors.AsType[*cluster.NotLeaderError](err)
+	switch {
+	case elsewhere:
+		return http.StatusServiceUnavailable
+	case errors.Is(err, cluster.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, cluster.ErrInvalid):
+		return http.StatusUnprocessableEntity
+	case errors.Is(err, cluster.ErrConflict), errors.Is(err, raftstore.ErrRepeated):
+		return http.StatusConflict
+	default:
+		return http.StatusInternalServerError
+	}
+}

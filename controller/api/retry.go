@@ -1,0 +1,138 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/tsalps/tsalps/transport"
+)
+
+const (
+	// electionPatience is how long a client goes on while no server knows a leader: several elections.
+	electionPatience = 6 * time.Second
+	// startPatience is how long it goes on while no server is there at all, as they may be starting.
+	startPatience = time.Second
+	retryPause    = 50 * time.Millisecond
+	// A server is probed every probeInterval while it holds a request. The first silence that is borne is probeTimeout.
+	probeInterval, probeTimeout = 250 * time.Millisecond, 750 * time.Millisecond
+)
+
+// insist tries until a leader answers.
+func (c *Client) insist(ctx context.Context, sent request) error {
+	delivered, silence, patience := false, probeTimeout, startPatience
+	for lastHope := time.Now(); ; time.Sleep(retryPause) {
+		server, err := c.choose(ctx, silence)
+		if err == nil {
+			began := time.Now()
+			if err = c.sendWatched(ctx, server, sent, silence); !passing(err) {
+				return err
+			}
+			if delivered = true; time.Since(began) > electionPatience/2 {
+				lastHope = time.Now() // It was being worked on.
+			}
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			silence = min(silence+probeTimeout, electionPatience/2) // The server may only be far away, or busy.
+		}
+		if delivered || serverIsThere(err) {
+			patience = electionPatience
+		}
+		if ctx.Err() != nil || time.Since(lastHope) > patience {
+			return givenUp(ctx, err, delivered && sent.key != "")
+		}
+	}
+}
+
+// passing reports whether another try may fare better.
+func passing(err error) bool {
+	refusal, refused := errors.AsType[*Error](err)
+	return err != nil && (!refused || refusal.Status == http.StatusServiceUnavailable)
+}
+
+func leaderless(err error) bool {
+	refusal, refused := errors.AsType[*Error](err)
+	return refused && passing(refusal)
+}
+
+func serverIsThere(err error) bool {
+	return leaderless(err) || errors.Is(err, context.DeadlineExceeded)
+}
+
+func givenUp(ctx context.Context, last error, uncertain bool) error {
+	switch refusal, refused := errors.AsType[*Error](last); {
+	case ctx.Err() != nil:
+		last = fmt.Errorf("stopped waiting: %w", context.Cause(ctx))
+	case refused:
+		last = refusal
+	case !errors.Is(last, transport.ErrWrongSecret):
+		last = fmt.Errorf("%w\nstart a server with 'tsalps server', or name a running one with --server or TSALPS_SERVER", last)
+	}
+	if uncertain {
+		return fmt.Errorf("%w\nthe request may still take effect: check with 'tsalps status' or 'tsalps cluster members'", last)
+	}
+	return last
+}
+
+// choose asks all servers at once, so that a silent one costs nothing, and returns the first that knows a leader.
+func (c *Client) choose(ctx context.Context, silence time.Duration) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, silence)
+	defer cancel()
+	type probed struct {
+		server string
+		err    error
+	}
+	answers := make(chan probed, len(c.servers))
+	for _, server := range c.servers {
+		go func() { answers <- probed{server, c.awaitLeader(ctx, server)} }()
+	}
+	var failures []error
+	for range c.servers {
+		answer := <-answers
+		if answer.err == nil {
+			return answer.server, nil
+		}
+		failures = append(failures, answer.err)
+	}
+	return "", errors.Join(failures...)
+}
+
+// awaitLeader asks a server again for as long as it says that there is none.
+func (c *Client) awaitLeader(ctx context.Context, server string) error {
+	err := c.probe(ctx, server)
+	for leaderless(err) {
+		time.Sleep(retryPause)
+		again := c.probe(ctx, server)
+		if ctx.Err() != nil {
+			break
+		}
+		err = again
+	}
+	return err
+}
+
+func (c *Client) probe(ctx context.Context, server string) error {
+	err := c.send(ctx, server, get(leaderPath))
+	if err != nil && !passing(err) {
+		return fmt.Errorf("%s is not a server: it may be a worker", server)
+	}
+	return err
+}
+
+// sendWatched waits for the answer for as long as the server shows that it lives, since a rescale may take any time.
+func (c *Client) sendWatched(ctx context.Context, server string, sent request, silence time.Duration) error {
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	go func() {
+		for time.Sleep(probeInterval); ctx.Err() == nil; time.Sleep(probeInterval) {
+			waiting, cancel := context.WithTimeout(ctx, silence)
+			if err := c.probe(waiting, server); errors.Is(err, context.DeadlineExceeded) {
+				abandon(context.DeadlineExceeded)
+			}
+			cancel()
+		}
+	}()
+	return c.send(ctx, server, sent)
+}

@@ -135,3 +135,13 @@ func FuzzFrame(f *testing.F) {
 		}
 	})
 }
+
+func TestTheAddressFoundForAWildcardIsNotLoopback(t *testing.T) {
+	found, err := ownAddress()
+	if err != nil {
+		t.Skip(err)
+	}
+	if !net.ParseIP(found).IsGlobalUnicast() {
+		t.Error(found)
+	}
+}

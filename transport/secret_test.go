@@ -25,7 +25,7 @@ func TestFirstServersAgreeOnOnePrivateSecret(t *testing.T) {
 		servers.Go(func() { secrets[i], failures[i] = EnsureSecret() })
 	}
 	servers.Wait()
-	path, err := SecretPath()
+	path, err := secretPath()
 	if err = errors.Join(append(failures, err)...); err != nil {
 		t.Fatal(err)
 	}

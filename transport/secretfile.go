@@ -18,7 +18,7 @@ func LoadSecret() (Secret, error) {
 	if token := os.Getenv(tokenVariable); token != "" {
 		return parseFrom(tokenVariable, token)
 	}
-	path, err := SecretPath()
+	path, err := secretPath()
 	if err != nil {
 		return Secret{}, err
 	}
@@ -40,7 +40,7 @@ func EnsureSecret() (Secret, error) {
 	if !errors.Is(err, ErrNoSecret) {
 		return secret, err
 	}
-	path, err := SecretPath()
+	path, err := secretPath()
 	if err != nil {
 		return Secret{}, err
 	}
@@ -50,8 +50,8 @@ func EnsureSecret() (Secret, error) {
 	return LoadSecret()
 }
 
-// SecretPath returns the file in which the first server keeps the secret.
-func SecretPath() (string, error) {
+// secretPath returns the file in which the first server keeps the secret.
+func secretPath() (string, error) {
 	directory, err := os.UserConfigDir()
 	if err != nil {
 		return "", fmt.Errorf("%w: %w; set %s", ErrNoSecret, err, tokenVariable)

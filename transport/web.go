@@ -128,7 +128,7 @@ func MayWrite(request *http.Request) bool { return request.Context().Value(right
 // If it returns an error it has written nothing, but may have read the request's body.
 func (n *Node) Forward(out http.ResponseWriter, request *http.Request, address string) (err error) {
 	proxy := httputil.ReverseProxy{
-		Transport:    n.RoundTripperFor(request),
+		Transport:    n.roundTripperFor(request),
 		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "https", address },
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, cause error) { err = cause },
 		ErrorLog:     log.New(io.Discard, "", 0),
@@ -137,8 +137,8 @@ func (n *Node) Forward(out http.ResponseWriter, request *http.Request, address s
 	return err
 }
 
-// RoundTripperFor reaches other nodes with the rights of the caller of a guarded request.
-func (n *Node) RoundTripperFor(request *http.Request) http.RoundTripper {
+// roundTripperFor reaches other nodes with the rights of the caller of a guarded request.
+func (n *Node) roundTripperFor(request *http.Request) http.RoundTripper {
 	if MayWrite(request) {
 		return n.web.asMember
 	}

@@ -76,13 +76,14 @@ type misses struct {
 }
 
 func (m *misses) judge(reply reply[[]byte], check func([]byte) error) (data []byte, sound bool) {
-	if reply.err == nil {
+	switch {
+	case reply.err == nil:
 		if data, m.damage = unseal(reply.value, check); m.damage == nil {
 			return data, true
 		}
-	} else if !errors.Is(reply.err, fs.ErrNotExist) {
+	case !errors.Is(reply.err, fs.ErrNotExist):
 		m.failures = append(m.failures, reply.err)
-	} else if !errors.Is(reply.err, errCatchingUp) {
+	case !errors.Is(reply.err, errCatchingUp):
 		m.lacking++
 	}
 	m.count++

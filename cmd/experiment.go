@@ -12,7 +12,7 @@ func experimentCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "experiment",
 		Usage:       "rerun the published comparisons",
-		Subcommands: []*cli.Command{partitionCommand(), placementCommand(), speedCommand()},
+		Subcommands: []*cli.Command{partitionCommand(), placementCommand(), speedCommand(), outageCommand()},
 	}
 }
 

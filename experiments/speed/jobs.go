@@ -14,6 +14,8 @@ type job struct {
 	steps []string
 	// peer is the same job's name in the Flink peer.
 	peer string
+	// checkpoints has it run with --data.
+	checkpoints bool
 }
 
 // file returns the job's pipeline file. pacing is added to the source's settings.

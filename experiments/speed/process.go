@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"runtime"
@@ -43,11 +42,13 @@ func (b *bench) runOnce(ctx context.Context, job job) (timing, error) {
 	if err := os.WriteFile(b.path("speed.yaml"), job.file("", outputName), 0o600); err != nil {
 		return timing{}, err
 	}
-	if err := os.Remove(b.path(outputName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := errors.Join(os.RemoveAll(b.path(outputName)), os.RemoveAll(b.path("data"))); err != nil {
 		return timing{}, err
 	}
 	process := exec.CommandContext(ctx, b.Program, "run", "speed.yaml")
-	process.Dir = b.dir
+	if process.Dir = b.dir; job.checkpoints {
+		process.Args = append(process.Args, "--data", "data")
+	}
 	began := time.Now()
 	messages, err := process.CombinedOutput()
 	if err != nil {

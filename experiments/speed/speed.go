@@ -30,7 +30,7 @@ type Config struct {
 
 // Parts returns the names of the measurements, in the order in which they run.
 func Parts() []string {
-	return []string{"throughput", "neighbours", "memory", "start", "balanced", "latency"}
+	return []string{"throughput", "neighbours", "memory", "start", "cluster", "balanced", "latency"}
 }
 
 // bench is one run of the measurements.
@@ -54,7 +54,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 		return err
 	}
 	// Memory comes before the parts that make this process large, since Linux charges a child with its parent's peak.
-	parts := []func(context.Context) error{b.throughput, b.neighbours, b.memory, b.start, b.balanced, b.latency}
+	parts := []func(context.Context) error{b.throughput, b.neighbours, b.memory, b.start, b.cluster, b.balanced, b.latency}
 	for i, name := range Parts() {
 		if !slices.Contains(config.Parts, name) {
 			continue

@@ -64,7 +64,8 @@ func Compare(before, after *Spec) Comparison {
 		}
 		changes = append(changes, change)
 	}
-	return Comparison{Steps: changes, StateLost: slices.ContainsFunc(changes, func(c StepChange) bool { return c.State == StateLost })}
+	lost := slices.ContainsFunc(changes, func(c StepChange) bool { return c.State == StateLost })
+	return Comparison{Steps: changes, StateLost: lost}
 }
 
 // pairSteps finds the earlier self of each step, by the surest likeness first, and returns the steps left over.

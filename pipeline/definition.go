@@ -36,7 +36,8 @@ func Define(file string, data []byte, lookupEnv func(string) (string, bool), dir
 	}
 	return parseFile(file, data, noteVariable, func(p *parser, document *node) Definition {
 		definition := Definition{
-			Name: p.pipeline(document).Name, File: file, Text: documentAround(p.lines, document.line), Variables: used, Directory: directory,
+			Name: p.pipeline(document).Name, File: file, Text: documentAround(p.lines, document.line),
+			Variables: used, Directory: directory,
 		}
 		used = nil
 		return definition

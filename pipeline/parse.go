@@ -30,7 +30,9 @@ func Parse(file string, data []byte, lookupEnv func(string) (string, bool)) ([]*
 }
 
 // parseFile returns what build makes of each document of a file.
-func parseFile[T any](file string, data []byte, lookupEnv func(string) (string, bool), build func(*parser, *node) T) ([]T, error) {
+func parseFile[T any](
+	file string, data []byte, lookupEnv func(string) (string, bool), build func(*parser, *node) T,
+) ([]T, error) {
 	p := &parser{file: file, lookupEnv: lookupEnv, names: map[string]bool{}}
 	var built []T
 	for document := range p.documents(data) {

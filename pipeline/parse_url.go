@@ -36,7 +36,8 @@ func (p *parser) generatorAddress(n *node) (address string, isGenerator bool) {
 		p.fail(n, `write a file as a plain path, without "file://"`)
 	}
 	p.word(n.part(n.key, scheme), vocabulary{
-		kind: "URL scheme", known: []string{generatorScheme, tcpScheme}, planned: []string{"kafka", "mqtt", "s3", "hdfs", "http", "https"},
+		kind: "URL scheme", known: []string{generatorScheme, tcpScheme},
+		planned: []string{"kafka", "mqtt", "s3", "hdfs", "http", "https"},
 	})
 	if authority, _, _ := strings.Cut(address, "?"); strings.Contains(authority, "@") {
 		p.fail(n, `a %s URL takes no user or password; remove all from "://" to "@"`, scheme)

@@ -67,7 +67,7 @@ func (s *sequence) restore(url string, resume connector.Resume) error {
 		}
 	}
 	if saved.Path != "" && begun == nil {
-		return cannot("read", saved.Path, errors.New("the checkpoint lies in it and it is gone; put it back, or start the pipeline anew"))
+		return cannot("read", saved.Path, errors.New("it was half read and is gone; put it back, or start the pipeline anew"))
 	}
 	s.inputs, s.next, s.progress.lines = slices.Concat(done, begun, rest), len(done), saved.Lines
 	return nil

@@ -189,5 +189,6 @@ func (s *staged) Abort() {
 			_ = remove(s.work.pathOf(sealed))
 		}
 	}
+	s.current, s.ledger.Sealed = nil, nil // The names may be another run's from now on.
 	s.work.close()
 }

@@ -19,7 +19,9 @@ import (
 const tick = time.Millisecond
 
 // Open returns the source that open gives, on the schedule of replay, which starts at the first Read.
-func Open(replay *pipeline.Replay, resume connector.Resume, open func(connector.Resume) (connector.Source, error)) (connector.Source, error) {
+func Open(
+	replay *pipeline.Replay, resume connector.Resume, open func(connector.Resume) (connector.Source, error),
+) (connector.Source, error) {
 	schedule, err := newSchedule(replay)
 	if err != nil {
 		return nil, err

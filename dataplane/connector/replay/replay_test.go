@@ -39,7 +39,7 @@ func paced(tb testing.TB, source connector.Source, replay pipeline.Replay) conne
 }
 
 func generator(kind string, count int64) connector.Source {
-	source, _ := generate.New(&pipeline.Generator{Kind: kind, Count: count, Keys: 1000, Skew: 1}, connector.Resume{}) // Only a state can fail.
+	source, _ := generate.New(&pipeline.Generator{Kind: kind, Count: count, Keys: 1000, Skew: 1}, connector.Resume{})
 	return source
 }
 

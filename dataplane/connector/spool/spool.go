@@ -63,7 +63,7 @@ func (s *spool) seek(saved position, state []byte) (position, error) {
 	s.mutex.Unlock()
 	switch {
 	case released:
-		return saved, errors.New("the checkpoint is older than what it still holds; remove the directory to go on without those records")
+		return saved, errors.New("the checkpoint is older than all that it holds; remove it to go on without those records")
 	case holds:
 		return saved, nil
 	case retried:

@@ -12,11 +12,11 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func runPartition(t *testing.T, flags string) (string, error) {
+func runExperiment(t *testing.T, arguments string) (string, error) {
 	t.Helper()
 	var printed strings.Builder
 	app := &cli.App{Commands: []*cli.Command{experimentCommand()}, Writer: &printed, ExitErrHandler: func(*cli.Context, error) {}}
-	err := app.RunContext(t.Context(), strings.Fields("tsalps experiment partition "+flags))
+	err := app.RunContext(t.Context(), strings.Fields("tsalps experiment "+arguments))
 	return printed.String(), err
 }
 
@@ -40,7 +40,7 @@ func resultFile(t *testing.T, path string) string {
 func TestPartitionWritesOneTaskALine(t *testing.T) {
 	enterWithKeys(t, "a\n\nb\na\na\n")
 	for method := range strings.FieldsSeq("HASH pkg wchoices W-Choices w-c dchoices d-choices D-C TSA tsa-local rr") {
-		if _, err := runPartition(t, "--keys keys --tasks 3 --senders 2 --assignments out --method "+method); err != nil {
+		if _, err := runExperiment(t, "partition --keys keys --tasks 3 --senders 2 --assignments out --method "+method); err != nil {
 			t.Fatal(method, err)
 		}
 		got := resultFile(t, "out")
@@ -63,7 +63,7 @@ func TestPartitionRefusesBadUsage(t *testing.T) {
 		"--keys keys --tasks 2 --method rr --assignments ./keys": "keys",
 		"--keys keys --tasks 2 --method rr --assignments link":   "link",
 	} {
-		_, err := runPartition(t, flags)
+		_, err := runExperiment(t, "partition "+flags)
 		exit, ok := errors.AsType[cli.ExitCoder](err)
 		if !ok || exit.ExitCode() != statusUsage || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", flags, err)
@@ -76,7 +76,7 @@ func TestPartitionRefusesBadUsage(t *testing.T) {
 
 func TestPartitionSavesCSVAndCharts(t *testing.T) {
 	t.Chdir(t.TempDir())
-	printed, err := runPartition(t, "--skew 0,1.5 --tasks 10 --records 2000 --move-every 900 --method d-c,tsa --out results")
+	printed, err := runExperiment(t, "partition --skew 0,1.5 --tasks 10 --records 2000 --move-every 900 --method d-c,tsa --out results")
 	if err != nil || strings.Count(printed, "Change from D-Choices") != 2 {
 		t.Fatal(printed, err)
 	}

@@ -49,9 +49,9 @@ func TestMeterMatchesANaiveTwin(t *testing.T) {
 		got, tasks := NewMeter(stream, window).Run(Methods()[run%len(Methods())], layout)
 		want := naiveResult(stream.Hashes, tasks, layout, min(window, len(tasks)))
 		want.Nanoseconds = got.Nanoseconds
-		for _, figure := range figures() {
-			if !(math.Abs(figure.of(got)-figure.of(want)) < 1e-6) {
-				t.Errorf("%s on %+v: %s is %v, not %v", got.Method, layout, figure.name, figure.of(got), figure.of(want))
+		for _, figure := range columns() {
+			if !(math.Abs(figure.Of(got)-figure.Of(want)) < 1e-6) {
+				t.Errorf("%s on %+v: %s is %v, not %v", got.Method, layout, figure.Name, figure.Of(got), figure.Of(want))
 			}
 		}
 	}

@@ -98,7 +98,7 @@ func Chart(results []Result) figure.Chart[Result] {
 		Panels: []figure.Panel[Result]{
 			{Label: "mean latency, ms", Of: latency},
 			{Label: "throughput, x load", Of: throughput},
-			{Label: "recovery by restart, s", Floor: 0.1, Of: restart},
+			{Label: "recovery by restart, s", Of: restart},
 			{Label: "recovery by cascade, s", Floor: 0.1, Of: cascade},
 			{Label: "placing, ms", Floor: 0.01, Of: placing},
 		},

@@ -1,6 +1,12 @@
 package placement
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/suggest"
+)
 
 // Costs is what a cost file says. Its zero value overrides nothing.
 type Costs struct {
@@ -10,7 +16,27 @@ type Costs struct {
 	// links gives the delay between two workers, whose names are in order.
 	links map[[2]string]float64
 	// packing scales the worth of freeing a worker.
-	packing *float64
+	packing  *float64
+	mentions []mention
+}
+
+// mention is a place in the file that names a worker or a step.
+type mention struct {
+	kind, name string
+	at         pipeline.Error
+}
+
+// CheckNames returns a *pipeline.Error for the first worker or step in the file that is
+// not among those given. It is a warning, since they may yet come. Place passes over them.
+func (c Costs) CheckNames(workers, steps []string) error {
+	known := map[string][]string{"worker": workers, "step": steps}
+	for _, m := range c.mentions {
+		if !slices.Contains(known[m.kind], m.name) {
+			m.at.Message = suggest.Unknown(m.kind, m.name, known[m.kind])
+			return &m.at
+		}
+	}
+	return nil
 }
 
 type workerCosts struct {

@@ -106,6 +106,19 @@ func TestFaultsInCostsNameTheirLine(t *testing.T) {
 	}
 }
 
+func TestUnknownNamesGetTheNearest(t *testing.T) {
+	costs := mustParse(t, everyCost)
+	for want, names := range map[string][2][]string{
+		`<nil>`: {{"w0", "w1"}, {"parse", "count"}},
+		`costs.yaml:9:13: unknown worker "w1"; did you mean "w0"?`:      {{"w0"}, {"parse", "count"}},
+		`costs.yaml:8:13: unknown step "count"; did you mean "counts"?`: {{"w0", "w1"}, {"parse", "counts"}},
+	} {
+		if got := fmt.Sprint(costs.CheckNames(names[0], names[1])); got != want {
+			t.Error(got)
+		}
+	}
+}
+
 func FuzzParseCosts(f *testing.F) {
 	f.Add(everyCost)
 	f.Fuzz(func(t *testing.T, text string) {

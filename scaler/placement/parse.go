@@ -19,7 +19,7 @@ import (
 
 // The limits of a cost file. It needs four levels of nesting.
 const (
-	maxCostBytes = 256 << 10
+	maxCostBytes = 128 << 10
 	maxCostWord  = 256
 	maxCostDepth = 16
 )
@@ -33,7 +33,7 @@ func ParseCosts(file string, data []byte) (Costs, error) {
 			p.costs.steps = p.steps(value)
 		case "workers":
 			for name, settings := range p.entries(value) {
-				p.worker(name.Value, settings)
+				p.worker(p.mention("worker", name), settings)
 			}
 		case "packing":
 			p.costs.packing = new(p.number(value, 0))
@@ -55,14 +55,24 @@ type costParser struct {
 }
 
 func (p *costParser) fail(at *token.Token, format string, arguments ...any) {
-	if p.err != nil {
-		return
+	if p.err == nil {
+		fault := p.locate(at)
+		fault.Message = fmt.Sprintf(format, arguments...)
+		p.err = &fault
 	}
-	fault := &pipeline.Error{File: p.file, Line: 1, Column: 1, Message: fmt.Sprintf(format, arguments...)}
-	if at != nil {
-		fault.Line, fault.Column = at.Position.Line, at.Position.Column
+}
+
+func (p *costParser) locate(at *token.Token) pipeline.Error {
+	if at == nil {
+		return pipeline.Error{File: p.file, Line: 1, Column: 1}
 	}
-	p.err = fault
+	return pipeline.Error{File: p.file, Line: at.Position.Line, Column: at.Position.Column}
+}
+
+// mention notes where a worker or a step is named, and returns the name.
+func (p *costParser) mention(kind string, name *token.Token) string {
+	p.costs.mentions = append(p.costs.mentions, mention{kind: kind, name: name.Value, at: p.locate(name)})
+	return name.Value
 }
 
 func (p *costParser) document(data []byte) ast.Node {
@@ -147,6 +157,7 @@ func (p *costParser) worker(name string, settings ast.Node) {
 }
 
 func (p *costParser) link(name string, other *token.Token, delay ast.Node) {
+	p.mention("worker", other)
 	ends := [2]string{min(name, other.Value), max(name, other.Value)}
 	if _, twice := p.costs.links[ends]; twice {
 		p.fail(other, "the link between %q and %q is given twice; one entry covers both ways", ends[0], ends[1])
@@ -160,7 +171,7 @@ func (p *costParser) link(name string, other *token.Token, delay ast.Node) {
 func (p *costParser) steps(node ast.Node) map[string]float64 {
 	steps := make(map[string]float64)
 	for name, value := range p.entries(node) {
-		steps[name.Value] = p.seconds(value, time.Nanosecond)
+		steps[p.mention("step", name)] = p.seconds(value, time.Nanosecond)
 	}
 	return steps
 }

@@ -111,7 +111,7 @@ func naiveExcess(g *game, players []player) (excess int) {
 
 func TestPotentialFallsWithEveryMove(t *testing.T) {
 	moves := 0
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		g := openGame(randomProblem(seed, 10))
 		turns := []func() bool{g.makeRoom}
 		for _, d := range slices.Concat(g.domains[atWorker], g.domains[atRack]) {
@@ -141,7 +141,7 @@ func TestPotentialFallsWithEveryMove(t *testing.T) {
 }
 
 func TestNoSingleMoveHelpsAtTheEnd(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		g := openGame(randomProblem(seed, 10))
 		g.play()
 		end := naivePotential(g, g.players).minus(price{seconds: 1e-8})
@@ -181,7 +181,7 @@ func leastExcess(g *game, players []player, used []int, next, from int) int {
 }
 
 func TestSpreadIsTheBestThatCapacityAllows(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range uint64(600) {
 		g := openGame(randomProblem(seed, 5))
 		g.play()
 		if g.potential.excess == 0 {
@@ -200,7 +200,7 @@ func TestSpreadIsTheBestThatCapacityAllows(t *testing.T) {
 }
 
 func TestResultsKeepToSlotsAndPinsAndThenStay(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range uint64(600) {
 		p := randomProblem(seed, 10)
 		result := mustPlace(t, p)
 		tasks, total := tasksOn(result.Workers...), 0

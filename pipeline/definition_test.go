@@ -35,7 +35,9 @@ func TestADefinitionHoldsNothingOfItsNeighbours(t *testing.T) {
 		own   = "name: b\nsteps:\n- read: {url: ${IN}}\n- write: {url: \"${UNSET:-out}\"}\n"
 		other = "name: a\nsteps: [{read: {url: ${OTHER}}}, {write: {url: -}}]\n"
 	)
-	want := pipeline.Definition{Name: "b", File: "jobs.yaml", Text: own, Variables: map[string]string{"IN": "in"}, Directory: "/home/[me]"}
+	want := pipeline.Definition{
+		Name: "b", File: "jobs.yaml", Text: own, Variables: map[string]string{"IN": "in"}, Directory: "/home/[me]",
+	}
 	for text, place := range map[string]int{
 		own: 0, "%YAML 1.2\n---\n" + own + "...\n": 0, own + "\n# next\n---\n" + other: 0,
 		other + "\n\n--- # b\n" + own:                                       1,

@@ -82,7 +82,8 @@ func (w *world) problem(before layout) (problem placement.Problem) {
 			measured.LeadBytes = w.rate * sourceBytes
 		}
 		for _, from := range stage.from {
-			measured.Inputs = append(measured.Inputs, placement.Edge{From: from, Bytes: w.rate * w.stages[from].flow * w.stages[from].bytes})
+			bytes := w.rate * w.stages[from].flow * w.stages[from].bytes
+			measured.Inputs = append(measured.Inputs, placement.Edge{From: from, Bytes: bytes})
 		}
 		if before != nil {
 			for _, m := range before[s] {

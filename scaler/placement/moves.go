@@ -9,7 +9,8 @@ func without(players []int, t int) []int {
 
 // play makes moves until none lowers the potential. The dearer kinds are tried when the cheaper have run out.
 func (g *game) play() {
-	for g.sweep() || g.makeRoom() || g.vacateAll(atWorker) || g.vacateAll(atRack) {
+	for moved := true; moved; {
+		moved = g.sweep() || g.makeRoom() || g.vacateAll(atWorker) || g.vacateAll(atRack)
 	}
 }
 

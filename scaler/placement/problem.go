@@ -144,5 +144,6 @@ func (c Crowding) String() string {
 type CapacityError struct{ Tasks, Slots int }
 
 func (e *CapacityError) Error() string {
-	return fmt.Sprintf("the pipeline needs %d slots and the workers have %d for it; add a worker or ask for fewer tasks", e.Tasks, e.Slots)
+	return fmt.Sprintf("the pipeline needs %d slots and the workers have %d for it; add a worker or ask for fewer tasks",
+		e.Tasks, e.Slots)
 }

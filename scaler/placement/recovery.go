@@ -55,7 +55,7 @@ type Recovery struct {
 	Tasks int
 	// Outage lasts until output flows again; Restore is the part of it that rebuilds state.
 	Outage, Restore time.Duration
-	// CatchUp then lasts until the backlog is gone. It is zero if the pipeline is Overloaded, and so never catches up at its present size.
+	// CatchUp then lasts until the backlog is gone. It is zero if the pipeline is Overloaded, and so never catches up.
 	CatchUp    time.Duration
 	Overloaded bool
 }

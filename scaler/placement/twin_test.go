@@ -111,7 +111,7 @@ func naiveExcess(g *game, players []player) (excess int) {
 
 func TestPotentialFallsWithEveryMove(t *testing.T) {
 	moves := 0
-	for seed := range uint64(250) {
+	for seed := range uint64(400) {
 		g := openGame(randomProblem(seed, 10))
 		turns := []func() bool{g.makeRoom}
 		for _, d := range slices.Concat(g.domains[atWorker], g.domains[atRack]) {
@@ -141,7 +141,7 @@ func TestPotentialFallsWithEveryMove(t *testing.T) {
 }
 
 func TestNoSingleMoveHelpsAtTheEnd(t *testing.T) {
-	for seed := range uint64(250) {
+	for seed := range uint64(400) {
 		g := openGame(randomProblem(seed, 10))
 		g.play()
 		end := naivePotential(g, g.players).minus(price{seconds: 1e-8})

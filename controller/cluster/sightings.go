@@ -49,9 +49,12 @@ func (s *sightings) note(record raftstore.Pipeline, report *transport.Report) {
 	s.Lock()
 	defer s.Unlock()
 	observation := &report.Observation
-	s.attempt, s.problem = record.Attempt, report.Problem
+	s.attempt, s.problem = record.Attempt, ""
 	s.records, s.restore, s.stages = observation.Records, observation.Restore, observation.Stages
-	if report.State == transport.Running && observation.Epoch == record.Plan.Epoch {
+	if report.State != transport.Running {
+		return // Why an attempt ended goes in the log.
+	}
+	if s.problem = report.Problem; observation.Epoch == record.Plan.Epoch {
 		s.measurements.Observe(record.Plan, *observation)
 	}
 }

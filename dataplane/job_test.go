@@ -42,13 +42,13 @@ func TestSumsAreExactAndOverflowIsRejected(t *testing.T) {
 
 func TestUnionsOfSourcesLoseNothingInAnyOrder(t *testing.T) {
 	dir := t.TempDir()
-	reads := ""
+	var reads strings.Builder
 	for _, name := range []string{"a", "b", "c"} {
 		appendLines(t, dir, name, name)
-		reads += fmt.Sprintf("\n  - {name: %s, read: {url: \"${DIR}/%s\"}}", name, name)
+		fmt.Fprintf(&reads, "\n  - {name: %s, read: {url: \"${DIR}/%s\"}}", name, name)
 	}
 	for _, from := range []string{"a, b, c", "a, c, b", "b, a, c", "b, c, a", "c, a, b", "c, b, a"} {
-		rows := runOn(t, dir, reads+"\n  - {from: ["+from+"], select: [line]}")
+		rows := runOn(t, dir, reads.String()+"\n  - {from: ["+from+"], select: [line]}")
 		expectLines(t, sorted(rows), `{"line":"a"}`, `{"line":"b"}`, `{"line":"c"}`)
 	}
 }

@@ -34,7 +34,8 @@ func TestPlacementRefusesBadUsage(t *testing.T) {
 		"file":          "unexpected argument",
 	} {
 		_, err := runExperiment(t, "placement "+flags)
-		if exit, ok := errors.AsType[cli.ExitCoder](err); !ok || exit.ExitCode() != statusUsage || !strings.Contains(err.Error(), want) {
+		exit, ok := errors.AsType[cli.ExitCoder](err)
+		if !ok || exit.ExitCode() != statusUsage || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", flags, err)
 		}
 	}

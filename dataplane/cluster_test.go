@@ -127,7 +127,8 @@ func (c *cluster) disturb(job *dataplane.Job, random *rand.Rand, nextPlan func()
 	watchdog := time.AfterFunc(patience, func() { job.Abort(os.ErrDeadlineExceeded) })
 	defer watchdog.Stop()
 	err := job.Wait()
-	if _, lost := errors.AsType[*dataplane.Interruption](err); err != nil && (!fault || !lost && !errors.Is(err, dataplane.ErrSuperseded)) {
+	_, lost := errors.AsType[*dataplane.Interruption](err)
+	if err != nil && (!fault || !lost && !errors.Is(err, dataplane.ErrSuperseded)) {
 		c.t.Fatal(err)
 	}
 }
@@ -234,7 +235,8 @@ func TestADamagedCheckpointStopsTheStart(t *testing.T) {
 			appendLines(t, "", path, "")
 		}
 		_, err := c.start(definition, plan)
-		if _, passing := errors.AsType[*dataplane.Interruption](err); err == nil || passing || !strings.Contains(err.Error(), "damaged") {
+		_, passing := errors.AsType[*dataplane.Interruption](err)
+		if err == nil || passing || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("with a damaged %s the start gave %v", suffix, err)
 		}
 	}

@@ -114,7 +114,9 @@ func (c *commit) checkpoint() (obsolete []string, err error) {
 			return nil, err
 		}
 	}
-	pointer := pipeline.Checkpoint{Number: c.last.pointer.Number + 1, Attempt: c.id.Attempt, At: time.Now(), Records: c.manifest.Records}
+	pointer := pipeline.Checkpoint{
+		Number: c.last.pointer.Number + 1, Attempt: c.id.Attempt, At: time.Now(), Records: c.manifest.Records,
+	}
 	if err := c.saveState(pointer.Number); err != nil {
 		return nil, err
 	}

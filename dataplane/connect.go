@@ -16,7 +16,7 @@ func (j *Job) connect(from *manifest, options Options) error {
 	for _, step := range j.spec.Steps {
 		if read, ok := step.Operation.(*pipeline.Read); ok {
 			state, stage := from.Sources[step.StateKey()], j.stageOf[step.Stage]
-			input, err := j.openSource(step, read, j.resume(state.Position), options)
+			input, err := j.openSource(step.StateKey(), read, j.resume(state.Position), options)
 			if err != nil {
 				return fmt.Errorf("step %s: %w", step.Name, err)
 			}
@@ -57,7 +57,7 @@ func (j *Job) resume(state []byte) connector.Resume {
 	return connector.Resume{Pipeline: j.id.Pipeline, Attempt: j.id.Attempt, State: state}
 }
 
-func (j *Job) openSource(step *pipeline.Step, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {
+func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {
 	stream := func() (connector.Source, error) {
 		if read.TCP != nil {
 			return tcp.Open(*read.TCP)
@@ -71,7 +71,7 @@ func (j *Job) openSource(step *pipeline.Step, read *pipeline.Read, resume connec
 		case read.TCP == nil && read.URL != pipeline.StandardStream:
 			return file.Open(read, newRejectsMatcher(), resume)
 		case j.store != nil:
-			return j.checkpoints.Spools.Open(resume, step.StateKey(), stream)
+			return j.checkpoints.Spools.Open(resume, key, stream)
 		default:
 			return stream()
 		}

@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -114,7 +115,7 @@ func (c *coordinator) follow(b *barrier) error {
 // settle completes the change to a roster, if that is still the one in force.
 func (c *coordinator) settle(clean *roster) (err error) {
 	if clean != c.roster || c.running.Err() != nil {
-		return nil
+		return context.Cause(c.running)
 	}
 	if clean.hasRetired() {
 		err = c.dismiss()

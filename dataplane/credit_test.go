@@ -8,7 +8,7 @@ import (
 
 func TestCreditRunsOutByUnitsOrBytesInEachRound(t *testing.T) {
 	for _, full := range []label{{Units: 10 * mostBatchRows}, {Units: 1, Bytes: creditBytes}} {
-		synctest.Test(t, func(t *testing.T) { //nolint:thelper // It is the test.
+		synctest.Test(t, func(t *testing.T) {
 			var c credit
 			var p pace
 			c.init()

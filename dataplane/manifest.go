@@ -81,7 +81,8 @@ func loadManifest(ctx context.Context, store blob.Store, from pipeline.Checkpoin
 	}
 	var versioned struct{ Version int }
 	if err := json.Unmarshal(data, &versioned); err != nil || versioned.Version != manifestVersion {
-		return nil, fmt.Errorf("the checkpoint has version %d, and this tsalps reads %d; upgrade it", versioned.Version, manifestVersion)
+		return nil, fmt.Errorf("the checkpoint has version %d, and this tsalps reads %d; upgrade it",
+			versioned.Version, manifestVersion)
 	}
 	return loaded, json.Unmarshal(data, loaded)
 }
@@ -100,13 +101,16 @@ func loadBlob(ctx context.Context, store blob.Store, name string, checksum uint6
 	switch {
 	case err == nil:
 		return data, nil
-	case errors.Is(err, errChecksum) || errors.Is(err, fs.ErrNotExist):
-		return nil, damage(name, err)
+	case errors.Is(err, errChecksum):
+		return nil, damage(name, errChecksum)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, damage(name, fs.ErrNotExist)
 	default:
 		return nil, &Interruption{Cause: err}
 	}
 }
 
 func damage(name string, cause error) error {
-	return fmt.Errorf("the checkpoint is damaged, so the pipeline will not go on from it: %s: %w", name, cause)
+	return fmt.Errorf("the checkpoint is damaged: %s: %w; put back a good copy, or start afresh "+
+		"with apply --discard-state in a cluster or another --data for run", name, cause)
 }

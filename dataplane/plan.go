@@ -131,7 +131,8 @@ func (c *coordinator) reseat(stage *progress, plan pipeline.StagePlan) seating {
 	if stage.aggregation != nil {
 		next.Owners = slices.Clone(partitioner.OwnersOf(plan))
 	}
-	if slices.Equal(next.Seats, before.Seats) && slices.Equal(next.Owners, before.Owners) && next.Partitioning == before.Partitioning {
+	if slices.Equal(next.Seats, before.Seats) && slices.Equal(next.Owners, before.Owners) &&
+		next.Partitioning == before.Partitioning {
 		return next
 	}
 	next.Version++

@@ -69,8 +69,6 @@ type Roll struct {
 // Presence is a worker's answer to a heartbeat.
 type Presence struct {
 	Worker Worker
-	// Ended lists the jobs that it leads and that have ended, so that the leader need not wait to observe them.
-	Ended []Job
 }
 
 // Assignment starts a job.

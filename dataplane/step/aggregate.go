@@ -34,7 +34,9 @@ func NewAggregation(step *pipeline.Step, aggregate *pipeline.Aggregate) *Aggrega
 		}
 	}
 	aggregation := &Aggregation{Aggregate: aggregate, step: step}
-	layout := statemgr.Layout{Keys: keys, Routed: len(aggregate.By), Aggregates: aggregates, TracksChanges: aggregation.EmitsChanges()}
+	layout := statemgr.Layout{
+		Keys: keys, Routed: len(aggregate.By), Aggregates: aggregates, TracksChanges: aggregation.EmitsChanges(),
+	}
 	if !step.Endless {
 		// All windows stay open to the end, so those of one key have to spread like keys.
 		layout.Routed = len(keys)

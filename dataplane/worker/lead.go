@@ -96,7 +96,8 @@ func (w *Worker) lead(wanted, reading context.Context, led *ledJob, assignment *
 	if err != nil {
 		return err
 	}
-	w.log.Info("leading a job", "pipeline", assignment.Definition.Name, "attempt", led.id.Attempt, "checkpoint", assignment.From.Number)
+	w.log.Info("leading a job", "pipeline", assignment.Definition.Name, "attempt", led.id.Attempt,
+		"checkpoint", assignment.From.Number)
 	led.running.Store(job)
 	defer context.AfterFunc(wanted, func() { job.Abort(wanted.Err()) })()
 	defer context.AfterFunc(reading, job.Stop)()

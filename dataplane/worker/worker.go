@@ -133,13 +133,7 @@ func (w *Worker) ping(_ context.Context, roll transport.Roll) (transport.Presenc
 		w.servers.learn(roll.Servers)
 		w.obey(&roll)
 	}
-	presence := transport.Presence{Worker: w.self}
-	for _, job := range w.led {
-		if job.ended() {
-			presence.Ended = append(presence.Ended, job.id)
-		}
-	}
-	return presence, nil
+	return transport.Presence{Worker: w.self}, nil
 }
 
 // obey ends what a roll does not list, and frees what no later attempt here can need.

@@ -67,11 +67,13 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	go func() { cancel(b.probe.feed(ctx, config.Keys, config.Rate)) }()
 
 	fmt.Fprintf(out, "%-34s %14s %14s %10s\n", fmt.Sprint(config.Keys, " KEYS"), "LONGEST DELAY", "LONGEST GAP", "TOOK")
-	if err := b.measure(ctx, "nothing, for 5 s", func(ctx context.Context) error { return connector.Sleep(ctx, 5*time.Second) }); err != nil {
+	wait := func(ctx context.Context) error { return connector.Sleep(ctx, 5*time.Second) }
+	if err := b.measure(ctx, "nothing", wait); err != nil {
 		return err
 	}
 	for _, tasks := range []int{4, 2, 4, 2, 4, 2, 8, 3} {
-		if err := b.measure(ctx, fmt.Sprint("rescale to ", tasks), b.command("rescale", name, "counts", strconv.Itoa(tasks))); err != nil {
+		rescale := b.command("rescale", name, "counts", strconv.Itoa(tasks))
+		if err := b.measure(ctx, fmt.Sprint("rescale to ", tasks), rescale); err != nil {
 			return err
 		}
 	}
@@ -148,7 +150,8 @@ func (b *bench) measure(ctx context.Context, event string, cause func(context.Co
 		return fmt.Errorf("%s: %w", event, err)
 	}
 	delay, gap := b.probe.collect()
-	_, err := fmt.Fprintf(b.out, "%-34s %11d ms %11d ms %7d ms\n", event, delay.Milliseconds(), gap.Milliseconds(), took.Milliseconds())
+	_, err := fmt.Fprintf(b.out, "%-34s %11d ms %11d ms %7d ms\n",
+		event, delay.Milliseconds(), gap.Milliseconds(), took.Milliseconds())
 	return err
 }
 

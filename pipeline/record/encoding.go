@@ -69,7 +69,9 @@ func Decode(data []byte, arena *Arena) (batch Batch, rest []byte, err error) {
 		batch.Arrival = time.Unix(0, int64(head[2]))
 	}
 	batch.Times, batch.Watermarks, batch.Lines = get(d, arena.Ints), get(d, arena.Ints), get(d, arena.Indexes)
-	batch.Origin = Origin{Name: string(get(d, arena.Text)), FirstLine: int64(head[6]), Lines: get(d, arena.Spans), Text: get(d, arena.Text)}
+	batch.Origin = Origin{
+		Name: string(get(d, arena.Text)), FirstLine: int64(head[6]), Lines: get(d, arena.Spans), Text: get(d, arena.Text),
+	}
 	for i := 0; i < len(batch.Columns) && !d.short; i++ {
 		batch.Columns[i] = Column{
 			Type: Type(d.bytes(1)[0]), Nulls: get(d, arena.Bools), Ints: get(d, arena.Ints), Floats: get(d, arena.Floats),

@@ -72,7 +72,7 @@ func (p *parts) prepare(existing Existing, resumed bool) error {
 		}
 	case existing == Refuse && last > 0 && !p.work.isMarked():
 		return errors.New("it holds the part files of an earlier run; " +
-			"choose another directory, or give tsalps run --overwrite to replace them or --append to add to them")
+			"move them or choose another directory; tsalps run also takes --overwrite to replace them, or --append")
 	default:
 		p.ledger.Last = last
 	}

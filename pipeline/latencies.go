@@ -56,7 +56,7 @@ func (l *Latencies) Quantile(q float64) time.Duration {
 }
 
 // MarshalBinary lists the buckets that are in use, each with its count.
-func (l Latencies) MarshalBinary() (data []byte, err error) {
+func (l *Latencies) MarshalBinary() (data []byte, err error) {
 	for bucket, count := range &l.counts {
 		if count != 0 {
 			data = binary.LittleEndian.AppendUint64(data, uint64(count*latencyBuckets+int64(bucket)))

@@ -21,7 +21,7 @@ func Handle[Request, Answer any](node *Node, call Call[Request, Answer], handler
 	node.mu.Lock()
 	defer node.mu.Unlock()
 	node.procedures[string(call)] = func(ctx context.Context, body []byte) ([]byte, error) {
-		request, err := decode[Request](body)
+		request, err := decode[Request](&node.codecs, body)
 		if err != nil {
 			return nil, fmt.Errorf("decode the request of %s: %w", call, err)
 		}
@@ -29,7 +29,7 @@ func Handle[Request, Answer any](node *Node, call Call[Request, Answer], handler
 		if err != nil {
 			return nil, err
 		}
-		return encode(answer)
+		return encode(&node.codecs, answer)
 	}
 }
 
@@ -40,7 +40,7 @@ func (c Call[Request, Answer]) Do(ctx context.Context, node *Node, address strin
 	if err := ctx.Err(); err != nil {
 		return none, unreachable(address, err)
 	}
-	body, err := encode(request)
+	body, err := encode(&node.codecs, request)
 	if err != nil {
 		return none, fmt.Errorf("encode the request of %s: %w", c, err)
 	}
@@ -51,7 +51,7 @@ func (c Call[Request, Answer]) Do(ctx context.Context, node *Node, address strin
 	if reply.text != "" {
 		return none, errors.New(reply.text)
 	}
-	answer, err := decode[Answer](reply.body)
+	answer, err := decode[Answer](&node.codecs, reply.body)
 	if err != nil {
 		return none, fmt.Errorf("decode the answer of %s: %w", c, err)
 	}

@@ -36,6 +36,7 @@ type Node struct {
 	port     net.Listener
 	identity identity
 	web      *web
+	codecs   codecs
 	// life ends with Close, and every socket with it.
 	life context.Context
 	end  context.CancelFunc

@@ -2,10 +2,8 @@ package transport
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/binary"
-	"encoding/gob"
 	"fmt"
 	"io"
 	"net"
@@ -32,27 +30,6 @@ type frame struct {
 	// text is the procedure of a request, or the error of an answer.
 	text string
 	body []byte
-}
-
-func encode(message any) ([]byte, error) {
-	var body bytes.Buffer
-	if _, empty := message.(Empty); empty {
-		return nil, nil
-	}
-	if err := gob.NewEncoder(&body).Encode(message); err != nil {
-		return nil, err
-	}
-	if body.Len() > maxMessageBytes {
-		return nil, fmt.Errorf("a message of %d bytes is over the limit of %d", body.Len(), maxMessageBytes)
-	}
-	return body.Bytes(), nil
-}
-
-func decode[Message any](body []byte) (message Message, err error) {
-	if len(body) > 0 {
-		err = gob.NewDecoder(bytes.NewReader(body)).Decode(&message)
-	}
-	return message, err
 }
 
 // write leaves any error in out, for Flush to report.

@@ -28,6 +28,7 @@ func (r *roster) beat(ctx context.Context, m *member) {
 
 // ping reports whether it learnt anything: that the worker lives, or that its process is gone.
 func (r *roster) ping(ctx context.Context, m *member) bool {
+	sent := time.Now()
 	presence, err := transport.Ping.Do(ctx, r.leader.node, m.Address, r.roll())
 	if errors.Is(err, transport.ErrGone) {
 		// The connection may have been reset under a process that lives. The second call dials afresh.
@@ -35,7 +36,11 @@ func (r *roster) ping(ctx context.Context, m *member) bool {
 	}
 	switch {
 	case err == nil && presence.Worker.Name == m.Name && presence.Worker.Incarnation == m.Incarnation:
-		r.judge(m, func(health) health { return health{heard: true} })
+		roundTrip := time.Since(sent)
+		r.judge(m, func(health) health {
+			m.link.observe(roundTrip)
+			return health{heard: true}
+		})
 	case err == nil:
 		r.judge(m, health.gone)
 		// Another process has the address. As it is being pinged, it would never register. The next heartbeat tries again.

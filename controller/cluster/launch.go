@@ -78,7 +78,11 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 	}
 	t.joins = open.joins
 	reason := fmt.Sprintf("%s, led by %s, %s", scaler.Starting(stages).Reason, stages[0].Workers[0], atCheckpoint(next))
-	return launched(next, stages, open), placing(string(scaler.Start), reason, next.Plan.Stages, stages)
+	reason += describeMoves(next.Plan.Stages, stages)
+	if warning := t.costWarning(); warning != "" {
+		reason += "; " + warning
+	}
+	return launched(next, stages, open), placing(string(scaler.Start), reason, stages)
 }
 
 // arrangeAround keeps off the workers that the pipeline shuns or, failing that, off those that could not reach them.

@@ -129,7 +129,7 @@ func (t *tender) pin(
 	if err != nil {
 		return record, nil, refuse(ErrConflict, "%w", err)
 	}
-	decision := placing("rescale", describePin(stage.Name, tasks), before, stages)
+	decision := placing("rescale", describePin(stage.Name, tasks)+describeChange(before, stages), stages)
 	return replanned(record, stages, open), []raftstore.Decision{decision}, nil
 }
 
@@ -149,7 +149,8 @@ func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (Ou
 			if record.Placed = with(record.Placed, task, worker); !sameStages(stages, before) {
 				record = replanned(record, stages, workers)
 			}
-			return record, []raftstore.Decision{placing("migrate", fmt.Sprintf("%s is pinned to %s", task, worker), before, stages)}, nil
+			reason := task + " is pinned to " + worker + describeChange(before, stages)
+			return record, []raftstore.Decision{placing("migrate", reason, stages)}, nil
 		})
 		if now := workersByTask(record.Plan.Stages)[task]; err == nil && now != worker {
 			err = fmt.Errorf("%s did not stay on %s: tsalps explain %s says why", task, worker, name)

@@ -10,27 +10,39 @@ import (
 	"github.com/tsalps/tsalps/scaler/placement"
 )
 
-// costFile names the cost file in errors.
-const costFile = "the cost file"
-
 // place runs Nirvana: it returns the wanted stages with workers from open, starting from where the record has them.
 func (t *tender) place(
 	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
 ) ([]pipeline.StagePlan, error) {
-	costs, err := placement.ParseCosts(costFile, []byte(t.store.Settings().Costs))
+	problem, err := t.problem(spec, record, wanted, open)
 	if err != nil {
 		return nil, err
+	}
+	result, err := placement.Place(problem)
+	if err != nil {
+		return nil, err
+	}
+	return result.Assign(pipeline.Plan{Stages: wanted}).Stages, nil
+}
+
+// problem gathers what Nirvana needs to know.
+func (t *tender) problem(
+	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
+) (placement.Problem, error) {
+	costs, err := t.costs()
+	if err != nil {
+		return placement.Problem{}, err
 	}
 	busy := t.busyCores(t)
 	var workers []placement.Worker
 	for _, w := range open.workers {
 		workers = append(workers, placement.Worker{
-			Name: w.Name, Zone: w.Zone, Rack: w.Rack, Slots: w.free(), Taken: w.tasks, Cores: w.Cores, Busy: busy[w.Name],
+			Name: w.Name, Zone: w.Zone, Rack: w.Rack, Slots: w.free(), Taken: w.tasks,
+			Cores: w.Cores, Busy: busy[w.Name], Delay: w.delay,
 		})
 	}
-	next := pipeline.Plan{Stages: wanted}
 	t.seen.Lock()
-	problem := t.seen.measurements.Problem(spec, record.Plan, next, workers)
+	problem := t.seen.measurements.Problem(spec, record.Plan, pipeline.Plan{Stages: wanted}, workers)
 	t.seen.Unlock()
 	problem.Costs = costs
 	for _, stage := range wanted {
@@ -40,11 +52,7 @@ func (t *tender) place(
 			}
 		}
 	}
-	result, err := placement.Place(problem)
-	if err != nil {
-		return nil, err
-	}
-	return result.Assign(next).Stages, nil
+	return problem, nil
 }
 
 // arrange cuts the wanted stages to the slots that are open, and places them.
@@ -105,10 +113,7 @@ func (f fleet) crowding(stage pipeline.StagePlan, worker standing) string {
 }
 
 // placing returns the decision to take on stages. Its numbers count the tasks on each worker.
-func placing(action, reason string, before, after []pipeline.StagePlan) raftstore.Decision {
+func placing(action, reason string, after []pipeline.StagePlan) raftstore.Decision {
 	numbers, _ := json.Marshal(map[string]map[string]int{"tasks": tasksByWorker(after)}) // Such a map always encodes.
-	if moves := describeMoves(before, after); moves != "" {
-		reason += "; moving " + moves
-	}
 	return raftstore.Decision{Action: action, Reason: reason, Numbers: numbers}
 }

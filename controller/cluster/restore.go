@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/tsalps/tsalps/raftstore"
@@ -89,7 +90,9 @@ func unpack(ctx context.Context, in io.Reader, blobs blob.Store) (state raftstor
 		if !isBlob {
 			return state, damaged(fmt.Errorf("it holds %q", name))
 		}
-		if err := blobs.Put(ctx, blobName, data); err != nil {
+		if err := blobs.Put(ctx, blobName, data); errors.Is(err, fs.ErrNotExist) {
+			return state, refuse(ErrConflict, "the servers are still deleting a pipeline of this backup: try again in a minute")
+		} else if err != nil {
 			return state, err
 		}
 	}

@@ -33,11 +33,12 @@ type roster struct {
 	joins uint64
 }
 
-// member is one process of a worker. The roster's mutex guards draining and health.
+// member is one process of a worker. The roster's mutex guards draining, health and link.
 type member struct {
 	transport.Worker
 	draining bool
 	health   health
+	link     link
 	dismiss  context.CancelFunc
 }
 
@@ -47,6 +48,7 @@ type standing struct {
 	health
 	draining bool
 	tasks    int
+	delay    time.Duration
 }
 
 // usable reports whether the worker can be given tasks.
@@ -155,7 +157,9 @@ func (r *roster) fleet() fleet {
 	defer r.mutex.Unlock()
 	f := fleet{joins: r.joins, workers: make([]standing, 0, len(r.members))}
 	for name, m := range r.members {
-		f.workers = append(f.workers, standing{Worker: m.Worker, health: m.health, draining: m.draining, tasks: r.booked[name]})
+		f.workers = append(f.workers, standing{
+			Worker: m.Worker, health: m.health, draining: m.draining, tasks: r.booked[name], delay: m.link.delay,
+		})
 	}
 	slices.SortFunc(f.workers, func(a, b standing) int { return strings.Compare(a.Name, b.Name) })
 	return f

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -39,6 +40,9 @@ func (c *Controller) Status(ctx context.Context, name string) (Status, error) {
 		// The tender is about to commit as much.
 		if record.Phase == raftstore.Running && l.roster.fleet().missing(record.Crew) != "" {
 			status.State = raftstore.Recovering
+		}
+		if status.State == raftstore.Running {
+			status.ExpectedOutage = l.tenderOf(record).expectedOutage(spec, record).Round(time.Millisecond).Seconds()
 		}
 		return status, nil
 	})

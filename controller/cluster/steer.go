@@ -79,9 +79,7 @@ func (t *tender) follow(spec *pipeline.Spec, record raftstore.Pipeline, decision
 	if lacking := countTasks(decision.Stages) - countTasks(stages); lacking > 0 {
 		decision.Reason += fmt.Sprintf("; there are no slots for %s of those", plural(lacking, "task"))
 	}
-	if moves := describeMoves(record.Plan.Stages, stages); moves != "" {
-		decision.Reason += "; moving " + moves
-	}
+	decision.Reason += describeChange(record.Plan.Stages, stages)
 	decision.Stages = stages
 	return replanned(record, stages, open), nil
 }
@@ -108,7 +106,8 @@ func (t *tender) rebalance(s *situation) error {
 		}
 		stages, err := t.arrange(spec, record, record.Plan.Stages, open)
 		if err == nil && !sameStages(stages, record.Plan.Stages) {
-			err = t.put(t.term, replanned(record, stages, open), placing("place", s.misplaced(), record.Plan.Stages, stages))
+			reason := s.misplaced() + describeChange(record.Plan.Stages, stages)
+			err = t.put(t.term, replanned(record, stages, open), placing("place", reason, stages))
 		}
 		if err == nil {
 			t.joins = open.joins

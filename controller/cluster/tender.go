@@ -26,6 +26,7 @@ type tender struct {
 	*leader
 	name, id string
 	wake     chan struct{}
+	outlook  outlook
 	seen     sightings
 
 	// advised is the spec that policy and advisor are for.

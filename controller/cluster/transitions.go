@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -81,9 +82,15 @@ func workersByTask(stages []pipeline.StagePlan) map[string]string {
 	return workers
 }
 
-// describeMoves names the tasks that are on another worker after a change, or returns nothing if none is.
+// describeChange returns the end of a reason: the tasks that a change moves, and the workers that it frees of the pipeline.
+func describeChange(before, after []pipeline.StagePlan) string {
+	left, kept := tasksByWorker(before), tasksByWorker(after)
+	maps.DeleteFunc(left, func(worker string, _ int) bool { return kept[worker] > 0 })
+	return describeMoves(before, after) + clause("freeing", slices.Sorted(maps.Keys(left)))
+}
+
+// describeMoves returns the end of a reason: the tasks that are on another worker after a change.
 func describeMoves(before, after []pipeline.StagePlan) string {
-	const named = 4
 	var moves []string
 	was := workersByTask(before)
 	for _, stage := range after {
@@ -93,8 +100,18 @@ func describeMoves(before, after []pipeline.StagePlan) string {
 			}
 		}
 	}
-	if len(moves) > named {
-		return fmt.Sprintf("%s and %d more", strings.Join(moves[:named], ", "), len(moves)-named)
+	return clause("moving", moves)
+}
+
+// clause names the first few objects of a verb, or is empty if there are none.
+func clause(verb string, objects []string) string {
+	const named = 4
+	switch {
+	case len(objects) == 0:
+		return ""
+	case len(objects) > named:
+		return fmt.Sprintf("; %s %s and %d more", verb, strings.Join(objects[:named], ", "), len(objects)-named)
+	default:
+		return fmt.Sprintf("; %s %s", verb, strings.Join(objects, ", "))
 	}
-	return strings.Join(moves, ", ")
 }

@@ -63,7 +63,10 @@ type Status struct {
 	Checkpoint *CheckpointStatus `json:"checkpoint,omitempty"`
 	// Restore is set if the present attempt loaded a checkpoint.
 	Restore *RestoreStatus `json:"restore,omitempty"`
-	Stages  []StageStatus  `json:"stages"`
+	// ExpectedOutage is for how many seconds output would stop if the worst of its workers to lose were killed.
+	// It is absent unless the pipeline runs, and the other workers have slots for all its tasks.
+	ExpectedOutage float64       `json:"expected_outage_seconds,omitempty"`
+	Stages         []StageStatus `json:"stages"`
 }
 
 // CheckpointStatus describes the last checkpoint. Written is the part of its bytes that is new in it.
@@ -121,6 +124,8 @@ type Members struct {
 	Workers []WorkerStatus `json:"workers"`
 	// Store is the URL of the checkpoint store; empty means the servers' disks.
 	Store string `json:"store,omitempty"`
+	// Warning names an entry of the cost file that has no effect.
+	Warning string `json:"warning,omitempty"`
 }
 
 // ServerStatus is a member of the Raft group.

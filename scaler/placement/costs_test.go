@@ -73,7 +73,7 @@ func TestNoPackingLeavesWorkersInUse(t *testing.T) {
 	p := simple(4, 4)
 	p.Stages[0].Current = slices.Repeat([]string{"w0", "w1", "w2", "w3"}, 2)
 	p.Costs = mustParse(t, "packing: 0")
-	if result := mustPlace(t, p); result.Moved > 0 {
+	if result := mustPlace(t, p); moved(p, result) > 0 {
 		t.Errorf("%+v", result)
 	}
 }

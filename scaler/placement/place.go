@@ -17,7 +17,7 @@ func Place(problem Problem) (Result, error) {
 	if m.tasks > m.slots {
 		return Result{}, &CapacityError{Tasks: m.tasks, Slots: m.slots}
 	}
-	players, ignored := m.cast(problem.Pins)
+	players := m.cast(problem.Pins)
 	var best *game
 	for _, lead := range m.leads(players) {
 		g := m.open(players, lead)
@@ -26,9 +26,7 @@ func Place(problem Problem) (Result, error) {
 			best = g
 		}
 	}
-	result := best.result(problem.Workers)
-	result.Ignored = ignored
-	return result, nil
+	return best.result(), nil
 }
 
 func (p *Problem) check() error {
@@ -47,7 +45,7 @@ func (p *Problem) check() error {
 }
 
 // cast makes the players in the order of stages and tasks, and gives the pinned ones their workers.
-func (m *model) cast(pins []Pin) (players []player, ignored []Pin) {
+func (m *model) cast(pins []Pin) (players []player) {
 	first := make(map[string]int, len(m.stages))
 	for s, stage := range m.stages {
 		first[stage.Name] = len(players)
@@ -66,14 +64,13 @@ func (m *model) cast(pins []Pin) (players []player, ignored []Pin) {
 		w := m.find(pin.Worker)
 		if !known || pin.Task < 0 || pin.Task >= m.stages[players[t].stage].Tasks ||
 			w == nowhere || pinned[w] == m.hosts[w].Slots || players[t+pin.Task].pinned {
-			ignored = append(ignored, pin)
 			continue
 		}
 		pinned[w]++
 		p := &players[t+pin.Task]
 		p.worker, p.fixed, p.pinned = w, true, true
 	}
-	return players, ignored
+	return players
 }
 
 // open seats the lead and the pinned players, then all that can stay at home, then the rest, the heaviest first.
@@ -120,53 +117,10 @@ func (g *game) offerRefunds() {
 	}
 }
 
-func (g *game) result(workers []Worker) Result {
-	result := Result{Workers: make([][]string, len(g.stages)), Crowded: g.crowded()}
+func (g *game) result() Result {
+	workers := make([][]string, len(g.stages))
 	for _, p := range g.players {
-		name, current := g.hosts[p.worker].Name, g.stages[p.stage].Current
-		if task := len(result.Workers[p.stage]); task < len(current) && current[task] != name {
-			result.Moved++
-		}
-		result.Workers[p.stage] = append(result.Workers[p.stage], name)
+		workers[p.stage] = append(workers[p.stage], g.hosts[p.worker].Name)
 	}
-	held := make(map[string]bool)
-	for _, stage := range g.stages {
-		for _, name := range stage.Current {
-			held[name] = true
-		}
-	}
-	for _, worker := range workers {
-		if w := g.find(worker.Name); held[worker.Name] && (w == nowhere || len(g.guests[w]) == 0) {
-			result.Freed = append(result.Freed, worker.Name)
-		}
-	}
-	slices.Sort(result.Freed)
-	return result
-}
-
-func (g *game) crowded() (found []Crowding) {
-	for level := atRack; level < levels; level++ {
-		for s, stage := range g.stages {
-			for d, tasks := range g.count[level][s] {
-				if tasks > stage.limit && len(g.domains[level]) > 1 {
-					found = append(found, Crowding{
-						Stage: stage.Name, Domain: g.domains[level][d].Domain, Tasks: tasks, Of: stage.Tasks,
-						Pinned: g.pinnedIn(s, level, d),
-					})
-				}
-			}
-		}
-	}
-	return found
-}
-
-// pinnedIn reports whether pins, with the lead, put more of a stage in a domain than its limit.
-func (g *game) pinnedIn(s, level, d int) bool {
-	fixed := 0
-	for _, p := range g.players {
-		if p.fixed && p.stage == s && g.hosts[p.worker].in[level] == d {
-			fixed++
-		}
-	}
-	return fixed > g.stages[s].limit
+	return Result{Workers: workers}
 }

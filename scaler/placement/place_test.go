@@ -66,6 +66,18 @@ func TestTooFewSlotsSaysHowManyThereAre(t *testing.T) {
 	}
 }
 
+// moved counts the tasks that have changed worker.
+func moved(p Problem, result Result) (tasks int) {
+	for s, stage := range p.Stages {
+		for task := range min(len(stage.Current), stage.Tasks) {
+			if stage.Current[task] != result.Workers[s][task] {
+				tasks++
+			}
+		}
+	}
+	return tasks
+}
+
 func TestMalformedProblemsAreRefused(t *testing.T) {
 	cycle := simple(2, 1, 1)
 	cycle.Stages[0].Inputs = []Edge{{From: 1}}
@@ -90,7 +102,9 @@ func TestShrinkingFreesWholeWorkers(t *testing.T) {
 						next++
 					}
 				}
-				if result := mustPlace(t, p); len(result.Freed) != 6 || len(result.Crowded) > 0 || result.Workers[0][0] != "w0" {
+				result := mustPlace(t, p)
+				crowded := slices.ContainsFunc(result.Workers, func(names []string) bool { return 2*tasksOn(names)["w0"] > len(names)+1 })
+				if len(tasksOn(result.Workers...)) != 2 || crowded || result.Workers[0][0] != "w0" {
 					t.Errorf("%v at %v with %v rows: %+v", sizes, part, rows, result)
 				}
 			}
@@ -138,7 +152,7 @@ func TestOnlyARealGainMovesATask(t *testing.T) {
 			before := mustPlace(t, p)
 			p = adopt(p, before)
 			p.Workers = append(p.Workers, Worker{Name: "new", Slots: 4, Cores: 4, Speed: speed})
-			if after := mustPlace(t, p); after.Moved > 0 != moves || after.Workers[0][0] != before.Workers[0][0] {
+			if after := mustPlace(t, p); moved(p, after) > 0 != moves || after.Workers[0][0] != before.Workers[0][0] {
 				t.Errorf("load %v, speed %v: %v became %v", part, speed, before.Workers, after.Workers)
 			}
 		}
@@ -165,28 +179,25 @@ func TestLosingAWorkerMovesOnlyItsTasks(t *testing.T) {
 		drained := adopt(p, before)
 		drained.Workers = slices.Clone(p.Workers)
 		drained.Workers[slices.IndexFunc(p.Workers, func(w Worker) bool { return w.Name == name })].Draining = true
-		if after := mustPlace(t, drained); after.Moved != tasks || !slices.Equal(after.Freed, []string{name}) {
+		if after := mustPlace(t, drained); moved(drained, after) != tasks || tasksOn(after.Workers...)[name] > 0 {
 			t.Errorf("draining %s: %v became %+v", name, before.Workers, after)
 		}
 	}
 }
 
-func TestPinsOverrideTheSpreadAndSaySo(t *testing.T) {
+func TestPinsOverrideTheSpread(t *testing.T) {
 	p := simple(2, 1, 2)
 	p.Pins = []Pin{{"s1", 0, "w1"}, {"s1", 1, "w1"}, {"s0", 0, "w1"}, {"s1", 2, "w0"}, {"s1", 0, "gone"}}
 	p.Stages[0].Current = []string{"w0"}
-	result := mustPlace(t, p)
-	const want = `[worker "w1" holds 2 of the 2 tasks of "s1", because they are pinned there]`
-	if tasksOn(result.Workers...)["w1"] != 3 || len(result.Ignored) != 2 || fmt.Sprint(result.Crowded) != want {
+	if result := mustPlace(t, p); tasksOn(result.Workers...)["w1"] != 3 {
 		t.Errorf("%+v", result)
 	}
 }
 
-func TestCrowdingForWantOfSlotsIsReported(t *testing.T) {
+func TestARackIsCrowdedOnlyForWantOfSlots(t *testing.T) {
 	p := simple(3, 10)
 	p.Workers[0].Rack, p.Workers[1].Rack, p.Workers[2].Rack = "a", "a", "b"
-	const want = `[rack "a" holds 6 of the 10 tasks of "s0", because there are no free slots elsewhere]`
-	if got := fmt.Sprint(mustPlace(t, p).Crowded); got != want {
+	if got := tasksOn(mustPlace(t, p).Workers...); got["w2"] != 4 {
 		t.Error(got)
 	}
 }
@@ -222,5 +233,18 @@ func TestPredictRecovery(t *testing.T) {
 	}
 	if _, err := PredictRecovery(p, Domain{Level: ZoneLevel}); err == nil {
 		t.Error("it recovers with no workers")
+	}
+}
+
+func TestTheWorstOutageIsThatOfTheWorkerWhichIsHardestToReplace(t *testing.T) {
+	p := simple(2, 1, 1)
+	p.RestoreSeconds, p.Stages[1].StateRows, p.Workers[0].Speed = 1e-6, 1e6, 0.5
+	p.Stages[0].Current, p.Stages[1].Current = []string{"w0"}, []string{"w1"}
+	if got, err := WorstOutage(p); err != nil || got.Round(time.Millisecond) != 2200*time.Millisecond {
+		t.Errorf("got %v, %v", got, err)
+	}
+	p.Workers[0].Slots = 1
+	if _, err := WorstOutage(p); err == nil {
+		t.Error("two tasks recover in one slot")
 	}
 }

@@ -76,7 +76,8 @@ type Edge struct {
 	Bytes float64
 }
 
-// Pin holds a task on a worker, whatever that costs.
+// Pin holds a task on a worker, whatever that costs. It has no effect if the task
+// does not exist, or the worker is gone, draining or full of pins.
 type Pin struct {
 	Stage  string `json:"stage"`
 	Task   int    `json:"task"`
@@ -87,13 +88,6 @@ type Pin struct {
 type Result struct {
 	// Workers names the worker of each task of each stage.
 	Workers [][]string
-	// Moved counts the tasks that have changed worker, and Freed names the living workers that have lost their last.
-	Moved int
-	Freed []string
-	// Crowded lists the racks and zones that hold more than half of a stage, though there are others.
-	Crowded []Crowding
-	// Ignored lists the pins whose task does not exist, or whose worker is gone, draining or full of pins.
-	Ignored []Pin
 }
 
 // Assign returns a copy of plan with the workers of r.
@@ -119,25 +113,6 @@ const (
 type Domain struct {
 	Level      Level
 	Zone, Name string
-}
-
-func (d Domain) String() string { return fmt.Sprintf("%s %q", d.Level, d.Name) }
-
-// Crowding is a breach of the spread: Domain holds Tasks of the Of that Stage has.
-type Crowding struct {
-	Stage     string
-	Domain    Domain
-	Tasks, Of int
-	// Pinned says that pins are the cause. Otherwise there is no room elsewhere.
-	Pinned bool
-}
-
-func (c Crowding) String() string {
-	cause := "there are no free slots elsewhere"
-	if c.Pinned {
-		cause = "they are pinned there"
-	}
-	return fmt.Sprintf("%s holds %d of the %d tasks of %q, because %s", c.Domain, c.Tasks, c.Of, c.Stage, cause)
 }
 
 // CapacityError says that there are more tasks than slots.

@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 )
@@ -92,6 +94,27 @@ func PredictRecovery(problem Problem, lost Domain) (Recovery, error) {
 		recovery.CatchUp = duration((outage + replaySeconds) * load / (1 - load))
 	}
 	return recovery, nil
+}
+
+// WorstOutage returns the longest outage that follows the kill of one worker. Each
+// prediction is a whole placement, so only the few workers with most state are tried.
+func WorstOutage(problem Problem) (worst time.Duration, err error) {
+	const tried = 8
+	rows := make(map[string]float64)
+	for _, stage := range problem.Stages {
+		for _, name := range stage.Current {
+			rows[name] += stage.StateRows / float64(len(stage.Current))
+		}
+	}
+	names := slices.SortedFunc(maps.Keys(rows), func(a, b string) int { return cmp.Or(cmp.Compare(rows[b], rows[a]), cmp.Compare(a, b)) })
+	for _, name := range names[:min(len(names), tried)] {
+		recovery, err := PredictRecovery(problem, Domain{Level: WorkerLevel, Name: name})
+		if err != nil {
+			return 0, err
+		}
+		worst = max(worst, recovery.Outage)
+	}
+	return worst, nil
 }
 
 // bottlenecks returns the longest restore and the highest load of any task or worker.

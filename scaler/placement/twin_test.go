@@ -52,7 +52,7 @@ func randomProblem(seed uint64, workers int) Problem {
 
 func openGame(p Problem) *game {
 	m := newModel(p)
-	players, _ := m.cast(p.Pins)
+	players := m.cast(p.Pins)
 	return m.open(players, m.leads(players)[0])
 }
 
@@ -199,6 +199,26 @@ func TestSpreadIsTheBestThatCapacityAllows(t *testing.T) {
 	}
 }
 
+func (p Pin) names(stage Stage) bool { return stage.Name == p.Stage && p.Task < stage.Tasks }
+
+// feasiblePins returns the pins that must hold: the latest for each task that exists, while the worker has slots.
+func feasiblePins(p Problem) (pins []Pin) {
+	slots := map[string]int{}
+	for _, worker := range p.Workers {
+		if !worker.Draining {
+			slots[worker.Name] = worker.Slots
+		}
+	}
+	for _, pin := range slices.Backward(p.Pins) {
+		overridden := slices.ContainsFunc(pins, func(later Pin) bool { return later.Stage == pin.Stage && later.Task == pin.Task })
+		if slices.ContainsFunc(p.Stages, pin.names) && slots[pin.Worker] > 0 && !overridden {
+			slots[pin.Worker]--
+			pins = append(pins, pin)
+		}
+	}
+	return pins
+}
+
 func TestResultsKeepToSlotsAndPinsAndThenStay(t *testing.T) {
 	for seed := range uint64(600) {
 		p := randomProblem(seed, 10)
@@ -209,12 +229,12 @@ func TestResultsKeepToSlotsAndPinsAndThenStay(t *testing.T) {
 				t.Fatalf("seed %d: %+v has %d tasks", seed, worker, tasks[worker.Name])
 			}
 		}
-		for s, stage := range p.Stages {
+		for _, stage := range p.Stages {
 			total -= stage.Tasks
-			for _, pin := range p.Pins {
-				if pin.Stage == stage.Name && !slices.Contains(result.Ignored, pin) && result.Workers[s][pin.Task] != pin.Worker {
-					t.Fatalf("seed %d: %+v is not kept", seed, pin)
-				}
+		}
+		for _, pin := range feasiblePins(p) {
+			if s := slices.IndexFunc(p.Stages, pin.names); result.Workers[s][pin.Task] != pin.Worker {
+				t.Fatalf("seed %d: %+v is not kept", seed, pin)
 			}
 		}
 		if total != 0 {
@@ -226,8 +246,9 @@ func TestResultsKeepToSlotsAndPinsAndThenStay(t *testing.T) {
 		}
 		// Shrinking puts off the moves that would take another worker.
 		shrank := slices.ContainsFunc(p.Stages, func(s Stage) bool { return s.Tasks < len(s.Current) })
-		if again := mustPlace(t, adopt(p, result)); again.Moved > 0 && !shrank {
-			t.Errorf("seed %d: %d tasks move though nothing has changed", seed, again.Moved)
+		p = adopt(p, result)
+		if tasks := moved(p, mustPlace(t, p)); tasks > 0 && !shrank {
+			t.Errorf("seed %d: %d tasks move though nothing has changed", seed, tasks)
 		}
 	}
 }

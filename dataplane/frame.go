@@ -53,7 +53,7 @@ func (o *outbox) send(l label, batch *record.Batch) {
 	o.lock.Lock()
 	o.pending, _ = binary.Append(o.pending, binary.LittleEndian, &frameHead{Label: l}) // Its size is fixed.
 	if start := len(o.pending); batch != nil {
-		o.pending = batch.EncodeClone(o.pending)
+		o.pending = batch.Encode(o.pending)
 		binary.LittleEndian.PutUint32(o.pending[start-4:], uint32(len(o.pending)-start))
 	}
 	o.lock.Unlock()

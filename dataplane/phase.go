@@ -115,8 +115,7 @@ func (l *localPhase) conclude(t *task) (read int64, cut cutState) {
 		t.part.check(t.stage.sink.seal())
 	}
 	if l.Save {
-		blocks, rows := t.keyed.journal.Cut(t.keyed.held, l.Whole, t.arena)
-		cut = cutState{blocks: [][]byte{blocks}, rows: rows}
+		cut.blocks, cut.rows = t.keyed.journal.Cut(t.keyed.held, l.Whole, t.arena)
 	}
 	if l.Cut {
 		read, t.read = t.read, 0

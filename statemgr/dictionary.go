@@ -165,6 +165,7 @@ func (d *dictionary) strings(kind record.Type, ids []uint32, arena *record.Arena
 		column.Spans[row] = record.Span{Start: uint32(end), End: uint32(end + length)}
 		end += length + 1
 	}
+	column.Text = column.Text[:max(end-1, 0)]
 	return column
 }
 

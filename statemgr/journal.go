@@ -23,10 +23,10 @@ const (
 // partials merge, it does not matter which task got them or where they have
 // moved since: the journals of all tasks together are what changed.
 type Journal struct {
-	form   *Form
-	recent *Table
-	blocks []byte
-	rows   int
+	form        *Form
+	recent      *Table
+	blocks      [][]byte
+	rows, bytes int
 	// overflowed says that the journal was given up, so the next checkpoint has to save everything.
 	overflowed bool
 }
@@ -34,18 +34,18 @@ type Journal struct {
 // NewJournal returns an empty journal.
 func NewJournal(form *Form) *Journal { return &Journal{form: form, recent: newTable(form, true)} }
 
-// Add records partials.
+// Add records partials that hold only their own text.
 func (j *Journal) Add(partials *record.Batch, arena *record.Arena) {
 	switch {
 	case j.overflowed:
 	case partials.Rows >= directRows:
-		j.append(blockAdded, partials, arena)
+		j.append(blockAdded, partials)
 	default:
 		if j.recent.Merge(partials, arena); j.recent.Full() {
 			j.flush(arena)
 		}
 	}
-	if len(j.blocks) > mostJournalBytes {
+	if j.bytes > mostJournalBytes {
 		j.blocks, j.overflowed = nil, true
 	}
 }
@@ -53,26 +53,28 @@ func (j *Journal) Add(partials *record.Batch, arena *record.Arena) {
 // Size returns the number of rows recorded, and whether some are missing.
 func (j *Journal) Size() (rows int, overflowed bool) { return j.rows + j.recent.Len(), j.overflowed }
 
-func (j *Journal) append(kind byte, partials *record.Batch, arena *record.Arena) {
-	j.blocks, j.rows = partials.Encode(append(j.blocks, kind), arena), j.rows+partials.Rows
+func (j *Journal) append(kind byte, partials *record.Batch) {
+	const headBytes = 256
+	block := partials.Encode(append(make([]byte, 0, headBytes+partials.Size()*9/8), kind))
+	j.blocks, j.rows, j.bytes = append(j.blocks, block), j.rows+partials.Rows, j.bytes+len(block)
 }
 
 func (j *Journal) flush(arena *record.Arena) {
 	for partials := range j.recent.Drain(arena) {
-		j.append(blockAdded, partials, arena)
+		j.append(blockAdded, partials)
 	}
 }
 
 // Cut returns a task's part of a checkpoint, and its number of rows: what was
 // recorded, and all that store holds of some shards. The journal starts afresh.
-func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) (blocks []byte, rows int) {
+func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) (blocks [][]byte, rows int) {
 	if whole == AllShards() {
 		*j = *NewJournal(j.form)
 	}
 	j.flush(arena)
 	for _, table := range store.within(whole, arena) {
 		table.exportAll(arena, func(partials *record.Batch) bool {
-			j.append(blockWhole, partials, arena)
+			j.append(blockWhole, partials)
 			return true
 		})
 	}
@@ -80,11 +82,12 @@ func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) (blocks []
 		for _, table := range store.tables {
 			table.export(table.changes.list, arena, func(partials *record.Batch) bool {
 				blank := j.form.blank(partials, arena)
-				j.append(blockUnwritten, &blank, arena)
+				j.append(blockUnwritten, &blank)
 				return true
 			})
 		}
 	}
-	blocks, rows, j.blocks, j.rows = j.blocks, j.rows, nil, 0
+	blocks, rows = j.blocks, j.rows
+	j.blocks, j.rows, j.bytes = nil, 0, 0
 	return blocks, rows
 }

@@ -18,15 +18,8 @@ import (
 // Checkpoints hold this encoding, so a change to it needs a new version of theirs.
 const headWords = 7
 
-// Encode appends the batch, with no text but its own, to data. It borrows from arena while it runs.
-func (b *Batch) Encode(data []byte, arena *Arena) []byte {
-	defer arena.Release(arena.Mark())
-	own := b.Clone(arena)
-	return own.EncodeClone(data)
-}
-
-// EncodeClone is Encode for a batch that holds only its own text already.
-func (b *Batch) EncodeClone(data []byte) []byte {
+// Encode appends the batch to data. All of a column's Text goes with it, so a view should be cloned first.
+func (b *Batch) Encode(data []byte) []byte {
 	var arrival int64
 	if !b.Arrival.IsZero() {
 		arrival = b.Arrival.UnixNano()

@@ -21,13 +21,13 @@ func sampleBatch(arena *Arena) Batch {
 	}
 }
 
-func TestABatchDecodesToItsClone(t *testing.T) {
+func TestABatchDecodesToItself(t *testing.T) {
 	var arena Arena
 	batch := sampleBatch(&arena)
-	data := batch.Encode(nil, &arena)
+	data := batch.Encode(nil)
 	got, rest, err := Decode(append(data, "next"...), &arena)
-	if want := batch.Clone(&arena); err != nil || string(rest) != "next" || !reflect.DeepEqual(got, want) {
-		t.Fatalf("got %+v, %q, %v\nwant %+v", got, rest, err, want)
+	if err != nil || string(rest) != "next" || !reflect.DeepEqual(got, batch) {
+		t.Fatalf("got %+v, %q, %v\nwant %+v", got, rest, err, batch)
 	}
 	for length := range data {
 		if _, _, err := Decode(data[:length], &arena); err == nil {
@@ -39,7 +39,7 @@ func TestABatchDecodesToItsClone(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	var seeds Arena
 	sample := sampleBatch(&seeds)
-	f.Add(sample.Encode(nil, &seeds))
+	f.Add(sample.Encode(nil))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var arena Arena
 		batch, _, err := Decode(data, &arena)
@@ -47,7 +47,8 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		// Cloning follows every span.
-		if again, _, err := Decode(batch.Encode(nil, &arena), &arena); err != nil || again.Rows != batch.Rows {
+		clone := batch.Clone(&arena)
+		if again, _, err := Decode(clone.Encode(nil), &arena); err != nil || again.Rows != batch.Rows {
 			t.Fatalf("%+v does not survive encoding: %v", batch, err)
 		}
 	})

@@ -23,11 +23,21 @@ type outlook struct {
 // expectedOutage returns what the kill of one worker would cost a running pipeline, or zero if that is not known.
 func (t *tender) expectedOutage(spec *pipeline.Spec, record raftstore.Pipeline) time.Duration {
 	return t.outlook.refresh(func() time.Duration {
-		problem, err := t.problem(spec, record, record.Plan.Stages, t.roster.fleet().openTo(record))
+		open, most := t.roster.fleet().openTo(record), 0
+		for name := range record.Crew {
+			worker, _ := open.find(name)
+			most = max(most, worker.free())
+		}
+		// A recovery shrinks the pipeline to the slots that are left.
+		stages, err := fit(spec, record.Plan.Stages, record.Plan.Stages, record.Pins, open.free()-most)
 		if err != nil {
 			return 0
 		}
-		outage, _ := placement.WorstOutage(problem) // With too few slots there is no telling.
+		problem, err := t.problem(spec, record, stages, open)
+		if err != nil {
+			return 0
+		}
+		outage, _ := placement.WorstOutage(problem) // The stages fit without any one worker.
 		return outage
 	})
 }

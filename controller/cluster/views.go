@@ -64,7 +64,7 @@ type Status struct {
 	// Restore is set if the present attempt loaded a checkpoint.
 	Restore *RestoreStatus `json:"restore,omitempty"`
 	// ExpectedOutage is for how many seconds output would stop if the worst of its workers to lose were killed.
-	// It is absent unless the pipeline runs, and the other workers have slots for all its tasks.
+	// It is absent unless the pipeline runs, and the other workers have the slots to go on with it.
 	ExpectedOutage float64       `json:"expected_outage_seconds,omitempty"`
 	Stages         []StageStatus `json:"stages"`
 }

@@ -38,7 +38,14 @@ func (g *game) respond(t int) bool {
 
 // vacateAll tries to empty each domain of a level. No single move would, since only the last to leave saves the rent.
 func (g *game) vacateAll(level int) (moved bool) {
-	for _, d := range g.domains[level] {
+	// The emptiest go first: packing refunds the moves, so the cost alone would as soon pour the fuller into them.
+	tasks := func(d domain) (tasks int) {
+		for _, w := range d.hosts {
+			tasks += len(g.guests[w])
+		}
+		return tasks
+	}
+	for _, d := range slices.SortedStableFunc(slices.Values(g.domains[level]), func(a, b domain) int { return tasks(a) - tasks(b) }) {
 		moved = g.vacate(d.hosts) || moved
 	}
 	return moved

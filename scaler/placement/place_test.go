@@ -248,3 +248,18 @@ func TestTheWorstOutageIsThatOfTheWorkerWhichIsHardestToReplace(t *testing.T) {
 		t.Error("two tasks recover in one slot")
 	}
 }
+
+func TestPackingEmptiesTheWorkerWithLeastToMove(t *testing.T) {
+	for _, current := range []string{"w0 w0 w0 w0 w0 w0 w1 w1 w1 w1 w2 w2 w2", "w0 w0 w0 w0 w0 w0 w2 w2 w2 w2 w1 w1 w1"} {
+		p := simple(3, 12)
+		p.Workers[1].Rack, p.Workers[2].Rack = "b", "b"
+		for w := range p.Workers {
+			p.Workers[w].Slots, p.Workers[w].Cores = 8, 8
+		}
+		p.Stages[0].Current, p.Stages[0].StateRows = strings.Fields(current), 1e6
+		p.Stages[0].load(0.1)
+		if result := mustPlace(t, p); len(tasksOn(result.Workers...)) != 2 || moved(p, result) != 2 {
+			t.Errorf("%s became %v", current, result.Workers)
+		}
+	}
+}

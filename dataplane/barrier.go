@@ -77,7 +77,7 @@ func (c *coordinator) walk(b *barrier) error {
 			}
 			last.Emit, last.Watermark, last.Due = stage.due(b), b.watermarks[stage.clock], b.due
 			if b.cut {
-				last.Save, last.Whole = stage.saving(settled, last.Emit)
+				last.Save, last.Whole = stage.saving(settled)
 			}
 			if last.Save {
 				b.whole[stage.index] = last.Whole
@@ -88,6 +88,7 @@ func (c *coordinator) walk(b *barrier) error {
 			return err
 		}
 		stage.held, c.read = said.Held, c.read+said.Read
+		c.meter.read.Add(said.Afar)
 	}
 	if b.cut {
 		c.round++

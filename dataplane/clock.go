@@ -73,7 +73,7 @@ func (c *clock) publish() {
 		}
 		for _, partition := range timeline.partitions {
 			watermark := timeline.watermarkAt(partition.Newest)
-			if furthest = max(furthest, watermark); !partition.idle && !timeline.ended {
+			if furthest = max(furthest, watermark); !partition.Idle && !timeline.ended {
 				least = min(least, watermark)
 			}
 		}

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -34,9 +32,6 @@ func (c *coordinator) startCommit(b *barrier) {
 	started := &commit{Job: c.Job, done: make(chan struct{}), whole: b.whole, workers: c.roster.Workers}
 	if b.cut {
 		started.manifest = c.draft(b)
-	}
-	if b.cut && b.final {
-		c.exact.Store(&started.manifest.Records)
 	}
 	c.committing = started
 	go func() {
@@ -159,9 +154,7 @@ func (c *commit) saveState(number uint64) error {
 	for index, whole := range c.whole {
 		var added []statemgr.Segment
 		for _, answer := range answers {
-			if segment, ok := answer.Segments[index]; ok {
-				added = append(added, segment)
-			}
+			added = append(added, answer.Segments[index]...)
 		}
 		key := c.stages[index].head().StateKey()
 		state := c.manifest.Aggregates[key]
@@ -183,42 +176,6 @@ func (j *Job) insist(try func() error) error {
 		j.problem.Store(&err)
 		if connector.Sleep(j.running, pause) != nil {
 			return context.Cause(j.running)
-		}
-	}
-}
-
-// checkpoint is one that has been committed.
-type checkpoint struct {
-	pointer  pipeline.Checkpoint
-	manifest *manifest
-	// data is the manifest as it was stored, if this attempt did that.
-	data []byte
-}
-
-func (c *checkpoint) blobs() []string {
-	var names []string
-	if c.pointer.Number > 0 {
-		names = append(names, c.pointer.Manifest)
-	}
-	for name := range c.manifest.segments() {
-		names = append(names, name)
-	}
-	return names
-}
-
-// blobName returns a name that no other attempt uses.
-func (p *part) blobName(format string, args ...any) string {
-	return fmt.Sprintf("%s/%d-", p.id.Pipeline, p.id.Attempt) + fmt.Sprintf(format, args...)
-}
-
-// sweep deletes what earlier attempts left in the store, but for the blobs to keep.
-func (p *part) sweep(keep []string) {
-	names, _ := p.store.List(p.running, p.id.Pipeline+"/") // The next attempt tries again.
-	for _, name := range names {
-		var attempt uint64
-		_, err := fmt.Sscanf(strings.TrimPrefix(name, p.id.Pipeline+"/"), "%d-", &attempt)
-		if err == nil && attempt < p.id.Attempt && !slices.Contains(keep, name) {
-			_ = p.store.Delete(p.running, name)
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package dataplane
 
 import (
+	"context"
 	"fmt"
+	"io"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
@@ -16,7 +18,10 @@ func (j *Job) connect(from *manifest, options Options) error {
 	for _, step := range j.spec.Steps {
 		if read, ok := step.Operation.(*pipeline.Read); ok {
 			state, stage := from.Sources[step.StateKey()], j.stageOf[step.Stage]
-			input, err := j.openSource(step.StateKey(), read, j.resume(state.Position), options)
+			input, err := connector.Source(spent(state.Position)), error(nil)
+			if !state.Ended {
+				input, err = j.openSource(step.StateKey(), read, j.resume(state.Position), options)
+			}
 			if err != nil {
 				return fmt.Errorf("step %s: %w", step.Name, err)
 			}
@@ -107,3 +112,12 @@ func (j *Job) openRejects(resume connector.Resume, options Options) (connector.S
 		return &lazySink{create: create}, setAside(url)
 	}
 }
+
+// spent stands for a source that had ended at this position, and so need not be there any more.
+type spent []byte
+
+func (spent) Read(context.Context, []byte) (connector.Chunk, error) { return connector.Chunk{}, io.EOF }
+func (s spent) Position() ([]byte, error)                           { return s, nil }
+func (spent) Release([]byte)                                        {}
+func (spent) Demand() connector.Demand                              { return connector.Demand{} }
+func (spent) Close() error                                          { return nil }

@@ -39,8 +39,6 @@ type Job struct {
 	// before is what earlier attempts did, and restored how this one got their state.
 	before   pipeline.RecordCounts
 	restored pipeline.Restore
-	// exact is set by the final checkpoint, since other workers report what they read only when observed.
-	exact atomic.Pointer[pipeline.RecordCounts]
 	// last is the latest checkpoint, and belongs to the commit under way. problem is what holds that up.
 	last    checkpoint
 	problem atomic.Pointer[error]
@@ -119,13 +117,18 @@ func (j *Job) finish(closing *sync.WaitGroup) {
 			closing.Go(sink.abort)
 		}
 	}
-	closed := make(chan struct{})
+	graciously(closing.Wait)
+}
+
+// graciously waits for work, but no longer than abortGrace.
+func graciously(work func()) {
+	done := make(chan struct{})
 	go func() {
-		closing.Wait()
-		close(closed)
+		defer close(done)
+		work()
 	}()
 	select {
-	case <-closed:
+	case <-done:
 	case <-time.After(abortGrace):
 	}
 }

@@ -17,7 +17,7 @@ const (
 )
 
 // link carries one worker's mail to the tasks of another, and their credit back.
-// The receiver never waits, since all mail is paid for, so a link is never stuck.
+// The receiver never waits, since senders bound what is on its way, so a link is never stuck.
 type link struct {
 	part   *part
 	worker string

@@ -16,9 +16,7 @@ type measures struct {
 	Cores   int
 	CPU     time.Duration
 	Latency pipeline.Latencies
-	// Read counts the records that a worker other than the lead has decoded.
-	Read  int64
-	Tasks map[taskID]pipeline.TaskObservation
+	Tasks   map[taskID]pipeline.TaskObservation
 	// Stages has only what this worker's senders counted.
 	Stages []pipeline.StageObservation
 }
@@ -36,7 +34,6 @@ func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
 	for _, worker := range all {
 		observation.Cores, observation.CPU = observation.Cores+worker.Cores, observation.CPU+worker.CPU
 		observation.Latency.Merge(&worker.Latency)
-		j.meter.read.Add(worker.Read)
 	}
 	observation.Records = j.Records()
 	for _, stage := range j.stages[:len(j.spec.Stages)] {
@@ -46,10 +43,8 @@ func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
 }
 
 // Records accounts for the records so far, those of earlier attempts included.
+// What other workers read is counted at each checkpoint.
 func (j *Job) Records() pipeline.RecordCounts {
-	if exact := j.exact.Load(); exact != nil {
-		return *exact
-	}
 	counts := j.meter.counted()
 	counts.Add(j.before)
 	return counts
@@ -122,9 +117,6 @@ func (p *part) measure(context.Context, transport.Empty) (*measures, error) {
 	defer p.lock.RUnlock()
 	m := &measures{Cores: runtime.GOMAXPROCS(0), Tasks: map[taskID]pipeline.TaskObservation{}}
 	m.CPU, m.Latency = p.meter.collect()
-	if p.roster != nil && p.roster.Lead != p.worker {
-		m.Read = p.meter.read.Swap(0)
-	}
 	for _, stage := range p.stages[:len(p.spec.Stages)] {
 		for _, member := range stage.members {
 			measured := member.meter.collect()

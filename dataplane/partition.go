@@ -18,12 +18,12 @@ type partition struct {
 	// Newest is the latest time that is believed, and Suspect a later one that waits for the next record.
 	Newest  int64 `json:"newest"`
 	Suspect int64 `json:"suspect"`
-	idle    bool
+	Idle    bool  `json:"idle,omitempty"`
 }
 
 // rest marks the partition idle. Its only record has nothing to contradict it but the clock.
 func (p *partition) rest(now time.Time) {
-	if p.idle = true; p.Newest == record.NoTime && p.Suspect <= now.UnixNano() {
+	if p.Idle = true; p.Newest == record.NoTime && p.Suspect <= now.UnixNano() {
 		p.Newest = p.Suspect
 	}
 }

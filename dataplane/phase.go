@@ -30,13 +30,13 @@ type receipt struct {
 	// Held and Journalled are in rows, and Overflowed says that a journal was given up.
 	Held, Journalled int
 	Overflowed       bool
-	// Read counts the records decoded in the round that a cut ends.
-	Read int64
+	// Read counts the records decoded in the round that a cut ends, and Afar those of them on other workers than the lead.
+	Read, Afar int64
 }
 
 func (r *receipt) add(other receipt) {
 	r.Held, r.Journalled, r.Read = r.Held+other.Held, r.Journalled+other.Journalled, r.Read+other.Read
-	r.Overflowed = r.Overflowed || other.Overflowed
+	r.Overflowed, r.Afar = r.Overflowed || other.Overflowed, r.Afar+other.Afar
 }
 
 // localPhase is a phase at work on one worker.
@@ -48,7 +48,7 @@ type localPhase struct {
 	lock      sync.Mutex
 	remaining int
 	receipt   receipt
-	cut       cutState
+	blocks    []statemgr.Block
 }
 
 // pass has this worker's tasks go through a phase, and returns once all that they sent has arrived.
@@ -70,7 +70,10 @@ func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
 		return receipt{}, context.Cause(ctx)
 	}
 	if ordered.Save {
-		stage.cut = local.cut
+		stage.cut = cutState{blocks: local.blocks}
+	}
+	if stage.layout.Load().lead.Name != p.worker {
+		local.receipt.Afar = local.receipt.Read
 	}
 	if stage.Stage != nil {
 		p.flush()
@@ -80,8 +83,8 @@ func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
 
 func (l *localPhase) run(t *task) {
 	var (
-		said receipt
-		cut  cutState
+		said   receipt
+		blocks []statemgr.Block
 	)
 	if l.Settle {
 		t.keyed.settle(l.holding, l.Move)
@@ -89,7 +92,7 @@ func (l *localPhase) run(t *task) {
 			said.Journalled, said.Overflowed = t.keyed.journal.Size()
 		}
 	} else {
-		said.Read, cut = l.conclude(t)
+		said.Read, blocks = l.conclude(t)
 	}
 	if t.keyed != nil {
 		said.Held = t.keyed.held.Len()
@@ -98,13 +101,13 @@ func (l *localPhase) run(t *task) {
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	l.receipt.add(said)
-	l.cut.add(cut)
+	l.blocks = append(l.blocks, blocks...)
 	if l.remaining--; l.remaining == 0 {
 		close(l.done)
 	}
 }
 
-func (l *localPhase) conclude(t *task) (read int64, cut cutState) {
+func (l *localPhase) conclude(t *task) (read int64, blocks []statemgr.Block) {
 	if t.keyed != nil {
 		t.keyed.emit(l.Emit, l.Watermark, l.Due)
 	}
@@ -115,12 +118,12 @@ func (l *localPhase) conclude(t *task) (read int64, cut cutState) {
 		t.part.check(t.stage.sink.seal())
 	}
 	if l.Save {
-		cut.blocks, cut.rows = t.keyed.journal.Cut(t.keyed.held, l.Whole, t.arena)
+		blocks = t.keyed.journal.Cut(t.keyed.held, l.Whole, t.arena)
 	}
 	if l.Cut {
 		read, t.read = t.read, 0
 		t.round++
 		t.mailbox.open()
 	}
-	return read, cut
+	return read, blocks
 }

@@ -20,6 +20,8 @@ type progress struct {
 	nextEmit time.Time
 	// emitted says that rows were written since the last checkpoint.
 	emitted bool
+	// emptied says that all the state was written, and that no checkpoint has dropped it yet.
+	emptied bool
 	// held is the rows of state at the last barrier.
 	held int
 	// moved is how many shards have reached their owners in the seating in force.
@@ -68,6 +70,7 @@ func (p *progress) due(b *barrier) emission {
 		p.nextEmit, p.emitted = time.Time{}, true
 		return emitChanges
 	case p.Ended:
+		p.emptied = true
 		return emitAll
 	case changes && !b.due.Before(p.nextEmit):
 		p.nextEmit, p.emitted = following(p.nextEmit, p.aggregation.Emit, b.due), true
@@ -81,11 +84,11 @@ func (p *progress) due(b *barrier) emission {
 }
 
 // saving returns whether a checkpoint has to save any of a keyed stage's state, and which shards whole.
-func (p *progress) saving(settled receipt, emit emission) (save bool, whole statemgr.Range) {
-	emitted := p.emitted
-	p.emitted = false
+func (p *progress) saving(settled receipt) (save bool, whole statemgr.Range) {
+	emitted, emptied := p.emitted, p.emptied
+	p.emitted, p.emptied = false, false
 	switch {
-	case emit == emitAll:
+	case emptied:
 		return true, statemgr.AllShards()
 	case settled.Journalled > 0 || settled.Overflowed:
 		return true, p.Ledger.Choose(max(settled.Held, p.held), settled.Journalled, settled.Overflowed)

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 )
 
-// stagedRejectsBytes is how much of the rejects waits in memory for a checkpoint.
+// stagedRejectsBytes is how much of the rejects waits in memory. Past that, the job waits for the store.
 const stagedRejectsBytes = 8 << 20
 
 // storedRejects writes a cluster's rejects to its store, exactly once. A piece is

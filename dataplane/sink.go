@@ -2,6 +2,7 @@ package dataplane
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -22,8 +23,10 @@ type sink struct {
 	first atomic.Pointer[[]byte]
 
 	// lock keeps the calls of the task, a commit and the job's end apart.
-	lock   sync.Mutex
-	output connector.Sink
+	lock sync.Mutex
+	// syncing keeps an abort from overlapping a sync.
+	syncing sync.Mutex
+	output  connector.Sink
 	// over is set once the output has been closed or aborted. What comes after a failure is dropped.
 	over bool
 
@@ -112,10 +115,23 @@ func (s *sink) seal() error {
 	})
 }
 
-// sync takes no lock, so that rows are written meanwhile.
-func (s *sink) sync() error { return s.named(s.output.Sync()) }
+// sync does not hold up the rows that are written meanwhile.
+func (s *sink) sync() error {
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
+	if s.stage.part.running.Err() != nil {
+		return context.Cause(s.stage.part.running)
+	}
+	return s.named(s.output.Sync())
+}
 
-func (s *sink) commit() error { return s.use(s.output.Commit) }
+func (s *sink) commit() error {
+	// This one waits for the store, which must not hold up rows either.
+	if stored, ok := s.output.(*storedRejects); ok {
+		return s.named(stored.Commit())
+	}
+	return s.use(s.output.Commit)
+}
 
 func (s *sink) close() error {
 	if len(s.early) > 0 {
@@ -128,6 +144,8 @@ func (s *sink) close() error {
 }
 
 func (s *sink) abort() {
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
 	_ = s.use(func() error { // Abort cannot fail.
 		s.over = true
 		s.output.Abort()

@@ -54,11 +54,7 @@ func newSource(job *Job, stage *stage, input connector.Source) *source {
 // run reads until the input ends or is stopped, and then serves cuts until the job ends.
 func (s *source) run() {
 	defer s.input.Close() //nolint:errcheck // It was only read.
-	err := io.EOF
-	if !s.ended.Load() {
-		err = s.readAll()
-	}
-	if !errors.Is(err, io.EOF) && !errors.Is(err, context.Canceled) {
+	if err := s.readAll(); !errors.Is(err, io.EOF) && !errors.Is(err, context.Canceled) {
 		s.fail(err)
 		return
 	}

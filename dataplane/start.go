@@ -70,26 +70,20 @@ func (j *Job) start(ctx context.Context, plan pipeline.Plan, addresses map[strin
 	c, opened := newCoordinator(j), make(chan struct{})
 	go func() {
 		defer close(opened)
-		if j.check(c.open(plan, addresses, options)); j.running.Err() != nil {
-			j.disconnect()
-		}
+		j.check(c.open(plan, addresses, options))
 	}()
-	// Opening can block in the system, as it does on a named pipe that nobody reads.
 	select {
 	case <-opened:
 	case <-ctx.Done():
 		j.end(context.Cause(ctx))
-		select {
-		case <-opened:
-		case <-time.After(abortGrace):
-		}
 	}
 	if j.running.Err() != nil {
+		// Opening can block in the system, as it does on a named pipe that nobody reads.
+		graciously(func() {
+			<-opened
+			j.disconnect()
+		})
 		return nil, context.Cause(j.running)
-	}
-	// What the start took, and what had arrived before it, say nothing of the load.
-	if _, err := j.Observe(j.running); err != nil {
-		j.end(err)
 	}
 	var closing sync.WaitGroup
 	for _, source := range j.sources {
@@ -131,7 +125,9 @@ func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, opti
 	if c.store != nil {
 		go c.sweep(c.last.blobs())
 	}
-	return nil
+	// What the start took says nothing of the load.
+	_, err = c.Observe(c.running)
+	return err
 }
 
 func (c *coordinator) restoreAll(from *manifest) error {
@@ -142,6 +138,8 @@ func (c *coordinator) restoreAll(from *manifest) error {
 	for _, answer := range answers {
 		if c.restored.Rows += answer.Rows; answer.Damage != "" {
 			return errors.New(answer.Damage)
+		} else if answer.Outage != "" {
+			return &Interruption{Cause: errors.New(answer.Outage)}
 		}
 	}
 	for _, stage := range c.progress {

@@ -3,7 +3,6 @@ package dataplane
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -13,43 +12,42 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// loadsAtOnce is how many segments a worker fetches and decodes in parallel.
-const loadsAtOnce = 8
+const (
+	// loadsAtOnce is how many segments a worker fetches and decodes in parallel.
+	loadsAtOnce = 8
+	// segmentBytes is the size from which a cut is saved as several segments.
+	segmentBytes = 4 << 20
+)
 
 // cutState is what some tasks of a stage cut for a checkpoint.
 type cutState struct {
-	blocks [][]byte
-	rows   int
-	// segment is set, in place of blocks, once they are in the store.
-	segment statemgr.Segment
-}
-
-func (c *cutState) add(other cutState) {
-	c.blocks, c.rows = append(c.blocks, other.blocks...), c.rows+other.rows
+	blocks []statemgr.Block
+	// segments are the blocks that are in the store already.
+	segments []statemgr.Segment
 }
 
 // saved holds a worker's segments of a checkpoint, by stage.
-type saved struct{ Segments map[int]statemgr.Segment }
+type saved struct{ Segments map[int][]statemgr.Segment }
 
 // save puts what this worker's tasks cut in the store. It may be asked again.
 func (p *part) save(ctx context.Context, checkpoint uint64) (saved, error) {
 	p.saving.Lock()
 	defer p.saving.Unlock()
-	answer := saved{Segments: map[int]statemgr.Segment{}}
+	answer := saved{Segments: map[int][]statemgr.Segment{}}
 	for _, stage := range p.stages {
-		if stage.cut.rows > 0 {
-			data := slices.Concat(stage.cut.blocks...)
-			segment := statemgr.Segment{
-				Blob:       p.blobName("%d-%d-%x.state", checkpoint, stage.index, xxh3.HashString(p.worker)),
-				Checkpoint: checkpoint, Rows: stage.cut.rows, Bytes: len(data), Checksum: xxh3.Hash(data),
-			}
-			if err := p.store.Put(ctx, segment.Blob, data); err != nil {
+		cut := &stage.cut
+		for len(cut.blocks) > 0 {
+			data, rows, rest := statemgr.Join(cut.blocks, segmentBytes)
+			name := p.blobName("%d-%d-%x-%d.state", checkpoint, stage.index, xxh3.HashString(p.worker), len(cut.segments))
+			if err := p.store.Put(ctx, name, data); err != nil {
 				return answer, err
 			}
-			stage.cut = cutState{segment: segment}
+			segment := statemgr.Segment{Blob: name, Checkpoint: checkpoint, Rows: rows, Bytes: len(data), Checksum: xxh3.Hash(data)}
+			clear(cut.blocks[:len(cut.blocks)-len(rest)])
+			cut.blocks, cut.segments = rest, append(cut.segments, segment)
 		}
-		if stage.cut.segment.Checkpoint == checkpoint {
-			answer.Segments[stage.index] = stage.cut.segment
+		if len(cut.segments) > 0 && cut.segments[0].Checkpoint == checkpoint {
+			answer.Segments[stage.index] = cut.segments
 		}
 	}
 	return answer, nil
@@ -58,8 +56,8 @@ func (p *part) save(ctx context.Context, checkpoint uint64) (saved, error) {
 // restored is a worker's answer to a restore.
 type restored struct {
 	Rows int64
-	// Damage is set if the checkpoint cannot be used, as opposed to reached.
-	Damage string
+	// Damage is set if the checkpoint cannot be used, and Outage if it cannot be reached. Neither is the worker's fault.
+	Damage, Outage string
 }
 
 // restore gives this worker's tasks the state that they hold.
@@ -77,10 +75,12 @@ func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 		}
 	}
 	err := loads.Wait()
-	if _, passing := errors.AsType[*Interruption](err); err != nil && !passing {
+	if outage, passing := errors.AsType[*Interruption](err); passing {
+		return restored{Outage: outage.Cause.Error()}, nil
+	} else if err != nil {
 		return restored{Damage: err.Error()}, nil
 	}
-	return restored{Rows: rows.Load()}, err
+	return restored{Rows: rows.Load()}, nil
 }
 
 func (s *stage) load(ctx context.Context, state *aggregateState, segment statemgr.Segment, rows *atomic.Int64) error {

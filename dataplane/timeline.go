@@ -2,6 +2,8 @@ package dataplane
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -29,25 +31,27 @@ func newTimeline(clock *clock, source *source, saved map[int]partition) *timelin
 	t := &timeline{clock: clock, source: source, partitions: map[int]*partition{}, notes: map[uint64]func(){}}
 	for id, partition := range saved {
 		t.partitions[id] = &partition
+		t.started = t.started || partition.Idle || partition.Newest != record.NoTime
 	}
 	return t
 }
 
 // admit takes each chunk before it is dealt. It returns the chunk's turn if that has to be stamped, or else 0.
 func (t *timeline) admit(chunk *connector.Chunk, decodable bool) (turn uint64) {
-	id, arrival := chunk.Partition, chunk.Arrival
+	id, arrival, endless := chunk.Partition, chunk.Arrival, t.source.stage.head().Endless
 	switch {
-	case !t.source.stage.head().Endless:
-	case t.source.Time < 0:
+	case !endless && (!decodable || t.clock.watermark() == record.NoTime):
+		// Windows wait for input that ends. It can be late only if an edit added it after some had closed.
+	case endless && t.source.Time < 0:
 		// Nothing is late by arrival, even if the system's clock is set back, and all partitions are one.
 		if closed := t.clock.watermark(); arrival.UnixNano() < closed {
 			chunk.Arrival = time.Unix(0, closed)
 		}
 		t.note(func() { t.started, t.partition(0).Newest = true, arrival.UnixNano() })
 	case chunk.News == connector.Found:
-		t.note(func() { t.partition(id).idle = false })
+		t.note(func() { t.partition(id).Idle = false })
 	case chunk.News == connector.Idle:
-		t.note(func() { t.started = true; t.partition(id).rest(arrival) })
+		t.note(func() { t.rest(id, arrival) })
 	case decodable:
 		t.clock.lock.Lock()
 		defer t.clock.lock.Unlock()
@@ -74,6 +78,17 @@ func (t *timeline) proceed() {
 	}
 	t.clock.publish()
 	t.clock.turned.Broadcast()
+}
+
+// rest marks a partition idle. Among very many, as rotation leaves, it forgets those that no longer matter.
+func (t *timeline) rest(id int, now time.Time) {
+	const many = 64
+	t.started = true
+	if t.partition(id).rest(now); len(t.partitions) > many {
+		maps.DeleteFunc(t.partitions, func(other int, p *partition) bool {
+			return other != id && p.Idle && t.watermarkAt(p.Newest) <= t.clock.published
+		})
+	}
 }
 
 func (t *timeline) end() { t.ended = true }
@@ -124,12 +139,15 @@ func (p *part) stamp(ctx context.Context, chunk stampRequest) ([]int64, error) {
 			return nil, context.Cause(ctx)
 		}
 	}
-	watermarks, partition, horizon := make([]int64, len(chunk.Times)), t.partition(chunk.Partition), chunk.Arrival.Add(suspectLead)
-	t.started, partition.idle = true, false
-	for row, instant := range chunk.Times {
-		watermarks[row] = max(t.watermarkAt(partition.Newest), t.clock.published)
-		if instant != record.NoTime {
-			partition.observe(instant, horizon.UnixNano())
+	watermarks := slices.Repeat([]int64{t.clock.published}, len(chunk.Times))
+	if t.source.stage.head().Endless {
+		partition, horizon := t.partition(chunk.Partition), chunk.Arrival.Add(suspectLead).UnixNano()
+		t.started, partition.Idle = true, false
+		for row, instant := range chunk.Times {
+			watermarks[row] = max(watermarks[row], t.watermarkAt(partition.Newest))
+			if instant != record.NoTime {
+				partition.observe(instant, horizon)
+			}
 		}
 	}
 	t.taken++

@@ -1,6 +1,10 @@
 package statemgr
 
-import "github.com/tsalps/tsalps/pipeline/record"
+import (
+	"slices"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
 
 const (
 	// Shorter batches are combined before they are journalled. Longer ones come from a combiner.
@@ -19,13 +23,28 @@ const (
 	blockUnwritten
 )
 
+// Block is a piece of a segment.
+type Block struct {
+	data []byte
+	rows int
+}
+
+// Join returns a segment of the first blocks, which ends once it has so many bytes, and the blocks that are left.
+func Join(blocks []Block, bytes int) (segment []byte, rows int, rest []Block) {
+	var pieces [][]byte
+	for rest = blocks; len(rest) > 0 && bytes > 0; rest = rest[1:] {
+		pieces, rows, bytes = append(pieces, rest[0].data), rows+rest[0].rows, bytes-len(rest[0].data)
+	}
+	return slices.Concat(pieces...), rows, rest
+}
+
 // Journal records the partials that a task receives between checkpoints. Since
 // partials merge, it does not matter which task got them or where they have
 // moved since: the journals of all tasks together are what changed.
 type Journal struct {
 	form        *Form
 	recent      *Table
-	blocks      [][]byte
+	blocks      []Block
 	rows, bytes int
 	// overflowed says that the journal was given up, so the next checkpoint has to save everything.
 	overflowed bool
@@ -56,7 +75,7 @@ func (j *Journal) Size() (rows int, overflowed bool) { return j.rows + j.recent.
 func (j *Journal) append(kind byte, partials *record.Batch) {
 	const headBytes = 256
 	block := partials.Encode(append(make([]byte, 0, headBytes+partials.Size()*9/8), kind))
-	j.blocks, j.rows, j.bytes = append(j.blocks, block), j.rows+partials.Rows, j.bytes+len(block)
+	j.blocks, j.rows, j.bytes = append(j.blocks, Block{block, partials.Rows}), j.rows+partials.Rows, j.bytes+len(block)
 }
 
 func (j *Journal) flush(arena *record.Arena) {
@@ -65,9 +84,9 @@ func (j *Journal) flush(arena *record.Arena) {
 	}
 }
 
-// Cut returns a task's part of a checkpoint, and its number of rows: what was
+// Cut returns a task's part of a checkpoint: what was
 // recorded, and all that store holds of some shards. The journal starts afresh.
-func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) (blocks [][]byte, rows int) {
+func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) []Block {
 	if whole == AllShards() {
 		*j = *NewJournal(j.form)
 	}
@@ -87,7 +106,7 @@ func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) (blocks []
 			})
 		}
 	}
-	blocks, rows = j.blocks, j.rows
+	blocks := j.blocks
 	j.blocks, j.rows, j.bytes = nil, 0, 0
-	return blocks, rows
+	return blocks
 }

@@ -15,7 +15,7 @@ const smallRows = 4096
 //
 // Each checkpoint adds the journals, and the whole state of the next few shards
 // in turn. A segment is dropped once every shard has been saved whole since. So
-// there is no compaction to wait for, and no checkpoint stops a task for long.
+// there is no compaction to wait for, and what a checkpoint costs follows what changed.
 type Ledger struct {
 	Segments []Segment `json:"segments"`
 	// Saved holds, for each shard, the number of the checkpoint that last saved it whole.
@@ -25,7 +25,7 @@ type Ledger struct {
 	Latest uint64 `json:"latest"`
 }
 
-// Segment is a blob that holds what the tasks of one worker cut for one checkpoint.
+// Segment is a blob with blocks that the tasks of one worker cut for one checkpoint.
 type Segment struct {
 	Blob       string `json:"blob"`
 	Checkpoint uint64 `json:"checkpoint"`

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// observeWithin keeps a frozen worker from hiding the state of a job from the leader.
+	// observeWithin bounds the wait for the measurements of a frozen worker.
 	observeWithin = time.Second
 	// handoverWithin is how long a spool goes on accepting for a pipeline whose next attempt has not come here.
 	handoverWithin = 10 * time.Second

@@ -1,0 +1,45 @@
+package dataplane
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// checkpoint is one that has been committed.
+type checkpoint struct {
+	pointer  pipeline.Checkpoint
+	manifest *manifest
+	// data is the manifest as it was stored, if this attempt did that.
+	data []byte
+}
+
+func (c *checkpoint) blobs() []string {
+	var names []string
+	if c.pointer.Number > 0 {
+		names = append(names, c.pointer.Manifest)
+	}
+	for name := range c.manifest.segments() {
+		names = append(names, name)
+	}
+	return names
+}
+
+// blobName returns a name that no other attempt uses.
+func (p *part) blobName(format string, args ...any) string {
+	return fmt.Sprintf("%s/%d-", p.id.Pipeline, p.id.Attempt) + fmt.Sprintf(format, args...)
+}
+
+// sweep deletes what earlier attempts left in the store, but for the blobs to keep.
+func (p *part) sweep(keep []string) {
+	names, _ := p.store.List(p.running, p.id.Pipeline+"/") // The next attempt tries again.
+	for _, name := range names {
+		var attempt uint64
+		_, err := fmt.Sscanf(strings.TrimPrefix(name, p.id.Pipeline+"/"), "%d-", &attempt)
+		if err == nil && attempt < p.id.Attempt && !slices.Contains(keep, name) {
+			_ = p.store.Delete(p.running, name)
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package statemgr
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// saver is a task that takes checkpoints.
+type saver struct {
+	store   *Store
+	journal *Journal
+	ledger  Ledger
+	blobs   map[string][]byte
+}
+
+func (s *saver) checkpoint(number uint64, arena *record.Arena) (written int) {
+	journalled, overflowed := s.journal.Size()
+	whole := s.ledger.Choose(s.store.Len(), journalled, overflowed)
+	var added []Segment
+	for blocks := s.journal.Cut(s.store, whole, arena); len(blocks) > 0; {
+		name := fmt.Sprint(number, "-", len(added))
+		var rows int
+		s.blobs[name], rows, blocks = Join(blocks, 10_000)
+		added, written = append(added, Segment{Blob: name, Checkpoint: number, Rows: rows}), written+rows
+	}
+	s.ledger = s.ledger.With(number, whole, added)
+	return written
+}
+
+func (s *saver) restore(t *testing.T, arena *record.Arena) (restored *Store, rows int) {
+	t.Helper()
+	restored, all := NewStore(s.store.form), slices.Repeat([]bool{true}, pipeline.KeyGroups)
+	for _, segment := range s.ledger.Segments {
+		rows += segment.Rows
+		if err := s.ledger.Replay(s.store.form, segment, s.blobs[segment.Blob], all, arena, func(partials *record.Batch, _ []uint16) {
+			restored.Merge(partials, arena)
+		}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return restored, rows
+}
+
+func TestALedgerRebuildsTheStateAndWhatIsUnwritten(t *testing.T) {
+	const keys = 12_000
+	var arena record.Arena
+	form, random := countingForm(true, record.Int), rand.New(rand.NewPCG(1, 0))
+	s := &saver{store: NewStore(form), journal: NewJournal(form), blobs: map[string][]byte{}}
+	want, unwritten := map[string]int64{}, map[string]int64{}
+	for number := uint64(1); number <= 200; number++ {
+		rows := []int{5, 5, 300, 2 * directRows}[random.IntN(4)]
+		if number == 1 {
+			rows = 4 * keys
+		}
+		columns := []record.Column{randomKeys(random, record.Int, rows, keys, &arena)}
+		partials := lift(form, columns, rows, &arena)
+		s.journal.Add(partials, &arena)
+		s.store.Merge(partials, &arena)
+		for row := range rows {
+			key := keyText(columns, row)
+			want[key]++
+			unwritten[key] = want[key]
+		}
+		if number%3 == 1 {
+			counts(t, form, s.store.Changes(&arena), &arena)
+			clear(unwritten)
+		}
+		if number == 100 {
+			s.journal.blocks, s.journal.overflowed = nil, true
+		}
+		if written := s.checkpoint(number, &arena); number != 100 && written > 4*rows+len(unwritten)+keys/20 {
+			t.Fatalf("checkpoint %d wrote %d rows for %d changes", number, written, rows)
+		}
+		if number%20 == 0 {
+			restored, stored := s.restore(t, &arena)
+			changes := counts(t, form, restored.Changes(&arena), &arena)
+			if got := counts(t, form, restored.Drain(AllShards(), &arena), &arena); !maps.Equal(got, want) || !maps.Equal(changes, unwritten) {
+				t.Fatalf("checkpoint %d gave %d of %d keys and %d of %d changes", number, len(got), len(want), len(changes), len(unwritten))
+			}
+			if stored > 5*keys {
+				t.Fatalf("checkpoint %d needs %d rows for %d keys", number, stored, keys)
+			}
+		}
+		arena.Reset()
+	}
+}

@@ -45,7 +45,8 @@ func (g *game) vacateAll(level int) (moved bool) {
 		}
 		return tasks
 	}
-	for _, d := range slices.SortedStableFunc(slices.Values(g.domains[level]), func(a, b domain) int { return tasks(a) - tasks(b) }) {
+	byTasks := func(a, b domain) int { return tasks(a) - tasks(b) }
+	for _, d := range slices.SortedStableFunc(slices.Values(g.domains[level]), byTasks) {
 		moved = g.vacate(d.hosts) || moved
 	}
 	return moved

@@ -106,7 +106,9 @@ func WorstOutage(problem Problem) (worst time.Duration, err error) {
 			rows[name] += stage.StateRows / float64(len(stage.Current))
 		}
 	}
-	names := slices.SortedFunc(maps.Keys(rows), func(a, b string) int { return cmp.Or(cmp.Compare(rows[b], rows[a]), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(rows), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rows[b], rows[a]), cmp.Compare(a, b))
+	})
 	for _, name := range names[:min(len(names), tried)] {
 		recovery, err := PredictRecovery(problem, Domain{Level: WorkerLevel, Name: name})
 		if err != nil {

@@ -22,15 +22,15 @@ type credit struct {
 
 func (c *credit) init() { c.freed.L = &c.lock }
 
-// spend waits until less than so many portions are on their way, or ctx ends. It returns how long that took.
-func (c *credit) spend(ctx context.Context, l *label, pace *pace, portions int) (waited time.Duration) {
+// spend waits until there is credit, or ctx ends. It returns how long that took.
+func (c *credit) spend(ctx context.Context, l *label, pace *pace) (waited time.Duration) {
 	if l.Units == 0 {
 		return 0
 	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	spent := &c.spent[l.Round%2]
-	exhausted := func() bool { return spent.units >= int64(portions*pace.portion()) || spent.bytes >= creditBytes }
+	exhausted := func() bool { return spent.units >= int64(creditPortions*pace.portion()) || spent.bytes >= creditBytes }
 	if exhausted() {
 		waited = await(ctx, &c.freed, func() bool { return !exhausted() })
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 func TestCreditRunsOutByUnitsOrBytesInEachRound(t *testing.T) {
-	for _, full := range []label{{Units: 10 * mostBatchRows}, {Units: 1, Bytes: creditBytes}} {
+	for _, full := range []label{{Units: creditPortions * mostBatchRows}, {Units: 1, Bytes: creditBytes}} {
 		synctest.Test(t, func(t *testing.T) {
 			var c credit
 			var p pace
@@ -16,7 +16,7 @@ func TestCreditRunsOutByUnitsOrBytesInEachRound(t *testing.T) {
 			spend := func(l label) <-chan struct{} {
 				spent := make(chan struct{}, 1)
 				go func() {
-					c.spend(context.Background(), &l, &p, 10)
+					c.spend(context.Background(), &l, &p)
 					spent <- struct{}{}
 				}()
 				synctest.Wait()

@@ -107,7 +107,7 @@ type remoteTask struct {
 func (r *remoteTask) post(m *mail) time.Duration {
 	defer m.release()
 	m.To = r.id
-	waited := r.credit.spend(r.stage.part.running, &m.label, &r.stage.pace, remotePortions)
+	waited := r.credit.spend(r.stage.part.running, &m.label, &r.stage.pace)
 	r.link.out.send(m.label, &m.batch)
 	return waited
 }

@@ -10,10 +10,10 @@ const (
 	// portionTime is how long a task should spend on one message, waiting for
 	// later stages included. It bounds how long anything else waits for the task.
 	portionTime = 5 * time.Millisecond
-	// A task's own worker has credit for localPortions, so a record waits about 50 ms
-	// in a mailbox at most. Each other worker has less, but enough to cover the way there.
-	localPortions, remotePortions = 10, 4
-	paceMemory                    = 100 * time.Millisecond
+	// creditPortions is how much each worker may have on its way to a task. Less
+	// leaves tasks idle whenever their keys come unevenly for a moment.
+	creditPortions = 10
+	paceMemory     = 100 * time.Millisecond
 
 	leastChunkBytes = 64
 	firstChunkBytes = 1 << 10

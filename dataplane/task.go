@@ -47,7 +47,7 @@ func newTask(stage *stage, id taskID, round uint64) *task {
 }
 
 func (t *task) post(m *mail) time.Duration {
-	waited := t.credit.spend(t.part.running, &m.label, &t.stage.pace, localPortions)
+	waited := t.credit.spend(t.part.running, &m.label, &t.stage.pace)
 	t.receive(m)
 	return waited
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/cluster"
-	"github.com/tsalps/tsalps/transport"
 )
 
 const defaultServer = "127.0.0.1:7070"
@@ -110,7 +109,7 @@ func (s *session) argument(i int) string { return s.Args().Get(i) }
 
 // connect comes after a command has checked its arguments, so that bad usage is told as such with no cluster at hand.
 func (s *session) connect() (*api.Client, error) {
-	secret, err := transport.LoadSecret()
+	secret, err := awaitSecret(s.Context.Context, commandPatience)
 	if err != nil {
 		return nil, fmt.Errorf("cannot ask %s: %w", strings.Join(s.servers, ", "), err)
 	}

@@ -23,8 +23,8 @@ import (
 
 const (
 	readyPoll = 10 * time.Millisecond
-	// secretPatience is how long the first server gets to make the secret, when all start at once.
-	secretPatience = 10 * time.Second
+	// A process that joins waits joinerPatience for the secret to be made, and a command commandPatience.
+	joinerPatience, commandPatience = 10 * time.Second, time.Second
 	// rememberEvery is how often a process notes which servers there are.
 	rememberEvery = 30 * time.Second
 	// leavingTime bounds the moving of tasks off a process that is told to end.
@@ -86,10 +86,14 @@ func runProcess(c *cli.Context, start func(*process) error) (err error) {
 func (p *process) onClose(closer func() error) { p.closers = append(p.closers, closer) }
 
 func (p *process) awaitSecret() (transport.Secret, error) {
+	return awaitSecret(p.flags.Context, joinerPatience)
+}
+
+// awaitSecret gives a first server that is just starting the time to make the secret.
+func awaitSecret(ctx context.Context, patience time.Duration) (transport.Secret, error) {
 	for began := time.Now(); ; {
 		secret, err := transport.LoadSecret()
-		if !errors.Is(err, transport.ErrNoSecret) || time.Since(began) > secretPatience ||
-			connector.Sleep(p.flags.Context, readyPoll) != nil {
+		if !errors.Is(err, transport.ErrNoSecret) || time.Since(began) > patience || connector.Sleep(ctx, readyPoll) != nil {
 			return secret, err
 		}
 	}

@@ -3,17 +3,22 @@
 package faults
 
 import (
-	"context"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
+	"strconv"
 	"testing"
+
+	"github.com/tsalps/tsalps/experiments/rig"
 )
 
 func TestBackupAndRestore(t *testing.T) {
-	f := newCluster(t).start(1, 2, "--store", "store").flow().spread()
+	f := newCluster(t).start(1, 2).flow().spread()
+	f.advance()
 	f.run("stop", numbers)
-	f.run("cluster", "backup", "backup.json")
-	f.refused(1, "cluster restore backup.json", "pipelines")
+	f.run("cluster", "backup", "backup.tar.gz")
+	f.refused(1, "cluster restore backup.tar.gz", "pipelines")
 
 	for _, process := range f.Processes() {
 		process.Kill()
@@ -24,25 +29,55 @@ func TestBackupAndRestore(t *testing.T) {
 	}
 	f.awaitMembers(1, 2)
 	f.refused(1, "status numbers", numbers)
-	f.run("cluster", "restore", "backup.json")
+	backup := f.read("backup.tar.gz")
+	f.write("cut.tar.gz", backup[:len(backup)-1])
+	f.refused(1, "cluster restore cut.tar.gz", "not a whole backup")
+	f.run("cluster", "restore", "backup.tar.gz")
 	f.run("start", numbers)
 	f.advance()
 	if stage := stageOf(f.awaitState(numbers, "running"), "counts"); stage.Parallelism != 4 {
 		t.Errorf("the pin is lost: %+v", stage)
 	}
 	f.finish()
+	f.run("delete", numbers)
+	f.refused(1, "cluster restore backup.tar.gz", "try again")
+}
+
+func TestABackupOfARunningPipeline(t *testing.T) {
+	f := newCluster(t).start(1, 2, "--store", "store").flow().spread()
+	f.run("cluster", "backup", "backup.tar.gz")
+	for windows := len(f.collect("windows")); len(f.collect("windows")) < windows+perWindow; {
+		f.advance()
+	}
+	f.run("delete", numbers)
+	f.run("cluster", "restore", "backup.tar.gz")
+	// Each directory has parts that are later than the backup, and the pipeline says which must go.
+	for range 3 {
+		f.awaitState(numbers, "failed")
+		ahead := regexp.MustCompile(`/(\w+)/".* ends at part (\d+)`).FindStringSubmatch(f.run("status", numbers))
+		if ahead == nil {
+			t.Fatal(f.run("status", numbers))
+		}
+		kept, err := strconv.Atoi(ahead[2])
+		f.check(err)
+		for _, part := range f.glob(ahead[1] + "/part-*")[kept:] {
+			f.check(os.Remove(part))
+		}
+		f.run("start", numbers)
+	}
+	f.audit(f.stopFeeding).finish()
 }
 
 // TestALostQuorum follows the steps in docs/cluster.md.
 func TestALostQuorum(t *testing.T) {
 	f := newCluster(t).start(3, 2, "--store", "store").flow().spread()
-	survivor := f.Process("s1")
-	if leader := f.leader(); leader != survivor {
-		t.Fatalf("the founder has lost the lead to %s", leader.Name)
-	}
-	for _, name := range []string{"s2", "s3"} {
-		f.Process(name).Kill()
-		f.check(os.RemoveAll(f.Process(name).Data()))
+	// The leader's log is the one that is sure to hold the last commit.
+	survivor := f.leader()
+	lost := slices.DeleteFunc(f.Processes()[:3], func(server *rig.Process) bool { return server == survivor })
+	for _, server := range lost {
+		server.Kill()
+		f.check(os.RemoveAll(server.Data()))
+		server.Flags = append(server.Flags, "--join", survivor.Address)
 	}
 	f.refused(1, "cluster recover --data "+survivor.Data(), "stop")
 	f.check(survivor.Terminate(f.context()))
@@ -51,8 +86,9 @@ func TestALostQuorum(t *testing.T) {
 	f.awaitMembers(1, 2)
 	f.advance()
 
-	f.check(f.Process("s2").Start())
-	f.check(f.Process("s3").Start())
+	for _, server := range lost {
+		f.check(server.Start())
+	}
 	f.awaitMembers(3, 2)
 	survivor.Kill()
 	f.advance()
@@ -72,8 +108,9 @@ func TestADamagedCheckpointNeverStartsEmpty(t *testing.T) {
 		f.write(blob, string(damaged))
 	}
 	for range 2 {
-		f.refused(1, "start numbers", "damaged")
+		f.run("start", numbers)
 		f.awaitState(numbers, "failed")
+		f.says("status numbers", `problem .*damaged`)
 	}
 	if now := len(f.collect("records")); now != published {
 		t.Errorf("%d records were published from a damaged checkpoint", now-published)
@@ -98,10 +135,7 @@ func TestAServerWithTasksAndCheckpointsIsLostForGood(t *testing.T) {
 	lost.Kill()
 	f.check(os.RemoveAll(lost.Data()))
 	f.advance()
-	f.await(func(ctx context.Context) error {
-		_, err := f.Run(ctx, "cluster", "remove", lost.Name)
-		return err
-	})
+	f.run("cluster", "remove", lost.Name)
 	f.awaitMembers(2, 2)
 	f.finish()
 }

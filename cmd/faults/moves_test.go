@@ -45,9 +45,10 @@ func TestDrainsAndRestarts(t *testing.T) {
 	f := newCluster(t).start(3, 4).flow().spread()
 	for _, process := range f.Processes() {
 		f.check(process.Terminate(f.context()))
-		if status := f.awaitState(numbers, "running"); slices.Contains(workersOf(status), process.Name) {
-			t.Errorf("%s ended with tasks: %+v", process.Name, status)
+		if process.Name[0] == 'w' {
+			f.says("explain numbers", process.Name+" is draining")
 		}
+		f.awaitState(numbers, "running")
 		f.check(process.Start())
 		f.awaitMembers(3, 4)
 	}
@@ -70,19 +71,16 @@ func TestEditsKeepStateAndPins(t *testing.T) {
 	filtered := strings.Replace(numbersPipeline, "  - name: double\n", "  - filter: n >= 0\n  - name: double\n", 1)
 	for _, text := range []string{filtered, "goals: {latency: 2s}\n" + filtered, numbersPipeline} {
 		f.write(numbersFile, text)
-		if plan := f.run("plan", numbersFile); !strings.Contains(plan, "kept") {
-			t.Errorf("the plan does not say that state is kept:\n%s", plan)
-		}
-		f.run("apply", numbersFile)
-		if again := f.run("apply", numbersFile); !strings.Contains(again, "unchanged") {
-			t.Errorf("the second apply says:\n%s", again)
-		}
+		f.says("plan numbers.yaml", `^input .* kept$`, `^windows .* kept$`, `^counts .* kept$`)
+		f.says("apply numbers.yaml", "updated")
+		f.says("apply numbers.yaml", "unchanged")
 		f.advance()
 		if stage := stageOf(f.awaitState(numbers, "running"), "counts"); stage.Parallelism != 4 {
 			t.Errorf("the pin is lost: %+v", stage)
 		}
 	}
 	f.write("rekeyed.yaml", strings.Replace(numbersPipeline, "by: [key], emit", "by: [n], emit", 1))
+	f.says("plan rekeyed.yaml", `^counts .* lost: `, "needs --discard-state")
 	f.refused(1, "apply rekeyed.yaml", "counts", "--discard-state")
 
 	f.run("stop", numbers)

@@ -10,11 +10,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/tsalps/tsalps/experiments/rig"
 )
@@ -31,6 +33,17 @@ func (c *cluster) refused(status int, command string, words ...string) {
 	for _, word := range words {
 		if !strings.Contains(said, word) {
 			c.t.Errorf("want %q in: %v", word, err)
+		}
+	}
+}
+
+// says runs a command whose output must match each of patterns.
+func (c *cluster) says(command string, patterns ...string) {
+	c.t.Helper()
+	output := c.run(strings.Fields(command)...)
+	for _, pattern := range patterns {
+		if !regexp.MustCompile("(?m)" + pattern).MatchString(output) {
+			c.t.Errorf("%s: want %q in:\n%s", command, pattern, output)
 		}
 	}
 }
@@ -88,7 +101,8 @@ func workersOf(status rig.Status) (workers []string) {
 func (f *flow) awaitCheckpoint() {
 	f.t.Helper()
 	known := f.glob("store/*/*")
-	for ctx := f.context(); !slices.ContainsFunc(f.glob("store/*/*"), func(blob string) bool { return !slices.Contains(known, blob) }); {
+	isNew := func(blob string) bool { return !slices.Contains(known, blob) }
+	for ctx := f.context(); !slices.ContainsFunc(f.glob("store/*/*"), isNew); time.Sleep(time.Millisecond / 4) {
 		f.check(ctx.Err())
 	}
 }

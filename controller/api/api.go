@@ -56,16 +56,20 @@ type service struct {
 
 // Handler serves everything under /v1. It must be the guarded handler of the server's Node.
 func Handler(server Server) http.Handler {
+	mux := http.NewServeMux()
+	s := newService(server, mux)
+	s.addPipelines()
+	s.addCluster()
+	return mux
+}
+
+func newService(server Server, mux *http.ServeMux) *service {
 	config := huma.DefaultConfig("TS-ALPS", "1")
 	// The page of documentation would load scripts from elsewhere, and links to schemas would clutter every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = prefix+"/openapi", "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearerScheme: {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{bearerScheme: {}}}
-	mux := http.NewServeMux()
-	s := &service{Server: server, api: humago.New(mux, config)}
-	s.addPipelines()
-	s.addCluster()
-	return mux
+	return &service{Server: server, api: humago.New(mux, config)}
 }
 
 // route describes an operation.

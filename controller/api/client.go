@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tsalps/tsalps/controller/cluster"
 	"github.com/tsalps/tsalps/transport"
@@ -19,6 +20,8 @@ import (
 type Client struct {
 	servers []string
 	web     http.RoundTripper
+	// favourite is the index of the server that answered last.
+	favourite atomic.Int64
 }
 
 // NewClient takes the HOST:PORT of one or more servers, and the secret or the read-only token.

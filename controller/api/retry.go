@@ -16,6 +16,7 @@ const (
 	// startPatience is how long it goes on while no server is there at all, as they may be starting.
 	startPatience = time.Second
 	retryPause    = 50 * time.Millisecond
+	headStart     = 30 * time.Millisecond
 	// A server is probed every probeInterval while it holds a request. The first silence that is borne is probeTimeout.
 	probeInterval, probeTimeout = 250 * time.Millisecond, 750 * time.Millisecond
 )
@@ -76,23 +77,27 @@ func givenUp(ctx context.Context, last error, uncertain bool) error {
 	return last
 }
 
-// choose asks all servers at once, so that a silent one costs nothing, and returns the first that knows a leader.
+// choose returns the first server that knows a leader. Each has a head start on the next, beginning
+// with the one that answered last, so that one is usually enough and a silent one costs little.
 func (c *Client) choose(ctx context.Context, silence time.Duration) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()
 	type probed struct {
-		server string
+		server int
 		err    error
 	}
 	answers := make(chan probed, len(c.servers))
-	for _, server := range c.servers {
-		go func() { answers <- probed{server, c.awaitLeader(ctx, server)} }()
+	first := int(c.favourite.Load())
+	for turn := range c.servers {
+		server := (first + turn) % len(c.servers)
+		time.AfterFunc(time.Duration(turn)*headStart, func() { answers <- probed{server, c.awaitLeader(ctx, c.servers[server])} })
 	}
 	var failures []error
 	for range c.servers {
 		answer := <-answers
 		if answer.err == nil {
-			return answer.server, nil
+			c.favourite.Store(int64(answer.server))
+			return c.servers[answer.server], nil
 		}
 		failures = append(failures, answer.err)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/prometheus/procfs"
 )
@@ -17,52 +19,59 @@ func (p *Process) CutOff() { p.cutOff.Store(true) }
 // Reconnect undoes CutOff, and what was held back is delivered.
 func (p *Process) Reconnect() { p.cutOff.Store(false) }
 
-// severed returns a function that tells whether a connection to p from a port is cut now.
-func (p *Process) severed(port int) func() bool {
-	// Finding who dialed is slow, so it is asked once for a process, and only when it matters.
-	dialed := map[*Process]bool{}
-	return func() bool {
-		return p.cutOff.Load() || slices.ContainsFunc(p.rig.Processes(), func(other *Process) bool {
-			if !other.cutOff.Load() {
-				return false
-			}
-			if _, known := dialed[other]; !known {
-				dialed[other] = other.holds(port)
-			}
-			return dialed[other]
-		})
-	}
+// severed tells whether a connection to p is cut now. It came from port, and has existed since a moment.
+func (p *Process) severed(port int, since time.Time) bool {
+	return p.cutOff.Load() || slices.ContainsFunc(p.rig.Processes(), func(other *Process) bool {
+		return other.cutOff.Load() && other.holds(port, since)
+	})
 }
 
-// holds tells whether the process has a socket with this local port.
-func (p *Process) holds(port int) bool {
+// sockets holds the local ports of a process. They are slow to read, so one reading serves all older connections.
+type sockets struct {
+	mu    sync.Mutex
+	read  time.Time
+	ports []int
+}
+
+func (p *Process) holds(port int, since time.Time) bool {
+	p.sockets.mu.Lock()
+	defer p.sockets.mu.Unlock()
+	if p.sockets.read.Before(since) {
+		p.sockets.read = time.Now()
+		p.sockets.ports = portsOf(p.life.Load().Pid)
+	}
+	return slices.Contains(p.sockets.ports, port)
+}
+
+// portsOf returns none for a process that has ended, or on a system without /proc.
+func portsOf(pid int) (ports []int) {
 	system, err := procfs.NewDefaultFS()
 	if err != nil {
-		return false
+		return nil
 	}
-	process, err := system.Proc(p.life.Load().Pid)
+	process, err := system.Proc(pid)
 	if err != nil {
-		return false
+		return nil
 	}
-	files, _ := process.FileDescriptorTargets() // A process that has ended holds nothing.
-	sockets, _ := system.NetTCP()
-	for _, socket := range sockets {
-		if socket.LocalPort == uint64(port) && slices.Contains(files, fmt.Sprintf("socket:[%d]", socket.Inode)) {
-			return true
+	files, _ := process.FileDescriptorTargets()
+	table, _ := system.NetTCP()
+	for _, socket := range table {
+		if slices.Contains(files, fmt.Sprintf("socket:[%d]", socket.Inode)) {
+			ports = append(ports, int(socket.LocalPort))
 		}
 	}
-	return false
+	return ports
 }
 
 // proxy passes TCP connections on to a target, and holds their bytes back while they are severed.
 type proxy struct {
 	listener net.Listener
 	target   string
-	severed  func(port int) func() bool
+	severed  func(port int, since time.Time) bool
 	close    context.CancelFunc
 }
 
-func newProxy(target string, severed func(port int) func() bool) (*proxy, error) {
+func newProxy(target string, severed func(port int, since time.Time) bool) (*proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -91,12 +100,13 @@ func (p *proxy) link(ctx context.Context, client net.Conn) {
 		return
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	port := client.RemoteAddr().(*net.TCPAddr).Port
+	port, since := client.RemoteAddr().(*net.TCPAddr).Port, time.Now()
+	severed := func() bool { return p.severed(port, since) }
 	go func() {
 		defer hangUp()
-		pump(ctx, client, server, p.severed(port))
+		pump(ctx, client, server, severed)
 	}()
-	pump(ctx, server, client, p.severed(port))
+	pump(ctx, server, client, severed)
 }
 
 // pump copies until either side ends. That end, too, is held back while the link is severed.

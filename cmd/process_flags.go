@@ -98,7 +98,8 @@ func recall(c *cli.Context, data string) (membership, error) {
 		if err != nil {
 			return known, misuse(c, "--join: "+err.Error())
 		}
-		known.Servers = append(given, slices.DeleteFunc(known.Servers, func(s string) bool { return slices.Contains(given, s) })...)
+		others := slices.DeleteFunc(known.Servers, func(server string) bool { return slices.Contains(given, server) })
+		known.Servers = slices.Concat(given, others)
 	}
 	return known, nil
 }

@@ -72,7 +72,9 @@ func TestTheReadOnlyTokenOnlyLooksInEveryDescribedOperation(t *testing.T) {
 		Paths map[string]map[string]struct{ OperationID string }
 	}](t.Context(), reader, get("/openapi.json"), nil))(t)
 
-	looks := map[string]bool{"plan": true, "list": true, "status": true, "explain": true, "rejects": true, "leader": true, "members": true}
+	looks := map[string]bool{
+		"plan": true, "list": true, "status": true, "explain": true, "rejects": true, "leader": true, "members": true,
+	}
 	for path, operations := range description.Paths {
 		for method, operation := range operations {
 			sent := request{method: strings.ToUpper(method), path: strings.NewReplacer(prefix, "", "{name}", "copy").Replace(path)}

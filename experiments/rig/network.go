@@ -54,7 +54,7 @@ func portsOf(pid int) (ports []int) {
 		return nil
 	}
 	files, _ := process.FileDescriptorTargets()
-	table, _ := system.NetTCP()
+	table, _ := system.NetTCP() //nolint:staticcheck // Its successor is another module, and builds only for Linux.
 	for _, socket := range table {
 		if slices.Contains(files, fmt.Sprintf("socket:[%d]", socket.Inode)) {
 			ports = append(ports, int(socket.LocalPort))

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -240,4 +242,24 @@ func TestADamagedCheckpointStopsTheStart(t *testing.T) {
 			t.Errorf("with a damaged %s the start gave %v", suffix, err)
 		}
 	}
+}
+
+func TestOtherWorkersReadTheirChunksWhateverTheFileStartsAndEndsWith(t *testing.T) {
+	lines := numbered(50_000)
+	text := strings.Join(lines, "\r\n")
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := newCluster(t)
+	for name, content := range map[string]string{"1.txt": text, "2.txt": "\ufeff" + text, "3.txt": wide} {
+		if err := os.WriteFile(filepath.Join(c.dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	finish(t, c.run(`
+steps:
+  - read: {url: "${DIR}/*.txt"}
+  - write: {url: "-", format: lines}`))
+	expectLines(t, readLines(t, c.dir, "out"), slices.Repeat(lines, 3)...)
 }

@@ -16,6 +16,8 @@ type kind uint8
 const (
 	// kindChunk is undecoded input, in its batch's Origin.
 	kindChunk kind = iota + 1
+	// kindExtent is a chunk that its receiver is to read from the file.
+	kindExtent
 	// kindRecords is the input of a stage that is not keyed, and kindPartials of one that is.
 	kindRecords
 	kindPartials
@@ -42,6 +44,9 @@ type label struct {
 	// Turn is a chunk's turn at the timeline, or 0 for none, and the number of a sync.
 	Turn      uint64
 	Partition int64
+	// End and Checksum are those of an extent's text.
+	End      int64
+	Checksum uint64
 	// HeldUnder is the version of the layout by which the receiver owns all the partials, or 0.
 	HeldUnder uint64
 	// Late counts the late records among rejects, and Unread those that no task counted as read.

@@ -63,6 +63,8 @@ func stampOrder() order[stampRequest, []int64] {
 	return order[stampRequest, []int64]{"job.stamp", (*part).stamp}
 }
 
+func readOrder() order[extent, []byte] { return order[extent, []byte]{"job.read", (*part).readExtent} }
+
 func serveOrders(h *Host) {
 	prepareOrder().serve(h)
 	engageOrder().serve(h)
@@ -71,6 +73,7 @@ func serveOrders(h *Host) {
 	restoreOrder().serve(h)
 	measureOrder().serve(h)
 	stampOrder().serve(h)
+	readOrder().serve(h)
 }
 
 func (o order[Request, Answer]) serve(h *Host) {

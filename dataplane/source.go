@@ -115,7 +115,11 @@ func (s *source) deal(chunk *connector.Chunk, m *mail) {
 		Arrival: chunk.Arrival, Ticket: record.ChunkTicket(uint64(s.stage.index), s.tickets),
 	}
 	s.tickets++
-	s.stage.nextTask().post(m)
+	to := s.stage.nextTask()
+	if _, remote := to.(*remoteTask); remote && chunk.End > 0 && s.Replay == nil {
+		m.refer(chunk.End)
+	}
+	to.post(m)
 }
 
 func (s *source) rejectUnreadable(chunk *connector.Chunk) {

@@ -90,6 +90,10 @@ func (t *task) handle(m *mail) {
 	switch m.Kind {
 	case kindChunk:
 		t.decode(m)
+	case kindExtent:
+		if t.fetch(m) {
+			t.decode(m)
+		}
 	case kindRecords:
 		t.pay(m.batch.Rows)
 		t.chain(&m.batch)

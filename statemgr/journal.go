@@ -8,7 +8,7 @@ import (
 
 const (
 	// Shorter batches are combined before they are journalled. Longer ones come from a combiner.
-	directRows = 1024
+	directRows = 256
 	// mostJournalBytes bounds a journal while checkpoints cannot be taken.
 	mostJournalBytes = 64 << 20
 )

@@ -40,6 +40,8 @@ type Chunk struct {
 	// Name and FirstLine, counted from 1, say where a user can find Text.
 	Name      string
 	FirstLine int64
+	// End, unless it is 0, says that Text lies as it is in the file Name, and ends at this offset.
+	End int64
 	// Arrival is when its first record arrived. It never decreases.
 	Arrival time.Time
 	// Partition identifies a run of records with an event-time order of its own.

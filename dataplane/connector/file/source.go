@@ -52,6 +52,8 @@ type sequence struct {
 	// plain is the open file when it is read directly. All others come through feed.
 	plain *os.File
 	feed  *feed
+	// before is how many bytes had been read when plain was opened.
+	before int64
 
 	// progress starts again with each loop.
 	progress density
@@ -93,7 +95,11 @@ func (s *sequence) cut(ctx context.Context, current input, buffer []byte) (conne
 		}
 	}
 	if s.plain != nil {
-		return s.lines.cut(buffer)
+		chunk, err := s.lines.cut(buffer)
+		if !s.lines.text.converts && !s.lines.ended {
+			chunk.End = s.progress.bytes - s.before - int64(s.lines.held.Len())
+		}
+		return chunk, err
 	}
 	before := s.feed.stored
 	chunk, err := s.feed.cut(ctx, s.lines, buffer)
@@ -120,6 +126,7 @@ func (s *sequence) startFile(current input) error {
 		return cannot("read", current.path, err)
 	}
 	s.plain, s.lines = plain, newCutter(current.path, &countingReader{plain, &s.progress.bytes})
+	s.before = s.progress.bytes
 	offset := s.lines.leap(plain, s.goal)
 	s.progress.bytes += offset
 	if _, err := plain.Seek(offset, io.SeekStart); err != nil {

@@ -14,8 +14,9 @@ const utf8Mark = "\ufeff"
 // textReader drops a byte-order mark and converts UTF-16. Unlike a
 // transform.Reader it copies nothing of UTF-8, and it outlives errNothingYet.
 type textReader struct {
-	source  io.Reader
-	started bool
+	source io.Reader
+	// converts stays set after the converter has ended.
+	started, converts bool
 	// converter, if any is needed, writes to converted.
 	converter *transform.Writer
 	converted bytes.Buffer
@@ -30,6 +31,7 @@ func (t *textReader) Read(p []byte) (int, error) {
 				return copy(p, rest), nil
 			}
 			if p[0] >= utf8Mark[0] { // No mark starts with a lower byte.
+				t.converts = true
 				t.converter = transform.NewWriter(&t.converted, unicode.BOMOverride(transform.Nop))
 			}
 		}

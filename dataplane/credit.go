@@ -30,7 +30,7 @@ func (c *credit) spend(ctx context.Context, l *label, pace *pace) (waited time.D
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	spent := &c.spent[l.Round%2]
-	exhausted := func() bool { return spent.units >= int64(creditPortions*pace.portion()) || spent.bytes >= creditBytes }
+	exhausted := func() bool { return spent.units >= int64(creditPortions*pace.fitting()) || spent.bytes >= creditBytes }
 	if exhausted() {
 		waited = await(ctx, &c.freed, func() bool { return !exhausted() })
 	}

@@ -33,11 +33,17 @@ type pace struct {
 }
 
 // portionBounds are in bytes for a source's stage and in records for any other.
-type portionBounds struct{ least, first, most int }
+// Credit grows as if portions could reach furthest.
+type portionBounds struct{ least, first, most, furthest int }
 
 // chunkBounds starts small, because nothing is known yet about the stages ahead.
-func chunkBounds() portionBounds {
-	return portionBounds{leastChunkBytes, firstChunkBytes, mostChunkBytes}
+func chunkBounds(acrossWorkers bool) portionBounds {
+	bounds := portionBounds{leastChunkBytes, firstChunkBytes, mostChunkBytes, mostChunkBytes}
+	if acrossWorkers {
+		// Ten chunks are gone through before credit has come back, though in one process they stay in the cache.
+		bounds.furthest = creditBytes
+	}
+	return bounds
 }
 
 func batchBounds(cost time.Duration) portionBounds {
@@ -45,7 +51,7 @@ func batchBounds(cost time.Duration) portionBounds {
 	if cost > 0 {
 		most = min(max(int(portionTime/cost), 1), mostBatchRows)
 	}
-	return portionBounds{1, most, most}
+	return portionBounds{1, most, most, most}
 }
 
 func (p *pace) init(bounds portionBounds) {
@@ -54,11 +60,14 @@ func (p *pace) init(bounds portionBounds) {
 }
 
 // portion returns the size of the next message.
-func (p *pace) portion() int { return int(p.units.Load()) }
+func (p *pace) portion() int { return min(p.fitting(), p.bounds.most) }
+
+// fitting returns how much takes portionTime, as far as credit is to follow that.
+func (p *pace) fitting() int { return int(p.units.Load()) }
 
 // adopt takes the portion that another worker has learned.
 func (p *pace) adopt(portion int) {
-	p.units.Store(int64(min(max(portion, p.bounds.least), p.bounds.most)))
+	p.units.Store(int64(min(max(portion, p.bounds.least), p.bounds.furthest)))
 }
 
 // learn takes the time of one message into account. The portion at most doubles,
@@ -72,5 +81,5 @@ func (p *pace) learn(units int, elapsed time.Duration) {
 	p.recentUnits = kept*p.recentUnits + weight*float64(units)
 	p.recentTime = kept*p.recentTime + weight*float64(max(elapsed, 1))
 	fitting := p.recentUnits * float64(portionTime) / p.recentTime
-	p.units.Store(int64(min(max(fitting, float64(p.bounds.least)), float64(min(2*p.portion(), p.bounds.most)))))
+	p.units.Store(int64(min(max(fitting, float64(p.bounds.least)), float64(min(2*p.fitting(), p.bounds.furthest)))))
 }

@@ -57,7 +57,7 @@ func (p *part) addStage(declared *pipeline.Stage) *stage {
 	switch operation := s.head().Operation.(type) {
 	case *pipeline.Read:
 		s.read, s.decoder = operation, format.NewDecoder(operation)
-		s.pace.init(chunkBounds())
+		s.pace.init(chunkBounds(p.host != nil))
 	case *pipeline.Aggregate:
 		s.aggregation, s.keys = step.NewAggregation(s.head(), operation), newKeySample(s.head().Output[:len(operation.By)])
 	}

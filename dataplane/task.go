@@ -70,7 +70,7 @@ func (t *task) attend() {
 	defer t.part.scratch.put(arena)
 	for m := t.mailbox.take(); m != nil; m = t.mailbox.take() {
 		if m.from != nil {
-			m.from.refund(m.label, t.stage.pace.portion())
+			m.from.refund(m.label, t.stage.pace.fitting())
 		} else {
 			t.credit.refund(&m.label)
 		}

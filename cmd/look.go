@@ -55,6 +55,9 @@ func printStatus(text page, status cluster.Status) {
 	if restore := status.Restore; restore != nil {
 		text.row("restored", fmt.Sprintf("%s in %.3fs", counted(restore.Rows, "row"), restore.Seconds))
 	}
+	if status.ExpectedOutage > 0 {
+		text.row("recovery", fmt.Sprintf("output would stop for about %.1fs if a worker were killed", status.ExpectedOutage))
+	}
 	text.line("")
 	text.row("STAGE", "TASKS", "PARTITIONING", "STEPS")
 	for _, stage := range status.Stages {

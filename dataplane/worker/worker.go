@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
@@ -38,11 +40,13 @@ type Config struct {
 
 // Worker is a running worker.
 type Worker struct {
-	node    *transport.Node
-	self    transport.Worker
-	log     *slog.Logger
-	host    *dataplane.Host
-	spools  *spool.Set
+	node   *transport.Node
+	self   transport.Worker
+	log    *slog.Logger
+	host   *dataplane.Host
+	spools *spool.Set
+	// claim keeps other workers out of the data directory.
+	claim   *os.File
 	servers *servers
 	// pinged is when the leader was last heard from, in Unix nanoseconds.
 	pinged  atomic.Int64
@@ -64,8 +68,12 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	if len(config.Servers) == 0 {
 		return nil, errors.New("a worker needs the address of a server")
 	}
+	claim, err := claim(config.Data)
+	if err != nil {
+		return nil, err
+	}
 	w := &Worker{
-		node: node, log: config.Log, spools: spool.NewSet(filepath.Join(config.Data, "spool")),
+		claim: claim, node: node, log: config.Log, spools: spool.NewSet(filepath.Join(config.Data, "spool")),
 		servers: &servers{node: node, given: config.Servers}, refused: make(chan error, 1), led: map[string]*ledJob{},
 		self: transport.Worker{
 			Name: config.Name, Address: node.Address(), Zone: config.Zone, Rack: config.Rack,
@@ -84,6 +92,17 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	return w, nil
 }
 
+func claim(directory string) (*os.File, error) {
+	if err := os.MkdirAll(directory, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(directory, "worker.lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err == nil && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		return nil, errors.Join(fmt.Errorf("another worker uses %q; give each a --data of its own", directory), lock.Close())
+	}
+	return lock, err
+}
+
 // Ready reports whether the leader counts on the worker, as far as it knows.
 func (w *Worker) Ready() bool { return w.pinged.Load() != 0 }
 
@@ -97,11 +116,13 @@ func (w *Worker) Close() error {
 	w.lock.Unlock()
 	w.host.Keep(func(transport.Job, uint64) bool { return false })
 	w.busy.Wait()
-	return w.spools.Close()
+	return errors.Join(w.spools.Close(), w.claim.Close())
 }
 
 func (w *Worker) register() {
-	for failing := false; ; {
+	// An election at the start is no cause for a warning.
+	const warnAtFailure = 20
+	for failures := 0; ; {
 		if time.Since(time.Unix(0, w.pinged.Load())) > forgottenAfter {
 			cluster, err := ask(w.open, w.servers, transport.Register, w.self)
 			switch {
@@ -113,10 +134,12 @@ func (w *Worker) register() {
 				return
 			case err == nil:
 				w.servers.learn(cluster.Servers)
-			case !failing && w.open.Err() == nil:
+			case failures == warnAtFailure:
 				w.log.Warn("waiting for the servers", "cause", err)
 			}
-			failing = err != nil
+			if failures++; err == nil {
+				failures = 0
+			}
 		}
 		if connector.Sleep(w.open, registerPause) != nil {
 			return

@@ -157,6 +157,11 @@ func (b *bench) measure(ctx context.Context, event string, cause func(context.Co
 
 // failures fails one process after another, and brings each back.
 func (b *bench) failures(ctx context.Context) error {
+	status, err := b.Status(ctx, name)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(b.out, "%-49s %11.0f ms\n", "what status expects of a kill", 1000*status.ExpectedOutage)
 	kill, freeze := (*rig.Process).Kill, (*rig.Process).Freeze
 	for _, failure := range []struct {
 		event  string

@@ -24,9 +24,10 @@ func (r *Rig) Run(ctx context.Context, args ...string) (string, error) {
 
 // Status is what scripts rely on in the answer of "status".
 type Status struct {
-	Name, State string
-	Records     pipeline.RecordCounts
-	Stages      []Stage
+	Name, State    string
+	Records        pipeline.RecordCounts
+	Stages         []Stage
+	ExpectedOutage float64 `json:"expected_outage_seconds"`
 }
 
 // Stage is a stage in a Status.

@@ -21,6 +21,8 @@ type barrier struct {
 	ended      map[*source]bool
 	// seal has the sinks end a stretch of output, and cut makes that a checkpoint. After the final one nothing is read.
 	seal, cut, final bool
+	// move has some state go to its new owners.
+	move bool
 	// whole is filled in on the way, with the shards of each stage that saves state.
 	whole map[int]statemgr.Range
 }
@@ -40,7 +42,7 @@ func (c *coordinator) plan(now time.Time) *barrier {
 	if !c.nextCommit.IsZero() && c.committing == nil && !now.Before(c.nextCommit) {
 		b.seal, c.nextCommit = true, following(c.nextCommit, c.checkpoints.Interval, now)
 	}
-	b.seal = b.seal || b.final
+	b.seal, b.move = b.seal || b.final, !c.nextMove.IsZero() && !now.Before(c.nextMove)
 	b.cut = b.seal && c.store != nil
 	return b
 }
@@ -69,7 +71,10 @@ func (c *coordinator) walk(b *barrier) error {
 	}
 	c.flush()
 	for _, stage := range c.progress {
-		last, move := phase{Stage: stage.index, Seal: b.seal, Cut: b.cut}, stage.nextMove()
+		last, move := phase{Stage: stage.index, Seal: b.seal, Cut: b.cut}, statemgr.Range{}
+		if b.move {
+			move = stage.advance()
+		}
 		if stage.aggregation != nil {
 			settled, err := c.pass(phase{Stage: stage.index, Settle: true, Move: move})
 			if err != nil {

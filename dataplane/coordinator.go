@@ -11,6 +11,9 @@ import (
 // CommitInterval is how often the output of a live job is made visible, and a good time between checkpoints.
 const CommitInterval = time.Second
 
+// longestRest bounds the time between two steps of a move, where barriers are slow because queues are long.
+const longestRest = 50 * time.Millisecond
+
 // coordinator is the one goroutine that changes a job's plan and walks its barriers, one thing at a time.
 type coordinator struct {
 	*Job
@@ -21,6 +24,8 @@ type coordinator struct {
 	read  int64
 	// nextCommit is zero if the output is committed only at the end.
 	nextCommit time.Time
+	// nextMove is when more state is to move, or zero if none has to.
+	nextMove time.Time
 	// committing is set while a commit is under way. The next one waits for it.
 	committing *commit
 	// clean is the roster whose retired tasks have nothing left once the commit under way is done.
@@ -67,17 +72,11 @@ func (c *coordinator) run() {
 func (c *coordinator) await() bool {
 	for c.running.Err() == nil {
 		var committed <-chan struct{}
-		next := c.nextCommit
 		if c.committing != nil {
-			committed, next = c.committing.done, time.Time{}
-		}
-		for _, stage := range c.progress {
-			if !stage.nextEmit.IsZero() && (next.IsZero() || stage.nextEmit.Before(next)) {
-				next = stage.nextEmit
-			}
+			committed = c.committing.done
 		}
 		var timer <-chan time.Time
-		if !next.IsZero() {
+		if next := c.nextDue(); !next.IsZero() {
 			timer = time.After(time.Until(next))
 		}
 		select {
@@ -96,11 +95,32 @@ func (c *coordinator) await() bool {
 	return false
 }
 
+// nextDue returns when the clock next calls for a barrier, or zero if it never does.
+func (c *coordinator) nextDue() time.Time {
+	times := []time.Time{c.nextMove}
+	if c.committing == nil {
+		times = append(times, c.nextCommit)
+	}
+	for _, stage := range c.progress {
+		times = append(times, stage.nextEmit)
+	}
+	if times = slices.DeleteFunc(times, time.Time.IsZero); len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
 // follow arranges what has to come after a barrier for a change of plan to be complete.
 func (c *coordinator) follow(b *barrier) error {
+	if b.move {
+		c.nextMove = time.Time{}
+	}
 	switch {
 	case slices.ContainsFunc(c.progress, func(p *progress) bool { return p.moved < statemgr.Shards }):
-		signal(c.wanted)
+		if b.move {
+			// Records get as long as the step took, so that none waits behind two.
+			c.nextMove = time.Now().Add(min(time.Since(b.due), longestRest))
+		}
 	case c.store == nil || !c.roster.hasRetired():
 		return c.settle(c.roster)
 	case b.cut:

@@ -58,9 +58,9 @@ type mail struct {
 	label
 	batch record.Batch
 	phase *localPhase
-	// arena holds batch, and goes back to pool.
+	// arena holds batch, unless that is lines from this worker. free gives its memory back.
 	arena *record.Arena
-	pool  *arenaPool
+	free  func()
 	// from is the way back for the credit of mail that came over a link.
 	from *outbox
 }
@@ -78,19 +78,24 @@ func (p *part) wrap(kind kind, batch *record.Batch) *mail {
 	return m
 }
 
-// wrapLines returns mail for a sink, with a copy of so many encoded rows.
-func (p *part) wrapLines(lines []byte, rows int) *mail {
-	m := p.parcels.mail(kindLines)
-	m.Units, m.Records, m.Bytes = int64(max(rows, 1)), int64(rows), int64(len(lines))
-	m.batch.Origin.Text = m.arena.Text(len(lines))
-	copy(m.batch.Origin.Text, lines)
-	return m
+// wrapLines returns mail for a sink. encode appends so many rows to a buffer that the mail keeps until it is released.
+func (p *part) wrapLines(encode func(buffer []byte) (lines []byte, rows int)) *mail {
+	buffer, ok := p.buffers.Get().(*[]byte)
+	if !ok {
+		buffer = new([]byte)
+	}
+	lines, rows := encode((*buffer)[:0])
+	*buffer = lines
+	return &mail{
+		label: label{Kind: kindLines, Units: int64(max(rows, 1)), Records: int64(rows), Bytes: int64(len(lines))},
+		batch: record.Batch{Origin: record.Origin{Text: lines}}, free: func() { p.buffers.Put(buffer) },
+	}
 }
 
 // release frees the mail's memory, whether or not it was delivered.
 func (m *mail) release() {
-	if m.pool != nil {
-		m.pool.put(m.arena)
+	if m.free != nil {
+		m.free()
 	}
 }
 
@@ -109,5 +114,6 @@ func (p *arenaPool) put(arena *record.Arena) {
 }
 
 func (p *arenaPool) mail(kind kind) *mail {
-	return &mail{label: label{Kind: kind}, arena: p.get(), pool: p}
+	arena := p.get()
+	return &mail{label: label{Kind: kind}, arena: arena, free: func() { p.put(arena) }}
 }

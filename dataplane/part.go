@@ -42,8 +42,8 @@ type part struct {
 	meter partMeter
 	// scratch lends arenas to tasks while they work, and parcels and chunks to mail.
 	scratch, parcels, chunks arenaPool
-	// encodings lends *[]byte to writers.
-	encodings sync.Pool
+	// buffers lends *[]byte to mail for sinks.
+	buffers sync.Pool
 }
 
 func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *Host, store blob.Store) *part {

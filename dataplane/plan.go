@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -54,7 +55,7 @@ func (c *coordinator) replan(plan pipeline.Plan, addresses map[string]string) er
 	default:
 		err = c.adopt(plan, addresses)
 		c.check(err)
-		signal(c.wanted)
+		c.nextMove = time.Now()
 	}
 	return err
 }

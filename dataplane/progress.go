@@ -44,8 +44,8 @@ func (p *progress) begin(now time.Time) {
 	}
 }
 
-// nextMove returns the shards that the next barrier is to move.
-func (p *progress) nextMove() statemgr.Range {
+// advance returns the shards that are to move next.
+func (p *progress) advance() statemgr.Range {
 	count := statemgr.Shards
 	if p.aggregation != nil {
 		count = max(statemgr.Shards*moveRows/max(p.held, 1), 1)

@@ -93,15 +93,18 @@ func (t *task) reject(count int, late bool, reject func(i int) Reject) {
 func (p *part) wrapRejects(count int, reject func(i int) Reject) iter.Seq[*mail] {
 	const mailBytes = 1 << 20
 	return func(yield func(*mail) bool) {
-		var lines bytes.Buffer
-		encoder := json.NewEncoder(&lines)
-		encoder.SetEscapeHTML(false)
-		for next := 0; next < count; lines.Reset() {
-			first := next
+		next := 0
+		encode := func(buffer []byte) ([]byte, int) {
+			lines, first := bytes.NewBuffer(buffer), next
+			encoder := json.NewEncoder(lines)
+			encoder.SetEscapeHTML(false)
 			for ; next < count && lines.Len() < mailBytes; next++ {
 				_ = encoder.Encode(reject(next)) // Strings and numbers always encode.
 			}
-			if !yield(p.wrapLines(lines.Bytes(), next-first)) {
+			return lines.Bytes(), next - first
+		}
+		for next < count {
+			if !yield(p.wrapLines(encode)) {
 				return
 			}
 		}

@@ -19,13 +19,7 @@ func newWriter(t *task, step *pipeline.Step, write *pipeline.Write) *writer {
 
 // consume sends an empty batch too, for its ticket.
 func (w *writer) consume(batch *record.Batch) {
-	lines, ok := w.task.part.encodings.Get().(*[]byte)
-	if !ok {
-		lines = new([]byte)
-	}
-	*lines = w.encoder.Append((*lines)[:0], batch)
-	m := w.task.part.wrapLines(*lines, batch.Rows)
-	w.task.part.encodings.Put(lines)
+	m := w.task.part.wrapLines(func(buffer []byte) ([]byte, int) { return w.encoder.Append(buffer, batch), batch.Rows })
 	m.batch.Ticket, m.batch.Arrival = batch.Ticket, batch.Arrival
 	w.task.send(w.sink.nextTask(), m)
 }

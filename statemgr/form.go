@@ -36,6 +36,8 @@ type Layout struct {
 	Routed        int
 	Aggregates    []Aggregate
 	TracksChanges bool
+	// Coarse asks for fewer and larger tables, which take batches faster and move in longer steps.
+	Coarse bool
 }
 
 // Aggregate is a function and the type of its argument, which is zero for count().

@@ -46,9 +46,9 @@ func (l *Ledger) Choose(held, journalled int, overflowed bool) Range {
 		stored += segment.Rows
 	}
 	if stored > 2*held {
-		count += 2 * Shards * journalled / held
+		count += 2 * Shards / coarseShards * journalled / held
 	}
-	return Range{From: l.Next, To: min(l.Next+count, Shards)}
+	return Range{From: l.Next, To: min(l.Next+count*coarseShards, Shards)}
 }
 
 // With returns the ledger after a checkpoint that added these segments and saved these shards whole.

@@ -2,9 +2,13 @@ package statemgr
 
 import "github.com/tsalps/tsalps/pipeline"
 
-// Shards is how many tables a large store has, each for a run of key groups. They grow, move and
-// are saved one at a time, so that none of these stops a task for long or needs twice the memory.
-const Shards = 64
+const (
+	// Shards is how many tables a large store has, each for a run of key groups. They grow, move and
+	// are saved one at a time, so that none of these stops a task for long or needs twice the memory.
+	Shards = 256
+	// coarseShards share a table where throughput matters more than pauses. Checkpoints save as many at a time.
+	coarseShards = 4
+)
 
 // Range is the shards in [From, To).
 type Range struct{ From, To int }

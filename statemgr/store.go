@@ -2,6 +2,7 @@ package statemgr
 
 import (
 	"iter"
+	"math/bits"
 
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -10,12 +11,19 @@ import (
 // Store is the keyed state of one task: partials of any number, merged by key.
 type Store struct {
 	form *Form
-	// tables has no element, one for all shards, or one for each.
+	// tables has no element, one for all shards, or one for each run of 1<<shift.
 	tables []*Table
+	shift  int
 }
 
 // NewStore returns an empty store, which holds no memory until it is used.
-func NewStore(form *Form) *Store { return &Store{form: form} }
+func NewStore(form *Form) *Store {
+	store := &Store{form: form}
+	if form.Coarse {
+		store.shift = bits.TrailingZeros(coarseShards)
+	}
+	return store
+}
 
 // Len returns the number of groups.
 func (s *Store) Len() int {
@@ -28,7 +36,7 @@ func (s *Store) Len() int {
 
 // Merge folds partials into the store.
 func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
-	if len(s.tables) == Shards {
+	if len(s.tables) > 1 {
 		s.mergeSharded(partials, arena)
 		return
 	}
@@ -55,7 +63,7 @@ func (s *Store) firstTable() *Table {
 
 func (s *Store) shard(arena *record.Arena) {
 	only := s.tables[0]
-	s.tables = make([]*Table, Shards)
+	s.tables = make([]*Table, Shards>>s.shift)
 	for shard := range s.tables {
 		s.tables[shard] = newTable(s.form, true)
 	}
@@ -68,14 +76,14 @@ func (s *Store) mergeSharded(partials *record.Batch, arena *record.Arena) {
 	defer arena.Release(arena.Mark())
 	homes := arena.Buckets(partials.Rows)
 	for row, hash := range s.form.Hashes(partials, arena) {
-		homes[row] = uint16(ShardOf(partitioner.GroupOf(hash)))
+		homes[row] = uint16(ShardOf(partitioner.GroupOf(hash)) >> s.shift)
 	}
-	for shard, part := range partials.Split(homes, Shards, arena) {
+	for shard, part := range partials.Split(homes, len(s.tables), arena) {
 		s.tables[shard].Merge(part, arena)
 	}
 }
 
-// within returns the store's own slice of the tables that hold just these shards.
+// within returns the store's own slice of the tables that hold these shards, and in a coarse store their neighbours.
 func (s *Store) within(shards Range, arena *record.Arena) []*Table {
 	switch {
 	case s.tables == nil || shards == AllShards():
@@ -85,10 +93,10 @@ func (s *Store) within(shards Range, arena *record.Arena) []*Table {
 	case len(s.tables) == 1:
 		s.shard(arena)
 	}
-	return s.tables[shards.From:shards.To]
+	return s.tables[shards.From>>s.shift : (shards.To-1)>>s.shift+1]
 }
 
-// Drain yields all that some shards held when the loop began, freeing it as it
+// Drain yields all that the tables of some shards held when the loop began, freeing it as it
 // goes. The loop may merge partials back in, and those stay.
 func (s *Store) Drain(shards Range, arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {

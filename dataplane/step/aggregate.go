@@ -39,7 +39,7 @@ func NewAggregation(step *pipeline.Step, aggregate *pipeline.Aggregate) *Aggrega
 	}
 	if !step.Endless {
 		// All windows stay open to the end, so those of one key have to spread like keys.
-		layout.Routed = len(keys)
+		layout.Routed, layout.Coarse = len(keys), true
 	}
 	aggregation.Form = statemgr.NewForm(layout)
 	return aggregation

@@ -76,7 +76,8 @@ func TestPartitionRefusesBadUsage(t *testing.T) {
 
 func TestPartitionSavesCSVAndCharts(t *testing.T) {
 	t.Chdir(t.TempDir())
-	printed, err := runExperiment(t, "partition --skew 0,1.5 --tasks 10 --records 2000 --move-every 900 --method d-c,tsa --out results")
+	printed, err := runExperiment(t,
+		"partition --skew 0,1.5 --tasks 10 --records 2000 --move-every 900 --method d-c,tsa --out results")
 	if err != nil || strings.Count(printed, "Change from D-Choices") != 2 {
 		t.Fatal(printed, err)
 	}

@@ -76,7 +76,8 @@ func (e *engine) Observe(context.Context) (pipeline.Observation, error) {
 	e.read += each * int64(tasks)
 	task := pipeline.TaskObservation{Records: each, Busy: time.Duration(each) * time.Millisecond}
 	observation := pipeline.Observation{
-		Interval: 100 * time.Millisecond, Cores: 2, CPU: time.Millisecond, Records: pipeline.RecordCounts{Read: e.read},
+		Epoch: e.plan.Epoch, Interval: 100 * time.Millisecond, Cores: 2, CPU: time.Millisecond,
+		Records: pipeline.RecordCounts{Read: e.read},
 		Stages: []pipeline.StageObservation{{
 			Name: "in", Tasks: slices.Repeat([]pipeline.TaskObservation{task}, tasks), Source: &pipeline.SourceObservation{Arrived: 400},
 		}},

@@ -56,6 +56,9 @@ func (l *loop) turn(ctx context.Context) error {
 		reason := fmt.Sprintf("keeping the plan until the engine can be observed again: %v", err)
 		return l.enact(ctx, scaler.Decision{Action: scaler.Hold, Reason: reason})
 	}
+	if observation.Epoch < l.plan.Epoch {
+		return nil // The engine came to its end before it took the plan.
+	}
 	decision := l.Advise(l.plan, &observation)
 	if decision.Action == scaler.Keep {
 		return nil

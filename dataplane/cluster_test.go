@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -26,6 +27,7 @@ type cluster struct {
 	t         *testing.T
 	dir       string
 	store     blob.Store
+	spools    *spool.Set
 	hosts     map[string]*dataplane.Host
 	addresses map[string]string
 	epoch     uint64
@@ -42,7 +44,8 @@ func newCluster(t *testing.T) *cluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.store = store
+	c.store, c.spools = store, spool.NewSet(filepath.Join(c.dir, "spool"))
+	t.Cleanup(func() { _ = c.spools.Close() })
 	secret := transport.NewSecret()
 	for _, name := range []string{"a", "b", "c"} {
 		node, err := transport.Listen(transport.Config{Address: "127.0.0.1:0", Secret: secret})
@@ -84,7 +87,7 @@ func (c *cluster) start(definition pipeline.Definition, plan pipeline.Plan) (*da
 	c.lock.Unlock()
 	assignment := &transport.Assignment{Job: id, Definition: definition, Plan: plan, Addresses: c.addresses}
 	job, err := c.hosts[plan.Lead()].Lead(c.t.Context(), assignment, dataplane.Options{Checkpoints: &dataplane.Checkpoints{
-		Job: id, Store: c.store, From: from, Interval: 10 * time.Millisecond,
+		Job: id, Store: c.store, Spools: c.spools, From: from, Interval: 10 * time.Millisecond,
 		Commit: func(_ context.Context, checkpoint pipeline.Checkpoint) (bool, error) {
 			c.lock.Lock()
 			defer c.lock.Unlock()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
@@ -63,17 +65,12 @@ func (j *Job) resume(state []byte) connector.Resume {
 }
 
 func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {
-	stream := func() (connector.Source, error) {
-		if read.TCP != nil {
-			return tcp.Open(*read.TCP)
-		}
-		return file.Stream("standard input", options.Stdin), nil
-	}
+	stream := streamOf(read, options.Stdin)
 	open := func(resume connector.Resume) (connector.Source, error) {
 		switch {
 		case read.Generator != nil:
 			return generate.New(read.Generator, resume)
-		case read.TCP == nil && read.URL != pipeline.StandardStream:
+		case stream == nil:
 			return file.Open(read, newRejectsMatcher(), resume)
 		case j.store != nil:
 			return j.checkpoints.Spools.Open(resume, key, stream)
@@ -85,6 +82,20 @@ func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resum
 		return replay.Open(read.Replay, resume, open)
 	}
 	return open(resume)
+}
+
+// streamOf returns how to open input that cannot be read twice, or nil for any other.
+func streamOf(read *pipeline.Read, stdin io.Reader) func() (connector.Source, error) {
+	switch info, err := os.Stat(read.URL); {
+	case read.TCP != nil:
+		return func() (connector.Source, error) { return tcp.Open(*read.TCP) }
+	case read.URL == pipeline.StandardStream:
+		return func() (connector.Source, error) { return file.Stream("standard input", stdin), nil }
+	case err == nil && info.Mode()&fs.ModeNamedPipe != 0:
+		return func() (connector.Source, error) { return file.Open(read, nil, connector.Resume{}) }
+	default:
+		return nil
+	}
 }
 
 func (j *Job) openSink(write *pipeline.Write, resume connector.Resume, options Options) (connector.Sink, error) {

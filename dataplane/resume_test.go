@@ -1,14 +1,18 @@
 package dataplane_test
 
 import (
+	"bufio"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // run starts the next attempt, led by a and with all other tasks on b. Standard output becomes the file "out".
@@ -99,4 +103,50 @@ func TestAFileThatAnEditAddsCannotReopenAWindow(t *testing.T) {
 	appendLines(t, c.dir, "a.log", at(11))
 	c.run(edited)
 	c.awaitRows(window(0, 2), window(5, 2), window(10, 1))
+}
+
+func TestSocketsKeepTheirPeersAndRecordsThroughARecovery(t *testing.T) {
+	listen := func() *net.TCPListener {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = listener.Close() })
+		return listener
+	}
+	accept := func(listener *net.TCPListener) net.Conn {
+		deadline := time.Now().Add(patience)
+		_ = listener.SetDeadline(deadline)
+		conn, err := listener.Accept()
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = conn.SetDeadline(deadline)
+		t.Cleanup(func() { _ = conn.Close() })
+		return conn
+	}
+	c, in, out := newCluster(t), listen(), listen()
+	source := fmt.Sprintf(`
+steps:
+  - read: {url: "tcp://%s"}
+  - aggregate: {compute: {n: count()}, emit: 1ms}
+  - write: {url: "tcp://%s"}`, in.Addr(), out.Addr())
+	var sender net.Conn
+	for attempt := 1; attempt <= 3; attempt++ {
+		job := c.run(source)
+		if sender == nil {
+			sender = accept(in)
+		}
+		fmt.Fprint(sender, strings.Repeat("record\n", 1000))
+		rows, want := bufio.NewScanner(accept(out)), fmt.Sprintf(`{"n":%d}`, 1000*attempt)
+		for rows.Text() != want {
+			if !rows.Scan() {
+				t.Fatalf("attempt %d never wrote %s: %v", attempt, want, rows.Err())
+			}
+		}
+		c.hosts["b"].Keep(func(transport.Job, uint64) bool { return false })
+		if job.Wait() == nil {
+			t.Fatal("the job outlived its worker")
+		}
+	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // formatVersion is the version of the commands, the snapshots and the directory that holds them.
-const formatVersion = 2
+const formatVersion = 1
 
 // machine is the replicated state machine. It reads no clock and has no effects,
 // and it replaces a record instead of changing it, so that copies stay valid.

@@ -48,6 +48,8 @@ type Journal struct {
 	rows, bytes int
 	// overflowed says that the journal was given up, so the next checkpoint has to save everything.
 	overflowed bool
+	// futile says that the last journal was far larger than the state, so this one is given up from the start.
+	futile bool
 }
 
 // NewJournal returns an empty journal.
@@ -56,7 +58,8 @@ func NewJournal(form *Form) *Journal { return &Journal{form: form, recent: newTa
 // Add records partials that hold only their own text.
 func (j *Journal) Add(partials *record.Batch, arena *record.Arena) {
 	switch {
-	case j.overflowed:
+	case j.overflowed || j.futile:
+		j.rows, j.overflowed = j.rows+partials.Rows, true
 	case partials.Rows >= directRows:
 		j.append(blockAdded, partials)
 	default:
@@ -88,7 +91,7 @@ func (j *Journal) flush(arena *record.Arena) {
 // recorded, and all that store holds of some shards. The journal starts afresh.
 func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) []Block {
 	if whole == AllShards() {
-		*j = *NewJournal(j.form)
+		*j = Journal{form: j.form, recent: newTable(j.form, true), futile: j.rows > 2*store.Len()+fullGroups}
 	}
 	j.flush(arena)
 	for _, table := range store.within(whole, arena) {

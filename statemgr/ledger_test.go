@@ -55,8 +55,8 @@ func TestALedgerRebuildsTheStateAndWhatIsUnwritten(t *testing.T) {
 	want, unwritten := map[string]int64{}, map[string]int64{}
 	for number := uint64(1); number <= 200; number++ {
 		rows := []int{5, 5, 300, 2 * directRows}[random.IntN(4)]
-		if number == 1 {
-			rows = 4 * keys
+		if number == 1 || number == 98 {
+			rows = 2 * fullGroups
 		}
 		columns := []record.Column{randomKeys(random, record.Int, rows, keys, &arena)}
 		partials := lift(form, columns, rows, &arena)
@@ -71,10 +71,12 @@ func TestALedgerRebuildsTheStateAndWhatIsUnwritten(t *testing.T) {
 			counts(t, form, s.store.Changes(&arena), &arena)
 			clear(unwritten)
 		}
-		if number == 100 {
-			s.journal.blocks, s.journal.overflowed = nil, true
+		// A round that changes everything has the next one give up its journal.
+		givenUp := s.journal.overflowed
+		if givenUp != (number == 2 || number == 99) {
+			t.Fatalf("checkpoint %d: overflowed is %t", number, givenUp)
 		}
-		if written := s.checkpoint(number, &arena); number != 100 && written > 4*rows+len(unwritten)+keys/20 {
+		if written := s.checkpoint(number, &arena); !givenUp && written > 4*rows+len(unwritten)+keys/20 {
 			t.Fatalf("checkpoint %d wrote %d rows for %d changes", number, written, rows)
 		}
 		if number%20 == 0 {

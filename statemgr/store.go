@@ -8,6 +8,9 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
+// unshardedRows is the most that a store which has to keep its pauses short holds in one table.
+const unshardedRows = 16 << 10
+
 // Store is the keyed state of one task: partials of any number, merged by key.
 type Store struct {
 	form *Form
@@ -41,7 +44,7 @@ func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
 		return
 	}
 	only := s.firstTable()
-	if only.Merge(partials, arena); only.Full() {
+	if only.Merge(partials, arena); only.Full() || !s.form.Coarse && only.Len() > unshardedRows {
 		s.shard(arena)
 	}
 }

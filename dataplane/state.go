@@ -75,12 +75,13 @@ func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 		}
 	}
 	err := loads.Wait()
+	answer := restored{Rows: rows.Load()}
 	if outage, passing := errors.AsType[*Interruption](err); passing {
-		return restored{Outage: outage.Cause.Error()}, nil
+		answer.Outage = outage.Cause.Error()
 	} else if err != nil {
-		return restored{Damage: err.Error()}, nil
+		answer.Damage = err.Error()
 	}
-	return restored{Rows: rows.Load()}, nil
+	return answer, nil
 }
 
 func (s *stage) load(ctx context.Context, state *aggregateState, segment statemgr.Segment, rows *atomic.Int64) error {

@@ -82,7 +82,8 @@ func TestALedgerRebuildsTheStateAndWhatIsUnwritten(t *testing.T) {
 		if number%20 == 0 {
 			restored, stored := s.restore(t, &arena)
 			changes := counts(t, form, restored.Changes(&arena), &arena)
-			if got := counts(t, form, restored.Drain(AllShards(), &arena), &arena); !maps.Equal(got, want) || !maps.Equal(changes, unwritten) {
+			got := counts(t, form, restored.Drain(AllShards(), &arena), &arena)
+			if !maps.Equal(got, want) || !maps.Equal(changes, unwritten) {
 				t.Fatalf("checkpoint %d gave %d of %d keys and %d of %d changes", number, len(got), len(want), len(changes), len(unwritten))
 			}
 			if stored > 5*keys {

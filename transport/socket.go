@@ -25,7 +25,8 @@ type socket struct {
 }
 
 func newSocket(life context.Context, conn net.Conn) *socket {
-	return &socket{Conn: conn, in: bufio.NewReaderSize(conn, readBytes), release: context.AfterFunc(life, func() { _ = conn.Close() })}
+	release := context.AfterFunc(life, func() { _ = conn.Close() })
+	return &socket{Conn: conn, in: bufio.NewReaderSize(conn, readBytes), release: release}
 }
 
 // peek returns the first byte, and leaves it to be read.

@@ -36,7 +36,7 @@ func (p *parser) read(d *draft) *Read {
 	read.Lateness = p.duration(body.get("lateness"))
 
 	p.checkPace(body, read)
-	d.Endless = read.Follow || read.Replay != nil || read.Generator != nil && read.Generator.Count == 0
+	d.Endless = read.Follow || read.TCP != nil || read.Replay != nil || read.Generator != nil && read.Generator.Count == 0
 	return read
 }
 
@@ -73,6 +73,8 @@ func (p *parser) checkPace(body *node, read *Read) {
 	switch {
 	case read.Follow && read.Generator != nil:
 		p.fail(follow, `a generator has no file to follow; leave out its "count" to make it endless`)
+	case read.TCP != nil && (read.Follow || read.Replay != nil):
+		p.fail(body, `a socket gives its records as they come, without end; remove "follow" and "replay"`)
 	case read.Follow && read.Replay != nil:
 		p.fail(follow, `"follow" takes records as they come, and "replay" on a schedule; keep one of them`)
 	case stdin && read.Replay != nil && read.Replay.Loop:

@@ -34,20 +34,22 @@ func NewAggregation(step *pipeline.Step, aggregate *pipeline.Aggregate) *Aggrega
 		}
 	}
 	aggregation := &Aggregation{Aggregate: aggregate, step: step}
-	aggregation.Form = statemgr.NewForm(keys, aggregates, aggregation.EmitsChanges())
+	layout := statemgr.Layout{
+		Keys: keys, Routed: len(aggregate.By), Aggregates: aggregates, TracksChanges: aggregation.EmitsChanges(),
+	}
+	if !step.Endless {
+		// All windows stay open to the end, so those of one key have to spread like keys.
+		layout.Routed, layout.Coarse = len(keys), true
+	}
+	aggregation.Form = statemgr.NewForm(layout)
 	return aggregation
 }
 
 // EmitsChanges reports whether the step writes the rows that changed, every Emit.
 func (a *Aggregation) EmitsChanges() bool { return a.step.Endless && a.Tumble == 0 }
 
-// Keys returns the columns that decide which task owns a partial.
-func (a *Aggregation) Keys(partials *record.Batch) []record.Column {
-	return partials.Columns[:len(a.By)]
-}
-
-// WindowStarts returns the start of each partial's window.
-func (a *Aggregation) WindowStarts(partials *record.Batch) []int64 {
+// windowStarts returns the start of each partial's window.
+func (a *Aggregation) windowStarts(partials *record.Batch) []int64 {
 	return partials.Columns[len(a.By)].Ints
 }
 
@@ -84,12 +86,13 @@ func (a *Aggregation) Lift(input *record.Batch, task Context) record.Batch {
 // Finish returns the step's output for partials that are complete.
 func (a *Aggregation) Finish(partials *record.Batch, task Context) record.Batch {
 	arena := task.Arena()
-	output := record.Batch{Rows: partials.Rows, Columns: append(arena.Columns(len(a.step.Output))[:0], a.Form.Keys(partials)...)}
+	output := record.Batch{Rows: partials.Rows, Columns: arena.Columns(len(a.step.Output))[:0]}
+	output.Columns = append(output.Columns, partials.Columns[:len(a.Form.Keys)]...)
 	if a.Tumble > 0 {
 		ends := record.NewColumn(record.Time, partials.Rows, arena)
 		// A row's event time is the last instant of its window, so it falls in any window that holds that one.
 		output.Times = arena.Ints(partials.Rows)
-		for row, start := range a.WindowStarts(partials) {
+		for row, start := range a.windowStarts(partials) {
 			ends.Ints[row], output.Times[row] = start+int64(a.Tumble), start+int64(a.Tumble)-1
 		}
 		output.Columns = append(output.Columns, ends)
@@ -106,7 +109,7 @@ func (a *Aggregation) Finish(partials *record.Batch, task Context) record.Batch 
 // SplitClosed parts the partials whose windows have ended by the watermark from those still open.
 func (a *Aggregation) SplitClosed(partials *record.Batch, watermark int64, arena *record.Arena) (closed, open record.Batch) {
 	closedRows, openRows := arena.Indexes(partials.Rows)[:0], arena.Indexes(partials.Rows)[:0]
-	for row, start := range a.WindowStarts(partials) {
+	for row, start := range a.windowStarts(partials) {
 		if start+int64(a.Tumble) <= watermark {
 			closedRows = append(closedRows, uint32(row))
 		} else {

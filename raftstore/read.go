@@ -2,7 +2,6 @@ package raftstore
 
 import (
 	"context"
-	"maps"
 )
 
 // History returns what has been committed for a pipeline of a lone store. It
@@ -23,13 +22,6 @@ func (s *Store) Pipeline(name string) (Pipeline, bool) {
 	defer s.machine.mutex.RUnlock()
 	record, exists := s.machine.Pipelines[name]
 	return record, exists
-}
-
-// Workers returns the workers by name.
-func (s *Store) Workers() map[string]Worker {
-	s.machine.mutex.RLock()
-	defer s.machine.mutex.RUnlock()
-	return maps.Clone(s.machine.Workers)
 }
 
 // Settings returns the cluster's settings.

@@ -12,19 +12,17 @@ import (
 func checkOwnFiles(pipelineFile string, specs []*pipeline.Spec) error {
 	reads, outputs := []*pipeline.Read{{URL: pipelineFile}}, []string(nil)
 	for _, spec := range specs {
-		for _, step := range spec.Steps {
-			switch operation := step.Operation.(type) {
-			case *pipeline.Read:
-				if operation.URL == pipeline.StandardStream && isRegular(os.Stdin) {
-					operation = &pipeline.Read{URL: "/dev/stdin"}
-				}
-				reads = append(reads, operation)
-			case *pipeline.Write:
-				if operation.URL == pipeline.StandardStream && isRegular(os.Stdout) {
-					operation = &pipeline.Write{URL: "/dev/stdout"}
-				}
-				outputs = append(outputs, operation.URL)
-			}
+		ownReads, writes := spec.Ends()
+		reads, outputs = append(reads, ownReads...), append(outputs, writes...)
+	}
+	for i := 1; i < len(reads); i++ {
+		if reads[i].URL == pipeline.StandardStream && isRegular(os.Stdin) {
+			reads[i] = &pipeline.Read{URL: "/dev/stdin"}
+		}
+	}
+	for i, url := range outputs {
+		if url == pipeline.StandardStream && isRegular(os.Stdout) {
+			outputs[i] = "/dev/stdout"
 		}
 	}
 	return file.Overlap(reads, outputs)

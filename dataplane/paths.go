@@ -27,14 +27,8 @@ func CheckPaths(specs ...*pipeline.Spec) error {
 		if spec.Rejects != "" {
 			outputs = append(outputs, spec.Rejects)
 		}
-		for _, step := range spec.Steps {
-			switch operation := step.Operation.(type) {
-			case *pipeline.Read:
-				reads = append(reads, operation)
-			case *pipeline.Write:
-				outputs = append(outputs, operation.URL)
-			}
-		}
+		ownReads, writes := spec.Ends()
+		reads, outputs = append(reads, ownReads...), append(outputs, writes...)
 	}
 	for _, spec := range specs {
 		if err := checkDefaultRejects(spec, reads, outputs); err != nil {
@@ -74,7 +68,7 @@ func checkDefaultRejects(spec *pipeline.Spec, reads []*pipeline.Read, outputs []
 			named = append(named, read)
 		}
 	}
-	clashing := []string{spec.Name + defaultRejectsSuffix}
+	clashing := []string{rejectsURL(spec)}
 	for _, output := range outputs {
 		if isRejects(output) {
 			clashing = append(clashing, output)

@@ -23,6 +23,19 @@ type Spec struct {
 	Stages []*Stage
 }
 
+// Ends returns the pipeline's reads and the URLs of its writes, in the order of its steps.
+func (s *Spec) Ends() (reads []*Read, writes []string) {
+	for _, step := range s.Steps {
+		switch operation := step.Operation.(type) {
+		case *Read:
+			reads = append(reads, operation)
+		case *Write:
+			writes = append(writes, operation.URL)
+		}
+	}
+	return reads, writes
+}
+
 // Goals are what the user asks of the controller.
 type Goals struct {
 	// Latency bounds the 99th percentile from arrival at the source to the sink.

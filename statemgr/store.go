@@ -104,11 +104,15 @@ func (s *Store) within(shards Range, arena *record.Arena) []*Table {
 func (s *Store) Drain(shards Range, arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {
 		tables := s.within(shards, arena)
-		if shards == AllShards() {
+		all := shards == AllShards()
+		if all {
 			s.tables = nil
 		}
 		for i, table := range tables {
-			if tables[i] = newTable(s.form, true); !table.exportAll(arena, yield) {
+			if tables[i] = nil; !all {
+				tables[i] = newTable(s.form, true)
+			}
+			if !table.exportAll(arena, yield) {
 				return
 			}
 		}

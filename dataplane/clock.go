@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -83,6 +84,6 @@ func (c *clock) publish() {
 	if slices.ContainsFunc(c.windows, func(size time.Duration) bool {
 		return step.ClosedUntil(c.published, size) > step.ClosedUntil(before, size)
 	}) {
-		signal(c.job.wanted)
+		connector.Wake(c.job.wanted)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -57,7 +58,7 @@ func (o *outbox) send(l label, batch *record.Batch) {
 		binary.LittleEndian.PutUint32(o.pending[start-4:], uint32(len(o.pending)-start))
 	}
 	o.lock.Unlock()
-	signal(o.wake)
+	connector.Wake(o.wake)
 }
 
 // refund gives back the credit of mail, with the portion that its stage now wants.
@@ -65,14 +66,6 @@ func (o *outbox) refund(l label, portion int) {
 	if l.Units > 0 {
 		l.Kind, l.Turn = kindCredit, uint64(portion)
 		o.send(l, nil)
-	}
-}
-
-// signal wakes whoever waits on a channel of capacity 1. Signals that come meanwhile merge.
-func signal(wake chan struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 

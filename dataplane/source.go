@@ -65,7 +65,7 @@ func (s *source) run() {
 		}
 	}
 	s.stopped.Store(true)
-	signal(s.job.wanted)
+	connector.Wake(s.job.wanted)
 	for {
 		select {
 		case <-s.cuts:

@@ -45,3 +45,11 @@ func Sleep(ctx context.Context, duration time.Duration) error {
 		return ctx.Err()
 	}
 }
+
+// Wake wakes whoever waits on a channel of capacity 1. Calls that come meanwhile merge.
+func Wake(sleeper chan struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
+	}
+}

@@ -120,7 +120,7 @@ func (r *Reader) Release(encoded []byte) {
 	s.mutex.Lock()
 	if saved.Spool != "" && saved.Spool == s.journal.identity {
 		s.journal.release(saved.Offset)
-		wake(s.shrunk)
+		connector.Wake(s.shrunk)
 	}
 	s.mutex.Unlock()
 	r.committed()

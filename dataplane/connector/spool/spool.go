@@ -38,13 +38,6 @@ type spool struct {
 	ended error
 }
 
-func wake(sleeper chan struct{}) {
-	select {
-	case sleeper <- struct{}{}:
-	default:
-	}
-}
-
 // seek returns where an attempt starts: at saved if that is in this journal, and otherwise at the start of a new one.
 func (s *spool) seek(saved position, state []byte) (position, error) {
 	// The newline keeps the origin of a pipeline with no checkpoint from being empty.
@@ -102,7 +95,7 @@ func (s *spool) accept(open func() (connector.Source, error)) error {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.ended = err
-		wake(s.grown)
+		connector.Wake(s.grown)
 	})
 	return nil
 }
@@ -137,7 +130,7 @@ func (s *spool) isFull() bool {
 func (s *spool) append(chunk connector.Chunk) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	defer wake(s.grown)
+	defer connector.Wake(s.grown)
 	chunk.Arrival = s.now()
 	return s.journal.append(chunk)
 }

@@ -99,7 +99,7 @@ func (s *launcher) resume(ctx context.Context, spec *pipeline.Spec) (*dataplane.
 		Job: transport.Job{Pipeline: id, Attempt: attempt}, Store: s.blobs, From: from,
 		Interval: dataplane.CommitInterval, Spools: s.spools,
 		Commit: func(ctx context.Context, checkpoint pipeline.Checkpoint) (stale bool, err error) {
-			return false, s.store.CommitCheckpoint(ctx, id, checkpoint)
+			return false, s.store.CommitCheckpoint(ctx, transport.Commitment{Job: transport.Job{Pipeline: id, Attempt: attempt}, Checkpoint: checkpoint})
 		},
 	}, err
 }

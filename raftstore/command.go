@@ -3,9 +3,11 @@ package raftstore
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // keptDecisions is how many of a pipeline's decisions the state remembers.
@@ -34,6 +36,9 @@ const (
 	importAll    kind = "import"
 	remember     kind = "remember"
 	freeze       kind = "freeze"
+	stage        kind = "stage"
+	batch        kind = "batch"
+	checkpoints  kind = "checkpoints"
 )
 
 // command is one entry of the log. To apply it a second time changes nothing, though it may be refused.
@@ -57,6 +62,12 @@ type command struct {
 	Floor uint64 `json:"floor,omitempty"`
 	// Request is set for a change that a user asked for.
 	Request Request `json:"request,omitzero"`
+	// Piece is one of a batch or an import, and Place counts those before it. unpacked is what it holds.
+	Piece    Piece `json:"piece,omitempty"`
+	Place    int   `json:"place,omitempty"`
+	unpacked Batch
+	// Commitments are answered one by one.
+	Commitments []transport.Commitment `json:"commitments,omitempty"`
 }
 
 func (m *machine) execute(c *command) error {
@@ -67,11 +78,16 @@ func (m *machine) execute(c *command) error {
 		return m.put(c.Name, c.Record)
 	case remove:
 		if name, ok := m.names[c.ID]; ok {
-			delete(m.Pipelines, name)
-			delete(m.names, c.ID)
+			m.drop(name)
 		}
 	case checkpoint:
-		return m.checkpoint(c.ID, c.Checkpoint)
+		return m.checkpoint(&transport.Commitment{Job: transport.Job{Pipeline: c.ID}, Checkpoint: c.Checkpoint})
+	case checkpoints:
+		return m.checkpointAll(c.Commitments)
+	case stage:
+		return m.stage(c)
+	case batch:
+		return m.finish(c, m.change)
 	case putWorker:
 		m.Workers[c.Worker.Name] = c.Worker
 	case removeWorker:
@@ -80,8 +96,11 @@ func (m *machine) execute(c *command) error {
 		m.Settings = c.Settings
 	case advance:
 		m.Index = max(m.Index, c.Floor)
+		m.unstage()
 	case importAll:
-		return m.importAll(c.Pipelines, c.Floor)
+		return m.finish(c, func(all Batch) error {
+			return m.importAll(append(all.Pipelines, slices.Collect(maps.Values(c.Pipelines))...), all.Members, c.Floor)
+		})
 	case remember:
 		return m.remember(c.Name, c.ID, c.Memory)
 	case freeze:
@@ -115,41 +134,39 @@ func (m *machine) decide(name string, decision Decision, stages []pipeline.Stage
 }
 
 func (m *machine) put(name string, record Pipeline) error {
-	before := m.Pipelines[name]
-	if record.Version != before.Version || before.ID != record.ID && before.ID != "" && !before.Discarded {
-		return fmt.Errorf("version %d of pipeline %q: %w", record.Version, name, ErrStale)
+	if err := m.checkPut(name, &record); err != nil {
+		return err
 	}
+	before := m.Pipelines[name]
 	record.Version++
 	record.Decisions = recent(before.Decisions, record.Decisions)
 	if record.Memory = before.Memory; !record.Discarded {
 		record.Checkpoint = before.Checkpoint
 	}
-	delete(m.names, before.ID)
-	m.Pipelines[name], m.names[record.ID] = record, name
+	m.set(name, record)
 	return nil
 }
 
-func (m *machine) checkpoint(id string, next pipeline.Checkpoint) error {
-	name, exists := m.names[id]
-	record := m.Pipelines[name]
-	if !exists || !record.Live() || next.Attempt != record.Attempt {
-		return fmt.Errorf("attempt %d: %w", next.Attempt, ErrStale)
-	}
-	if next.Number > record.Checkpoint.Number {
-		record.Checkpoint = next
-		m.Pipelines[name] = record
+func (m *machine) checkPut(name string, record *Pipeline) error {
+	before := m.Pipelines[name]
+	if record.Version != before.Version || before.ID != record.ID && before.ID != "" && !before.Discarded {
+		return fmt.Errorf("version %d of pipeline %q: %w", record.Version, name, ErrStale)
 	}
 	return nil
 }
 
-func (m *machine) importAll(pipelines map[string]Pipeline, leastAttempt uint64) error {
+func (m *machine) importAll(pipelines []Pipeline, members []*Member, leastAttempt uint64) error {
 	if len(m.Pipelines) > 0 {
 		return ErrNotEmpty
 	}
-	for name, record := range pipelines {
+	for _, record := range pipelines {
 		record.Attempt = max(record.Attempt, leastAttempt)
 		record.Lead = ""
-		m.Pipelines[name], m.names[record.ID] = record, name
+		m.set(record.Definition.Name, record)
+	}
+	for _, member := range members {
+		m.Clock = max(m.Clock, member.Changed)
+		m.enter(member)
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func TestAServerCatchesUpFromASnapshotAndTakesOver(t *testing.T) {
 	check(t, first.Admit(joiner))
 	eventually(t, "the second commits", func() bool {
 		first.Resign()
-		return second.CommitCheckpoint(t.Context(), id, pipeline.Checkpoint{Number: 1, Attempt: attempt}) == nil
+		return second.CommitCheckpoint(t.Context(), commitment(id, attempt, 1)) == nil
 	})
 	check(t, first.Close())
 	if err := second.Verify(t.Context()); !errors.Is(err, ErrNotLeader) {
@@ -89,7 +89,7 @@ func TestOnlyTheLatestAttemptCommitsCheckpoints(t *testing.T) {
 	check(t, err)
 	outdated, _ := store.Pipeline("a")
 	for _, number := range []uint64{1, 2, 2, 1} {
-		check(t, store.CommitCheckpoint(t.Context(), id, pipeline.Checkpoint{Number: number, Attempt: first}))
+		check(t, store.CommitCheckpoint(t.Context(), commitment(id, first, number)))
 	}
 	check(t, store.Close())
 
@@ -99,8 +99,8 @@ func TestOnlyTheLatestAttemptCommitsCheckpoints(t *testing.T) {
 		t.Errorf("resumed %s as %s, attempt %d, from %+v", id, again, second, from)
 	}
 	for _, err := range []error{
-		store.CommitCheckpoint(t.Context(), id, pipeline.Checkpoint{Number: 3, Attempt: first}),
-		store.CommitCheckpoint(t.Context(), "another", pipeline.Checkpoint{Number: 3, Attempt: second}),
+		store.CommitCheckpoint(t.Context(), commitment(id, first, 3)),
+		store.CommitCheckpoint(t.Context(), commitment("another", second, 3)),
 		store.Put(t.Context(), outdated),
 	} {
 		if !errors.Is(err, ErrStale) {
@@ -108,4 +108,8 @@ func TestOnlyTheLatestAttemptCommitsCheckpoints(t *testing.T) {
 		}
 	}
 	check(t, store.Close())
+}
+
+func commitment(id string, attempt, number uint64) transport.Commitment {
+	return transport.Commitment{Job: transport.Job{Pipeline: id, Attempt: attempt}, Checkpoint: pipeline.Checkpoint{Number: number}}
 }

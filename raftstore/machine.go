@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/raft"
@@ -13,20 +14,22 @@ import (
 
 // formatVersion is the version of the commands, the snapshots and the directory that holds them.
 // Format 2 adds freezes, memories and pins that expire, which a reader of format 1 would drop in silence.
-const formatVersion = 2
+// Format 3 adds groups with their members, batches, and checkpoints that share an entry.
+const formatVersion = 3
 
 // machine is the replicated state machine. It reads no clock and has no effects,
 // and it replaces a record instead of changing it, so that copies stay valid.
 type machine struct {
 	mutex sync.RWMutex
 	State
-	// names finds a pipeline by its id.
-	names map[string]string
+	indexes
+	// staged is what State.Staged holds.
+	staged Batch
 	// unreadable is set by an entry that could not be applied. From there on the state cannot be trusted.
 	unreadable error
 }
 
-func newMachine() *machine { return &machine{State: emptyState(), names: map[string]string{}} }
+func newMachine() *machine { return &machine{State: emptyState(), indexes: newIndexes()} }
 
 func emptyState() State {
 	return State{Version: formatVersion, Pipelines: map[string]Pipeline{}, Workers: map[string]Worker{}}
@@ -36,6 +39,9 @@ func emptyState() State {
 func (m *machine) Apply(entry *raft.Log) any {
 	var next command
 	malformed := json.Unmarshal(entry.Data, &next)
+	if malformed == nil && next.Piece != nil {
+		next.unpacked, malformed = Unpack(next.Piece)
+	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if err := cmp.Or(checkVersion(next.Version), malformed); err != nil {
@@ -48,12 +54,25 @@ func (m *machine) Apply(entry *raft.Log) any {
 	return m.executeOnce(&next)
 }
 
-func (m *machine) export() (State, error) {
-	m.mutex.RLock()
-	defer m.mutex.RUnlock()
+// export needs the mutex.
+func (m *machine) export() State {
 	state := m.State
 	state.Pipelines, state.Workers = maps.Clone(state.Pipelines), maps.Clone(state.Workers)
-	return state, m.unreadable
+	return state
+}
+
+// capture returns everything at one moment, and leaves the packing of the members for later.
+func (m *machine) capture() (snapshot, error) {
+	m.mutex.RLock()
+	defer m.mutex.RUnlock()
+	whole := snapshot{State: m.export(), members: make([]*Member, 0, m.members.Len())}
+	for _, name := range slices.Sorted(maps.Keys(m.groups)) {
+		m.groups[name].changes.Ascend(func(member *Member) bool {
+			whole.members = append(whole.members, member)
+			return true
+		})
+	}
+	return whole, m.unreadable
 }
 
 func (m *machine) failure() error {
@@ -63,10 +82,7 @@ func (m *machine) failure() error {
 }
 
 // Snapshot implements raft.FSM.
-func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
-	state, err := m.export()
-	return snapshot(state), err
-}
+func (m *machine) Snapshot() (raft.FSMSnapshot, error) { return m.capture() }
 
 // Restore implements raft.FSM.
 func (m *machine) Restore(stored io.ReadCloser) error {
@@ -74,12 +90,23 @@ func (m *machine) Restore(stored io.ReadCloser) error {
 	if err != nil {
 		return err
 	}
+	held, err := Unpack(state.Members...)
+	if err != nil {
+		return err
+	}
+	staged, err := Unpack(state.Staged...)
+	if err != nil {
+		return err
+	}
+	state.Members = nil
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.State, m.unreadable = state, nil
-	clear(m.names)
+	m.State, m.indexes, m.staged, m.unreadable = state, newIndexes(), staged, nil
 	for name, record := range state.Pipelines {
-		m.names[record.ID] = name
+		m.index(name, &record, 1)
+	}
+	for _, member := range held.Members {
+		m.enter(member)
 	}
 	return nil
 }
@@ -94,11 +121,24 @@ func ReadState(stored io.Reader) (State, error) {
 }
 
 // snapshot is a State on its way to the disk.
-type snapshot State
+type snapshot struct {
+	State
+	members []*Member
+}
+
+func (s snapshot) packed() (state State, err error) {
+	state = s.State
+	state.Members, err = Batch{Members: s.members}.pack()
+	return state, err
+}
 
 // Persist implements raft.FSMSnapshot. Raft cancels the sink after an error.
 func (s snapshot) Persist(sink raft.SnapshotSink) error {
-	if err := json.NewEncoder(sink).Encode(s); err != nil {
+	state, err := s.packed()
+	if err != nil {
+		return err
+	}
+	if err := json.NewEncoder(sink).Encode(state); err != nil {
 		return err
 	}
 	return sink.Close()

@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"context"
+	"slices"
 )
 
 // History returns what has been committed for a pipeline of a lone store. It
@@ -45,8 +46,44 @@ func (s *Store) Index() uint64 {
 	return s.machine.Index
 }
 
-// Export returns the whole state at one moment.
+// Worker returns the worker of a name, or the zero one.
+func (s *Store) Worker(name string) Worker {
+	s.machine.mutex.RLock()
+	defer s.machine.mutex.RUnlock()
+	return s.machine.Workers[name]
+}
+
+// Export returns the state at one moment, but for the members of groups. It copies every other pipeline.
 func (s *Store) Export() State {
-	state, _ := s.machine.export() // Verify and every write report a state that is unreadable.
-	return state
+	s.machine.mutex.RLock()
+	defer s.machine.mutex.RUnlock()
+	return s.machine.export() // Verify and every write report a state that is unreadable.
+}
+
+// Whole is Export with the members.
+func (s *Store) Whole() (State, error) {
+	whole, err := s.machine.capture()
+	if err != nil {
+		return State{}, err
+	}
+	whole.Staged = nil
+	return whole.packed()
+}
+
+// Reading returns the groups and the other pipelines whose Source has this key, in order of name.
+func (s *Store) Reading(source string) (readers []Pipeline) {
+	s.machine.mutex.RLock()
+	defer s.machine.mutex.RUnlock()
+	for _, reader := range s.machine.readers[source] {
+		readers = append(readers, s.machine.Pipelines[reader.Job])
+	}
+	return readers
+}
+
+// Claimants returns the jobs that have a claim to a place, such as a file that they write, in order of name.
+// A directory ends in a slash, and is the same place as a file of its name.
+func (s *Store) Claimants(place string) []Share {
+	s.machine.mutex.RLock()
+	defer s.machine.mutex.RUnlock()
+	return slices.Clone(s.machine.claimants[PlaceOf(place)])
 }

@@ -97,6 +97,15 @@ type Pipeline struct {
 	Discarded bool `json:"discarded,omitempty"`
 
 	Flink FlinkJob `json:"flink,omitzero"`
+
+	// Group says that this is the job of a group, and no pipeline of a user's.
+	Group bool `json:"group,omitempty"`
+	// Source is the key of what it reads, if that could be shared. It is empty in the records of formats 1 and 2.
+	Source string `json:"source,omitempty"`
+	// Claims holds the places that it needs for itself: see Store.Claimants.
+	Claims []string `json:"claims,omitempty"`
+	// Idle says that the live attempt does so little that it takes no slots.
+	Idle bool `json:"idle,omitempty"`
 }
 
 // Live reports whether the latest attempt should be running.
@@ -105,7 +114,7 @@ func (p *Pipeline) Live() bool { return p.Lead != "" }
 // Ended returns the pipeline with no live attempt. One that would go on is stopped instead, if that is wanted.
 func (p *Pipeline) Ended(phase Phase, problem string) Pipeline {
 	record := *p
-	record.Lead, record.Crew, record.Retiring = "", nil, false
+	record.Lead, record.Crew, record.Retiring, record.Idle = "", nil, false, false
 	record.Phase, record.Problem = phase, problem
 	if record.Wanted == WantStopped && (phase == Pending || phase == Recovering) {
 		record.Phase, record.Problem = Stopped, ""
@@ -121,6 +130,15 @@ func (p *Pipeline) Stopping() Pipeline {
 		return record
 	}
 	return record.Ended(record.Phase, record.Problem)
+}
+
+// Deleting returns the pipeline once it is to be purged. Workers drop an attempt that is not live, but Flink has to be told.
+func (p *Pipeline) Deleting() Pipeline {
+	record := *p
+	if record.Wanted, record.Retiring = WantDeleted, true; record.OnFlink() {
+		return record
+	}
+	return record.Ended(Stopped, "")
 }
 
 // Worker is a worker as it last registered.
@@ -164,4 +182,11 @@ type State struct {
 	Workers   map[string]Worker   `json:"workers"`
 	// Requests holds the latest changes by users, the oldest first. See WithRequest.
 	Requests []Request `json:"requests,omitempty"`
+
+	// Clock counts the changes to members, and Moves the lifts and merges.
+	Clock uint64 `json:"clock,omitempty"`
+	Moves uint64 `json:"moves,omitempty"`
+	// Members is set only in a snapshot and by Store.Whole. Staged is the start of a batch that does not count yet.
+	Members []Piece `json:"members,omitempty"`
+	Staged  []Piece `json:"staged,omitempty"`
 }

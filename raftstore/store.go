@@ -1,5 +1,5 @@
 // Package raftstore keeps what a cluster must not lose in a state machine that Raft
-// replicates: pipelines with their plans, attempts and checkpoints, workers and settings.
+// replicates: pipelines with their plans, attempts and checkpoints, the members of groups, workers and settings.
 //
 // Open gives a lone store, in memory or on disk, whose calls wait for it to elect
 // itself. OpenMember gives one server of a group, which answers ErrNotLeader
@@ -52,6 +52,9 @@ type Store struct {
 	following  sync.WaitGroup
 	// asking is read-locked by each request to Raft, which may never answer one that a shutdown overtakes.
 	asking sync.RWMutex
+	// staging is held while the pieces of one batch are written.
+	staging sync.Mutex
+	waiting commitQueue
 }
 
 // Open starts a lone store that keeps its log in directory, or in memory if that is empty.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,11 +67,6 @@ func (s *Store) Resume(
 	return record.ID, record.Attempt, fenced.Checkpoint, nil
 }
 
-// CommitCheckpoint makes a checkpoint count. It is idempotent, and gives ErrStale for any attempt but the live one.
-func (s *Store) CommitCheckpoint(ctx context.Context, pipelineID string, next pipeline.Checkpoint) error {
-	return s.write(ctx, command{Kind: checkpoint, ID: pipelineID, Checkpoint: next})
-}
-
 // PutWorker adds or replaces a worker.
 func (s *Store) PutWorker(ctx context.Context, worker Worker) error {
 	return s.write(ctx, command{Kind: putWorker, Worker: worker})
@@ -93,16 +90,19 @@ func (s *Store) Advance(ctx context.Context) error {
 
 // Import takes the pipelines of an export into a store that has none. The cluster that they came from
 // may have made more attempts since, so theirs go on from the present time in milliseconds.
-func (s *Store) Import(ctx context.Context, pipelines map[string]Pipeline) error {
+func (s *Store) Import(ctx context.Context, pipelines map[string]Pipeline, members []*Member) error {
 	if err := s.Advance(ctx); err != nil {
 		return err
 	}
-	return s.write(ctx, command{Kind: importAll, Pipelines: pipelines, Floor: uint64(time.Now().UnixMilli())})
+	all := Batch{Pipelines: slices.Collect(maps.Values(pipelines)), Members: members}
+	return s.writeInPieces(ctx, command{Kind: importAll, Floor: uint64(time.Now().UnixMilli())}, all)
 }
 
 // write commits a command, and returns the state's answer to it.
 func (s *Store) write(ctx context.Context, c command) error {
-	c.Version, c.Request = formatVersion, requestOf(ctx)
+	if c.Version = formatVersion; c.Kind != stage {
+		c.Request = requestOf(ctx)
+	}
 	entry, err := json.Marshal(c)
 	if err != nil {
 		return err

@@ -66,6 +66,10 @@ type Roll struct {
 	// Attempts has an entry for each pipeline that exists: the attempt that should run, or 0 for none.
 	// The worker aborts its part of every other job, and drops what it keeps of pipelines that are gone.
 	Attempts map[string]uint64
+	// Since, unless 0, is a Presence.Heard of the worker. Attempts then has only what has changed after
+	// that, and Gone the pipelines that no longer exist.
+	Since uint64
+	Gone  []string
 }
 
 // Presence is a worker's answer to a heartbeat.
@@ -74,6 +78,10 @@ type Presence struct {
 	// Urgent lists the jobs that it leads and that are behind, or not running. Watches says that the list is kept.
 	Urgent  []Job
 	Watches bool
+	// Woken lists those that have had input since they were last seen to have none.
+	Woken []Job
+	// Heard is the Index of the latest roll that it knows in full.
+	Heard uint64
 }
 
 // Assignment starts a job.
@@ -102,6 +110,8 @@ type Replan struct {
 type Sampling struct {
 	Job
 	Step, After string
+	// Member is the number of the one whose step it is, in a group.
+	Member uint64
 }
 
 // JobState is how a job is doing.
@@ -134,12 +144,21 @@ type Report struct {
 	Warnings []string
 	// Observation is set while the job runs. Once it has ended, only its Records are.
 	Observation pipeline.Observation
+	// Table is the revision of a group's members that is in force.
+	Table uint64
 }
 
 // Commitment asks for a checkpoint to count.
 type Commitment struct {
 	Job
 	Checkpoint pipeline.Checkpoint
+
+	// The rest is for a group, and counts together with the checkpoint. Table is a revision that the job has put in force.
+	Table uint64 `json:",omitempty"`
+	// Lifted has, by number, the first checkpoints of the members that have left with this one.
+	Lifted map[uint64]pipeline.Checkpoint `json:",omitempty"`
+	// Absorbed is the younger group whose members and state this checkpoint has taken in.
+	Absorbed Job `json:",omitzero"`
 }
 
 // Verdict answers a Commitment.

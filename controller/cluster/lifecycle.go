@@ -78,7 +78,7 @@ func (c *Controller) Delete(ctx context.Context, name string) (view.Outcome, err
 				return err
 			}
 			t = l.tenderOf(record)
-			return l.put(ctx, deleting(record))
+			return l.put(ctx, record.Deleting())
 		}); err != nil {
 			return view.Outcome{}, err
 		}

@@ -58,7 +58,7 @@ func (l *leader) adopt(ctx context.Context, state raftstore.State) error {
 			state.Pipelines[name] = record.Ended(raftstore.Pending, "")
 		}
 	}
-	if err := l.store.Import(ctx, state.Pipelines); errors.Is(err, raftstore.ErrNotEmpty) {
+	if err := l.store.Import(ctx, state.Pipelines, nil); errors.Is(err, raftstore.ErrNotEmpty) {
 		return notEmpty()
 	} else if err != nil {
 		return err

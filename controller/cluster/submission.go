@@ -12,6 +12,9 @@ type Submission struct {
 	DiscardState bool `json:"discard_state,omitempty"`
 	// Revision, if set, must be the present one of each pipeline; that of a new pipeline is 0.
 	Revision *uint64 `json:"revision,omitempty"`
+	// Prune deletes the pipelines that Selector matches and that are not submitted. It needs a Selector.
+	Prune    bool   `json:"prune,omitempty"`
+	Selector string `json:"selector,omitempty"`
 }
 
 // Effect is what a submission does to a pipeline.
@@ -24,6 +27,8 @@ const (
 	Unchanged Effect = "unchanged"
 	// Reset starts a failed pipeline again with no state, from the start of its input.
 	Reset Effect = "reset"
+	// Delete is for a pipeline that is pruned.
+	Delete Effect = "delete"
 )
 
 // Change is what a submission would do, or did, to one pipeline.
@@ -31,7 +36,8 @@ type Change struct {
 	Name   string `json:"name"`
 	Effect Effect `json:"effect"`
 	// Revision is the present one: before the change from Plan, and after it from Apply.
-	Revision  uint64                `json:"revision"`
+	Revision uint64 `json:"revision"`
+	// Steps is left out where more than 20 pipelines are submitted, unless state is lost.
 	Steps     []pipeline.StepChange `json:"steps"`
 	StateLost bool                  `json:"state_lost"`
 }

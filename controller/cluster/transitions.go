@@ -63,14 +63,6 @@ func settled(record raftstore.Pipeline) raftstore.Pipeline {
 	return record
 }
 
-// deleting returns a pipeline that is to be purged. Workers drop an attempt that is not live, but Flink has to be told.
-func deleting(record raftstore.Pipeline) raftstore.Pipeline {
-	if record.Wanted, record.Retiring = raftstore.WantDeleted, true; record.OnFlink() {
-		return record
-	}
-	return record.Ended(raftstore.Stopped, "")
-}
-
 // steady reports whether a pipeline runs, and is not about to be suspended.
 func steady(record raftstore.Pipeline) bool {
 	return record.Live() && record.Phase == raftstore.Running && !record.Retiring

@@ -46,8 +46,7 @@ func (l *leader) enlist(ctx context.Context, worker transport.Worker) (refusal s
 }
 
 func (l *leader) commit(ctx context.Context, commitment transport.Commitment) (transport.Verdict, error) {
-	commitment.Checkpoint.Attempt = commitment.Attempt
-	err := l.store.CommitCheckpoint(ctx, commitment.Pipeline, commitment.Checkpoint)
+	err := l.store.CommitCheckpoint(ctx, commitment)
 	if errors.Is(err, raftstore.ErrStale) {
 		return transport.Verdict{Stale: true}, nil
 	}

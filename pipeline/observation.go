@@ -28,6 +28,8 @@ type Observation struct {
 	Restart Restart
 	// Troubles lists what keeps sources and sinks from working at the end.
 	Troubles []Trouble
+	// Group is nil unless the job is a group's.
+	Group *GroupObservation
 }
 
 // Restart is the cost of a change of plan on an engine that has to stop for one.

@@ -8,8 +8,10 @@ import (
 const (
 	leastSegment = 4 << 10
 	mostSegment  = 256 << 10
-	// frameTime is what a worker spends on sending a frame, whatever its size.
-	frameTime = 15 * time.Microsecond
+	// FrameTime is what a worker spends on a write, whatever its size. Frames that queue share one.
+	FrameTime = 15 * time.Microsecond
+	// frameBytes is about what the layers below add to a frame.
+	frameBytes = 200
 )
 
 // Link is how quickly one worker reaches another.
@@ -64,7 +66,12 @@ func (c *Chooser) Choose(method Method, size, ahead int) Choice {
 	if size = size >> coarse << coarse; c.known[size] == nil {
 		c.known[size] = c.predictAll(size)
 	}
-	cost := func(p *prediction) float64 { return p.latency + float64(ahead)*p.occupancy }
+	// The busiest worker works off the queue while earlier messages travel, so mostly the longer of the two counts.
+	cost := func(p *prediction) float64 {
+		const overlap = 0.9
+		queue := float64(ahead) * p.occupancy
+		return p.latency + queue - overlap*min(p.latency, queue)
+	}
 	var best *prediction
 	for i := range c.known[size] {
 		if p := &c.known[size][i]; (method == Auto || method == p.Method) && (best == nil || cost(p) < cost(best)) {
@@ -91,16 +98,17 @@ func (c *Chooser) predictAll(size int) (all []prediction) {
 func (c *Chooser) travel(route *Route, segment, segments int) (last, occupancy float64) {
 	first, pace := make([]float64, len(c.places)), make([]float64, len(c.places))
 	for _, worker := range route.Below(0) {
-		sending := 0.0
+		sending, wire := 0.0, 0.0
 		for _, child := range route.Children[worker] {
 			link := c.links[c.places[worker].Distance(c.places[child])]
-			sending += float64(frameTime) + float64(segment)*link.ByteTime
+			bytesTime := float64(segment+frameBytes) * link.ByteTime
+			sending, wire = sending+float64(FrameTime)+bytesTime, wire+bytesTime
 			first[child] = first[worker] + sending + float64(link.Delay)
 		}
 		for _, child := range route.Children[worker] {
 			pace[child] = max(pace[worker], sending)
 		}
-		last, occupancy = max(last, first[worker]+float64(segments-1)*pace[worker]), max(occupancy, float64(segments)*sending)
+		last, occupancy = max(last, first[worker]+float64(segments-1)*pace[worker]), max(occupancy, float64(segments)*wire)
 	}
 	return last, occupancy
 }

@@ -127,8 +127,13 @@ func (b *builder) split(workers []int, level int) (groups [][]int) {
 
 // vacancy returns the nearest worker under root that can take another child.
 func (b *builder) vacancy(root int) int {
-	below := b.Below(root)
-	return below[slices.IndexFunc(below, func(worker int) bool { return len(b.Children[worker]) < b.fanOut })]
+	reached := []int{root}
+	for i := 0; ; i++ {
+		if len(b.Children[reached[i]]) < b.fanOut {
+			return reached[i]
+		}
+		reached = append(reached, b.Children[reached[i]]...)
+	}
 }
 
 func (b *builder) attach(parent, child int) {

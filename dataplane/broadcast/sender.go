@@ -9,6 +9,12 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
 
+// These bound what waits at each worker.
+const mostPending, mostPendingBytes = 64, 16 << 20
+
+// Window returns how many messages of a size may be pending at once.
+func Window(size int) int { return min(max(mostPendingBytes/max(size, 1), 2), mostPending) }
+
 // Sender is the relay of the first worker. Besides its Relay's methods, which any goroutine may call, it serves one at a time.
 type Sender struct {
 	*Relay
@@ -37,7 +43,7 @@ func NewSender(config Config, method Method, notify func()) *Sender {
 }
 
 // Send starts a message on its way to every worker, this one too, and keeps it. The
-// caller bounds what is pending. Now and then, when nothing is, it first measures the links.
+// caller keeps to the Window. Now and then, when nothing is, it first measures the links.
 func (s *Sender) Send(ctx context.Context, message []byte) (Choice, error) {
 	if len(message) > MaxBytes {
 		return Choice{}, fmt.Errorf("%d bytes are too many to broadcast at once; the limit is %d MiB", len(message), MaxBytes>>20)

@@ -98,7 +98,11 @@ func (c *coordinator) walk(b *barrier) error {
 			if err != nil {
 				return err
 			}
-			last.Emit = stage.due(b)
+			if last.Emit = stage.turn(b); b.cut && last.Emit != nil && stage.keyed.Rewrites {
+				if settled, err = c.emitFirst(&last); err != nil {
+					return err
+				}
+			}
 			if b.cut {
 				last.Save, last.Whole = stage.saving(settled)
 			}
@@ -112,6 +116,7 @@ func (c *coordinator) walk(b *barrier) error {
 		}
 		stage.held, c.read = said.Held, c.read+said.Read
 		c.meter.read.Add(said.Afar)
+		c.hear(stage.source, said.Activity, b.due)
 	}
 	if b.cut {
 		c.round++

@@ -9,8 +9,11 @@ import (
 // consumerAt fuses a step of the task's stage with all that follow it. For a
 // read or a keyed step, whose batches the task makes, it takes the step's output.
 func (t *task) consumerAt(at *pipeline.Step) step.Consumer {
+	if at.Keyed() {
+		return t.consumerAfter(at)
+	}
 	switch operation := at.Operation.(type) {
-	case *pipeline.Read, *pipeline.Aggregate, *pipeline.Join:
+	case *pipeline.Read:
 		return t.consumerAfter(at)
 	case *pipeline.Write:
 		return t.tapped(at, newWriter(t, at, operation).consume)

@@ -32,6 +32,9 @@ func (t *task) decode(m *mail) {
 	if m.Turn != 0 && !t.stamp(&batch, &m.label) {
 		return
 	}
+	if t.part.listens {
+		t.activity.Note(&batch, t.arena)
+	}
 	t.pay(batch.Rows)
 	t.chain(&batch)
 }

@@ -95,7 +95,8 @@ func (k *keyedState) handOver(state iter.Seq[*record.Batch]) {
 type emission struct {
 	From, To int64
 	// Due is when the rows fell due. It is zero after a restore, when they have been written before.
-	Due time.Time
+	Due   time.Time
+	Heard step.Heard
 }
 
 func (k *keyedState) emit(move *emission) {
@@ -106,7 +107,13 @@ func (k *keyedState) emit(move *emission) {
 			k.held.Touch()
 		}
 	}
-	turn := step.Turn{From: move.From, To: move.To, Task: t}
+	turn := step.Turn{From: move.From, To: move.To, Task: t, Heard: move.Heard}
+	if k.holding.Tasks[0] != t.id {
+		turn.Heard.News = nil
+	}
+	if k.journal != nil {
+		turn.Journal = func(partials *record.Batch) { k.journal.Add(partials, t.arena) }
+	}
 	if !move.Due.IsZero() {
 		turn.Write = func(rows *record.Batch) {
 			rows.Arrival = move.Due

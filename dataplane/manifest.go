@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -46,6 +47,7 @@ type aggregateState struct {
 	// ClosedUntil is the step's frontier, such as the end of the last window that was written.
 	ClosedUntil int64           `json:"closed_until"`
 	Ledger      statemgr.Ledger `json:"ledger"`
+	Pulse       step.Pulse      `json:"pulse,omitzero"`
 }
 
 // segments returns the blobs of state that the manifest needs, by name.

@@ -65,11 +65,11 @@ type taskMeter struct {
 	measured pipeline.TaskObservation
 }
 
-func (m *taskMeter) count(handled *label, busy, blocked time.Duration) {
+func (m *taskMeter) count(handled *label, works bool, busy, blocked time.Duration) {
 	m.lock.Lock()
 	defer m.lock.Unlock()
 	m.measured.Blocked += blocked
-	if handled.Records == 0 {
+	if !works {
 		m.measured.Upkeep += busy
 		return
 	}

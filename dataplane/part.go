@@ -20,7 +20,9 @@ type part struct {
 	// store is nil for a job that takes no checkpoints.
 	store blob.Store
 
-	needs      step.Analysis
+	needs step.Analysis
+	// listens is set if a step has to know when the sources have had records.
+	listens    bool
 	references []*reference
 	// stages holds those of the spec, then one for each sink, then one for the rejects.
 	stages  []*stage

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
@@ -30,11 +31,14 @@ type receipt struct {
 	Overflowed       bool
 	// Read counts the records decoded in the round that a cut ends, and Afar those of them on other workers than the lead.
 	Read, Afar int64
+	// Activity is when the records were that a read has decoded since the last barrier, if a step listens for that.
+	Activity step.Activity
 }
 
 func (r *receipt) add(other receipt) {
 	r.Held, r.Journalled, r.Read = r.Held+other.Held, r.Journalled+other.Journalled, r.Read+other.Read
 	r.Overflowed, r.Afar = r.Overflowed || other.Overflowed, r.Afar+other.Afar
+	r.Activity = append(r.Activity, other.Activity...)
 }
 
 // localPhase is a phase at work on one worker.
@@ -86,13 +90,14 @@ func (l *localPhase) run(t *task) {
 	)
 	if l.Settle {
 		t.keyed.settle(l.holding, l.Move)
+	} else {
+		said.Read, blocks = l.conclude(t)
+		said.Activity, t.activity = t.activity, nil
+	}
+	if t.keyed != nil {
 		if t.keyed.journal != nil {
 			said.Journalled, said.Overflowed = t.keyed.journal.Size()
 		}
-	} else {
-		said.Read, blocks = l.conclude(t)
-	}
-	if t.keyed != nil {
 		said.Held = t.keyed.held.Len()
 		t.meter.holds(said.Held)
 	}

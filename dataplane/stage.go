@@ -63,7 +63,7 @@ func (p *part) addStage(declared *pipeline.Stage) *stage {
 		s.pace.init(chunkBounds(p.host != nil))
 	}
 	if s.keyed = step.NewKeyed(s.head()); s.keyed != nil {
-		s.keys = newKeySample(s.keyed.Keys)
+		s.keys, p.listens = newKeySample(s.keyed.Keys), p.listens || s.keyed.Listens
 	}
 	for _, from := range declared.From {
 		s.lag = max(s.lag, p.stageOf[from].outputLag())

@@ -28,6 +28,8 @@ type task struct {
 	// round is how many checkpoints the task has passed, and read the records it has decoded since the last.
 	round uint64
 	read  int64
+	// activity is when those of its records were that no barrier has been told of.
+	activity step.Activity
 	// blocked is the time that the mail at hand has waited for other tasks, and waited that which is part of its own work.
 	blocked, waited time.Duration
 	// owed is emulated service time not yet spent. Oversleeping makes it negative.
@@ -118,7 +120,9 @@ func (t *task) handle(m *mail) {
 	if m.Records > 0 {
 		t.stage.pace.learn(int(m.Units), elapsed)
 	}
-	t.meter.count(&m.label, elapsed-t.blocked, t.blocked)
+	// An ordered step does the work of its records in its turns.
+	works := m.Records > 0 || m.phase != nil && m.phase.Emit != nil && t.stage.keyed.Rewrites
+	t.meter.count(&m.label, works, elapsed-t.blocked, t.blocked)
 }
 
 // pay waits out the emulated cost of so many records.

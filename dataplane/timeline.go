@@ -47,7 +47,9 @@ func (t *timeline) admit(chunk *connector.Chunk, decodable bool) (turn uint64) {
 		if closed := t.clock.watermark(); arrival.UnixNano() < closed {
 			chunk.Arrival = time.Unix(0, closed)
 		}
-		t.note(func() { t.started, t.partition(0).Newest = true, arrival.UnixNano() })
+		// The watermark passes the chunk at once, so that its records need not wait for the next.
+		passed := chunk.Arrival.UnixNano() + 1
+		t.note(func() { t.started, t.partition(0).Newest = true, passed })
 	case chunk.News == connector.Found:
 		t.note(func() { t.partition(id).wake(name) })
 	case chunk.News == connector.Idle:

@@ -135,9 +135,9 @@ func (s *Step) tuning() tuning {
 
 func whyLost(was, step *Step) string {
 	var changed []string
-	old := was.traits()
-	for i, t := range step.traits() {
-		if t != old[i] {
+	old, now := was.traits(), step.traits()
+	for _, t := range slices.Concat(now, old) {
+		if slices.Contains(old, t) != slices.Contains(now, t) && !slices.Contains(changed, t.name) {
 			changed = append(changed, t.name)
 		}
 	}

@@ -64,6 +64,10 @@ func (j *Join) traits(step *Step) []trait {
 	}
 }
 
+func (*Join) settings(step *Step) []string { return step.Output.Names() }
+
+func (*Join) splitting() splitting { return splitsInVain }
+
 // linkRight makes the step that a join names in "with" its last input.
 func (p *parser) linkRight(d *draft, drafts []*draft, named map[string]*draft) {
 	p.keys(d.body, vocabulary{kind: "key", known: []string{"with", "on", "within", "kind"}})

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/expression"
@@ -9,20 +11,70 @@ import (
 
 const defaultEmit = time.Second
 
+// Aggregate groups records. Its Output is the fields of By, then window_start
+// and window_end if its Window is timed, then one field for each of Compute.
+type Aggregate struct {
+	// By holds positions in the Input, none of them a list.
+	By      []int
+	Window  Window
+	Compute []expression.Aggregate
+	// Emit is how often the rows that changed are written, on endless input with no window.
+	Emit time.Duration
+}
+
+// Kind implements Operation.
+func (*Aggregate) Kind() string { return "aggregate" }
+
+func (a *Aggregate) traits(step *Step) []trait {
+	var functions []string
+	for _, call := range a.Compute {
+		functions = append(functions, call.String())
+	}
+	return []trait{
+		{"keys", spellFields(step.Output[:len(a.By)])},
+		{"window", a.Window.spelling()},
+		{"functions", fmt.Sprintf("%q", functions)},
+	}
+}
+
+func (a *Aggregate) settings(step *Step) []string {
+	return append([]string{a.Emit.String()}, step.Output.Names()...)
+}
+
+func (a *Aggregate) splitting() splitting {
+	if a.Window.Count > 0 {
+		return splitsInVain
+	}
+	return splits
+}
+
+// keyFields returns the positions in the Input of the fields that a keyed step names in "by".
+func (p *parser) keyFields(d *draft) (columns []int) {
+	for _, name := range p.list(d.body.get("by")) {
+		column := p.field(name, d.Input)
+		switch {
+		case column < 0:
+			return nil
+		case slices.Contains(columns, column):
+			p.fail(name, `"by" names the field %q twice`, name.text)
+		case d.Input[column].Type == record.List:
+			p.fail(name, "cannot group by %q, which is a list; flatmap it first", name.text)
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
 func (p *parser) aggregate(d *draft) *Aggregate {
 	p.keys(d.body, vocabulary{kind: "key", known: []string{"by", "window", "compute", "emit"}})
-	by, window, compute, emit := d.body.get("by"), d.body.get("window"), d.body.get("compute"), d.body.get("emit")
+	window, compute, emit := d.body.get("window"), d.body.get("compute"), d.body.get("emit")
 	if d.updating != nil {
 		p.fail(d.node, "%q has endless input and no window, so it writes a key again whenever it changes, "+
 			"and this aggregate would count the key each time; give %[1]q a window", d.updating.Name)
 	}
 
-	operation := &Aggregate{By: p.carry(d, by)}
-	for i, column := range operation.By {
-		if field := d.Input[column]; field.Type == record.List {
-			p.fail(p.list(by)[i], "cannot group by %q, which is a list; flatmap it first", field.Name)
-		}
-	}
+	operation := &Aggregate{By: p.keyFields(d)}
+	d.Output = pick(d.Input, operation.By)
 	if window != nil {
 		operation.Window = p.window(d, window)
 		if emit != nil {
@@ -49,4 +101,12 @@ func (p *parser) aggregate(d *draft) *Aggregate {
 		operation.Compute = append(operation.Compute, call)
 	}
 	return operation
+}
+
+// pick returns the fields at some positions.
+func pick(fields record.Schema, columns []int) (picked record.Schema) {
+	for _, column := range columns {
+		picked = append(picked, fields[column])
+	}
+	return picked
 }

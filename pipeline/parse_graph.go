@@ -13,6 +13,7 @@ type draft struct {
 	*Step
 	// node is the whole step, and body is the value under the key that names its kind.
 	node, body *node
+	kind       stepKind
 	from       []*draft
 	// right is the last of from, in a join.
 	right *draft
@@ -56,33 +57,31 @@ func (p *parser) graph(list *node) ([]*Step, []*Stage) {
 }
 
 func (p *parser) draft(item *node) *draft {
-	kinds := vocabulary{
-		kind:    "step",
-		known:   []string{"read", "filter", "map", "select", "flatmap", "aggregate", "join", "lookup", "write"},
-		planned: []string{"process", "gather"},
+	kinds := stepKinds()
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, kind.name)
 	}
-	keys := slices.Concat(kinds.known, []string{"name", "from", "parallelism", "partitioning", "cost", "floors"})
+	keys := slices.Concat(names, []string{"name", "from", "parallelism", "partitioning", "cost", "floors"})
 	d := &draft{Step: &Step{}, node: item}
 	if item.shape != mapping {
 		p.fail(item, `a step must be a mapping, such as "filter: score > 10", not %s`, item.shape)
 	}
 	for _, e := range item.entries {
-		if slices.Contains(kinds.planned, e.key.text) {
-			p.word(e.key, kinds)
-		}
 		if d.body != nil && d.body.shape == nothing && !slices.Contains(keys, e.key.text) {
 			p.fail(e.key, "%q has nothing under it; if %q belongs to it, indent it further", d.body.key, e.key.text)
 		}
-		if !slices.Contains(kinds.known, p.word(e.key, vocabulary{kind: "step or key", known: keys})) {
+		kind := slices.Index(names, p.word(e.key, vocabulary{kind: "step or key", known: keys}))
+		if kind < 0 {
 			continue
 		}
 		if d.body != nil {
 			p.fail(e.key, `this step is already %q; start another with "- %s:"`, d.body.key, e.key.text)
 		}
-		d.body = e.value
+		d.body, d.kind = e.value, kinds[kind]
 	}
 	if d.body == nil {
-		p.fail(item, "this step does nothing; give it one of %s", suggest.List(kinds.known))
+		p.fail(item, "this step does nothing; give it one of %s", suggest.List(names))
 	}
 	return d
 }

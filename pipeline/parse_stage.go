@@ -5,13 +5,12 @@ import "slices"
 // place puts a checked step in a stage, and reports whether it starts one.
 func (p *parser) place(d *draft) bool {
 	parallelism, partitioning, cost := d.node.get("parallelism"), d.node.get("partitioning"), d.node.get("cost")
-	aggregate, _ := d.Operation.(*Aggregate)
-	keyed := aggregate != nil || d.right != nil
-	if partitioning != nil && !keyed {
-		p.fail(partitioning, `only an aggregate or a join has keys, so a %s step has no "partitioning"`, d.Operation.Kind())
+	operation, isKeyed := d.Operation.(keyed)
+	if partitioning != nil && !isKeyed {
+		p.fail(partitioning, `this %s step has no keys, so it has no "partitioning"`, d.Operation.Kind())
 	}
 	d.Cost = p.duration(cost)
-	if len(d.From) == 1 && !keyed && parallelism == nil && cost == nil {
+	if len(d.From) == 1 && !isKeyed && parallelism == nil && cost == nil {
 		d.Stage = d.From[0].Stage
 		d.Stage.Steps = append(d.Stage.Steps, d.Step)
 		return false
@@ -23,20 +22,31 @@ func (p *parser) place(d *draft) bool {
 			d.Stage.From = append(d.Stage.From, source.Stage)
 		}
 	}
-	if keyed {
-		d.Stage.Partitioning = p.partitioning(partitioning, aggregate)
+	if isKeyed {
+		d.Stage.Partitioning = p.partitioning(partitioning, operation.splitting())
 	}
 	return true
 }
 
-// partitioning is for a keyed step, which is a join if aggregate is nil.
-func (p *parser) partitioning(n *node, aggregate *Aggregate) Partitioning {
+// splitting is what becomes of a keyed step when TSA deals the records of one key to several tasks.
+type splitting uint8
+
+const (
+	splits splitting = iota
+	// splitsInVain is for records that a helper could only pass on.
+	splitsInVain
+	neverSplits
+)
+
+func (p *parser) partitioning(n *node, split splitting) Partitioning {
 	asked := Auto
 	if n != nil {
 		asked = Partitioning(p.word(n, vocabulary{kind: "partitioning", known: []string{string(Auto), string(Hash), string(TSA)}}))
 	}
-	// A helper could do nothing with these records but pass them on.
-	if asked == Auto && (aggregate == nil || aggregate.Window.Count > 0) {
+	if asked == TSA && split == neverSplits {
+		p.fail(n, `this step takes each key's records in order, so tsa cannot split a key; remove "partitioning"`)
+	}
+	if asked == Auto && split != splits {
 		return Hash
 	}
 	return asked

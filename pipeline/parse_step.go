@@ -24,26 +24,8 @@ func (p *parser) check(d *draft) {
 		d.shuffled = cmp.Or(d.shuffled, source.shuffled)
 		d.timeless, d.updating = cmp.Or(d.timeless, source.timeless), cmp.Or(d.updating, source.updating)
 	}
-	switch d.body.key {
-	case "read":
-		d.Operation = p.read(d)
-	case "filter":
-		d.Operation = p.filter(d)
-	case "map":
-		d.Operation = p.mapping(d)
-	case "select":
-		d.Operation = p.selection(d)
-	case "flatmap":
-		d.Operation = p.flatmap(d)
-	case "aggregate":
-		d.Operation = p.aggregate(d)
+	if d.Operation = d.kind.parse(p, d); d.Keyed() {
 		d.shuffled = d.Step
-	case "lookup":
-		d.Operation = p.lookup(d)
-	case "join":
-		d.Operation, d.shuffled = p.join(d), d.Step
-	default:
-		d.Operation = p.write(d)
 	}
 	if len(d.Output) > maxFields {
 		p.fail(d.body, "a record has at most %d fields", maxFields)

@@ -19,25 +19,11 @@ func (s *Step) StateKey() string { return s.stateKey }
 type trait struct{ name, value string }
 
 func (s *Step) traits() []trait {
-	endless := trait{"input's being endless", strconv.FormatBool(s.Endless)}
 	switch operation := s.Operation.(type) {
-	case *Read:
+	case interface{ traits() []trait }:
 		return operation.traits()
-	case *Write:
-		return operation.traits()
-	case *Aggregate:
-		var functions []string
-		for _, call := range operation.Compute {
-			functions = append(functions, call.String())
-		}
-		return []trait{
-			{"keys", spellFields(s.Output[:len(operation.By)])},
-			{"window", operation.Window.spelling()},
-			{"functions", fmt.Sprintf("%q", functions)},
-			endless,
-		}
-	case *Join:
-		return append(operation.traits(s), endless)
+	case keyed:
+		return append(operation.traits(s), trait{"input's being endless", strconv.FormatBool(s.Endless)})
 	default:
 		return nil
 	}
@@ -127,27 +113,19 @@ func (s *Step) settings() string {
 	for _, t := range s.traits() {
 		parts = append(parts, t.value)
 	}
-	assigns := func(a Assignment) { parts = append(parts, s.Output[a.Column].Name, a.Value.String()) }
 	switch operation := s.Operation.(type) {
-	case *Read:
-		parts = append(parts, fmt.Sprint(operation.Format, operation.Time, operation.Lateness, operation.Replay, operation.Generator))
-		for _, field := range operation.Fields {
-			parts = append(parts, fmt.Sprintf("%q %s %q %q %s", field.Name, field.Type, field.Path, field.Layout, field.Zone))
-		}
-	case *Filter:
-		parts = append(parts, operation.Condition.String())
-	case *Map:
-		for _, assignment := range operation.Assignments {
-			assigns(assignment)
-		}
-	case *Flatmap:
-		assigns(operation.Assignment)
 	case *Lookup:
 		parts = append(parts, operation.settings()...)
-	case *Select, *Join:
-		parts = append(parts, s.Output.Names()...)
-	case *Aggregate:
-		parts = append(append(parts, operation.Emit.String()), s.Output.Names()...)
+	case configured:
+		parts = append(parts, operation.settings(s)...)
 	}
 	return digest(parts...)
+}
+
+func (r *Read) settings(*Step) []string {
+	parts := []string{fmt.Sprint(r.Format, r.Time, r.Lateness, r.Replay, r.Generator)}
+	for _, field := range r.Fields {
+		parts = append(parts, fmt.Sprintf("%q %s %q %q %s", field.Name, field.Type, field.Path, field.Layout, field.Zone))
+	}
+	return parts
 }

@@ -1,7 +1,10 @@
 package step
 
 import (
+	"slices"
+
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
 )
@@ -14,8 +17,22 @@ type aggregation struct {
 	form *statemgr.Form
 }
 
-func newAggregate(step *pipeline.Step, aggregate *pipeline.Aggregate) *Keyed {
-	a := &aggregation{Aggregate: aggregate, step: step}
+func (a *aggregation) needs(step *pipeline.Step, output Needs, _ bool) []Needs {
+	input := output.passedOn(step)
+	timed := a.Window.Timed()
+	ordered := slices.ContainsFunc(a.Compute, func(call expression.Aggregate) bool { return call.Function.Ordered() })
+	input.Times, input.Positions, input.Lines = timed || ordered, a.Window.Count > 0 || ordered, timed
+	input.use(a.By)
+	for _, call := range a.Compute {
+		if call.Argument != nil {
+			input.evaluate(call.Argument)
+		}
+	}
+	return []Needs{input}
+}
+
+func (a *aggregation) keyed(step *pipeline.Step) *Keyed {
+	a.step = step
 	keyed := &Keyed{Keys: step.Output[:len(a.By)]}
 	layout := statemgr.Layout{Routed: len(a.By), Coarse: !step.Endless}
 	for _, field := range keyed.Keys {

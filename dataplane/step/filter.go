@@ -11,6 +11,18 @@ type filter struct {
 	*pipeline.Filter
 }
 
+func (f *filter) fuse(base operator) Consumer {
+	f.operator = base
+	return f.consume
+}
+
+func (f *filter) needs(step *pipeline.Step, output Needs, _ bool) []Needs {
+	input := output.passedOn(step)
+	copy(input.Columns, output.Columns)
+	input.evaluate(f.Condition)
+	return []Needs{input}
+}
+
 func (f *filter) consume(input *record.Batch) {
 	arena := f.task.Arena()
 	condition, failures := f.Condition.Eval(input, arena)
@@ -25,7 +37,7 @@ func (f *filter) consume(input *record.Batch) {
 		}
 		f.task.Reject(f.step, f.step.Input, input, failures)
 	}
-	f.output = f.needs.Keep(input, arena)
+	f.output = f.wanted.Keep(input, arena)
 	if rows := simd.TrueRows(keep, arena); len(rows) < input.Rows {
 		f.task.Filtered(input.Rows - len(rows) - len(failures))
 		f.output = f.output.Take(rows, arena)

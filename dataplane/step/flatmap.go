@@ -19,6 +19,18 @@ type flatmap struct {
 	*pipeline.Flatmap
 }
 
+func (f *flatmap) fuse(base operator) Consumer {
+	f.operator = base
+	return f.consume
+}
+
+func (f *flatmap) needs(step *pipeline.Step, output Needs, _ bool) []Needs {
+	input := output.passedOn(step)
+	input.assign(output, f.Assignment)
+	input.evaluate(f.Value)
+	return []Needs{input}
+}
+
 func (f *flatmap) consume(input *record.Batch) {
 	arena := f.task.Arena()
 	lists, failures := f.Value.Eval(input, arena)
@@ -38,7 +50,7 @@ func (f *flatmap) consume(input *record.Batch) {
 	}
 	items := record.Column{Type: record.String, Text: lists.Text, Spans: concatenate(lengths, lists.Items, arena)}
 
-	repeated := f.needs.Keep(input, arena)
+	repeated := f.wanted.Keep(input, arena)
 	repeated.Columns[f.Column] = record.Column{}
 	var parents []uint32
 	if repeated.Times != nil || repeated.Records != nil || repeated.Lines != nil ||

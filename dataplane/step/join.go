@@ -24,14 +24,36 @@ type joining struct {
 	keys, fields [2][]int
 }
 
-func newJoin(step *pipeline.Step, join *pipeline.Join) *Keyed {
-	j := &joining{Join: join, step: step, keys: [2][]int{join.On, join.RightOn}}
+// needs returns, for each side, its keys, and the fields that are used later or that an edit may use.
+func (j *joining) needs(step *pipeline.Step, output Needs, saved bool) []Needs {
+	// A row that a later step rejects is listed with all its fields.
+	all, changes := saved || output.Lines, j.Rows == pipeline.AsOf
+	sides := []Needs{
+		left:  {Columns: make([]bool, len(step.Input)), Times: true, Positions: output.Positions, Lines: true},
+		right: {Columns: make([]bool, len(j.Right)), Times: true, Positions: changes, Lines: true},
+	}
+	for column := range step.Input {
+		sides[left].Columns[column] = all || output.Columns[column] || slices.Contains(j.On, column)
+	}
+	added := output.Columns[len(step.Input):]
+	for column := range j.Right {
+		if slices.Contains(j.RightOn, column) {
+			sides[right].Columns[column] = true
+			continue
+		}
+		sides[right].Columns[column], added = all || changes || added[0], added[1:]
+	}
+	return sides
+}
+
+func (j *joining) keyed(step *pipeline.Step) *Keyed {
+	j.step, j.keys = step, [2][]int{j.On, j.RightOn}
 	keyed := &Keyed{Operator: asOf{j}, Schedule: byWatermark(step, Schedule{})}
-	if join.Rows != pipeline.AsOf {
-		keyed.Operator, keyed.Schedule = interval{j}, byWatermark(step, Schedule{Eager: true, Lag: join.Within})
+	if j.Rows != pipeline.AsOf {
+		keyed.Operator, keyed.Schedule = interval{j}, byWatermark(step, Schedule{Eager: true, Lag: j.Within})
 	}
 	var keys []record.Type
-	for _, column := range join.On {
+	for _, column := range j.On {
 		keys, keyed.Keys = append(keys, step.Input[column].Type), append(keyed.Keys, step.Input[column])
 	}
 	values := make([][]record.Type, len(j.keys))

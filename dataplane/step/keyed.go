@@ -34,6 +34,10 @@ type Turn struct {
 	Task     Context
 	// Write is nil after a restore, when the rows up to the frontier have been written before and are only to be forgotten.
 	Write Consumer
+	// Journal takes the partials that the turn has added to the store, if the step Rewrites. It is nil without checkpoints.
+	Journal Consumer
+	// Heard is what the sources have shown of their activity, if the step Listens.
+	Heard Heard
 }
 
 // Trigger is what gives a keyed step a turn before its input ends.
@@ -57,18 +61,20 @@ type Schedule struct {
 	Eager bool
 	// Lag is how far behind the watermark the event time of a row that is yet to be written can be.
 	Lag time.Duration
+	// Rewrites is set if a turn adds partials of its own, which a checkpoint after the turn has to save.
+	Rewrites bool
+	// Listens is set if the step has to know when its sources have had records, whatever became of those. See Pulse.
+	Listens bool
+	// Patience is how long the sources of a step that listens may be silent before they are down, or 0 if that is of no matter.
+	Patience time.Duration
 }
 
 // NewKeyed prepares a step, and returns nil if it is not keyed.
 func NewKeyed(step *pipeline.Step) *Keyed {
-	switch operation := step.Operation.(type) {
-	case *pipeline.Aggregate:
-		return newAggregate(step, operation)
-	case *pipeline.Join:
-		return newJoin(step, operation)
-	default:
-		return nil
+	if kind, ok := kindOf(step).(keyedKind); ok {
+		return kind.keyed(step)
 	}
+	return nil
 }
 
 // byWatermark is the schedule of a step that goes by event time. Input that ends has no watermark.

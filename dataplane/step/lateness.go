@@ -71,3 +71,17 @@ func Shift(instant int64, by time.Duration) int64 {
 		return shifted
 	}
 }
+
+// notLate returns the event times of a batch, with those that are late moved up to the watermark that they met.
+func notLate(input *record.Batch, arena *record.Arena) []int64 {
+	if input.Watermarks == nil {
+		return input.Times
+	}
+	times := arena.Ints(input.Rows)
+	for row, instant := range input.Times {
+		if times[row] = instant; instant != record.NoTime {
+			times[row] = max(instant, input.Watermarks[row])
+		}
+	}
+	return times
+}

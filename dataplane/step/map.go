@@ -10,12 +10,23 @@ type mapper struct {
 	*pipeline.Map
 }
 
+func (m *mapper) fuse(base operator) Consumer {
+	m.operator = base
+	return m.consume
+}
+
+func (m *mapper) needs(step *pipeline.Step, output Needs, _ bool) []Needs {
+	input := output.passedOn(step)
+	input.assign(output, m.Assignments...)
+	return []Needs{input}
+}
+
 func (m *mapper) consume(input *record.Batch) {
 	arena := m.task.Arena()
-	m.output = m.needs.Keep(input, arena)
+	m.output = m.wanted.Keep(input, arena)
 	var failures []record.Failure
 	for _, assignment := range m.Assignments {
-		if m.needs.computes(assignment) {
+		if m.wanted.computes(assignment) {
 			column, failed := assignment.Value.Eval(input, arena)
 			m.output.Columns[assignment.Column], failures = column, append(failures, failed...)
 		}
@@ -27,6 +38,19 @@ func (m *mapper) consume(input *record.Batch) {
 type selector struct {
 	operator
 	*pipeline.Select
+}
+
+func (s *selector) fuse(base operator) Consumer {
+	s.operator = base
+	return s.consume
+}
+
+func (s *selector) needs(step *pipeline.Step, output Needs, _ bool) []Needs {
+	input := output.passedOn(step)
+	for position, column := range s.Columns {
+		input.Columns[column] = input.Columns[column] || output.Columns[position]
+	}
+	return []Needs{input}
 }
 
 func (s *selector) consume(input *record.Batch) {

@@ -34,10 +34,7 @@ func Analyse(spec *pipeline.Spec, saved bool) Analysis {
 				}
 			}
 		}
-		analysis.Output[step], analysis.Input[step] = output, []Needs{inputNeeds(step, output)}
-		if join, ok := step.Operation.(*pipeline.Join); ok {
-			analysis.Input[step] = joinNeeds(step, join, output, saved)
-		}
+		analysis.Output[step], analysis.Input[step] = output, kindOf(step).needs(step, output, saved)
 	}
 	return analysis
 }
@@ -62,75 +59,20 @@ func (n *Needs) include(fields record.Schema, wanted Needs, readers record.Schem
 	}
 }
 
-// joinNeeds returns what a join needs of each side: its keys, and the fields that are used later or that an edit may use.
-func joinNeeds(step *pipeline.Step, join *pipeline.Join, output Needs, saved bool) []Needs {
-	// A row that a later step rejects is listed with all its fields.
-	all, changes := saved || output.Lines, join.Rows == pipeline.AsOf
-	sides := []Needs{
-		left:  {Columns: make([]bool, len(step.Input)), Times: true, Positions: output.Positions, Lines: true},
-		right: {Columns: make([]bool, len(join.Right)), Times: true, Positions: changes, Lines: true},
-	}
-	for column := range step.Input {
-		sides[left].Columns[column] = all || output.Columns[column] || slices.Contains(join.On, column)
-	}
-	added := output.Columns[len(step.Input):]
-	for column := range join.Right {
-		if slices.Contains(join.RightOn, column) {
-			sides[right].Columns[column] = true
-			continue
-		}
-		sides[right].Columns[column], added = all || changes || added[0], added[1:]
-	}
-	return sides
+// passedOn returns what a step needs of its input if it hands its rows on, before it asks for any field.
+func (n *Needs) passedOn(step *pipeline.Step) Needs {
+	return Needs{Columns: make([]bool, len(step.Input)), Times: n.Times, Positions: n.Positions, Lines: n.Lines}
 }
 
-func inputNeeds(step *pipeline.Step, output Needs) Needs {
-	input := Needs{Columns: make([]bool, len(step.Input)), Times: output.Times, Positions: output.Positions, Lines: output.Lines}
-	switch operation := step.Operation.(type) {
-	case *pipeline.Filter:
-		copy(input.Columns, output.Columns)
-		input.evaluate(operation.Condition)
-	case *pipeline.Map:
-		input.assign(output, operation.Assignments...)
-	case *pipeline.Flatmap:
-		input.assign(output, operation.Assignment)
-		input.evaluate(operation.Value)
-	case *pipeline.Lookup:
-		copy(input.Columns, output.Columns)
-		for _, column := range operation.On {
-			input.Columns[column] = true
-		}
-	case *pipeline.Select:
-		for position, column := range operation.Columns {
-			input.Columns[column] = input.Columns[column] || output.Columns[position]
-		}
-	case *pipeline.Aggregate:
-		timed := operation.Window.Timed()
-		ordered := slices.ContainsFunc(operation.Compute, func(call expression.Aggregate) bool { return call.Function.Ordered() })
-		input.Times, input.Positions, input.Lines = timed || ordered, operation.Window.Count > 0 || ordered, timed
-		for _, column := range operation.By {
-			input.Columns[column] = true
-		}
-		for _, aggregate := range operation.Compute {
-			if aggregate.Argument != nil {
-				input.evaluate(aggregate.Argument)
-			}
-		}
-	case *pipeline.Write:
-		// A row that is to be a message may be rejected, and has its id from its place.
-		input.Lines = operation.Broker() != nil || operation.Webhook != nil
-		for column := range input.Columns {
-			input.Columns[column] = true
-		}
+func (n *Needs) use(columns []int) {
+	for _, column := range columns {
+		n.Columns[column] = true
 	}
-	return input
 }
 
 func (n *Needs) evaluate(value *expression.Expression) {
 	n.Lines = n.Lines || value.CanFail()
-	for _, column := range value.Fields() {
-		n.Columns[column] = true
-	}
+	n.use(value.Fields())
 }
 
 // assign adds what it takes to give output, where assignments replace or add columns.

@@ -26,27 +26,15 @@ type Consumer func(*record.Batch)
 // Fuse returns a consumer that applies a stateless step and hands the result to
 // next. needs is what later steps use of the step's output.
 func Fuse(step *pipeline.Step, needs Needs, task Context, next Consumer) Consumer {
-	base := operator{step: step, needs: needs, task: task, next: next}
-	switch operation := step.Operation.(type) {
-	case *pipeline.Filter:
-		return (&filter{base, operation}).consume
-	case *pipeline.Map:
-		return (&mapper{base, operation}).consume
-	case *pipeline.Select:
-		return (&selector{base, operation}).consume
-	case *pipeline.Flatmap:
-		return (&flatmap{base, operation}).consume
-	default:
-		panic("step: " + operation.Kind() + " is not stateless")
-	}
+	return kindOf(step).(statelessKind).fuse(operator{step: step, wanted: needs, task: task, next: next})
 }
 
 // operator is what the stateless steps have in common.
 type operator struct {
-	step  *pipeline.Step
-	needs Needs
-	task  Context
-	next  Consumer
+	step   *pipeline.Step
+	wanted Needs
+	task   Context
+	next   Consumer
 	// output is a field so that handing it on allocates nothing.
 	output record.Batch
 }

@@ -84,10 +84,13 @@ func (c *compiler) step(step *pipeline.Step) relation {
 		return c.lookup(step, operation, input)
 	case *pipeline.Join:
 		return c.join(step, operation, input)
+	case *pipeline.Write:
+		c.write(step, operation, input)
 	default:
-		c.write(step, operation.(*pipeline.Write), input)
-		return relation{}
+		c.refuse(fmt.Sprintf(`Flink SQL has nothing that does what the step %q does; remove "flink" to run it on the built-in engine`,
+			operation.Kind()))
 	}
+	return relation{}
 }
 
 func (c *compiler) add(statement string) {

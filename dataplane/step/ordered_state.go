@@ -1,0 +1,110 @@
+package step
+
+import (
+	"encoding/binary"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/statemgr"
+)
+
+// standingState is what an ordered step has for a key. It is stored as its version, its expiry if the step has a TTL, and its bytes.
+type standingState struct {
+	// bytes is empty once the key is forgotten, which only a journal has to be told.
+	bytes []byte
+	// version is the frontier of the turn that wrote it. A restore brings back earlier ones too.
+	version int64
+	// expiry is when the TTL runs out, and at what the frontier has to pass for that or a timer to be due.
+	expiry, at int64
+}
+
+// placeOf returns the at of a state.
+func (o *ordered) placeOf(wake, expiry int64) int64 {
+	if o.TTL > 0 {
+		wake = min(wake, expiry)
+	}
+	if o.ByInput || wake == Never {
+		return statemgr.End
+	}
+	return Shift(wake, -1)
+}
+
+// latest returns a key's state, and drops those that it has replaced.
+func (r *round) latest(key uint32) standingState {
+	state, entries := standingState{version: record.NoTime}, r.series.Entries(key, standing)
+	var chosen statemgr.Entry
+	for _, entry := range entries {
+		stored := reader(r.series.Bytes(standing, 0, entry.Slot))
+		if version := stored.word(); version > state.version {
+			if state.version, state.at, chosen = version, entry.At, entry; r.TTL > 0 {
+				state.expiry = stored.word()
+			}
+			state.bytes = stored
+		}
+	}
+	replaced := len(entries)
+	if len(state.bytes) > 0 {
+		replaced--
+		entries[replaced] = chosen
+	}
+	r.series.Drop(key, standing, replaced)
+	return state
+}
+
+// changes gathers the states that a turn has written.
+type changes struct {
+	keys   []uint32
+	places []int64
+	spans  []record.Span
+	text   []byte
+	// living lists those that are not empty.
+	living []uint32
+}
+
+func (c *changes) add(r *round, key uint32, state *standingState) {
+	start, place := len(c.text), record.NoTime
+	if c.text = appendWord(c.text, state.version); r.TTL > 0 {
+		c.text = appendWord(c.text, state.expiry)
+	}
+	if len(state.bytes) > 0 {
+		c.text, c.living, place = append(c.text, state.bytes...), append(c.living, uint32(len(c.keys))), state.at
+	}
+	c.keys, c.places = append(c.keys, key), append(c.places, place)
+	c.spans = append(c.spans, record.Span{Start: uint32(start), End: uint32(len(c.text))})
+}
+
+// store puts the states in the series and the journal.
+func (c *changes) store(r *round) {
+	if len(c.keys) == 0 {
+		return
+	}
+	arena := r.turn.Task.Arena()
+	states := arena.Columns(1)
+	states[0] = record.Column{Type: record.String, Spans: c.spans, Text: append(arena.Text(len(c.text))[:0], c.text...)}
+	keys := r.keysAt(r.series.Keys(c.keys, arena), c.places, arena)
+	partials := record.Batch{Rows: len(c.keys), Columns: r.form.LiftRecords(standing, keys, states, arena)}
+	if r.turn.Journal != nil {
+		r.turn.Journal(&partials)
+	}
+	if len(c.living) > 0 {
+		partials = partials.Take(c.living, arena)
+		r.series.Merge(&partials, arena)
+	}
+	*c = changes{c.keys[:0], c.places[:0], c.spans[:0], c.text[:0], c.living[:0]}
+}
+
+// reader takes values off the front of stored bytes.
+type reader []byte
+
+func appendWord(stored []byte, value int64) []byte {
+	return binary.LittleEndian.AppendUint64(stored, uint64(value))
+}
+
+func (r *reader) word() int64 {
+	return int64(binary.LittleEndian.Uint64(r.take(8)))
+}
+
+func (r *reader) take(length int) []byte {
+	taken := (*r)[:length:length]
+	*r = (*r)[length:]
+	return taken
+}

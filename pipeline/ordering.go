@@ -1,0 +1,73 @@
+package pipeline
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Ordering is part of each operation that takes the records of a key in order.
+type Ordering struct {
+	// By holds the positions of the keys in the Input, none of them a list.
+	By []int
+	// ByInput is set for the order of the input. Otherwise it is that of event time, and then of the input.
+	ByInput bool
+	// TTL is how long after its last record, in event time, a key is forgotten. It is 0 for never.
+	TTL time.Duration
+}
+
+func (*Ordering) splitting() splitting { return neverSplits }
+
+// traitsWith returns the traits of the ordering, and then those of its operation.
+func (o *Ordering) traitsWith(step *Step, own ...trait) []trait {
+	keys := trait{"keys", spellFields(pick(step.Input, o.By))}
+	return slices.Concat([]trait{keys, {`"order"`, strconv.FormatBool(o.ByInput)}}, own, ttlTraits(o.TTL))
+}
+
+// ttlTraits has none for a step with no ttl, whose state key is older than that setting.
+func ttlTraits(ttl time.Duration) []trait {
+	if ttl == 0 {
+		return nil
+	}
+	return []trait{{`"ttl"`, ttl.String()}}
+}
+
+// ordering checks the keys of an ordered step, which are its own and "by", "order" and "ttl".
+// timed says that the step has timers, which need the order of time.
+func (p *parser) ordering(d *draft, timed bool, own ...string) Ordering {
+	p.keys(d.body, vocabulary{kind: "key", known: slices.Concat([]string{"by"}, own, []string{"order", "ttl"})})
+	o, order := Ordering{By: p.keyFields(d), TTL: p.period(d.body.get("ttl"), 0)}, d.body.get("order")
+	if timed = timed || o.TTL > 0; order != nil {
+		o.ByInput = p.word(order, vocabulary{kind: "order", known: []string{"time", "input"}}) == "input"
+	} else {
+		// The two orders are then the same, and this one does not keep all records until the input ends.
+		o.ByInput = !timed && !d.Endless && d.shuffled == nil && !namesTime(d.Step)
+	}
+	switch {
+	case o.ByInput && timed:
+		p.fail(order, `this step waits for time to pass, so it takes records in the order of their time; remove "order"`)
+	case o.ByInput && d.shuffled != nil:
+		p.fail(order, `the rows of %q have no order but that of their time; remove "order"`, d.shuffled.Name)
+	case o.ByInput && d.Endless:
+		d.timeless = d.Step
+	case !o.ByInput:
+		p.requireTime(d, d.node)
+	}
+	return o
+}
+
+// requireTime refuses a step that goes by event time, if its input has none.
+func (p *parser) requireTime(d *draft, at *node) {
+	if d.timeless != nil {
+		p.fail(at, "this step goes by event time, which the rows of %q do not have; put it before that step, "+
+			"or have that go by time", d.timeless.Name)
+	}
+}
+
+// namesTime reports whether any source of a step names the field with its event time.
+func namesTime(step *Step) bool {
+	return slices.ContainsFunc(endsOf(step, func(step *Step) []*Step { return step.From }), func(source *Step) bool {
+		read, reads := source.Operation.(*Read)
+		return reads && read.Time >= 0
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -40,21 +41,20 @@ func (c *coordinator) setClocks(from *manifest) {
 		}
 		joint.turned.L, timed.clock = &joint.lock, joint
 		for _, source := range timed.sources() {
-			if source.timeline == nil {
+			if line, known := source.timeline.(*timeline); !known {
 				source.timeline = newTimeline(joint, source, from.Sources[source.stage.head().StateKey()].Partitions)
-				joint.timelines = append(joint.timelines, source.timeline)
-			} else if source.timeline.clock != joint {
-				joint.absorb(source.timeline.clock)
+			} else if line.clock != joint {
+				joint.absorb(line.clock)
 			}
 		}
 	}
 }
 
 func (c *clock) absorb(other *clock) {
-	c.stages, c.timelines = append(c.stages, other.stages...), append(c.timelines, other.timelines...)
+	c.stages = append(c.stages, other.stages...)
 	c.published = max(c.published, other.published)
 	for _, timeline := range other.timelines {
-		timeline.clock = c
+		timeline.join(c)
 	}
 	for _, stage := range other.stages {
 		stage.clock = c
@@ -77,17 +77,15 @@ func (s *stage) frontier(watermark int64) int64 {
 
 // hindmost returns the watermark that the partitions allow, and the one that holds it there. That is nil if the timeline
 // has not started. When every partition is idle, there is no timeline either, and the one that came furthest counts.
-func (c *clock) hindmost() (watermark int64, in *timeline, holder *partition) {
+func (c *clock) hindmost() (watermark int64, in *timeline, holder *eventtime.Partition) {
 	least, furthest := int64(math.MaxInt64), record.NoTime
 	for _, timeline := range c.timelines {
-		if !timeline.started && !timeline.ended {
+		if !timeline.dial.Started() && !timeline.ended {
 			return record.NoTime, timeline, nil
 		}
-		for _, partition := range timeline.partitions {
-			own := timeline.watermarkAt(partition.Newest)
-			if furthest = max(furthest, own); partition.awaited() && !timeline.ended && own < least {
-				least, in, holder = own, timeline, partition
-			}
+		reach := timeline.dial.Reach()
+		if furthest = max(furthest, reach.Furthest); !timeline.ended && reach.Least < least {
+			least, in, holder = reach.Least, timeline, reach.Holder
 		}
 	}
 	return min(least, furthest), in, holder

@@ -24,6 +24,8 @@ type combiner struct {
 	send  func(*record.Batch)
 	// absorbed counts the records in the table, and resting those yet to rest for.
 	absorbed, resting int
+	// listed says that it is among those that the task empties at the next barrier.
+	listed bool
 }
 
 func newCombiner(task *task, form *statemgr.Form, send func(*record.Batch)) *combiner {
@@ -36,7 +38,9 @@ func (c *combiner) consume(partials *record.Batch) {
 		c.send(partials)
 		return
 	}
-	c.table.Merge(partials, c.task.arena)
+	if c.table.Merge(partials, c.task.arena); !c.listed {
+		c.listed, c.task.combiners = true, append(c.task.combiners, c)
+	}
 	c.task.part.meter.arrived(partials.Arrival, partials.Rows)
 	c.absorbed += partials.Rows
 	switch {
@@ -55,4 +59,13 @@ func (c *combiner) flush() {
 		c.send(partials)
 	}
 	c.absorbed = 0
+}
+
+func (t *task) emptyCombiners() {
+	for _, combiner := range t.combiners {
+		combiner.flush()
+		combiner.listed = false
+	}
+	clear(t.combiners)
+	t.combiners = t.combiners[:0]
 }

@@ -3,6 +3,7 @@ package dataplane
 import (
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -29,8 +30,11 @@ func (t *task) decode(m *mail) {
 	if t.part.needs.Output[head].Positions {
 		batch.Records = recordNumbers(&batch, m.FirstRecord, t.arena)
 	}
-	if m.Turn != 0 && !t.stamp(&batch, &m.label) {
-		return
+	if m.Turn != 0 {
+		var running bool
+		if batch.Watermarks, running = t.stamp(m, batch.Times, nil); !running {
+			return
+		}
 	}
 	if t.part.listens {
 		t.activity.Note(&batch, t.arena)
@@ -58,12 +62,12 @@ func eventTimes(batch *record.Batch, field int, arena *record.Arena) []int64 {
 	return times
 }
 
-// stamp gets the batch's watermarks from the lead, and reports whether the job still runs.
-func (t *task) stamp(batch *record.Batch, chunk *label) bool {
-	began, layout := time.Now(), t.stage.layout.Load()
-	request := stampRequest{t.stage.index, chunk.Turn, int(chunk.Partition), batch.Origin.Name, batch.Arrival, batch.Times}
-	watermarks, err := stampOrder().to(t.part.running, t.part, layout.lead, request)
+// stamp gets the watermarks of a chunk's records from the lead, and reports whether the job still runs.
+func (t *task) stamp(chunk *mail, times []int64, clocks []stampedClock) (watermarks []int64, running bool) {
+	began, run := time.Now(), eventtime.Run{Partition: int(chunk.Partition), Name: chunk.batch.Origin.Name, Arrival: chunk.batch.Arrival}
+	request := stampRequest{Stage: t.stage.index, Turn: chunk.Turn, Run: run, Times: times, Clocks: clocks}
+	watermarks, err := stampOrder().to(t.part.running, t.part, t.stage.layout.Load().lead, request)
 	t.part.check(err)
-	batch.Watermarks, t.blocked = watermarks, t.blocked+time.Since(began)
-	return err == nil
+	t.blocked += time.Since(began)
+	return watermarks, err == nil
 }

@@ -39,7 +39,7 @@ type intake struct {
 
 // read is the input's Read, as far as event time allows.
 func (s *source) read(buffer []byte) (connector.Chunk, error) {
-	if s.timeline == nil || s.Time < 0 || !s.stage.head().Endless {
+	if s.timeline == nil || !s.timeline.byEventTime() {
 		return s.input.Read(s.reading, buffer)
 	}
 	if s.holdBack() {

@@ -10,12 +10,35 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// keyedState is what a task of a keyed stage holds.
-type keyedState struct {
+// keeper is the state of a task of a keyed stage: a *soleState, or the *groupState of a group.
+type keeper interface {
+	// absorb takes the stage's input, of which the task holds all if heldUnder is the version of its holding.
+	absorb(partials *record.Batch, heldUnder uint64)
+	// takeOver takes state. It may come just before the task's own turn to settle, which leaves these keys where they are.
+	takeOver(partials *record.Batch)
+	// settle sends away all that the task does not hold, where only some shards can have changed hands.
+	settle(next *holding, moving statemgr.Range)
+	emit(move *emission)
+	// report adds how much is held and journalled.
+	report(said *receipt)
+	// cut returns the journal and some shards whole.
+	cut(whole statemgr.Range) []statemgr.Block
+}
+
+// emission is a move of a keyed stage's frontier, which has it write the rows that are due.
+type emission struct {
+	From, To int64
+	// Due is when the rows fell due. It is zero after a restore, when they have been written before.
+	Due   time.Time
+	Heard step.Heard
+}
+
+// compartment is what a task has of one keyed step.
+type compartment struct {
 	task *task
 	step *step.Keyed
 	// held has only the keys that holding gives to this task. Results come from it alone.
-	held    *statemgr.Store
+	held    vault
 	holding *holding
 	// guests has the rest until the next barrier takes it to its holders: shares of
 	// split keys, and keys that are routed here though their state has not yet moved.
@@ -24,49 +47,44 @@ type keyedState struct {
 	journal *statemgr.Journal
 }
 
-func newKeyedState(t *task) *keyedState {
-	form := t.stage.keyed.Form
-	k := &keyedState{
-		task: t, step: t.stage.keyed, holding: t.stage.holding,
-		held: statemgr.NewStore(form), guests: statemgr.NewStore(form),
-	}
+// vault is a *statemgr.Store, or several that act as one.
+type vault interface {
+	Merge(partials *record.Batch, arena *record.Arena)
+	Drain(shards statemgr.Range, arena *record.Arena) iter.Seq[*record.Batch]
+}
+
+func newCompartment(t *task, keyed *step.Keyed, held vault, holding *holding) compartment {
+	k := compartment{task: t, step: keyed, holding: holding, held: held, guests: statemgr.NewStore(keyed.Form)}
 	if t.part.store != nil {
-		k.journal = statemgr.NewJournal(form)
+		k.journal = statemgr.NewJournal(keyed.Form)
 	}
 	return k
 }
 
-// absorb takes the stage's input.
-func (k *keyedState) absorb(m *mail) {
+func (k *compartment) absorb(partials *record.Batch, heldUnder uint64) {
 	arena := k.task.arena
 	if k.journal != nil {
-		k.journal.Add(&m.batch, arena)
+		k.journal.Add(partials, arena)
 	}
-	if m.HeldUnder != 0 && m.HeldUnder == k.holding.Version {
-		k.held.Merge(&m.batch, arena)
+	if heldUnder != 0 && heldUnder == k.holding.Version {
+		k.held.Merge(partials, arena)
 	} else {
 		const guest, own = 0, 1
-		stores, homes := []*statemgr.Store{guest: k.guests, own: k.held}, arena.Buckets(m.batch.Rows)
-		for row, hash := range k.step.Form.Hashes(&m.batch, arena) {
+		stores, homes := []vault{guest: k.guests, own: k.held}, arena.Buckets(partials.Rows)
+		for row, hash := range k.step.Form.Hashes(partials, arena) {
 			if homes[row] = guest; k.holding.Tasks[partitioner.GroupOf(hash)] == k.task.id {
 				homes[row] = own
 			}
 		}
-		for home, part := range m.batch.Split(homes, len(stores), arena) {
+		for home, part := range partials.Split(homes, len(stores), arena) {
 			stores[home].Merge(part, arena)
 		}
 	}
-	k.task.part.meter.arrived(m.batch.Arrival, m.batch.Rows)
 }
 
-// takeOver takes state. It may come just before the task's own turn to settle, which leaves these keys where they are.
-func (k *keyedState) takeOver(partials *record.Batch) {
-	k.held.Merge(partials, k.task.arena)
-	k.task.meter.merged(partials.Rows)
-}
+func (k *compartment) takeOver(partials *record.Batch) { k.held.Merge(partials, k.task.arena) }
 
-// settle sends away all that the task does not hold, where only some shards can have changed hands.
-func (k *keyedState) settle(next *holding, moving statemgr.Range) {
+func (k *compartment) settle(next *holding, moving statemgr.Range) {
 	loses := moving.From < moving.To && next.takesFrom(k.task.id, k.holding)
 	if k.holding = next; loses {
 		k.handOver(k.held.Drain(moving, k.task.arena))
@@ -74,7 +92,7 @@ func (k *keyedState) settle(next *holding, moving statemgr.Range) {
 	k.handOver(k.guests.Drain(statemgr.AllShards(), k.task.arena))
 }
 
-func (k *keyedState) handOver(state iter.Seq[*record.Batch]) {
+func (k *compartment) handOver(state iter.Seq[*record.Batch]) {
 	t := k.task
 	for partials := range state {
 		groups := t.arena.Buckets(partials.Rows)
@@ -91,34 +109,24 @@ func (k *keyedState) handOver(state iter.Seq[*record.Batch]) {
 	}
 }
 
-// emission is a move of a keyed stage's frontier, which has it write the rows that are due.
-type emission struct {
-	From, To int64
-	// Due is when the rows fell due. It is zero after a restore, when they have been written before.
-	Due   time.Time
-	Heard step.Heard
+// turn has the step write what is due in one of its stores.
+func (k *compartment) turn(held *statemgr.Store, move *emission, task step.Context, next step.Consumer) {
+	turn := step.Turn{From: move.From, To: move.To, Task: task, Heard: move.Heard}
+	if k.journal != nil {
+		turn.Journal = func(partials *record.Batch) { k.journal.Add(partials, k.task.arena) }
+	}
+	if due := move.Due; !due.IsZero() {
+		turn.Write = func(rows *record.Batch) {
+			rows.Arrival = due
+			next(rows)
+		}
+	}
+	k.step.Emit(held, turn)
 }
 
-func (k *keyedState) emit(move *emission) {
-	t, form := k.task, k.step.Form
-	// As in SQL, an aggregate of the whole input has a row even if there was none.
-	if len(form.Keys) == 0 && !form.TracksChanges {
-		if hash := form.Hashes(&record.Batch{Rows: 1}, t.arena)[0]; k.holding.Tasks[partitioner.GroupOf(hash)] == t.id {
-			k.held.Touch()
-		}
-	}
-	turn := step.Turn{From: move.From, To: move.To, Task: t, Heard: move.Heard}
-	if k.holding.Tasks[0] != t.id {
-		turn.Heard.News = nil
-	}
+func (k *compartment) reportJournal(said *receipt) {
 	if k.journal != nil {
-		turn.Journal = func(partials *record.Batch) { k.journal.Add(partials, t.arena) }
+		rows, overflowed := k.journal.Size()
+		said.Journalled, said.Overflowed = said.Journalled+rows, said.Overflowed || overflowed
 	}
-	if !move.Due.IsZero() {
-		turn.Write = func(rows *record.Batch) {
-			rows.Arrival = move.Due
-			t.chain(rows)
-		}
-	}
-	k.step.Emit(k.held, turn)
 }

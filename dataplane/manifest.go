@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
@@ -35,9 +36,9 @@ type manifest struct {
 type sourceState struct {
 	Position []byte `json:"position"`
 	// Records is the number of the next record.
-	Records    int64             `json:"records,omitempty"`
-	Ended      bool              `json:"ended,omitempty"`
-	Partitions map[int]partition `json:"partitions,omitempty"`
+	Records    int64                       `json:"records,omitempty"`
+	Ended      bool                        `json:"ended,omitempty"`
+	Partitions map[int]eventtime.Partition `json:"partitions,omitempty"`
 }
 
 // aggregateState is that of any keyed step.

@@ -5,38 +5,28 @@ import (
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/statemgr"
 )
 
-// keyedOutlet is a sender's end of an edge to a keyed step. It turns records
-// into partials, combines them where it may, and routes them by key.
+// keyedOutlet is a sender's end of an edge to a keyed step. It
+// combines partials where it may, and routes them by key.
 type keyedOutlet struct {
 	*edge
+	form *statemgr.Form
 	// next is a combiner, except before a step with a cost, which has to see every record, and where partials stay apart.
 	next step.Consumer
 	// routing is the layout that splitter was made for; splitter is nil under plain hashing.
 	routing  *layout
 	splitter *partitioner.TSA
-	lifted   record.Batch
 }
 
-func newKeyedOutlet(edge *edge) *keyedOutlet {
-	outlet := &keyedOutlet{edge: edge}
+func newKeyedOutlet(edge *edge, form *statemgr.Form) *keyedOutlet {
+	outlet := &keyedOutlet{edge: edge, form: form}
 	outlet.next = outlet.route
-	if edge.target.head().Cost == 0 && edge.target.keyed.Form.Combines() {
-		combiner := newCombiner(edge.sender, edge.target.keyed.Form, outlet.route)
-		outlet.next, edge.sender.combiners = combiner.consume, append(edge.sender.combiners, combiner)
+	if edge.target.head().Cost == 0 && form.Combines() {
+		outlet.next = newCombiner(edge.sender, form, outlet.route).consume
 	}
 	return outlet
-}
-
-func (o *keyedOutlet) consume(batch *record.Batch) {
-	if batch.Rows == 0 {
-		return
-	}
-	input := o.arrange(batch)
-	if o.lifted = o.target.keyed.Lift(o.side, &input, o.sender); o.lifted.Rows > 0 {
-		o.next(&o.lifted)
-	}
 }
 
 // route sends partials on, about a portion for each task at a time, so that all have work and a new plan is soon followed.
@@ -66,7 +56,7 @@ func (o *keyedOutlet) follow(current *layout) {
 
 func (o *keyedOutlet) deal(batch *record.Batch) {
 	arena := o.sender.arena
-	hashes, seats := o.target.keyed.Form.Hashes(batch, arena), arena.Buckets(batch.Rows)
+	hashes, seats := o.form.Hashes(batch, arena), arena.Buckets(batch.Rows)
 	var heldUnder uint64
 	if o.splitter != nil {
 		o.splitter.Route(hashes, seats)

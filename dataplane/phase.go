@@ -95,10 +95,7 @@ func (l *localPhase) run(t *task) {
 		said.Activity, t.activity = t.activity, nil
 	}
 	if t.keyed != nil {
-		if t.keyed.journal != nil {
-			said.Journalled, said.Overflowed = t.keyed.journal.Size()
-		}
-		said.Held = t.keyed.held.Len()
+		t.keyed.report(&said)
 		t.meter.holds(said.Held)
 	}
 	l.lock.Lock()
@@ -114,14 +111,12 @@ func (l *localPhase) conclude(t *task) (read int64, blocks []statemgr.Block) {
 	if l.Emit != nil {
 		t.keyed.emit(l.Emit)
 	}
-	for _, combiner := range t.combiners {
-		combiner.flush()
-	}
+	t.emptyCombiners()
 	if l.Seal && t.stage.sink != nil {
 		t.part.check(t.stage.sink.seal(t, l.Final, l.Finished))
 	}
 	if l.Save {
-		blocks = t.keyed.journal.Cut(t.keyed.held, l.Whole, t.arena)
+		blocks = t.keyed.cut(l.Whole)
 	}
 	if l.Cut {
 		read, t.read = t.read, 0

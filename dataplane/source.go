@@ -22,7 +22,7 @@ type source struct {
 	stage *stage
 	input connector.Source
 	// timeline is nil unless windows close by this source's progress.
-	timeline  *timeline
+	timeline  timekeeper
 	intake    intake
 	numbering numbering
 	// stirs is set if any of its records may make rows due at once.

@@ -26,7 +26,6 @@ const (
 // tap copies a few of one step's rows on one worker, while somebody looks.
 type tap struct{ open atomic.Pointer[catcher] }
 
-// tapped lets the tap of a step see the batches on their way to next.
 func (t *task) tapped(at *pipeline.Step, next step.Consumer) step.Consumer {
 	tap := t.part.taps[at]
 	return func(batch *record.Batch) {

@@ -22,7 +22,8 @@ type task struct {
 	// chain takes the output of a read or a keyed step, or the input of any other first step.
 	chain step.Consumer
 	// keyed is nil unless the stage is.
-	keyed     *keyedState
+	keyed keeper
+	// combiners are those that may hold partials.
 	combiners []*combiner
 	arena     *record.Arena
 	// round is how many checkpoints the task has passed, and read the records it has decoded since the last.
@@ -40,10 +41,10 @@ func newTask(stage *stage, id taskID, round uint64) *task {
 	t := &task{id: id, part: stage.part, stage: stage, round: round, mailbox: mailbox{round: round}}
 	t.credit.init()
 	if stage.Stage != nil {
-		t.chain = t.consumerAt(stage.head())
+		t.chain = consumerAt(t, stage.head())
 	}
 	if stage.keyed != nil {
-		t.keyed = newKeyedState(t)
+		t.keyed = newSoleState(t)
 	}
 	return t
 }
@@ -107,9 +108,11 @@ func (t *task) handle(m *mail) {
 		t.chain(&m.batch)
 	case kindPartials:
 		t.pay(m.batch.Rows)
-		t.keyed.absorb(m)
+		t.keyed.absorb(&m.batch, m.HeldUnder)
+		t.part.meter.arrived(m.batch.Arrival, m.batch.Rows)
 	case kindHandover:
 		t.keyed.takeOver(&m.batch)
+		t.meter.merged(m.batch.Rows)
 	case kindLines:
 		t.part.check(t.stage.sink.take(t, m))
 	default:

@@ -1,4 +1,4 @@
-package dataplane
+package eventtime
 
 import (
 	"time"
@@ -15,8 +15,8 @@ const (
 	aheadRecords = 1 << 16
 )
 
-// partition is the progress of a run of records with an event-time order of its own.
-type partition struct {
+// Partition is the progress of a run of records with an event-time order of its own.
+type Partition struct {
 	// Newest is the latest time that is believed, and Suspect a later one that waits for the next record.
 	Newest  int64 `json:"newest"`
 	Suspect int64 `json:"suspect"`
@@ -33,12 +33,12 @@ type partition struct {
 }
 
 // awaited reports whether the watermark waits for the partition.
-func (p *partition) awaited() bool { return !p.Idle || p.doubted }
+func (p *Partition) awaited() bool { return !p.Idle || p.doubted }
 
-func (p *partition) wake(name string) { p.Name, p.Idle, p.doubted = name, false, false }
+func (p *Partition) wake(name string) { p.Name, p.Idle, p.doubted = name, false, false }
 
 // outruns reports whether many of the partition's records lie beyond the watermark. That of the hindmost never do.
-func (p *partition) outruns(watermark, own int64) bool {
+func (p *Partition) outruns(watermark, own int64) bool {
 	if p.sinceMark >= aheadRecords && p.mark <= watermark {
 		p.mark, p.sinceMark = own, 0
 	}
@@ -46,13 +46,13 @@ func (p *partition) outruns(watermark, own int64) bool {
 }
 
 // rest marks the partition idle. Its only record has nothing to contradict it but the clock.
-func (p *partition) rest(now time.Time) {
+func (p *Partition) rest(now time.Time) {
 	if p.Idle, p.doubted = true, false; p.Newest == record.NoTime && p.Suspect <= now.UnixNano() {
 		p.Newest = p.Suspect
 	}
 }
 
-func (p *partition) observe(instant, horizon int64) {
+func (p *Partition) observe(instant, horizon int64) {
 	before := p.Newest
 	plausible := func() bool {
 		return instant <= p.Newest || instant <= horizon && uint64(instant-p.Newest) <= uint64(suspectJump)

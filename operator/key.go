@@ -23,11 +23,11 @@ type Key[State, Out any] struct {
 	timers        []int64
 	firing, timed bool
 
-	out *writer[Out]
-	// times and keys have an entry for each row of out, and number is this key's.
+	out  *writer[Out]
+	call *code.Call
+	// times and causes have an entry for each row of out.
 	times  []int64
-	keys   []uint32
-	number uint32
+	causes []code.Progress
 	// unwritten is why a row of the call at hand could not be written.
 	unwritten error
 }
@@ -38,14 +38,14 @@ func (k *Key[State, Out]) Emit(row Out) {
 		k.unwritten = err
 		return
 	}
-	k.times, k.keys = append(k.times, k.now), append(k.keys, k.number)
+	k.times, k.causes = append(k.times, k.now), append(k.causes, k.call.At)
 }
 
 // Now returns the time of the record or the timer at hand.
 func (k *Key[State, Out]) Now() time.Time { return time.Unix(0, k.now).UTC() }
 
-// SetTimer has OnTimer called once the pipeline's time has passed at, after the key's records up to then.
-// A key may have many timers, and one for each instant. One that is set in the past fires now.
+// SetTimer has OnTimer called once the pipeline's time has come to at, before the key's records from then on.
+// A key may have many timers, and one for each instant. One that is set in the past fires right after this call.
 func (k *Key[State, Out]) SetTimer(at time.Time) {
 	instant := max(instantOf(at), k.now)
 	switch position, set := slices.BinarySearch(k.timers, instant); {

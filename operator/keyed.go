@@ -28,12 +28,15 @@ func Keyed[In, State, Out any](name string, processor Processor[In, State, Out])
 	out, badOut := rowLayout(reflect.TypeFor[Out]())
 	codec, badState := newStateCodec[State]()
 	settings, badSettings := newSettings(processor)
-	_, timed := processor.(timed[State, Out])
+	if badSettings != nil {
+		return newUnit(code.Signature{Kind: code.OperatorKind, Name: name}, nil, badSettings)
+	}
+	_, timed := settings.own().Interface().(timed[State, Out])
 	signature := code.Signature{
 		Kind: code.OperatorKind, Name: name, Input: in.fields(), Output: out.fields(), Settings: settings.layout.fields(), Timers: timed,
 	}
 	return newUnit(signature, keyed[In, State, Out]{in: &reader[In]{layout: in}, out: out, codec: codec, settings: settings},
-		badIn, badOut, badState, badSettings)
+		badIn, badOut, badState)
 }
 
 type timed[State, Out any] interface{ OnTimer(*Key[State, Out]) }
@@ -56,10 +59,7 @@ func (o keyed[In, State, Out]) Configure(settings string) (any, error) {
 		return nil, err
 	}
 	o.processor = configured.(Processor[In, State, Out])
-	o.timed, _ = o.settings.defaults.Interface().(timed[State, Out])
-	if o.timed != nil {
-		o.timed = configured.(timed[State, Out])
-	}
+	o.timed, _ = configured.(timed[State, Out])
 	return &o, nil
 }
 
@@ -69,28 +69,28 @@ func (o *keyed[In, State, Out]) Process(call *code.Call, turn *code.Turn) code.O
 	defer o.in.release(in)
 	key := &Key[State, Out]{
 		timed: o.timed != nil, out: newWriter[Out](o.out, records.Rows, arena),
-		times: arena.Ints(records.Rows)[:0], keys: arena.Indexes(records.Rows)[:0],
+		times: arena.Ints(records.Rows)[:0], call: call,
 	}
 	outcome, states := code.Outcome{Wakes: arena.Ints(len(turn.Ends))}, newStateColumn(len(turn.Ends), arena)
 	row := 0
 	for number, end := range turn.Ends {
-		call.At, key.number = code.Progress{Row: -1, Key: int32(number)}, uint32(number)
+		call.At = code.Progress{Row: -1, Key: int32(number)}
 		for key.load(turn.States.Bytes(number), o.codec); row < int(end); row++ {
-			if len(key.timers) > 0 {
-				o.fireBefore(call, key, records.Times[row])
-			}
+			o.fire(key, records.Times[row])
 			call.At.Row, key.now = int32(row), records.Times[row]
 			if err := o.take(key, in, row); err != nil {
 				outcome.Failures = append(outcome.Failures, failure(row, err))
 			}
 		}
-		o.fireBefore(call, key, turn.Until)
+		if o.fire(key, turn.Nows[number]); turn.Ended[number] {
+			o.flush(key)
+		}
 		states.end(key.store(states.Text, o.codec))
 		if outcome.Wakes[number] = code.Never; len(key.timers) > 0 {
 			outcome.Wakes[number] = key.timers[0]
 		}
 	}
-	outcome.States, outcome.Rows, outcome.Keys = states.column(), key.out.batch(arena), key.keys
+	outcome.States, outcome.Rows, outcome.Causes = states.column(), key.out.batch(arena), key.causes
 	outcome.Rows.Times = key.times
 	return outcome
 }
@@ -104,31 +104,37 @@ func (o *keyed[In, State, Out]) take(key *Key[State, Out], in *rows[In], row int
 	if err != nil || key.unwritten != nil {
 		err = cmp.Or(err, key.unwritten)
 		key.out.truncate(before)
-		key.times, key.keys, key.unwritten = key.times[:before], key.keys[:before], nil
+		key.times, key.causes, key.unwritten = key.times[:before], key.causes[:before], nil
 	}
 	return err
 }
 
-// fireBefore fires the timers that lie before a time. At the end of the input those are the ones that are set already.
-func (o *keyed[In, State, Out]) fireBefore(call *code.Call, key *Key[State, Out], until int64) {
-	call.At.Row = -1
+// fire fires the timers up to and at a time.
+func (o *keyed[In, State, Out]) fire(key *Key[State, Out], now int64) {
+	for len(key.timers) > 0 && key.timers[0] <= now {
+		instant := key.timers[0]
+		key.timers = slices.Delete(key.timers, 0, 1)
+		o.ring(key, instant)
+	}
+}
+
+// flush fires the timers that are set, unless they are cancelled meanwhile. Any that they set would go on for ever.
+func (o *keyed[In, State, Out]) flush(key *Key[State, Out]) {
+	for _, instant := range slices.Clone(key.timers) {
+		if _, set := slices.BinarySearch(key.timers, instant); set {
+			o.ring(key, instant)
+		}
+	}
+	key.CancelTimers()
+}
+
+func (o *keyed[In, State, Out]) ring(key *Key[State, Out], instant int64) {
 	if o.timed == nil {
-		key.CancelTimers() // An earlier version of the operator set them.
+		return // An earlier version of the operator set the timer.
 	}
-	var last []int64
-	if until == code.Never {
-		last = slices.Clone(key.timers)
-		defer key.CancelTimers()
-	}
-	for len(key.timers) > 0 && key.timers[0] < until {
-		key.now, key.timers = key.timers[0], key.timers[:copy(key.timers, key.timers[1:])]
-		if _, set := slices.BinarySearch(last, key.now); until == code.Never && !set {
-			continue
-		}
-		key.firing = true
-		o.timed.OnTimer(key)
-		if key.firing = false; key.unwritten != nil {
-			panic(code.Crash("emitted a row that cannot be written: " + key.unwritten.Error()))
-		}
+	key.call.At.Row, key.now, key.firing = -1, instant, true
+	o.timed.OnTimer(key)
+	if key.firing = false; key.unwritten != nil {
+		panic(code.Crash("emitted a row that cannot be written: " + key.unwritten.Error()))
 	}
 }

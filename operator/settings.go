@@ -34,6 +34,13 @@ func newSettings(defaults any) (s settings, err error) {
 	return s, err
 }
 
+// own returns a pointer to a copy of the defaults.
+func (s settings) own() reflect.Value {
+	own := reflect.New(reflect.Indirect(s.defaults).Type())
+	own.Elem().Set(reflect.Indirect(s.defaults))
+	return own
+}
+
 // apply returns a copy of the defaults with the settings of a JSON object, once its Prepare method, if any, has accepted them.
 func (s settings) apply(given string) (configured any, err error) {
 	defer func() {
@@ -41,8 +48,7 @@ func (s settings) apply(given string) (configured any, err error) {
 			err = errors.New("its Prepare " + code.Explain(panicked))
 		}
 	}()
-	own := reflect.New(reflect.Indirect(s.defaults).Type())
-	own.Elem().Set(reflect.Indirect(s.defaults))
+	own := s.own()
 	var values map[string]json.RawMessage
 	if given != "" {
 		if err := json.Unmarshal([]byte(given), &values); err != nil {

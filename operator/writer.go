@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -149,8 +150,12 @@ func (c *columnWriter) writeJSON(value unsafe.Pointer) (err error) {
 	var text []byte
 	if !c.marshalled {
 		text = *(*[]byte)(value)
-	} else if text, err = json.Marshal(reflect.NewAt(c.of, value).Interface()); err != nil {
-		return err
+	}
+	// Marshalling also puts a raw value on one line.
+	if c.marshalled || bytes.ContainsAny(text, "\r\n") {
+		if text, err = json.Marshal(reflect.NewAt(c.of, value).Interface()); err != nil {
+			return err
+		}
 	}
 	if len(text) == 0 || string(text) == "null" {
 		c.writeNull()

@@ -60,7 +60,7 @@ type Operator interface {
 	Process(call *Call, turn *Turn) Outcome
 }
 
-// Never is the wake time of a key with no timer, and the Until of a Turn at the end of the input.
+// Never is the wake time of a key with no timer.
 const Never int64 = math.MaxInt64
 
 // Turn is what is due for some keys.
@@ -70,8 +70,9 @@ type Turn struct {
 	// Records has the columns of the signature's Input, and Times. Each key's are in order, and end at its entry of Ends.
 	Records record.Batch
 	Ends    []uint32
-	// Until is the time before which timers fire.
-	Until int64
+	// Nows is how far time has come for each key, and Ended marks those whose input has ended.
+	Nows  []int64
+	Ended []bool
 }
 
 // Outcome is what became of a Turn.
@@ -79,9 +80,9 @@ type Outcome struct {
 	// States is the new state of each key, and Wakes the time of its first timer.
 	States record.Column
 	Wakes  []int64
-	// Rows has the columns of the signature's Output, and Times. Keys has the key that each row is of.
-	Rows record.Batch
-	Keys []uint32
+	// Rows has the columns of the signature's Output, and Times. Causes has the key and the record that each row came of.
+	Rows   record.Batch
+	Causes []Progress
 	// Failures lists the records to reject, in order.
 	Failures []Failure
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/text"
 )
 
 // mostQuotedBytes bounds what a message repeats of a record or a panic.
@@ -59,12 +60,39 @@ func (u *Use) Guard(call *Call, name func(Progress) string) {
 	}
 }
 
-// NameLine names a row by the input that it came from. It returns "" if the batch no longer knows that.
+// NameLine names a row by the input that it came from. It returns "" if the batch does not know that.
 func NameLine(batch *record.Batch, row int) string {
-	if batch.Lines == nil || batch.Origin.HoldsMessages() {
+	if row < 0 || batch.Lines == nil || batch.Origin.HoldsMessages() {
 		return ""
 	}
 	line := int(batch.Lines[row])
 	return fmt.Sprintf("the record at %s:%d, %.*s",
 		batch.Origin.Name, batch.Origin.FirstLine+int64(line), mostQuotedBytes, batch.Origin.Line(line))
+}
+
+// Spell writes a row's values with their names, for a message.
+func Spell(fields record.Schema, columns []record.Column, row int) string {
+	var spelled []string
+	for i, field := range fields {
+		value := "null"
+		switch column := &columns[i]; {
+		case column.IsNull(row):
+		case column.Type == record.List:
+			value = fmt.Sprintf("a list of %d", column.Spans[row].Len())
+		case column.Type == record.String:
+			value = fmt.Sprintf("%.*q", mostQuotedBytes, column.Bytes(row))
+		default:
+			value = string(text.AppendValue(nil, column, row))
+		}
+		spelled = append(spelled, field.Name+": "+value)
+	}
+	return fmt.Sprintf("{%.*s}", mostQuotedBytes, strings.Join(spelled, ", "))
+}
+
+// NameArguments names a record by the arguments that were made of it. It returns "" between rows.
+func (u *Use) NameArguments(arguments *record.Batch, row int) string {
+	if row < 0 {
+		return ""
+	}
+	return "the record that gave it " + Spell(Schema(u.Input), arguments.Columns, row)
 }

@@ -38,7 +38,9 @@ func (u *Use) Link(library Library, where string) (err error) {
 type Scope struct {
 	// Program is the units of the process, and Module those of the pipeline's module, which hide them.
 	Program, Module Library
-	Uses            []*Use
+	// Hash is that of the module.
+	Hash string
+	Uses []*Use
 }
 
 // Unit returns nil if there is none of that name.

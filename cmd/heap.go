@@ -14,16 +14,17 @@ const (
 	smallestHeap = 4 << 20
 )
 
-// boundGarbage has Go collect after a fixed amount of garbage, or a small share
-// of a large heap, unless GOGC says otherwise. By default a heap may double, but
-// ours is nearly all state without pointers, which costs nothing to mark.
+// boundGarbage has Go collect after a fixed amount of garbage, or a small share of a large heap, unless GOGC says otherwise.
+// By default a heap may double, but state has no pointers, and costs nothing to mark. What has pointers,
+// such as the definitions of many pipelines, may double, or marking it would take a core from the records.
 func boundGarbage() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(leastGarbagePercent, int(100*garbageBytes/max(live[0].Value.Uint64(), smallestHeap))))
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	live, marked := max(heap[0].Value.Uint64(), smallestHeap), heap[1].Value.Uint64()
+	debug.SetGCPercent(max(leastGarbagePercent, int(100*max(garbageBytes, min(marked, live))/live)))
 	// The next collection frees this object, which calls us again.
 	runtime.AddCleanup(new(*byte), func(struct{}) { boundGarbage() }, struct{}{})
 }

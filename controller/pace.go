@@ -9,12 +9,19 @@ const (
 	CalmAfter = 3 * time.Second
 	// All calm pipelines together get about calmLooks observations a second, and each one every longestRest at least.
 	calmLooks, longestRest = 25, 4 * time.Second
+	// The like for those that have no input at all.
+	sleepyLooks, longestSleep = 10, 5 * time.Minute
 )
 
 // Rest returns the time between two observations of a calm pipeline that is one of so many. It is
 // for an engine that can be watched more cheaply meanwhile, so that a backlog ends the rest at once.
 func Rest(pipelines int) time.Duration {
 	return min(max((time.Duration(pipelines)*time.Second/calmLooks).Truncate(Interval), Interval), longestRest)
+}
+
+// Sleep is Rest for a pipeline that is idle and has no input, on an engine that tells when some comes.
+func Sleep(pipelines int) time.Duration {
+	return min(max((time.Duration(pipelines)*time.Second/sleepyLooks).Truncate(time.Second), time.Second), longestSleep)
 }
 
 // UntilTick returns the wait for the next multiple of interval on the clock that is over half of one away.

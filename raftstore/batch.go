@@ -34,7 +34,11 @@ func (s *Store) Change(ctx context.Context, changes Batch) error {
 	for i := range changes.Pipelines {
 		changes.Pipelines[i].Checkpoint, changes.Pipelines[i].Memory = pipeline.Checkpoint{}, nil
 	}
-	return s.writeInPieces(ctx, command{Kind: batch}, changes)
+	last := command{Kind: batch}
+	if len(changes.Pipelines) == 1 && len(changes.Members) == 0 {
+		last.Name = changes.Pipelines[0].Definition.Name // It is the subject of any request.
+	}
+	return s.writeInPieces(ctx, last, changes)
 }
 
 // writeInPieces stages all pieces but the last, which goes with the command.

@@ -118,14 +118,13 @@ func (m *machine) checkpoint(c *transport.Commitment) error {
 func (m *machine) lift(member *Member, with *pipeline.Checkpoint, first pipeline.Checkpoint) {
 	record := *member.Successor
 	record.Version, record.Attempt, record.Checkpoint = 1, max(with.Attempt, first.Attempt), first
-	if record.Wanted = member.Wanted; member.Problem != "" && record.Definition.Text == member.Definition.Text {
-		record = record.Ended(Failed, member.Problem)
-	} else {
-		record = record.Ended(Pending, "")
+	record.Wanted, record.Decisions = member.Wanted, slices.Clone(record.Decisions)
+	for i := range record.Decisions {
+		record.Decisions[i].At = with.At
 	}
 	m.Moves++
 	m.remove(member)
-	m.set(member.Name(), record)
+	m.set(member.Name(), record.Ended(Pending, ""))
 }
 
 // merge moves the members of a group to an older one, with the removals that its job may not have seen.
@@ -140,9 +139,15 @@ func (m *machine) merge(younger Pipeline, older string) {
 			m.leave(member)
 		}
 		moved := *member
-		moved.Group = older
+		moved.Group, moved.Held = older, false
 		m.admit(&moved)
 	}
+	record := m.Pipelines[older]
+	record.Decisions = recent(record.Decisions, []Decision{{
+		At: record.Checkpoint.At, Epoch: record.Plan.Epoch, Action: "merge",
+		Reason: younger.Definition.Name + " has caught up, and its pipelines run here from now on",
+	}})
+	m.Pipelines[older] = record
 	m.Moves++
 	younger.Version++
 	m.set(younger.Definition.Name, younger.Deleting())

@@ -18,10 +18,10 @@ type indexes struct {
 	names map[string]string
 	// readers is by source, and claimants by place.
 	readers, claimants shares
-	// members and failed are in order of name.
-	members, failed *btree.BTreeG[*Member]
-	numbered        map[uint64]*Member
-	groups          map[string]*table
+	// members is in order of name.
+	members  *btree.BTreeG[*Member]
+	numbered map[uint64]*Member
+	groups   map[string]*table
 }
 
 // table is the members of one group.
@@ -37,7 +37,7 @@ func newIndexes() indexes {
 	byName := func(a, b *Member) bool { return a.Name() < b.Name() }
 	return indexes{
 		names: map[string]string{}, readers: shares{}, claimants: shares{},
-		members: btree.NewG(degree, byName), failed: btree.NewG(degree, byName),
+		members:  btree.NewG(degree, byName),
 		numbered: map[uint64]*Member{}, groups: map[string]*table{},
 	}
 }
@@ -69,9 +69,6 @@ func (s shares) add(thing, job string, pipelines int) {
 	}
 }
 
-// PlaceOf returns what two claims have in common if they clash.
-func PlaceOf(claim string) string { return strings.TrimSuffix(claim, "/") }
-
 // set stores a pipeline.
 func (m *machine) set(name string, record Pipeline) {
 	if before, existed := m.Pipelines[name]; existed {
@@ -100,7 +97,7 @@ func (x *indexes) index(name string, record *Pipeline, sign int) {
 		x.readers.add(record.Source, name, sign)
 	}
 	for _, claim := range record.Claims {
-		x.claimants.add(PlaceOf(claim), name, sign)
+		x.claimants.add(claim, name, sign)
 	}
 }
 
@@ -126,9 +123,7 @@ func (x *indexes) enter(member *Member) {
 		return
 	}
 	x.members.ReplaceOrInsert(member)
-	if x.numbered[member.Number] = member; member.Problem != "" {
-		x.failed.ReplaceOrInsert(member)
-	}
+	x.numbered[member.Number] = member
 	x.count(member, 1)
 }
 
@@ -136,7 +131,6 @@ func (x *indexes) enter(member *Member) {
 func (x *indexes) leave(member *Member) {
 	x.groups[member.Group].changes.Delete(member)
 	x.members.Delete(member)
-	x.failed.Delete(member)
 	delete(x.numbered, member.Number)
 	x.count(member, -1)
 }
@@ -145,14 +139,12 @@ func (x *indexes) count(member *Member, sign int) {
 	census := &x.groups[member.Group].Census
 	if census.Members += sign; member.Wanted == WantStopped {
 		census.Stopped += sign
-	} else if member.Problem != "" {
-		census.Failed += sign
 	}
 	if member.Successor != nil {
 		census.Lifting += sign
 	}
 	for _, claim := range member.Claims {
-		x.claimants.add(PlaceOf(claim), member.Group, sign)
+		x.claimants.add(claim, member.Group, sign)
 	}
 }
 

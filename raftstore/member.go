@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"iter"
+	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
@@ -12,6 +13,8 @@ import (
 type Member struct {
 	Definition pipeline.Definition `json:"definition"`
 	Labels     string              `json:"labels,omitempty"`
+	// Goal is that for its latency.
+	Goal time.Duration `json:"goal,omitempty"`
 	// Claims are as those of a Pipeline, and are its group's.
 	Claims []string `json:"claims,omitempty"`
 	// Group is a name.
@@ -24,8 +27,8 @@ type Member struct {
 	Revision uint64 `json:"revision"`
 	Starts   uint64 `json:"starts,omitempty"`
 	Wanted   Wanted `json:"wanted"`
-	// Problem says why it has failed, and is empty unless it has.
-	Problem string `json:"problem,omitempty"`
+	// Held keeps its output back until its group is merged into the older one, which writes to the same place.
+	Held bool `json:"held,omitempty"`
 	// Successor is set while it is being lifted out, and takes its place at its group's next checkpoint.
 	// An edit then goes to the successor alone.
 	Successor *Pipeline `json:"successor,omitempty"`
@@ -44,8 +47,8 @@ func (m *Member) Latest() pipeline.Definition {
 
 // Census counts the members of a group.
 type Census struct {
-	// Members counts all. One that is Stopped is not counted as Failed.
-	Members, Stopped, Failed, Lifting int
+	// Members counts all, those that are stopped or being lifted out too.
+	Members, Stopped, Lifting int
 	// Revision is that of the group's table.
 	Revision uint64
 }
@@ -100,17 +103,6 @@ func (s *Store) Census(group string) Census {
 	return Census{}
 }
 
-// Failed returns the first members by name that have failed, of all groups.
-func (s *Store) Failed(most int) (failed []*Member) {
-	s.machine.mutex.RLock()
-	defer s.machine.mutex.RUnlock()
-	s.machine.failed.Ascend(func(member *Member) bool {
-		failed = append(failed, member)
-		return len(failed) < most
-	})
-	return failed
-}
-
 // Clock rises with every change to a member.
 func (s *Store) Clock() uint64 {
 	s.machine.mutex.RLock()
@@ -144,7 +136,7 @@ func (s *Store) ReadTable(cursor transport.TableCursor, bytes int) (page transpo
 func (m *Member) forJob() transport.Member {
 	member := transport.Member{
 		Number: m.Number, Revision: m.Revision, Starts: m.Starts, Definition: m.Definition,
-		Stopped: m.Wanted == WantStopped, Problem: m.Problem,
+		Stopped: m.Wanted == WantStopped || m.Held,
 	}
 	if m.Successor != nil {
 		member.LiftTo = m.Successor.ID

@@ -81,9 +81,8 @@ func (s *Store) Reading(source string) (readers []Pipeline) {
 }
 
 // Claimants returns the jobs that have a claim to a place, such as a file that they write, in order of name.
-// A directory ends in a slash, and is the same place as a file of its name.
 func (s *Store) Claimants(place string) []Share {
 	s.machine.mutex.RLock()
 	defer s.machine.mutex.RUnlock()
-	return slices.Clone(s.machine.claimants[PlaceOf(place)])
+	return slices.Clone(s.machine.claimants[place])
 }

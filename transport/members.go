@@ -1,13 +1,17 @@
 package transport
 
-import "github.com/tsalps/tsalps/pipeline"
+import (
+	"slices"
+
+	"github.com/tsalps/tsalps/pipeline"
+)
 
 // What is asked about the members of a group. All are idempotent.
 const (
 	// ReadTable is asked of the servers by a group's lead. It returns the next page of changes.
 	ReadTable Call[TableCursor, TablePage] = "server.table"
-	// Refresh returns at once. The group's lead then reads the changes that it lacks, and puts them in force.
-	Refresh Call[Job, Empty] = "worker.refresh"
+	// Refresh has a group's lead read the changes that it lacks. It returns the revision in force, once they are or after a second.
+	Refresh Call[Job, uint64] = "worker.refresh"
 	// Merge returns at once. The worker, which leads both groups, has the older take in the younger.
 	Merge Call[Merger, Empty] = "worker.merge"
 )
@@ -29,8 +33,6 @@ type Member struct {
 	Revision, Starts uint64
 	Definition       pipeline.Definition
 	Stopped          bool
-	// Problem is set for one that has failed, and is not to run.
-	Problem string
 	// LiftTo, unless empty, is the id under which it is to leave the group at the next checkpoint.
 	LiftTo string
 }
@@ -51,3 +53,20 @@ type TablePage struct {
 
 // Merger names two groups of one source.
 type Merger struct{ Older, Younger Job }
+
+// JoinTables returns the table that pages, at least one, amount to. A member that changed meanwhile is in two of them.
+func JoinTables(pages []Table) Table {
+	joined, seen := Table{Revision: pages[len(pages)-1].Revision}, map[uint64]bool{}
+	for _, page := range slices.Backward(pages) {
+		for _, number := range page.Removed {
+			seen[number], joined.Removed = true, append(joined.Removed, number)
+		}
+		for _, member := range slices.Backward(page.Members) {
+			if !seen[member.Number] {
+				seen[member.Number], joined.Members = true, append(joined.Members, member)
+			}
+		}
+	}
+	slices.Reverse(joined.Members)
+	return joined
+}

@@ -59,7 +59,7 @@ type Job struct {
 
 // Roll is the leader's heartbeat.
 type Roll struct {
-	// Index is that of the Raft log when the rest was read. A worker ignores a Roll
+	// Index is that of the Raft log when the rest last changed. A worker ignores a Roll
 	// that is older than one it has seen, and never aborts a job for one older than its Assignment.
 	Index   uint64
 	Servers []string
@@ -97,6 +97,8 @@ type Assignment struct {
 	Store string
 	// From is the checkpoint to go on from. The state in it that no step has a use for is dropped.
 	From pipeline.Checkpoint
+	// Group says that the lead is to read the table of its members first.
+	Group bool
 }
 
 // Replan changes a job's plan.

@@ -38,7 +38,11 @@ func (f fleet) openTo(record raftstore.Pipeline) fleet {
 	open := fleet{joins: f.joins}
 	for _, worker := range f.workers {
 		if worker.usable() {
-			worker.tasks -= held[worker.Name]
+			if record.Idle {
+				worker.idle -= held[worker.Name]
+			} else {
+				worker.tasks -= held[worker.Name]
+			}
 			open.workers = append(open.workers, worker)
 		}
 	}
@@ -126,7 +130,7 @@ func (f fleet) crewOf(stages []pipeline.StagePlan) map[string]uint64 {
 	return crew
 }
 
-// holdings counts the slots that a pipeline holds on each worker.
+// holdings counts the tasks that a pipeline has on each worker.
 func holdings(record raftstore.Pipeline) map[string]int {
 	if !record.Live() {
 		return nil

@@ -24,6 +24,8 @@ type situation struct {
 	handsOff bool
 	// expired names a stage whose pin has had its time.
 	expired string
+	// idle says that it needs no slots as things are.
+	idle bool
 }
 
 // step is one thing that brings a pipeline nearer to what is wanted.
@@ -44,6 +46,8 @@ const (
 	stepFail    step = "fail"
 	stepPlace   step = "place" // Place the tasks again, for a change among the workers.
 	stepAdvise  step = "advise"
+
+	stepToggleIdle step = "toggle idle" // Give up the slots, or take them.
 )
 
 // gap returns the next step. It depends on nothing that an earlier leader knew.
@@ -92,6 +96,8 @@ func (s *situation) runningGap() step {
 		return stepSettle
 	case !s.fleet.answering(record.Crew):
 		return stepWait // A plan made now would count on a worker that may be lost, or flee one that is only slow.
+	case record.Settled == record.Plan.Epoch && s.idle != record.Idle:
+		return stepToggleIdle
 	case record.Settled == record.Plan.Epoch && s.misplaced() != "":
 		return stepPlace
 	default:
@@ -107,6 +113,10 @@ func (s *situation) misplaced() string {
 		return leaving + " is draining"
 	case leaving != "":
 		return ""
+	case s.record.Idle:
+		return ""
+	case s.fleet.overbooked(&s.record) != "" && spare() >= 0:
+		return s.fleet.overbooked(&s.record) + " has more busy tasks than slots"
 	case lacksTasks(&s.record) && spare() > 0:
 		return "there are slots for tasks that it lacked"
 	case s.joins != s.fleet.joins && !s.handsOff:

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
-	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -30,10 +29,10 @@ func (r *roster) beat(ctx context.Context, m *member) {
 // ping reports whether it learnt anything: that the worker lives, or that its process is gone.
 func (r *roster) ping(ctx context.Context, m *member) bool {
 	sent := time.Now()
-	presence, err := transport.Ping.Do(ctx, r.leader.node, m.Address, r.roll())
+	presence, err := transport.Ping.Do(ctx, r.leader.node, m.Address, r.rollFor(m))
 	if errors.Is(err, transport.ErrGone) {
 		// The connection may have been reset under a process that lives. The second call dials afresh.
-		presence, err = transport.Ping.Do(ctx, r.leader.node, m.Address, r.roll())
+		presence, err = transport.Ping.Do(ctx, r.leader.node, m.Address, r.rollFor(m))
 	}
 	switch {
 	case err == nil && presence.Worker.Name == m.Name && presence.Worker.Incarnation == m.Incarnation:
@@ -42,7 +41,8 @@ func (r *roster) ping(ctx context.Context, m *member) bool {
 			m.link.observe(roundTrip)
 			return health{heard: true, watches: presence.Watches}
 		})
-		r.leader.alert(presence.Urgent)
+		m.heard.Store(presence.Heard)
+		r.leader.alert(&presence)
 	case err == nil:
 		r.judge(m, health.gone)
 		// Another process has the address. As it is being pinged, it would never register. The next heartbeat tries again.
@@ -75,27 +75,9 @@ func (r *roster) probe(ctx context.Context, names ...string) map[string]bool {
 	return silent
 }
 
-// roll returns the heartbeat, which is made once for each state.
-func (r *roster) roll() transport.Roll {
-	store := r.leader.store
-	r.rolling.Lock()
-	defer r.rolling.Unlock()
-	if r.latest.Index != store.Index() {
-		r.latest = rollOf(store.Export())
-	}
-	r.latest.Servers = store.Addresses()
-	return r.latest
-}
-
-func rollOf(state raftstore.State) transport.Roll {
-	roll := transport.Roll{Index: state.Index, Attempts: make(map[string]uint64, len(state.Pipelines))}
-	for _, record := range state.Pipelines {
-		switch {
-		case record.Live():
-			roll.Attempts[record.ID] = record.Attempt
-		case record.Wanted != raftstore.WantDeleted && !record.Discarded:
-			roll.Attempts[record.ID] = 0
-		}
-	}
+// rollFor returns the heartbeat for a worker.
+func (r *roster) rollFor(m *member) transport.Roll {
+	roll := r.roll.since(m.heard.Load())
+	roll.Servers = r.leader.store.Addresses()
 	return roll
 }

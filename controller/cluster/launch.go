@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -66,11 +67,12 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 	// An attempt that made way for another lead was placed when that was decided.
 	placed := before.Retiring && before.Began == before.Revision && next.Phase == raftstore.Pending &&
 		open.holds(stages) && sameStages(stages, asChosen(stages, &next))
+	next.Idle = err == nil && mayIdle(spec, &next) && (before.Idle || t.pipelines() > fewPipelines && !next.Group)
 	if err == nil && !placed {
 		stages, err = t.arrangeAround(spec, next, open)
 	}
 	if err != nil {
-		next.Phase, next.Problem = raftstore.Pending, err.Error()
+		next.Phase, next.Problem, next.Idle = raftstore.Pending, err.Error(), false
 		return next, raftstore.Decision{Action: "wait", Reason: next.Problem}
 	}
 	if next.Phase == raftstore.Pending {
@@ -81,8 +83,8 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 	}
 	reason := fmt.Sprintf("%s, led by %s, %s", scaler.Starting(stages).Reason, stages[0].Workers[0], atCheckpoint(next))
 	reason += describeMoves(next.Plan.Stages, stages)
-	if warning := t.costWarning(); warning != "" {
-		reason += "; " + warning
+	if !next.Idle {
+		reason += strings.TrimSuffix("; "+t.costWarning(), "; ")
 	}
 	return launched(next, stages, open), placing(string(scaler.Start), reason, stages)
 }

@@ -50,11 +50,8 @@ func (c *Controller) lead(term context.Context) error {
 	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {
 		return err
 	}
-	l.roster = newRoster(l)
 	state := c.store.Export()
-	for _, record := range state.Pipelines {
-		l.roster.book(raftstore.Pipeline{}, record)
-	}
+	l.roster = newRoster(l, state)
 	l.changing.Lock() // The first heartbeats may find new processes to enlist.
 	for _, worker := range state.Workers {
 		l.roster.admit(worker, health{})
@@ -106,7 +103,7 @@ func (l *leader) wakeAll() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, t := range l.tenders {
-		t.rouse()
+		t.rouse(t.idle.Load())
 	}
 }
 
@@ -125,23 +122,13 @@ func (l *leader) find(name string) (raftstore.Pipeline, error) {
 	return record, nil
 }
 
-// put commits a pipeline with the decisions that changed it. The caller holds changing.
-func (l *leader) put(ctx context.Context, record raftstore.Pipeline, decisions ...raftstore.Decision) error {
-	name := record.Definition.Name
-	for i := range decisions {
-		decisions[i].At, decisions[i].Epoch = time.Now(), record.Plan.Epoch
+// eachActive visits the pipelines that take slots, or may be about to, in order of name.
+func (l *leader) eachActive(visit func(raftstore.Pipeline)) {
+	for _, name := range l.roster.activeNames() {
+		if record, exists := l.store.Pipeline(name); exists {
+			visit(record)
+		}
 	}
-	before, _ := l.store.Pipeline(name)
-	if err := l.store.Put(ctx, record, decisions...); err != nil {
-		return err
-	}
-	l.roster.book(before, record)
-	for _, decision := range decisions {
-		l.log.Info("decided", "pipeline", name, "action", decision.Action, "epoch", decision.Epoch, "reason", decision.Reason)
-	}
-	l.tenderOf(record).rouse()
-	l.changed.raise()
-	return nil
 }
 
 // exclusively runs change while nothing else changes pipelines or workers.

@@ -45,7 +45,7 @@ func (c *Controller) Census() (wanted int, byState map[string]int, leading bool)
 }
 
 func (l *leader) workers() []view.WorkerStatus {
-	statuses, needed := []view.WorkerStatus{}, neededWorkers(l.store.Export())
+	statuses := []view.WorkerStatus{}
 	for _, w := range l.roster.fleet().workers {
 		status := view.WorkerStatus{
 			Name: w.Name, Address: w.Address, Zone: w.Zone, Rack: w.Rack, State: stateReady,
@@ -54,7 +54,7 @@ func (l *leader) workers() []view.WorkerStatus {
 		switch {
 		case w.lost:
 			status.State = stateLost
-		case w.draining && needed[w.Name]:
+		case w.draining && w.needed:
 			status.State = stateDraining
 		case w.draining:
 			status.State = stateDrained

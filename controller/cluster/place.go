@@ -60,6 +60,11 @@ func (t *tender) problem(
 func (t *tender) arrange(
 	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
 ) ([]pipeline.StagePlan, error) {
+	if record.Idle && pipeline.CountTasks(wanted) == len(wanted) && small(&record) {
+		if stages, found := open.lodge(wanted); found {
+			return stages, nil
+		}
+	}
 	fitted, err := fit(spec, record.Plan.Stages, asChosen(wanted, &record), record.Pins, open.free())
 	if err != nil {
 		return nil, err
@@ -69,18 +74,16 @@ func (t *tender) arrange(
 
 // busyCores returns how many cores of each worker the pipelines use, but for one.
 func (l *leader) busyCores(but *tender) map[string]float64 {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
 	busy := map[string]float64{}
-	for _, t := range l.tenders {
-		if record, _ := l.store.Pipeline(t.name); t != but && record.Live() {
+	l.eachActive(func(record raftstore.Pipeline) {
+		if t := l.tenderOf(record); t != but && record.Live() {
 			t.seen.Lock()
+			defer t.seen.Unlock()
 			for worker, cores := range t.seen.measurements.Cores() {
 				busy[worker] += cores
 			}
-			t.seen.Unlock()
 		}
-	}
+	})
 	return busy
 }
 

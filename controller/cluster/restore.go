@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -68,9 +69,11 @@ func (l *leader) adopt(ctx context.Context, state raftstore.State) error {
 			return err
 		}
 	}
-	for _, record := range state.Pipelines {
-		l.tenderOf(record)
+	adopted := slices.Collect(maps.Values(l.store.Export().Pipelines))
+	for i := range adopted {
+		adopted[i].Decisions = nil
 	}
+	l.committed(make([]raftstore.Pipeline, len(adopted)), adopted)
 	if settings := l.store.Settings(); settings.Costs == "" {
 		settings.Costs = state.Settings.Costs
 		return l.store.Configure(ctx, settings)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tsalps/tsalps/raftstore"
@@ -22,26 +23,29 @@ type roster struct {
 	// losses is raised when a worker is lost or replaced.
 	losses signal
 
-	rolling sync.Mutex
-	latest  transport.Roll
+	roll *rollBook
 
 	mutex   sync.Mutex
 	members map[string]*member
-	// booked counts the tasks of live attempts by worker.
-	booked map[string]int
+	// booked counts the tasks of live attempts by worker, but for those that are idle. needed counts the attempts by worker.
+	booked, idle, needed map[string]int
+	// active has the names of the pipelines that take slots, or may be about to.
+	active map[string]bool
 	// joins counts the times that a worker has come, or come back.
 	joins uint64
 	// current is the fleet, or nil if it has changed since it was last asked for.
 	current *fleet
 }
 
-// member is one process of a worker. The roster's mutex guards all but Worker and dismiss.
+// member is one process of a worker. The roster's mutex guards all but Worker, dismiss and heard.
 type member struct {
 	transport.Worker
 	draining, spare bool
 	health          health
 	link            link
 	dismiss         context.CancelFunc
+	// heard is the index of the last roll that it has acknowledged.
+	heard atomic.Uint64
 }
 
 // standing is a worker at one moment.
@@ -49,15 +53,25 @@ type standing struct {
 	transport.Worker
 	health
 	draining, spare bool
-	tasks           int
-	delay           time.Duration
+	// tasks take a slot each, and idle ones do not.
+	tasks, idle int
+	// needed says that its loss would interrupt a job.
+	needed bool
+	delay  time.Duration
 }
 
 // usable reports whether the worker can be given tasks.
 func (s standing) usable() bool { return s.answering() && !s.draining }
 
-func newRoster(l *leader) *roster {
-	return &roster{leader: l, began: time.Now(), members: map[string]*member{}, booked: map[string]int{}}
+func newRoster(l *leader, state raftstore.State) *roster {
+	r := &roster{
+		leader: l, began: time.Now(), roll: newRollBook(state), members: map[string]*member{},
+		booked: map[string]int{}, idle: map[string]int{}, needed: map[string]int{}, active: map[string]bool{},
+	}
+	for _, record := range state.Pipelines {
+		r.book(raftstore.Pipeline{}, record)
+	}
+	return r
 }
 
 // admit puts a worker on the roster, in the place of any earlier process of that name.
@@ -105,7 +119,7 @@ func (r *roster) judge(m *member, verdict func(health) health) {
 	after := verdict(before)
 	m.health, r.current = after, nil
 	changed := before.lost != after.lost && r.members[m.Name] == m
-	drained := m.draining && r.booked[m.Name] == 0
+	drained := m.draining && r.needed[m.Name] == 0
 	if changed && !after.lost {
 		r.joins++
 	}
@@ -155,12 +169,33 @@ func (r *roster) book(before, after raftstore.Pipeline) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.current = nil
-	for worker, tasks := range holdings(before) {
-		r.booked[worker] -= tasks
+	r.count(&before, -1)
+	r.count(&after, 1)
+	resting := after.Idle || after.Wanted == raftstore.WantDeleted ||
+		!after.Live() && (after.Phase == raftstore.Stopped || after.Phase == raftstore.Finished)
+	if r.active[after.Definition.Name] = true; resting {
+		delete(r.active, after.Definition.Name)
 	}
-	for worker, tasks := range holdings(after) {
-		r.booked[worker] += tasks
+}
+
+func (r *roster) count(record *raftstore.Pipeline, sign int) {
+	counts := r.booked
+	if record.Idle {
+		counts = r.idle
 	}
+	for worker, tasks := range holdings(*record) {
+		counts[worker] += sign * tasks
+	}
+	for worker := range record.Crew {
+		r.needed[worker] += sign
+	}
+}
+
+// activeNames returns those of the pipelines that take slots, or may be about to, in order.
+func (r *roster) activeNames() []string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.Sorted(maps.Keys(r.active))
 }
 
 // fleet returns the workers as they stand.
@@ -173,7 +208,8 @@ func (r *roster) fleet() fleet {
 	f := fleet{joins: r.joins, workers: make([]standing, 0, len(r.members))}
 	for name, m := range r.members {
 		f.workers = append(f.workers, standing{
-			Worker: m.Worker, health: m.health, draining: m.draining, spare: m.spare, tasks: r.booked[name], delay: m.link.delay,
+			Worker: m.Worker, health: m.health, draining: m.draining, spare: m.spare, delay: m.link.delay,
+			tasks: r.booked[name], idle: r.idle[name], needed: r.needed[name] > 0,
 		})
 	}
 	slices.SortFunc(f.workers, func(a, b standing) int { return strings.Compare(a.Name, b.Name) })

@@ -43,7 +43,9 @@ func (t *tender) advise(s *situation, settles bool) error {
 	} else if ruling == nil {
 		return nil
 	}
-	t.tempo.stir()
+	if ruling != nil || !record.Idle {
+		t.tempo.stir()
+	}
 	return t.exclusively(func() error {
 		next, stands := record, ruling != nil
 		if stands && len(ruling.Stages) > 0 {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -41,7 +42,11 @@ func (t *tender) intervalFor(record *raftstore.Pipeline) time.Duration {
 		return controller.Interval / 10 // Nothing is read from the end of this attempt until the next one starts.
 	case record.Live():
 		lead, _ := t.roster.fleet().find(record.Lead)
-		if rest := controller.Rest(t.pipelines()); rest > controller.Interval && lead.watches && atRest(*record) && t.tempo.rest() {
+		rest := controller.Rest(t.pipelines())
+		if record.Idle && t.attempt.activity.silent {
+			rest = controller.Sleep(t.pipelines())
+		}
+		if rest > controller.Interval && lead.watches && atRest(*record) && t.tempo.rest() {
 			return rest
 		}
 		return controller.Interval
@@ -52,9 +57,11 @@ func (t *tender) intervalFor(record *raftstore.Pipeline) time.Duration {
 	}
 }
 
-// rouse has the tender look now, and often for a while.
-func (t *tender) rouse() {
-	t.tempo.stir()
+// rouse has the tender look now and, unless the pipeline is idle, often for a while.
+func (t *tender) rouse(idle bool) {
+	if !idle {
+		t.tempo.stir()
+	}
 	nudge(t.wake)
 }
 
@@ -64,13 +71,14 @@ func (l *leader) pipelines() int {
 	return len(l.tenders)
 }
 
-// alert ends the rest of the pipelines whose jobs a worker has found behind, or ended.
-func (l *leader) alert(jobs []transport.Job) {
+// alert ends the rest of the pipelines whose jobs a worker has found behind, or ended, and looks at those that have woken.
+func (l *leader) alert(presence *transport.Presence) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	for _, job := range jobs {
+	for i, job := range slices.Concat(presence.Urgent, presence.Woken) {
 		// A worker that used to lead a pipeline still has its old job.
-		if t := l.tenders[job.Pipeline]; t != nil && t.seen.latest().Attempt == job.Attempt && t.tempo.stir() {
+		t := l.tenders[job.Pipeline]
+		if t != nil && t.seen.latest().Attempt == job.Attempt && (i >= len(presence.Urgent) || t.tempo.stir()) {
 			nudge(t.wake)
 		}
 	}

@@ -29,6 +29,8 @@ type tender struct {
 	outlook  outlook[time.Duration]
 	rejects  lastRejects
 	tempo    tempo
+	// idle is that of the record at the last turn.
+	idle atomic.Bool
 	// parting is what a deleted pipeline may have left behind on Flink.
 	parting atomic.Pointer[string]
 	seen    sightings
@@ -49,6 +51,7 @@ type attempt struct {
 	started, advised bool
 	retiringSince    time.Time
 	refusals         int
+	activity         activity
 }
 
 func newTender(l *leader, record raftstore.Pipeline) *tender {
@@ -65,8 +68,9 @@ func (t *tender) run() {
 		if record.ID != t.id {
 			return
 		}
-		next.Reset(controller.UntilTick(t.intervalFor(&record)))
+		t.idle.Store(record.Idle)
 		err := cmp.Or(t.turn(record), t.save(record))
+		next.Reset(controller.UntilTick(t.intervalFor(&record)))
 		if err != nil && !errors.Is(err, raftstore.ErrStale) && !lostLeadership(err) && t.term.Err() == nil {
 			t.seen.complain(err.Error())
 		}
@@ -81,7 +85,7 @@ func (t *tender) run() {
 // save stores what ALPS has learnt, if that is due.
 func (t *tender) save(record raftstore.Pipeline) error {
 	advisor := t.seen.knownAdvisor()
-	if advisor == nil || record.Wanted == raftstore.WantDeleted {
+	if advisor == nil || record.Wanted == raftstore.WantDeleted || record.Idle && t.attempt.activity.silent {
 		return nil
 	}
 	return advisor.Save(t.term, record.Phase == raftstore.Stopped || record.Phase == raftstore.Failed)
@@ -102,10 +106,8 @@ func (t *tender) turn(record raftstore.Pipeline) error {
 	if spec, advisor, err := t.advisorOf(record); err == nil && spec.Flink != nil {
 		return t.tendOnFlink(record, spec, advisor)
 	}
-	// No call may keep the tender waiting on a worker that is known to be lost.
-	calls, cancel := context.WithTimeout(t.term, callTimeout)
+	calls, cancel := t.calls()
 	defer cancel()
-	defer context.AfterFunc(t.roster.losses.next(), cancel)()
 	s := t.look(calls, record)
 	job := transport.Job{Pipeline: t.id, Attempt: record.Attempt}
 	var err error
@@ -118,7 +120,7 @@ func (t *tender) turn(record raftstore.Pipeline) error {
 	case stepLaunch:
 		return t.launch(record, record, "")
 	case stepStart:
-		return t.start(calls, s, job, s.fleet.addresses(record.Crew))
+		return t.start(s, job, s.fleet.addresses(record.Crew))
 	case stepApply:
 		replan := transport.Replan{Job: job, Plan: record.Plan, Addresses: s.fleet.addresses(record.Crew)}
 		return cmp.Or(t.send(calls, s, replan), t.advise(s, false))
@@ -134,12 +136,24 @@ func (t *tender) turn(record raftstore.Pipeline) error {
 		return t.conclude(record.Ended(raftstore.Finished, ""), "finish", "all input is read and all output is written")
 	case stepFail:
 		return t.conclude(record.Ended(raftstore.Failed, s.report.Problem), "fail", s.report.Problem)
+	case stepToggleIdle:
+		return cmp.Or(t.advise(s, false), t.toggleIdle(record))
 	case stepPlace:
 		return t.rebalance(s)
 	case stepAdvise:
 		return t.advise(s, false)
 	}
 	return err
+}
+
+// calls returns the context for calls to workers. None may keep the tender waiting on one that is known to be lost.
+func (t *tender) calls() (context.Context, context.CancelFunc) {
+	calls, cancel := context.WithTimeout(t.term, callTimeout)
+	release := context.AfterFunc(t.roster.losses.next(), cancel)
+	return calls, func() {
+		release()
+		cancel()
+	}
 }
 
 // look asks the lead, unless the attempt is known to be broken.
@@ -152,9 +166,8 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 	}
 	s := &t.situation
 	*s = situation{record: record, fleet: t.roster.fleet(), joins: t.joins, expired: expiredPin(&record, time.Now())}
-	if spec, err := t.parse(record); err == nil {
-		s.handsOff = t.handsOff(spec)
-	}
+	spec, unparsed := t.parse(record)
+	s.handsOff = unparsed == nil && t.handsOff(spec)
 	if record.Live() && s.fleet.missing(record.Crew) == "" {
 		lead, _ := s.fleet.find(record.Lead)
 		job := transport.Job{Pipeline: t.id, Attempt: record.Attempt}
@@ -162,9 +175,12 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 		if s.report, err = transport.Observe.Do(ctx, t.node, lead.Address, job); err != nil {
 			t.seen.miss(record.Attempt, fmt.Sprintf("its lead %s does not report: %v", record.Lead, err))
 			t.roster.probe(t.term, record.Lead)
+			t.attempt.activity.silent = false
 		} else {
 			t.seen.note(record, &s.report)
+			t.attempt.activity.observe(&s.report.Observation)
 		}
+		s.idle = unparsed == nil && mayIdle(spec, &record) && t.attempt.activity.idle(record.Idle)
 		s.fleet = t.roster.fleet()
 	}
 	s.started = t.attempt.started
@@ -174,9 +190,14 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 	return s
 }
 
-func (t *tender) start(ctx context.Context, s *situation, job transport.Job, addresses map[string]string) error {
+func (t *tender) start(s *situation, job transport.Job, addresses map[string]string) error {
+	t.changing.Lock() // Whoever committed the attempt has then put it on the roll.
+	index := t.roster.roll.latest()
+	t.changing.Unlock()
+	ctx, cancel := t.calls()
+	defer cancel()
 	_, err := transport.Start.Do(ctx, t.node, addresses[s.record.Lead], transport.Assignment{
-		Job: job, Index: t.store.Index(), Definition: s.record.Definition, Plan: s.record.Plan,
+		Job: job, Index: index, Definition: s.record.Definition, Plan: s.record.Plan, Group: s.record.Group,
 		Addresses: addresses, Store: t.store.Settings().Store, From: s.record.Checkpoint,
 	})
 	if err != nil && !errors.Is(err, transport.ErrUnreachable) {

@@ -45,6 +45,9 @@ func (l *leader) eachOnWorkers(visit func(*pipeline.Spec, raftstore.Pipeline)) {
 func (l *leader) predictOutages() outages {
 	worst := outages{}
 	l.eachOnWorkers(func(spec *pipeline.Spec, record raftstore.Pipeline) {
+		if record.Idle && l.pipelines() > fewPipelines {
+			return
+		}
 		open, held := l.roster.fleet().openTo(record), holdings(record)
 		slots, struck := map[placement.Domain]int{}, map[placement.Domain]bool{}
 		for _, worker := range open.workers {

@@ -72,11 +72,11 @@ func (c *Controller) Drain(ctx context.Context, name string) (view.Outcome, erro
 			return view.Outcome{}, err
 		}
 		return view.Outcome{Message: name + " is drained, and can be stopped"}, l.await(ctx, func() (bool, error) {
-			state := l.store.Export()
-			if !state.Workers[name].Draining {
+			if !l.store.Worker(name).Draining {
 				return false, fmt.Errorf("%s was started again or removed before it was drained", name)
 			}
-			return !neededWorkers(state)[name], nil
+			worker, _ := l.roster.fleet().find(name)
+			return !worker.needed, nil
 		})
 	})
 }
@@ -115,15 +115,4 @@ func checkDrain(workers fleet, name string) error {
 	default:
 		return nil
 	}
-}
-
-// neededWorkers returns those whose loss would interrupt a job.
-func neededWorkers(state raftstore.State) map[string]bool {
-	needed := map[string]bool{}
-	for _, record := range state.Pipelines {
-		for worker := range record.Crew {
-			needed[worker] = true
-		}
-	}
-	return needed
 }

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -14,38 +13,49 @@ import (
 	"github.com/tsalps/tsalps/scaler"
 )
 
+// idleRoom is the slots that are wanted for all idle pipelines together: those that one needs to wake.
+const idleRoom = 2
+
 // workforce is the workers as a provision.Fleet.
 type workforce struct{ *leader }
 
 // Survey implements provision.Fleet.
 func (w workforce) Survey(ctx context.Context, horizon time.Duration) (provision.Survey, error) {
-	// In this order, no task can have been given since to a worker that is seen to drain.
-	workers := w.roster.fleet()
-	state := w.store.Export()
-	survey, held, needed := provision.Survey{}, map[string]string{}, neededWorkers(state)
-	for _, name := range slices.Sorted(maps.Keys(state.Pipelines)) {
-		record := state.Pipelines[name]
-		if !record.Live() && (record.Phase == raftstore.Stopped || record.Phase == raftstore.Finished) {
-			continue
-		}
+	workers, survey, held := w.roster.fleet(), provision.Survey{}, map[string]string{}
+	count := func(record raftstore.Pipeline) {
 		// One that no longer parses cannot run, and one that runs has parsed.
-		spec, err := w.specOf(record)
-		if err != nil || spec.Flink != nil || record.Wanted == raftstore.WantDeleted {
-			continue
+		if spec, err := w.specOf(record); err == nil && spec.Flink == nil {
+			if hold(held, spec, record); record.Phase != raftstore.Failed && !record.Idle {
+				addNeed(&survey.Need, spec, record, w.needsOf(record, horizon))
+			}
 		}
-		if hold(held, spec, record); record.Phase != raftstore.Failed {
-			addNeed(&survey.Need, spec, record, w.needsOf(record, horizon))
-		}
+	}
+	w.eachActive(count)
+	if slices.ContainsFunc(workers.workers, func(worker standing) bool { return worker.idle > 0 }) {
+		survey.Need.Slots += idleRoom
+		w.eachIdleIfProvisioned(count)
 	}
 	for _, worker := range workers.workers {
 		member := provision.Member{
 			Name: worker.Name, Zone: worker.Zone, Rack: worker.Rack, Slots: worker.Slots, Tasks: worker.tasks, Cores: worker.Cores,
 			State: worker.state(), Held: held[worker.Name],
 		}
-		member.Removable = member.State != provision.Ready && !needed[worker.Name] && worker.tasks == 0
+		member.Removable = member.State != provision.Ready && !worker.needed && worker.tasks == 0
 		survey.Members = append(survey.Members, member)
 	}
 	return w.vouch(ctx, survey)
+}
+
+// eachIdleIfProvisioned visits the idle pipelines, which may hold a machine, if any could be released.
+func (w workforce) eachIdleIfProvisioned(visit func(raftstore.Pipeline)) {
+	if w.config.Workers.Provisioner == nil || len(w.roster.fleet().workers) < 2 {
+		return
+	}
+	for _, record := range w.store.Export().Pipelines {
+		if record.Idle {
+			visit(record)
+		}
+	}
 }
 
 // vouch adds the freeze to a survey, and lets it offer a machine for removal only if this server still leads.

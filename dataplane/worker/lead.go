@@ -29,6 +29,12 @@ type ledJob struct {
 	// running is set once it has started.
 	running  atomic.Pointer[dataplane.Job]
 	warnings warnings
+	// stirred says that something has happened since the last observation, and silent that nothing had before that one.
+	stirred, silent atomic.Bool
+	// table is the revision of a group's members that is in force, and refresh asks for a later one.
+	table   atomic.Uint64
+	refresh chan chan<- struct{}
+	merging atomic.Bool
 	// outcome and endedAt are set before done is closed.
 	done    chan struct{}
 	outcome transport.Report
@@ -59,23 +65,36 @@ func (w *Worker) start(_ context.Context, assignment transport.Assignment) (tran
 	}
 	wanted, abandon := context.WithCancel(w.open)
 	reading, suspend := context.WithCancel(context.Background())
-	job := &ledJob{id: assignment.Job, index: assignment.Index, abandon: abandon, suspend: suspend, done: make(chan struct{})}
+	job := &ledJob{
+		id: assignment.Job, index: assignment.Index, abandon: abandon, suspend: suspend,
+		refresh: make(chan chan<- struct{}), done: make(chan struct{}),
+	}
 	w.led[assignment.Pipeline] = job
+	w.unsettle(job)
 	w.busy.Go(func() {
 		// The job's memory is let go only once it is known to have ended.
 		defer job.running.Store(nil)
 		defer close(job.done)
+		defer w.unsettle(job)
 		if earlier != nil {
 			// It has to let go of its sources and sinks first.
 			earlier.abandon()
 			<-earlier.done
+			earlier.stirred.Store(false)
 		}
 		err := w.lead(wanted, reading, job, &assignment)
 		job.outcome, job.endedAt = outcome(job.running.Load(), err, wanted.Err() != nil), time.Now()
+		job.outcome.Table = job.table.Load()
 		w.log.Info("job ended", "pipeline", assignment.Definition.Name, "attempt", assignment.Attempt,
 			"state", job.outcome.State, "problem", job.outcome.Problem)
 	})
 	return transport.Empty{}, nil
+}
+
+// unsettle is told when a job starts, and when it ends.
+func (w *Worker) unsettle(job *ledJob) {
+	w.unsettled.Store(time.Now().UnixNano())
+	w.watcher.stir(job)
 }
 
 // lead runs a job for as long as it is wanted, and has it read for as long as reading lasts.
@@ -175,6 +194,7 @@ func (w *Worker) observe(ctx context.Context, id transport.Job) (transport.Repor
 		return transport.Report{State: transport.Unknown}, nil
 	}
 	job := led.running.Load()
+	led.stirred.Store(false)
 	if led.ended() {
 		return led.outcome, nil
 	} else if job == nil {
@@ -192,7 +212,10 @@ func (w *Worker) observe(ctx context.Context, id transport.Job) (transport.Repor
 			return transport.Report{}, err
 		}
 	}
-	report := transport.Report{State: transport.Running, Observation: observation, Warnings: led.warnings.of(job)}
+	led.silent.Store(observation.Silent())
+	report := transport.Report{
+		State: transport.Running, Observation: observation, Warnings: led.warnings.of(job), Table: led.table.Load(),
+	}
 	if problem := job.Problem(); problem != nil {
 		report.Problem = problem.Error()
 	}

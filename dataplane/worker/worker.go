@@ -24,7 +24,7 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// A worker looks every registerPause whether the leader has been silent for forgottenAfter, and then registers again.
+// A worker registers every registerPause, for as long as the leader has been silent for forgottenAfter.
 const registerPause, forgottenAfter = 100 * time.Millisecond, time.Second
 
 // Config describes a worker.
@@ -51,16 +51,18 @@ type Worker struct {
 	// pinged is when the leader was last heard from, in Unix nanoseconds.
 	pinged  atomic.Int64
 	refused chan error
-	// presence is the answer to a heartbeat.
-	presence atomic.Pointer[transport.Presence]
+	watcher *watcher
+	// unsettled is when a job last started or ended, in Unix nanoseconds.
+	unsettled atomic.Int64
 
 	open  context.Context
 	close context.CancelFunc
 	busy  sync.WaitGroup
 
 	lock sync.Mutex
-	// index is the highest of the Raft log that the leader has spoken of.
-	index  uint64
+	// roll is the latest, in full, and swept when it was last obeyed.
+	roll   transport.Roll
+	swept  time.Time
 	led    map[string]*ledJob
 	stores map[string]blob.Store
 }
@@ -77,6 +79,7 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	w := &Worker{
 		claim: claim, node: node, log: config.Log, spools: spool.NewSet(filepath.Join(config.Data, "spool")),
 		servers: &servers{node: node, given: config.Servers}, refused: make(chan error, 1), led: map[string]*ledJob{},
+		watcher: newWatcher(), roll: transport.Roll{Attempts: map[string]uint64{}},
 		self: transport.Worker{
 			Name: config.Name, Address: node.Address(), Zone: config.Zone, Rack: config.Rack,
 			Slots: config.Slots, Cores: runtime.GOMAXPROCS(0), Incarnation: rand.Uint64(),
@@ -85,7 +88,6 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	w.stores = map[string]blob.Store{"": blob.OnServers(node, w.servers.members)}
 	w.open, w.close = context.WithCancel(context.Background())
 	w.host = dataplane.NewHost(node, w.self, w.store)
-	w.presence.Store(&transport.Presence{Worker: w.self})
 	transport.Handle(node, transport.Ping, w.ping)
 	transport.Handle(node, transport.Start, w.start)
 	transport.Handle(node, transport.Apply, w.apply)
@@ -93,7 +95,7 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	transport.Handle(node, transport.Sample, w.sample)
 	transport.Handle(node, transport.Suspend, w.suspend)
 	w.busy.Go(w.register)
-	w.busy.Go(w.watch)
+	w.busy.Go(func() { w.watcher.run(w.open) })
 	return w, nil
 }
 
@@ -128,7 +130,7 @@ func (w *Worker) register() {
 	// An election at the start is no cause for a warning.
 	const warnAtFailure = 20
 	for failures := 0; ; {
-		if time.Since(time.Unix(0, w.pinged.Load())) > forgottenAfter {
+		if !recently(w.pinged.Load(), forgottenAfter) {
 			cluster, err := ask(w.open, w.servers, transport.Register, w.self)
 			switch {
 			case errors.Is(err, transport.ErrWrongSecret):
@@ -146,43 +148,10 @@ func (w *Worker) register() {
 				failures = 0
 			}
 		}
-		if connector.Sleep(w.open, registerPause) != nil {
+		if connector.Sleep(w.open, max(registerPause, forgottenAfter-time.Since(time.Unix(0, w.pinged.Load())))) != nil {
 			return
 		}
 	}
-}
-
-func (w *Worker) ping(_ context.Context, roll transport.Roll) (transport.Presence, error) {
-	w.lock.Lock()
-	defer w.lock.Unlock()
-	w.pinged.Store(time.Now().UnixNano())
-	if roll.Index >= w.index {
-		w.index = roll.Index
-		w.servers.learn(roll.Servers)
-		w.obey(&roll)
-	}
-	return *w.presence.Load(), nil
-}
-
-// obey ends what a roll does not list, and frees what no later attempt here can need.
-func (w *Worker) obey(roll *transport.Roll) {
-	wanted := func(job transport.Job, index uint64) bool {
-		return roll.Index < index || roll.Attempts[job.Pipeline] == job.Attempt
-	}
-	w.host.Keep(wanted)
-	for pipeline, job := range w.led {
-		if _, exists := roll.Attempts[pipeline]; !wanted(job.id, job.index) {
-			if job.abandon(); job.ended() && !exists {
-				delete(w.led, pipeline)
-			}
-		}
-	}
-	w.spools.Keep(func(pipeline string) (exists, runsHere bool) {
-		attempt, exists := roll.Attempts[pipeline]
-		job := w.led[pipeline]
-		// The spool of a deleted pipeline stops before the ping is answered, after which its blobs are purged.
-		return exists || job != nil, job != nil && (exists || roll.Index < job.index) && job.mayGoOn(attempt, roll.Index)
-	})
 }
 
 func (w *Worker) store(url string) (store blob.Store, err error) {

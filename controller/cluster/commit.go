@@ -1,0 +1,50 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"github.com/tsalps/tsalps/raftstore"
+)
+
+// put commits a pipeline with the decisions that changed it. The caller holds changing.
+func (l *leader) put(ctx context.Context, record raftstore.Pipeline, decisions ...raftstore.Decision) error {
+	record.Decisions = decisions
+	return l.change(ctx, raftstore.Batch{Pipelines: []raftstore.Pipeline{record}})
+}
+
+// change commits a batch. The caller holds changing.
+func (l *leader) change(ctx context.Context, batch raftstore.Batch) error {
+	if batch.Empty() {
+		return nil
+	}
+	before := make([]raftstore.Pipeline, len(batch.Pipelines))
+	for i := range batch.Pipelines {
+		record := &batch.Pipelines[i]
+		for d := range record.Decisions {
+			record.Decisions[d].At, record.Decisions[d].Epoch = time.Now(), record.Plan.Epoch
+		}
+		record.Idle = record.Idle && small(record)
+		before[i], _ = l.store.Pipeline(record.Definition.Name)
+	}
+	if err := l.store.Change(ctx, batch); err != nil {
+		return err
+	}
+	l.committed(before, batch.Pipelines)
+	return nil
+}
+
+// committed has all that follows the log take in a change to pipelines, which have only the decisions that are new.
+// The caller holds changing.
+func (l *leader) committed(before, after []raftstore.Pipeline) {
+	l.roster.roll.note(l.store.Index(), after)
+	for i, record := range after {
+		l.roster.book(before[i], record)
+		for _, decision := range record.Decisions {
+			l.log.Info("decided", "pipeline", record.Definition.Name, "action", decision.Action, "epoch", decision.Epoch,
+				"reason", decision.Reason)
+		}
+		l.tenderOf(record).rouse(record.Idle)
+	}
+	l.changed.raise()
+}

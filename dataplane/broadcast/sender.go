@@ -10,7 +10,7 @@ import (
 )
 
 // These bound what waits at each worker.
-const mostPending, mostPendingBytes = 64, 16 << 20
+const mostPending, mostPendingBytes = 64, 8 << 20
 
 // Window returns how many messages of a size may be pending at once.
 func Window(size int) int { return min(max(mostPendingBytes/max(size, 1), 2), mostPending) }

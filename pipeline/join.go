@@ -34,6 +34,8 @@ type Join struct {
 	On, RightOn []int
 	// Within is how far apart in event time the two of a pair may be. It is 0 for AsOf.
 	Within time.Duration
+	// TTL is how long after its last change, in event time, AsOf forgets a key. It is 0 for never.
+	TTL time.Duration
 }
 
 // Kind implements Operation.
@@ -56,12 +58,12 @@ func (s *Step) Inputs() []record.Schema {
 }
 
 func (j *Join) traits(step *Step) []trait {
-	return []trait{
+	return append([]trait{
 		{"keys", fmt.Sprint(j.On, j.RightOn)},
 		{`"kind"`, string(j.Rows)},
 		{`"within"`, j.Within.String()},
 		{"input's fields", spellFields(step.Input) + "with " + spellFields(j.Right)},
-	}
+	}, ttlTraits(j.TTL)...)
 }
 
 func (*Join) settings(step *Step) []string { return step.Output.Names() }
@@ -70,7 +72,7 @@ func (*Join) splitting() splitting { return splitsInVain }
 
 // linkRight makes the step that a join names in "with" its last input.
 func (p *parser) linkRight(d *draft, drafts []*draft, named map[string]*draft) {
-	p.keys(d.body, vocabulary{kind: "key", known: []string{"with", "on", "within", "kind"}})
+	p.keys(d.body, vocabulary{kind: "key", known: []string{"with", "on", "within", "kind", "ttl"}})
 	with := p.require(d.body, "with")
 	if d.right = p.step(with, drafts, named); d.right == nil {
 		return
@@ -91,6 +93,9 @@ func (p *parser) join(d *draft) *Join {
 			p.fail(d.node, "%q has endless input and no window, so it writes a key again whenever it changes, "+
 				"and this join would pair the key each time; give %[1]q a window", side.updating.Name)
 		}
+	}
+	if join.TTL = p.period(d.body.get("ttl"), 0); join.TTL > 0 && join.Rows != AsOf {
+		p.fail(d.body.get("ttl"), `this join forgets its records after "within"; "ttl" goes with "kind: asof"`)
 	}
 	p.joinKeys(d, join)
 	p.joinTime(d, join)

@@ -46,6 +46,10 @@ func stepKinds() []stepKind {
 		kindOf((*parser).aggregate),
 		kindOf((*parser).join),
 		kindOf((*parser).lookup),
+		kindOf((*parser).alert),
+		kindOf((*parser).states),
+		kindOf((*parser).sequence),
+		kindOf((*parser).silence),
 		kindOf((*parser).write),
 	}
 }

@@ -20,6 +20,8 @@ type Aggregate struct {
 	Compute []expression.Aggregate
 	// Emit is how often the rows that changed are written, on endless input with no window.
 	Emit time.Duration
+	// TTL is how long after its last record, in event time, a key of totals or count windows is forgotten. It is 0 for never.
+	TTL time.Duration
 }
 
 // Kind implements Operation.
@@ -30,11 +32,15 @@ func (a *Aggregate) traits(step *Step) []trait {
 	for _, call := range a.Compute {
 		functions = append(functions, call.String())
 	}
-	return []trait{
+	traits := []trait{
 		{"keys", spellFields(step.Output[:len(a.By)])},
 		{"window", a.Window.spelling()},
 		{"functions", fmt.Sprintf("%q", functions)},
 	}
+	if a.TTL > 0 && a.Emit > 0 {
+		traits = append(traits, trait{`"emit"`, a.Emit.String()})
+	}
+	return append(traits, ttlTraits(a.TTL)...)
 }
 
 func (a *Aggregate) settings(step *Step) []string {
@@ -66,7 +72,7 @@ func (p *parser) keyFields(d *draft) (columns []int) {
 }
 
 func (p *parser) aggregate(d *draft) *Aggregate {
-	p.keys(d.body, vocabulary{kind: "key", known: []string{"by", "window", "compute", "emit"}})
+	p.keys(d.body, vocabulary{kind: "key", known: []string{"by", "window", "compute", "emit", "ttl"}})
 	window, compute, emit := d.body.get("window"), d.body.get("compute"), d.body.get("emit")
 	if d.updating != nil {
 		p.fail(d.node, "%q has endless input and no window, so it writes a key again whenever it changes, "+
@@ -82,6 +88,9 @@ func (p *parser) aggregate(d *draft) *Aggregate {
 		}
 	} else if operation.Emit = p.period(emit, defaultEmit); d.Endless {
 		d.updating = d.Step
+	}
+	if ttl := d.body.get("ttl"); ttl != nil {
+		p.lifetime(d, ttl, operation)
 	}
 	if !operation.Window.Timed() {
 		d.timeless = d.Step
@@ -101,6 +110,16 @@ func (p *parser) aggregate(d *draft) *Aggregate {
 		operation.Compute = append(operation.Compute, call)
 	}
 	return operation
+}
+
+func (p *parser) lifetime(d *draft, ttl *node, aggregate *Aggregate) {
+	switch aggregate.TTL = p.period(ttl, 0); {
+	case aggregate.Window.Timed():
+		p.fail(ttl, `a window of time forgets its keys when it closes; remove "ttl"`)
+	case d.Endless && aggregate.TTL < aggregate.Emit:
+		p.fail(ttl, `a total would be forgotten before it is written; make "ttl" longer, or set an "emit" of at most %s`, aggregate.TTL)
+	}
+	p.requireTime(d, ttl)
 }
 
 // pick returns the fields at some positions.

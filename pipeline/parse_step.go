@@ -49,12 +49,16 @@ func (p *parser) checkUnion(at *node, one, other *Step) {
 	}
 }
 
-// expression returns nil after an error.
-func (p *parser) expression(n *node, input record.Schema) *expression.Expression {
+func (p *parser) expressionText(n *node) string {
 	if n.shape == sequence || n.shape == mapping {
 		p.fail(n, "%s be an expression, but YAML reads it as %s; if it is one, %s", n.must(), n.shape, quoteAdvice)
 	}
-	source := p.text(n)
+	return p.text(n)
+}
+
+// expression returns nil after an error.
+func (p *parser) expression(n *node, input record.Schema) *expression.Expression {
+	source := p.expressionText(n)
 	if p.err != nil {
 		return nil
 	}

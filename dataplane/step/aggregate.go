@@ -19,7 +19,7 @@ type aggregation struct {
 
 func (a *aggregation) needs(step *pipeline.Step, output Needs, _ bool) []Needs {
 	input := output.passedOn(step)
-	timed := a.Window.Timed()
+	timed := a.Window.Timed() || a.TTL > 0
 	ordered := slices.ContainsFunc(a.Compute, func(call expression.Aggregate) bool { return call.Function.Ordered() })
 	input.Times, input.Positions, input.Lines = timed || ordered, a.Window.Count > 0 || ordered, timed
 	input.use(a.By)
@@ -47,6 +47,8 @@ func (a *aggregation) keyed(step *pipeline.Step) *Keyed {
 		keyed.Operator, keyed.Schedule = newSliding(a, &layout)
 	case window.Size > 0:
 		keyed.Operator, keyed.Schedule = newTumbling(a, &layout)
+	case a.TTL > 0:
+		keyed.Operator, keyed.Schedule = newLapsing(a, &layout)
 	default:
 		keyed.Operator, layout.TracksChanges = totals{a}, step.Endless
 		if step.Endless {

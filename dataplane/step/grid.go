@@ -30,6 +30,15 @@ func (g grid) cell(instant int64) (start, end int64) {
 	return start, end
 }
 
+// lastStart returns the last start of a cell that a watermark has reached.
+func (g grid) lastStart(watermark int64) int64 {
+	if !inRange(watermark, g.size) {
+		return record.NoTime
+	}
+	start, _ := g.cell(watermark)
+	return start
+}
+
 // firstShowing returns when the zone's clocks first show a midnight or a later time. They may skip it, or show it twice.
 func (g grid) firstShowing(midnight int64) int64 {
 	year, month, day := time.Unix(0, midnight).UTC().Date()

@@ -2,6 +2,7 @@ package step
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -32,17 +33,17 @@ func (j asOf) Lift(side int, input *record.Batch, task Context) record.Batch {
 
 func (j asOf) Emit(held *statemgr.Store, turn Turn) {
 	rows := &joined{joining: j.joining, turn: turn, rights: make([][]uint32, len(j.fields[right]))}
-	holding := make(attributes, len(rows.rights))
+	holding := attributes{slots: make([]uint32, len(rows.rights)), ttl: j.TTL}
 	for series, keys := range held.Due(turn.To, turn.Task.Arena()) {
 		rows.from(series)
 		for _, key := range keys {
-			clear(holding)
+			clear(holding.slots)
 			records, changes := series.Entries(key, left), series.Entries(key, right)
 			due, past := statemgr.Before(records, turn.To), statemgr.Before(changes, turn.To)
 			pending := changes[:past]
 			for _, record := range records[:due] {
 				pending = holding.apply(series, pending, record.At)
-				rows.add(key, record, holding...)
+				rows.add(key, record, holding.slots...)
 			}
 			holding.apply(series, pending, turn.To)
 
@@ -53,26 +54,43 @@ func (j asOf) Emit(held *statemgr.Store, turn Turn) {
 				series.Wake(key, changes[past].At)
 			}
 			series.Drop(key, left, due)
-			series.Drop(key, right, holding.keep(changes[:past]))
+			superseded := holding.keep(changes[:past])
+			if series.Drop(key, right, superseded); j.TTL > 0 && superseded < past {
+				series.Wake(key, Shift(holding.changed, j.TTL-1))
+			}
 		}
 		rows.flush()
 	}
 }
 
-// attributes holds, for each right field, the change that gives it its value.
-type attributes []uint32
+// attributes is what the changes of a key have set.
+type attributes struct {
+	// slots holds, for each right field, the change that gives it its value. They last for ttl from the time changed, if that is not 0.
+	slots   []uint32
+	ttl     time.Duration
+	changed int64
+}
 
 // apply takes in the changes up to an instant, and returns the rest.
-func (a attributes) apply(series *statemgr.Series, changes []statemgr.Entry, until int64) []statemgr.Entry {
+func (a *attributes) apply(series *statemgr.Series, changes []statemgr.Entry, until int64) []statemgr.Entry {
 	for ; len(changes) > 0 && changes[0].At <= until; changes = changes[1:] {
 		change := changes[0].Slot
-		for i, current := range a {
+		a.expire(changes[0].At)
+		a.changed = changes[0].At
+		for i, current := range a.slots {
 			if series.Has(right, firstField+i, change) && (current == statemgr.None || supersedes(series, change, current, i)) {
-				a[i] = change
+				a.slots[i] = change
 			}
 		}
 	}
+	a.expire(until)
 	return changes
+}
+
+func (a *attributes) expire(now int64) {
+	if a.ttl > 0 && now >= Shift(a.changed, a.ttl) {
+		clear(a.slots)
+	}
 }
 
 // supersedes goes by event time and then by position. Rows that have no position are told apart by their value.
@@ -86,12 +104,13 @@ func supersedes(series *statemgr.Series, change, current uint32, field int) bool
 }
 
 // keep moves the changes that still hold to the end, and returns how many others there were.
-func (a attributes) keep(changes []statemgr.Entry) (superseded int) {
+// They take the place of the last, so that the gaps left between them do not pass for silences.
+func (a *attributes) keep(changes []statemgr.Entry) (superseded int) {
 	superseded = len(changes)
 	for _, change := range slices.Backward(changes) {
-		if slices.Contains(a, change.Slot) {
+		if slices.Contains(a.slots, change.Slot) {
 			superseded--
-			changes[superseded] = change
+			changes[superseded] = statemgr.Entry{At: a.changed, Slot: change.Slot}
 		}
 	}
 	return superseded

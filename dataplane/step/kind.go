@@ -31,6 +31,14 @@ func kindOf(step *pipeline.Step) kind {
 		return &aggregation{Aggregate: operation}
 	case *pipeline.Join:
 		return &joining{Join: operation}
+	case *pipeline.Alert:
+		return newAlerting(step, operation)
+	case *pipeline.States:
+		return newChart(step, operation)
+	case *pipeline.Sequence:
+		return newSequence(step, operation)
+	case *pipeline.Silence:
+		return &silence{Silence: operation}
 	default:
 		return end{}
 	}

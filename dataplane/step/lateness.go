@@ -58,6 +58,11 @@ func judgeStrictly(input *record.Batch, size time.Duration) verdict {
 	return judge(input, size, "it happened", nil)
 }
 
+// judgeLeniently is judge for a step that takes a late record at the watermark that it met.
+func judgeLeniently(input *record.Batch, size time.Duration) verdict {
+	return judge(input, size, "", func(int64) int64 { return statemgr.End })
+}
+
 func timeText(instant int64) string { return time.Unix(0, instant).UTC().Format(time.RFC3339Nano) }
 
 // Shift returns an instant moved by some time, as far as there is room. A frontier at the end stays there.

@@ -17,9 +17,9 @@ const waiting, standing = 0, 1
 // state is journalled, and a restore only picks the latest, so a Logic need not be deterministic.
 type ordered struct {
 	*pipeline.Ordering
-	Logic
-	step *pipeline.Step
-	form *statemgr.Form
+	logic Logic
+	step  *pipeline.Step
+	form  *statemgr.Form
 	// values is how many travel with a record, after those that order it.
 	values int
 	// lenient takes a late record at the watermark that it met, in place of rejecting it.
@@ -28,7 +28,11 @@ type ordered struct {
 
 // newOrdered returns an ordered step whose Logic prepares values of these types.
 func newOrdered(step *pipeline.Step, ordering *pipeline.Ordering, values []record.Type, logic Logic) *Keyed {
-	o := &ordered{Ordering: ordering, Logic: logic, step: step, values: len(values)}
+	return (&ordered{Ordering: ordering, logic: logic, step: step}).keyed(values)
+}
+
+func (o *ordered) keyed(values []record.Type) *Keyed {
+	step := o.step
 	keyed := &Keyed{Operator: o, Schedule: Schedule{Trigger: ByPosition, Eager: true}}
 	if !o.ByInput {
 		keyed.Schedule = byWatermark(step, Schedule{})
@@ -39,7 +43,7 @@ func newOrdered(step *pipeline.Step, ordering *pipeline.Ordering, values []recor
 	}
 	order := []record.Type{timeValue: record.Time, recordValue: record.Int, partValue: record.Int}
 	sides := [][]record.Type{waiting: slices.Concat(order, values), standing: {record.String}}
-	o.form = statemgr.NewRecordForm(keys, sides, false, !step.Endless)
+	o.values, o.form = len(values), statemgr.NewRecordForm(keys, sides, false, !step.Endless)
 	keyed.Form, keyed.Rewrites, keyed.Listens = o.form, true, !o.ByInput
 	return keyed
 }
@@ -58,12 +62,14 @@ func (o *ordered) Lift(_ int, input *record.Batch, task Context) record.Batch {
 	places, sorted := order[recordValue].Ints, verdict{}
 	if !o.ByInput {
 		times := input.Times
-		if sorted = judgeStrictly(input, 0); o.lenient {
-			times, sorted.late = notLate(input, arena), nil
+		if o.lenient {
+			times, sorted = notLate(input, arena), judgeLeniently(input, 0)
+		} else {
+			sorted = judgeStrictly(input, 0)
 		}
 		order[timeValue].Ints, places = times, placesInTime(times, input.Watermarks, arena)
 	}
-	prepared, failures := o.Prepare(input, arena)
+	prepared, failures := o.logic.Prepare(input, arena)
 	sorted.failed = append(sorted.failed, failures...)
 
 	values := arena.Columns(firstField + o.values)
@@ -98,10 +104,10 @@ func (o *ordered) Emit(held *statemgr.Store, turn Turn) {
 	switch {
 	case o.ByInput:
 		w.now = record.NoTime
-	case turn.Heard.Known && turn.To != statemgr.End:
-		w.frontier, w.now = turn.Heard.Until, turn.Heard.Until
-	case turn.To == statemgr.End && turn.Heard.Known:
-		w.now = turn.Heard.Until
+	case turn.Heard.Known:
+		if w.now = turn.Heard.Until; turn.To != statemgr.End {
+			w.frontier = w.now
+		}
 	case turn.To == statemgr.End:
 		w.now = turn.From
 	}

@@ -164,7 +164,7 @@ func (r *round) run() {
 		Rows: len(r.slots), Columns: values[firstField:],
 		Times: values[timeValue].Ints, Records: values[recordValue].Ints, Parts: values[partValue].Ints,
 	}
-	r.Run(v)
+	r.logic.Run(v)
 	for i := range r.guests {
 		g := &r.guests[i]
 		g.next.bytes, g.next.at = v.stateAfter(g.run), r.placeOf(v.Runs[g.run].wake, g.next.expiry)

@@ -1,8 +1,6 @@
 package step
 
 import (
-	"encoding/binary"
-
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
 )
@@ -33,7 +31,7 @@ func (r *round) latest(key uint32) standingState {
 	state, entries := standingState{version: record.NoTime}, r.series.Entries(key, standing)
 	var chosen statemgr.Entry
 	for _, entry := range entries {
-		stored := reader(r.series.Bytes(standing, 0, entry.Slot))
+		stored := packed(r.series.Bytes(standing, 0, entry.Slot))
 		if version := stored.word(); version > state.version {
 			if state.version, state.at, chosen = version, entry.At, entry; r.TTL > 0 {
 				state.expiry = stored.word()
@@ -55,15 +53,15 @@ type changes struct {
 	keys   []uint32
 	places []int64
 	spans  []record.Span
-	text   []byte
+	text   packed
 	// living lists those that are not empty.
 	living []uint32
 }
 
 func (c *changes) add(r *round, key uint32, state *standingState) {
 	start, place := len(c.text), record.NoTime
-	if c.text = appendWord(c.text, state.version); r.TTL > 0 {
-		c.text = appendWord(c.text, state.expiry)
+	if c.text.addWord(state.version); r.TTL > 0 {
+		c.text.addWord(state.expiry)
 	}
 	if len(state.bytes) > 0 {
 		c.text, c.living, place = append(c.text, state.bytes...), append(c.living, uint32(len(c.keys))), state.at
@@ -90,21 +88,4 @@ func (c *changes) store(r *round) {
 		r.series.Merge(&partials, arena)
 	}
 	*c = changes{c.keys[:0], c.places[:0], c.spans[:0], c.text[:0], c.living[:0]}
-}
-
-// reader takes values off the front of stored bytes.
-type reader []byte
-
-func appendWord(stored []byte, value int64) []byte {
-	return binary.LittleEndian.AppendUint64(stored, uint64(value))
-}
-
-func (r *reader) word() int64 {
-	return int64(binary.LittleEndian.Uint64(r.take(8)))
-}
-
-func (r *reader) take(length int) []byte {
-	taken := (*r)[:length:length]
-	*r = (*r)[length:]
-	return taken
 }

@@ -64,7 +64,8 @@ func (p *Pulse) Hear(schedule *Schedule, noted Activity, now time.Time) {
 
 // Tell returns what a turn from one frontier to another has to know. The activity before to must have been heard.
 func (p *Pulse) Tell(schedule *Schedule, from, to int64, now time.Time) Heard {
-	if to == statemgr.End && len(p.Recent) > 0 {
+	ended := to == statemgr.End
+	if ended && len(p.Recent) > 0 {
 		to = p.Recent[len(p.Recent)-1].Last + 1
 		if schedule.Patience == 0 {
 			return Heard{Until: max(from, to), Known: true}
@@ -78,6 +79,9 @@ func (p *Pulse) Tell(schedule *Schedule, from, to int64, now time.Time) Heard {
 		if heard.Until = min(to, p.Recent[settled].Last+1); settled > 0 {
 			p.tellPause(&heard, p.Recent[settled-1], p.Recent[settled].First, schedule.Patience)
 		}
+	}
+	if ended || p.heardAt.IsZero() {
+		p.heardAt = now
 	}
 	p.tellPresent(&heard, to, schedule.Patience, now)
 
@@ -104,9 +108,6 @@ func (p *Pulse) tellPause(heard *Heard, before Stretch, end int64, patience time
 
 // tellPresent finds an outage that has not ended. Event time stands still in one, so this machine's clock counts as well.
 func (p *Pulse) tellPresent(heard *Heard, frontier int64, patience time.Duration, now time.Time) {
-	if p.heardAt.IsZero() {
-		p.heardAt = now
-	}
 	if p.Down != nil && heard.Until > p.Down.Start+1 {
 		// The source has caught up with what it owed, so its times show no gap.
 		heard.News, p.Down = append(heard.News, News{Pause{p.Down.Start, heard.Until - 1}, true}), nil

@@ -19,13 +19,7 @@ func newTumbling(a *aggregation, layout *statemgr.Layout) (Operator, Schedule) {
 		// All windows stay open to the end, so those of one key have to spread like keys.
 		layout.Routed++
 	}
-	return t, byWatermark(a.step, Schedule{Boundary: func(watermark int64) int64 {
-		if !inRange(watermark, t.grid.size) {
-			return record.NoTime
-		}
-		start, _ := t.grid.cell(watermark)
-		return start
-	}})
+	return t, byWatermark(a.step, Schedule{Boundary: t.grid.lastStart})
 }
 
 func (t tumbling) Lift(_ int, input *record.Batch, task Context) record.Batch {

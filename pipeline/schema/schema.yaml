@@ -154,6 +154,8 @@ definitions:
       count: {<<: *count, description: The records of a key in each window.}
       zone: {<<: *zone, description: Whose midnight starts tumbling windows of whole days.}
 
+  ttl: &ttl {<<: *duration, description: "How long after its last record, in event time, a key is forgotten. The default is never."}
+
   aggregate: &aggregate
     <<: *closed
     description: Grouped results.
@@ -162,6 +164,7 @@ definitions:
       window: *window
       compute: {<<: *byName, description: "The results, as in {comments: count(), score: sum(score)}."}
       emit: {<<: *duration, description: "How often changed rows are written, on endless input with no window."}
+      ttl: *ttl
 
   join: &join
     <<: *closed
@@ -172,6 +175,7 @@ definitions:
       "on": {<<: *keys, description: "The keys, as [id] or as {left_field: right_field}."}
       within: {<<: *duration, description: How far apart in event time the two of a pair may be.}
       kind: {anyOf: [{enum: [inner, left, asof]}, *variable], description: The default is inner.}
+      ttl: *ttl
 
   lookup: &lookup
     <<: *closed
@@ -182,6 +186,78 @@ definitions:
       url: {<<: *text, description: "A path, a directory or a glob, here or in S3 or HDFS."}
       "on": {<<: *keys, description: "The keys, as [id] or as {record_field: table_field}."}
       refresh: {<<: *duration, description: How often the table is read again.}
+
+  ordered: &ordered
+    by: {<<: *names, description: The fields that make the key. The default is one key for all records.}
+    order: {anyOf: [{enum: [time, input]}, *variable], description: In which order a key's records are taken. The default is time.}
+    ttl: *ttl
+  contiguity: &contiguity
+    anyOf: [{enum: [relaxed, strict]}, *variable]
+    description: Whether other records of the key may come in between. The default is relaxed.
+
+  alert: &alert
+    <<: *closed
+    description: One row for each episode in which a condition holds.
+    required: [when]
+    properties:
+      <<: *ordered
+      when: {<<: *text, description: The condition.}
+      for: {<<: *duration, description: How long it has to hold before the alert is raised.}
+      until: {<<: *text, description: "What clears the alert. The default is a record for which when is false."}
+      ends: {<<: *switch, description: Writes a row when the alert clears too.}
+
+  transition: &transition
+    <<: *closed
+    required: [to]
+    properties:
+      from: {<<: *names, description: The states that it leaves. The default is all others.}
+      to: {<<: *text, description: The state that it enters.}
+      when: {<<: *text, description: The condition on a record that takes it.}
+      after: {<<: *duration, description: The time in the state that takes it.}
+
+  states: &states
+    <<: *closed
+    description: "A state machine for each key, with a row for each transition."
+    required: [start, transitions]
+    properties:
+      <<: *ordered
+      start: {<<: *text, description: The state of a new key.}
+      transitions: {anyOf: [*transition, {type: array, items: *transition}], description: The first that fits is taken.}
+
+  sequenceStep: &sequenceStep
+    <<: *closed
+    required: [when]
+    properties:
+      name: {<<: *text, description: "How expressions refer to it, as in low.pressure and count(low)."}
+      when: {<<: *text, description: The condition on a record.}
+      times:
+        description: "How many records it takes: a number, or {min, max}."
+        anyOf: [*count, {<<: *closed, properties: {min: {anyOf: [{type: integer, minimum: 0}, *variable]}, max: *count}}]
+      optional: {<<: *switch, description: Lets a match go without it.}
+      absent: {<<: *switch, description: No such record may come at this point.}
+      contiguity: *contiguity
+
+  sequence: &sequence
+    <<: *closed
+    description: A row when the records of a key meet some conditions one after another.
+    required: [steps]
+    properties:
+      <<: *ordered
+      steps: {anyOf: [*sequenceStep, {type: array, items: *sequenceStep}], description: "The conditions, in order."}
+      within: {<<: *duration, description: The longest time from a match's first record to its last.}
+      contiguity: *contiguity
+      overlap: {<<: *switch, description: Lets matches share records.}
+      limit: {<<: *count, description: The most partial matches of one key. The default is 100.}
+      compute: {<<: *byName, description: "The results, as in {peak: spike.pressure}."}
+
+  silence: &silence
+    <<: *closed
+    description: "A row for each key that falls silent, or one for the source if that does."
+    required: [for]
+    properties:
+      <<: *ordered
+      for: {<<: *duration, description: How long a key may go without a record.}
+      ends: {<<: *switch, description: Writes a row when it is heard again too.}
 
   bounds: &bounds
     <<: *closed
@@ -212,6 +288,10 @@ definitions:
       - required: [aggregate]
       - required: [join]
       - required: [lookup]
+      - required: [alert]
+      - required: [states]
+      - required: [sequence]
+      - required: [silence]
       - required: [write]
     properties:
       read: *read
@@ -222,6 +302,10 @@ definitions:
       aggregate: *aggregate
       join: *join
       lookup: *lookup
+      alert: *alert
+      states: *states
+      sequence: *sequence
+      silence: *silence
       write: *write
       name: {<<: *text, description: "How commands, metrics and other steps refer to it."}
       from: {<<: *names, description: "The step that it reads, or a list for their union. The default is the step above."}

@@ -25,6 +25,7 @@ func (c *compiler) aggregate(step *pipeline.Step, aggregate *pipeline.Aggregate,
 		c.refuse("first and last go by the order of the input, which Flink does not keep through " + input.unplaced +
 			"; use min or max")
 	}
+	c.refuseTTL(aggregate.TTL)
 	arguments, keys := c.arguments(step, aggregate, input)
 	groups := c.windows(step, aggregate.Window, arguments, keys)
 

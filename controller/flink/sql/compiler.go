@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/expression"
@@ -83,6 +84,7 @@ func (c *compiler) step(step *pipeline.Step) relation {
 	case *pipeline.Lookup:
 		return c.lookup(step, operation, input)
 	case *pipeline.Join:
+		c.refuseTTL(operation.TTL)
 		return c.join(step, operation, input)
 	case *pipeline.Write:
 		c.write(step, operation, input)
@@ -100,6 +102,13 @@ func (c *compiler) add(statement string) {
 func (c *compiler) fail(err error) { c.err = cmp.Or(c.err, err) }
 
 func (c *compiler) refuse(reason string) { c.fail(errors.New(reason)) }
+
+func (c *compiler) refuseTTL(ttl time.Duration) {
+	if ttl > 0 {
+		c.refuse(`Flink forgets state by its machines' clocks and not by event time, so its rows would differ; ` +
+			`remove "ttl", and set table.exec.state.ttl under "settings" if that will do`)
+	}
+}
 
 func (c *compiler) secret(secret pipeline.Secret) string {
 	value, err := c.reveal(secret)

@@ -1,0 +1,47 @@
+package pipeline
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/expression"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// Alert writes one row for each episode in which a condition holds. Its Output is
+// the fields of By, those of Fields, and then alert, alert_since and alert_at.
+type Alert struct {
+	Ordering
+	// Fields holds the positions in the Input of all but the keys.
+	Fields []int
+	// When has to stay true for For. The episode then lasts until a record meets Until or, if that is nil, makes When false.
+	When, Until *expression.Expression
+	For         time.Duration
+	// Ends asks for a row at the end of each episode too.
+	Ends bool
+}
+
+// Kind implements Operation.
+func (*Alert) Kind() string { return "alert" }
+
+func (a *Alert) traits(step *Step) []trait {
+	return a.traitsWith(step,
+		trait{"input's fields", spellFields(pick(step.Input, a.Fields))},
+		trait{`"for"`, a.For.String()}, trait{`"ends"`, strconv.FormatBool(a.Ends)})
+}
+
+func (a *Alert) settings(*Step) []string { return []string{fmt.Sprint(a.When), fmt.Sprint(a.Until)} }
+
+func (p *parser) alert(d *draft) *Alert {
+	a := &Alert{For: p.duration(d.body.get("for")), Ends: p.boolean(d.body.get("ends"))}
+	a.Ordering = p.ordering(d, a.For > 0, "when", "for", "until", "ends")
+	a.When, a.Fields = p.condition(p.require(d.body, "when"), d.Input), d.passOn(a.By)
+	if until := d.body.get("until"); until != nil {
+		a.Until = p.condition(until, d.Input)
+	}
+	p.checkOutlives(d, a.TTL, a.For, "for")
+	p.addOwn(d, record.String, "alert")
+	p.addOwn(d, record.Time, "alert_since", "alert_at")
+	return a
+}

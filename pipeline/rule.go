@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/expression"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// MaxConditions is the most transitions or steps that a rule can have. What a record meets of them travels as one word.
+const MaxConditions = 64
+
+// condition is expression for one that must be true or false.
+func (p *parser) condition(n *node, input record.Schema) *expression.Expression {
+	return p.truth(n, p.expression(n, input))
+}
+
+func (p *parser) truth(n *node, condition *expression.Expression) *expression.Expression {
+	if condition != nil && condition.Type() != record.Bool {
+		p.fail(n, "%s be true or false, but it is of type %s; compare it with something", n.must(), condition.Type())
+	}
+	return condition
+}
+
+// conditionList returns the items of a rule's list, of which there must be some.
+func (p *parser) conditionList(d *draft, key string) []*node {
+	n := p.require(d.body, key)
+	if items := p.list(n); len(items) > 0 && len(items) <= MaxConditions {
+		return items
+	}
+	p.fail(n, "%s list from 1 to %d items", n.must(), MaxConditions)
+	return nil
+}
+
+// passOn makes the Output the keys and then the other fields of the Input, whose positions it returns.
+func (d *draft) passOn(keys []int) (others []int) {
+	for column := range d.Input {
+		if !slices.Contains(keys, column) {
+			others = append(others, column)
+		}
+	}
+	d.Output = pick(d.Input, slices.Concat(keys, others))
+	return others
+}
+
+// addOwn adds fields that a rule fills in itself.
+func (p *parser) addOwn(d *draft, kind record.Type, names ...string) {
+	for _, name := range names {
+		if d.Output.Index(name) >= 0 {
+			p.fail(d.node, "this step adds the field %q, which its input has already; rename or drop that in a step before it", name)
+		}
+		d.Output = append(d.Output, record.Field{Name: name, Type: kind})
+	}
+}
+
+// checkOutlives refuses a ttl that would forget a key before one of the step's own waits is over.
+func (p *parser) checkOutlives(d *draft, ttl, wait time.Duration, key string) {
+	if ttl > 0 && ttl <= wait {
+		p.fail(d.body.get("ttl"), `"ttl" must be longer than %q, or a key would be forgotten while the step waits`, key)
+	}
+}

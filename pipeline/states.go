@@ -1,0 +1,116 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/expression"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// States is a state machine for each key, which writes a row for each transition. Its Output
+// is the fields of By, those of Fields, and then from_state, to_state, state_since and state_at.
+type States struct {
+	Ordering
+	// Fields holds the positions in the Input of all but the keys.
+	Fields []int
+	// Names has that of each state. A key starts in the first.
+	Names       []string
+	Transitions []Transition
+}
+
+// Transition leads from any of some states to one, at a record that meets When or, if that is nil, After so long in the state.
+type Transition struct {
+	From  []int
+	To    int
+	When  *expression.Expression
+	After time.Duration
+}
+
+// Kind implements Operation.
+func (*States) Kind() string { return "states" }
+
+// Timeout returns the transition that leaves a state when no record does, or nil.
+func (s *States) Timeout(state int) (soonest *Transition) {
+	for i, t := range s.Transitions {
+		if t.When == nil && slices.Contains(t.From, state) && (soonest == nil || t.After < soonest.After) {
+			soonest = &s.Transitions[i]
+		}
+	}
+	return soonest
+}
+
+func (s *States) traits(step *Step) []trait {
+	transitions := fmt.Sprintf("%q", s.Names)
+	for _, t := range s.Transitions {
+		transitions += fmt.Sprintln(t.From, t.To, t.After)
+	}
+	return s.traitsWith(step, trait{"input's fields", spellFields(pick(step.Input, s.Fields))}, trait{"transitions", transitions})
+}
+
+func (s *States) settings(*Step) (conditions []string) {
+	for _, t := range s.Transitions {
+		conditions = append(conditions, fmt.Sprint(t.When))
+	}
+	return conditions
+}
+
+func (p *parser) states(d *draft) *States {
+	timed := slices.ContainsFunc(p.list(d.body.get("transitions")), func(n *node) bool { return n.get("after") != nil })
+	s := &States{Ordering: p.ordering(d, timed, "start", "transitions"), Names: []string{p.text(p.require(d.body, "start"))}}
+	items := p.conditionList(d, "transitions")
+	for _, item := range items {
+		p.keys(item, vocabulary{kind: "key", known: []string{"from", "to", "when", "after"}})
+		if name := p.text(p.require(item, "to")); !slices.Contains(s.Names, name) {
+			s.Names = append(s.Names, name)
+		}
+	}
+	for _, item := range items {
+		s.Transitions = append(s.Transitions, p.transition(d, s, item))
+	}
+	if p.err == nil && s.TTL == 0 {
+		p.checkRests(d, s)
+	}
+	s.Fields = d.passOn(s.By)
+	p.addOwn(d, record.String, "from_state", "to_state")
+	p.addOwn(d, record.Time, "state_since", "state_at")
+	return s
+}
+
+func (p *parser) transition(d *draft, s *States, item *node) Transition {
+	from, when, after := item.get("from"), item.get("when"), item.get("after")
+	t := Transition{To: slices.Index(s.Names, p.text(item.get("to"))), After: p.period(after, 0)}
+	if (when == nil) == (after == nil) {
+		p.fail(item, `a transition has either "when", with a condition, or "after", with a time`)
+	} else if when != nil {
+		t.When = p.condition(when, d.Input)
+	}
+	p.checkOutlives(d, s.TTL, t.After, "after")
+	for _, name := range p.list(from) {
+		// A state that is neither the start nor any transition's end is a typing error.
+		t.From = append(t.From, slices.Index(s.Names, p.word(name, vocabulary{kind: "state", known: s.Names})))
+	}
+	for state := range s.Names {
+		if from == nil && state != t.To {
+			t.From = append(t.From, state)
+		}
+	}
+	if len(t.From) == 0 {
+		p.fail(item, `this transition leaves no state; name one in "from"`)
+	}
+	return t
+}
+
+// checkRests refuses timeouts that lead round in a circle.
+func (p *parser) checkRests(d *draft, s *States) {
+	for state := range s.Names {
+		for hops := 0; s.Timeout(state) != nil; hops++ {
+			if state = s.Timeout(state).To; hops > len(s.Names) {
+				p.fail(d.body.get("transitions"), `time alone leads from %q back to it, so a key that is gone would write rows for ever; `+
+					`add a "ttl", such as 1d`, s.Names[state])
+				return
+			}
+		}
+	}
+}

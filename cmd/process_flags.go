@@ -31,6 +31,7 @@ func processFlags(listen string) []cli.Flag {
 		&cli.StringFlag{Name: "listen", Value: listen, Usage: "its one port, at `ADDR`; port 0 is any free one"},
 		&cli.StringFlag{Name: "advertise", Usage: "the `ADDR` at which others reach it", DefaultText: "that of --listen"},
 		&cli.StringFlag{Name: "join", Usage: "join the cluster of the servers at `ADDR[,ADDR]`"},
+		memoryFlag(),
 		&cli.IntFlag{Name: "slots", Value: defaultSlots, Usage: "run at most `N` tasks"},
 		&cli.StringFlag{Name: "zone", Usage: "the `ZONE` that it is in"},
 		&cli.StringFlag{Name: "zone-from", Usage: "with no --zone, take that of the node at `URL`: kubernetes://node/NAME"},

@@ -25,6 +25,7 @@ func runCommand() *cli.Command {
 			&cli.StringFlag{Name: "data", Usage: "take checkpoints in `DIR`, and go on from the last one there"},
 			&cli.BoolFlag{Name: "overwrite", Usage: "replace the part files of an earlier run", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "append", Usage: "add to the output of an earlier run", DisableDefaultText: true},
+			memoryFlag(),
 		}, runHistoryFlags()...),
 		Action: run,
 	}
@@ -41,6 +42,10 @@ func run(c *cli.Context) (err error) {
 		options.Existing = file.Append
 	}
 	boundGarbage()
+	if options.Memory, err = openBudget(c, c.String("data")); err != nil {
+		return err
+	}
+	defer options.Memory.Close()
 	specs, err := loadPipelines(c)
 	if err != nil {
 		return err

@@ -34,9 +34,17 @@ func (p *process) startWorker(servers []string) (err error) {
 	if err := p.learnZone(); err != nil {
 		return err
 	}
+	budget, err := openBudget(p.flags, p.data)
+	if err != nil {
+		return err
+	}
+	p.onClose(func() error {
+		budget.Close()
+		return nil
+	})
 	p.worker, err = worker.Start(p.node, worker.Config{
 		Name: p.Name, Zone: p.flags.String("zone"), Rack: p.flags.String("rack"), Slots: p.flags.Int("slots"),
-		Data: p.data, Servers: servers, Log: p.log,
+		Data: p.data, Servers: servers, Log: p.log, Memory: budget,
 	})
 	if err == nil {
 		p.onClose(p.worker.Close)

@@ -94,7 +94,7 @@ func (c *coordinator) walk(b *barrier) error {
 			move = stage.advance()
 		}
 		if stage.keyed != nil {
-			settled, err := c.pass(phase{Stage: stage.index, Settle: true, Move: move})
+			settled, err := c.settleStage(stage.index, move)
 			if err != nil {
 				return err
 			}
@@ -135,5 +135,6 @@ func (c *coordinator) pass(ordered phase) (receipt, error) {
 	for _, receipt := range receipts {
 		total.add(receipt)
 	}
+	c.restAfter(total.Sifted)
 	return total, err
 }

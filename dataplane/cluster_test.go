@@ -143,6 +143,9 @@ func TestResultsDoNotDependOnWorkersOrCrashes(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, c := rand.New(rand.NewPCG(seed, 3)), newCluster(t)
+			for _, host := range c.hosts {
+				host.Memory = budgetOf(t, seed)
+			}
 			expected := newTwin(t, c.dir, random, seed%3 > 0, "${DIR}/input", 5000)
 			appendLines(t, c.dir, "input", expected.input...)
 			// The cost keeps a file that ends from doing so at once.

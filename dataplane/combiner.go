@@ -8,6 +8,8 @@ import (
 const (
 	// A combiner that fills up with fewer records to a key than this costs more than it saves.
 	leastReduction = 3
+	// leastCombinerBytes is what it may take however small the memory budget is.
+	leastCombinerBytes = 1 << 20
 	// restFactor is how many times as many records it then rests for before it tries again.
 	restFactor = 16
 	// worthSending is the length from which a batch makes up for the cost of a message.
@@ -43,12 +45,12 @@ func (c *combiner) consume(partials *record.Batch) {
 	}
 	c.task.part.meter.arrived(partials.Arrival, partials.Rows)
 	c.absorbed += partials.Rows
-	switch {
-	case c.resting == 0 && c.table.Full() && c.absorbed < leastReduction*c.table.Len():
+	switch full := c.table.Full() || c.table.Bytes() > max(c.task.part.memory.Portion(), leastCombinerBytes); {
+	case c.resting == 0 && full && c.absorbed < leastReduction*c.table.Len():
 		c.resting = restFactor * c.absorbed
 		c.flush()
 		c.table = statemgr.NewTable(c.form)
-	case c.table.Full(), c.resting > 0 && c.table.Len() > mostBatchRows-worthSending:
+	case full, c.resting > 0 && c.table.Len() > mostBatchRows-worthSending:
 		c.flush()
 	}
 }

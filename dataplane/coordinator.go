@@ -31,6 +31,8 @@ type coordinator struct {
 	nextMove time.Time
 	// nextLook is zero unless something has stirred since lastBarrier.
 	nextLook, lastBarrier time.Time
+	// restUntil is how long barriers wait after one that has searched the disk.
+	restUntil time.Time
 	// committing is set while a commit is under way. The next one waits for it.
 	committing *commit
 	// clean is the roster whose retired tasks have nothing left once the commit under way is done.
@@ -89,7 +91,7 @@ func (c *coordinator) await() bool {
 		}
 		var timer <-chan time.Time
 		if next := c.nextDue(); !next.IsZero() {
-			timer = time.After(time.Until(next))
+			timer = time.After(time.Until(c.rested(next)))
 		}
 		stirred := c.stirred
 		if !c.nextLook.IsZero() {
@@ -97,7 +99,11 @@ func (c *coordinator) await() bool {
 		}
 		select {
 		case <-c.wanted:
-			return true
+			now := time.Now()
+			if c.rested(now).Equal(now) {
+				return true
+			}
+			c.nextLook = now
 		case <-stirred:
 			c.nextLook = c.lastBarrier.Add(lookPause)
 		case <-timer:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -25,6 +26,9 @@ var ErrSuperseded = errors.New("this attempt is no longer the pipeline's current
 
 // Host runs a worker's parts of jobs, whichever worker leads them.
 type Host struct {
+	// Memory is nil to keep all state in memory. It may be set until the first job comes.
+	Memory *statemgr.Budget
+
 	node      *transport.Node
 	self      transport.Worker
 	openStore func(url string) (blob.Store, error)

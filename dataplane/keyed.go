@@ -16,7 +16,7 @@ type keeper interface {
 	absorb(partials *record.Batch, heldUnder uint64)
 	// takeOver takes state. It may come just before the task's own turn to settle, which leaves these keys where they are.
 	takeOver(partials *record.Batch)
-	// settle sends away all that the task does not hold, where only some shards can have changed hands.
+	// settle lists as leaving all that the task does not hold, where only some shards can have changed hands.
 	settle(next *holding, moving statemgr.Range)
 	emit(move *emission)
 	// report adds how much is held and journalled.
@@ -50,13 +50,13 @@ type compartment struct {
 // vault is a *statemgr.Store, or several that act as one.
 type vault interface {
 	Merge(partials *record.Batch, arena *record.Arena)
-	Drain(shards statemgr.Range, arena *record.Arena) iter.Seq[*record.Batch]
+	Leave(shards statemgr.Range, into *statemgr.Departure, arena *record.Arena)
 }
 
 func newCompartment(t *task, keyed *step.Keyed, held vault, holding *holding) compartment {
-	k := compartment{task: t, step: keyed, holding: holding, held: held, guests: statemgr.NewStore(keyed.Form)}
+	k := compartment{task: t, step: keyed, holding: holding, held: held, guests: t.tenant.NewStore(keyed.Form)}
 	if t.part.store != nil {
-		k.journal = statemgr.NewJournal(keyed.Form)
+		k.journal = t.tenant.NewJournal(keyed.Form)
 	}
 	return k
 }
@@ -86,10 +86,13 @@ func (k *compartment) takeOver(partials *record.Batch) { k.held.Merge(partials, 
 
 func (k *compartment) settle(next *holding, moving statemgr.Range) {
 	loses := moving.From < moving.To && next.takesFrom(k.task.id, k.holding)
+	var departure statemgr.Departure
 	if k.holding = next; loses {
-		k.handOver(k.held.Drain(moving, k.task.arena))
+		k.held.Leave(moving, &departure, k.task.arena)
 	}
-	k.handOver(k.guests.Drain(statemgr.AllShards(), k.task.arena))
+	if k.guests.Leave(statemgr.AllShards(), &departure, k.task.arena); !departure.Done() {
+		k.task.leaving = append(k.task.leaving, &leaving{departure, k})
+	}
 }
 
 func (k *compartment) handOver(state iter.Seq[*record.Batch]) {

@@ -1,6 +1,8 @@
 package dataplane
 
 import (
+	"slices"
+
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -13,7 +15,7 @@ type soleState struct {
 }
 
 func newSoleState(t *task) *soleState {
-	store := statemgr.NewStore(t.stage.keyed.Form)
+	store := t.tenant.NewStore(t.stage.keyed.Form)
 	return &soleState{newCompartment(t, t.stage.keyed, store, t.stage.holding), store}
 }
 
@@ -37,5 +39,5 @@ func (k *soleState) report(said *receipt) {
 }
 
 func (k *soleState) cut(whole statemgr.Range) []statemgr.Block {
-	return k.journal.Cut(k.store, whole, k.task.arena)
+	return k.journal.Cut(slices.Values([]*statemgr.Store{k.store}), whole, k.task.arena)
 }

@@ -31,6 +31,8 @@ const (
 	kindCredit
 	kindSync
 	kindSynced
+	// kindNudge has a task spill or fetch state, as the memory budget asks. It never crosses a link.
+	kindNudge
 )
 
 // label is all of a piece of mail but its batch. It has a fixed size, and crosses links as it is.

@@ -1,48 +1,62 @@
 package dataplane
 
 import (
-	"fmt"
-	"runtime/debug"
-	"runtime/metrics"
-	"sync"
+	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr"
 )
 
-// mostMemoryPercent is how much of a worker's memory may be in use while a join keeps all its input.
-// The rest is for garbage, and for tables that grow before the next observation.
-const mostMemoryPercent = 75
+const (
+	// After a barrier that sifted the disk for some keys, records flow siftRest times as long, up to longestSiftRest.
+	// The next one then reads no more and finds more, so sifting cannot crowd out the records.
+	siftRest        = 2
+	longestSiftRest = 5 * time.Second
+)
 
-// memoryGuard stops a join that would otherwise have the system kill its worker, and with it every other job there.
-type memoryGuard struct {
-	find  sync.Once
-	total uint64
+// newTenant returns the task's place in the budget. Its mail needs no credit, and no round holds it back.
+func (t *task) newTenant() *statemgr.Tenant {
+	return t.part.memory.NewTenant(func() { t.receive(&mail{label: label{Kind: kindNudge}}) })
 }
 
-// refusal returns why a stage that is taking records cannot go on, or nothing.
-func (g *memoryGuard) refusal(s *stage) string {
-	if _, joins := s.head().Operation.(*pipeline.Join); !joins || s.head().Endless {
-		return ""
-	}
-	g.find.Do(func() { g.total = memoryOfProcess() })
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() <= g.total/100*mostMemoryPercent {
-		return ""
-	}
-	return fmt.Sprintf("step %s: a join of input that ends keeps both sides in memory, and over %d%% of this process's %d MiB "+
-		"are in use; select fewer fields before it, use a lookup for a table, or run it with more memory or workers",
-		s.Name, mostMemoryPercent, g.total>>20)
+// leaving is state that a compartment has yet to hand over.
+type leaving struct {
+	statemgr.Departure
+	from *compartment
 }
 
-// memoryOfProcess returns the least of the machine's memory, the container's, and GOMEMLIMIT.
-func memoryOfProcess() uint64 {
-	least := uint64(debug.SetMemoryLimit(-1))
-	for _, limit := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
-		if bytes, err := limit(); err == nil {
-			least = min(least, bytes)
+// sendLeaving hands over a portion, and reports whether more is left. Moving state needs
+// no credit, so it is the barrier, by coming again, that keeps it from piling up in mailboxes.
+func (t *task) sendLeaving() (more bool) {
+	for len(t.leaving) > 0 {
+		next := t.leaving[0]
+		if next.from.handOver(next.Portion(t.arena)); !next.Done() {
+			return true
 		}
+		t.leaving[0], t.leaving = nil, t.leaving[1:]
 	}
-	return least
+	return false
+}
+
+// settleStage brings all of a keyed stage's state to its holders, after some shards have changed hands.
+func (c *coordinator) settleStage(stage int, move statemgr.Range) (receipt, error) {
+	settled, err := c.pass(phase{Stage: stage, Settle: true, Move: move})
+	for err == nil && settled.Leaving {
+		settled, err = c.pass(phase{Stage: stage, Settle: true, Again: true})
+	}
+	return settled, err
+}
+
+// restAfter puts off the next barrier if tasks have just spent so long sifting the disk.
+func (c *coordinator) restAfter(sifted time.Duration) {
+	if sifted > 0 {
+		c.restUntil = time.Now().Add(min(siftRest*sifted, longestSiftRest))
+	}
+}
+
+// rested returns when a barrier may come that is due at some time.
+func (c *coordinator) rested(due time.Time) time.Time {
+	if due.Before(c.restUntil) && !c.stopping.Load() {
+		return c.restUntil
+	}
+	return due
 }

@@ -2,7 +2,6 @@ package dataplane
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"time"
 
@@ -19,8 +18,6 @@ type measures struct {
 	// Stages has only what this worker's senders counted.
 	Stages      []pipeline.StageObservation
 	StaleTables []pipeline.Trouble
-	// Refusal is why the job has to fail, though the worker is well.
-	Refusal string
 }
 
 // Observe returns what the job has done since the previous call.
@@ -35,9 +32,7 @@ func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
 	observation.Interval, j.observedAt = observation.At.Sub(j.observedAt), observation.At
 	for _, worker := range all {
 		observation.Cores, observation.CPU = observation.Cores+worker.Cores, observation.CPU+worker.CPU
-		if observation.Latency.Merge(&worker.Latency); worker.Refusal != "" {
-			j.end(errors.New(worker.Refusal))
-		}
+		observation.Latency.Merge(&worker.Latency)
 	}
 	observation.Records, observation.Troubles = j.Records(), withStaleTables(j.Troubles(), all)
 	for _, stage := range j.stages[:len(j.spec.Stages)] {
@@ -104,9 +99,8 @@ func (p *part) measure(context.Context, transport.Empty) (*measures, error) {
 		for _, member := range stage.members {
 			measured := member.meter.collect()
 			measured.Queued = member.mailbox.waitingRecords()
-			if m.Tasks[member.id] = measured; measured.Records > 0 && m.Refusal == "" {
-				m.Refusal = p.memory.refusal(stage)
-			}
+			measured.StateBytes, measured.SpilledBytes = member.tenant.Bytes()
+			m.Tasks[member.id] = measured
 		}
 		sent := pipeline.StageObservation{Probe: stage.probe.collect()}
 		for from := range stage.received {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -43,8 +44,9 @@ type part struct {
 	// saving is held while the state that tasks cut is put in the store.
 	saving sync.Mutex
 
-	meter  partMeter
-	memory memoryGuard
+	meter partMeter
+	// memory is nil if there is no budget.
+	memory *statemgr.Account
 	// scratch lends arenas to tasks while they work, and parcels and chunks to mail.
 	scratch, parcels, chunks arenaPool
 	// buffers lends *[]byte to mail for sinks.
@@ -57,10 +59,10 @@ func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *H
 		stageOf: map[*pipeline.Stage]*stage{}, sinkOf: map[*pipeline.Step]*stage{}, taps: map[*pipeline.Step]*tap{},
 		recipients: map[taskID]recipient{}, links: map[string]*link{},
 	}
-	if host != nil {
-		p.worker = host.self.Name
-	}
 	p.running, p.end = context.WithCancelCause(ctx)
+	if host != nil {
+		p.worker, p.memory = host.self.Name, host.Memory.Open(p.running, p.end)
+	}
 	for _, declared := range spec.Stages {
 		p.stageOf[declared] = p.addStage(declared)
 	}

@@ -3,6 +3,7 @@ package dataplane
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/statemgr"
@@ -12,8 +13,9 @@ import (
 type phase struct {
 	Stage int
 	// Settle has keyed tasks give the shards in Move to their owners, and their guests to their holders.
-	Settle bool
-	Move   statemgr.Range
+	// Again has them only go on with what was too much for one phase.
+	Settle, Again bool
+	Move          statemgr.Range
 
 	// Otherwise tasks write the rows that are due, if Emit is set, and empty their combiners.
 	Emit *emission
@@ -29,6 +31,10 @@ type receipt struct {
 	// Held and Journalled are in rows, and Overflowed says that a journal was given up.
 	Held, Journalled int
 	Overflowed       bool
+	// Leaving says that state is yet to be handed over.
+	Leaving bool
+	// Sifted is the longest that a task has searched the disk.
+	Sifted time.Duration
 	// Read counts the records decoded in the round that a cut ends, and Afar those of them on other workers than the lead.
 	Read, Afar int64
 	// Activity is when the records were that a read has decoded since the last barrier, if a step listens for that.
@@ -38,6 +44,7 @@ type receipt struct {
 func (r *receipt) add(other receipt) {
 	r.Held, r.Journalled, r.Read = r.Held+other.Held, r.Journalled+other.Journalled, r.Read+other.Read
 	r.Overflowed, r.Afar = r.Overflowed || other.Overflowed, r.Afar+other.Afar
+	r.Leaving, r.Sifted = r.Leaving || other.Leaving, max(r.Sifted, other.Sifted)
 	r.Activity = append(r.Activity, other.Activity...)
 }
 
@@ -89,7 +96,10 @@ func (l *localPhase) run(t *task) {
 		blocks []statemgr.Block
 	)
 	if l.Settle {
-		t.keyed.settle(l.holding, l.Move)
+		if !l.Again {
+			t.keyed.settle(l.holding, l.Move)
+		}
+		said.Leaving = t.sendLeaving()
 	} else {
 		said.Read, blocks = l.conclude(t)
 		said.Activity, t.activity = t.activity, nil
@@ -97,6 +107,7 @@ func (l *localPhase) run(t *task) {
 	if t.keyed != nil {
 		t.keyed.report(&said)
 		t.meter.holds(said.Held)
+		said.Sifted = t.tenant.Sifted()
 	}
 	l.lock.Lock()
 	defer l.lock.Unlock()

@@ -35,7 +35,7 @@ func TestResultsDoNotDependOnThePlan(t *testing.T) {
 			expected := newTwin(t, dir, random, seed%2 == 1, "-", 100_000)
 			spec := parse(t, dir, "steps:\n"+expected.yaml.String())
 			input := &trickle{strings.NewReader(strings.Join(expected.input, "\n")), rand.New(rand.NewPCG(seed, 2))}
-			job := start(t, spec, randomPlan(random, spec, 1), dataplane.Options{Stdin: input})
+			job := start(t, spec, randomPlan(random, spec, 1), dataplane.Options{Stdin: input, Memory: budgetOf(t, seed)})
 			rescales.Add(int64(finishUnderRescales(t, job, spec, random, 3*time.Millisecond)))
 			expected.check(t, dir, job.Records())
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -23,6 +24,8 @@ type Options struct {
 	Existing file.Existing
 	// Checkpoints is nil for a job that takes none.
 	Checkpoints *Checkpoints
+	// Memory is nil to keep all state in memory. A job that a Host leads has the host's.
+	Memory *statemgr.Budget
 }
 
 // Checkpoints says where a job saves itself, and from what it goes on.
@@ -42,6 +45,7 @@ type Checkpoints struct {
 // If that fails, nothing was read or overwritten.
 func Start(ctx context.Context, spec *pipeline.Spec, plan pipeline.Plan, options Options) (*Job, error) {
 	job := newJob(spec, nil, options.Checkpoints)
+	job.memory = options.Memory.Open(job.running, job.end)
 	return job.start(ctx, plan, nil, options)
 }
 

@@ -37,13 +37,18 @@ func (p *part) save(ctx context.Context, checkpoint uint64) (saved, error) {
 	for _, stage := range p.stages {
 		cut := &stage.cut
 		for len(cut.blocks) > 0 {
-			data, rows, rest := statemgr.Join(cut.blocks, segmentBytes)
+			data, rows, rest, err := statemgr.Join(cut.blocks, segmentBytes)
+			if err != nil {
+				return answer, err
+			}
 			name := p.blobName("%d-%d-%x-%d.state", checkpoint, stage.index, xxh3.HashString(p.worker), len(cut.segments))
 			if err := p.store.Put(ctx, name, data); err != nil {
 				return answer, err
 			}
 			segment := statemgr.Segment{Blob: name, Checkpoint: checkpoint, Rows: rows, Bytes: len(data), Checksum: xxh3.Hash(data)}
-			clear(cut.blocks[:len(cut.blocks)-len(rest)])
+			for i := range len(cut.blocks) - len(rest) {
+				cut.blocks[i].Release()
+			}
 			cut.blocks, cut.segments = rest, append(cut.segments, segment)
 		}
 		if len(cut.segments) > 0 && cut.segments[0].Checkpoint == checkpoint {
@@ -64,7 +69,7 @@ type restored struct {
 func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 	var rows atomic.Int64
 	loads, ctx := errgroup.WithContext(ctx)
-	loads.SetLimit(loadsAtOnce)
+	loads.SetLimit(min(loadsAtOnce, 1+p.memory.Portion()/segmentBytes))
 	for _, stage := range p.stages {
 		if stage.keyed == nil || len(stage.members) == 0 {
 			continue
@@ -98,7 +103,7 @@ func (s *stage) load(ctx context.Context, state *aggregateState, segment statemg
 	for group, holder := range s.holding.Tasks {
 		wanted[group] = members[holder] != nil
 	}
-	err = state.Ledger.Replay(s.keyed.Form, segment, data, wanted, arena, func(partials *record.Batch, groups []uint16) {
+	err = state.Ledger.Replay(func(*record.Batch) *statemgr.Form { return s.keyed.Form }, segment, data, wanted, arena, func(partials *record.Batch, groups []uint16) {
 		for holder, part := range s.holding.split(partials, groups, arena) {
 			m := s.part.wrap(kindHandover, part)
 			m.Units, m.Bytes = int64(part.Rows), int64(part.Size())

@@ -6,6 +6,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/statemgr"
 )
 
 // task is one of a stage's parallel parts. It has a goroutine and an arena only while it has mail.
@@ -23,6 +24,9 @@ type task struct {
 	chain step.Consumer
 	// keyed is nil unless the stage is.
 	keyed keeper
+	// tenant is the budget's view of that state, and any goroutine may ask it for its size. It is nil if there is no budget.
+	tenant  *statemgr.Tenant
+	leaving []*leaving
 	// combiners are those that may hold partials.
 	combiners []*combiner
 	arena     *record.Arena
@@ -40,6 +44,7 @@ type task struct {
 func newTask(stage *stage, id taskID, round uint64) *task {
 	t := &task{id: id, part: stage.part, stage: stage, round: round, mailbox: mailbox{round: round}}
 	t.credit.init()
+	t.tenant = t.newTenant()
 	if stage.Stage != nil {
 		t.chain = consumerAt(t, stage.head())
 	}
@@ -108,11 +113,14 @@ func (t *task) handle(m *mail) {
 		t.chain(&m.batch)
 	case kindPartials:
 		t.pay(m.batch.Rows)
+		t.tenant.Arrive(began)
 		t.keyed.absorb(&m.batch, m.HeldUnder)
 		t.part.meter.arrived(m.batch.Arrival, m.batch.Rows)
 	case kindHandover:
 		t.keyed.takeOver(&m.batch)
 		t.meter.merged(m.batch.Rows)
+	case kindNudge:
+		t.tenant.Attend(t.arena)
 	case kindLines:
 		t.part.check(t.stage.sink.take(t, m))
 	default:

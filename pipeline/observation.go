@@ -119,6 +119,8 @@ type TaskObservation struct {
 	Queued int64
 	// StateRows is the number of keys and windows that it held at the last barrier.
 	StateRows int64
+	// StateBytes is the memory that its state and journal take, and SpilledBytes what they take on disk.
+	StateBytes, SpilledBytes int64
 }
 
 // SourceObservation is the demand at a source.

@@ -16,6 +16,8 @@ type accumulator interface {
 	export(groups []uint32, partials []record.Column, arena *record.Arena)
 	// fold merges each group of from into the one at the same position, one pair after another.
 	fold(into, from []uint32)
+	// bytes returns about how much memory it takes.
+	bytes() int
 }
 
 // resized returns values with the given length, and zeros in what is new.

@@ -6,7 +6,10 @@
 // batches serve the combiner before an exchange, the merge of a split hot key
 // and the move of a key group, and a result cannot depend on the plan.
 //
-// Nothing here is safe for concurrent use but Form, which never changes.
+// They also let state outgrow memory: under a Budget, a table is written to disk
+// as it is, and its rows are merged with later ones only when a result needs them.
+//
+// Nothing here is safe for concurrent use unless it says so, and Form, which never changes.
 package statemgr
 
 import (
@@ -30,7 +33,9 @@ type Form struct {
 type Layout struct {
 	Keys []record.Type
 	// Routed is how many of the keys, from the first, decide a partial's key group.
-	Routed        int
+	Routed int
+	// Owned has the low half of the first key, an integer, alone decide the key group. So all that one owner has is in one task.
+	Owned         bool
 	Aggregates    []Aggregate
 	TracksChanges bool
 	// Coarse asks for fewer and larger tables, which take batches faster and move in longer steps.
@@ -103,8 +108,15 @@ func (a *aggregate) collects() bool {
 
 // Hashes returns the hash that decides each partial's key group.
 func (f *Form) Hashes(partials *record.Batch, arena *record.Arena) []uint64 {
-	hashes := arena.Words(partials.Rows)
-	partitioner.HashKeys(partials.Columns[:f.Routed], hashes)
+	hashes, keys := arena.Words(partials.Rows), partials.Columns[:f.Routed]
+	if f.Owned {
+		owners := record.NewColumn(record.Int, partials.Rows, arena)
+		for row, first := range partials.Columns[0].Ints {
+			owners.Ints[row] = int64(uint32(first))
+		}
+		keys = []record.Column{owners}
+	}
+	partitioner.HashKeys(keys, hashes)
 	return hashes
 }
 

@@ -1,7 +1,7 @@
 package statemgr
 
 import (
-	"slices"
+	"iter"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -9,51 +9,30 @@ import (
 const (
 	// Shorter batches are combined before they are journalled. Longer ones come from a combiner.
 	directRows = 256
-	// mostJournalBytes bounds a journal while checkpoints cannot be taken.
+	// mostJournalBytes bounds a journal while checkpoints cannot be taken, unless more state than that is on disk.
 	mostJournalBytes = 64 << 20
 )
-
-// A segment is a run of blocks, each a kind and then a batch of partials.
-const (
-	// blockAdded holds what a task received since the checkpoint before.
-	blockAdded byte = iota + 1
-	// blockWhole holds the whole state of some shards, and replaces all that was saved of them.
-	blockWhole
-	// blockUnwritten names the groups that have changed since they were last written.
-	blockUnwritten
-)
-
-// Block is a piece of a segment.
-type Block struct {
-	data []byte
-	rows int
-}
-
-// Join returns a segment of the first blocks, which ends once it has so many bytes, and the blocks that are left.
-func Join(blocks []Block, bytes int) (segment []byte, rows int, rest []Block) {
-	var pieces [][]byte
-	for rest = blocks; len(rest) > 0 && bytes > 0; rest = rest[1:] {
-		pieces, rows, bytes = append(pieces, rest[0].data), rows+rest[0].rows, bytes-len(rest[0].data)
-	}
-	return slices.Concat(pieces...), rows, rest
-}
 
 // Journal records the partials that a task receives between checkpoints. Since
 // partials merge, it does not matter which task got them or where they have
 // moved since: the journals of all tasks together are what changed.
 type Journal struct {
-	form        *Form
-	recent      *Table
-	blocks      []Block
-	rows, bytes int
+	form   *Form
+	tenant *Tenant
+	// recent is nil until it is needed.
+	recent *Table
+	blocks []Block
+	// size is that of all the blocks, and inMemory that of blocks[spilled:].
+	rows, size, inMemory, spilled int
 	// overflowed says that the journal was given up, so the next checkpoint has to save everything.
 	overflowed bool
 	// futile says that the last journal was far larger than the state, so this one is given up from the start.
 	futile bool
+	lease
 }
 
-// NewJournal returns an empty journal.
-func NewJournal(form *Form) *Journal { return &Journal{form: form, recent: newTable(form, true)} }
+// NewJournal returns an empty journal. One that is dropped has to be cleared.
+func (t *Tenant) NewJournal(form *Form) *Journal { return &Journal{form: form, tenant: t} }
 
 // Add records partials that hold only their own text.
 func (j *Journal) Add(partials *record.Batch, arena *record.Arena) {
@@ -63,54 +42,132 @@ func (j *Journal) Add(partials *record.Batch, arena *record.Arena) {
 	case partials.Rows >= directRows || !j.form.Combines():
 		j.append(blockAdded, partials)
 	default:
+		if j.recent == nil {
+			j.recent = newTable(j.form, true)
+		}
 		if j.recent.Merge(partials, arena); j.recent.Full() {
 			j.flush(arena)
 		}
 	}
-	if j.bytes > mostJournalBytes {
-		j.blocks, j.overflowed = nil, true
+	if _, disk := j.tenant.Bytes(); j.size > mostJournalBytes && 2*int64(j.size) > disk {
+		rows, _ := j.Size()
+		j.Clear()
+		j.rows, j.overflowed = rows, true
 	}
+	j.weigh()
+	j.tenant.balance(arena)
 }
 
 // Size returns the number of rows recorded, and whether some are missing.
-func (j *Journal) Size() (rows int, overflowed bool) { return j.rows + j.recent.Len(), j.overflowed }
+func (j *Journal) Size() (rows int, overflowed bool) {
+	if j.recent == nil {
+		return j.rows, j.overflowed
+	}
+	return j.rows + j.recent.Len(), j.overflowed
+}
+
+// Clear forgets what was recorded.
+func (j *Journal) Clear() {
+	for i := range j.blocks {
+		j.blocks[i].Release()
+	}
+	*j = Journal{form: j.form, tenant: j.tenant, lease: j.lease}
+	j.weigh()
+}
 
 func (j *Journal) append(kind byte, partials *record.Batch) {
 	const headBytes = 256
-	block := partials.Encode(append(make([]byte, 0, headBytes+partials.Size()*9/8), kind))
-	j.blocks, j.rows, j.bytes = append(j.blocks, Block{block, partials.Rows}), j.rows+partials.Rows, j.bytes+len(block)
+	data := partials.Encode(append(make([]byte, 0, headBytes+partials.Size()*9/8), kind))
+	j.blocks, j.rows = append(j.blocks, Block{data: data, rows: partials.Rows}), j.rows+partials.Rows
+	j.size, j.inMemory = j.size+len(data), j.inMemory+cap(data)
 }
 
 func (j *Journal) flush(arena *record.Arena) {
-	for partials := range j.recent.Drain(arena) {
-		j.append(blockAdded, partials)
+	if j.recent != nil {
+		for partials := range j.recent.Drain(arena) {
+			j.append(blockAdded, partials)
+		}
 	}
 }
 
-// Cut returns a task's part of a checkpoint: what was
-// recorded, and all that store holds of some shards. The journal starts afresh.
-func (j *Journal) Cut(store *Store, whole Range, arena *record.Arena) []Block {
-	if whole == AllShards() {
-		*j = Journal{form: j.form, recent: newTable(j.form, true), futile: j.rows > 2*store.Len()+fullGroups}
+func (j *Journal) weigh() {
+	if j.tenant == nil {
+		return
 	}
+	bytes := j.inMemory
+	if j.recent != nil {
+		bytes += j.recent.bytes()
+	}
+	j.tenant.charge(&j.tenant.journals, j, bytes)
+}
+
+func (j *Journal) spill(arena *record.Arena) {
 	j.flush(arena)
-	for _, table := range store.within(whole, arena) {
-		table.exportAll(arena, func(partials *record.Batch) bool {
-			j.append(blockWhole, partials)
-			return true
-		})
-	}
-	if j.form.TracksChanges {
-		for _, each := range store.tables {
-			table := each.(*Table)
-			table.conclude(table.changes.list, arena, func(partials *record.Batch) bool {
-				blank := j.form.blank(partials, arena)
-				j.append(blockUnwritten, &blank)
-				return true
-			})
+	for ; j.spilled < len(j.blocks); j.spilled++ {
+		if block := &j.blocks[j.spilled]; block.data != nil {
+			block.stored, _ = j.tenant.put(block.data) // If that fails, no checkpoint follows.
+			block.data = nil
 		}
 	}
+	j.recent, j.inMemory = nil, 0
+	j.weigh()
+}
+
+// Cut returns a task's part of a checkpoint: what was recorded, and all that
+// the stores hold of some shards. The journal starts afresh. Each block has to be released.
+func (j *Journal) Cut(stores iter.Seq[*Store], whole Range, arena *record.Arena) []Block {
+	recorded, held := j.rows, 0
+	if whole == AllShards() {
+		j.Clear()
+	}
+	j.flush(arena)
+	for store := range stores {
+		for shard := range all(store.within(whole, arena)) {
+			held += shard.len()
+			j.save(shard, blockWhole, arena)
+		}
+		if j.form.TracksChanges {
+			for shard := range all(store.shards) {
+				j.save(shard, blockUnwritten, arena)
+			}
+		}
+	}
+	if whole == AllShards() {
+		j.futile = recorded > 2*held+fullGroups
+	}
 	blocks := j.blocks
-	j.blocks, j.rows, j.bytes = nil, 0, 0
+	j.blocks, j.rows, j.size, j.inMemory, j.spilled = nil, 0, 0, 0, 0
+	j.weigh()
+	j.tenant.seal()
 	return blocks
+}
+
+// save adds all of a shard, or the groups that are unwritten.
+func (j *Journal) save(s *shard, kind byte, arena *record.Arena) {
+	for p := range s.cold.pages {
+		if kind == blockWhole || p.earliest == unwrittenDue {
+			j.blocks = append(j.blocks, blockOf(p, kind, j.form))
+		}
+	}
+	if s.hot == nil {
+		return
+	}
+	add := func(partials *record.Batch) bool {
+		if kind == blockUnwritten {
+			blank := j.form.blank(partials, arena)
+			partials = &blank
+		}
+		j.append(kind, partials)
+		j.weigh()
+		j.tenant.balance(arena)
+		return true
+	}
+	s.busy = true
+	if kind == blockWhole {
+		s.hot.exportAll(arena, add)
+	} else {
+		table := s.hot.(*Table)
+		table.conclude(table.changes.list, arena, add)
+	}
+	s.busy = false
 }

@@ -64,17 +64,23 @@ func (l *Ledger) With(checkpoint uint64, whole Range, added []Segment) Ledger {
 
 // Replay yields the partials of one segment that still count, with the key group
 // of each row, for the key groups that are wanted. A batch lives until the next.
+// formOf tells the form of a block from its rows, or returns nil to have it skipped.
 func (l *Ledger) Replay(
-	form *Form, segment Segment, data []byte, wanted []bool, arena *record.Arena,
+	formOf func(*record.Batch) *Form, segment Segment, data []byte, wanted []bool, arena *record.Arena,
 	yield func(partials *record.Batch, groups []uint16),
 ) error {
 	for mark := arena.Mark(); len(data) > 0; arena.Release(mark) {
 		kind := data[0]
 		partials, rest, err := record.Decode(data[1:], arena)
-		if err != nil || !form.Fits(&partials) {
-			return errors.Join(errors.New("it does not hold this step's state"), err)
+		if err != nil {
+			return err
 		}
-		data = rest
+		form := formOf(&partials)
+		if data = rest; form == nil {
+			continue
+		} else if !form.Fits(&partials) {
+			return errors.New("it does not hold this step's state")
+		}
 		if kind != blockUnwritten {
 			form.Unchanged(&partials, arena)
 		}

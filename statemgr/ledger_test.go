@@ -23,10 +23,14 @@ func (s *saver) checkpoint(number uint64, arena *record.Arena) (written int) {
 	journalled, overflowed := s.journal.Size()
 	whole := s.ledger.Choose(s.store.Len(), journalled, overflowed)
 	var added []Segment
-	for blocks := s.journal.Cut(s.store, whole, arena); len(blocks) > 0; {
+	for blocks := s.journal.Cut(slices.Values([]*Store{s.store}), whole, arena); len(blocks) > 0; {
 		name := fmt.Sprint(number, "-", len(added))
 		var rows int
-		s.blobs[name], rows, blocks = Join(blocks, 10_000)
+		joined := blocks
+		s.blobs[name], rows, blocks, _ = Join(blocks, 10_000) // The account hears of an error.
+		for i := range len(joined) - len(blocks) {
+			joined[i].Release()
+		}
 		added, written = append(added, Segment{Blob: name, Checkpoint: number, Rows: rows}), written+rows
 	}
 	s.ledger = s.ledger.With(number, whole, added)
@@ -35,10 +39,11 @@ func (s *saver) checkpoint(number uint64, arena *record.Arena) (written int) {
 
 func (s *saver) restore(t *testing.T, arena *record.Arena) (restored *Store, rows int) {
 	t.Helper()
-	restored, all := NewStore(s.store.form), slices.Repeat([]bool{true}, pipeline.KeyGroups)
+	restored, all := s.store.tenant.NewStore(s.store.form), slices.Repeat([]bool{true}, pipeline.KeyGroups)
+	formOf := func(*record.Batch) *Form { return s.store.form }
 	for _, segment := range s.ledger.Segments {
 		rows += segment.Rows
-		if err := s.ledger.Replay(s.store.form, segment, s.blobs[segment.Blob], all, arena, func(partials *record.Batch, _ []uint16) {
+		if err := s.ledger.Replay(formOf, segment, s.blobs[segment.Blob], all, arena, func(partials *record.Batch, _ []uint16) {
 			restored.Merge(partials, arena)
 		}); err != nil {
 			t.Fatal(err)
@@ -51,7 +56,7 @@ func TestALedgerRebuildsTheStateAndWhatIsUnwritten(t *testing.T) {
 	const keys = 12_000
 	var arena record.Arena
 	form, random := countingForm(true, record.Int), rand.New(rand.NewPCG(1, 0))
-	s := &saver{store: NewStore(form), journal: NewJournal(form), blobs: map[string][]byte{}}
+	s := &saver{store: NewStore(form), journal: (*Tenant)(nil).NewJournal(form), blobs: map[string][]byte{}}
 	want, unwritten := map[string]int64{}, map[string]int64{}
 	for number := uint64(1); number <= 200; number++ {
 		rows := []int{5, 5, 300, 2 * directRows}[random.IntN(4)]

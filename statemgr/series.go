@@ -39,18 +39,16 @@ func (f *Form) tiesOf(partials *record.Batch) []int64 {
 // Series is the state of some keys, each with a list of rows in order, or one for each side of a join.
 // It takes rows in any order, and what it does for a frontier costs only as much as is due.
 type Series struct {
-	form    *Form
-	grouper grouper
-	sides   []side
+	form *Form
+	keyring
+	agenda
+	sides []side
 	// slots is the rows of the only side, unless those are records.
 	slots *slots
 	// ties has that of each slot, if the form has one.
 	ties []int64
 	// scans is derived from slots, for sliding windows. It is made again when it is lost.
 	scans scans
-	// due holds for each key what the frontier has to pass for there to be work, and earliest at most the least of them.
-	due      []int64
-	earliest int64
 	// used counts the slots given out, live those that are in a list, and strays those that may be an earlier one's twin.
 	used, live, strays int
 }
@@ -69,10 +67,14 @@ type rowStore interface {
 	merge(slots []uint32, partials []record.Column, arena *record.Arena)
 	export(slots []uint32, keyBytes int, arena *record.Arena, yield piece) bool
 	textSize() textSize
+	bytes() int
 }
 
 func newSeries(form *Form) *Series {
-	s := &Series{form: form, grouper: newGrouper(form.Keys[:form.Routed], true), ties: []int64{None: 0}, earliest: End}
+	s := &Series{
+		form: form, keyring: keyring{grouper: newGrouper(form.Keys[:form.Routed], true)}, agenda: agenda{least: End},
+		ties: []int64{None: 0},
+	}
 	for i := range form.Series.sides {
 		s.sides = append(s.sides, side{rows: newRecords(form, i), next: 1})
 	}
@@ -104,7 +106,8 @@ func (s *Series) textSize() textSize {
 
 // Merge adds partials, which are all of one side.
 func (s *Series) Merge(partials *record.Batch, arena *record.Arena) {
-	if s.add(partials, arena); s.strays > s.live/2+slackSlots {
+	defer arena.Release(arena.Mark())
+	if s.add(partials, true, arena); s.strays > s.live/2+slackSlots {
 		var twins Folds
 		for key := range s.due {
 			s.tidy(uint32(key), &twins)
@@ -115,14 +118,20 @@ func (s *Series) Merge(partials *record.Batch, arena *record.Arena) {
 	}
 }
 
-func (s *Series) add(partials *record.Batch, arena *record.Arena) {
+func (s *Series) takeBack(partials *record.Batch, dues []int64, arena *record.Arena) {
 	defer arena.Release(arena.Mark())
+	keys := s.add(partials, false, arena)
+	for row, key := range keys {
+		s.Wake(key, dues[row])
+	}
+	s.markWhole(keys...)
+}
+
+// add returns the key of each row. wakes has it make the keys due as their new rows ask for.
+func (s *Series) add(partials *record.Batch, wakes bool, arena *record.Arena) []uint32 {
 	keys, slots := s.grouper.identify(partials.Columns, partials.Rows, arena), arena.Indexes(partials.Rows)
 	newKeys := s.grouper.size() - len(s.due)
-	s.due = roomFor(s.due, newKeys)
-	for range newKeys {
-		s.due = append(s.due, End)
-	}
+	s.extend(s.grouper.size())
 	for i := range s.sides {
 		s.sides[i].runs = resized(roomFor(s.sides[i].runs, newKeys), len(s.due))
 	}
@@ -152,11 +161,14 @@ func (s *Series) add(partials *record.Batch, arena *record.Arena) {
 		if eager {
 			at = record.NoTime
 		}
-		s.Wake(key, at)
+		if wakes {
+			s.Wake(key, at)
+		}
 	}
 	s.used, s.live = s.used+int(side.next-first), s.live+int(side.next-first)
 	side.rows.resize(int(side.next))
 	side.rows.merge(slots, partials.Columns, arena)
+	return keys
 }
 
 // compact starts afresh with the rows that are left, once most slots are dead. That also forgets the keys that have none.
@@ -165,8 +177,13 @@ func (s *Series) compact(arena *record.Arena) {
 		return
 	}
 	fresh := newSeries(s.form)
-	s.exportAll(arena, func(partials *record.Batch) bool {
-		fresh.add(partials, arena)
+	defer arena.Release(arena.Mark())
+	s.exportKeys(s.allKeys(arena), arena, func(keys []uint32, partials *record.Batch) bool {
+		for row, key := range fresh.add(partials, false, arena) {
+			if fresh.Wake(key, s.due[keys[row]]); s.isWhole(keys[row]) {
+				fresh.markWhole(key)
+			}
+		}
 		return true
 	})
 	*s = *fresh

@@ -8,13 +8,22 @@ import (
 
 // exportAll yields the partials of every row, and reports whether yield asked for more.
 func (s *Series) exportAll(arena *record.Arena, yield func(*record.Batch) bool) bool {
+	defer arena.Release(arena.Mark())
+	return s.exportKeys(s.allKeys(arena), arena, keyless(yield))
+}
+
+func (s *Series) allKeys(arena *record.Arena) []uint32 {
+	return countFrom(0, arena.Indexes(len(s.due)))
+}
+
+func (s *Series) exportKeys(wanted []uint32, arena *record.Arena, yield piece) bool {
 	var (
 		keys    []uint32
 		entries []Entry
 	)
 	for index := range s.sides {
 		side := &s.sides[index]
-		for key := range uint32(len(side.runs)) {
+		for _, key := range wanted {
 			for some := range slices.Chunk(side.entries(key), exportRows) {
 				for entries = append(entries, some...); len(keys) < len(entries); {
 					keys = append(keys, key)
@@ -35,7 +44,7 @@ func (s *Series) exportAll(arena *record.Arena, yield func(*record.Batch) bool) 
 	return true
 }
 
-func (s *Series) export(side int, keys []uint32, entries []Entry, arena *record.Arena, yield func(*record.Batch) bool) bool {
+func (s *Series) export(side int, keys []uint32, entries []Entry, arena *record.Arena, yield piece) bool {
 	defer arena.Release(arena.Mark())
 	slots, keyBytes := AppendSlots(arena.Indexes(len(entries))[:0], entries), s.grouper.textSize().widest
 	return s.sides[side].rows.export(slots, keyBytes, arena, func(positions []uint32, partials *record.Batch) bool {
@@ -55,6 +64,6 @@ func (s *Series) export(side int, keys []uint32, entries []Entry, arena *record.
 			}
 			partials.Columns[s.form.Routed+1] = ties
 		}
-		return yield(partials)
+		return yield(some, partials)
 	})
 }

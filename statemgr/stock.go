@@ -16,6 +16,8 @@ type stock struct {
 	// block is what is left of the last one. Blocks grow with the number of entries that have been cut.
 	block []entry
 	cut   int
+	// large counts the entries of the tables that are not cut from a block.
+	large int
 	// spare holds cleared tables of each order.
 	spare [smallOrder + 1][][]entry
 }
@@ -36,6 +38,7 @@ func (s *stock) hash(k key) uint64 {
 func (s *stock) take(order int) []entry {
 	length := 1 << order
 	if order > smallOrder {
+		s.large += length
 		return make([]entry, length)
 	}
 	if spare := s.spare[order]; len(spare) > 0 {
@@ -55,5 +58,7 @@ func (s *stock) giveBack(table []entry) {
 	if order := bits.TrailingZeros(uint(len(table))); order <= smallOrder {
 		clear(table)
 		s.spare[order] = append(s.spare[order], table)
+	} else {
+		s.large -= len(table)
 	}
 }

@@ -8,15 +8,23 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// unshardedRows is the most that a store which has to keep its pauses short holds in one table.
-const unshardedRows = 16 << 10
+const (
+	// unshardedRows is the most that a store which has to keep its pauses short holds in one table.
+	unshardedRows = 16 << 10
+	// Up to tinyRows, a store stays in one table even if only some shards are asked for.
+	tinyRows = 2 << 10
+	// weighedGrains is how far a sharded store may grow before all its tables are weighed again.
+	weighedGrains = 8
+)
 
 // Store is the keyed state of one task: partials of any number, merged by key.
 type Store struct {
-	form *Form
-	// tables has no element, one for all shards, or one for each run of 1<<shift.
-	tables []table
-	shift  int
+	form   *Form
+	tenant *Tenant
+	// shards has no element, one for all shards, or one for each run of TableShards. An element may be nil.
+	shards []*shard
+	// unweighed is the size of what has been merged since the shards were last weighed.
+	unweighed int
 }
 
 // table is a *Table or, for a form that asks for it, a *Series.
@@ -25,18 +33,30 @@ type table interface {
 	Full() bool
 	Merge(partials *record.Batch, arena *record.Arena)
 	exportAll(arena *record.Arena, yield func(*record.Batch) bool) bool
+	// exportKeys yields the partials of some keys, each batch in their order and with the key of each row.
+	exportKeys(keys []uint32, arena *record.Arena, yield piece) bool
+	// takeBack merges all that some keys had on disk, and makes each row's key due when it was.
+	takeBack(partials *record.Batch, dues []int64, arena *record.Arena)
+
+	ring() *keyring
+	bytes() int
+	// dueOf returns what the frontier has to pass for a key to have work, and earliest at most the least of those.
+	dueOf(key uint32) int64
+	earliest() int64
+	dueKeys(frontier int64) []uint32
 }
 
-// NewStore returns an empty store, which holds no memory until it is used.
-func NewStore(form *Form) *Store {
-	return &Store{form: form, shift: bits.TrailingZeros(uint(form.TableShards()))}
-}
+// NewStore returns an empty store, which holds no memory until it is used. One that is dropped has to be cleared.
+func (t *Tenant) NewStore(form *Form) *Store { return &Store{form: form, tenant: t} }
+
+// NewStore returns an empty store that stays in memory.
+func NewStore(form *Form) *Store { return &Store{form: form} }
 
 // TableShards returns how many shards share a table in a large store, and so are best moved together.
 // A series spreads each row over more arrays than a table does, so it needs longer batches.
 func (f *Form) TableShards() int {
 	shards := 1
-	for _, coarser := range []bool{f.Coarse, f.Series != nil} {
+	for _, coarser := range [...]bool{f.Coarse, f.Series != nil} {
 		if coarser {
 			shards *= coarseShards
 		}
@@ -44,20 +64,57 @@ func (f *Form) TableShards() int {
 	return shards
 }
 
-func (s *Store) newTable() table {
-	if s.form.Series != nil {
-		return newSeries(s.form)
+func (f *Form) shift() int { return bits.TrailingZeros(uint(f.TableShards())) }
+
+func (f *Form) newTable() table {
+	if f.Series != nil {
+		return newSeries(f)
 	}
-	return newTable(s.form, true)
+	return newTable(f, true)
+}
+
+// takesTurns reports whether state is read before the input ends.
+func (f *Form) takesTurns() bool { return !f.Coarse && (f.Series != nil || f.TracksChanges) }
+
+// all yields the shards that exist.
+func all(shards []*shard) iter.Seq[*shard] {
+	return func(yield func(*shard) bool) {
+		for _, s := range shards {
+			if s != nil && !yield(s) {
+				return
+			}
+		}
+	}
 }
 
 // Len returns the number of rows that Drain would yield.
-func (s *Store) Len() int {
-	groups := 0
-	for _, table := range s.tables {
-		groups += table.Len()
+func (s *Store) Len() (rows int) {
+	for shard := range all(s.shards) {
+		rows += shard.len()
 	}
-	return groups
+	return rows
+}
+
+// Earliest returns a point that the frontier has to pass before any key has work. It is End if none ever will.
+func (s *Store) Earliest() int64 {
+	earliest := End
+	for shard := range all(s.shards) {
+		if shard.hot != nil {
+			earliest = min(earliest, shard.hot.earliest())
+		}
+		if shard.cold.rows > 0 {
+			earliest = min(earliest, shard.cold.earliest)
+		}
+	}
+	return earliest
+}
+
+// Clear forgets everything.
+func (s *Store) Clear() {
+	for shard := range all(s.shards) {
+		shard.clear()
+	}
+	s.shards = nil
 }
 
 // Merge folds partials into the store.
@@ -65,83 +122,93 @@ func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
 	if partials.Rows == 0 {
 		return
 	}
-	if len(s.tables) > 1 {
+	if len(s.shards) > 1 {
 		s.mergeSharded(partials, arena)
 		return
 	}
-	only := s.firstTable()
-	if only.Merge(partials, arena); only.Full() || !s.form.Coarse && only.Len() > unshardedRows<<s.shift {
-		s.shard(arena)
+	only, most := s.shard(0), unshardedRows*s.form.TableShards()
+	if s.form.Coarse {
+		most = fullGroups
 	}
+	only.table().Merge(partials, arena)
+	if only.weigh(); only.hot.Full() || only.len() > most {
+		s.split(arena)
+	}
+	s.tenant.balance(arena)
 }
 
 // Touch makes sure that the one group of a form with no key exists.
 func (s *Store) Touch() {
 	if s.Len() == 0 {
-		s.tables = nil
-		s.firstTable().(*Table).resize()
+		s.Clear()
+		s.shard(0).table().(*Table).resize()
 	}
 }
 
-func (s *Store) firstTable() table {
-	if s.tables == nil {
-		s.tables = []table{s.newTable()}
+func (s *Store) shard(index int) *shard {
+	if s.shards == nil {
+		s.shards = make([]*shard, 1)
 	}
-	return s.tables[0]
+	if s.shards[index] == nil {
+		s.shards[index] = &shard{form: s.form, tenant: s.tenant}
+	}
+	return s.shards[index]
 }
 
-func (s *Store) shard(arena *record.Arena) {
-	only := s.tables[0]
-	s.tables = make([]table, Shards>>s.shift)
-	for shard := range s.tables {
-		s.tables[shard] = s.newTable()
-	}
-	only.exportAll(arena, func(held *record.Batch) bool {
+// split spreads a store of one table over many.
+func (s *Store) split(arena *record.Arena) {
+	for held := range s.Drain(AllShards(), arena) {
+		if len(s.shards) <= 1 {
+			s.shards = make([]*shard, Shards>>s.form.shift())
+		}
 		s.mergeSharded(held, arena)
-		return true
-	})
+	}
 }
 
 func (s *Store) mergeSharded(partials *record.Batch, arena *record.Arena) {
 	defer arena.Release(arena.Mark())
-	homes := arena.Buckets(partials.Rows)
+	homes, shift := arena.Buckets(partials.Rows), s.form.shift()
 	for row, hash := range s.form.Hashes(partials, arena) {
-		homes[row] = uint16(ShardOf(partitioner.GroupOf(hash)) >> s.shift)
+		homes[row] = uint16(ShardOf(partitioner.GroupOf(hash)) >> shift)
 	}
-	for shard, part := range partials.Split(homes, len(s.tables), arena) {
-		s.tables[shard].Merge(part, arena)
+	for index, part := range partials.Split(homes, len(s.shards), arena) {
+		s.shard(index).table().Merge(part, arena)
 	}
-}
-
-// within returns the store's own slice of the tables that hold these shards, and in a coarse store their neighbours.
-func (s *Store) within(shards Range, arena *record.Arena) []table {
-	switch {
-	case s.tables == nil || shards == AllShards():
-		return s.tables
-	case shards.From == shards.To:
-		return nil
-	case len(s.tables) == 1:
-		s.shard(arena)
+	if s.tenant == nil {
+		return
 	}
-	return s.tables[shards.From>>s.shift : (shards.To-1)>>s.shift+1]
-}
-
-// Drain yields all that the tables of some shards held when the loop began, freeing it as it
-// goes. The loop may merge partials back in, and those stay.
-func (s *Store) Drain(shards Range, arena *record.Arena) iter.Seq[*record.Batch] {
-	return func(yield func(*record.Batch) bool) {
-		tables := s.within(shards, arena)
-		all := shards == AllShards()
-		if all {
-			s.tables = nil
+	if s.unweighed += partials.Size(); s.unweighed >= weighedGrains*int(s.tenant.grain()) {
+		s.unweighed = 0
+		for shard := range all(s.shards) {
+			shard.weigh()
 		}
-		for i, table := range tables {
-			if tables[i] = nil; !all {
-				tables[i] = s.newTable()
-			}
-			if !table.exportAll(arena, yield) {
-				return
-			}
+		s.tenant.balance(arena)
+	}
+}
+
+// within returns the store's own slice of what holds these shards, and in a coarse or tiny store others too.
+func (s *Store) within(shards Range, arena *record.Arena) []*shard {
+	if shards.From == shards.To {
+		return nil
+	}
+	if len(s.shards) == 1 && shards != AllShards() && s.Len() > tinyRows {
+		s.split(arena)
+	}
+	if len(s.shards) <= 1 {
+		return s.shards
+	}
+	return s.shards[shards.From>>s.form.shift() : (shards.To-1)>>s.form.shift()+1]
+}
+
+// turn is shard.turn for all of them.
+func (s *Store) turn(frontier int64, arena *record.Arena, use func(table) bool) {
+	defer s.tenant.seal()
+	if frontier == End {
+		defer s.Clear()
+	}
+	for shard := range all(s.shards) {
+		if !shard.turn(frontier, arena, use) {
+			return
 		}
 	}
 }
@@ -149,13 +216,7 @@ func (s *Store) Drain(shards Range, arena *record.Arena) iter.Seq[*record.Batch]
 // Conclude yields what Form.Results needs for every group, and leaves the store empty. The form must not be of a series.
 func (s *Store) Conclude(arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {
-		tables := s.tables
-		s.tables = nil
-		for i, table := range tables {
-			if tables[i] = nil; !table.(*Table).concludeAll(arena, yield) {
-				return
-			}
-		}
+		s.turn(End, arena, func(each table) bool { return each.(*Table).concludeAll(arena, yield) })
 	}
 }
 
@@ -163,12 +224,13 @@ func (s *Store) Conclude(arena *record.Arena) iter.Seq[*record.Batch] {
 // keeps them. The form must track changes.
 func (s *Store) Changes(arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {
-		for _, each := range s.tables {
+		s.turn(unwrittenDue+1, arena, func(each table) bool {
 			table := each.(*Table)
 			if !table.conclude(table.changes.list, arena, yield) {
-				return
+				return false
 			}
 			table.changes.forget()
-		}
+			return true
+		})
 	}
 }

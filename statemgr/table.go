@@ -2,6 +2,7 @@ package statemgr
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -14,8 +15,8 @@ const (
 
 // Table merges partials that have equal keys. By itself it is a combiner; a Store is made of them.
 type Table struct {
-	grouper grouper
-	slots   *slots
+	keyring
+	slots *slots
 	// changes is nil unless the form tracks them.
 	changes *changeFlags
 	groups  int
@@ -25,7 +26,7 @@ type Table struct {
 func NewTable(form *Form) *Table { return newTable(form, false) }
 
 func newTable(form *Form, compact bool) *Table {
-	table := &Table{grouper: newGrouper(form.Keys, compact), slots: newSlots(form)}
+	table := &Table{keyring: keyring{grouper: newGrouper(form.Keys, compact)}, slots: newSlots(form)}
 	if form.TracksChanges {
 		table.changes = &changeFlags{column: form.width - 1}
 	}
@@ -46,13 +47,43 @@ func (t *Table) Merge(partials *record.Batch, arena *record.Arena) {
 		return
 	}
 	defer arena.Release(arena.Mark())
+	t.add(partials, arena)
+}
+
+func (t *Table) takeBack(partials *record.Batch, _ []int64, arena *record.Arena) {
+	defer arena.Release(arena.Mark())
+	t.markWhole(t.add(partials, arena)...)
+}
+
+// add is Merge that returns the group of each row.
+func (t *Table) add(partials *record.Batch, arena *record.Arena) []uint32 {
 	groups := t.grouper.identify(partials.Columns, partials.Rows, arena)
 	t.resize()
 	t.slots.merge(groups, partials.Columns, arena)
 	if t.changes != nil && !t.slots.holdsEntries(partials.Columns) {
 		t.changes.merge(groups, partials.Columns)
 	}
+	return groups
 }
+
+// unwrittenDue is when a group that has changed is due: at any frontier. Others are due only at End.
+const unwrittenDue = record.NoTime
+
+func (t *Table) dueOf(group uint32) int64 {
+	if t.changes != nil && t.changes.changed[group] {
+		return unwrittenDue
+	}
+	return End
+}
+
+func (t *Table) earliest() int64 {
+	if t.changes != nil && len(t.changes.list) > 0 {
+		return unwrittenDue
+	}
+	return End
+}
+
+func (t *Table) dueKeys(int64) []uint32 { return slices.Clone(t.changes.list) }
 
 // resize gives every group that the grouper knows its slot.
 func (t *Table) resize() { t.setGroups(t.grouper.size()) }
@@ -99,16 +130,25 @@ func (t *Table) forAll(
 
 // export yields the partials of the given groups, and reports whether yield asked for more.
 func (t *Table) export(groups []uint32, arena *record.Arena, yield func(*record.Batch) bool) bool {
+	return t.exportKeys(groups, arena, keyless(yield))
+}
+
+func (t *Table) exportKeys(groups []uint32, arena *record.Arena, yield piece) bool {
 	return t.slots.export(groups, t.grouper.textSize().widest, arena, t.withKeys(groups, arena, yield))
+}
+
+// keyless returns a piece that has no use for the key of each row.
+func keyless(yield func(*record.Batch) bool) piece {
+	return func(_ []uint32, partials *record.Batch) bool { return yield(partials) }
 }
 
 // conclude is export for Form.Results.
 func (t *Table) conclude(groups []uint32, arena *record.Arena, yield func(*record.Batch) bool) bool {
-	return t.slots.conclude(groups, t.grouper.textSize().widest, arena, t.withKeys(groups, arena, yield))
+	return t.slots.conclude(groups, t.grouper.textSize().widest, arena, t.withKeys(groups, arena, keyless(yield)))
 }
 
 // withKeys adds the columns that slots know nothing of.
-func (t *Table) withKeys(groups []uint32, arena *record.Arena, yield func(*record.Batch) bool) piece {
+func (t *Table) withKeys(groups []uint32, arena *record.Arena, yield piece) piece {
 	return func(positions []uint32, partials *record.Batch) bool {
 		some := arena.Indexes(len(positions))
 		for row, position := range positions {
@@ -117,6 +157,6 @@ func (t *Table) withKeys(groups []uint32, arena *record.Arena, yield func(*recor
 		if t.grouper.export(some, partials.Columns, arena); t.changes != nil {
 			t.changes.export(some, partials.Columns, arena)
 		}
-		return yield(partials)
+		return yield(some, partials)
 	}
 }

@@ -13,36 +13,22 @@ const visitKeys = 4096
 // loop drops what it is done with and wakes the keys that it wants again. At End, all is forgotten.
 func (s *Store) Due(frontier int64, arena *record.Arena) iter.Seq2[*Series, []uint32] {
 	return func(yield func(*Series, []uint32) bool) {
-		if frontier == End {
-			defer func() { s.tables = nil }()
-		}
-		for i, table := range s.tables {
-			if !table.(*Series).visit(max(frontier, record.NoTime+1), arena, yield) {
-				return
-			}
-			if frontier == End {
-				s.tables[i] = nil
-			}
-		}
+		frontier = max(frontier, record.NoTime+1)
+		s.turn(frontier, arena, func(each table) bool { return each.(*Series).visit(frontier, arena, yield) })
 	}
 }
 
 func (s *Series) visit(frontier int64, arena *record.Arena, yield func(*Series, []uint32) bool) bool {
-	if s.earliest >= frontier && frontier != End {
-		return true
-	}
 	var twins Folds
 	mark := arena.Mark()
-	s.earliest = End
-	for next := 0; next < len(s.due); arena.Release(mark) {
-		keys := arena.Indexes(visitKeys)[:0]
-		for ; next < len(s.due) && len(keys) < visitKeys; next++ {
-			if due := s.due[next]; due >= frontier && frontier != End {
-				s.earliest = min(s.earliest, due)
-				continue
-			}
-			s.due[next], keys = End, append(keys, uint32(next))
-			s.tidy(uint32(next), &twins)
+	s.least = End
+	for page := 0; page < len(s.pages); arena.Release(mark) {
+		keys := arena.Indexes(min(visitKeys, len(s.due)))[:0]
+		for ; page < len(s.pages) && len(keys)+agendaPage <= visitKeys; page++ {
+			keys = s.takeDue(keys, page, frontier)
+		}
+		for _, key := range keys {
+			s.tidy(key, &twins)
 		}
 		if s.Fold(&twins); !yield(s, keys) {
 			return false
@@ -93,11 +79,6 @@ func (s *Series) Drop(key uint32, side, count int) {
 	s.live -= count
 }
 
-// Wake makes a key due once the frontier has passed a point, or sooner.
-func (s *Series) Wake(key uint32, at int64) {
-	s.due[key], s.earliest = min(s.due[key], at), min(s.earliest, at)
-}
-
 // Folds lists slots that are to be merged into others.
 type Folds struct{ into, from []uint32 }
 
@@ -122,14 +103,21 @@ func (s *Series) Peek(aggregate int, slots []uint32, arena *record.Arena) []int6
 	return columns[len(s.form.Keys)+aggregate].Ints
 }
 
-// Conclude yields what Form.Results needs for some slots, which are of no use afterwards. Each batch
-// has the routed keys, and comes with the position in slots of its first row.
+// Conclude is Report for slots that are of no use afterwards.
 func (s *Series) Conclude(keys, slots []uint32, arena *record.Arena, yield func(from int, partials *record.Batch)) {
+	s.Report(keys, slots, arena, yield)
+	s.Release(slots)
+}
+
+// Release frees what has been collected in slots that are dropped.
+func (s *Series) Release(slots []uint32) { s.slots.release(slots) }
+
+// Report yields what Form.Results needs for some slots. Each batch has the routed keys, and comes with the position in slots of its first row.
+func (s *Series) Report(keys, slots []uint32, arena *record.Arena, yield func(from int, partials *record.Batch)) {
 	s.slots.conclude(slots, s.grouper.textSize().widest, arena, func(positions []uint32, partials *record.Batch) bool {
 		from := int(positions[0])
 		s.grouper.export(keys[from:from+partials.Rows], partials.Columns, arena)
 		yield(from, partials)
 		return true
 	})
-	s.slots.release(slots)
 }

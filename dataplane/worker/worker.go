@@ -20,6 +20,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
+	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -36,6 +37,8 @@ type Config struct {
 	// Servers has the address of at least one.
 	Servers []string
 	Log     *slog.Logger
+	// Memory is nil to keep all state in memory.
+	Memory *statemgr.Budget
 }
 
 // Worker is a running worker.
@@ -88,6 +91,7 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	w.stores = map[string]blob.Store{"": blob.OnServers(node, w.servers.members)}
 	w.open, w.close = context.WithCancel(context.Background())
 	w.host = dataplane.NewHost(node, w.self, w.store)
+	w.host.Memory = config.Memory
 	transport.Handle(node, transport.Ping, w.ping)
 	transport.Handle(node, transport.Start, w.start)
 	transport.Handle(node, transport.Apply, w.apply)

@@ -1,0 +1,42 @@
+package statemgr
+
+import (
+	"slices"
+
+	"github.com/tsalps/tsalps/partitioner"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// keyring is the keys of a table.
+type keyring struct {
+	grouper grouper
+	// whole marks the keys that are known to have no rows on disk. It may be shorter than the keys are many.
+	whole []bool
+}
+
+func (k *keyring) ring() *keyring { return k }
+
+func (k *keyring) isWhole(key uint32) bool { return int(key) < len(k.whole) && k.whole[key] }
+
+func (k *keyring) markWhole(keys ...uint32) {
+	k.whole = resized(k.whole, k.grouper.size())
+	for _, key := range keys {
+		k.whole[key] = true
+	}
+}
+
+// prints returns that of each key.
+func (k *keyring) prints(keys []uint32, form *Form, arena *record.Arena) []uint32 {
+	prints := arena.Indexes(len(keys))[:0]
+	mark := arena.Mark()
+	for some := range slices.Chunk(keys, rowsOf(k.grouper.textSize().widest)) {
+		columns, hashes := arena.Columns(len(k.grouper)), arena.Words(len(some))
+		k.grouper.export(some, columns, arena)
+		partitioner.HashKeys(columns, hashes)
+		for _, hash := range hashes {
+			prints = append(prints, uint32(hash))
+		}
+		arena.Release(mark)
+	}
+	return prints
+}

@@ -23,7 +23,7 @@ func TestRulesDoNotDependOnThePlan(t *testing.T) {
 			expected := newRuleTwin(random, seed%3 > 0, "-", 100_000, records)
 			spec := parse(t, dir, "steps:\n"+expected.yaml.String())
 			input := &trickle{strings.NewReader(strings.Join(expected.input, "\n")), rand.New(rand.NewPCG(seed, 2))}
-			job := start(t, spec, randomPlan(random, spec, 1), dataplane.Options{Stdin: input})
+			job := start(t, spec, randomPlan(random, spec, 1), dataplane.Options{Stdin: input, Memory: budgetOf(t, seed)})
 			finishUnderRescales(t, job, spec, random, 3*time.Millisecond)
 			expected.check(t, dir, job.Records())
 		})
@@ -35,6 +35,9 @@ func TestRulesDoNotDependOnWorkersOrCrashes(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, c := rand.New(rand.NewPCG(seed, 5)), newCluster(t)
+			for _, host := range c.hosts {
+				host.Memory = budgetOf(t, seed)
+			}
 			expected := newRuleTwin(random, seed%4 > 0, "${DIR}/input", 2000, 1000)
 			appendLines(t, c.dir, "input", expected.input...)
 			definition, spec := define(t, c.dir, "steps:\n"+strings.Replace(expected.yaml.String(), "\n", "\n    cost: 300us\n", 1))

@@ -24,10 +24,28 @@ func newRuleTwin(random *rand.Rand, endless bool, url string, rate, records int)
 	w.readFleet(url, records)
 	for _, step := range []func() *stream{w.alert, w.states, w.sequence, w.sequence, w.silence, w.totals, w.counts, w.attributes} {
 		made := step()
-		// The write stays in the step's stage, which keeps the rows of a key in order.
-		w.outputs = append(w.outputs, w.add("", fmt.Sprintf(`write: {url: "${DIR}/s%d"}`, w.steps+1), *made))
+		if w.write(made); slices.Contains([]string{"alert_at", "state_at", "silence_at"}, made.fields[len(made.fields)-1]) {
+			w.write(w.perMinute(made))
+		}
 	}
 	return w
+}
+
+// write stays in the stage of the step above, which keeps the rows of a key in order.
+func (w *ruleTwin) write(above *stream) {
+	w.outputs = append(w.outputs, w.add("", fmt.Sprintf(`write: {url: "${DIR}/s%d"}`, w.steps+1), *above))
+}
+
+// perMinute counts the rows of a rule by their time, which is their last field.
+func (w *ruleTwin) perMinute(in *stream) *stream {
+	counts, out := map[time.Time]int{}, stream{fields: []string{"window_start", "window_end", "rows"}}
+	for _, r := range in.rows {
+		counts[r.values[in.fields[len(in.fields)-1]].(time.Time).Truncate(time.Minute)]++
+	}
+	for start, count := range counts {
+		out.put(map[string]any{}, start, start.Add(time.Minute), count)
+	}
+	return w.add(in.name, "aggregate: {window: {tumble: 1m}, compute: {rows: count()}}", out)
 }
 
 // readFleet has a source that pauses now and then. Times are round, so records often lie exactly on a deadline.

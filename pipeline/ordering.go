@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// orderedFormat is the version of what ordered steps store.
+const orderedFormat = "1"
+
 // Ordering is part of each operation that takes the records of a key in order.
 type Ordering struct {
 	// By holds the positions of the keys in the Input, none of them a list.
@@ -21,7 +24,7 @@ func (*Ordering) splitting() splitting { return neverSplits }
 // traitsWith returns the traits of the ordering, and then those of its operation.
 func (o *Ordering) traitsWith(step *Step, own ...trait) []trait {
 	keys := trait{"keys", spellFields(pick(step.Input, o.By))}
-	return slices.Concat([]trait{keys, {`"order"`, strconv.FormatBool(o.ByInput)}}, own, ttlTraits(o.TTL))
+	return slices.Concat([]trait{{"stored format", orderedFormat}, keys, {`"order"`, strconv.FormatBool(o.ByInput)}}, own, ttlTraits(o.TTL))
 }
 
 // ttlTraits has none for a step with no ttl, whose state key is older than that setting.

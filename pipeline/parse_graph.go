@@ -81,7 +81,7 @@ func (p *parser) draft(item *node) *draft {
 		d.body, d.kind = e.value, kinds[kind]
 	}
 	if d.body == nil {
-		p.fail(item, "this step does nothing; give it one of %s", suggest.List(names))
+		p.fail(item, "this step does nothing; give it one of %s", strings.Join(names, ", "))
 	}
 	return d
 }

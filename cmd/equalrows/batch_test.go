@@ -18,7 +18,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// testExamples runs each example that reads files. In place of a generator it gets a file of that one's records.
+// testExamples runs each example that reads files and has no device rule. In place of a generator it gets a file of that one's records.
 func (f *flink) testExamples(t *testing.T) {
 	t.Parallel()
 	root, err := filepath.Abs("../..")
@@ -27,7 +27,7 @@ func (f *flink) testExamples(t *testing.T) {
 	check(t, err)
 	for _, path := range paths {
 		text := strings.ReplaceAll(textOf(t, path), ":-examples/", ":-"+root+"/examples/")
-		if regexp.MustCompile(`tcp://|mqtt://|(?m)^flink:`).MatchString(text) {
+		if regexp.MustCompile(`tcp://|mqtt://|(?m)^flink:|\b(alert|states|sequence|silence):`).MatchString(text) {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {

@@ -184,7 +184,6 @@ func (r *round) settle(lastGoesOn bool) {
 			r.series.Wake(g.key, g.held.at)
 		default:
 			g.next.version = max(r.frontier, g.held.version+1)
-			r.series.Drop(g.key, standing, len(r.series.Entries(g.key, standing)))
 			r.changed.add(r, g.key, &g.next)
 		}
 	}

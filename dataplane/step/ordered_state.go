@@ -54,17 +54,25 @@ type changes struct {
 	places []int64
 	spans  []record.Span
 	text   packed
-	// living lists those that are not empty.
-	living []uint32
+	// homeless lists those that the series has yet to get.
+	homeless []uint32
 }
 
+// add replaces a key's state. One of the same length, as most are, takes the place of the old and leaves no garbage.
 func (c *changes) add(r *round, key uint32, state *standingState) {
 	start, place := len(c.text), record.NoTime
 	if c.text.addWord(state.version); r.TTL > 0 {
 		c.text.addWord(state.expiry)
 	}
 	if len(state.bytes) > 0 {
-		c.text, c.living, place = append(c.text, state.bytes...), append(c.living, uint32(len(c.keys))), state.at
+		c.text, place = append(c.text, state.bytes...), state.at
+	}
+	old, stored := r.series.Entries(key, standing), c.text[start:]
+	if len(old) == 1 && len(r.series.Bytes(standing, 0, old[0].Slot)) == len(stored) {
+		copy(r.series.Bytes(standing, 0, old[0].Slot), stored)
+		r.series.Move(key, standing, place)
+	} else if r.series.Drop(key, standing, len(old)); len(state.bytes) > 0 {
+		c.homeless = append(c.homeless, uint32(len(c.keys)))
 	}
 	c.keys, c.places = append(c.keys, key), append(c.places, place)
 	c.spans = append(c.spans, record.Span{Start: uint32(start), End: uint32(len(c.text))})
@@ -72,7 +80,8 @@ func (c *changes) add(r *round, key uint32, state *standingState) {
 
 // store puts the states in the series and the journal.
 func (c *changes) store(r *round) {
-	if len(c.keys) == 0 {
+	defer func() { *c = changes{c.keys[:0], c.places[:0], c.spans[:0], c.text[:0], c.homeless[:0]} }()
+	if len(c.keys) == 0 || r.turn.Journal == nil && len(c.homeless) == 0 {
 		return
 	}
 	arena := r.turn.Task.Arena()
@@ -83,9 +92,8 @@ func (c *changes) store(r *round) {
 	if r.turn.Journal != nil {
 		r.turn.Journal(&partials)
 	}
-	if len(c.living) > 0 {
-		partials = partials.Take(c.living, arena)
+	if len(c.homeless) > 0 {
+		partials = partials.Take(c.homeless, arena)
 		r.series.Merge(&partials, arena)
 	}
-	*c = changes{c.keys[:0], c.places[:0], c.spans[:0], c.text[:0], c.living[:0]}
 }

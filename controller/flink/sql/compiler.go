@@ -106,7 +106,7 @@ func (c *compiler) refuse(reason string) { c.fail(errors.New(reason)) }
 func (c *compiler) refuseTTL(ttl time.Duration) {
 	if ttl > 0 {
 		c.refuse(`Flink forgets state by its machines' clocks and not by event time, so its rows would differ; ` +
-			`remove "ttl", and set table.exec.state.ttl under "settings" if that will do`)
+			`remove "ttl", or remove "flink" to run it on the built-in engine`)
 	}
 }
 

@@ -73,6 +73,8 @@ func TestRefusals(t *testing.T) {
 		ends + `{name: it, write: {url: 'a\b'}}`:                                   "backslash",
 		`read: {url: "kafka://h/t", fields: {t: time}, time: t}, filter: t != nil, ` +
 			`{name: it, aggregate: {window: {tumble: 1m}, compute: {n: count()}}}` + out: "without a reject",
+		ends + `{name: it, alert: {when: k == "a"}}` + out:                                       `the step "alert" does`,
+		ends + `{name: it, aggregate: {by: [k], ttl: 1h}}` + out:                                 `remove "ttl"`,
 		ends + `{name: it, write: {url: out.avro}}`:                                              "Avro",
 		ends + `{name: it, write: {url: "http://h/hook"}}`:                                       "are written there",
 		ends + `{name: it, filter: 'k matches "(a*)*"'}` + out:                                   "can match nothing",

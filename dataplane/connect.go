@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/generate"
 	"github.com/tsalps/tsalps/dataplane/connector/kafka"
@@ -40,11 +41,9 @@ func (j *Job) connect(from *manifest, options Options) error {
 	}
 	for _, step := range j.spec.Steps {
 		if write, ok := step.Operation.(*pipeline.Write); ok {
-			output, err := j.openSink(j.running, write, step.Input, j.resume(from.Sinks[step.StateKey()]), options)
-			if err != nil {
+			if err := j.connectSink(step, write, j.resume(from.Sinks[step.StateKey()]), options); err != nil {
 				return fmt.Errorf("step %s: %w", step.Name, err)
 			}
-			j.sinks = append(j.sinks, newSink(j.sinkOf[step], step.Name, step.StateKey(), output))
 		}
 	}
 	key := rejectsKey + j.spec.Rejection.URL()
@@ -54,6 +53,24 @@ func (j *Job) connect(from *manifest, options Options) error {
 	}
 	j.sinks = append(j.sinks, newSink(j.rejects(), rejectsStep, key, output))
 	return nil
+}
+
+// connectSink opens the sink of a write, which goes on from a sink of its own or from a group's that it has left.
+func (j *Job) connectSink(step *pipeline.Step, write *pipeline.Write, resume connector.Resume, options Options) error {
+	handover, lifted, err := depot.HandoverIn(resume)
+	if err != nil {
+		return err
+	} else if lifted {
+		if resume.State = nil; handover.Continued {
+			options.Existing = file.Append
+		}
+	}
+	output, err := j.openSink(j.running, write, step.Input, resume, options)
+	if err == nil {
+		j.sinks = append(j.sinks, newSink(j.sinkOf[step], step.Name, step.StateKey(), output))
+		j.sinkOf[step].sink.owed = handover.Rows
+	}
+	return err
 }
 
 // disconnect undoes connect, for a job that will not run.

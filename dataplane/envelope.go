@@ -12,6 +12,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/text"
@@ -23,7 +24,7 @@ const envelopeBytes = 128
 // mailer makes a message of each row, in one task.
 type mailer struct {
 	*pipeline.Envelope
-	task    *task
+	task    step.Context
 	step    *pipeline.Step
 	encoder format.MessageEncoder
 	// ids is set for a webhook.
@@ -32,50 +33,64 @@ type mailer struct {
 	lastBytes int
 	// latest is the furthest timestamp that a broker takes.
 	latest int64
+	// values and failures are those of the batch at hand.
+	values   record.Batch
+	failures []record.Failure
 
 	// These are memory for the row at hand. None is nil, which in a message would mean absent.
 	address, key, headers, value, field []byte
 	places                              [][]byte
 }
 
-// newMailer returns nil for a write whose rows are not messages.
-func newMailer(t *task, step *pipeline.Step, write *pipeline.Write) *mailer {
-	m := &mailer{task: t, step: step, address: []byte{}, key: []byte{}, value: []byte{}, field: []byte{}}
+// newMailer returns nil for a write whose rows, which have these fields, are not messages.
+func newMailer(task step.Context, of *pipeline.Step, write *pipeline.Write, fields record.Schema) *mailer {
+	m := &mailer{task: task, step: of, address: []byte{}, key: []byte{}, value: []byte{}, field: []byte{}}
 	switch {
 	case write.Broker() != nil:
 		m.Envelope = write.Broker().Envelope
 	case write.Webhook != nil:
-		m.Envelope, m.ids = write.Webhook.Envelope(step.Input), &rowIDs{repeats: mayRepeat(step, map[*pipeline.Step]bool{})}
+		m.Envelope, m.ids = write.Webhook.Envelope(fields), &rowIDs{repeats: mayRepeat(of, map[*pipeline.Step]bool{})}
 	default:
 		return nil
 	}
-	m.encoder, m.places = format.NewMessageEncoder(write, write.Encoded(step.Input)), make([][]byte, len(m.Topic.Fields))
+	m.encoder, m.places = format.NewMessageEncoder(write, write.Encoded(fields)), make([][]byte, len(m.Topic.Fields))
 	return m
 }
 
 // appendMessages returns the run with so many more messages. It rejects the rows that cannot be sent.
 func (m *mailer) appendMessages(run []byte, batch *record.Batch) ([]byte, int) {
-	values := record.Batch{Rows: batch.Rows, Columns: m.task.arena.Columns(len(m.Value))}
+	m.begin(batch)
+	run, rows := m.appendRows(slices.Grow(run, m.lastBytes), batch, 0, batch.Rows)
+	m.lastBytes = len(run)
+	m.task.Reject(m.step, m.step.Input, batch, m.failures)
+	return run, rows
+}
+
+// begin makes a batch the one at hand.
+func (m *mailer) begin(batch *record.Batch) {
+	m.values = record.Batch{Rows: batch.Rows, Columns: m.task.Arena().Columns(len(m.Value))}
 	for i, column := range m.Value {
-		values.Columns[i] = batch.Columns[column]
+		m.values.Columns[i] = batch.Columns[column]
 	}
-	var failures []record.Failure
-	run, m.latest = slices.Grow(run, m.lastBytes), time.Now().Add(time.Hour).UnixNano()
-	for row := range batch.Rows {
+	m.failures, m.latest = nil, time.Now().Add(time.Hour).UnixNano()
+}
+
+// appendRows is appendMessages for some rows of the batch at hand. It only notes the failures.
+func (m *mailer) appendRows(run []byte, batch *record.Batch, start, end int) ([]byte, int) {
+	earlier := len(m.failures)
+	for row := start; row < end; row++ {
 		message := connector.Message{Time: record.NoTime}
 		if m.Tombstone < 0 || batch.Columns[m.Tombstone].IsNull(row) || !batch.Columns[m.Tombstone].Bools[row] {
-			m.value = m.encoder.AppendRow(m.value[:0], &values, row)
+			m.value = m.encoder.AppendRow(m.value[:0], &m.values, row)
 			message.Value = m.value
 		}
 		if err := m.enclose(&message, batch, row); err != nil {
-			failures = append(failures, record.Failure{Row: row, Reason: err.Error()})
+			m.failures = append(m.failures, record.Failure{Row: row, Reason: err.Error()})
 		} else {
 			run = message.Append(run)
 		}
 	}
-	m.lastBytes = len(run)
-	m.task.Reject(m.step, m.step.Input, batch, failures)
-	return run, batch.Rows - len(failures)
+	return run, end - start - (len(m.failures) - earlier)
 }
 
 // enclose gives a message all but its value.

@@ -39,6 +39,9 @@ type intake struct {
 
 // read is the input's Read, as far as event time allows.
 func (s *source) read(buffer []byte) (connector.Chunk, error) {
+	if box := s.job.depot; box != nil && box.Full() && !s.job.stopping.Load() {
+		return connector.Chunk{}, connector.Sleep(s.reading, connector.Heartbeat)
+	}
 	if s.timeline == nil || !s.timeline.byEventTime() {
 		return s.input.Read(s.reading, buffer)
 	}

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/connector/depot"
+	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -21,6 +23,9 @@ type Job struct {
 	sources []*source
 	// sinks ends with that of the rejects.
 	sinks []*sink
+	// depot is a group's sink. topics is the filters of its members, if it reads MQTT.
+	depot  *depot.Depot
+	topics *mqtt.Topics
 	// invitation is what other workers are sent.
 	invitation  invitation
 	checkpoints *Checkpoints

@@ -38,6 +38,8 @@ type sink struct {
 
 	// The rest belongs to the task.
 
+	// owed is the rows that the write brought along when it left a group.
+	owed []byte
 	// next is the position that each lane has reached, and early holds what came before its turn.
 	next   map[uint64]uint64
 	early  map[place]*mail
@@ -56,10 +58,21 @@ func newSink(stage *stage, step, key string, output connector.Sink) *sink {
 
 // take handles a piece of the task's mail.
 func (s *sink) take(t *task, m *mail) error {
+	if err := s.settleDebt(); err != nil {
+		return err
+	}
 	if err := s.write(m); err != nil {
 		return err
 	}
 	return s.collectRefusals(t)
+}
+
+func (s *sink) settleDebt() error {
+	owed := s.owed
+	if s.owed = nil; len(owed) == 0 {
+		return nil
+	}
+	return s.use(func() error { return s.output.Write(owed) })
 }
 
 // write never waits for the turn of mail, since what comes before it may be behind it in the mailbox.
@@ -131,6 +144,9 @@ func (s *sink) named(err error) error {
 
 // seal ends a stretch of output. After the final one nothing is written, and finished says that all the input was read.
 func (s *sink) seal(t *task, final, finished bool) error {
+	if err := s.settleDebt(); err != nil {
+		return err
+	}
 	if concluder, ok := s.output.(connector.Concluder); ok && final {
 		if err := s.use(func() error { return concluder.Conclude(finished) }); err != nil {
 			return err

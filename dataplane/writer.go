@@ -16,7 +16,7 @@ type writer struct {
 }
 
 func newWriter(t *task, step *pipeline.Step, write *pipeline.Write) *writer {
-	if mailer := newMailer(t, step, write); mailer != nil {
+	if mailer := newMailer(t, step, write, step.Input); mailer != nil {
 		return &writer{task: t, sink: t.part.sinkOf[step], mailer: mailer}
 	}
 	return &writer{task: t, sink: t.part.sinkOf[step], encoder: format.NewFileEncoder(write, step.Input)}

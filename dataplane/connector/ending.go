@@ -1,5 +1,7 @@
 package connector
 
+import "time"
+
 // Concluder is a Sink that holds rows back from one stretch to the next.
 type Concluder interface {
 	// Conclude comes just before the last Seal, which must then leave nothing behind. It may
@@ -20,4 +22,18 @@ type Refusal struct {
 	// Name and Line say where its record was read, unless an aggregate made it.
 	Name string
 	Line int64
+	// Partition is that of its message. From that a depot tells its Member, and the index of the member's Write.
+	Partition int32
+	Member    uint64
+	Write     int
 }
+
+// Postponement is the error of a sink that leaves it to its caller to try again.
+type Postponement struct {
+	Cause error
+	// Unsent is the messages of a Write that have not arrived, and Wait how long the other end asked to be left alone.
+	Unsent []byte
+	Wait   time.Duration
+}
+
+func (p *Postponement) Error() string { return p.Cause.Error() }

@@ -41,7 +41,7 @@ func createSingle(url string, envelope format.Envelope, existing Existing) (conn
 		err = s.stage(resolve(url), nil)
 	case err != nil:
 	case info.IsDir():
-		err = fmt.Errorf("it is a directory; write %q for part files in it, or name a file", url+"/")
+		err = errDirectory(url)
 	case isDevice(info):
 		s.device = true
 		s.file, err = os.OpenFile(url, os.O_WRONLY, 0)
@@ -64,6 +64,10 @@ func createSingle(url string, envelope format.Envelope, existing Existing) (conn
 		return nil, err
 	}
 	return sink, nil
+}
+
+func errDirectory(url string) error {
+	return fmt.Errorf("it is a directory; write %q for part files in it, or name a file", url+"/")
 }
 
 // isDevice is true of pipes and sockets too.

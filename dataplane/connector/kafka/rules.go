@@ -86,6 +86,10 @@ type rulebook struct {
 	known map[string]rules
 }
 
+func newRulebook(place *pipeline.Kafka) *rulebook {
+	return &rulebook{place: place, known: map[string]rules{}}
+}
+
 // lookUp returns a topic's rules if they are known, and otherwise the zero value.
 func (b *rulebook) lookUp(topic string) rules {
 	b.lock.Lock()

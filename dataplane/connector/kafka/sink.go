@@ -24,7 +24,10 @@ type Output struct {
 
 // Create returns a sink of messages, which connects when it has some. Its calls end when ctx is done.
 func Create(ctx context.Context, output Output, resume connector.Resume) (connector.Sink, error) {
-	book := &rulebook{place: output.Kafka, known: map[string]rules{}}
+	return create(ctx, output, newRulebook(output.Kafka), resume)
+}
+
+func create(ctx context.Context, output Output, book *rulebook, resume connector.Resume) (connector.Sink, error) {
 	sink, err := deliverer(ctx, output, newProducer(book), resume)
 	if err != nil || output.LastResort {
 		return sink, err

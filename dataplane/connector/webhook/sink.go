@@ -44,6 +44,9 @@ type sink struct {
 	pauses int
 	pause  time.Duration
 	paused bool
+	// impatient has a failure become the setback, which lasts until it is taken, in place of a pause.
+	impatient bool
+	setback   *connector.Postponement
 	// refusals have not been collected. refused holds the same rows as messages.
 	refusals []connector.Refusal
 	refused  []byte
@@ -54,14 +57,23 @@ type sink struct {
 func Create(
 	ctx context.Context, write *pipeline.Write, envelope format.Envelope, resume connector.Resume,
 ) (connector.Sink, error) {
+	created, err := create(ctx, write, envelope, resume, newConnections(write.Webhook.Concurrency))
+	if err != nil {
+		return nil, err
+	}
+	return created, nil
+}
+
+// newConnections keeps so many to a host open between requests.
+func newConnections(idle int) *http.Transport {
 	connections := http.DefaultTransport.(*http.Transport).Clone()
-	connections.MaxIdleConns, connections.MaxIdleConnsPerHost = 0, write.Webhook.Concurrency
-	return create(ctx, write, envelope, resume, connections)
+	connections.MaxIdleConns, connections.MaxIdleConnsPerHost = 0, idle
+	return connections
 }
 
 func create(
 	ctx context.Context, write *pipeline.Write, envelope format.Envelope, resume connector.Resume, connections http.RoundTripper,
-) (connector.Sink, error) {
+) (*sink, error) {
 	var unsent []byte
 	if err := resume.Decode(stateFormat, &unsent); err != nil {
 		return nil, err
@@ -125,7 +137,10 @@ func (s *sink) settle(b *batch, a answer, latency time.Duration, recent bool) {
 		return
 	case a.verdict == misdirected || a.verdict == unavailable:
 		s.queue.replace(b, b)
-		if s.Note(a.cause); recent || a.wait > s.pause {
+		if s.impatient {
+			s.window.failed()
+			s.paused, s.setback = true, &connector.Postponement{Cause: a.cause, Wait: a.wait}
+		} else if s.Note(a.cause); recent || a.wait > s.pause {
 			s.backOff(a.wait)
 		}
 		return
@@ -139,7 +154,9 @@ func (s *sink) settle(b *batch, a answer, latency time.Duration, recent bool) {
 	default:
 		var m connector.Message
 		m.Cut(b.run)
-		refusal := connector.Refusal{Row: m.Value, Reason: a.cause.Error(), Name: string(m.Headers), Line: m.Offset}
+		refusal := connector.Refusal{
+			Row: m.Value, Reason: a.cause.Error(), Name: string(m.Headers), Line: m.Offset, Partition: m.Partition,
+		}
 		s.refusals, s.refused = append(s.refusals, refusal), append(s.refused, b.run...)
 		s.queue.replace(b)
 	}

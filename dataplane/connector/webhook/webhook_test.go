@@ -64,7 +64,7 @@ func (s *server) sink(t *testing.T, settings string, state []byte) *sink {
 	envelope := format.NewEnvelope(write, specs[0].Steps[1].Input)
 	made, err := create(t.Context(), write, envelope, connector.Resume{Pipeline: "p", State: state}, s)
 	must(t, err)
-	return made.(*sink)
+	return made
 }
 
 func row(n int) string { return fmt.Sprintf(`{"n":%d}`, n) }

@@ -1,0 +1,135 @@
+package depot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// stopPatience is how long a depot whose input was stopped goes on delivering, when a checkpoint can keep the rest.
+const stopPatience = 3 * time.Second
+
+// Drain tells a depot with checkpoints that its input has ended, and reports whether the last checkpoint may come.
+// Until then it asks for others as it needs them. If finished, it waits for all destinations but those that have failed.
+func (d *Depot) Drain(finished bool) bool {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	if d.ending.IsZero() || d.finished != finished {
+		d.ending, d.finished, d.sealedEarly = time.Now(), finished, false
+	}
+	d.examineAll()
+	worthWaiting := func(l *lane) bool {
+		if l.ailment != nil {
+			return finished && !l.ailment.failed
+		}
+		return finished || l.Open != nil
+	}
+	if slices.ContainsFunc(d.waiting.all, func(l *lane) bool { return l.ailment == nil }) {
+		d.options.Hurry()
+	}
+	return !finished && time.Since(d.ending) > stopPatience || !d.owes(worthWaiting)
+}
+
+// Owes reports whether any rows are yet to show at a destination that has not failed.
+func (d *Depot) Owes() bool {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	return d.owes(func(l *lane) bool { return l.ailment == nil || !l.ailment.failed })
+}
+
+func (d *Depot) owes(counts func(*lane) bool) bool {
+	for l := range d.stocked {
+		if counts(l) {
+			return true
+		}
+	}
+	for _, l := range d.lanes {
+		if l.has(isUnshown) && counts(l) {
+			return true
+		}
+	}
+	return false
+}
+
+// Conclude implements connector.Concluder. With no checkpoint to keep them, it waits until all rows that are not held have arrived.
+func (d *Depot) Conclude(bool) error {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	if d.resumable() {
+		return nil
+	}
+	if err := d.tidy(); err != nil {
+		return err
+	}
+	d.ending, d.finished = time.Now(), true
+	for _, l := range d.waiting.take() {
+		d.release(l)
+	}
+	d.await(0, func() bool {
+		for _, l := range d.waiting.take() {
+			d.release(l)
+		}
+		return d.engaged == 0 && !d.owes(func(l *lane) bool { return l.Open != nil && (l.ailment == nil || !l.ailment.failed) })
+	})
+	return d.ctx.Err()
+}
+
+// Close implements connector.Sink. A destination that fails to close has failed, which Failure then tells.
+func (d *Depot) Close() error {
+	defer d.Abort()
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	d.examineAll()
+	var leaving []*lane
+	for _, l := range d.lanes {
+		idle := l.Open != nil && l.ailment == nil && len(l.pieces) == 0 && !l.has(isUnshown)
+		if idle && (l.link != nil || d.finished && l.Expected && (d.resumable() || !l.has(isContinued))) {
+			l.marks, l.awaited, leaving = l.marks|isLeaving, 0, append(leaving, l)
+			d.consider(l)
+		}
+	}
+	patience := stopPatience
+	if d.finished {
+		patience = 0
+	}
+	d.await(patience, func() bool {
+		for len(leaving) > 0 && !leaving[0].has(isEngaged) {
+			leaving = leaving[1:]
+		}
+		return len(leaving) == 0
+	})
+	if d.resumable() {
+		return d.unlocked(d.options.Settle)
+	} else if d.owes(func(l *lane) bool { return l.Open == nil }) {
+		return errors.New("the rows of stopped pipelines were not delivered, and without --data nothing keeps them")
+	}
+	return nil
+}
+
+// Failure returns an error if any member's destination has failed.
+func (d *Depot) Failure(nameOf func(number uint64) string) error {
+	count, few := d.Sick(1)
+	if count == 0 || !few[0].Failed {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", cmp.Or(nameOf(few[0].Member), "a pipeline"), few[0].Cause)
+}
+
+// Abort implements connector.Sink.
+func (d *Depot) Abort() {
+	d.lock.Lock()
+	d.stop()
+	d.lock.Unlock()
+	d.turns.Wait()
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	for _, l := range d.lanes {
+		d.disconnect(l)
+	}
+	if !d.resumable() {
+		d.shelf.spent, d.shelf.pages = append(d.shelf.spent, d.shelf.pages...), nil
+		d.discard()
+	}
+}

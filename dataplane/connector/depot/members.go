@@ -1,0 +1,159 @@
+package depot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+var errOtherSpelling = errors.New("its file or directory has rows of another format or header; write to a path of its own")
+
+type member struct {
+	routes []route
+	held   bool
+}
+
+// route is where one write of a member goes.
+type route struct {
+	lane *lane
+	// held takes the rows while the member is held.
+	held  *lane
+	topic string
+}
+
+// entrance returns the lane that takes the rows of a route that is not held.
+func (r *route) entrance() *lane {
+	if r.lane.has(isPassable) {
+		return r.lane.behind
+	}
+	return r.lane
+}
+
+// lanes returns those that a route leads through, in the order of its rows: the oldest are in the first.
+func (r *route) lanes() (all []*lane) {
+	for _, l := range []*lane{r.lane.behind, r.lane, r.held} {
+		if l != nil {
+			all = append(all, l)
+		}
+	}
+	return all
+}
+
+func (d *Depot) routeOf(f frame) *route {
+	if m := d.members[f.member]; m != nil && f.write < len(m.routes) {
+		return &m.routes[f.write]
+	}
+	return nil
+}
+
+func (d *Depot) post(r *route, f frame) {
+	if r.held != nil {
+		d.add(r.held, f, r.topic)
+	} else {
+		d.add(r.entrance(), f, r.topic)
+	}
+}
+
+// Put adds a member, or changes where its writes go. A destination of its that has failed is tried again.
+func (d *Depot) Put(number uint64, destinations ...Destination) {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	m := &member{routes: make([]route, len(destinations))}
+	earlier := d.members[number]
+	for i, to := range destinations {
+		m.routes[i] = route{lane: d.claim(to), topic: to.Topic}
+	}
+	if d.members[number], d.ward.members = m, nil; earlier != nil {
+		d.leave(earlier)
+		if earlier.held {
+			d.hold(number, m)
+		}
+	}
+}
+
+// claim returns the lane of a destination, with one more user.
+func (d *Depot) claim(to Destination) *lane {
+	l := d.lanes[to.Key]
+	if l != nil && l.Spelling != to.Spelling && (l.users > 0 && l.Exclusive || l.has(isContinued) || len(l.pieces) > 0) {
+		return d.claim(Destination{
+			Kind: &Kind{Spelling: to.Spelling, Messages: to.Messages}, Key: to.Key + " " + to.Spelling,
+			Open: func(context.Context, Opening) (connector.Sink, error) { return nil, errOtherSpelling },
+		})
+	}
+	if l == nil {
+		l = new(lane)
+		d.lanes[to.Key] = l
+	}
+	if to.Behind != nil {
+		l.behind = d.claim(*to.Behind)
+	}
+	if l.users++; l.users == 1 {
+		l.Destination, l.Topic, l.Behind, l.marks = to, "", nil, l.marks&^isLeaving
+	}
+	d.retry(l)
+	return l
+}
+
+// leave ends a member's use of its lanes.
+func (d *Depot) leave(m *member) {
+	for i := range m.routes {
+		for _, l := range m.routes[i].lanes() {
+			if l.users--; l.users == 0 {
+				d.strays.add(l)
+			}
+		}
+	}
+}
+
+// Remove takes a member out. The rows that it has written still arrive, unless
+// they are held or wait for a sick destination that no other member has.
+func (d *Depot) Remove(number uint64) {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	d.remove(number)
+}
+
+func (d *Depot) remove(number uint64) {
+	if m := d.members[number]; m != nil {
+		d.leave(m)
+		delete(d.members, number)
+		d.ward.members = nil
+	}
+}
+
+// Hold keeps back what a member writes from now on, or lets it go, and then also tries its failed destinations again.
+func (d *Depot) Hold(number uint64, held bool) {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	switch m := d.members[number]; {
+	case m == nil || held && m.held:
+	case held:
+		d.hold(number, m)
+	default:
+		m.held = false
+		for i := range m.routes {
+			r := &m.routes[i]
+			if r.held != nil {
+				d.pour(r.held, r.entrance())
+				r.held.users--
+				d.strays.add(r.held)
+			}
+			r.held = nil
+			for _, l := range r.lanes() {
+				d.retry(l)
+			}
+		}
+	}
+}
+
+func (d *Depot) hold(number uint64, m *member) {
+	m.held = true
+	for i := range m.routes {
+		to := m.routes[i].lane
+		m.routes[i].held = d.claim(Destination{
+			Kind: &Kind{Spelling: to.Spelling, Messages: to.Messages}, Key: fmt.Sprint("held ", number, " ", i, " ", to.Spelling),
+		})
+	}
+}

@@ -1,0 +1,205 @@
+package depot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+)
+
+const (
+	// The pause before a lane is tried again doubles from shortestPause to longestPause, unless its destination asks for more.
+	shortestPause, longestPause = 20 * time.Millisecond, 5 * time.Second
+	// slowAfter is how long rows wait for a destination that tells of no trouble before it counts as sick.
+	slowAfter = 5 * time.Second
+)
+
+var errSlow = errors.New("its destination takes rows more slowly than they come")
+
+// ailment is what is wrong with a lane.
+type ailment struct {
+	connector.Trouble
+	// failed says that trying again will not help.
+	failed bool
+	// retry is set during the pause before the next try.
+	retry *time.Timer
+	pause time.Duration
+}
+
+// ward keeps track of the sick.
+type ward struct {
+	sick map[*lane]bool
+	// members have a sick lane, those with a failed one first. It is nil if it has to be worked out again.
+	members []uint64
+}
+
+// Sickness is how a member's output fares.
+type Sickness struct {
+	Member uint64
+	// Trouble has no Cause if all is well. It is that of the member's write of the index Write.
+	connector.Trouble
+	Write int
+	// Failed says that a destination refuses for good. Its backlog is kept for the next Put or Hold.
+	Failed bool
+	// Rows and Bytes wait for the member's destinations, those of other members that share them included.
+	Rows, Bytes int64
+}
+
+func (d *Depot) admit(l *lane, trouble connector.Trouble) {
+	if l.ailment == nil {
+		l.ailment, d.ward.sick[l], d.ward.members = &ailment{Trouble: trouble}, true, nil
+	}
+	l.ailment.Cause = trouble.Cause
+}
+
+// sicken takes the error of a turn.
+func (d *Depot) sicken(l *lane, err error) {
+	d.admit(l, connector.Trouble{Cause: err, Since: time.Now()})
+	a := l.ailment
+	postponed, ok := errors.AsType[*connector.Postponement](err)
+	if !ok {
+		a.failed, d.ward.members = true, nil
+		return
+	}
+	a.pause = min(max(2*a.pause, shortestPause), longestPause)
+	a.retry = time.AfterFunc(max(postponed.Wait, a.pause/2+rand.N(a.pause/2)), func() {
+		d.lock.Lock()
+		defer d.lock.Unlock()
+		a.retry = nil
+		d.consider(l)
+	})
+}
+
+// heal ends a lane's sickness, unless it is one of being slow and the rows that wait are still old.
+func (d *Depot) heal(l *lane) {
+	if l.ailment == nil || errors.Is(l.ailment.Cause, errSlow) && l.isSlow() {
+		return
+	}
+	if l.ailment.retry != nil {
+		l.ailment.retry.Stop()
+	}
+	l.ailment, d.ward.members = nil, nil
+	delete(d.ward.sick, l)
+}
+
+func (l *lane) isSlow() bool {
+	return len(l.pieces) > 0 && time.Since(time.Unix(int64(l.pieces[0].since)+1, 0)) > slowAfter
+}
+
+// retry gives a lane that has failed another chance, and any other the turn that is its due.
+func (d *Depot) retry(l *lane) {
+	if l.ailment != nil && l.ailment.failed {
+		d.heal(l)
+	}
+	d.consider(l)
+}
+
+// examine asks about a lane whose turn may be waiting out a trouble.
+func (d *Depot) examine(l *lane) {
+	if !d.busy[l] || l.link == nil {
+		return
+	}
+	if trouble := connector.TroubleOf(l.link.sink); trouble.Cause != nil {
+		d.admit(l, trouble)
+	} else if l.ailment == nil && l.isSlow() {
+		d.admit(l, connector.Trouble{Cause: errSlow, Since: time.Unix(int64(l.pieces[0].since), 0)})
+	}
+}
+
+func (d *Depot) examineAll() {
+	for l := range d.busy {
+		d.examine(l)
+	}
+}
+
+// Sick returns how many members are sick, and at most so many of them, those that have failed first.
+func (d *Depot) Sick(most int) (count int, few []Sickness) {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	if d.examineAll(); len(d.ward.sick) == 0 {
+		return 0, nil
+	}
+	if d.ward.members == nil {
+		d.ward.members = d.findSick()
+	}
+	for _, number := range d.ward.members[:min(most, len(d.ward.members))] {
+		few = append(few, d.health(number))
+	}
+	return len(d.ward.members), few
+}
+
+func (d *Depot) findSick() []uint64 {
+	failed, troubled := []uint64{}, []uint64{}
+	for number, m := range d.members {
+		if worst, _ := m.worst(); worst != nil && worst.failed {
+			failed = append(failed, number)
+		} else if worst != nil {
+			troubled = append(troubled, number)
+		}
+	}
+	slices.Sort(failed)
+	slices.Sort(troubled)
+	return append(failed, troubled...)
+}
+
+// worst returns the gravest ailment of a member, if it has any, and the index of that write.
+func (m *member) worst() (worst *ailment, write int) {
+	for i, r := range m.routes {
+		a := r.lane.ailment
+		if r.lane.behind != nil {
+			a = cmp.Or(a, r.lane.behind.ailment)
+		}
+		if a != nil && (worst == nil || a.failed && !worst.failed) {
+			worst, write = a, i
+		}
+	}
+	return worst, write
+}
+
+// Health tells of one member, as of the last call of Sick.
+func (d *Depot) Health(number uint64) Sickness {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	return d.health(number)
+}
+
+func (d *Depot) health(number uint64) Sickness {
+	s, m := Sickness{Member: number}, d.members[number]
+	if m == nil {
+		return s
+	}
+	if worst, write := m.worst(); worst != nil {
+		s.Trouble, s.Failed, s.Write = worst.Trouble, worst.failed, write
+	}
+	for i := range m.routes {
+		for _, l := range m.routes[i].lanes() {
+			rows, bytes := l.backlog()
+			s.Rows, s.Bytes = s.Rows+rows, s.Bytes+bytes
+		}
+	}
+	return s
+}
+
+// Trouble tells of what holds up all members: a backlog at its bound, or rows that the end of a run without checkpoints waits for.
+func (d *Depot) Trouble() (trouble connector.Trouble) {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	if d.Full() && d.ending.IsZero() {
+		return connector.Trouble{Since: d.shelf.filled, Cause: fmt.Errorf("no input is read while %d GiB of rows wait for their "+
+			"destinations; mend or delete the sick pipelines, and start or delete the stopped ones", mostBacklogBytes>>30)}
+	}
+	if d.ending.IsZero() || d.resumable() {
+		return trouble
+	}
+	d.examineAll()
+	for l := range d.ward.sick {
+		if !l.ailment.failed {
+			return l.ailment.Trouble
+		}
+	}
+	return trouble
+}

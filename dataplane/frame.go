@@ -61,6 +61,15 @@ func (o *outbox) send(l label, batch *record.Batch) {
 	connector.Wake(o.wake)
 }
 
+// sendBytes is send for a payload that is no batch.
+func (o *outbox) sendBytes(l label, payload []byte) {
+	o.lock.Lock()
+	o.pending, _ = binary.Append(o.pending, binary.LittleEndian, &frameHead{l, uint32(len(payload))}) // Its size is fixed.
+	o.pending = append(o.pending, payload...)
+	o.lock.Unlock()
+	connector.Wake(o.wake)
+}
+
 // refund gives back the credit of mail, with the portion that its stage now wants.
 func (o *outbox) refund(l label, portion int) {
 	if l.Units > 0 {

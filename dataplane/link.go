@@ -127,6 +127,12 @@ func (p *part) accept(conn net.Conn, frames *frameReader) error {
 			back.send(label, nil)
 			continue
 		}
+		if label.Kind == kindRelayed || label.Kind == kindCastPart {
+			if err := p.receiveCast(&label, payload); err != nil {
+				return err
+			}
+			continue
+		}
 		to, ok := p.recipient(label.To).(*task)
 		if !ok || label.Kind >= kindPhase {
 			return fmt.Errorf("mail of kind %d came for task %d, which cannot take it", label.Kind, label.To)

@@ -77,6 +77,8 @@ func serveOrders(h *Host) {
 	stampOrder().serve(h)
 	readOrder().serve(h)
 	tapOrder().serve(h)
+	failOrder().serve(h)
+	restOrder().serve(h)
 }
 
 func (o order[Request, Answer]) serve(h *Host) {

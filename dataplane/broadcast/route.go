@@ -36,6 +36,14 @@ func (m Method) String() string {
 	return [...]string{"flat", "tree", "pipeline", "bidirectional", "auto"}[m]
 }
 
+// MethodNamed returns the method that String spells so, or else Auto.
+func MethodNamed(name string) (method Method) {
+	for method < Auto && method.String() != name {
+		method++
+	}
+	return method
+}
+
 // Back returns the route by which answers return. They are small, so a chain would only add hops.
 func (m Method) Back() Method { return min(m, Tree) }
 

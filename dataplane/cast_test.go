@@ -1,0 +1,163 @@
+package dataplane_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/operator"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/code"
+)
+
+type castIn struct{ N int64 }
+
+type castOut struct{ N, Part, Digest int64 }
+
+// digester's parts each keep a digest of all records in their order, so any that is lost, doubled or moved shows.
+type digester struct{ PanicsAt int64 }
+
+func digestOf(digest, n int64, part int) int64 { return (digest*31 + n + int64(part)) % 1_000_003 }
+
+func (d digester) Process(part *operator.Part[int64, castOut], in castIn) error {
+	part.State = digestOf(part.State, in.N, part.Number())
+	if d.PanicsAt > 0 && in.N == d.PanicsAt && part.Number() == part.Parts()-1 {
+		panic("out of luck")
+	}
+	if in.N%97 == int64(part.Number()) {
+		return errors.New("it is unlucky")
+	}
+	if (in.N+int64(part.Number()))%3 == 0 {
+		part.Answer(castOut{in.N, int64(part.Number()), part.State})
+	}
+	return nil
+}
+
+// leveller gives all parts the sum of their answers to every fifth record, and they answer that once more.
+type leveller struct{ digester }
+
+func (leveller) Gather(g *operator.Gathering[int64, castOut], in castIn, answers []castOut) error {
+	sum := castOut{N: in.N, Part: int64(len(answers))}
+	for _, answer := range answers {
+		sum.Digest += answer.Digest
+	}
+	if g.Emit(sum); in.N%5 == 0 && (len(answers) == 0 || answers[0].N >= 0) {
+		g.Feed(sum.Digest)
+	}
+	return nil
+}
+
+func (leveller) OnFeedback(part *operator.Part[int64, castOut], sum int64) {
+	part.State += sum
+	part.Answer(castOut{-1, 0, part.State})
+}
+
+// castTwin does what the two operators do, with one loop.
+func castTwin(records, parts int, levels bool) (rows []string, rejected int) {
+	digests := make([]int64, parts)
+	write := func(n, part, digest int64) { rows = append(rows, fmt.Sprintf(`{"n":%d,"part":%d,"digest":%d}`, n, part, digest)) }
+	for n := range int64(records) {
+		var count, sum, again int64
+		for part := range digests {
+			if digests[part] = digestOf(digests[part], n, part); (n+int64(part))%3 == 0 && n%97 >= int64(parts) {
+				if count, sum = count+1, sum+digests[part]; !levels {
+					write(n, int64(part), digests[part])
+				}
+			}
+		}
+		if n%97 < int64(parts) {
+			rejected++
+		} else if levels {
+			if write(n, count, sum); n%5 == 0 {
+				for part := range digests {
+					digests[part] += sum
+					again += digests[part]
+				}
+				write(n, int64(parts), again)
+			}
+		}
+	}
+	return rows, rejected
+}
+
+func castCluster(t *testing.T, records int, steps string) (*cluster, pipeline.Definition, *pipeline.Spec) {
+	t.Helper()
+	c, library := newCluster(t), code.Library{operator.Broadcast("digest", digester{}), operator.Gathered("level", leveller{})}
+	provider, err := linker.New(library)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, host := range c.hosts {
+		host.Code = provider
+	}
+	var input []string
+	for n := range records {
+		input = append(input, fmt.Sprintf(`{"n":%d}`, n))
+	}
+	appendLines(t, c.dir, "input", input...)
+	source := "rejects: rejects\nsteps:\n  - {read: {url: input, format: json, fields: {n: int}}, cost: 200us}\n" +
+		steps + "\n  - write: {url: out}"
+	definitions, err := pipeline.Define("test.yaml", []byte(source), nil, c.dir, provider)
+	if err != nil {
+		t.Fatal(err)
+	}
+	spec, err := definitions[0].Parse()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c, definitions[0], spec
+}
+
+func TestBroadcastGivesAllPartsEachRecordOnceInOrderUnderRescalesAndCrashes(t *testing.T) {
+	const records = 1500
+	for seed := range max(*seeds/5, 5) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 9))
+			route, parts := []string{"auto", "flat", "tree", "pipeline", "bidirectional"}[seed%5], 6+random.IntN(9)
+			name, gather := pick(random, "digest", "level"), pick(random, "", "\n  - gather: {}", "\n  - gather: {sync: true}")
+			c, definition, spec := castCluster(t, records,
+				fmt.Sprintf("  - process: {operator: %s, broadcast: %s, parts: %d}%s", name, route, parts, gather))
+			for faults := 0; ; faults++ {
+				lead := pick(random, "a", "b", "c")
+				nextPlan := func() pipeline.Plan {
+					workers := []string{"a", "b", "c"}[random.IntN(3):]
+					return c.place(randomPlan(random, spec, 0), lead, func() string { return pick(random, workers...) })
+				}
+				job := c.mustStart(definition, nextPlan())
+				if c.disturb(job, random, nextPlan, faults < 5); job.Finished() {
+					rows, rejected := castTwin(records, parts, name == "level")
+					expectLines(t, readLines(t, c.dir, "out"), rows...)
+					rejects := readRejects(t, c.dir)
+					if len(rejects) != rejected || !strings.Contains(rejects[0].Reason, "unlucky") || rejects[0].Line == 0 {
+						t.Fatalf("got %d rejects and want %d; the first is %+v", len(rejects), rejected, rejects[0])
+					}
+					return
+				}
+			}
+		})
+	}
+}
+
+func TestPanicInAPartFailsTheJobAndNamesTheRecord(t *testing.T) {
+	c, definition, spec := castCluster(t, 100, "  - process: {operator: digest, broadcast: auto, settings: {panics_at: 42}}")
+	err := c.mustStart(definition, c.place(evenPlan(spec, 0, 2, pipeline.Hash), "a", func() string { return "b" })).Wait()
+	if _, passing := errors.AsType[*dataplane.Interruption](err); passing || err == nil ||
+		!strings.Contains(err.Error(), "out of luck") || !strings.Contains(err.Error(), "{n: 42}") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestCountWindowsAfterABroadcastGoByTheOrderOfItsRecords(t *testing.T) {
+	c, definition, spec := castCluster(t, 300, `  - process: {operator: digest, broadcast: auto, parts: 3}
+  - aggregate: {window: {count: 100}, compute: {first: min(n), last: max(n)}}`)
+	finish(t, c.mustStart(definition, c.place(evenPlan(spec, 0, 3, pipeline.Hash), "a", func() string { return "b" })))
+	got := readLines(t, c.dir, "out")
+	slices.Sort(got)
+	expectLines(t, got, `{"first":106,"last":208}`, `{"first":209,"last":299}`, `{"first":3,"last":105}`)
+}

@@ -13,6 +13,9 @@ func EncodeState(format string, state any) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
+// Has reports whether the state has this format.
+func (r Resume) Has(format string) bool { return bytes.HasPrefix(r.State, []byte(format+"\n")) }
+
 // Decode reads what EncodeState wrote into state, which it leaves alone if there is no checkpoint.
 func (r Resume) Decode(format string, state any) error {
 	if len(r.State) == 0 {

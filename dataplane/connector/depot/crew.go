@@ -28,7 +28,7 @@ type line struct {
 func (d *Depot) engage(l *lane) {
 	l.marks |= isEngaged
 	if d.engaged++; l.Crew == "" {
-		d.turns.Go(func() { d.serve(l) })
+		go d.serve(l)
 		return
 	}
 	c := d.crews[l.Crew]
@@ -49,7 +49,7 @@ func (d *Depot) dispatch(at *line) {
 	for len(at.lanes) > 0 && at.running-at.overdue < at.hands && at.running < overdraft*at.hands && d.ctx.Err() == nil {
 		l := at.lanes[0]
 		at.lanes[0], at.lanes, at.running = nil, at.lanes[1:], at.running+1
-		d.turns.Go(func() {
+		go func() {
 			slow := time.AfterFunc(slowTurn, func() { d.recount(at, 0, 1) })
 			if failedAgain := d.serve(l); failedAgain {
 				_ = connector.Sleep(d.ctx, sickRest) // It only paces the next.
@@ -59,7 +59,7 @@ func (d *Depot) dispatch(at *line) {
 			} else {
 				d.recount(at, -1, -1)
 			}
-		})
+		}()
 	}
 }
 

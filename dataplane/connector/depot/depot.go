@@ -34,8 +34,6 @@ type Depot struct {
 	// job is done when the job has ended, and ctx also when delivery has.
 	job, ctx context.Context
 	stop     context.CancelFunc
-	// turns counts the goroutines that serve lanes.
-	turns sync.WaitGroup
 	// full is set while the backlog is at its bound.
 	full atomic.Bool
 

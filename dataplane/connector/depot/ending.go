@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// stopPatience is how long a depot whose input was stopped goes on delivering, when a checkpoint can keep the rest.
-const stopPatience = 3 * time.Second
+const (
+	// stopPatience is how long a depot whose input was stopped goes on delivering, when a checkpoint can keep the rest.
+	stopPatience = 3 * time.Second
+	// abortPatience is how long one that is aborted waits for its turns to end.
+	abortPatience = time.Second
+)
 
 // Drain tells a depot with checkpoints that its input has ended, and reports whether the last checkpoint may come.
 // Until then it asks for others as it needs them. If finished, it waits for all destinations but those that have failed.
@@ -120,13 +124,22 @@ func (d *Depot) Failure(nameOf func(number uint64) string) error {
 // Abort implements connector.Sink.
 func (d *Depot) Abort() {
 	d.lock.Lock()
-	d.stop()
-	d.lock.Unlock()
-	d.turns.Wait()
-	d.lock.Lock()
 	defer d.lock.Unlock()
+	d.abort()
+}
+
+func (d *Depot) abort() {
+	d.stop()
+	// A turn that is stuck in the system, as on a pipe that nobody reads, aborts its own sink if it ever ends.
+	began := time.Now()
+	defer time.AfterFunc(abortPatience, d.wake).Stop()
+	for len(d.busy) > 0 && time.Since(began) < abortPatience {
+		d.rested.Wait()
+	}
 	for _, l := range d.lanes {
-		d.disconnect(l)
+		if !d.busy[l] {
+			d.disconnect(l)
+		}
 	}
 	if !d.resumable() {
 		d.shelf.spent, d.shelf.pages = append(d.shelf.spent, d.shelf.pages...), nil

@@ -1,7 +1,6 @@
 package depot
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,7 +32,7 @@ type Handover struct {
 
 // HandoverIn returns the Handover that a sink's state is, if it is one.
 func HandoverIn(resume connector.Resume) (handover Handover, found bool, err error) {
-	if found = bytes.HasPrefix(resume.State, []byte(handoverFormat+"\n")); found {
+	if found = resume.Has(handoverFormat); found {
 		err = resume.Decode(handoverFormat, &handover)
 	}
 	return handover, found, err
@@ -163,6 +162,6 @@ func (d *Depot) freeze() error {
 			return errUnderWay
 		}
 	}
-	d.stop()
-	return d.unlocked(func() error { d.Abort(); return nil })
+	d.abort()
+	return nil
 }

@@ -167,7 +167,7 @@ func (d *Depot) enter(part *listing, pages map[string]*page) {
 		if delete(d.lanes, listed.Key); listed.isEmpty() {
 			continue
 		}
-		l := &lane{state: listed.State}
+		l := &lane{state: listed.State, recovered: now}
 		l.Key, l.Kind = listed.Key, &Kind{Spelling: listed.Spelling, Messages: listed.Messages}
 		if listed.Continued {
 			l.marks |= isContinued

@@ -29,7 +29,9 @@ type lane struct {
 	// released is the last stretch whose rows an exact sink may have. awaited, unless it is 0, is the one whose
 	// commit makes state count; until then the lane has no turn.
 	released, awaited uint32
-	marks             mark
+	// recovered is when it last came out of an outage, a hold or a checkpoint. Rows from until then go strictly in order.
+	recovered uint32
+	marks     mark
 }
 
 // link is an open sink.
@@ -38,8 +40,6 @@ type link struct {
 	cancel context.CancelFunc
 	// sealed says that it has sealed a stretch and not committed it.
 	sealed bool
-	// orderUntil is when the destination last recovered, in seconds since the Unix epoch. Rows up to then go in order.
-	orderUntil uint32
 }
 
 // mark is something that is true of a lane.
@@ -159,7 +159,7 @@ func (d *Depot) pour(from, to *lane) {
 		p.stretch, p.since = d.stretch, seconds(time.Now())
 		to.pieces = append(to.pieces, p)
 	}
-	from.pieces, d.stocked[to] = nil, true
+	from.pieces, d.stocked[to], to.recovered = nil, true, seconds(time.Now())
 	delete(d.stocked, from)
 	d.loose.add(to)
 	d.touch(from)

@@ -9,7 +9,7 @@ import (
 // send writes the rows of a turn.
 func (t *turn) send(sink connector.Sink) error {
 	if ordered, ok := sink.(orderer); ok && len(t.pieces) > 0 {
-		ordered.KeepOrder(t.recovering || t.pieces[0].since <= t.link.orderUntil)
+		ordered.KeepOrder(t.inOrder)
 	}
 	var rows []byte
 	for i, p := range t.pieces {

@@ -28,7 +28,7 @@ type turn struct {
 	pieces []piece
 	// show has the sink commit what it has, leave has it closed, and park has it closed until it is needed again.
 	show, leave, park bool
-	recovering        bool
+	inOrder           bool
 
 	// sent has the frames of the rows at hand. A message's Partition is its frame's index.
 	sent     []frame
@@ -62,7 +62,7 @@ func (d *Depot) serve(l *lane) bool {
 
 func (d *Depot) plan(l *lane) *turn {
 	t := &turn{
-		Depot: d, lane: l, to: l.Destination, link: l.link, state: l.state, recovering: l.ailment != nil,
+		Depot: d, lane: l, to: l.Destination, link: l.link, state: l.state,
 		from: Opening{State: l.state, Continued: l.has(isContinued)}, show: l.has(isDue), leave: l.has(isLeaving),
 	}
 	if l.marks &^= isDue | isLeaving; l.link == nil {
@@ -87,7 +87,11 @@ func (d *Depot) plan(l *lane) *turn {
 		}
 		room, l.taken = room-int(l.pieces[i].size), l.taken+1
 	}
+	if l.ailment != nil && !errors.Is(l.ailment.Cause, errSlow) {
+		l.recovered = seconds(time.Now())
+	}
 	t.pieces = slices.Clone(l.pieces[:l.taken])
+	t.inOrder = l.taken > 0 && l.pieces[0].since <= l.recovered
 	return t
 }
 
@@ -196,6 +200,7 @@ func (t *turn) conclude(err error) {
 	}
 	switch {
 	case t.ctx.Err() != nil:
+		t.disconnect(l)
 		return
 	case emptied:
 		t.disconnect(l)
@@ -241,8 +246,5 @@ func (t *turn) record() {
 	if marks != l.marks || !bytes.Equal(l.state, t.state) {
 		l.state = t.state
 		t.touch(l)
-	}
-	if t.recovering && l.link != nil {
-		l.link.orderUntil = seconds(time.Now())
 	}
 }

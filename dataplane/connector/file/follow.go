@@ -42,6 +42,8 @@ type follower struct {
 	saidEmpty bool
 	failure   error
 	nextScan  time.Time
+	// limit is nil unless reading is to stop at some marks.
+	limit connector.Marks
 
 	// clock stands still while Read is not being called, so that a stalled pipeline makes no file idle.
 	clock  time.Duration
@@ -103,11 +105,12 @@ func (f *follower) poll(buffer []byte) (connector.Chunk, time.Duration, error) {
 		f.turn %= len(f.tails)
 		t := f.tails[f.turn]
 		f.turn++
-		if t.held {
+		room := f.within(t, buffer)
+		if t.held && f.limit == nil || len(room) == 0 {
 			continue
 		}
 		if t.retry <= f.clock {
-			if chunk, err := f.read(t, buffer); !errors.Is(err, errNothingYet) {
+			if chunk, err := f.read(t, room); !errors.Is(err, errNothingYet) {
 				chunk.Partition = t.partition
 				return chunk, 0, err
 			}

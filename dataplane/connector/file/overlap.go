@@ -17,42 +17,42 @@ type Output struct {
 	URL string
 	// Extension is that of the parts, if the place is a directory.
 	Extension string
+	// Sharer, unless it is empty, is equal for outputs that go through one sink if they name the same path.
+	Sharer string
 }
 
 // Overlap refuses outputs that would overwrite an input, be read back as one, or collide with each other.
+// It takes time in proportion to their number.
 func Overlap(reads []*pipeline.Read, outputs []Output) error {
-	var targets []target
+	all := targets{
+		byPath: map[string]*target{}, byIdentity: map[identity]*target{}, inside: map[string][]*target{},
+		folders: map[string]string{},
+	}
+	var remote []Output
 	for _, output := range outputs {
-		url := output.URL
-		info, err := os.Stat(url)
-		if url == pipeline.StandardStream || hasScheme(url) || err == nil && isDevice(info) {
+		if hasScheme(output.URL) {
+			remote = append(remote, output)
+		} else if err := all.add(output); err != nil {
+			return err
+		}
+	}
+	type place struct {
+		url, trace string
+		follow     bool
+	}
+	checked := map[place]bool{}
+	for _, read := range reads {
+		at := place{url: read.URL, follow: read.Follow}
+		if read.Replay != nil {
+			at.trace = read.Replay.Trace
+		}
+		if checked[at] {
 			continue
 		}
-		_, shared := descriptorOf(url)
-		next := target{url: url, path: resolve(url), extension: output.Extension, info: info, shared: shared}
-		for _, other := range targets {
-			if next.collides(other) || other.collides(next) {
-				return fmt.Errorf("the outputs %q and %q would overwrite each other; give each a path of its own", other.url, url)
-			}
-		}
-		targets = append(targets, next)
-	}
-	for _, read := range reads {
-		if err := cmp.Or(checkLocalInputs(read, targets), checkRemoteInput(read, outputs)); err != nil {
+		checked[at] = true
+		if err := cmp.Or(all.checkRead(read, at.trace), checkRemoteInput(read, remote)); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func checkLocalInputs(read *pipeline.Read, targets []target) error {
-	if read.Replay != nil && read.Replay.Trace != "" {
-		if err := checkInput(read.Replay.Trace, false, targets); err != nil {
-			return err
-		}
-	}
-	if read.IsLocal() && read.URL != pipeline.StandardStream {
-		return checkInput(read.URL, read.Follow, targets)
 	}
 	return nil
 }
@@ -63,88 +63,100 @@ func hasScheme(url string) bool {
 }
 
 func checkRemoteInput(read *pipeline.Read, outputs []Output) error {
+	if !read.IsStore() {
+		return nil
+	}
+	pattern := remotePattern(read.URL)
 	for _, output := range outputs {
 		path := output.URL
 		if isDirectoryURL(path) {
 			path += partName(1, output.Extension)
 		}
-		if read.IsStore() && remotePattern(read.URL).covers(path) {
+		if pattern.covers(path) {
 			return fmt.Errorf("the input %q would read the output %q; write somewhere else", read.URL, output.URL)
 		}
 	}
 	return nil
 }
 
-// target is an output, with the path that its URL resolves to.
+// target is a local output, with the path that its URL resolves to.
 type target struct {
-	url, path, extension string
+	Output
+	path string
 	// info is nil if nothing is there yet.
 	info fs.FileInfo
-	// shared is set for a descriptor such as /dev/stdout, which several outputs may write.
-	shared bool
+	// descriptor is set for one such as /dev/stdout, which several outputs may write.
+	descriptor bool
 }
 
-func (t target) collides(other target) bool {
-	if t.shared && other.shared {
-		return false
+// file returns a path that the output may create.
+func (t *target) file() string {
+	if isDirectoryURL(t.URL) {
+		return filepath.Join(t.path, partName(1, t.Extension))
 	}
-	return t.path == other.path || os.SameFile(t.info, other.info) ||
-		isDirectoryURL(t.url) && filepath.Dir(other.path) == t.path && partNumber(filepath.Base(other.path)) > 0
+	return t.path
 }
 
-func checkInput(url string, followed bool, targets []target) error {
-	inputs, _ := match(url, nil) // Open reports an input that cannot be read.
-	for _, t := range targets {
-		for _, in := range inputs {
-			if os.SameFile(in.info, t.info) {
-				return fmt.Errorf("the output %q would overwrite the input %q; write somewhere else", t.url, in.path)
-			}
-			if isDirectoryURL(t.url) && t.info != nil && filepath.Dir(resolve(in.path)) == t.path {
-				return fmt.Errorf("the output %q holds the input %q; write to another directory", t.url, in.path)
-			}
-		}
-		if path := t.file(followed); path != "" && wouldRead(url, path) {
-			return fmt.Errorf("the input %q would read the output %q; write somewhere else", url, t.url)
-		}
+// mayShare reports whether two outputs to one place get along.
+func (t *target) mayShare(other *target) bool {
+	return t.descriptor && other.descriptor || t.Sharer != "" && t.Sharer == other.Sharer && t.Extension == other.Extension &&
+		filepath.Clean(t.URL) == filepath.Clean(other.URL) && isDirectoryURL(t.URL) == isDirectoryURL(other.URL)
+}
+
+// targets finds outputs by their place.
+type targets struct {
+	byPath     map[string]*target
+	byIdentity map[identity]*target
+	// inside has those that create files in each directory.
+	inside map[string][]*target
+	// folders has what the directories in URLs resolve to.
+	folders map[string]string
+}
+
+func (all *targets) add(output Output) error {
+	info, err := os.Stat(output.URL)
+	if output.URL == pipeline.StandardStream || err == nil && isDevice(info) {
+		return nil
+	}
+	next := &target{Output: output, path: all.resolve(output.URL), info: info}
+	_, next.descriptor = descriptorOf(output.URL)
+	other := all.byPath[next.path]
+	if other == nil && info != nil {
+		other = all.byIdentity[identityOf(info)]
+	}
+	if other != nil && next.mayShare(other) {
+		return nil
+	}
+	if other = cmp.Or(other, all.partOwner(next)); other != nil {
+		return fmt.Errorf("the outputs %q and %q would overwrite each other; give each a path of its own", other.URL, output.URL)
+	}
+	folder := filepath.Dir(next.file())
+	if all.byPath[next.path], all.inside[folder] = next, append(all.inside[folder], next); info != nil {
+		all.byIdentity[identityOf(info)] = next
 	}
 	return nil
 }
 
-// file returns a path that the output may create and an input must not match.
-// A new single file is safe from an input that is matched only once.
-func (t target) file(followed bool) string {
-	switch {
-	case isDirectoryURL(t.url):
-		return filepath.Join(t.path, partName(1, t.extension))
-	case followed:
-		return t.path
-	default:
-		return ""
+// resolve is the function, but looks at each directory only once.
+func (all *targets) resolve(url string) string {
+	folder, name := filepath.Split(strings.TrimSuffix(url, "/"))
+	if _, err := os.Readlink(folder + name); err == nil || name == "" {
+		return resolve(url)
 	}
+	if all.folders[folder] == "" {
+		all.folders[folder] = resolve(folder)
+	}
+	return filepath.Join(all.folders[folder], name)
 }
 
-// wouldRead reports whether url would stand for the file at the resolved path, if there were one.
-func wouldRead(url, path string) bool {
-	url = plainly(url)
-	pattern := resolve(url)
-	if pattern == filepath.Dir(path) || resolve(pipeline.Literal(url)) == filepath.Dir(path) {
-		return !isHidden(filepath.Base(path))
+// partOwner returns a directory of which an output would be a part, or an output that would be a part of it.
+func (all *targets) partOwner(t *target) *target {
+	isPart := func(t *target) bool { return partNumber(filepath.Base(t.path)) > 0 }
+	if parent := all.byPath[filepath.Dir(t.path)]; parent != nil && isDirectoryURL(parent.URL) && isPart(t) {
+		return parent
 	}
-	if exists(url) || !isGlob(url) {
-		return pattern == path
+	if at := slices.IndexFunc(all.inside[t.path], isPart); at >= 0 && isDirectoryURL(t.URL) {
+		return all.inside[t.path][at]
 	}
-	return wouldMatch(pattern, path)
-}
-
-func wouldMatch(pattern, path string) bool {
-	if pattern == path {
-		return true
-	}
-	// Only a directory that exists can be a link to somewhere else.
-	matches, _ := expandGlob(pattern)
-	if slices.ContainsFunc(matches, func(match string) bool { return resolve(match) == path }) {
-		return true
-	}
-	return isGlob(pattern) && matchName(filepath.Base(pattern), filepath.Base(path)) &&
-		wouldMatch(filepath.Dir(pattern), filepath.Dir(path))
+	return nil
 }

@@ -116,10 +116,10 @@ func (p *partition) push(parcels []parcel, next int64) {
 	}
 }
 
-// take removes the messages that fit buffer, and returns memory that is now free, if any.
-func (p *partition) take(buffer []byte) (chunk connector.Chunk, free []byte) {
+// take removes the messages that fit buffer, at most so many, and returns memory that is now free, if any.
+func (p *partition) take(buffer []byte, most int) (chunk connector.Chunk, free []byte) {
 	head := &p.queue[0]
-	chunk = head.Take(buffer, head.Lines)
+	chunk = head.Take(buffer, most)
 	chunk.Name, chunk.Partition, p.queuedBytes = p.name, p.index, p.queuedBytes-len(chunk.Text)
 	if head.Lines > 0 {
 		var following connector.Message

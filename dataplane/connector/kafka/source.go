@@ -52,6 +52,8 @@ type source struct {
 	lock       sync.Mutex
 	partitions []*partition
 	fetchers   map[int32]*fetcher
+	// limit is nil unless reading is to stop at some marks.
+	limit connector.Marks
 	// news comes before any more text.
 	news []connector.Chunk
 	// arrived counts offsets, less those that turned out to hold no message. shown is the most that Demand has told of it.
@@ -134,8 +136,13 @@ func (s *source) next(buffer []byte) (chunk connector.Chunk, found bool, err err
 		}
 		return chunk, false, err
 	}
-	wasFull := s.isFull(p)
-	chunk, free := p.take(buffer)
+	wasFull, most := s.isFull(p), s.allowance(p)
+	if most == 0 {
+		// What lies between here and the limit holds no message.
+		p.Next = s.limit[p.name]
+		return chunk, true, nil
+	}
+	chunk, free := p.take(buffer, most)
 	s.buffers.put(free)
 	if f := s.fetchers[p.leader]; f != nil && wasFull && !s.isFull(p) {
 		connector.Wake(f.wanted)
@@ -149,7 +156,7 @@ func (s *source) oldest() (oldest *partition) {
 	least, now := int64(math.MaxInt64), time.Now().UnixNano()
 	for _, p := range s.partitions {
 		switch {
-		case p.held:
+		case p.held && s.limit == nil || s.isAtLimit(p):
 		case len(p.queue) > 0:
 			// One message from a wrong clock must not hold back those behind it.
 			if at := min(p.queue[0].time, p.queue[0].last, now); at < least || at == least && oldest == nil {

@@ -115,19 +115,16 @@ func (set *Set) Keep(state func(pipelineID string) (exists, runsHere bool)) {
 	if errors.Is(err, fs.ErrNotExist) || set.spools == nil {
 		return
 	}
-	for _, pipeline := range pipelines {
-		exists, runsHere := state(pipeline.Name())
-		for name, s := range set.spools {
-			switch {
-			case name.pipeline != pipeline.Name():
-			case !exists:
-				_ = s.shut((*journal).delete)
-				delete(set.spools, name)
-			case !runsHere:
-				s.stop()
-			}
+	for name, s := range set.spools {
+		if exists, runsHere := state(name.pipeline); !exists {
+			_ = s.shut((*journal).delete)
+			delete(set.spools, name)
+		} else if !runsHere {
+			s.stop()
 		}
-		if !exists {
+	}
+	for _, pipeline := range pipelines {
+		if exists, _ := state(pipeline.Name()); !exists {
 			_ = os.RemoveAll(filepath.Join(set.directory, pipeline.Name()))
 		}
 	}

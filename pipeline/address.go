@@ -1,10 +1,11 @@
 package pipeline
 
 import (
+	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // The schemes of URLs.
@@ -63,14 +64,18 @@ func (p *parser) fillAddress(a *address) *address {
 	if a.query = (&node{shape: mapping}); !p.is(n, scalar) {
 		return a
 	}
-	pieces, _ := splitReferences(n.written)
+	pieces := p.pieces(n, inURL)
 	if n.pieces = nil; len(pieces) > maxURLPieces {
 		p.fail(n, "a URL is made of more than %d variables and texts", maxURLPieces)
 		return a
 	}
 	text := p.publicText(a, a.cutCredentials(pieces))
 	parts := splitURL(text)
-	if n.text, a.public = digest(text), text; parts.scheme == "" {
+	spelled := []string{text}
+	if p.row != nil { // The tail of a webhook is not in the text, and its parameters are not in what is written.
+		spelled = append(spelled, fmt.Sprint(a.tail))
+	}
+	if n.text, a.public = digest(spelled...), text; parts.scheme == "" {
 		p.text(n.part(n.key, text))
 		return a
 	}
@@ -80,9 +85,8 @@ func (p *parser) fillAddress(a *address) *address {
 	a.scheme = p.word(n.part(n.key, strings.ToLower(parts.scheme)), vocabulary{kind: "URL scheme", known: schemes()})
 	p.checkPassword(a, parts)
 	a.host, a.path = parts.host, parts.tail
-	// A question mark is also a wildcard.
-	if at := regexp.MustCompile(`\?([\w.-]+(=|$)|$)`).FindStringIndex(a.path); at != nil && !a.isGlob(at) {
-		a.path, a.query = parts.tail[:at[0]], p.query(n, parts.tail[at[0]+1:])
+	if at := a.queryStart(); at >= 0 {
+		a.path, a.query = parts.tail[:at], p.query(n, parts.tail[at+1:])
 	}
 	if p.err != nil {
 		return &address{at: n, query: a.query}
@@ -92,27 +96,42 @@ func (p *parser) fillAddress(a *address) *address {
 
 // checkPassword refuses a password that has ended the host early, and so passes for a port.
 func (p *parser) checkPassword(a *address, parts urlParts) {
-	hasPorts := regexp.MustCompile(`^((\[[^\]]*\]|[^:,]*)(:\d+)?(,|$))+$`).MatchString(parts.host)
-	if !hasPorts && strings.Contains(a.at.written+parts.tail, "@") {
+	if strings.Contains(a.at.written+parts.tail, "@") && slices.ContainsFunc(strings.Split(parts.host, ","), lacksPort) {
 		p.fail(a.at, `a "/" or "?" in a password is written %%2F or %%3F; or give the password as ${NAME}`)
 	}
 }
 
-// isGlob reports whether the question mark that starts this stretch of the path is a wildcard.
-func (a *address) isGlob(stretch []int) bool {
-	return (a.scheme == s3Scheme || a.scheme == hdfsScheme) && a.path[stretch[1]-1] != '='
+// lacksPort reports whether a host has a colon that no port follows.
+func lacksPort(host string) bool {
+	if _, after, bracketed := strings.Cut(host, "]"); bracketed && host[0] == '[' {
+		host = after
+	}
+	_, port, found := strings.Cut(host, ":")
+	return found && (port == "" || strings.Trim(port, "0123456789") != "")
+}
+
+// queryStart returns the place in the path of the question mark that a parameter's name follows, or -1. Any other is a wildcard.
+func (a *address) queryStart() int {
+	inName := func(r rune) bool { return r < utf8.RuneSelf && (r == '-' || isInName(r)) }
+	for at := range len(a.path) {
+		if a.path[at] != '?' {
+			continue
+		}
+		switch rest := strings.TrimLeftFunc(a.path[at+1:], inName); {
+		case rest == "" && (a.scheme == s3Scheme || a.scheme == hdfsScheme):
+			return -1
+		case rest == "" || rest[0] == '=' && len(rest) < len(a.path[at+1:]):
+			return at
+		}
+	}
+	return -1
 }
 
 // cutCredentials takes the user and the password, if the file itself has the "@" that ends them, and returns the other pieces.
 func (a *address) cutCredentials(pieces []piece) []piece {
-	// In the outline, each reference is one byte that has no meaning in a URL.
 	var outline strings.Builder
 	for _, c := range pieces {
-		if c.variable == "" {
-			outline.WriteString(c.text)
-		} else {
-			outline.WriteByte('x')
-		}
+		outline.WriteString(c.outline())
 	}
 	parts := splitURL(outline.String())
 	if parts.scheme == "" || !parts.hasCredentials {

@@ -1,11 +1,17 @@
 package pipeline
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/code"
 )
 
 // Definition is one pipeline of a file as it is sent and stored: all that it takes to get the same Spec anywhere.
@@ -14,64 +20,160 @@ type Definition struct {
 	// File names the file in errors, and Text is the pipeline's part of it.
 	File string `json:"file"`
 	Text string `json:"text"`
-	// Variables holds the environment variables that Text uses, but for its secrets.
+	// Values has a NUL between each two. They go in the place of each NUL in Text, which like pipelines can thereby share,
+	// unless Columns is set. Text is then a template, Values is its row, and Columns has their names, with spaces between.
+	Values  string `json:"values,omitempty"`
+	Columns string `json:"columns,omitempty"`
+	// Variables holds the environment variables that Text uses, but for its secrets. Definitions may share it.
 	Variables map[string]string `json:"variables,omitempty"`
 	// Directory is where its relative paths start.
 	Directory string `json:"directory"`
+	// Code is nil unless it calls code of its user's.
+	Code *code.Needs `json:"code,omitempty"`
+	// Group is set by GroupDefinition.
+	Group bool `json:"group,omitempty"`
 }
 
 // Define checks a pipeline file as Parse does, and returns a definition of each of its pipelines.
 // None holds anything of the others, not even its place among them. directory must be absolute.
-func Define(file string, data []byte, lookupEnv func(string) (string, bool), directory string) ([]Definition, error) {
-	return parseFile(file, data, lookupEnv, func(p *parser, document *node) Definition {
-		spec := p.pipeline(document)
-		return Definition{
-			Name: spec.Name, File: file, Text: documentAround(p.lines, document.line), Variables: p.variables, Directory: directory,
+func Define(
+	file string, data []byte, lookupEnv func(string) (string, bool), directory string, provided ...code.Provider,
+) ([]Definition, error) {
+	return DefineFrom(file, bytes.NewReader(data), lookupEnv, directory, provided...)
+}
+
+// DefineFrom is Define for a file that need not fit in memory.
+func DefineFrom(
+	file string, source io.Reader, lookupEnv func(string) (string, bool), directory string, provided ...code.Provider,
+) ([]Definition, error) {
+	p := &parser{file: file, directory: directory, lookupEnv: lookupEnv, calling: callingOf(provided), taken: map[string]bool{}}
+	b := &binder{catalogue: NewCatalogue(), defines: true}
+	var definitions []Definition
+	for m := range p.manuscripts(source, &b.stencils) {
+		if member, like := b.bind(m); member != nil && p.take(member.Name, like.readsStdin) {
+			m.Name, m.Variables, m.Code = member.Name, like.definition.Variables, like.definition.Code
+			definitions = append(definitions, m.Definition)
+		} else if own, spec := p.parseInFull(m); spec != nil {
+			definitions = append(definitions, own.definition(m, spec))
 		}
-	})
+	}
+	if err := p.verdict(); err != nil {
+		return nil, err
+	}
+	return definitions, nil
 }
 
-// documentAround returns the YAML document that holds a line, without the blank lines and comments that end it.
-func documentAround(lines []string, number int) string {
-	start := min(number, len(lines)) - 1
-	end := start + 1
-	for start > 0 && !isMarker(lines[start]) {
-		start--
+// take adds a pipeline to those of the file, unless it may clash with them.
+func (p *parser) take(name string, readsStdin bool) bool {
+	if name = strings.ToLower(name); readsStdin || p.taken[name] || len(p.taken) == maxPipelines {
+		return false
 	}
-	for end < len(lines) && !isMarker(lines[end]) {
-		end++
-	}
-	if isMarker(lines[start]) && start+1 < number && isFiller(strings.TrimSpace(lines[start][len("---"):])) {
-		start++
-	}
-	for end > number && isFiller(lines[end-1]) {
-		end--
-	}
-	return strings.Join(lines[start:end], "\n") + "\n"
+	p.taken[name] = true
+	return true
 }
 
-func isMarker(line string) bool {
-	return slices.Contains([]string{"---", "..."}, strings.TrimRight(line[:min(len(line), len("--- "))], " \t"))
+// source returns the text of the pipeline or its template.
+func (d Definition) source() string {
+	if d.Columns != "" || d.Values == "" {
+		return d.Text
+	}
+	return fillGaps(d.Text, strings.Split(d.Values, gap))
 }
 
-func isFiller(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' }
+// SameText reports whether two definitions say the same, whichever file and directory they come from.
+func (d Definition) SameText(other Definition) bool {
+	return d.Name == other.Name && d.Group == other.Group && d.Columns == other.Columns &&
+		maps.Equal(d.Variables, other.Variables) && d.Code.Equal(other.Code) &&
+		(d.Text == other.Text && d.Values == other.Values || d.Columns == "" && d.source() == other.source())
+}
+
+// Equal reports whether two definitions are sure to give the same Spec.
+func (d Definition) Equal(other Definition) bool {
+	return d.Directory == other.Directory && d.SameText(other)
+}
+
+// surroundings spells what the meaning of the text depends on, beside the values in it.
+func (d Definition) surroundings() string {
+	spelled := d.Directory + gap + d.Columns
+	if len(d.Variables) > 0 {
+		spelled += gap + strings.Join(slices.Sorted(maps.Keys(d.Variables)), " ")
+	}
+	if d.Code != nil {
+		needs, _ := json.Marshal(d.Code) //nolint:errchkjson // It came as JSON, or will go as that.
+		spelled += gap + string(needs)
+	}
+	return spelled
+}
+
+// manuscript returns one that has no tree yet.
+func (d Definition) manuscript() manuscript {
+	p := parser{file: d.File, calling: callingOf(d.Code.Providers()), lookupEnv: func(name string) (string, bool) {
+		value, set := d.Variables[name]
+		return value, set
+	}}
+	if d.Columns != "" {
+		if own := (&row{columns: strings.Fields(d.Columns), values: strings.Split(d.Values, gap)}); len(own.values) == len(own.columns) {
+			p.row = own
+		}
+	}
+	return manuscript{Definition: d, blank: p}
+}
 
 // Parse returns the pipeline, with every path absolute. It reads neither the environment nor the disk.
 func (d Definition) Parse() (*Spec, error) {
-	specs, err := Parse(d.File, []byte(d.Text), func(name string) (string, bool) {
-		value, set := d.Variables[name]
-		return value, set
-	})
-	switch {
-	case err != nil:
+	_, spec, err := d.parse()
+	if err != nil {
 		return nil, err
-	case len(specs) != 1 || specs[0].Name != d.Name:
-		return nil, fmt.Errorf("the definition of %q must hold that one pipeline and no other", d.Name)
-	case !filepath.IsAbs(d.Directory):
-		return nil, errors.New("the directory of a definition must be an absolute path")
 	}
-	specs[0].anchor(d.Directory)
-	return specs[0], nil
+	if spec.anchor(d.Directory); d.Group {
+		return spec.group(d.Name)
+	}
+	return spec, nil
+}
+
+// ParseInPlace is Parse for a process that runs in the Directory. It leaves the paths as they are written.
+func (d Definition) ParseInPlace() (*Spec, error) {
+	_, spec, err := d.parse()
+	if err == nil && d.Group {
+		return spec.group(d.Name)
+	}
+	return spec, err
+}
+
+func (d Definition) parse() (m manuscript, spec *Spec, err error) {
+	m = d.manuscript()
+	p, documents := m.blank, 0
+	p.taken = map[string]bool{}
+	for text := range p.excerpts(strings.NewReader(d.source())) {
+		own := m
+		own.excerpt = text
+		if p.locateIn(&own); own.tree != nil {
+			_, spec = p.parseInFull(own)
+			m, documents = own, documents+1
+		}
+	}
+	if err := p.verdict(); err != nil {
+		return m, nil, err
+	}
+	if documents > 1 {
+		return m, nil, d.admits("")
+	}
+	if err := d.admits(spec.Name); err != nil {
+		return m, nil, err
+	}
+	return m, spec, nil
+}
+
+// admits checks a definition whose text is that of a pipeline with this name.
+func (d Definition) admits(name string) error {
+	switch {
+	case name == "" || name != d.Name && !d.Group:
+		return fmt.Errorf("the definition of %q must hold that one pipeline and no other", d.Name)
+	case !filepath.IsAbs(d.Directory):
+		return errors.New("the directory of a definition must be an absolute path")
+	default:
+		return nil
+	}
 }
 
 // anchor makes the relative paths of a pipeline start at directory.

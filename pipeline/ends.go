@@ -40,6 +40,8 @@ type Read struct {
 
 	// options is a digest of the settings of its place and its format.
 	options string
+	// access stands for the credentials and the parameters in its URL.
+	access string
 }
 
 // SourceField is a field, with where and how a source spells it.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -27,7 +28,8 @@ func fileStart() *node { return &node{line: 1, column: 1} }
 
 func (p *parser) fail(at *node, format string, arguments ...any) {
 	if p.err == nil {
-		p.err = &Error{File: p.file, Line: at.line, Column: p.columnOf(at), Message: printable(fmt.Sprintf(format, arguments...))}
+		message := fmt.Sprintf(format, arguments...) + p.row.blame(cmp.Or(at.blamed, at.written, p.line(at.line)))
+		p.err = &Error{File: p.file, Line: at.line, Column: p.columnOf(at), Message: printable(message)}
 	}
 }
 
@@ -45,7 +47,7 @@ func printable(message string) string {
 }
 
 func (p *parser) line(number int) string {
-	if number < 1 || number > len(p.lines) {
+	if number -= p.linesBefore; number < 1 || number > len(p.lines) {
 		return ""
 	}
 	return p.lines[number-1]
@@ -76,7 +78,9 @@ func (p *parser) failInside(n *node, err error) {
 	case n.style == plain && strings.Count(n.text, `"`)%2 == 1 && strings.Contains(p.line(n.line), " #"):
 		advice = ` (YAML reads " #" as the start of a comment, so put the whole expression in single quotes)`
 	}
-	p.fail(p.locate(n, n.writtenOffset(fault.Offset)), "%s%s", fault.Message, advice)
+	at := *p.locate(n, n.writtenOffset(fault.Offset))
+	at.blamed = n.written
+	p.fail(&at, "%s%s", fault.Message, advice)
 }
 
 // writtenOffset turns an offset in a value into one in the value as written.
@@ -107,7 +111,7 @@ func (p *parser) locate(n *node, offset int) *node {
 		line, skip = line+1, 0
 	default:
 	}
-	for ; line <= len(p.lines) && len(wanted) > 0; line, skip = line+1, 0 {
+	for ; line <= p.linesBefore+len(p.lines) && len(wanted) > 0; line, skip = line+1, 0 {
 		for column, r := range []rune(p.line(line)) {
 			if column >= skip && len(wanted) > 0 && r == wanted[0] {
 				wanted, found = wanted[1:], &node{line: line, column: column + 1}

@@ -115,6 +115,7 @@ func (p *parser) join(d *draft) *Join {
 }
 
 func (p *parser) joinKeys(d *draft, join *Join) {
+	join.On, join.RightOn = withMember(d.Input), withMember(join.Right)
 	for _, pair := range p.pairedNames(p.require(d.body, "on")) {
 		left, right := p.field(pair.key, d.Input), p.field(pair.value, join.Right)
 		switch {

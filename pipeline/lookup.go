@@ -26,7 +26,7 @@ type Lookup struct {
 // Kind implements Operation.
 func (*Lookup) Kind() string { return "lookup" }
 
-func (l *Lookup) settings() []string {
+func (l *Lookup) settings(*Step) []string {
 	table := Step{Operation: l.Table}
 	return []string{table.settings(), table.access(), fmt.Sprint(l.On, l.Keys, l.Refresh)}
 }

@@ -20,6 +20,8 @@ type SickMember struct {
 	Since  time.Time
 	// Failed says that it does not run, and that waiting will not help.
 	Failed bool
+	// Stays says that it was to be lifted out of its group, and cannot be.
+	Stays bool
 }
 
 // HeavyMember is a member that takes much of its group's time.

@@ -3,10 +3,12 @@ package pipeline
 import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/tsalps/tsalps/pipeline/expression"
 )
 
-// maxWeight bounds a file with its aliases and variables expanded, in bytes of text plus one for each value.
-const maxWeight = 4 * MaxFileBytes
+// maxWeight bounds a pipeline with its aliases and variables expanded, in bytes of text plus one for each value.
+const maxWeight = 4 * maxDocumentBytes
 
 type shape uint8
 
@@ -45,6 +47,12 @@ type node struct {
 	key string
 	// weight is what an alias of this node adds to the file.
 	weight int
+
+	// isExpression is set once the scalar has been taken for one, and parameters once that is open.
+	isExpression bool
+	parameters   *expression.Parameters
+	// blamed is the reference that an error is about, if that is known.
+	blamed string
 }
 
 type entry struct{ key, value *node }
@@ -85,16 +93,20 @@ func (p *parser) convert(tree ast.Node) *node {
 	case *ast.NullNode:
 	case ast.ScalarNode:
 		n = scalarOf(tree)
-		p.expand(n)
+		p.expand(n, verbatim)
 		p.weight += len(n.text)
 	default:
 		p.fail(n, "pipeline files do not use this part of YAML; if it is text, %s", quoteAdvice)
 	}
-	if p.weight++; p.weight > maxWeight {
-		p.fail(n, "aliases and variables make the file larger than %d MiB", maxWeight>>20)
-	}
+	p.weigh(n, 1)
 	n.weight = p.weight - before
 	return n
+}
+
+func (p *parser) weigh(n *node, weight int) {
+	if p.weight += weight; p.weight > maxWeight {
+		p.fail(n, "aliases and variables make the pipeline larger than %d MiB", maxWeight>>20)
+	}
 }
 
 func scalarOf(tree ast.Node) *node {

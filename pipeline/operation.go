@@ -50,6 +50,8 @@ func stepKinds() []stepKind {
 		kindOf((*parser).states),
 		kindOf((*parser).sequence),
 		kindOf((*parser).silence),
+		{"process", (*parser).anyProcess},
+		kindOf((*parser).gather),
 		kindOf((*parser).write),
 	}
 }

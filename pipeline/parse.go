@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -8,10 +9,12 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/tsalps/tsalps/pipeline/code"
 )
 
-// MaxFileBytes is the size of the largest pipeline file.
-const MaxFileBytes = 1 << 20
+// maxPipelines is the most that one file can have.
+const maxPipelines = 2_000_000
 
 // The limits of one pipeline.
 const (
@@ -25,62 +28,83 @@ const (
 	defaultRecovery = 30 * time.Second
 )
 
-// Parse checks a pipeline file and returns its pipelines, at least one. It
-// names the file in errors but does not open it. Its error is an *Error.
-func Parse(file string, data []byte, lookupEnv func(string) (string, bool)) ([]*Spec, error) {
-	return parseFile(file, data, lookupEnv, (*parser).pipeline)
+const holdsNoPipeline = `the file holds no pipeline; it needs "steps", with a read and a write`
+
+// Parse checks a pipeline file and returns its pipelines, at least one. It names the file in errors, and opens only
+// the tables of templates. Its error is an *Error. For a file that may have many pipelines, Define is far cheaper.
+func Parse(file string, data []byte, lookupEnv func(string) (string, bool), provided ...code.Provider) ([]*Spec, error) {
+	p := &parser{file: file, lookupEnv: lookupEnv, calling: callingOf(provided), taken: map[string]bool{}}
+	var specs []*Spec
+	for m := range p.manuscripts(bytes.NewReader(data), nil) {
+		_, spec := p.parseInFull(m)
+		specs = append(specs, spec)
+	}
+	if err := p.verdict(); err != nil {
+		return nil, err
+	}
+	return specs, nil
 }
 
-// parseFile returns what build makes of each document of a file.
-func parseFile[T any](
-	file string, data []byte, lookupEnv func(string) (string, bool), build func(*parser, *node) T,
-) ([]T, error) {
-	p := &parser{file: file, lookupEnv: lookupEnv, names: map[string]bool{}}
-	var built []T
-	for document := range p.documents(data) {
-		built = append(built, build(p, document))
+// verdict returns what is wrong with a file that has been read to its end, or to its first error.
+func (p *parser) verdict() error {
+	if len(p.taken) == 0 {
+		p.fail(fileStart(), holdsNoPipeline)
 	}
-	if len(built) == 0 {
-		p.fail(fileStart(), `the file holds no pipeline; it needs "steps", with a read and a write`)
+	switch {
+	case p.err == nil:
+		return nil
+	case slices.Contains([]string{".csv", ".tsv", ".jsonl", ".ndjson", ".avro", ".log"}, extensionOf(p.file)):
+		return fmt.Errorf("%s holds records, and no pipeline: 'tsalps init FILE > pipeline.yaml' writes one that reads it", p.file)
+	default:
+		return p.err
 	}
-	if p.err == nil {
-		return built, nil
-	}
-	if slices.Contains([]string{".csv", ".tsv", ".jsonl", ".ndjson", ".avro", ".log"}, extensionOf(file)) {
-		return nil, fmt.Errorf("%s holds records, and no pipeline: 'tsalps init FILE > pipeline.yaml' writes one that reads it", file)
-	}
-	return nil, p.err
 }
 
-// parser reads one file. It keeps the first error, and its methods return
-// harmless values after it, so callers check only before they rely on a result.
+// parser reads one file, and a copy of it checks each pipeline. It keeps the first error, and its methods
+// return harmless values after it, so callers check only before they rely on a result.
 type parser struct {
-	file      string
-	lookupEnv func(string) (string, bool)
-	// lines are the file's, for placing errors.
-	lines []string
-	err   *Error
+	file, directory string
+	lookupEnv       func(string) (string, bool)
+	calling
+	// lines are the present document's, for placing errors, and linesBefore counts those of the file before it.
+	lines       []string
+	linesBefore int
+	err         *Error
 
-	// weight is the size of the values so far, with aliases and variables expanded.
+	// taken holds the names of the file's pipelines so far, in lower case, as some file systems compare them.
+	// names is the same, or nil where the present pipeline is checked by itself.
+	taken, names map[string]bool
+	readsStdin   bool
+
+	// weight is the size of the present pipeline's values so far, with aliases and variables expanded.
 	weight  int
 	anchors map[string]*node
-	// names holds the pipelines' names in lower case, as some file systems compare them.
-	names      map[string]bool
-	readsStdin bool
-	// outputs holds the files and directories that the present pipeline writes.
+	// row is nil unless it comes from a template.
+	row *row
+	// outputs holds the files and directories that it writes.
 	outputs map[string]bool
-	// variables holds the environment variables that the present pipeline uses, but for its secrets.
+	// variables holds the environment variables that it uses, but for its secrets.
 	variables map[string]string
+	// drafts are its steps so far, in the order of the Spec.
+	drafts []*draft
+	// shaping is nil unless it is parsed as a shape.
+	shaping *shaping
+	// skipsOptions spares writes that will never be compared their digests.
+	skipsOptions bool
 }
 
 func (p *parser) pipeline(document *node) *Spec {
-	p.outputs, p.variables = map[string]bool{}, nil
 	p.keys(document, vocabulary{
-		kind: "key", known: []string{"name", "goals", "rejects", "steps", "advise", "placement", "flink"},
+		kind:    "key",
+		known:   []string{"name", "labels", "parameters", "goals", "rejects", "steps", "advise", "placement", "share", "flink", "module"},
 		planned: []string{"tuning"},
 	})
+	if table := document.get("parameters"); table != nil {
+		p.fail(table, "a template has to be applied by the tsalps command, which makes a pipeline of each row")
+	}
 	spec := &Spec{
 		Name:      p.pipelineName(document),
+		Labels:    p.labels(document.get("labels")),
 		Goals:     p.goals(document),
 		Flink:     p.flink(document.get("flink")),
 		Advise:    p.boolean(document.get("advise")),
@@ -90,15 +114,18 @@ func (p *parser) pipeline(document *node) *Spec {
 	if spec.Flink != nil && document.get("placement") != nil {
 		p.fail(document.get("placement"), `Flink places its own tasks; remove "placement"`)
 	}
-	if !spec.Adopts() {
+	if p.openCode(document); !spec.Adopts() {
 		spec.Steps, spec.Stages = p.graph(p.require(document, "steps"))
 	} else if own := cmp.Or(document.get("steps"), document.get("rejects")); own != nil {
 		p.fail(own, `a pipeline that manages a running "job" has no %q; remove that, or "job" to submit the steps`, own.key)
 	}
+	spec.Code = p.closeCode(document)
 	if place := spec.Rejection.Place; place != nil && p.err == nil {
 		p.checkAppendable(document.get("rejects"), place, spec.Endless())
 	}
+	shares := document.get("share") == nil || p.boolean(document.get("share"))
 	if p.settle(document); p.err == nil {
+		spec.Alone = spec.whyAlone(shares, p.drafts)
 		spec.assignStateKeys()
 	}
 	return spec
@@ -119,10 +146,15 @@ func (p *parser) pipelineName(document *node) string {
 	if at == nil {
 		at, name = document, nameAfter(p.file)
 	}
-	if p.names[strings.ToLower(name)] {
+	switch {
+	case p.names == nil:
+	case p.names[strings.ToLower(name)]:
 		p.fail(at, `another pipeline in this file is named %q; give each its own "name"`, name)
+	case len(p.names) == maxPipelines:
+		p.fail(at, "a file has at most %d pipelines; split it", maxPipelines)
+	default:
+		p.names[strings.ToLower(name)] = true
 	}
-	p.names[strings.ToLower(name)] = true
 	return name
 }
 
@@ -152,9 +184,13 @@ func nameAfter(file string) string {
 
 func safeName(name string) string {
 	return strings.TrimLeft(strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) || r == '_' || r == '.' {
+		if isInName(r) {
 			return r
 		}
 		return '-'
 	}, name), "-.")
+}
+
+func isInName(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '.' || unicode.IsMark(r)
 }

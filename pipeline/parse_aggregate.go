@@ -55,7 +55,8 @@ func (a *Aggregate) splitting() splitting {
 }
 
 // keyFields returns the positions in the Input of the fields that a keyed step names in "by".
-func (p *parser) keyFields(d *draft) (columns []int) {
+func (p *parser) keyFields(d *draft) []int {
+	columns := withMember(d.Input)
 	for _, name := range p.list(d.body.get("by")) {
 		column := p.field(name, d.Input)
 		switch {
@@ -100,12 +101,13 @@ func (p *parser) aggregate(d *draft) *Aggregate {
 		p.fail(d.body, `an aggregate needs "by", "compute" or both`)
 	}
 	for _, e := range p.namedValues(compute, "{total: sum(score)}") {
-		source := p.text(e.value)
+		source := p.expressionText(e.value)
 		if p.err != nil {
 			break
 		}
-		call, err := expression.CompileAggregate(source, d.Input)
+		call, err := expression.CompileAggregate(source, d.Input, p.calls)
 		p.failInside(e.value, err)
+		p.open(e.value, call.Argument)
 		p.add(d, e.key, record.Field{Name: e.key.text, Type: call.Type})
 		operation.Compute = append(operation.Compute, call)
 	}

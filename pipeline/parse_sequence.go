@@ -122,7 +122,7 @@ func (s *sequenceDraft) compile(n *node) *expression.Expression {
 	if s.err != nil {
 		return nil
 	}
-	compiled, err := expression.CompileWithEarlier(source, s.Scope, s.names)
+	compiled, err := expression.CompileWithEarlier(source, s.Scope, s.names, s.calls)
 	s.failInside(n, err)
 	return compiled
 }

@@ -10,7 +10,7 @@ func (p *parser) place(d *draft) bool {
 		p.fail(partitioning, `this %s step has no keys, so it has no "partitioning"`, d.Operation.Kind())
 	}
 	d.Cost = p.duration(cost)
-	if len(d.From) == 1 && !isKeyed && parallelism == nil && cost == nil {
+	if len(d.From) == 1 && !isKeyed && !d.broadcasts() && !d.From[0].broadcasts() && parallelism == nil && cost == nil {
 		d.Stage = d.From[0].Stage
 		d.Stage.Steps = append(d.Stage.Steps, d.Step)
 		return false
@@ -21,6 +21,9 @@ func (p *parser) place(d *draft) bool {
 		if !slices.Contains(d.Stage.From, source.Stage) {
 			d.Stage.From = append(d.Stage.From, source.Stage)
 		}
+	}
+	if broadcast, is := d.Operation.(*Broadcast); is {
+		d.Stage.Parallelism.Max = min(d.Stage.Parallelism.Max, broadcast.Parts)
 	}
 	if isKeyed {
 		d.Stage.Partitioning = p.partitioning(partitioning, operation.splitting())

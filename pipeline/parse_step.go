@@ -24,7 +24,7 @@ func (p *parser) check(d *draft) {
 		d.shuffled = cmp.Or(d.shuffled, source.shuffled)
 		d.timeless, d.updating = cmp.Or(d.timeless, source.timeless), cmp.Or(d.updating, source.updating)
 	}
-	if d.Operation = d.kind.parse(p, d); d.Keyed() {
+	if d.Operation = p.operation(d); d.Keyed() {
 		d.shuffled = d.Step
 	}
 	if len(d.Output) > maxFields {
@@ -53,6 +53,10 @@ func (p *parser) expressionText(n *node) string {
 	if n.shape == sequence || n.shape == mapping {
 		p.fail(n, "%s be an expression, but YAML reads it as %s; if it is one, %s", n.must(), n.shape, quoteAdvice)
 	}
+	if p.row != nil && !n.isExpression {
+		p.expand(n, asLiteral)
+	}
+	n.isExpression = true
 	return p.text(n)
 }
 
@@ -62,8 +66,9 @@ func (p *parser) expression(n *node, input record.Schema) *expression.Expression
 	if p.err != nil {
 		return nil
 	}
-	compiled, err := expression.Compile(source, input)
+	compiled, err := expression.Compile(source, input, p.calls)
 	p.failInside(n, err)
+	p.open(n, compiled)
 	return compiled
 }
 
@@ -143,7 +148,8 @@ func (p *parser) selection(d *draft) *Select {
 
 // carry adds the input fields that a list names to the output, and returns their positions in the input.
 func (p *parser) carry(d *draft, names *node) []int {
-	var columns []int
+	columns := withMember(d.Input)
+	d.Output = pick(d.Input, columns)
 	for _, name := range p.list(names) {
 		column := p.field(name, d.Input)
 		if column < 0 {

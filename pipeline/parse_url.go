@@ -60,7 +60,7 @@ func (p *parser) sinkURL(body *node, input record.Schema, write *Write) (keys []
 // sourceURL fills in where a read comes from, and returns the keys that such a place adds to the step.
 func (p *parser) sourceURL(body *node, read *Read) (keys []string) {
 	a := p.address(body.get("url"))
-	read.URL = a.String()
+	read.URL, read.access = a.String(), a.access()
 	switch a.scheme {
 	case generatorScheme:
 		p.generator(a, read)

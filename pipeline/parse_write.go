@@ -21,6 +21,8 @@ func (p *parser) sink(body *node, input record.Schema, ownKeys ...string) *Write
 		keys = append(keys, p.sinkURL(body, input, write)...)
 	}
 	p.keys(body, vocabulary{kind: "key", known: keys})
-	write.options = optionsOf(body, !write.IsLocal(), []string{"format"})
+	if !p.skipsOptions {
+		write.options = optionsOf(body, !write.IsLocal(), []string{"format"})
+	}
 	return write
 }

@@ -92,5 +92,5 @@ func (p *parser) secret(n *node) Secret {
 		return Secret{}
 	}
 	n.pieces, n.text = nil, hidden
-	return NewSecret(n.written)
+	return secretOf(p.pieces(n, verbatim))
 }

@@ -6,6 +6,7 @@ package pipeline
 import (
 	"time"
 
+	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -14,8 +15,13 @@ const MaxParallelism = 256
 
 // Spec is a checked pipeline. It is never changed after Parse returns it.
 type Spec struct {
-	Name  string
-	Goals Goals
+	Name   string
+	Labels Labels
+	Goals  Goals
+	// Alone says why the pipeline cannot be in a group, and is empty if it can.
+	Alone string
+	// Group is set for the Spec of a group of pipelines, whose steps are its read and a *Grouped.
+	Group bool
 	// Advise has the controller record its decisions without applying them.
 	Advise bool
 	// Spread has a cluster deal each stage over all its workers, where by default it would save workers.
@@ -24,6 +30,8 @@ type Spec struct {
 	Rejection Rejection
 	// Flink is nil for a pipeline that runs on the built-in dataplane.
 	Flink *Flink
+	// Code is nil unless the pipeline calls users' code. The job that runs it links those calls.
+	Code *code.Scope
 	// Steps and Stages are ordered so that each comes after all that it reads.
 	Steps  []*Step
 	Stages []*Stage
@@ -70,6 +78,9 @@ type Step struct {
 	Stage   *Stage
 
 	stateKey string
+	// These are set in a Shape.
+	signature          string
+	firstSlot, endSlot int
 	// floors describes those that the step sets for its stage, to tell an edit of them.
 	floors string
 }

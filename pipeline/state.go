@@ -42,19 +42,25 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
+// plainStateKey is the key of a step that has no twin.
+func (s *Step) plainStateKey() string {
+	var values []string
+	for _, t := range s.traits() {
+		values = append(values, t.value)
+	}
+	if values == nil {
+		return ""
+	}
+	return s.Operation.Kind() + "-" + digest(values...)
+}
+
 // assignStateKeys tells twins, which are steps with equal traits, apart by what they write to, then by what
 // they read, then by the steps before them. No twin keeps the plain key, or another's state could pass to it.
 func (s *Spec) assignStateKeys() {
 	plain, lineage := map[*Step]string{}, map[*Step]string{}
 	for _, step := range s.Steps {
-		if traits := step.traits(); traits != nil {
-			var values []string
-			for _, t := range traits {
-				values = append(values, t.value)
-			}
-			plain[step] = digest(values...)
-			step.stateKey = step.Operation.Kind() + "-" + plain[step]
-		}
+		step.stateKey = step.plainStateKey()
+		plain[step] = strings.TrimPrefix(step.stateKey, step.Operation.Kind()+"-")
 		ancestry := []string{step.settings()}
 		for _, from := range step.From {
 			ancestry = append(ancestry, lineage[from])
@@ -113,10 +119,7 @@ func (s *Step) settings() string {
 	for _, t := range s.traits() {
 		parts = append(parts, t.value)
 	}
-	switch operation := s.Operation.(type) {
-	case *Lookup:
-		parts = append(parts, operation.settings()...)
-	case configured:
+	if operation, ok := s.Operation.(configured); ok {
 		parts = append(parts, operation.settings(s)...)
 	}
 	return digest(parts...)
@@ -125,7 +128,11 @@ func (s *Step) settings() string {
 func (r *Read) settings(*Step) []string {
 	parts := []string{fmt.Sprint(r.Format, r.Time, r.Lateness, r.Replay, r.Generator)}
 	for _, field := range r.Fields {
-		parts = append(parts, fmt.Sprintf("%q %s %q %q %s", field.Name, field.Type, field.Path, field.Layout, field.Zone))
+		parts = append(parts, field.spelling())
 	}
 	return parts
+}
+
+func (f SourceField) spelling() string {
+	return fmt.Sprintf("%q %s %q %q %s", f.Name, f.Type, f.Path, f.Layout, f.Zone)
 }

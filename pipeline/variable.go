@@ -3,6 +3,8 @@ package pipeline
 import (
 	"strings"
 	"unicode"
+
+	"github.com/tsalps/tsalps/pipeline/suggest"
 )
 
 // While YAML is parsed, the braces of ${NAME} are swapped for two noncharacters,
@@ -67,6 +69,22 @@ func splitReferences(written string) (pieces []piece, wellFormed bool) {
 	}
 }
 
+// environment returns a variable.
+func (p *parser) environment(name string) (value string, set bool) {
+	if p.lookupEnv == nil {
+		return "", false
+	}
+	return p.lookupEnv(name)
+}
+
+// outline spells a reference as one byte that has no meaning in a URL or an expression.
+func (c piece) outline() string {
+	if c.variable != "" {
+		return "x"
+	}
+	return c.text
+}
+
 // value returns what the piece stands for, or false if that is a variable that is not set.
 func (c piece) value(lookup func(string) (string, bool)) (string, bool) {
 	if c.variable == "" {
@@ -81,14 +99,15 @@ func (c piece) value(lookup func(string) (string, bool)) (string, bool) {
 
 // expand fills in the pieces and the text of a scalar. Its variables count
 // as used only when settle is called, since the scalar may prove to be a secret.
-func (p *parser) expand(n *node) {
-	pieces, wellFormed := splitReferences(n.written)
-	if !wellFormed {
-		p.fail(n, `a variable is written ${NAME} or ${NAME:-default}; write $${ for a plain "${"`)
+func (p *parser) expand(n *node, escape escaping) {
+	if !strings.Contains(n.written, "${") {
+		n.pieces, n.text = nil, n.written
+		return
 	}
+	pieces := p.pieces(n, escape)
 	var expanded strings.Builder
 	for _, c := range pieces {
-		if value, _ := c.value(p.lookupEnv); expanded.Len() <= maxWeight {
+		if value, _ := c.value(p.environment); expanded.Len() <= maxWeight {
 			expanded.WriteString(value)
 		}
 	}
@@ -111,8 +130,10 @@ func (p *parser) settle(n *node) {
 
 // resolve returns the value of a piece of n that must have one now.
 func (p *parser) resolve(n *node, c piece) string {
-	value, set := c.value(p.lookupEnv)
-	if !set {
+	value, set := c.value(p.environment)
+	if !set && p.row != nil && p.row.table != nil {
+		p.fail(n, "%s, and no environment variable has that name", suggest.Unknown("column", c.variable, p.row.table.offered))
+	} else if !set {
 		p.fail(n, "the environment variable %s is not set; set it, or give a default as in ${%[1]s:-value}", c.variable)
 	}
 	return value
@@ -130,7 +151,7 @@ func (p *parser) keep(c piece, value string) {
 	if c.variable == "" {
 		return
 	}
-	given, set := p.lookupEnv(c.variable)
+	given, set := p.environment(c.variable)
 	if given == "" {
 		value = ""
 	}

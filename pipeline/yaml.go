@@ -10,8 +10,6 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	yamlparser "github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // The YAML library takes quadratic time in each of these.
@@ -23,48 +21,28 @@ const (
 
 const quoteAdvice = "put the whole value in single quotes"
 
-// documents yields the file's documents that are not empty, until the first error.
-func (p *parser) documents(data []byte) iter.Seq[*node] {
-	return func(yield func(*node) bool) {
-		for tokens := range splitDocuments(lexer.Tokenize(maskReferences(p.decode(data)))) {
-			document := p.document(tokens)
-			if p.err != nil || document != nil && document.shape != nothing && !yield(document) {
-				return
-			}
+// document returns the tree of an excerpt, or nil if that is empty or faulty.
+func (p *parser) document(text excerpt) (found *node) {
+	p.lines, p.linesBefore, p.weight = strings.Split(text.text, "\n"), text.before, 0
+	tokens := lexer.Tokenize(maskReferences(text.text))
+	for _, t := range tokens {
+		moved := *t.Position
+		moved.Line += text.before
+		t.Position = &moved
+	}
+	for tokens := range splitDocuments(tokens) {
+		switch tree := p.tree(tokens); {
+		case p.err != nil:
+			return nil
+		case tree == nil || tree.shape == nothing:
+		case found != nil:
+			p.fail(tree, `put the "---" between two pipelines on a line of its own`)
+			return nil
+		default:
+			found = tree
 		}
 	}
-}
-
-func (p *parser) decode(data []byte) string {
-	if len(data) > MaxFileBytes {
-		p.fail(fileStart(), "the file is larger than %d MiB; is it a pipeline file?", MaxFileBytes>>20)
-		return ""
-	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		p.fail(fileStart(), "the file is not text: %v", err)
-		return ""
-	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
-	p.lines = strings.Split(source, "\n")
-	if p.screenLines(); p.err != nil {
-		return ""
-	}
-	return source
-}
-
-func (p *parser) screenLines() {
-	lastText := -1
-	for number, line := range p.lines {
-		if at := strings.IndexAny(line, "\x00\uFFFD"+maskedOpen+maskedClose); at >= 0 {
-			p.fail(&node{line: number + 1, column: len([]rune(line[:at])) + 1}, "this is not UTF-8 text; save the file as UTF-8")
-		}
-		if strings.TrimSpace(line) != "" {
-			lastText = number
-		} else if number-lastText > maxBlankLines {
-			p.fail(&node{line: number + 1}, "more than %d blank lines follow each other; remove them", maxBlankLines)
-		}
-	}
+	return found
 }
 
 // splitDocuments does the parser's own job, because it drops all that follows an empty document.
@@ -96,7 +74,7 @@ func nextValue(t *token.Token) string {
 	return t.Next.Value
 }
 
-func (p *parser) document(tokens token.Tokens) *node {
+func (p *parser) tree(tokens token.Tokens) *node {
 	if p.screen(tokens); p.err != nil || len(tokens) == 0 {
 		return nil
 	}

@@ -1,5 +1,7 @@
 package code
 
+import "reflect"
+
 // Provider is where a parser finds users' code.
 type Provider interface {
 	// Program returns the units that are built into the process.
@@ -46,4 +48,15 @@ func (s *Scope) Needs() *Needs {
 		}
 	}
 	return needs
+}
+
+// Equal reports whether two pipelines, either of which may need nothing, call the same code in the same way.
+func (n *Needs) Equal(other *Needs) bool { return reflect.DeepEqual(n, other) }
+
+// Providers returns what a parser is to be given, which is nothing if n is nil.
+func (n *Needs) Providers() []Provider {
+	if n == nil {
+		return nil
+	}
+	return []Provider{n}
 }

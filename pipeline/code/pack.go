@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"slices"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -44,7 +45,7 @@ func Pack(fields record.Schema, columns []record.Column, rows int, arena *record
 		}
 		packed.Spans[row] = record.Span{Start: uint32(start), End: uint32(len(data))}
 	}
-	packed.Text = data
+	packed.Text = slices.Grow(data, record.Padding)
 	return packed
 }
 

@@ -3,6 +3,7 @@ package code
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -16,7 +17,7 @@ import (
 func Vet(name string, column *record.Column) (failures []record.Failure) {
 	fail := func(row int, cause string) {
 		if !column.IsNull(row) {
-			failures = append(failures, record.Failure{Row: row, Reason: fmt.Sprintf("the result %q is %s", name, cause)})
+			failures = append(failures, record.Failure{Row: row, Reason: fmt.Sprintf("%q is %s", name, cause)})
 		}
 	}
 	for row, value := range column.Floats {
@@ -72,4 +73,14 @@ func faultOfText(column *record.Column, row int) string {
 	default:
 		return ""
 	}
+}
+
+// VetAll is Vet for each column of a batch. It returns the first failure.
+func VetAll(fields []Field, batch *record.Batch) error {
+	for i, field := range fields {
+		if failures := Vet(field.Name, &batch.Columns[i]); len(failures) > 0 {
+			return errors.New(failures[0].Reason)
+		}
+	}
+	return nil
 }

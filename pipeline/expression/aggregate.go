@@ -1,12 +1,14 @@
 package expression
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
@@ -26,6 +28,8 @@ const (
 	Distinct AggregateFunction = "distinct"
 	Quantile AggregateFunction = "quantile"
 	Top      AggregateFunction = "top"
+	// Custom is any aggregate of a user's.
+	Custom AggregateFunction = "custom"
 )
 
 // maxTop is the most values that top can list.
@@ -44,18 +48,23 @@ type Aggregate struct {
 	Parameter float64
 	// Type is that of the result.
 	Type record.Type
+	// Code is set for Custom, whose Argument is nil if it takes none, and has them packed if it takes several.
+	Code *code.Use
 }
 
 // String spells what the call's state depends on. Checkpoints are named by it.
 func (call Aggregate) String() string {
+	if call.Code != nil {
+		return call.spellCustom()
+	}
 	if call.Argument == nil {
 		return string(call.Function)
 	}
 	return fmt.Sprintf("%s(%s: %s)", call.Function, call.Argument, call.Argument.Type())
 }
 
-func aggregateNames() []string {
-	var names []string
+func aggregateNames(scope *code.Scope) []string {
+	names := scope.Names(code.AggregateKind)
 	for _, function := range []AggregateFunction{Count, Sum, Min, Max, Avg, First, Last, Distinct, Quantile, Top} {
 		names = append(names, string(function))
 	}
@@ -63,7 +72,7 @@ func aggregateNames() []string {
 }
 
 // CompileAggregate is Compile for a call of an aggregate function.
-func CompileAggregate(source string, schema record.Schema) (Aggregate, error) {
+func CompileAggregate(source string, schema record.Schema, scopes ...*code.Scope) (Aggregate, error) {
 	switch packed := strings.ToLower(strings.Join(strings.Fields(source), " ")); {
 	case strings.ReplaceAll(packed, " ", "") == "count(*)":
 		return Aggregate{}, &Error{Message: "write count() to count records"}
@@ -75,21 +84,25 @@ func CompileAggregate(source string, schema record.Schema) (Aggregate, error) {
 		return Aggregate{}, err
 	}
 	name, arguments := asCall(tree)
+	scope := cmp.Or(scopes...)
+	if use := scope.Use(code.AggregateKind, name); use != nil {
+		return customAggregate(use, tree, arguments, source, schema, scope)
+	}
 	call := Aggregate{Function: AggregateFunction(name), Type: record.Int}
 	switch {
 	case name == "":
 		return Aggregate{}, &Error{
 			Message: "expected one call of an aggregate, such as count() or sum(score); compute with its result in a later map step",
 		}
-	case !slices.Contains(aggregateNames(), name):
-		return Aggregate{}, errorAt(tree, "%s", suggest.Unknown("aggregate", name, aggregateNames()))
+	case !slices.Contains(aggregateNames(scope), name):
+		return Aggregate{}, errorAt(tree, "%s", suggest.Unknown("aggregate", name, aggregateNames(scope)))
 	case call.Function == Count && len(arguments) == 0:
 		return call, nil
 	}
 	if call.Parameter, err = call.Function.parameter(tree, arguments); err != nil {
 		return Aggregate{}, err
 	}
-	if call.Argument, err = compileTree(arguments[0], source, schema); err != nil {
+	if call.Argument, err = compileTree(arguments[0], source, schema, scope); err != nil {
 		return Aggregate{}, err
 	}
 	call.Type, err = call.Function.result(tree, call.Argument.root)

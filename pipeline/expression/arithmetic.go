@@ -70,6 +70,9 @@ func toFloat(number *term) *term {
 	if number.result == record.Float {
 		return number
 	}
+	if number.open != nil {
+		return number.open.term(record.Float)
+	}
 	return newTerm(record.Float, func(f frame) value {
 		ints := number.eval(f)
 		out := f.derive(record.Float, ints, value{})

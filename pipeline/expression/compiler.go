@@ -5,6 +5,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
@@ -13,10 +14,15 @@ import (
 type compiler struct {
 	schema record.Schema
 	used   map[int]bool
+	// scope has the users' functions, and custom says that one is called.
+	scope  *code.Scope
+	custom bool
 	// terms counts visits, not nodes: the parser shares the middle of a < b < c.
 	terms, depth int
 	// compiled, unless it is nil, is given the term of each node.
 	compiled map[ast.Node]*term
+	// opening is nil unless the expression is being opened.
+	opening *opening
 }
 
 func (c *compiler) compile(node ast.Node) (*term, error) {
@@ -38,6 +44,9 @@ func (c *compiler) build(node ast.Node) (*term, error) {
 		return nil, errorAt(node, "the expression is nested more than %d deep; split it over several steps", maxDepth)
 	case isNull(node):
 		return nil, errorAt(node, "nil has no type here; test for it with == nil or != nil, or make it one side of ?:")
+	}
+	if open := c.open(node).scalar(); open != nil {
+		return open, nil
 	}
 	if name, arguments := asCall(node); name != "" {
 		return c.call(node, name, arguments)
@@ -171,7 +180,7 @@ func operate(operator string, left, right *term) *term {
 	both := func(t record.Type) bool { return left.result == t && right.result == t }
 	switch operator {
 	case "==", "!=", "<", "<=", ">", ">=":
-		return comparison(orderingsOf(operator), left, right)
+		return comparison(orderingsOf(operator), left.compared(), right.compared())
 	case "&&", "and", "||", "or":
 		if both(record.Bool) {
 			return logic(operator == "||" || operator == "or", left, right)

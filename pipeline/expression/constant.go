@@ -57,6 +57,9 @@ func null(result record.Type) *term {
 
 // asTime reads a constant string as a time if it stands beside one, and leaves any other term alone.
 func asTime(node ast.Node, t *term, beside record.Type) (*term, error) {
+	if beside == record.Time && t.result == record.String && t.open != nil {
+		return t.open.term(record.Time), nil
+	}
 	if beside != record.Time || t.result != record.String || t.constant == nil {
 		return t, nil
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -15,13 +16,13 @@ func FieldOf(earlier, field string) string { return earlier + "." + field }
 func CountOf(earlier string) string { return "count(" + earlier + ")" }
 
 // CompileWithEarlier is Compile for an expression that may also use some named records, as in low.pressure and count(low).
-func CompileWithEarlier(source string, schema record.Schema, earlier []string) (*Expression, error) {
+func CompileWithEarlier(source string, schema record.Schema, earlier []string, scope *code.Scope) (*Expression, error) {
 	tree, err := parse(source)
 	if err != nil {
 		return nil, err
 	}
 	ast.Walk(&tree, earlierNames(earlier))
-	return compileTree(tree, source, schema)
+	return compileTree(tree, source, schema, scope)
 }
 
 type earlierNames []string

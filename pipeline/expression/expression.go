@@ -8,12 +8,14 @@
 package expression
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -23,6 +25,12 @@ type Expression struct {
 	root    *term
 	fields  []int
 	reasons [faultKinds]string
+
+	// source and compiler are kept for Open, which sets the other two.
+	source     string
+	compiler   compiler
+	parameters *Parameters
+	guard      Guard
 }
 
 // Error is a fault in the text of an expression.
@@ -38,22 +46,29 @@ func errorAt(node ast.Node, format string, arguments ...any) error {
 	return &Error{Offset: node.Location().From, Message: fmt.Sprintf(format, arguments...)}
 }
 
-// Compile checks source against the fields that it may use. Its error is an *Error.
-func Compile(source string, schema record.Schema) (*Expression, error) {
+// Compile checks source against the fields that it may use, and the users' functions of a scope, if it is given one.
+// Its error is an *Error.
+func Compile(source string, schema record.Schema, scope ...*code.Scope) (*Expression, error) {
 	tree, err := parse(source)
 	if err != nil {
 		return nil, err
 	}
-	return compileTree(tree, source, schema)
+	return compileTree(tree, source, schema, scope...)
 }
 
-func compileTree(tree ast.Node, source string, schema record.Schema) (*Expression, error) {
-	c := compiler{schema: schema, used: map[int]bool{}}
+func compileTree(tree ast.Node, source string, schema record.Schema, scope ...*code.Scope) (*Expression, error) {
+	c := compiler{schema: schema, used: map[int]bool{}, scope: cmp.Or(scope...)}
 	root, err := c.compile(tree)
 	if err != nil {
 		return nil, err
 	}
-	return &Expression{tree: tree, root: root, fields: slices.Sorted(maps.Keys(c.used)), reasons: reasons(source)}, nil
+	return c.expression(tree, root, source), nil
+}
+
+func (c *compiler) expression(tree ast.Node, root *term, source string) *Expression {
+	return &Expression{
+		tree: tree, root: root, fields: slices.Sorted(maps.Keys(c.used)), reasons: reasons(source), source: source, compiler: *c,
+	}
 }
 
 // String spells the expression in one way, however it was spaced and quoted.
@@ -71,12 +86,19 @@ func (e *Expression) CanFail() bool { return e.root.canFail }
 // Eval computes one value for each row. Rows that have none, as through overflow
 // or division by zero, are listed once each, in order.
 func (e *Expression) Eval(batch *record.Batch, arena *record.Arena) (record.Column, []record.Failure) {
-	result := e.root.eval(frame{rows: batch.Rows, columns: batch.Columns, arena: arena})
+	f := frame{rows: batch.Rows, columns: batch.Columns, arena: arena, literals: batch.Literals}
+	if e.compiler.custom {
+		f.calls = &calls{batch: *batch}
+	}
+	result := e.root.eval(f)
 	var failures []record.Failure
 	for row, cause := range result.faults {
 		if cause != noFault {
-			failures = append(failures, record.Failure{Row: row, Reason: e.reasons[cause]})
+			failures = append(failures, record.Failure{Row: row, Reason: e.reason(cause, f)})
 		}
+	}
+	if e.parameters != nil && failures != nil {
+		e.parameters.quote(failures, result.faults, f)
 	}
 	return result.Column, failures
 }

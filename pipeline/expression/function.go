@@ -7,6 +7,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
@@ -118,7 +119,7 @@ func (fn function) accepts(arguments []*term) bool {
 		switch kind := fn.parameter(i).kind; {
 		case kind == anyType || kind == argument.result:
 		case kind == record.Float && argument.result == record.Int:
-		case kind == record.Time && argument.result == record.String && argument.constant != nil:
+		case kind == record.Time && argument.result == record.String && (argument.constant != nil || argument.open != nil):
 		default:
 			return false
 		}
@@ -128,8 +129,12 @@ func (fn function) accepts(arguments []*term) bool {
 
 func (c *compiler) call(node ast.Node, name string, nodes []ast.Node) (*term, error) {
 	candidates := named(name)
+	// A user's function comes first, so that a new one of ours cannot take its place.
+	if use := c.scope.Use(code.FunctionKind, name); use != nil {
+		candidates, c.custom = customFunction(use), true
+	}
 	if candidates == nil {
-		return nil, unknownFunction(node, name)
+		return nil, unknownFunction(node, name, c.scope)
 	}
 	arguments, err := c.compileAll(nodes)
 	if err != nil {
@@ -208,8 +213,8 @@ func counterpart(name string) string {
 	}[name]
 }
 
-func unknownFunction(node ast.Node, name string) error {
-	switch aggregates, instead := slices.Contains(aggregateNames(), name), counterpart(name); {
+func unknownFunction(node ast.Node, name string, scope *code.Scope) error {
+	switch aggregates, instead := slices.Contains(aggregateNames(scope), name), counterpart(name); {
 	case aggregates && instead != "":
 		return errorAt(node, `%s is an aggregate, so it must be the whole of a value under "compute"; within one record, write %s`,
 			name, instead)
@@ -218,7 +223,7 @@ func unknownFunction(node ast.Node, name string) error {
 	case aggregates:
 		return errorAt(node, `%s is an aggregate, so it must be the whole of a value under "compute"`, name)
 	}
-	var names []string
+	names := scope.Names(code.FunctionKind)
 	for _, fn := range functions() {
 		sql, _, _ := strings.Cut(strings.TrimPrefix(fn.sql, libraryPrefix), "(")
 		if strings.EqualFold(sql, name) && strings.Count(fn.sql, "(") == 1 && sql != "CAST" {

@@ -15,6 +15,9 @@ func (c *compiler) membership(node *ast.BinaryNode) (*term, error) {
 		return nil, err
 	}
 	if list, ok := node.Right.(*ast.ArrayNode); ok {
+		if open := c.open(list); open != nil {
+			return open.holds(sought), nil
+		}
 		return c.inLiterals(sought, list)
 	}
 	if bounds, ok := node.Right.(*ast.BinaryNode); ok && bounds.Operator == ".." {
@@ -38,6 +41,8 @@ func (c *compiler) inRange(sought *term, bounds *ast.BinaryNode) (*term, error) 
 	switch {
 	case err != nil:
 		return nil, err
+	case low.open != nil && high.open != nil:
+		return logic(false, comparison(greater|equal, sought, low), comparison(less|equal, sought, high)), nil
 	case low.constant == nil || high.constant == nil || low.result != record.Int || high.result != record.Int:
 		return nil, errorAt(bounds, "the ends of a range must be int literals; otherwise write low <= x <= high")
 	case sought.result != record.Int:

@@ -27,7 +27,7 @@ func parse(source string) (ast.Node, error) {
 	}
 	config := conf.CreateNew()
 	config.MaxNodes = 0 // The length bounds them.
-	for _, name := range aggregateNames() {
+	for _, name := range aggregateNames(nil) {
 		config.Functions[name] = nil // Or else count and sum would get the grammar of expr-lang's own.
 	}
 	tree, err := parser.ParseWithConfig(source, config)

@@ -10,9 +10,12 @@ import (
 // frame is what a kernel needs of a batch. Frames and values are passed by
 // value, since a pointer handed to a kernel would escape to the heap.
 type frame struct {
-	rows    int
-	columns []record.Column
-	arena   *record.Arena
+	rows     int
+	columns  []record.Column
+	arena    *record.Arena
+	literals [][]record.Literal
+	// calls is nil unless the expression calls a user's function.
+	calls *calls
 }
 
 // value is a column, and why some of its rows have none.
@@ -28,7 +31,9 @@ type term struct {
 	eval   func(frame) value
 	// constant holds the only row of a term that reads no field. It is never null.
 	constant *record.Column
-	canFail  bool
+	// open is set for a literal that each member of a group has for itself.
+	open    *openLiteral
+	canFail bool
 	// magnitude bounds the absolute value of a number, to prove that arithmetic cannot overflow.
 	magnitude float64
 }

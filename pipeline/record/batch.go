@@ -28,6 +28,9 @@ type Batch struct {
 	Lines  []uint32
 	Origin Origin
 
+	// Literals holds those of each member of a group, by its slot. See MemberField.
+	Literals [][]Literal
+
 	// Arrival is when the oldest of the records reached the source.
 	Arrival time.Time
 	// Ticket is the batch's place in the order of its source.

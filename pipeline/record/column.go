@@ -43,6 +43,18 @@ func NewColumn(t Type, rows int, arena *Arena) Column {
 	return column
 }
 
+// Zeros returns a column whose values are all zero or empty.
+func Zeros(t Type, rows int, arena *Arena) Column {
+	column := NewColumn(t, rows, arena)
+	clear(column.Ints)
+	clear(column.Floats)
+	clear(column.Bools)
+	if clear(column.Spans); column.Spans != nil {
+		column.Text = arena.Text(0)
+	}
+	return column
+}
+
 // IsNull reports whether a row has no value.
 func (c *Column) IsNull(row int) bool { return c.Nulls != nil && c.Nulls[row] }
 

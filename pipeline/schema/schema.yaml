@@ -259,6 +259,25 @@ definitions:
       for: {<<: *duration, description: How long a key may go without a record.}
       ends: {<<: *switch, description: Writes a row when it is heard again too.}
 
+  process: &process
+    <<: *closed
+    description: Hands each key's records, in order, to an operator of your own.
+    required: [operator]
+    properties:
+      <<: *ordered
+      operator: {<<: *text, description: The name under which the program or the module registers it.}
+      settings: {type: object, description: Values for the operator's exported fields.}
+      broadcast:
+        anyOf: [{enum: [auto, flat, tree, pipeline, bidirectional]}, *variable]
+        description: In place of by, gives every record to all tasks, by this route.
+      parts: {<<: *count, description: How many shares the work of a broadcast operator has. Each is given every record.}
+
+  gather: &gather
+    <<: *closed
+    description: Collects the answers of all tasks to each record of a broadcast.
+    properties:
+      sync: {<<: *switch, description: Sends a record only when all have answered the last.}
+
   bounds: &bounds
     <<: *closed
     properties:
@@ -292,6 +311,8 @@ definitions:
       - required: [states]
       - required: [sequence]
       - required: [silence]
+      - required: [process]
+      - required: [gather]
       - required: [write]
     properties:
       read: *read
@@ -306,6 +327,8 @@ definitions:
       states: *states
       sequence: *sequence
       silence: *silence
+      process: *process
+      gather: *gather
       write: *write
       name: {<<: *text, description: "How commands, metrics and other steps refer to it."}
       from: {<<: *names, description: "The step that it reads, or a list for their union. The default is the step above."}
@@ -349,6 +372,12 @@ properties:
   goals: *goals
   steps: {type: array, items: *step, description: "What the pipeline reads, computes and writes."}
   rejects: {anyOf: [*text, *rejects], description: "Takes the records that could not be read or came late, with place and reason."}
+  labels: {type: object, additionalProperties: *text, description: "Keys and values to select the pipeline by, as in {site: a}."}
+  parameters:
+    anyOf: [*text, {type: array, items: {type: object}}]
+    description: "Makes this a template: a list of rows, or a CSV or JSON-lines file. Each row fills in ${column} and gives a pipeline."
+  share: {<<: *switch, description: "false keeps the pipeline out of every group, with a connection and tasks of its own."}
   advise: {<<: *switch, description: Records the controller's decisions without applying them.}
   placement: {anyOf: [{enum: [save, spread]}, *variable], description: "In a cluster: fewer workers, or all of them."}
   flink: *flink
+  module: {<<: *text, description: "A WebAssembly file with functions, aggregates and operators for the steps."}

@@ -1,0 +1,212 @@
+package pipeline
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const maxTableBytes = 256 << 20
+
+// table is the parameters of a template. It keeps only the columns that the template uses.
+type table struct {
+	// file names it in errors, and is empty for a table in the pipeline file.
+	file string
+	// wanted are the names that the template refers to, and offered those of all columns.
+	wanted, offered []string
+	// rows have a value for each name that is wanted.
+	rows []tableRow
+}
+
+type tableRow struct {
+	line   int
+	values []string
+}
+
+// cell is a value of a table's row, under the heading of its column.
+type cell struct{ heading, value string }
+
+// table reads what is under "parameters": a list of rows, or the name of a file.
+func (p *parser) table(n *node, wanted []string) *table {
+	t := &table{wanted: wanted}
+	var err error
+	if n.shape == scalar {
+		t.file = p.text(n)
+		err = t.load(within(p.directory, t.file))
+	} else if p.is(n, sequence) {
+		for _, item := range n.items {
+			var cells []cell
+			for _, e := range p.pairs(item) {
+				cells = append(cells, cell{e.key.text, p.cellText(e.value)})
+			}
+			err = errors.Join(err, t.add(item.line, cells))
+		}
+	}
+	if err == nil && len(t.rows) == 0 {
+		err = errors.New("the table has no rows")
+	}
+	if err != nil {
+		p.fail(n, "%s", strings.TrimPrefix(t.file+": "+err.Error(), ": "))
+	}
+	return t
+}
+
+// cellText returns a value as text, and a list as JSON.
+func (p *parser) cellText(n *node) string {
+	if p.settle(n); n.shape != sequence {
+		if n.shape == mapping {
+			p.fail(n, "%s be a single value or a list of them, not a mapping", n.must())
+		}
+		return n.text
+	}
+	items := make([]any, len(n.items))
+	for i, item := range n.items {
+		if items[i] = p.text(item); item.style == plain && json.Valid([]byte(item.text)) && isNumber(item.text) {
+			items[i] = json.Number(item.text)
+		}
+	}
+	spelled, _ := json.Marshal(items) //nolint:errchkjson // They are strings and valid numbers.
+	return string(spelled)
+}
+
+// add takes a row, unless it is blank.
+func (t *table) add(line int, cells []cell) error {
+	row, given := tableRow{line, make([]string, len(t.wanted))}, make([]bool, len(t.wanted))
+	for _, c := range cells {
+		name := columnName(c.heading)
+		if len(t.offered) < maxFields && !slices.Contains(t.offered, name) {
+			t.offered = append(t.offered, name)
+		}
+		switch column := slices.Index(t.wanted, name); {
+		case column < 0:
+		case given[column]:
+			return fmt.Errorf("two columns are named %q", name)
+		case indexOfNonText([]byte(c.value)) >= 0:
+			return fmt.Errorf("line %d, column %q: this is not UTF-8 text; save the file as UTF-8", line, name)
+		default:
+			row.values[column], given[column] = c.value, true
+		}
+	}
+	if slices.ContainsFunc(cells, func(c cell) bool { return c.value != "" }) {
+		t.rows = append(t.rows, row)
+	}
+	if len(t.rows) > maxPipelines {
+		return fmt.Errorf("the table has more than %d rows; split it", maxPipelines)
+	}
+	return nil
+}
+
+// columnName returns the name by which a template refers to a column.
+func columnName(heading string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return '_'
+	}, strings.TrimSpace(heading))
+}
+
+func (t *table) load(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	defer file.Close() //nolint:errcheck // It was only read.
+	data, err := io.ReadAll(io.LimitReader(asUTF8(file), maxTableBytes+1))
+	switch extension := extensionOf(path); {
+	case err != nil:
+		return err
+	case len(data) > maxTableBytes:
+		return fmt.Errorf("the table is larger than %d MiB; split it", maxTableBytes>>20)
+	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension):
+		return t.loadJSON(withNewlines(data))
+	case slices.Contains([]string{".csv", ".tsv", ".txt"}, extension):
+		return t.loadCSV(withNewlines(data))
+	default:
+		return errors.New("a table's name ends in .csv, .tsv, .jsonl or .json; from a spreadsheet, save it as CSV in UTF-8")
+	}
+}
+
+func withNewlines(data []byte) []byte {
+	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+}
+
+// loadJSON reads objects that follow each other, or are the items of one array.
+func (t *table) loadJSON(data []byte) error {
+	decoder, line, counted := json.NewDecoder(bytes.NewReader(data)), 1, 0
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
+		_, _ = decoder.Token()
+	}
+	for decoder.More() {
+		start := len(data) - len(bytes.TrimLeft(data[decoder.InputOffset():], ", \t\n"))
+		line, counted = line+bytes.Count(data[counted:start], []byte("\n")), start
+		var object map[string]json.RawMessage
+		if err := decoder.Decode(&object); err != nil {
+			return fmt.Errorf(`line %d is not an object such as {"device": "d1"}: %w`, line, err)
+		}
+		cells := make([]cell, 0, len(object))
+		for heading, raw := range object {
+			c := cell{heading: heading}
+			if json.Unmarshal(raw, &c.value) != nil {
+				c.value = string(raw)
+			}
+			cells = append(cells, c)
+		}
+		if err := t.add(line, cells); err != nil {
+			return err
+		}
+	}
+	if rest := bytes.TrimSpace(data[decoder.InputOffset():]); string(rest) != "]" && (len(rest) > 0 || bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))) {
+		return fmt.Errorf("after line %d, the file is cut short or has a stray bracket", line)
+	}
+	return nil
+}
+
+func (t *table) loadCSV(data []byte) error {
+	reader, lines := csv.NewReader(bytes.NewReader(data)), bytes.Split(data, []byte("\n"))
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = delimiterOf(data), -1, true
+	reader.TrimLeadingSpace = reader.Comma != '\t'
+	var header []string
+	for {
+		values, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf(`%w; put a value that holds a quote in quotes, and double the quote`, err)
+		}
+		line, _ := reader.FieldPos(0)
+		var cells []cell
+		for i, value := range values {
+			if number, column := reader.FieldPos(i); !bytes.HasPrefix(lines[number-1][min(column-1, len(lines[number-1])):], []byte(`"`)) {
+				value = strings.TrimSpace(value)
+			}
+			if i < len(header) {
+				cells = append(cells, cell{header[i], value})
+			} else if header != nil && value != "" {
+				return fmt.Errorf("line %d has more values than the header; put a value that holds %s in quotes",
+					line, strconv.QuoteRune(reader.Comma))
+			}
+		}
+		if header == nil && !strings.HasPrefix(values[0], "sep=") && strings.TrimSpace(strings.Join(values, "")) != "" {
+			header = slices.Clone(values)
+		} else if err := t.add(line, cells); err != nil {
+			return err
+		}
+	}
+}
+
+// delimiterOf returns the mark that the first line has most of, as a spreadsheet's depends on its language.
+func delimiterOf(data []byte) rune {
+	first, _, _ := bytes.Cut(bytes.TrimLeft(data, " \n"), []byte("\n"))
+	return slices.MaxFunc([]rune{',', ';', '\t', '|'}, func(a, b rune) int {
+		return bytes.Count(first, []byte{byte(a)}) - bytes.Count(first, []byte{byte(b)})
+	})
+}

@@ -20,6 +20,8 @@ type Advisor struct {
 	id string
 	// saving is held from reading the memory until that is stored. It is locked before mutex.
 	saving sync.Mutex
+	// ordered wakes Manage for an order.
+	ordered chan struct{}
 
 	mutex  sync.Mutex
 	spec   *pipeline.Spec
@@ -48,6 +50,7 @@ type Ruling struct {
 func (c *Controller) Advisor(spec *pipeline.Spec) *Advisor {
 	record, _ := c.store.Pipeline(spec.Name)
 	a := &Advisor{control: c, id: record.ID, keeper: newKeeper(record.Memory), decisions: map[scaler.Action]int{}}
+	a.ordered = make(chan struct{}, 1)
 	a.adopt(spec)
 	return a
 }

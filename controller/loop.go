@@ -41,13 +41,21 @@ func (l *loop) run(ctx context.Context) error {
 		err = l.Prime(ctx)
 	}
 	for err == nil {
+		wait, rung := Interval, (<-chan struct{})(nil)
+		pipelines := int(l.control.managed.Load())
+		if sleeper, sleeps := l.engine.(Sleeper); sleeps && l.pace.calm > CalmAfter && l.restful() {
+			wait, rung = Sleep(pipelines), sleeper.Set()
+		}
+		tick.Reset(UntilTick(wait))
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-rung:
+		case <-l.ordered:
 		case <-tick.C:
-			if tick.Reset(UntilTick(Interval)); l.pace.due(int(l.control.managed.Load())) {
-				err = l.turn(ctx)
-			}
+		}
+		if l.pace.due(pipelines) || wait > Interval {
+			err = l.turn(ctx)
 		}
 	}
 	return err
@@ -64,6 +72,9 @@ func (a *Advisor) Prime(ctx context.Context) error {
 func (l *loop) turn(ctx context.Context) error {
 	if ruling := l.lookout.Look(ctx, l.engine, l.Advisor, l.plan, false); ruling != nil {
 		return l.enact(ctx, ruling)
+	}
+	if l.lookout.Observation.Silent() && l.pace.calm > CalmAfter {
+		return nil // There is nothing new to store.
 	}
 	return l.Save(ctx, false)
 }
@@ -86,4 +97,9 @@ func (l *loop) enact(ctx context.Context, ruling *Ruling) error {
 	}
 	l.Enacted(ruling, l.plan)
 	return nil
+}
+
+// restful reports whether nothing but input could call for a decision.
+func (l *loop) restful() bool {
+	return l.lookout.Observation.Silent() && pipeline.CountTasks(l.plan.Stages) == len(l.plan.Stages) && !l.steered()
 }

@@ -45,6 +45,24 @@ func (a *Advisor) Pin(order view.Pin) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.steering.orders = append(a.steering.orders, order)
+	select {
+	case a.ordered <- struct{}{}:
+	default:
+	}
+}
+
+// steered reports whether an order is under way, or a pin has an end.
+func (a *Advisor) steered() bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return len(a.steering.orders)+len(a.steering.until) > 0 || a.meter != nil && a.meter.settled < a.steering.awaited
+}
+
+// Frozen reports whether a freeze is in force.
+func (a *Advisor) Frozen() bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.steering.freeze.Holds(time.Now())
 }
 
 // Freeze puts a freeze in force, or with the zero one ends it.

@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
 )
 
 // Batch is any number of changes, which count together or not at all.
 type Batch struct {
-	// Pipelines are stored as by Put, each with only the decisions that are new.
+	// Pipelines are stored as by Put, each with only the decisions that are new. Change gives those their time and epoch.
 	Pipelines []Pipeline
 	// Members take the place of those of their names, whose Changed they must have. One with no Number is given one.
 	Members []*Member
@@ -32,7 +33,11 @@ func (b *Batch) Empty() bool { return len(b.Pipelines)+len(b.Members)+len(b.Remo
 func (s *Store) Change(ctx context.Context, changes Batch) error {
 	changes.Pipelines = slices.Clone(changes.Pipelines)
 	for i := range changes.Pipelines {
-		changes.Pipelines[i].Checkpoint, changes.Pipelines[i].Memory = pipeline.Checkpoint{}, nil
+		record := &changes.Pipelines[i]
+		record.Checkpoint, record.Memory = pipeline.Checkpoint{}, nil
+		for d := range record.Decisions {
+			record.Decisions[d].At, record.Decisions[d].Epoch = time.Now(), record.Plan.Epoch
+		}
 	}
 	last := command{Kind: batch}
 	if len(changes.Pipelines) == 1 && len(changes.Members) == 0 {

@@ -152,3 +152,21 @@ func (m *machine) merge(younger Pipeline, older string) {
 	younger.Version++
 	m.set(younger.Definition.Name, younger.Deleting())
 }
+
+// Moving returns the names of the jobs that a checkpoint would change: its group's, that of the
+// group that it takes in, and those of the members that it lifts out.
+func (s *Store) Moving(commitment transport.Commitment) (names []string) {
+	s.machine.mutex.RLock()
+	defer s.machine.mutex.RUnlock()
+	for _, id := range []string{commitment.Pipeline, commitment.Absorbed.Pipeline} {
+		if name, exists := s.machine.names[id]; exists && id != "" {
+			names = append(names, name)
+		}
+	}
+	for number := range commitment.Lifted {
+		if member := s.machine.numbered[number]; member != nil {
+			names = append(names, member.Name())
+		}
+	}
+	return names
+}

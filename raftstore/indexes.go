@@ -142,6 +142,9 @@ func (x *indexes) count(member *Member, sign int) {
 	}
 	if member.Successor != nil {
 		census.Lifting += sign
+		for _, claim := range member.Successor.Claims {
+			x.claimants.add(claim, member.Name(), sign)
+		}
 	}
 	for _, claim := range member.Claims {
 		x.claimants.add(claim, member.Group, sign)

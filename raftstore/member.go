@@ -12,7 +12,7 @@ import (
 // One that the store has is shared: change only a copy.
 type Member struct {
 	Definition pipeline.Definition `json:"definition"`
-	Labels     string              `json:"labels,omitempty"`
+	Labels     pipeline.Labels     `json:"labels,omitempty"`
 	// Goal is that for its latency.
 	Goal time.Duration `json:"goal,omitempty"`
 	// Claims are as those of a Pipeline, and are its group's.
@@ -123,7 +123,7 @@ func (s *Store) ReadTable(cursor transport.TableCursor, bytes int) (page transpo
 		if page.More = bytes <= 0; page.More {
 			return false
 		}
-		if page.Revision, bytes = m.Changed, bytes-recordBytes-len(m.Definition.Text); m.Wanted == WantDeleted {
+		if page.Revision, bytes = m.Changed, bytes-m.bytes(); m.Wanted == WantDeleted {
 			page.Removed = append(page.Removed, m.Number)
 		} else {
 			page.Members = append(page.Members, m.forJob())
@@ -143,3 +143,6 @@ func (m *Member) forJob() transport.Member {
 	}
 	return member
 }
+
+// bytes is about what it takes to send.
+func (m *Member) bytes() int { return recordBytes + len(m.Definition.Text) + len(m.Definition.Values) }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 )
@@ -130,9 +132,16 @@ func (p Piece) addTo(all *Batch) error {
 func (m *Member) shareStrings(other *Member) {
 	share(&m.Definition.File, other.Definition.File)
 	share(&m.Definition.Directory, other.Definition.Directory)
+	share(&m.Definition.Columns, other.Definition.Columns)
 	share(&m.Group, other.Group)
 	share(&m.Labels, other.Labels)
 	share(&m.Wanted, other.Wanted)
+	if len(m.Definition.Variables) > 0 && maps.Equal(m.Definition.Variables, other.Definition.Variables) {
+		m.Definition.Variables = other.Definition.Variables
+	}
+	if len(m.Claims) > 0 && slices.Equal(m.Claims, other.Claims) {
+		m.Claims = other.Claims
+	}
 }
 
 func share[Text ~string](own *Text, other Text) {

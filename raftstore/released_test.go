@@ -12,7 +12,8 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// releasedLog returns a directory with a log that commit b461c8e wrote, in format 1, for a pipeline p.
+// releasedLog returns a directory with a log of a pipeline p.
+// Commit b461c8e wrote the released ones, in format 1, and 49f7c1e the second ones, in format 2.
 func releasedLog(t *testing.T, name string) string {
 	t.Helper()
 	file, err := os.Open(filepath.Join("testdata", name))
@@ -25,15 +26,12 @@ func releasedLog(t *testing.T, name string) string {
 	return directory
 }
 
-func TestLogsOfTheFirstReleaseOpenAndTakeNewEntries(t *testing.T) {
+func TestLogsOfTheReleasesOpenAndTakeNewEntries(t *testing.T) {
+	openServer := func(directory string) (*Store, error) {
+		return openMember(t, transport.NewSecret(), Config{Name: "s1", Directory: directory})
+	}
 	for name, open := range map[string]func(directory string) (*Store, error){
-		"released-run.db.gz": Open,
-		"released-server.db.gz": func(directory string) (*Store, error) {
-			node, err := transport.Listen(transport.Config{Address: "127.0.0.1:0", Secret: transport.NewSecret()})
-			check(t, err)
-			t.Cleanup(func() { _ = node.Close() })
-			return OpenMember(Config{Name: "s1", Directory: directory, Node: node})
-		},
+		"released-run.db.gz": Open, "released-server.db.gz": openServer, "second-run.db.gz": Open, "second-server.db.gz": openServer,
 	} {
 		directory := releasedLog(t, name)
 		for _, memory := range []string{"", "learnt"} {

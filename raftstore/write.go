@@ -59,7 +59,7 @@ func (s *Store) Resume(
 	if record.ID == "" {
 		record.ID, record.Definition.Name = NewID(), name
 	}
-	record.Attempt, record.Lead = record.Attempt+1, loneID
+	record.Attempt, record.Lead, record.Began = record.Attempt+1, loneID, record.Revision
 	if err := s.Put(ctx, record); err != nil {
 		return "", 0, from, err
 	}

@@ -68,5 +68,13 @@ func JoinTables(pages []Table) Table {
 		}
 	}
 	slices.Reverse(joined.Members)
+	texts := map[string]string{} // Each has come with a copy of a text that many may share.
+	for i := range joined.Members {
+		text := &joined.Members[i].Definition.Text
+		if texts[*text] == "" {
+			texts[*text] = *text
+		}
+		*text = texts[*text]
+	}
 	return joined
 }

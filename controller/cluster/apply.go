@@ -1,174 +1,168 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
-// draft is a change that has been checked, with the record that it would commit.
-type draft struct {
-	Change
-	record raftstore.Pipeline
-}
-
 // Plan says what Apply would do. It shows a loss of state that Apply would refuse.
 func (c *Controller) Plan(ctx context.Context, submission Submission) ([]Change, error) {
-	return asLeader(ctx, c, func(_ context.Context, l *leader) ([]Change, error) {
-		drafts, err := l.draftAll(submission)
-		changes := make([]Change, len(drafts))
-		for i, d := range drafts {
-			changes[i] = d.Change
-		}
+	return asLeader(ctx, c, func(_ context.Context, l *leader) (changes []Change, err error) {
+		err = l.withProposal(submission, func(p *proposal) error {
+			changes = p.changes
+			return nil
+		})
 		return changes, err
 	})
 }
 
-// Apply creates or edits pipelines, if all of them can be. It returns once no earlier revision of them runs.
+// Apply creates, edits and prunes pipelines, all of them in one commit or none. It returns once no earlier revision of them runs.
 func (c *Controller) Apply(ctx context.Context, submission Submission) ([]Change, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (changes []Change, err error) {
-		if err := l.exclusively(func() error {
-			changes, err = l.apply(ctx, submission)
-			return err
-		}); err != nil {
+		var awaited awaited
+		sweeps := len(submission.Modules) > 0
+		err = l.withProposal(submission, func(p *proposal) error {
+			changes, awaited, sweeps = p.changes, l.toAwait(&p.batch), sweeps || p.replacesModule
+			if err := p.checkLosses(); err != nil {
+				return err
+			}
+			if err := l.putModules(ctx, submission); err != nil {
+				return err
+			}
+			return l.change(ctx, p.batch)
+		})
+		if sweeps {
+			defer l.sweepModules(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
-		return changes, l.await(ctx, func() (bool, error) {
-			return !slices.ContainsFunc(changes, func(change Change) bool {
-				record, _ := l.store.Pipeline(change.Name)
-				submitted := record.Flink.Query != "" // Its savepoint may take any time.
-				return record.Live() && record.Began < change.Revision && !submitted
-			}), nil
-		})
+		for i := range changes {
+			if changes[i].Effect != Unchanged && changes[i].Effect != Delete {
+				changes[i].Revision++
+			}
+		}
+		return changes, l.awaitInForce(ctx, awaited)
 	})
 }
 
-func (l *leader) apply(ctx context.Context, submission Submission) ([]Change, error) {
-	drafts, err := l.draftAll(submission)
+// withProposal checks a submission, and uses what it amounts to while nothing else changes.
+// The parsing, which may take seconds, holds up only other users.
+func (l *leader) withProposal(submission Submission, use func(*proposal) error) error {
+	l.submitting.Lock()
+	defer l.submitting.Unlock()
+	submitted, err := namesOf(submission.Pipelines)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, d := range drafts {
-		for _, step := range d.Steps {
-			if d.StateLost && step.State == pipeline.StateLost && !submission.DiscardState {
-				return nil, view.Conflict("step %q of %q would lose its state (%s): apply with --discard-state to accept that",
-					step.Name, d.Name, step.Reason)
+	candidates, err := grouping.Examine(l.store, l.catalogue, submission.Pipelines)
+	if err != nil {
+		return view.Invalid("%w", err)
+	}
+	pruned, err := l.pruned(&submission, candidates, submitted)
+	if err != nil {
+		return err
+	}
+	return l.exclusively(func() error {
+		p := &proposal{leader: l, submission: &submission}
+		if err := p.draft(candidates, pruned); err != nil {
+			return err
+		}
+		return use(p)
+	})
+}
+
+func namesOf(definitions []pipeline.Definition) (map[string]bool, error) {
+	names := make(map[string]bool, len(definitions))
+	for _, definition := range definitions {
+		switch {
+		case names[definition.Name]:
+			return nil, view.Invalid("there are two pipelines named %q", definition.Name)
+		case definition.Group:
+			return nil, view.Invalid("%q is the definition of a group, which only the cluster makes: submit its pipelines", definition.Name)
+		}
+		names[definition.Name] = true
+	}
+	return names, nil
+}
+
+// pruned returns the names of the pipelines that a submission deletes.
+func (l *leader) pruned(submission *Submission, candidates []grouping.Candidate, submitted map[string]bool) ([]string, error) {
+	selector, err := pipeline.ParseSelector(submission.Selector)
+	switch {
+	case err != nil:
+		return nil, view.Invalid("%w", err)
+	case !submission.Prune && selector.Empty():
+		return nil, nil
+	case !submission.Prune:
+		return nil, view.Invalid("a selector says which pipelines to prune: add --prune, or leave it out")
+	case selector.Empty():
+		return nil, view.Invalid("to prune takes a selector, or it would delete all other pipelines: add one such as -l site=north")
+	case !slices.ContainsFunc(candidates, func(c grouping.Candidate) bool { return selector.Matches(c.Labels) }):
+		return nil, view.Invalid("no pipeline of the file matches %q, so all that do would be pruned: "+
+			"check the file and its labels, or use tsalps delete -l", submission.Selector)
+	}
+	return slices.DeleteFunc(l.selected(selector), func(name string) bool { return submitted[name] }), nil
+}
+
+// awaited is what has to come to pass for a batch to be in force.
+type awaited struct {
+	// records are as they were put, and groups names those whose members changed.
+	records []raftstore.Pipeline
+	groups  []string
+	// leaving holds the members that are to be lifted out.
+	leaving []*raftstore.Member
+}
+
+// toAwait is for a batch that is about to be committed.
+func (l *leader) toAwait(batch *raftstore.Batch) awaited {
+	a := awaited{records: batch.Pipelines, groups: l.groupsOf(batch)}
+	for _, member := range batch.Members {
+		if member.Successor != nil {
+			a.leaving = append(a.leaving, member)
+		}
+	}
+	return a
+}
+
+// awaitInForce returns once nothing runs that a batch has replaced, or with the reason why a member could not leave its group.
+func (l *leader) awaitInForce(ctx context.Context, a awaited) error {
+	tables := map[string]uint64{}
+	for _, group := range a.groups {
+		tables[group] = l.store.Census(group).Revision
+	}
+	return l.await(ctx, func() (bool, error) {
+		for len(a.records) > 0 && l.superseded(&a.records[0]) {
+			a.records = a.records[1:]
+		}
+		for len(a.groups) > 0 && l.hasTable(a.groups[0], tables[a.groups[0]]) {
+			a.groups = a.groups[1:]
+		}
+		for ; len(a.leaving) > 0; a.leaving = a.leaving[1:] {
+			if left, err := l.hasLeft(a.leaving[0].Name()); !left || err != nil {
+				return false, err
 			}
 		}
-	}
-	changes := make([]Change, len(drafts))
-	for i, d := range drafts {
-		if d.Effect != Unchanged {
-			if err := l.put(ctx, d.record, d.decision()); err != nil {
-				return nil, err
-			}
-		}
-		changes[i] = d.Change
-		changes[i].Revision = d.record.Revision
-	}
-	return changes, nil
+		return len(a.records)+len(a.groups) == 0, nil
+	})
 }
 
-func (l *leader) draftAll(submission Submission) ([]draft, error) {
-	others := l.store.Export().Pipelines
-	var drafts []draft
-	var submitted, existing []*pipeline.Spec
-	for _, definition := range submission.Pipelines {
-		spec, err := definition.Parse()
-		if err != nil {
-			return nil, view.Invalid("%w", err)
-		}
-		if slices.ContainsFunc(submitted, func(other *pipeline.Spec) bool { return other.Name == spec.Name }) {
-			return nil, view.Invalid("there are two pipelines named %q", spec.Name)
-		}
-		d, err := l.draft(others[spec.Name], definition, spec, submission)
-		if err != nil {
-			return nil, err
-		}
-		drafts, submitted = append(drafts, d), append(submitted, spec)
-		delete(others, spec.Name)
-	}
-	for _, record := range others {
-		if spec, err := l.specOf(record); err == nil && record.Wanted != raftstore.WantDeleted {
-			existing = append(existing, spec.Written())
-		}
-	}
-	return drafts, cmp.Or(checkOutputs(existing, submitted), checkManagers(slices.Concat(existing, submitted)))
-}
-
-func (l *leader) draft(
-	record raftstore.Pipeline, definition pipeline.Definition, spec *pipeline.Spec, submission Submission,
-) (draft, error) {
-	if err := cmp.Or(checkAlone(spec), checkSubmittable(spec)); err != nil {
-		return draft{}, err
-	}
-	var before *pipeline.Spec
-	switch expected := submission.Revision; {
-	case record.Wanted == raftstore.WantDeleted:
-		return draft{}, view.Conflict("%q is still being deleted: try again when tsalps delete has returned", spec.Name)
-	case expected != nil && *expected != record.Revision:
-		return draft{}, view.Conflict("%q is at revision %d, not %d: plan again", spec.Name, record.Revision, *expected)
-	case record.ID != "":
-		running, err := l.specOf(record)
-		if err == nil {
-			before = running.Written()
-			err = checkEngine(record, before, spec)
-		}
-		if err != nil {
-			return draft{}, err
-		}
-	}
-	comparison := pipeline.Compare(before, spec)
-	d := draft{record: record, Change: Change{
-		Name: spec.Name, Effect: Update, Revision: record.Revision, Steps: comparison.Steps,
-		StateLost: comparison.StateLost && (record.Live() || record.Checkpoint.Number > 0 || record.Flink.Savepoint != ""),
-	}}
+// superseded reports whether what ran before a record was put has ended.
+func (l *leader) superseded(put *raftstore.Pipeline) bool {
+	now, _ := l.store.Pipeline(put.Definition.Name)
 	switch {
-	case before == nil:
-		d.Effect, d.record = Create, raftstore.Pipeline{ID: raftstore.NewID(), Wanted: raftstore.WantRunning}
-	case submission.DiscardState && record.Phase == raftstore.Failed && !d.StateLost:
-		d.Effect, d.StateLost, d.record.Discarded = Reset, true, true
-	case sameDefinition(record.Definition, definition) && sameLocations(before, spec):
-		d.Effect = Unchanged
-		return d, nil
+	case now.ID != put.ID || now.Flink.Query != "" && put.Wanted != raftstore.WantDeleted: // A savepoint may take any time.
+		return true
+	case put.Wanted == raftstore.WantDeleted:
+		return false
+	case put.Wanted == raftstore.WantStopped && now.Wanted == raftstore.WantStopped:
+		return !now.Live() || now.OnFlink()
+	default:
+		return !now.Live() || now.Began >= put.Revision
 	}
-	d.record.Definition, d.record.Revision = definition, record.Revision+1
-	if spec.Flink == nil {
-		d.record = carried(d.record, spec, comparison.Steps, max(l.roster.fleet().openTo(record).cores(), 1))
-	} else if d.StateLost {
-		d.record.Flink.MayLoseState = true
-	}
-	if d.record.Retiring = record.Live(); !record.Live() {
-		d.record = d.record.Ended(raftstore.Pending, "")
-	}
-	return d, nil
-}
-
-func sameDefinition(a, b pipeline.Definition) bool {
-	return a.Text == b.Text && maps.Equal(a.Variables, b.Variables)
-}
-
-// sameLocations reports whether two specs of one text mean the same files, as they may not from two directories.
-func sameLocations(a, b *pipeline.Spec) bool {
-	return a.Rejection.Action == b.Rejection.Action && a.Rejection.URL() == b.Rejection.URL() &&
-		!slices.ContainsFunc(pipeline.Compare(a, b).Steps, func(step pipeline.StepChange) bool {
-			return step.Change != pipeline.Unchanged
-		})
-}
-
-func (d draft) decision() raftstore.Decision {
-	reason := fmt.Sprintf("revision %d is applied", d.record.Revision)
-	switch {
-	case d.Effect == Reset:
-		reason += ", and the checkpoint is discarded as asked"
-	case d.StateLost:
-		reason += ", and the state that it cannot keep is discarded as asked"
-	}
-	return raftstore.Decision{Action: string(d.Effect), Reason: reason}
 }

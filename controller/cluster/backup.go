@@ -40,14 +40,12 @@ func (l *leader) backup(ctx context.Context, out io.Writer) error {
 	}
 	packed, _ := gzip.NewWriterLevel(out, gzip.BestSpeed) // The level is a valid one.
 	archive := tar.NewWriter(packed)
-	state := l.store.Export()
-	for _, name := range slices.Sorted(maps.Keys(state.Pipelines)) {
-		record, err := l.copyPipeline(ctx, blobs, archive, name)
-		if state.Pipelines[name] = record; errors.Is(err, view.ErrNotFound) {
-			delete(state.Pipelines, name)
-		} else if err != nil {
-			return fmt.Errorf("cannot back up %q: %w", name, err)
-		}
+	state, err := l.copyAll(ctx, blobs, archive)
+	if err != nil {
+		return err
+	}
+	if err := copyModules(ctx, blobs, archive, state.Pipelines); err != nil {
+		return err
 	}
 	// A leader that has been deposed would not have seen the checkpoints that made blobs vanish.
 	if err := l.store.Verify(ctx); err != nil {
@@ -60,12 +58,40 @@ func (l *leader) backup(ctx context.Context, out io.Writer) error {
 	return errors.Join(addEntry(archive, stateEntry, encoded), archive.Close(), packed.Close())
 }
 
+// copyAll returns the state, with checkpoints whose blobs are all in the archive. A member that changes its job
+// meanwhile would be in neither checkpoint or in both, so it then goes round again.
+func (l *leader) copyAll(ctx context.Context, blobs blob.Store, archive *tar.Writer) (raftstore.State, error) {
+	copied := map[string]bool{}
+	for range copyRounds {
+		state, err := l.store.Whole()
+		if err != nil {
+			return state, err
+		}
+		steady := true
+		for _, name := range slices.Sorted(maps.Keys(state.Pipelines)) {
+			before := state.Pipelines[name]
+			record, err := l.copyPipeline(ctx, blobs, archive, name, copied)
+			if state.Pipelines[name] = record; errors.Is(err, view.ErrNotFound) {
+				delete(state.Pipelines, name)
+			} else if err != nil {
+				return state, fmt.Errorf("cannot back up %q: %w", name, err)
+			}
+			if before.Group && before.Wanted != raftstore.WantDeleted && (err != nil || record.Revision != before.Revision) {
+				steady = false
+			}
+		}
+		if steady && state.Moves == l.store.Export().Moves {
+			return state, nil
+		}
+	}
+	return raftstore.State{}, errors.New("groups change faster than they can be copied: try again when no pipelines are being applied")
+}
+
 // copyPipeline returns the pipeline with a checkpoint whose blobs are all in the archive.
 // It relies on a blob being deleted only after a checkpoint that does not need it is committed.
 func (l *leader) copyPipeline(
-	ctx context.Context, blobs blob.Store, archive *tar.Writer, name string,
+	ctx context.Context, blobs blob.Store, archive *tar.Writer, name string, copied map[string]bool,
 ) (raftstore.Pipeline, error) {
-	copied := map[string]bool{}
 	for range copyRounds {
 		record, err := l.find(name)
 		if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler/placement"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -39,6 +40,7 @@ type Config struct {
 	// Workers and TaskManagers say where machines come from. Both may be zero.
 	Workers      provision.Supply
 	TaskManagers []FlinkSupply
+	Archive      Archive
 	Log          *slog.Logger
 }
 
@@ -49,6 +51,8 @@ type Controller struct {
 	store  *raftstore.Store
 	log    *slog.Logger
 	loop   *controller.Controller
+	// catalogue parses the pipelines that are submitted.
+	catalogue *pipeline.Catalogue
 	// leader is nil unless this server leads.
 	leader  atomic.Pointer[leader]
 	stop    context.CancelFunc
@@ -64,7 +68,7 @@ func Start(config Config) (*Controller, error) {
 		return nil, view.Invalid("%w", err)
 	}
 	c := &Controller{
-		config: config, node: config.Node, store: config.Store, log: config.Log,
+		config: config, node: config.Node, store: config.Store, log: config.Log, catalogue: pipeline.NewCatalogue(),
 		loop:   controller.New(config.Store, controller.Options{}),
 		opened: map[string]blob.Store{"": blob.OnServers(config.Node, config.Store.Addresses)},
 	}
@@ -75,6 +79,7 @@ func Start(config Config) (*Controller, error) {
 	}
 	relay(c, transport.Register, (*leader).register)
 	relay(c, transport.Commit, (*leader).commit)
+	relay(c, transport.ReadTable, (*leader).readTable)
 	relay(c, enrol, (*leader).enrol)
 	transport.Handle(c.node, identify, func(context.Context, transport.Empty) (string, error) { return c.store.Self().ID, nil })
 	transport.Handle(c.node, enquire, func(context.Context, transport.Empty) (allegiance, error) { return c.allegiance(), nil })

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"time"
 
 	"github.com/tsalps/tsalps/raftstore"
 )
@@ -21,14 +20,16 @@ func (l *leader) change(ctx context.Context, batch raftstore.Batch) error {
 	before := make([]raftstore.Pipeline, len(batch.Pipelines))
 	for i := range batch.Pipelines {
 		record := &batch.Pipelines[i]
-		for d := range record.Decisions {
-			record.Decisions[d].At, record.Decisions[d].Epoch = time.Now(), record.Plan.Epoch
-		}
 		record.Idle = record.Idle && small(record)
 		before[i], _ = l.store.Pipeline(record.Definition.Name)
 	}
+	groups := l.groupsOf(&batch)
 	if err := l.store.Change(ctx, batch); err != nil {
 		return err
+	}
+	for _, name := range groups {
+		group, _ := l.store.Pipeline(name)
+		defer l.tenderOf(group).rouse(false)
 	}
 	l.committed(before, batch.Pipelines)
 	return nil

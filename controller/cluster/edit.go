@@ -2,9 +2,7 @@ package cluster
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/partitioner"
@@ -74,42 +72,6 @@ func checkAlone(spec *pipeline.Spec) error {
 			return view.Invalid(
 				"step %q of %q reads standard input, which a cluster does not have: use a file, tcp:// or tsalps run",
 				step.Name, spec.Name)
-		}
-	}
-	return nil
-}
-
-// outputsOf returns the files and directories that a pipeline writes, on a disk or in a store.
-func outputsOf(spec *pipeline.Spec) (places []string) {
-	urls := []string{spec.Rejection.URL()}
-	for _, step := range spec.Steps {
-		if write, writes := step.Operation.(*pipeline.Write); writes {
-			urls = append(urls, write.URL)
-		}
-	}
-	for _, url := range urls {
-		switch {
-		case filepath.IsAbs(url) && !strings.HasPrefix(url, "/dev/"):
-			places = append(places, filepath.Clean(url))
-		case strings.HasPrefix(url, "s3://"), strings.HasPrefix(url, "hdfs://"):
-			places = append(places, url)
-		}
-	}
-	return places
-}
-
-// checkOutputs refuses a path that two writers would share. It goes by names alone: the leader may not see the workers' disks.
-func checkOutputs(existing, submitted []*pipeline.Spec) error {
-	writers := map[string]string{}
-	for _, spec := range slices.Concat(existing, submitted) {
-		for _, path := range outputsOf(spec) {
-			switch other, taken := writers[path]; {
-			case taken && other == spec.Name:
-				return view.Invalid("%q writes to %q twice: give each output a path of its own", spec.Name, path)
-			case taken:
-				return view.Conflict("%q and %q would both write to %q: give each a path of its own", other, spec.Name, path)
-			}
-			writers[path] = spec.Name
 		}
 	}
 	return nil

@@ -97,23 +97,6 @@ func checkEngine(record raftstore.Pipeline, before, after *pipeline.Spec) error 
 	return nil
 }
 
-// checkManagers refuses two pipelines that would scale one job.
-func checkManagers(specs []*pipeline.Spec) error {
-	managers := map[[2]string]string{}
-	for _, spec := range specs {
-		if !spec.Adopts() || spec.Advise {
-			continue
-		}
-		job := [2]string{spec.Flink.URL, spec.Flink.Job}
-		if other, taken := managers[job]; taken {
-			return view.Conflict(`%q and %q would both scale the job %q: delete one, or give it "advise: true"`,
-				other, spec.Name, spec.Flink.Job)
-		}
-		managers[job] = spec.Name
-	}
-	return nil
-}
-
 // pinOnFlink returns a pipeline with a pin, which Flink is asked for whether it has the slots or not.
 func pinOnFlink(spec *pipeline.Spec, record raftstore.Pipeline, wanted view.Pin) (raftstore.Pipeline, error) {
 	if spec.Advise && wanted.Tasks > 0 {

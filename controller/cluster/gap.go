@@ -26,6 +26,8 @@ type situation struct {
 	expired string
 	// idle says that it needs no slots as things are.
 	idle bool
+	// outdated says that the job of a group lacks some changes to its members.
+	outdated bool
 }
 
 // step is one thing that brings a pipeline nearer to what is wanted.
@@ -62,7 +64,7 @@ func (s *situation) gap() step {
 		return stepLaunch
 	case !record.Live():
 		return stepWait
-	case state == transport.Finished && record.Began == record.Revision:
+	case state == transport.Finished && record.Began == record.Revision && !s.outdated:
 		return stepFinish
 	case state == transport.Finished, state == transport.Suspended:
 		return stepRetire

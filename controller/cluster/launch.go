@@ -69,6 +69,7 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 		open.holds(stages) && sameStages(stages, asChosen(stages, &next))
 	next.Idle = err == nil && mayIdle(spec, &next) && (before.Idle || t.pipelines() > fewPipelines && !next.Group)
 	if err == nil && !placed {
+		next = t.besideOlder(next, open)
 		stages, err = t.arrangeAround(spec, next, open)
 	}
 	if err != nil {

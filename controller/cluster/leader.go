@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/directory"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -21,11 +22,14 @@ const (
 // leader is a controller for one term.
 type leader struct {
 	*Controller
-	term   context.Context
-	roster *roster
+	term      context.Context
+	roster    *roster
+	directory *directory.Directory
 	// changing is held from reading the state until a change to it is committed, since pipelines compete for slots.
 	changing sync.Mutex
-	// enrolling does the same for the Raft group.
+	// submitting is held, before changing, by users who edit or delete members. It is held while their files are parsed.
+	submitting sync.Mutex
+	// enrolling is as changing, for the Raft group.
 	enrolling sync.Mutex
 	// changed is raised by each commit but those of checkpoints.
 	changed signal
@@ -51,15 +55,21 @@ func (c *Controller) lead(term context.Context) error {
 		return err
 	}
 	state := c.store.Export()
-	l.roster = newRoster(l, state)
+	l.roster, l.directory = newRoster(l, state), directory.New(c.store, jobs{l})
 	l.changing.Lock() // The first heartbeats may find new processes to enlist.
 	for _, worker := range state.Workers {
 		l.roster.admit(worker, health{})
 	}
 	l.changing.Unlock()
 	l.roster.probe(term)
-	for _, record := range state.Pipelines {
-		l.tenderOf(record)
+	// Tenders commit nothing until this is done, so the records are still current.
+	if err := l.exclusively(func() error {
+		for _, record := range state.Pipelines {
+			l.tenderOf(record)
+		}
+		return l.stakeClaims(term, state.Pipelines)
+	}); err != nil {
+		return err
 	}
 	l.keeper = l.keep(workforce{l}, c.config.Workers)
 	for _, supply := range c.config.TaskManagers {

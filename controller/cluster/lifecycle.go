@@ -8,28 +8,27 @@ import (
 	"github.com/tsalps/tsalps/raftstore"
 )
 
-// amend commits a change to a pipeline, unless change says that there is none.
-func (l *leader) amend(ctx context.Context, name string, change func(*raftstore.Pipeline) (bool, error)) error {
-	return l.exclusively(func() error {
-		record, err := l.find(name)
-		if err != nil {
+// amend commits what is wanted of a job, unless that is no change. It returns the job as it was.
+func (l *leader) amend(ctx context.Context, name string, wanted raftstore.Wanted) (record raftstore.Pipeline, err error) {
+	err = l.exclusively(func() error {
+		if record, err = l.find(name); err != nil {
 			return err
 		}
-		if changed, err := change(&record); err != nil || !changed {
-			return err
+		if next, changed := steered(record, wanted); changed {
+			return l.put(ctx, next)
 		}
-		return l.put(ctx, record)
+		return nil
 	})
+	return record, err
 }
 
 // Stop returns once a pipeline has made its last checkpoint and given up its slots.
 func (c *Controller) Stop(ctx context.Context, name string) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
-		if err := l.amend(ctx, name, func(record *raftstore.Pipeline) (bool, error) {
-			changed := record.Wanted != raftstore.WantStopped
-			*record = record.Stopping()
-			return changed, nil
-		}); err != nil {
+		if members := l.grouped(name); members != nil {
+			return l.wantAll(ctx, members, raftstore.WantStopped)
+		}
+		if _, err := l.amend(ctx, name, raftstore.WantStopped); err != nil {
 			return view.Outcome{}, err
 		}
 		stopped := func(record raftstore.Pipeline) bool { return !record.Live() || record.Wanted != raftstore.WantStopped }
@@ -45,17 +44,14 @@ func (c *Controller) Stop(ctx context.Context, name string) (view.Outcome, error
 // Start has a stopped or failed pipeline go on from its checkpoint. It returns once that is committed.
 func (c *Controller) Start(ctx context.Context, name string) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
-		outcome := view.Outcome{Message: name + " is starting"}
-		return outcome, l.amend(ctx, name, func(record *raftstore.Pipeline) (bool, error) {
-			changed := record.Wanted != raftstore.WantRunning || record.Phase == raftstore.Failed
-			record.Wanted = raftstore.WantRunning
-			if record.Phase == raftstore.Stopped || record.Phase == raftstore.Failed {
-				*record = record.Ended(raftstore.Pending, "")
-			} else {
-				outcome = outcomeOf(*record)
-			}
-			return changed, nil
-		})
+		if members := l.grouped(name); members != nil {
+			return l.wantAll(ctx, members, raftstore.WantRunning)
+		}
+		was, err := l.amend(ctx, name, raftstore.WantRunning)
+		if was.Phase == raftstore.Stopped || was.Phase == raftstore.Failed {
+			return view.Outcome{Message: name + " is starting"}, err
+		}
+		return outcomeOf(was), err
 	})
 }
 
@@ -63,6 +59,9 @@ func (c *Controller) Start(ctx context.Context, name string) (view.Outcome, erro
 // Its output stays, and so does a job on Flink that it only manages.
 func (c *Controller) Delete(ctx context.Context, name string) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
+		if members := l.grouped(name); members != nil {
+			return l.wantAll(ctx, members, raftstore.WantDeleted)
+		}
 		var t *tender
 		outcome := view.Outcome{Message: name + " is deleted"}
 		if spec := l.onFlink(name); spec != nil && spec.Adopts() {

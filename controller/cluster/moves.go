@@ -11,6 +11,7 @@ import (
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
 )
 
 // revision returns a pipeline as a request would have it, and the decisions to commit with it: none if nothing changes.
@@ -67,6 +68,11 @@ func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (vi
 		if l.onFlink(name) != nil {
 			return view.Outcome{}, view.Invalid("%q runs on Flink, which places its own tasks", name)
 		}
+		if err := l.lift(ctx, name, "it is migrated", func(member *raftstore.Member) error {
+			return l.checkMigration(member, task, worker)
+		}); err != nil {
+			return view.Outcome{}, err
+		}
 		outcome := view.Outcome{Message: fmt.Sprintf("%s is on %s", task, worker)}
 		record, err := l.revise(ctx, name, func(
 			_ *pipeline.Spec, record raftstore.Pipeline, workers fleet,
@@ -86,6 +92,24 @@ func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (vi
 		}
 		return outcome, err
 	})
+}
+
+// checkMigration refuses, before a member is lifted out for it, what would be refused afterwards.
+func (l *leader) checkMigration(member *raftstore.Member, task, worker string) error {
+	spec, err := member.Latest().Parse()
+	if err != nil {
+		return err
+	}
+	record := raftstore.Pipeline{Definition: member.Definition, Phase: raftstore.Stopped}
+	record.Plan.Stages = scaler.FirstStages(spec, 1)
+	if member.Wanted == raftstore.WantRunning {
+		record.Lead = member.Group
+	}
+	for i, stage := range record.Plan.Stages {
+		record.Plan.Stages[i].Workers = slices.Repeat([]string{member.Group}, stage.Parallelism)
+	}
+	_, _, err = migrated(record, l.roster.fleet(), task, worker)
+	return err
 }
 
 // migrated returns a pipeline's stages with one task on another worker, and a warning if that crowds its rack.

@@ -18,6 +18,18 @@ func (c *Controller) Rescale(ctx context.Context, name string, rescaling view.Re
 		if l.onFlink(name) != nil {
 			return l.rescaleOnFlink(ctx, name, rescaling)
 		}
+		if _, isMember := l.store.Member(name); isMember && rescaling.Tasks == 0 {
+			return view.Outcome{Message: name + " runs in a group, which ALPS sizes"}, nil
+		}
+		if err := l.lift(ctx, name, "it is rescaled", func(member *raftstore.Member) error {
+			spec, err := member.Latest().Parse()
+			if err == nil {
+				_, err = rescaling.Pin(spec, time.Now())
+			}
+			return err
+		}); err != nil {
+			return outcome, err
+		}
 		var before []pipeline.StagePlan
 		record, err := l.revise(ctx, name, func(
 			spec *pipeline.Spec, record raftstore.Pipeline, workers fleet,

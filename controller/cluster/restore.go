@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -39,31 +40,62 @@ func (c *Controller) Restore(ctx context.Context, in io.Reader) (view.Outcome, e
 		if err != nil {
 			return view.Outcome{}, err
 		}
-		if err := l.exclusively(func() error { return l.adopt(ctx, state) }); err != nil {
+		var restored int
+		if err := l.exclusively(func() (err error) { restored, err = l.adopt(ctx, state); return err }); err != nil {
 			return view.Outcome{}, err
 		}
-		return view.Outcome{Message: "restored " + plural(len(state.Pipelines), "pipeline")}, nil
+		return view.Outcome{Message: "restored " + plural(restored, "pipeline")}, nil
 	})
 }
 
-func (l *leader) adopt(ctx context.Context, state raftstore.State) error {
+func (l *leader) adopt(ctx context.Context, state raftstore.State) (restored int, err error) {
+	held, err := raftstore.Unpack(state.Members...)
+	if err != nil {
+		return 0, damaged(err)
+	}
+	members := slices.DeleteFunc(held.Members, func(member *raftstore.Member) bool { return member.Wanted == raftstore.WantDeleted })
+	if err := checkMembers(state.Pipelines, members); err != nil {
+		return 0, damaged(err)
+	}
+	restored = len(members)
 	for name, record := range state.Pipelines {
 		spec, err := record.Definition.Parse()
 		if err != nil {
-			return damaged(err)
+			return 0, damaged(err)
 		}
 		if spec.Name != name || record.ID == "" || record.Revision == 0 || !holdsTogether(spec, &record) {
-			return damaged(fmt.Errorf("its record of %q does not hold together", name))
+			return 0, damaged(fmt.Errorf("its record of %q does not hold together", name))
 		}
 		if record.Live() {
-			state.Pipelines[name] = record.Ended(raftstore.Pending, "")
+			record = record.Ended(raftstore.Pending, "")
 		}
+		if !record.Group {
+			record.Claims, restored = grouping.ClaimsOf(spec), restored+1
+		}
+		state.Pipelines[name] = record
 	}
-	if err := l.store.Import(ctx, state.Pipelines, nil); errors.Is(err, raftstore.ErrNotEmpty) {
-		return notEmpty()
+	if err := l.store.Import(ctx, state.Pipelines, members); errors.Is(err, raftstore.ErrNotEmpty) {
+		return 0, notEmpty()
 	} else if err != nil {
-		return err
+		return 0, err
 	}
+	return restored, l.adoptSettings(ctx, state)
+}
+
+// checkMembers refuses those that have no group, or the name or the number of another.
+func checkMembers(jobs map[string]raftstore.Pipeline, members []*raftstore.Member) error {
+	names, numbers := map[string]bool{}, map[uint64]bool{0: true}
+	for _, member := range members {
+		if _, taken := jobs[member.Name()]; taken || names[member.Name()] || numbers[member.Number] || !jobs[member.Group].Group {
+			return fmt.Errorf("its record of %q does not hold together", member.Name())
+		}
+		names[member.Name()], numbers[member.Number] = true, true
+	}
+	return nil
+}
+
+// adoptSettings takes in the pipelines that have been imported, with their freeze and their costs.
+func (l *leader) adoptSettings(ctx context.Context, state raftstore.State) error {
 	if state.Freeze.Holds(time.Now()) && l.freeze() == nil {
 		if err := l.store.SetFreeze(ctx, state.Freeze); err != nil {
 			return err

@@ -6,7 +6,9 @@ import (
 
 // Submission is the pipelines of one file, to plan or apply.
 type Submission struct {
-	Pipelines []pipeline.Definition `json:"pipelines"`
+	Pipelines pipeline.Definitions `json:"pipelines"`
+	// Modules holds the WebAssembly modules that the pipelines name, by hash. One that the cluster has may be left out.
+	Modules map[string][]byte `json:"modules,omitempty"`
 	// DiscardState allows an edit that loses state. A failed pipeline that the edit would cost
 	// no state loses its whole checkpoint instead, which is the way out of a damaged one.
 	DiscardState bool `json:"discard_state,omitempty"`

@@ -43,7 +43,7 @@ func (t *tender) intervalFor(record *raftstore.Pipeline) time.Duration {
 	case record.Live():
 		lead, _ := t.roster.fleet().find(record.Lead)
 		rest := controller.Rest(t.pipelines())
-		if record.Idle && t.attempt.activity.silent {
+		if record.Idle && t.attempt.activity.silent && record.Follows == "" {
 			rest = controller.Sleep(t.pipelines())
 		}
 		if rest > controller.Interval && lead.watches && atRest(*record) && t.tempo.rest() {
@@ -52,8 +52,10 @@ func (t *tender) intervalFor(record *raftstore.Pipeline) time.Duration {
 		return controller.Interval
 	case record.Phase == raftstore.Recovering:
 		return controller.Interval
+	case record.Phase == raftstore.Pending || record.Wanted == raftstore.WantDeleted || record.Discarded || len(record.PinsUntil) > 0:
+		return max(5*controller.Interval, controller.Rest(t.pipelines()))
 	default:
-		return 5 * controller.Interval
+		return controller.Sleep(t.pipelines())
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/flink"
+	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -31,6 +32,9 @@ type tender struct {
 	tempo    tempo
 	// idle is that of the record at the last turn.
 	idle atomic.Bool
+	// table is the latest revision of a group's members that has been in force. ailing says that some of them are sick.
+	table  atomic.Uint64
+	ailing atomic.Bool
 	// parting is what a deleted pipeline may have left behind on Flink.
 	parting atomic.Pointer[string]
 	seen    sightings
@@ -41,17 +45,18 @@ type tender struct {
 	// joins is that of the fleet on which the pipeline was last placed.
 	joins    uint64
 	setbacks setbacks
+	heat     grouping.Heat
 	// flink is nil until a pipeline on Flink has had a turn.
 	flink *flink.Tender
 }
 
 // attempt is what this leader has seen of the live attempt.
 type attempt struct {
-	number           uint64
-	started, advised bool
-	retiringSince    time.Time
-	refusals         int
-	activity         activity
+	number                      uint64
+	started, advised            bool
+	retiringSince, askedToMerge time.Time
+	refusals                    int
+	activity                    activity
 }
 
 func newTender(l *leader, record raftstore.Pipeline) *tender {
@@ -106,10 +111,20 @@ func (t *tender) turn(record raftstore.Pipeline) error {
 	if spec, advisor, err := t.advisorOf(record); err == nil && spec.Flink != nil {
 		return t.tendOnFlink(record, spec, advisor)
 	}
+	if record.Group {
+		if changed, err := t.followMembers(record); changed {
+			return err
+		}
+	}
 	calls, cancel := t.calls()
 	defer cancel()
 	s := t.look(calls, record)
-	job := transport.Job{Pipeline: t.id, Attempt: record.Attempt}
+	return cmp.Or(t.take(calls, s), t.tendMembers(calls, s))
+}
+
+// take takes the step that a situation calls for.
+func (t *tender) take(calls context.Context, s *situation) error {
+	record, job := s.record, jobOf(&s.record)
 	var err error
 	switch s.gap() {
 	case stepWait:
@@ -170,9 +185,8 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 	s.handsOff = unparsed == nil && t.handsOff(spec)
 	if record.Live() && s.fleet.missing(record.Crew) == "" {
 		lead, _ := s.fleet.find(record.Lead)
-		job := transport.Job{Pipeline: t.id, Attempt: record.Attempt}
 		var err error
-		if s.report, err = transport.Observe.Do(ctx, t.node, lead.Address, job); err != nil {
+		if s.report, err = transport.Observe.Do(ctx, t.node, lead.Address, jobOf(&record)); err != nil {
 			t.seen.miss(record.Attempt, fmt.Sprintf("its lead %s does not report: %v", record.Lead, err))
 			t.roster.probe(t.term, record.Lead)
 			t.attempt.activity.silent = false
@@ -183,7 +197,7 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 		s.idle = unparsed == nil && mayIdle(spec, &record) && t.attempt.activity.idle(record.Idle)
 		s.fleet = t.roster.fleet()
 	}
-	s.started = t.attempt.started
+	s.started, s.outdated = t.attempt.started, record.Group && s.report.Table < t.store.Census(t.name).Revision
 	t.attempt.started = s.started || cmp.Or(s.report.State, transport.Unknown) != transport.Unknown
 	s.overdue = record.Retiring && time.Since(t.attempt.retiringSince) > suspendTimeout
 	s.resting = time.Now().Before(t.setbacks.retryAt)
@@ -234,7 +248,9 @@ func (t *tender) purge(record raftstore.Pipeline) error {
 	if err != nil {
 		return fmt.Errorf("cannot delete its checkpoints: %w", err)
 	}
-	t.forget()
+	if t.forget(); record.Definition.Code.ModuleHash() != "" {
+		defer t.sweepModules(t.term)
+	}
 	return t.exclusively(func() error {
 		if record.Wanted != raftstore.WantDeleted {
 			record.ID, record.Discarded = raftstore.NewID(), false // The name of a deleted blob cannot be used again.

@@ -46,7 +46,11 @@ func (l *leader) enlist(ctx context.Context, worker transport.Worker) (refusal s
 }
 
 func (l *leader) commit(ctx context.Context, commitment transport.Commitment) (transport.Verdict, error) {
-	err := l.store.CommitCheckpoint(ctx, commitment)
+	commit := l.store.CommitCheckpoint
+	if len(commitment.Lifted) > 0 || commitment.Absorbed.Pipeline != "" {
+		commit = l.commitMoves
+	}
+	err := commit(ctx, commitment)
 	if errors.Is(err, raftstore.ErrStale) {
 		return transport.Verdict{Stale: true}, nil
 	}

@@ -1,0 +1,219 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/grouping"
+	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+const (
+	// tablePageBytes is about the text in one page of a group's table.
+	tablePageBytes = 2 << 20
+	// mergePause is the time between two requests to merge a group.
+	mergePause = 200 * time.Millisecond
+)
+
+func (l *leader) terms() grouping.Terms {
+	return grouping.Terms{NewID: raftstore.NewID, Cores: max(l.roster.fleet().openTo(raftstore.Pipeline{}).cores(), 1)}
+}
+
+func (l *leader) readTable(_ context.Context, cursor transport.TableCursor) (transport.TablePage, error) {
+	return l.store.ReadTable(cursor, tablePageBytes), nil
+}
+
+// groupsOf names the groups whose members a batch is about to change.
+func (l *leader) groupsOf(batch *raftstore.Batch) []string {
+	groups := map[string]bool{}
+	for _, member := range batch.Members {
+		groups[member.Group] = true
+	}
+	for _, name := range batch.Removed {
+		if member, exists := l.store.Member(name); exists {
+			groups[member.Group] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(groups))
+}
+
+// hasTable reports whether no job runs the members of a group as they were before a revision.
+func (l *leader) hasTable(name string, revision uint64) bool {
+	group, exists := l.store.Pipeline(name)
+	switch {
+	case !exists:
+		return true
+	case group.Wanted == raftstore.WantDeleted || grouping.Wanted(l.store, &group) == raftstore.WantDeleted:
+		return false
+	case !group.Live():
+		return true
+	default:
+		return grouping.Wanted(l.store, &group) == raftstore.WantRunning && l.tenderOf(group).table.Load() >= revision
+	}
+}
+
+// followMembers has a group do what its members want of it. It reports whether that was a change.
+func (t *tender) followMembers(record raftstore.Pipeline) (bool, error) {
+	if record.Wanted == raftstore.WantDeleted || grouping.Wanted(t.store, &record) == record.Wanted {
+		return false, nil
+	}
+	return true, t.exclusively(func() error {
+		if next, changed := steered(record, grouping.Wanted(t.store, &record)); changed {
+			return t.put(t.term, next)
+		}
+		return nil
+	})
+}
+
+// tendMembers is the part of a running group's turn that no other job has.
+func (t *tender) tendMembers(ctx context.Context, s *situation) error {
+	record, observation := &s.record, &s.report.Observation
+	if s.report.State != transport.Running || record.Retiring || observation.Group == nil {
+		return nil
+	}
+	t.ailing.Store(observation.Group.SickCount > 0)
+	t.noteTable(s.report.Table)
+	switch census := t.store.Census(t.name); {
+	case s.report.Table < census.Revision:
+		inForce, err := transport.Refresh.Do(ctx, t.node, s.fleet.addresses(record.Crew)[record.Lead], jobOf(record))
+		t.noteTable(inForce)
+		return err
+	case census.Lifting > 0:
+		return t.exclusively(func() error { return t.change(t.term, grouping.Grounded(t.store, observation.Group)) })
+	case record.Follows != "":
+		return t.catchUp(ctx, s)
+	default:
+		return t.liftHot(s)
+	}
+}
+
+func (t *tender) noteTable(revision uint64) {
+	if revision > t.table.Load() {
+		t.table.Store(revision)
+		t.changed.raise()
+	}
+}
+
+// catchUp brings a group to the lead of the one that it follows, and has them merged once it has read enough.
+func (t *tender) catchUp(ctx context.Context, s *situation) error {
+	record := s.record
+	older, _ := t.store.Pipeline(record.Follows)
+	switch {
+	case !steady(older) || !atRest(older) || !atRest(record) || time.Since(t.attempt.askedToMerge) < mergePause:
+		return nil
+	case older.Lead != record.Lead:
+		return t.exclusively(func() error {
+			workers, task := t.roster.fleet(), leadTask(&record)
+			stages, _, err := migrated(record, workers, task, older.Lead)
+			if err != nil {
+				return err
+			}
+			reason := "it is to be merged into " + record.Follows
+			return t.put(t.term, replanned(record, stages, workers), moving("place", reason, record.Plan.Stages, stages))
+		})
+	case grouping.CaughtUp(&s.report.Observation):
+		t.attempt.askedToMerge = time.Now()
+		merger := transport.Merger{Older: jobOf(&older), Younger: jobOf(&record)}
+		_, err := transport.Merge.Do(ctx, t.node, s.fleet.addresses(record.Crew)[record.Lead], merger)
+		return err
+	default:
+		return nil
+	}
+}
+
+func leadTask(record *raftstore.Pipeline) string { return view.TaskID(record.Plan.Stages[0].Name, 0) }
+
+func jobOf(record *raftstore.Pipeline) transport.Job {
+	return transport.Job{Pipeline: record.ID, Attempt: record.Attempt}
+}
+
+// besideOlder returns a group that is to start on the lead of the one that it follows, if that has room.
+func (t *tender) besideOlder(record raftstore.Pipeline, open fleet) raftstore.Pipeline {
+	older, _ := t.store.Pipeline(record.Follows)
+	if worker, found := open.find(older.Lead); found && worker.free() > 0 {
+		record.Placed = with(record.Placed, leadTask(&record), older.Lead)
+	}
+	return record
+}
+
+// liftHot lifts out a member that has grown hot, if there are the slots for it.
+func (t *tender) liftHot(s *situation) error {
+	const room = 4 // It is of no use to one that could not grow.
+	spec, err := t.parse(s.record)
+	if err != nil || s.handsOff || !spec.Endless() || s.fleet.spare(nil) < room {
+		return err
+	}
+	name, reason := t.heat.Observe(&s.report.Observation)
+	if name == "" {
+		return nil
+	}
+	return t.exclusively(func() error {
+		member, isMember := t.store.Member(name)
+		if !isMember || t.freeze() != nil {
+			return nil
+		}
+		return t.change(t.term, grouping.LiftHot(t.store, member, reason, t.terms()))
+	})
+}
+
+// lift returns once a pipeline is a job of its own, which any but a member is already.
+// check may refuse what the member would be lifted out for.
+func (l *leader) lift(ctx context.Context, name, reason string, check func(*raftstore.Member) error) error {
+	if err := l.exclusively(func() error {
+		member, isMember := l.store.Member(name)
+		if !isMember {
+			return nil
+		}
+		batch, err := grouping.Lift(l.store, member, reason, l.terms())
+		if err := cmp.Or(check(member), err); err != nil {
+			return err
+		}
+		return l.change(ctx, batch)
+	}); err != nil {
+		return err
+	}
+	return l.await(ctx, func() (bool, error) { return l.hasLeft(name) })
+}
+
+// hasLeft reports whether a member that was to be lifted out has been, and gives an error if it will not be for now.
+func (l *leader) hasLeft(name string) (bool, error) {
+	member, isMember := l.store.Member(name)
+	if !isMember {
+		return true, nil
+	}
+	if member.Successor == nil {
+		return false, grouping.WhyStaying(l.store, member)
+	}
+	if group, _ := l.store.Pipeline(member.Group); !group.Live() && group.Problem != "" && atRest(group) {
+		return false, view.Conflict("%q will leave its group once that runs, but %s is %s: %s", name, member.Group, group.Phase, group.Problem)
+	}
+	return false, nil
+}
+
+// commitMoves commits a checkpoint with which members leave a group or join it.
+func (l *leader) commitMoves(ctx context.Context, commitment transport.Commitment) error {
+	return l.exclusively(func() error {
+		moved := l.store.Moving(commitment)
+		before := make([]raftstore.Pipeline, len(moved))
+		for i, name := range moved {
+			before[i], _ = l.store.Pipeline(name)
+		}
+		if err := l.store.CommitCheckpoint(ctx, commitment); err != nil {
+			return err
+		}
+		var after []raftstore.Pipeline
+		for i, name := range moved {
+			if record, exists := l.store.Pipeline(name); exists {
+				record.Decisions = record.Decisions[min(len(before[i].Decisions), len(record.Decisions)):]
+				before[len(after)], after = before[i], append(after, record)
+			}
+		}
+		l.committed(before, after)
+		return nil
+	})
+}

@@ -1,0 +1,154 @@
+package grouping
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+)
+
+// LiftAction is that of the decision by which a member leaves its group.
+const LiftAction = "lift"
+
+// A member is hot once it has taken hotCores of a core, and hotShare of its group's time, for hotAfter.
+const (
+	hotCores, hotShare = 0.3, 0.25
+	hotAfter           = 3 * time.Second
+)
+
+// Lift returns the batch that has a member leave its group at the next checkpoint, to run alone from there.
+func Lift(known Known, member *raftstore.Member, reason string, terms Terms) (raftstore.Batch, error) {
+	if member.Successor != nil {
+		return raftstore.Batch{}, nil
+	}
+	for _, place := range member.Claims {
+		if shares := known.Claimants(place); len(shares) > 1 || shares[0].Pipelines > 1 {
+			return raftstore.Batch{}, view.Conflict("%q cannot leave its group, since others there write to %q too: "+
+				"give it a path of its own first", member.Name(), place)
+		}
+	}
+	leaving, err := lifted(member, member.Definition, reason, terms)
+	if err != nil {
+		return raftstore.Batch{}, err
+	}
+	group, _ := known.Pipeline(member.Group)
+	group, _ = Revived(group)
+	group.Decisions = []raftstore.Decision{{Action: LiftAction, Reason: fmt.Sprintf("%s is to run alone: %s", member.Name(), reason)}}
+	return raftstore.Batch{Pipelines: []raftstore.Pipeline{group}, Members: []*raftstore.Member{leaving}}, nil
+}
+
+// LiftHot is Lift for a member that has grown hot. If it cannot leave, the batch only records why.
+func LiftHot(known Known, member *raftstore.Member, reason string, terms Terms) raftstore.Batch {
+	batch, err := Lift(known, member, reason, terms)
+	if err != nil {
+		group, _ := known.Pipeline(member.Group)
+		group.Decisions = []raftstore.Decision{{Action: string(scaler.Hold), Reason: fmt.Sprintf("%v (%s)", err, reason)}}
+		batch.Pipelines = []raftstore.Pipeline{group}
+	}
+	return batch
+}
+
+// lifted returns a member whose successor has a definition.
+func lifted(member *raftstore.Member, definition pipeline.Definition, reason string, terms Terms) (*raftstore.Member, error) {
+	if member.Held {
+		return nil, view.Conflict("%q is still catching up with the other pipelines of its source: try again when it has", member.Name())
+	}
+	spec, err := definition.Parse()
+	if err != nil {
+		return nil, err
+	}
+	successor := raftstore.Pipeline{Definition: definition, Revision: member.Revision, Claims: ClaimsOf(spec)}
+	if member.Successor != nil {
+		successor.ID = member.Successor.ID
+	} else {
+		successor.ID = terms.NewID()
+	}
+	successor.Plan = pipeline.Plan{Epoch: 1, Stages: scaler.FirstStages(spec, terms.Cores)}
+	successor.Decisions = []raftstore.Decision{{
+		Epoch: 1, Action: LiftAction, Reason: fmt.Sprintf("lifted out of %s with its state: %s", member.Group, reason),
+	}}
+	leaving := *member
+	leaving.Successor = &successor
+	return &leaving, nil
+}
+
+// Grounded returns the batch that calls off the lifts which a group's job has refused. An edit that asked for one is undone.
+func Grounded(known Known, observation *pipeline.GroupObservation) (batch raftstore.Batch) {
+	var refusals []raftstore.Decision
+	for _, sick := range observation.Sick {
+		member, exists := known.Member(sick.Name)
+		if !sick.Stays || !exists || member.Successor == nil {
+			continue
+		}
+		staying := *member
+		if spec, err := member.Definition.Parse(); err == nil {
+			staying.Labels, staying.Goal = spec.Labels, spec.Goals.Latency
+		}
+		staying.Successor, batch.Members = nil, append(batch.Members, &staying)
+		refusals = append(refusals, raftstore.Decision{Action: string(scaler.Hold), Reason: staysPrefix(sick.Name) + sick.Cause})
+	}
+	if len(refusals) > 0 {
+		group, _ := known.Pipeline(batch.Members[0].Group)
+		group.Decisions = refusals
+		batch.Pipelines = []raftstore.Pipeline{group}
+	}
+	return batch
+}
+
+func staysPrefix(name string) string { return name + " stays in its group: " }
+
+// WhyStaying returns the refusal of a member's last lift.
+func WhyStaying(known Known, member *raftstore.Member) error {
+	group, _ := known.Pipeline(member.Group)
+	for _, decision := range slices.Backward(group.Decisions) {
+		if strings.HasPrefix(decision.Reason, staysPrefix(member.Name())) {
+			return view.Conflict("%s", decision.Reason)
+		}
+	}
+	return view.Conflict("%q stays in its group: 'tsalps explain %s' says why", member.Name(), member.Group)
+}
+
+// Heat follows the heaviest members of a group from one observation to the next. Its zero value is ready.
+type Heat struct {
+	// spells says by number how long each has been hot. named holds those that Observe has returned.
+	spells map[uint64]time.Duration
+	named  map[uint64]bool
+}
+
+// Observe returns a member that has been hot for long enough, and why it should run alone. It names each only once.
+func (h *Heat) Observe(observation *pipeline.Observation) (name, reason string) {
+	earlier := h.spells
+	h.spells = nil
+	for _, heavy := range observation.Group.Heavy {
+		if heavy.Share < hotShare || heavy.Cores < hotCores || h.named[heavy.Number] {
+			continue
+		}
+		if h.spells == nil {
+			h.spells = map[uint64]time.Duration{}
+		}
+		if h.spells[heavy.Number] = earlier[heavy.Number] + observation.Interval; h.spells[heavy.Number] < hotAfter || name != "" {
+			continue
+		}
+		if h.named == nil {
+			h.named = map[uint64]bool{}
+		}
+		h.named[heavy.Number] = true
+		name, reason = heavy.Name, fmt.Sprintf("it takes %.0f%% of the group's time, which is %.1f cores", 100*heavy.Share, heavy.Cores)
+	}
+	return name, reason
+}
+
+// CaughtUp reports whether a group is near enough to the end of its input to be merged.
+func CaughtUp(observation *pipeline.Observation) bool {
+	const nearRecords, nearTime = 1000, time.Second
+	if len(observation.Stages) == 0 || observation.Stages[0].Source == nil || observation.Interval <= 0 {
+		return false
+	}
+	source := observation.Stages[0].Source
+	return source.Backlog <= nearRecords+source.Arrived*int64(nearTime)/int64(observation.Interval)
+}

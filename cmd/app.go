@@ -12,6 +12,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/display"
+	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/pipeline/code"
 )
 
 // The exit statuses that scripts rely on.
@@ -22,7 +24,13 @@ const (
 )
 
 // Main runs the command in args, which starts with the program's name, and returns the exit status.
-func Main(args []string) int {
+// Pipelines can call the units.
+func Main(args []string, units ...code.Unit) int {
+	found, err := linker.New(units)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "tsalps:", display.InertLines(err.Error()))
+		return statusFailed
+	}
 	// A closed pipe should be an error to report, not a silent death.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := untilInterrupted(context.Background())
@@ -38,6 +46,7 @@ func Main(args []string) int {
 		Description: "New here? Try 'tsalps demo'. 'tsalps COMMAND --help' has an example of each command.",
 		Commands:    commands(),
 		Action:      unknownCommand,
+		Metadata:    map[string]any{linkerKey: found},
 		Version:     thisBuild().String(),
 		// The library's help command would answer a wrong topic with the status that means rejects.
 		HideHelpCommand: true,
@@ -47,7 +56,7 @@ func Main(args []string) int {
 	}
 	reportMisuse(app.Commands)
 	cli.HelpPrinter = printHelp
-	err := app.RunContext(ctx, append(args[:1:1], flagsFirst(app.Commands, helpLast(args[1:]))...))
+	err = app.RunContext(ctx, append(args[:1:1], flagsFirst(app.Commands, helpLast(args[1:]))...))
 	if err == nil {
 		return 0
 	}

@@ -44,7 +44,7 @@ func (p *process) startWorker(servers []string) (err error) {
 	})
 	p.worker, err = worker.Start(p.node, worker.Config{
 		Name: p.Name, Zone: p.flags.String("zone"), Rack: p.flags.String("rack"), Slots: p.flags.Int("slots"),
-		Data: p.data, Servers: servers, Log: p.log, Memory: budget,
+		Data: p.data, Servers: servers, Log: p.log, Memory: budget, Code: linkerOf(p.flags),
 	})
 	if err == nil {
 		p.onClose(p.worker.Close)

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -26,6 +27,9 @@ var ErrSuperseded = errors.New("this attempt is no longer the pipeline's current
 
 // Host runs a worker's parts of jobs, whichever worker leads them.
 type Host struct {
+	// Code has the users' code of this process. Set it before the first job.
+	Code *linker.Linker
+
 	// Memory is nil to keep all state in memory. It may be set until the first job comes.
 	Memory *statemgr.Budget
 

@@ -77,6 +77,8 @@ func serveOrders(h *Host) {
 	stampOrder().serve(h)
 	readOrder().serve(h)
 	tapOrder().serve(h)
+	reseatOrder().serve(h)
+	adoptOrder().serve(h)
 	failOrder().serve(h)
 	restOrder().serve(h)
 }

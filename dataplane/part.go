@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
@@ -20,12 +21,17 @@ type part struct {
 	worker string
 	// store is nil for a job that takes no checkpoints.
 	store blob.Store
+	// code is where users' code is found, and linked says that it has been.
+	code   *linker.Linker
+	linked bool
 
 	needs step.Analysis
 	// listens is set if a step has to know when the sources have had records.
 	listens    bool
 	references []*reference
-	// stages holds those of the spec, then one for each sink, then one for the rejects.
+	// group is nil unless the job is that of a group.
+	group *group
+	// stages holds those of the spec, then one for each sink and conductor, then one for the rejects.
 	stages  []*stage
 	stageOf map[*pipeline.Stage]*stage
 	sinkOf  map[*pipeline.Step]*stage
@@ -70,7 +76,12 @@ func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *H
 		p.taps[step] = new(tap)
 		if _, writes := step.Operation.(*pipeline.Write); writes {
 			p.sinkOf[step] = p.addStage(nil)
+		} else if operation, broadcasts := step.Operation.(*pipeline.Broadcast); broadcasts {
+			p.stageOf[step.Stage].cast = newCast(p.stageOf[step.Stage], operation)
 		}
+	}
+	if spec.Group {
+		p.formGroup()
 	}
 	p.addStage(nil)
 	p.meter.collect()

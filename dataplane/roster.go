@@ -54,6 +54,9 @@ type layout struct {
 
 // prepare makes the tasks and links that a roster adds, so that other workers may start to send to them.
 func (p *part) prepare(ctx context.Context, next *roster) (transport.Empty, error) {
+	if err := p.linkCode(next); err != nil {
+		return transport.Empty{}, err
+	}
 	if err := p.loadReferences(ctx, next); err != nil {
 		return transport.Empty{}, err
 	}
@@ -85,7 +88,9 @@ func (p *part) prepare(ctx context.Context, next *roster) (transport.Empty, erro
 		}
 		// A new task may have mail before this worker is told to engage.
 		if stage.layout.Load() == nil {
-			stage.layout.Store(p.layoutOf(next, i))
+			if stage.layout.Store(p.layoutOf(next, i)); stage.cast != nil {
+				stage.cast.wire()
+			}
 		}
 	}
 	return transport.Empty{}, nil

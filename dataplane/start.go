@@ -9,6 +9,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
+	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -22,10 +23,14 @@ type Options struct {
 	Stdout io.Writer
 	// Existing says what becomes of an earlier run's output.
 	Existing file.Existing
+	// Code has the users' code of this process, for a job that has no Host.
+	Code *linker.Linker
 	// Checkpoints is nil for a job that takes none.
 	Checkpoints *Checkpoints
 	// Memory is nil to keep all state in memory. A job that a Host leads has the host's.
 	Memory *statemgr.Budget
+	// Members is the whole table of a group.
+	Members *transport.Table
 }
 
 // Checkpoints says where a job saves itself, and from what it goes on.
@@ -37,6 +42,8 @@ type Checkpoints struct {
 	Interval time.Duration
 	// Commit makes a checkpoint count, unless the attempt is stale. After an error it is called again.
 	Commit func(context.Context, pipeline.Checkpoint) (stale bool, err error)
+	// CommitGroup takes its place for a group.
+	CommitGroup func(context.Context, transport.Commitment) (stale bool, err error)
 	// Spools keeps the input that cannot be read again.
 	Spools *spool.Set
 }
@@ -69,11 +76,12 @@ func newJob(spec *pipeline.Spec, host *Host, checkpoints *Checkpoints) *Job {
 	return &Job{
 		part: newPart(context.Background(), checkpoints.Job, spec, host, checkpoints.Store), checkpoints: checkpoints,
 		wanted: make(chan struct{}, 1), stirred: make(chan struct{}, 1),
-		replans: make(chan replan), done: make(chan struct{}),
+		loans: make(chan *coordinator), done: make(chan struct{}),
 	}
 }
 
 func (j *Job) start(ctx context.Context, plan pipeline.Plan, addresses map[string]string, options Options) (*Job, error) {
+	j.code = options.Code
 	c, opened := newCoordinator(j), make(chan struct{})
 	go func() {
 		defer close(opened)
@@ -115,6 +123,12 @@ func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, opti
 		return err
 	}
 	c.last, c.before = checkpoint{pointer: c.checkpoints.From, manifest: from}, from.Records
+	if c.group != nil {
+		c.members = newMembership(c.Job)
+		if err := c.seatAll(options.Members, from); err != nil {
+			return err
+		}
+	}
 	if err := c.adopt(plan, addresses); err != nil {
 		return err
 	}
@@ -151,11 +165,14 @@ func (c *coordinator) restoreAll(from *manifest) error {
 		}
 	}
 	for _, stage := range c.progress {
-		if stage.keyed == nil {
+		if !stage.keepsState() {
 			continue
 		}
 		if state, kept := from.Aggregates[stage.head().StateKey()]; kept {
 			stage.aggregateState = state
+		}
+		if stage.cast != nil {
+			continue
 		}
 		// The tasks have merged their state once a phase has got past it.
 		said, err := c.pass(phase{Stage: stage.index, Emit: stage.recap()})

@@ -27,6 +27,10 @@ type task struct {
 	// tenant is the budget's view of that state, and any goroutine may ask it for its size. It is nil if there is no budget.
 	tenant  *statemgr.Tenant
 	leaving []*leaving
+	// conductor is set for the one task that leads to a broadcast stage.
+	conductor *conductor
+	// runner takes the place of chain in a group.
+	runner *runner
 	// combiners are those that may hold partials.
 	combiners []*combiner
 	arena     *record.Arena
@@ -45,7 +49,15 @@ func newTask(stage *stage, id taskID, round uint64) *task {
 	t := &task{id: id, part: stage.part, stage: stage, round: round, mailbox: mailbox{round: round}}
 	t.credit.init()
 	t.tenant = t.newTenant()
-	if stage.Stage != nil {
+	if t.part.group != nil {
+		if t.runner = newRunner(t); stage.keyed != nil {
+			t.keyed = newGroupState(t.runner)
+		}
+		return t
+	}
+	if stage.leadsTo != nil {
+		t.conductor = newConductor(t)
+	} else if stage.Stage != nil && stage.cast == nil {
 		t.chain = consumerAt(t, stage.head())
 	}
 	if stage.keyed != nil {
@@ -95,9 +107,17 @@ func (t *task) attend() {
 }
 
 func (t *task) handle(m *mail) {
-	var probed time.Duration
-	if m.Records > 0 && t.stage.Stage != nil {
-		probed = t.stage.probe.begin()
+	defer t.part.contain()
+	// An ordered step does the work of its records in its turns.
+	works := m.Records > 0 || m.phase != nil && m.phase.Emit != nil && t.stage.keyed.Rewrites
+	var (
+		probed time.Duration
+		asleep func() time.Duration
+	)
+	if works && t.stage.Stage != nil {
+		if probed = t.stage.probe.begin(); probed != 0 && t.part.spec.Code != nil {
+			asleep = timeAsleep()
+		}
 	}
 	began := time.Now()
 	t.blocked, t.waited = 0, 0
@@ -109,8 +129,14 @@ func (t *task) handle(m *mail) {
 			t.decode(m)
 		}
 	case kindRecords:
-		t.pay(m.batch.Rows)
-		t.chain(&m.batch)
+		if t.conductor != nil {
+			t.part.check(t.conductor.take(m))
+		} else {
+			t.pay(m.batch.Rows)
+			t.chain(&m.batch)
+		}
+	case kindErrand:
+		m.errand()
 	case kindPartials:
 		t.pay(m.batch.Rows)
 		t.tenant.Arrive(began)
@@ -127,12 +153,13 @@ func (t *task) handle(m *mail) {
 		m.phase.run(t)
 	}
 	elapsed := time.Since(began)
+	if asleep != nil {
+		t.waited = max(t.waited, asleep()-t.blocked)
+	}
 	t.stage.probe.end(probed, t.waited)
 	if m.Records > 0 {
 		t.stage.pace.learn(int(m.Units), elapsed)
 	}
-	// An ordered step does the work of its records in its turns.
-	works := m.Records > 0 || m.phase != nil && m.phase.Emit != nil && t.stage.keyed.Rewrites
 	t.meter.count(&m.label, works, elapsed-t.blocked, t.blocked)
 }
 

@@ -9,47 +9,42 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// Accumulator is a pointer to the state of an aggregate, whose zero value has seen nothing. The engine adds a group's
-// records to many states, on any task, and merges those in any order, so the result must not depend on either.
-type Accumulator[State, In, Out any] interface {
-	*State
-	// Add takes the arguments of one record: a value, a struct with a field for each, or struct{} if there are none.
-	// A record with a null argument is skipped, unless the argument's type is a pointer.
-	Add(In)
-	// Merge adds all that another state has seen.
-	Merge(*State)
-	Result() Out
-}
-
-// Aggregate makes an aggregate of a type that has the methods of [Accumulator], as in Aggregate[Variance]("variance").
-// It works in every kind of window, and a hot key is split over tasks as it is for a built-in one.
-func Aggregate[State, In, Out any, A Accumulator[State, In, Out]](name string) Unit {
+// Aggregate makes an aggregate for "compute", from a State whose zero value has seen nothing.
+//
+// add takes the arguments of one record: a value, a struct with a field for each, or struct{} if there are none. A record
+// with a null argument is skipped, unless the argument's type is a pointer. merge adds all that its second state has seen
+// to its first. The engine adds a group's records to many states, on any task, and merges those in any order, which is how
+// it combines before an exchange, splits a hot key and slides a window. So the result must not depend on either.
+func Aggregate[State, In, Out any](name string, add func(*State, In), merge func(_, _ *State), result func(*State) Out) Unit {
 	arguments, badArguments := argumentLayout(reflect.TypeFor[In]())
-	result, badResult := valueLayout(name, reflect.TypeFor[Out]())
+	results, badResult := valueLayout(name, reflect.TypeFor[Out]())
 	codec, badState := newStateCodec[State]()
-	signature := code.Signature{Kind: code.AggregateKind, Name: name, Input: arguments.fields(), Output: result.fields()}
-	return newUnit(signature, &aggregate[State, In, Out, A]{reader[In]{layout: arguments}, result, codec},
+	signature := code.Signature{Kind: code.AggregateKind, Name: name, Input: arguments.fields(), Output: results.fields()}
+	return newUnit(signature, &aggregate[State, In, Out]{reader[In]{layout: arguments}, results, codec, add, merge, result},
 		badArguments, badResult, badState)
 }
 
 // aggregate implements code.Aggregate.
-type aggregate[State, In, Out any, A Accumulator[State, In, Out]] struct {
+type aggregate[State, In, Out any] struct {
 	arguments reader[In]
-	result    layout
+	results   layout
 	codec     *stateCodec[State]
+	add       func(*State, In)
+	merge     func(_, _ *State)
+	result    func(*State) Out
 }
 
-func (a *aggregate[State, In, Out, A]) NewStates() code.States {
-	return &states[State, In, Out, A]{aggregate: a}
+func (a *aggregate[State, In, Out]) NewStates() code.States {
+	return &states[State, In, Out]{aggregate: a}
 }
 
-func (a *aggregate[State, In, Out, A]) Results(call *code.Call, states *record.Column) (record.Column, []code.Failure) {
-	out, state := newWriter[Out](a.result, len(states.Spans), call.Arena), new(State)
+func (a *aggregate[State, In, Out]) Results(call *code.Call, states *record.Column) (record.Column, []code.Failure) {
+	out, state := newWriter[Out](a.results, len(states.Spans), call.Arena), new(State)
 	var failures []code.Failure
 	for row := range states.Spans {
 		call.At.Row = int32(row)
 		a.codec.decode(states.Bytes(row), state)
-		if err := out.write(A(state).Result()); err != nil {
+		if err := out.write(a.result(state)); err != nil {
 			failures = append(failures, failure(row, err))
 			out.writeNulls()
 		}
@@ -61,15 +56,15 @@ func (a *aggregate[State, In, Out, A]) Results(call *code.Call, states *record.C
 const leastUnmeasured = 16 << 10
 
 // states implements code.States. They stay as the user's own values, and are encoded only when they leave.
-type states[State, In, Out any, A Accumulator[State, In, Out]] struct {
-	*aggregate[State, In, Out, A]
+type states[State, In, Out any] struct {
+	*aggregate[State, In, Out]
 	values []State
 	other  State
 	// total and widest are encoded sizes, as last measured, and unmeasured is the bytes that were taken in since.
 	total, widest, unmeasured int
 }
 
-func (s *states[State, In, Out, A]) Resize(groups int) {
+func (s *states[State, In, Out]) Resize(groups int) {
 	if groups >= len(s.values) {
 		s.values = append(s.values, make([]State, groups-len(s.values))...)
 		return
@@ -78,14 +73,14 @@ func (s *states[State, In, Out, A]) Resize(groups int) {
 	s.values, s.total, s.widest, s.unmeasured = s.values[:groups], 0, 0, 0
 }
 
-func (s *states[State, In, Out, A]) Add(call *code.Call, groups []uint32, arguments *record.Batch) {
+func (s *states[State, In, Out]) Add(call *code.Call, groups []uint32, arguments *record.Batch) {
 	in := s.arguments.read(arguments)
 	defer s.arguments.release(in)
-	values, taken, faults := s.values, in.values[:len(groups)], in.faults
+	add, values, taken, faults := s.add, s.values, in.values[:len(groups)], in.faults
 	for row, group := range groups {
 		call.At.Row = int32(row)
 		if faults == nil || faults[row] == nil {
-			A(&values[group]).Add(taken[row])
+			add(&values[group], taken[row])
 		} else if !errors.Is(faults[row], errNull) {
 			panic(code.Crash("cannot read its argument " + faults[row].Error()))
 		}
@@ -95,13 +90,13 @@ func (s *states[State, In, Out, A]) Add(call *code.Call, groups []uint32, argume
 	}
 }
 
-func (s *states[State, In, Out, A]) Merge(call *code.Call, groups []uint32, states *record.Column) {
+func (s *states[State, In, Out]) Merge(call *code.Call, groups []uint32, states *record.Column) {
 	size := 0
 	for row, group := range groups {
 		if encoded := states.Bytes(row); len(encoded) > 0 {
 			call.At.Key, size = int32(row), size+len(encoded)
 			s.codec.decode(encoded, &s.other)
-			A(&s.values[group]).Merge(&s.other)
+			s.merge(&s.values[group], &s.other)
 		}
 	}
 	if !s.codec.flat {
@@ -109,8 +104,8 @@ func (s *states[State, In, Out, A]) Merge(call *code.Call, groups []uint32, stat
 	}
 }
 
-// Fold hands Merge a copy, since a sliding window goes on using the state that it is given.
-func (s *states[State, In, Out, A]) Fold(_ *code.Call, into, from []uint32) {
+// Fold hands merge a copy, since a sliding window goes on using the state that it is given.
+func (s *states[State, In, Out]) Fold(_ *code.Call, into, from []uint32) {
 	var encoded []byte
 	for i, source := range from {
 		if s.other = s.values[source]; !s.codec.flat {
@@ -118,11 +113,11 @@ func (s *states[State, In, Out, A]) Fold(_ *code.Call, into, from []uint32) {
 			s.codec.decode(encoded, &s.other)
 			s.unmeasured += len(encoded)
 		}
-		A(&s.values[into[i]]).Merge(&s.other)
+		s.merge(&s.values[into[i]], &s.other)
 	}
 }
 
-func (s *states[State, In, Out, A]) Export(call *code.Call, groups []uint32) record.Column {
+func (s *states[State, In, Out]) Export(call *code.Call, groups []uint32) record.Column {
 	out := newStateColumn(len(groups), call.Arena)
 	for _, group := range groups {
 		out.end(s.codec.encode(out.Text, &s.values[group]))
@@ -130,14 +125,22 @@ func (s *states[State, In, Out, A]) Export(call *code.Call, groups []uint32) rec
 	return out.column()
 }
 
-func (s *states[State, In, Out, A]) Size() (total, widest int) {
+// Image implements abi.Imaged.
+func (s *states[State, In, Out]) Image() []byte {
+	if !s.codec.flat {
+		return nil
+	}
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s.values))), len(s.values)*int(unsafe.Sizeof(s.other)))
+}
+
+func (s *states[State, In, Out]) Size() (total, widest int) {
 	size := int(unsafe.Sizeof(s.other))
 	return len(s.values)*size + s.total + s.unmeasured/2, size + s.widest + s.unmeasured/max(len(s.values), 1)
 }
 
 // took notes input, and renews the states once there has been twice as much as they hold. That measures them,
 // and frees the batches of which they have kept a string or two, at a cost that follows the input.
-func (s *states[State, In, Out, A]) took(bytes int) {
+func (s *states[State, In, Out]) took(bytes int) {
 	if s.unmeasured += bytes; s.unmeasured < 2*(s.total+len(s.values))+leastUnmeasured {
 		return
 	}

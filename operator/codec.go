@@ -75,7 +75,7 @@ func (made codecs) of(t reflect.Type) (_ *codec, err error) {
 	case kind == reflect.String:
 		c.shape = stringShape
 	case kind == reflect.Struct && t.ConvertibleTo(reflect.TypeFor[time.Time]()):
-		c.shape, c.flat = timeShape, true
+		c.shape = timeShape
 	case kind == reflect.Struct:
 		c.shape = structShape
 		err = made.addFields(c)

@@ -1,6 +1,6 @@
 // Package operator is how your own Go code becomes part of a pipeline: a [Function] or a [ListFunction] of expressions,
 // an [Aggregate], or a [Keyed] operator with state and timers. Each gives a [Unit]. Pass those to package tsalps to
-// build them into a program, or to Export, with GOOS=wasip1, for a WebAssembly module.
+// build them into a program, or to [Export], with GOOS=wasip1, for a WebAssembly module.
 //
 // # Records
 //

@@ -100,7 +100,7 @@ func (s *sheet) fill(slot *slot, column *record.Column) {
 			}
 		}
 	} else if slot.Type != record.JSON && slot.Type != record.List && slices.Contains(column.Nulls, true) {
-		null := fmt.Errorf("%q %w, and the operator's field is no pointer", slot.Name, errNull)
+		null := fmt.Errorf("%q %w, and its field in Go is no pointer", slot.Name, errNull)
 		for row := range s.count {
 			if column.Nulls[row] {
 				s.fail(row, null)

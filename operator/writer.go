@@ -52,7 +52,7 @@ func (w *writer[T]) write(value T) error {
 		c := &w.columns[i]
 		if err := c.write(c.in(unsafe.Pointer(&w.current))); err != nil {
 			w.truncate(w.rows)
-			return fmt.Errorf("the result %q: %w", c.Name, err)
+			return fmt.Errorf("%q: %w", c.Name, err)
 		}
 	}
 	w.rows++

@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/partitioner"
+	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -52,6 +53,8 @@ type Aggregate struct {
 	Argument record.Type
 	// Parameter is the fraction of a quantile, or the number of values of top.
 	Parameter float64
+	// Code is set for a user's aggregate.
+	Code *code.Use
 }
 
 // aggregate is an Aggregate with the positions of its columns, or -1 for those it lacks.
@@ -75,7 +78,7 @@ func NewForm(layout Layout) *Form {
 	for _, declared := range layout.Aggregates {
 		laidOut := aggregate{Aggregate: declared, value: -1, count: -1}
 		switch {
-		case laidOut.sumsIntegers():
+		case laidOut.sumsIntegers() || declared.Code != nil:
 			laidOut.value = reserve(2)
 		case declared.Function.Ordered():
 			laidOut.value = reserve(1 + OrderColumns)
@@ -149,7 +152,28 @@ func (f *Form) blank(partials *record.Batch, arena *record.Arena) record.Batch {
 			order = partials.Columns[aggregate.value+1:][:OrderColumns]
 		}
 	}
-	return record.Batch{Rows: partials.Rows, Columns: f.Lift(partials.Columns[:len(f.Keys)], arguments, order, arena)}
+	columns := f.Lift(partials.Columns[:len(f.Keys)], arguments, order, arena)
+	for _, aggregate := range f.aggregates {
+		if aggregate.Code != nil {
+			columns[aggregate.value+1] = emptyStates(partials.Rows, arena)
+		}
+	}
+	return record.Batch{Rows: partials.Rows, Columns: columns}
+}
+
+// Empty returns partials that add nothing but their groups, for an owned form that has no other key.
+func (f *Form) Empty(owners []int64, arena *record.Arena) record.Batch {
+	zeros := record.Batch{Rows: len(owners), Columns: arena.Columns(f.width)}
+	zeros.Columns[0] = record.Column{Type: record.Int, Ints: owners}
+	for _, aggregate := range f.aggregates {
+		if aggregate.value >= 0 {
+			zeros.Columns[aggregate.value] = record.Zeros(aggregate.Argument, len(owners), arena)
+		}
+		for i := 1; aggregate.Function.Ordered() && i <= OrderColumns; i++ {
+			zeros.Columns[aggregate.value+i] = record.Zeros(record.Int, len(owners), arena)
+		}
+	}
+	return f.blank(&zeros, arena)
 }
 
 // Lift returns the columns of one partial for each record, given the records' keys, the argument
@@ -188,6 +212,8 @@ func (f *Form) newAccumulators() []accumulator {
 		value := nullable{column: aggregate.value}
 		switch greatest := aggregate.Function == expression.Max; {
 		case aggregate.Function == expression.Count || aggregate.collects():
+		case aggregate.Code != nil:
+			accumulators = append(accumulators, newCustom(aggregate))
 		case aggregate.Function.Ordered():
 			accumulators = append(accumulators, newPicker(aggregate))
 		case aggregate.sumsIntegers():

@@ -20,6 +20,10 @@ func (f *Form) Results(partials *record.Batch, arena *record.Arena) ([]record.Co
 			results[i] = partials.Columns[aggregate.count]
 		case expression.Avg:
 			results[i] = aggregate.mean(partials, arena)
+		case expression.Custom:
+			var failed []record.Failure
+			results[i], failed = aggregate.customResults(partials, arena)
+			failures = append(failures, failed...)
 		default:
 			results[i] = partials.Columns[aggregate.value]
 		}

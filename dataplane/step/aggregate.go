@@ -57,7 +57,7 @@ func (a *aggregation) keyed(step *pipeline.Step) *Keyed {
 	}
 	results := step.Output[len(step.Output)-len(a.Compute):]
 	for i, call := range a.Compute {
-		declared := statemgr.Aggregate{Name: results[i].Name, Function: call.Function, Parameter: call.Parameter}
+		declared := statemgr.Aggregate{Name: results[i].Name, Function: call.Function, Parameter: call.Parameter, Code: call.Code}
 		if call.Argument != nil {
 			declared.Argument = call.Argument.Type()
 		}

@@ -39,6 +39,12 @@ func kindOf(step *pipeline.Step) kind {
 		return newSequence(step, operation)
 	case *pipeline.Silence:
 		return &silence{Silence: operation}
+	case *pipeline.Process:
+		return &processing{Process: operation}
+	case *pipeline.Broadcast:
+		return broadcasting{operation}
+	case *pipeline.Gather:
+		return gathering{}
 	default:
 		return end{}
 	}

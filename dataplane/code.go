@@ -1,0 +1,94 @@
+package dataplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/pipeline/code"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// linkCode gives the users' code that the pipeline calls to this part, before it has tasks.
+func (p *part) linkCode(first *roster) error {
+	if p.spec.Code == nil || p.linked {
+		return nil
+	}
+	where := "this program"
+	if p.host != nil {
+		p.code, where = p.host.Code, "worker "+p.worker
+	}
+	if p.code == nil {
+		p.code, _ = linker.New(nil) // No units have no fault.
+	}
+	err := p.code.Link(p.running, p.spec.Code, p.store, where)
+	if p.linked = err == nil; errors.Is(err, linker.ErrStore) {
+		return &Interruption{Cause: err}
+	} else if err != nil {
+		p.failAt(first.Workers[first.Lead], err)
+	}
+	return err
+}
+
+func failOrder() order[string, transport.Empty] {
+	return order[string, transport.Empty]{"job.fail", func(p *part, _ context.Context, cause string) (transport.Empty, error) {
+		p.end(errors.New(cause))
+		return transport.Empty{}, nil
+	}}
+}
+
+// fail ends the job for good. The lead is told first, or it would take the end of this part for a lost worker, and try again.
+func (p *part) fail(cause error) { p.failAt(p.rejects().layout.Load().lead, cause) }
+
+func (p *part) failAt(lead transport.Worker, cause error) {
+	if lead.Name != p.worker {
+		ctx, cancel := context.WithTimeout(p.running, silence)
+		defer cancel()
+		_, _ = failOrder().to(ctx, p, lead, cause.Error()) // A lead that does not hear is at its end too.
+	}
+	p.end(cause)
+}
+
+// contain is deferred around users' code, and fails the job alone if that has crashed.
+func (p *part) contain() {
+	switch panicked := recover().(type) {
+	case nil:
+	case *code.Fault:
+		p.fail(panicked)
+	default:
+		panic(panicked)
+	}
+}
+
+// threadHistory is what the system has counted of the present thread. It is zero where that cannot be read.
+type threadHistory struct {
+	// queued is the time that it has waited for a core, and turns how often it has had one.
+	queued time.Duration
+	turns  int64
+}
+
+func readThreadHistory() (h threadHistory) {
+	var ran int64
+	counts, _ := os.ReadFile("/proc/thread-self/schedstat")
+	_, _ = fmt.Sscan(string(counts), &ran, &h.queued, &h.turns)
+	return h
+}
+
+// timeAsleep starts to watch a probed message. The function returns how much of it was spent asleep, as users' code may be
+// while it waits for a server. Unlike a wait for a core, more tasks can overlap that.
+func timeAsleep() func() time.Duration {
+	// Go takes the core from a goroutine that has computed for 10 ms, which the system counts as sleep.
+	const longTurn = 5 * time.Millisecond
+	began, cpuBefore, before := time.Now(), threadTime(), readThreadHistory()
+	return func() time.Duration {
+		after := readThreadHistory()
+		cpu := threadTime() - cpuBefore
+		if before.turns > 0 && cpu >= longTurn*time.Duration(after.turns-before.turns) {
+			return 0
+		}
+		return max(time.Since(began)-cpu-(after.queued-before.queued), 0)
+	}
+}

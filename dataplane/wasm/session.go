@@ -1,0 +1,106 @@
+package wasm
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tsalps/tsalps/operator/abi"
+	"github.com/tsalps/tsalps/pipeline/code"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// session is one pipeline's use of a module.
+type session struct {
+	module *Module
+	wanted context.Context
+	// places bounds the instances that it has at work, so that its endless loops leave some to the others.
+	places chan struct{}
+}
+
+func (m *Module) session(wanted context.Context) *session {
+	return &session{module: m, wanted: wanted, places: make(chan struct{}, share())}
+}
+
+// try has an instance answer a request. Its error says what became of the code.
+func (s *session) try(call *code.Call, request *abi.Message) (answer abi.Message, err error) {
+	for _, places := range [...]chan struct{}{s.places, s.module.places} {
+		select {
+		case places <- struct{}{}:
+			defer func() { <-places }()
+		case <-s.wanted.Done():
+			return answer, errors.New("was stopped")
+		}
+	}
+	worker := s.module.borrow()
+	if worker == nil {
+		if worker, err = s.module.instantiate(s.wanted); err != nil {
+			return answer, err
+		}
+	}
+	if answer, err = worker.exchange(s.wanted, call, request); err != nil {
+		worker.close()
+	} else {
+		s.module.giveBack(worker)
+	}
+	return answer, err
+}
+
+// unit is what the remote forms of all kinds of unit have in common. They trust nothing that a module answers.
+type unit struct {
+	*session
+	abi.Description
+	number uint32
+}
+
+// ask returns the answer to a request about so many rows and keys, with as many batches as it should have.
+func (u *unit) ask(call *code.Call, request *abi.Message, most code.Progress, batches int) ([]record.Batch, []code.Failure) {
+	request.Unit = u.number
+	answer, err := u.try(call, request)
+	if !within(call.At, most) {
+		call.At = code.Progress{Row: -1, Key: -1}
+	}
+	if err != nil {
+		panic(code.Crash(err.Error()))
+	}
+	var failures []code.Failure
+	if answer.Note != nil {
+		failures = answer.Note.Failures
+	}
+	for i, failure := range failures {
+		require(failure.Row >= 0 && failure.Row < int(most.Row) && (i == 0 || failure.Row > failures[i-1].Row))
+	}
+	require(len(answer.Batches) == batches)
+	return answer.Batches, failures
+}
+
+func within(at, most code.Progress) bool {
+	return at.Row >= -1 && at.Row < most.Row && at.Key >= -1 && at.Key < most.Key
+}
+
+func require(kept bool) {
+	if !kept {
+		panic(code.Crash(errProtocol.Error()))
+	}
+}
+
+// columnsOf returns those of a batch that must have so many rows, and columns of these types.
+func columnsOf(batch *record.Batch, rows int, types ...record.Type) []record.Column {
+	typed := func(column record.Column, wanted record.Type) bool { return column.Type == wanted }
+	require(batch.Rows == rows && slices.EqualFunc(batch.Columns, types, typed))
+	for i := range batch.Columns {
+		// Only what its type uses is kept, since only that has been checked.
+		switch c := &batch.Columns[i]; c.Type {
+		case record.String, record.JSON, record.List:
+			c.Ints, c.Floats, c.Bools = nil, nil, nil
+		default:
+			c.Spans = nil
+		}
+	}
+	return batch.Columns
+}
+
+// ownText returns a batch that has no text but that of its rows.
+func ownText(batch *record.Batch, arena *record.Arena) record.Batch {
+	return (&record.Batch{Rows: batch.Rows, Columns: batch.Columns, Times: batch.Times}).Clone(arena)
+}

@@ -1,0 +1,62 @@
+package tsalps
+
+import (
+	"io"
+	"slices"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/tsalps/tsalps/operator"
+)
+
+// Pipeline is a pipeline that is being built. Its faults show when it is checked, run or applied.
+type Pipeline struct {
+	name  string
+	keys  Fields
+	steps []*step
+	units []operator.Unit
+
+	// input and output are set by Feed and Take.
+	input  func(done <-chan struct{}) io.Reader
+	output func() io.Writer
+	err    error
+}
+
+// Field is a name and its value, which is mostly an expression or a type.
+type Field struct {
+	Name  string
+	Value any
+}
+
+// As returns a field, as in As("size", "len(body)").
+func As(name string, value any) Field { return Field{name, value} }
+
+// Fields is a mapping that keeps its order.
+type Fields []Field
+
+// MarshalYAML implements yaml.InterfaceMarshaler.
+func (f Fields) MarshalYAML() (any, error) {
+	mapping := yaml.MapSlice{}
+	for _, field := range f {
+		mapping = append(mapping, yaml.MapItem{Key: field.Name, Value: field.Value})
+	}
+	return mapping, nil
+}
+
+// New starts a pipeline, which can call these units.
+func New(name string, units ...operator.Unit) *Pipeline { return &Pipeline{name: name, units: units} }
+
+// Set gives the pipeline a key of the file, as in Set("goals", Fields{As("latency", time.Second)}).
+func (p *Pipeline) Set(key string, value any) *Pipeline {
+	p.keys = append(p.keys, As(key, value))
+	return p
+}
+
+// YAML returns the pipeline's file. Errors name its lines.
+func (p *Pipeline) YAML() ([]byte, error) {
+	if p.err != nil {
+		return nil, p.err
+	}
+	file := slices.Concat(Fields{As("name", p.name)}, p.keys, Fields{As("steps", p.listSteps())})
+	return yaml.MarshalWithOptions(file, yaml.IndentSequence(true), yaml.CustomMarshaler(quote))
+}

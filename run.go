@@ -1,0 +1,92 @@
+package tsalps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/tsalps/tsalps/cmd"
+	"github.com/tsalps/tsalps/cmd/typed"
+	"github.com/tsalps/tsalps/operator"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// ErrRejected is wrapped by the error of a run that is done, but has rejected records. The command exits with 3 for it.
+var ErrRejected = cmd.ErrRejected
+
+// Options are those of [Pipeline.Run].
+type Options struct {
+	// Data is a directory in which to take checkpoints, and from whose last one to go on.
+	Data string
+	// Memory is the size of the process, in bytes, beyond which state moves to disk. The default is 75% of the machine.
+	Memory int64
+}
+
+// Counts are the records of a run.
+type Counts = pipeline.RecordCounts
+
+// Feed adds a source whose records are the structs that a channel gives, until it is closed. Their fields are as in
+// package [operator]. r has its other keys: set Follow if windows are to close while the channel is open.
+// It takes the place of standard input, so a pipeline has one.
+func Feed[T any](p *Pipeline, values <-chan T, r Read) Stream {
+	binding, err := operator.Bind[T](true)
+	p.input, p.err = typed.Input[T]{Binding: binding, Values: values}.Reader, errors.Join(p.err, err)
+	r.URL, r.Format, r.Fields = pipeline.StandardStream, "json", nil
+	for _, field := range binding.Schema() {
+		r.Fields = append(r.Fields, As(field.Name, field.Type.String()))
+	}
+	return p.Read(r)
+}
+
+// Take adds a sink that calls take with each row, as a struct, from one goroutine at a time. An error fails the run.
+// It takes the place of standard output, so a pipeline has one.
+func Take[T any](s Stream, take func(T) error) {
+	binding, err := operator.Bind[T](true)
+	p := s.pipeline
+	if p.output != nil {
+		err = errors.New("a pipeline has one Take; give it a union, or write the other rows to a URL")
+	}
+	p.output, p.err = func() io.Writer { return typed.NewOutput(binding, take) }, errors.Join(p.err, err)
+	s.Select(binding.Schema().Names()...).Write(Write{URL: pipeline.StandardStream, Format: "json"})
+}
+
+// Check returns what is wrong with the pipeline, if anything is.
+func (p *Pipeline) Check() error {
+	return p.embed(cmd.Embedded.Check)
+}
+
+// Run runs the pipeline in this process, under the same controller as on a cluster, until its input ends or ctx does.
+// Endless input then stops cleanly. Input that ends gives ctx's error, and leaves no output unless there is Data to go on from.
+func (p *Pipeline) Run(ctx context.Context, options Options) (counts Counts, err error) {
+	around, done := cmd.Surroundings{Data: options.Data, Memory: options.Memory, Stdin: os.Stdin, Stdout: os.Stdout}, make(chan struct{})
+	defer close(done)
+	if p.input != nil {
+		around.Stdin = p.input(done)
+	}
+	if p.output != nil {
+		around.Stdout = p.output()
+	}
+	err = p.embed(func(e cmd.Embedded) (err error) {
+		counts, err = e.Run(ctx, around)
+		return err
+	})
+	return counts, err
+}
+
+// Apply creates or edits the pipeline on a cluster, as the command does. servers is ADDR[,ADDR], or empty for the command's default.
+func (p *Pipeline) Apply(ctx context.Context, servers string) error {
+	if p.input != nil || p.output != nil {
+		return errors.New("a cluster cannot reach the Feed or the Take of this program; read and write URLs")
+	}
+	return p.embed(func(e cmd.Embedded) error { return e.Apply(ctx, servers) })
+}
+
+func (p *Pipeline) embed(use func(cmd.Embedded) error) error {
+	text, err := p.YAML()
+	if err != nil {
+		return err
+	}
+	return use(cmd.Embedded{File: cmp.Or(p.name, "pipeline") + ".yaml", Text: text, Units: p.units})
+}

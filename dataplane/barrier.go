@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/transport"
@@ -26,10 +27,16 @@ type barrier struct {
 	move bool
 	// whole is filled in on the way, with the shards of each stage that saves state.
 	whole map[int]statemgr.Range
+
+	// In a group, ticks has how far the clocks can go, lifts the members that are to leave, and absorbed the group that has joined.
+	ticks    []member.Tick
+	lifts    []*lift
+	absorbed transport.Job
 }
 
-func (c *coordinator) plan(now time.Time) *barrier {
-	b := &barrier{due: now, final: true, frontiers: map[*stage]int64{}, ended: map[*source]bool{}, whole: map[int]statemgr.Range{}}
+// survey returns a barrier that only has the rows written that are due.
+func (c *coordinator) survey(now time.Time) *barrier {
+	b := &barrier{due: now, frontiers: map[*stage]int64{}, ended: map[*source]bool{}, whole: map[int]statemgr.Range{}}
 	// Each clock is read once, so that a window sees the same as the windows that feed it.
 	watermarks := map[*clock]int64{}
 	for _, stage := range c.stages {
@@ -40,9 +47,9 @@ func (c *coordinator) plan(now time.Time) *barrier {
 			b.frontiers[stage] = stage.frontier(watermarks[stage.clock])
 		}
 	}
+	b.ticks = c.members.ticks()
 	// A source ends before its clock lets go of it, so this order never closes a window that its last rows are due in.
 	for _, source := range c.sources {
-		b.final = b.final && source.stopped.Load()
 		b.ended[source] = source.ended.Load()
 	}
 	for _, stage := range c.progress {
@@ -50,6 +57,14 @@ func (c *coordinator) plan(now time.Time) *barrier {
 			b.frontiers[stage.stage] = numberedUntil(stage.feeds, b.ended)
 		}
 	}
+	return b
+}
+
+// plan returns the next barrier, with all that it is time for.
+func (c *coordinator) plan(now time.Time) *barrier {
+	stopped := !slices.ContainsFunc(c.sources, func(s *source) bool { return !s.stopped.Load() })
+	b := c.survey(now)
+	b.final = stopped && !c.lingers(b)
 	c.lastBarrier, c.nextLook = now, time.Time{}
 	if c.committing == nil && c.hurried.Swap(false) {
 		c.nextCommit = now
@@ -59,6 +74,7 @@ func (c *coordinator) plan(now time.Time) *barrier {
 	}
 	b.seal, b.move = b.seal || b.final, !c.nextMove.IsZero() && !now.Before(c.nextMove)
 	b.cut = b.seal && c.store != nil
+	b.lifts = c.liftable(b)
 	return b
 }
 
@@ -80,13 +96,18 @@ func (c *coordinator) walk(b *barrier) error {
 	for _, source := range c.sources {
 		switch {
 		case b.cut:
-			source.cut()
+			source.cut(len(b.lifts) > 0)
 		case b.seal:
 			source.mark(b.final)
 		default:
 			source.awaitDealt()
 		}
 	}
+	return c.traverse(b)
+}
+
+// traverse takes a barrier through the stages, once the sources have dealt all that is to lie ahead of it.
+func (c *coordinator) traverse(b *barrier) error {
 	c.flush()
 	for _, stage := range c.progress {
 		last, move := phase{Stage: stage.index, Seal: b.seal, Cut: b.cut, Final: b.final, Finished: b.finished()}, statemgr.Range{}
@@ -98,7 +119,7 @@ func (c *coordinator) walk(b *barrier) error {
 			if err != nil {
 				return err
 			}
-			if last.Emit = stage.turn(b); b.cut && last.Emit != nil && stage.keyed.Rewrites {
+			if last.Emit = c.turn(stage, b); b.cut && last.Emit != nil && stage.keyed.Rewrites {
 				if settled, err = c.emitFirst(&last); err != nil {
 					return err
 				}
@@ -109,6 +130,14 @@ func (c *coordinator) walk(b *barrier) error {
 			if last.Save {
 				b.whole[stage.index] = last.Whole
 			}
+		}
+		if stage.cast != nil {
+			if err := c.conduct(stage, b, move.From < move.To); err != nil {
+				return err
+			}
+		}
+		if len(b.lifts) > 0 && stage.stage == c.group.sink {
+			last.errand = func(*task) { c.members.detach(b.lifts) }
 		}
 		said, err := c.pass(last)
 		if err != nil {
@@ -130,11 +159,17 @@ func (c *coordinator) pass(ordered phase) (receipt, error) {
 	for _, seat := range c.roster.Stages[ordered.Stage].everyone() {
 		workers[seat.Worker] = c.roster.Workers[seat.Worker]
 	}
+	if c.group != nil && ordered.Emit != nil {
+		// A worker has to know the time of the clocks before it is given state.
+		workers = c.roster.Workers
+	}
 	receipts, err := passOrder().toAll(c.running, c.part, workers, ordered)
 	var total receipt
 	for _, receipt := range receipts {
 		total.add(receipt)
 	}
-	c.restAfter(total.Sifted)
+	if c.restAfter(total.Sifted); c.members != nil && !ordered.Settle {
+		c.enter(&ordered, &total)
+	}
 	return total, err
 }

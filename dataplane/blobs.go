@@ -29,7 +29,11 @@ func (c *checkpoint) blobs() []string {
 
 // blobName returns a name that no other attempt uses.
 func (p *part) blobName(format string, args ...any) string {
-	return fmt.Sprintf("%s/%d-", p.id.Pipeline, p.id.Attempt) + fmt.Sprintf(format, args...)
+	return blobName(p.id.Pipeline, p.id.Attempt, format, args...)
+}
+
+func blobName(id string, attempt uint64, format string, args ...any) string {
+	return fmt.Sprintf("%s/%d-", id, attempt) + fmt.Sprintf(format, args...)
 }
 
 // sweep deletes what earlier attempts left in the store, but for the blobs to keep.

@@ -68,12 +68,7 @@ func (c *clock) watermark() int64 {
 }
 
 // frontier returns how far a stage can go at a watermark of its clock.
-func (s *stage) frontier(watermark int64) int64 {
-	if watermark = step.Shift(watermark, -s.lag); s.keyed.Boundary != nil {
-		return s.keyed.Boundary(watermark)
-	}
-	return watermark
-}
+func (s *stage) frontier(watermark int64) int64 { return s.keyed.Frontier(watermark, s.lag) }
 
 // hindmost returns the watermark that the partitions allow, and the one that holds it there. That is nil if the timeline
 // has not started. When every partition is idle, there is no timeline either, and the one that came furthest counts.

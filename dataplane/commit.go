@@ -26,12 +26,16 @@ type commit struct {
 	manifest *manifest
 	whole    map[int]statemgr.Range
 	workers  map[string]transport.Worker
+	// book is set if that is a group's.
+	book *groupCommit
 }
 
 func (c *coordinator) startCommit(b *barrier) {
 	started := &commit{Job: c.Job, done: make(chan struct{}), whole: b.whole, workers: c.roster.Workers}
 	if b.cut {
-		started.manifest = c.draft(b)
+		if started.manifest = c.draft(b); c.members != nil {
+			started.book = c.draftBook(b, started.manifest)
+		}
 	}
 	c.committing = started
 	go func() {
@@ -51,7 +55,7 @@ func (c *coordinator) draft(b *barrier) *manifest {
 			state := stage.source.atCut()
 			state.Ended = b.ended[stage.source]
 			m.Sources[stage.head().StateKey()] = state
-		case stage.keyed != nil:
+		case stage.keepsState():
 			m.Aggregates[stage.head().StateKey()] = stage.aggregateState
 		case stage.sink != nil:
 			m.Sinks[stage.sink.key] = stage.sink.sealed
@@ -72,6 +76,9 @@ func (c *coordinator) awaitCommit() {
 	if committed := c.committing.manifest; committed != nil {
 		for index := range c.committing.whole {
 			c.progress[index].Ledger = committed.Aggregates[c.stages[index].head().StateKey()].Ledger
+		}
+		if committed.Group != nil {
+			c.members.ledger = committed.Group.Ledger
 		}
 	}
 	c.committing = nil
@@ -109,36 +116,53 @@ func (c *commit) checkpoint() (obsolete []string, err error) {
 			return nil, err
 		}
 	}
-	pointer := pipeline.Checkpoint{
-		Number: c.last.pointer.Number + 1, Attempt: c.id.Attempt, At: time.Now(), Records: c.manifest.Records,
-	}
+	pointer := pipeline.Checkpoint{Number: c.last.pointer.Number + 1, Attempt: c.id.Attempt, At: time.Now()}
 	if err := c.saveState(pointer.Number); err != nil {
+		return nil, err
+	}
+	if err := c.saveBook(pointer.Number); err != nil {
 		return nil, err
 	}
 	data, err := json.Marshal(c.manifest)
 	if err != nil || bytes.Equal(data, c.last.data) {
 		return nil, err
 	}
-	pointer.Manifest, pointer.Checksum = c.blobName("%d.manifest", pointer.Number), xxh3.Hash(data)
-	pointer.Bytes, pointer.Written = int64(len(data)), int64(len(data))
-	needed := c.manifest.segments()
-	for _, segment := range needed {
-		if pointer.Bytes += int64(segment.Bytes); segment.Checkpoint == pointer.Number {
-			pointer.Written += int64(segment.Bytes)
-		}
-	}
-	if err := c.insist(func() error { return c.store.Put(c.running, pointer.Manifest, data) }); err != nil {
+	if err := c.putManifest(c.id.Pipeline, c.manifest, data, &pointer); err != nil {
 		return nil, err
 	}
-	stale := false
-	if err := c.insist(func() (err error) { stale, err = c.checkpoints.Commit(c.running, pointer); return err }); err != nil {
+	if stale, err := c.count(pointer); err != nil {
 		return nil, err
 	} else if stale {
 		return nil, ErrSuperseded
 	}
+	needed := c.manifest.segments()
 	obsolete = slices.DeleteFunc(c.last.blobs(), func(name string) bool { return needed[name].Blob != "" })
 	c.last = checkpoint{pointer, c.manifest, data}
 	return obsolete, nil
+}
+
+// putManifest stores the manifest of the pipeline with some id, which data is, and completes the pointer to it.
+func (c *commit) putManifest(id string, m *manifest, data []byte, pointer *pipeline.Checkpoint) error {
+	pointer.Manifest, pointer.Checksum = blobName(id, c.id.Attempt, "%d.manifest", pointer.Number), xxh3.Hash(data)
+	pointer.Bytes, pointer.Written, pointer.Records = int64(len(data)), int64(len(data)), m.Records
+	for _, segment := range m.segments() {
+		if pointer.Bytes += int64(segment.Bytes); segment.Checkpoint == pointer.Number {
+			pointer.Written += int64(segment.Bytes)
+		}
+	}
+	return c.insist(func() error { return c.store.Put(c.running, pointer.Manifest, data) })
+}
+
+// count makes a checkpoint count, unless the attempt is stale.
+func (c *commit) count(pointer pipeline.Checkpoint) (stale bool, err error) {
+	if c.book != nil {
+		return c.commitGroup(pointer)
+	}
+	err = c.insist(func() (err error) {
+		stale, err = c.checkpoints.Commit(c.running, pointer)
+		return err
+	})
+	return stale, err
 }
 
 // saveState has every worker save what its tasks cut, and enters that in the manifest.

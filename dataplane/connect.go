@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/kafka"
 	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
 	"github.com/tsalps/tsalps/dataplane/connector/replay"
+	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/dataplane/connector/tcp"
 	"github.com/tsalps/tsalps/dataplane/connector/webhook"
 	"github.com/tsalps/tsalps/dataplane/format"
@@ -44,6 +45,11 @@ func (j *Job) connect(from *manifest, options Options) error {
 			if err := j.connectSink(step, write, j.resume(from.Sinks[step.StateKey()]), options); err != nil {
 				return fmt.Errorf("step %s: %w", step.Name, err)
 			}
+		}
+	}
+	if j.group != nil {
+		if err := j.connectMembers(from, options); err != nil {
+			return err
 		}
 	}
 	key := rejectsKey + j.spec.Rejection.URL()
@@ -89,6 +95,9 @@ func (j *Job) resume(state []byte) connector.Resume {
 
 func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {
 	stream := streamOf(key, read, resume, options.Stdin)
+	if j.topics != nil {
+		stream = func() (connector.Source, error) { return mqtt.OpenShared(read.MQTT, j.topics, resume, key), nil }
+	}
 	open := func(resume connector.Resume) (connector.Source, error) {
 		switch {
 		case read.Generator != nil:
@@ -98,7 +107,7 @@ func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resum
 		case stream == nil:
 			return openFiles(read, resume)
 		case j.store != nil:
-			return j.checkpoints.Spools.Open(resume, key, j.copiesOf(read), stream)
+			return j.openSpool(key, read, resume, stream)
 		default:
 			return stream()
 		}
@@ -107,6 +116,21 @@ func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resum
 		return replay.Open(read.Replay, resume, open)
 	}
 	return open(resume)
+}
+
+func (j *Job) openSpool(
+	key string, read *pipeline.Read, resume connector.Resume, stream func() (connector.Source, error),
+) (connector.Source, error) {
+	if j.topics != nil {
+		j.checkpoints.Spools.Stop(resume.Pipeline, key) // Its source follows the topics of an earlier attempt.
+	}
+	input, err := j.checkpoints.Spools.Open(resume, key, j.copiesOf(read), stream)
+	if reader, ok := input.(*spool.Reader); ok && j.topics != nil {
+		for _, filter := range reader.Filters() {
+			j.topics.Add(filter, 0, false)
+		}
+	}
+	return input, err
 }
 
 // copiesOf returns where a read's input has to be before it is acknowledged, or nil if the spool's own files will do.

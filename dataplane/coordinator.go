@@ -21,6 +21,8 @@ const lookPause = 20 * time.Millisecond
 type coordinator struct {
 	*Job
 	progress []*progress
+	// returns gives the coordinator back to its goroutine after a loan.
+	returns  chan struct{}
 	lastTask taskID
 	// round is how many checkpoints have been cut, and read the records decoded before the last.
 	round uint64
@@ -37,10 +39,12 @@ type coordinator struct {
 	committing *commit
 	// clean is the roster whose retired tasks have nothing left once the commit under way is done.
 	clean *roster
+	// flushed is set once a barrier has followed the last of a group's input.
+	flushed bool
 }
 
 func newCoordinator(job *Job) *coordinator {
-	c := &coordinator{Job: job}
+	c := &coordinator{Job: job, returns: make(chan struct{})}
 	for _, stage := range job.stages {
 		c.progress = append(c.progress, newProgress(stage))
 	}
@@ -55,6 +59,9 @@ func (c *coordinator) begin(from *manifest) {
 	now := time.Now()
 	for _, stage := range c.progress {
 		stage.begin(now)
+	}
+	if c.members != nil {
+		c.members.schedule(c.progress[c.group.keyed.index], now)
 	}
 	if c.Live() || c.store != nil {
 		c.nextCommit = now.Add(c.checkpoints.Interval)
@@ -75,7 +82,7 @@ func (c *coordinator) run() {
 		}
 		if b.final {
 			c.awaitCommit()
-			c.end(concluded{finished: b.finished()})
+			c.end(concluded{finished: b.finished() && (c.depot == nil || !c.depot.Owes())})
 			return
 		}
 		c.check(c.follow(b))
@@ -108,8 +115,8 @@ func (c *coordinator) await() bool {
 			c.nextLook = c.lastBarrier.Add(lookPause)
 		case <-timer:
 			return true
-		case request := <-c.replans:
-			request.done <- c.replan(request.plan, request.addresses)
+		case c.loans <- c:
+			<-c.returns
 		case <-committed:
 			c.awaitCommit()
 			c.check(c.settle(c.clean))
@@ -119,11 +126,25 @@ func (c *coordinator) await() bool {
 	return false
 }
 
+// borrow lends the coordinator to the caller between two barriers. It is nil if the job or ctx has ended.
+func (j *Job) borrow(ctx context.Context) (_ *coordinator, giveBack func(), _ error) {
+	select {
+	case c := <-j.loans:
+		return c, func() { c.returns <- struct{}{} }, nil
+	case <-j.running.Done():
+		return nil, nil, nil
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	}
+}
+
 // nextDue returns when the clock next calls for a barrier, or zero if it never does.
 func (c *coordinator) nextDue() time.Time {
 	times := []time.Time{c.nextMove, c.nextLook}
 	if c.committing == nil {
-		times = append(times, c.nextCommit)
+		if times = append(times, c.nextCommit); c.hurried.Load() {
+			return time.Now()
+		}
 	}
 	for _, stage := range c.progress {
 		times = append(times, stage.nextEmit)

@@ -4,26 +4,22 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/eventtime"
+	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
 // decode turns a chunk into records, and runs the stage on them.
 func (t *task) decode(m *mail) {
-	origin, head := m.batch.Origin, t.stage.head()
-	var (
-		batch    record.Batch
-		failures []record.Failure
-	)
-	if origin.HoldsMessages() {
-		batch, failures = t.decodeMessages(&origin, int(m.Records))
-	} else {
-		batch, failures = t.stage.decoder.Decode(origin, t.arena)
-		origin = batch.Origin
+	if t.runner != nil {
+		t.runner.decode(m)
+		return
 	}
-	batch.Origin, batch.Arrival, batch.Ticket = origin, m.batch.Arrival, m.batch.Ticket
+	head := t.stage.head()
+	batch, failures := t.decodeAs(t.stage.read, t.stage.decoder, m)
 	t.read += int64(batch.Rows + len(failures))
 	t.part.meter.read.Add(int64(batch.Rows + len(failures)))
-	t.reject(len(failures), false, func(i int) Reject { return rejectLine(head, failures[i].Reason, &origin, failures[i].Row) })
+	t.reject(len(failures), false, func(i int) Reject { return rejectLine(head, failures[i].Reason, &batch.Origin, failures[i].Row) })
 	if t.part.needs.Output[head].Times {
 		batch.Times = eventTimes(&batch, t.stage.read.Time, t.arena)
 	}
@@ -41,6 +37,18 @@ func (t *task) decode(m *mail) {
 	}
 	t.pay(batch.Rows)
 	t.chain(&batch)
+}
+
+// decodeAs returns the records that a read makes of a chunk, and the lines that it cannot make out.
+func (t *task) decodeAs(read *pipeline.Read, decoder format.Decoder, m *mail) (batch record.Batch, failures []record.Failure) {
+	if origin := m.batch.Origin; origin.HoldsMessages() {
+		batch, failures = decodeMessages(read, decoder, &origin, int(m.Records), t.arena)
+		batch.Origin = origin
+	} else {
+		batch, failures = decoder.Decode(origin, t.arena)
+	}
+	batch.Arrival, batch.Ticket = m.batch.Arrival, m.batch.Ticket
+	return batch, failures
 }
 
 // eventTimes returns the times in a field, or the batch's arrival if field is negative.

@@ -26,6 +26,8 @@ type Job struct {
 	// depot is a group's sink. topics is the filters of its members, if it reads MQTT.
 	depot  *depot.Depot
 	topics *mqtt.Topics
+	// members is nil unless the job is that of a group.
+	members *membership
 	// invitation is what other workers are sent.
 	invitation  invitation
 	checkpoints *Checkpoints
@@ -37,7 +39,8 @@ type Job struct {
 	// wanted asks for a barrier. Requests that come during one share the next.
 	// stirred asks for one soon, and may do so for every chunk.
 	wanted, stirred chan struct{}
-	replans         chan replan
+	// loans hands the coordinator to whoever asks between two barriers.
+	loans chan *coordinator
 
 	// observing keeps the roster and epoch still during an observation.
 	observing  sync.Mutex

@@ -31,6 +31,7 @@ type emission struct {
 	// Due is when the rows fell due. It is zero after a restore, when they have been written before.
 	Due   time.Time
 	Heard step.Heard
+	Group *groupTurn `json:",omitempty"`
 }
 
 // compartment is what a task has of one keyed step.

@@ -31,6 +31,8 @@ type manifest struct {
 	Sources    map[string]sourceState    `json:"sources"`
 	Aggregates map[string]aggregateState `json:"aggregates"`
 	Sinks      map[string][]byte         `json:"sinks"`
+	// Group is set for a group, whose one keyed stage has the state of all members.
+	Group *bookState `json:"group,omitempty"`
 }
 
 type sourceState struct {
@@ -57,6 +59,11 @@ func (m *manifest) segments() map[string]statemgr.Segment {
 	for _, aggregate := range m.Aggregates {
 		for _, segment := range aggregate.Ledger.Segments {
 			all[segment.Blob] = segment
+		}
+	}
+	if m.Group != nil {
+		for _, page := range m.Group.Ledger.Segments {
+			all[page.Blob] = page
 		}
 	}
 	return all

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/kafka/registry"
+	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -29,12 +30,14 @@ type inbound struct {
 }
 
 // decodeMessages is Decode for a chunk of so many messages. It gives origin its lines.
-func (t *task) decodeMessages(origin *record.Origin, count int) (record.Batch, []record.Failure) {
-	in := inbound{read: t.stage.read, arena: t.arena, origin: origin}
+func decodeMessages(
+	read *pipeline.Read, decoder format.Decoder, origin *record.Origin, count int, arena *record.Arena,
+) (record.Batch, []record.Failure) {
+	in := inbound{read: read, arena: arena, origin: origin}
 	in.open(count)
 	var batch record.Batch
 	if len(in.valued) > 0 {
-		batch, in.failures = t.stage.decoder.Decode(in.values, t.arena)
+		batch, in.failures = decoder.Decode(in.values, arena)
 	}
 	if batch.Rows < count {
 		batch = in.spread(&batch, count)
@@ -102,7 +105,7 @@ func (in *inbound) spread(decoded *record.Batch, count int) record.Batch {
 		if decoded.Rows > 0 {
 			*column = decoded.Columns[i].Take(rows, in.arena)
 		} else {
-			*column = zeros(field.Type, count, in.arena)
+			*column = record.Zeros(field.Type, count, in.arena)
 		}
 		nulls := in.arena.Bools(count)
 		for row := range nulls {
@@ -111,17 +114,6 @@ func (in *inbound) spread(decoded *record.Batch, count int) record.Batch {
 		column.Nulls = nulls
 	}
 	return batch
-}
-
-func zeros(t record.Type, rows int, arena *record.Arena) record.Column {
-	column := record.NewColumn(t, rows, arena)
-	clear(column.Ints)
-	clear(column.Floats)
-	clear(column.Bools)
-	if clear(column.Spans); column.Spans != nil {
-		column.Text = arena.Text(0)
-	}
-	return column
 }
 
 func (in *inbound) fail(message int, reason string) {

@@ -38,6 +38,9 @@ func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
 	for _, stage := range j.stages[:len(j.spec.Stages)] {
 		observation.Stages = append(observation.Stages, stage.observe(j.roster.Stages[stage.index].Seats, all))
 	}
+	if j.members != nil {
+		j.observeMembers(&observation)
+	}
 	return observation, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/statemgr"
 )
@@ -24,6 +25,9 @@ type phase struct {
 	Seal, Cut, Save bool
 	Final, Finished bool
 	Whole           statemgr.Range
+
+	// errand is something that each task does first. It never leaves its worker.
+	errand func(*task)
 }
 
 // receipt adds up what some tasks have to say after a phase.
@@ -39,6 +43,9 @@ type receipt struct {
 	Read, Afar int64
 	// Activity is when the records were that a read has decoded since the last barrier, if a step listens for that.
 	Activity step.Activity
+	// In a group, Tally is what was done for the members, and Early how long before the end of time a row may fall due.
+	Tally member.Tally `json:",omitzero"`
+	Early int64
 }
 
 func (r *receipt) add(other receipt) {
@@ -46,6 +53,8 @@ func (r *receipt) add(other receipt) {
 	r.Overflowed, r.Afar = r.Overflowed || other.Overflowed, r.Afar+other.Afar
 	r.Leaving, r.Sifted = r.Leaving || other.Leaving, max(r.Sifted, other.Sifted)
 	r.Activity = append(r.Activity, other.Activity...)
+	r.Tally.Add(other.Tally)
+	r.Early = max(r.Early, other.Early)
 }
 
 // localPhase is a phase at work on one worker.
@@ -66,12 +75,15 @@ func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
 	if ordered.Move.From < ordered.Move.To {
 		stage.holding = stage.holding.step(ordered.Move, &stage.layout.Load().seating)
 	}
+	if ordered.Emit != nil && ordered.Emit.Group != nil {
+		p.group.table.Advance(ordered.Emit.Group.Ticks)
+	}
 	if len(stage.members) == 0 {
 		return receipt{}, nil
 	}
 	local := &localPhase{phase: ordered, holding: stage.holding, remaining: len(stage.members), done: make(chan struct{})}
-	for _, member := range stage.members {
-		member.receive(&mail{label: label{Kind: kindPhase}, phase: local})
+	for _, each := range stage.members {
+		each.receive(&mail{label: label{Kind: kindPhase}, phase: local})
 	}
 	select {
 	case <-local.done:
@@ -95,6 +107,9 @@ func (l *localPhase) run(t *task) {
 		said   receipt
 		blocks []statemgr.Block
 	)
+	if l.errand != nil {
+		l.errand(t)
+	}
 	if l.Settle {
 		if !l.Again {
 			t.keyed.settle(l.holding, l.Move)
@@ -103,6 +118,9 @@ func (l *localPhase) run(t *task) {
 	} else {
 		said.Read, blocks = l.conclude(t)
 		said.Activity, t.activity = t.activity, nil
+		if t.runner != nil {
+			said.Tally = t.runner.tally.Take()
+		}
 	}
 	if t.keyed != nil {
 		t.keyed.report(&said)

@@ -14,13 +14,6 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// replan is a plan on its way to the coordinator.
-type replan struct {
-	plan      pipeline.Plan
-	addresses map[string]string
-	done      chan error
-}
-
 // Apply changes the plan while records flow, and returns once senders follow it.
 // That is safe at any moment, because any task may accumulate any key. State
 // then moves to its new owners in the background. Applying the plan in force
@@ -31,17 +24,22 @@ func (j *Job) Apply(ctx context.Context, plan pipeline.Plan) error {
 
 // ApplyAcross is Apply for a plan that names workers, with their addresses. The lead must stay the same.
 func (j *Job) ApplyAcross(ctx context.Context, plan pipeline.Plan, addresses map[string]string) error {
-	request := replan{plan, addresses, make(chan error, 1)}
-	for requests := j.replans; ; requests = nil {
-		select {
-		case requests <- request:
-		case err := <-request.done:
-			return err
-		case <-j.running.Done():
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	c, giveBack, err := j.borrow(ctx)
+	if c == nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() {
+		defer giveBack()
+		done <- c.replan(plan, addresses)
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-j.running.Done():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -100,6 +98,9 @@ func (c *coordinator) adopt(plan pipeline.Plan, addresses map[string]string) err
 	}
 	var err error
 	if next.Workers, err = c.invite(next, addresses); err != nil {
+		return err
+	}
+	if err := c.enrol(next); err != nil {
 		return err
 	}
 	if _, err := prepareOrder().toAll(c.running, c.part, next.Workers, next); err != nil {

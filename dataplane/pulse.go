@@ -19,10 +19,13 @@ func (c *coordinator) hear(from *source, noted step.Activity, now time.Time) {
 }
 
 // turn returns what a keyed stage is to write at a barrier, with what it has to know of its sources, or nil.
-func (p *progress) turn(b *barrier) *emission {
+func (c *coordinator) turn(p *progress, b *barrier) *emission {
 	move := p.due(b)
 	if move != nil && p.listens() {
 		move.Heard = p.Pulse.Tell(&p.keyed.Schedule, move.From, move.To, b.due)
+	}
+	if move != nil && c.members != nil {
+		c.members.turn(p, b, move)
 	}
 	return move
 }

@@ -32,6 +32,9 @@ type Reject struct {
 	Record string `json:"record"`
 	// Bytes is set too where the line is not UTF-8, which JSON cannot hold.
 	Bytes []byte `json:"record_base64,omitempty"`
+	// In a group, Pipeline names the member whose record it is, or else Shared marks the step that several have in common.
+	Pipeline string `json:"pipeline,omitempty"`
+	Shared   string `json:"shared,omitempty"`
 }
 
 // Place says where the record was found or made.
@@ -92,9 +95,16 @@ func (t *task) RejectLate(by *pipeline.Step, schema record.Schema, batch *record
 }
 
 func (t *task) rejectRows(by *pipeline.Step, schema record.Schema, batch *record.Batch, failures []record.Failure, late bool) {
-	if batch.Lines != nil || len(failures) == 0 {
+	if len(failures) > 0 {
+		t.reject(len(failures), late, rejectsOf(by, schema, batch, failures, t.arena))
+	}
+}
+
+// rejectsOf returns what makes the reject of each failure, which has to be asked for in their order.
+func rejectsOf(by *pipeline.Step, schema record.Schema, batch *record.Batch, failures []record.Failure, arena *record.Arena) func(int) Reject {
+	if batch.Lines != nil {
 		var previous Reject
-		t.reject(len(failures), late, func(i int) Reject {
+		return func(i int) Reject {
 			line := int(batch.Lines[failures[i].Row])
 			if i == 0 || int(batch.Lines[failures[i-1].Row]) != line || batch.Origin.Lines[line].Len() <= mostRepeatedBytes {
 				previous = rejectLine(by, failures[i].Reason, &batch.Origin, line)
@@ -102,8 +112,7 @@ func (t *task) rejectRows(by *pipeline.Step, schema record.Schema, batch *record
 				previous.Reason, previous.Record, previous.Bytes = failures[i].Reason+repeatedLine, "", nil
 			}
 			return previous
-		})
-		return
+		}
 	}
 	var fields record.Schema
 	present := record.Batch{Rows: batch.Rows}
@@ -113,10 +122,10 @@ func (t *task) rejectRows(by *pipeline.Step, schema record.Schema, batch *record
 		}
 	}
 	encoder := format.NewEncoder(pipeline.JSON, fields)
-	t.reject(len(failures), late, func(i int) Reject {
-		row := present.Slice(failures[i].Row, failures[i].Row+1, t.arena)
+	return func(i int) Reject {
+		row := present.Slice(failures[i].Row, failures[i].Row+1, arena)
 		return newReject(by, failures[i].Reason, bytes.TrimSpace(encoder.Append(nil, &row)))
-	})
+	}
 }
 
 func (t *task) reject(count int, late bool, reject func(i int) Reject) {
@@ -138,8 +147,7 @@ func (p *part) wrapRejects(count int, reject func(i int) Reject) iter.Seq[*mail]
 		next := 0
 		encode := func(buffer []byte) ([]byte, int) {
 			lines, first := bytes.NewBuffer(buffer), next
-			encoder := json.NewEncoder(lines)
-			encoder.SetEscapeHTML(false)
+			encoder := newRejectEncoder(lines)
 			for ; next < count && lines.Len() < mailBytes; next++ {
 				_ = encoder.Encode(reject(next)) // Strings and numbers always encode.
 			}
@@ -151,4 +159,10 @@ func (p *part) wrapRejects(count int, reject func(i int) Reject) iter.Seq[*mail]
 			}
 		}
 	}
+}
+
+func newRejectEncoder(lines *bytes.Buffer) *json.Encoder {
+	encoder := json.NewEncoder(lines)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }

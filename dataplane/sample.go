@@ -27,7 +27,7 @@ const (
 // samples holds what the lead has gathered of each step that somebody looks at.
 type samples struct {
 	lock   sync.Mutex
-	ofStep map[int]*gathering
+	ofStep map[tapSite]*gathering
 }
 
 // gathering is the latest rows from the taps of one step.
@@ -51,24 +51,29 @@ func (j *Job) Sample(ctx context.Context, step, after string) (pipeline.Sample, 
 	if place < 0 {
 		return pipeline.Sample{}, fmt.Errorf("there is no step %q", step)
 	}
+	sample, err := j.sample(ctx, tapSite{Step: place}, after)
+	sample.Fields = sampledFields(j.needs.Carried(j.spec.Steps[place]))
+	return sample, err
+}
+
+func (j *Job) sample(ctx context.Context, site tapSite, after string) (pipeline.Sample, error) {
 	for began := time.Now(); ; {
-		sample, err := j.gather(ctx, place, after)
+		sample, err := j.gather(ctx, site, after)
 		if err != nil || len(sample.Records) > 0 || time.Since(began) > samplePatience || connector.Sleep(ctx, samplePause) != nil {
-			sample.Fields = sampledFields(j.needs.Carried(j.spec.Steps[place]))
 			return sample, err
 		}
 	}
 }
 
-func (j *Job) gather(ctx context.Context, step int, after string) (pipeline.Sample, error) {
+func (j *Job) gather(ctx context.Context, site tapSite, after string) (pipeline.Sample, error) {
 	j.samples.lock.Lock()
 	defer j.samples.lock.Unlock()
-	workers := j.workersOf(j.stageOf[j.spec.Steps[step].Stage])
-	catches, err := tapOrder().toAll(ctx, j.part, workers, tapping{Step: step, Workers: len(workers)})
+	workers := j.workersOf(site)
+	catches, err := tapOrder().toAll(ctx, j.part, workers, tapping{site, len(workers)})
 	if err != nil {
 		return pipeline.Sample{}, err
 	}
-	gathered := j.samples.renew(step)
+	gathered := j.samples.renew(site)
 	for _, caught := range catches {
 		gathered.add(caught)
 	}
@@ -76,13 +81,13 @@ func (j *Job) gather(ctx context.Context, step int, after string) (pipeline.Samp
 }
 
 // renew returns a step's gathering, which lasts as long as its taps. The caller holds the lock.
-func (s *samples) renew(step int) *gathering {
+func (s *samples) renew(step tapSite) *gathering {
 	if g := s.ofStep[step]; g != nil {
 		g.lease.Reset(tapLease)
 		return g
 	}
 	if s.ofStep == nil {
-		s.ofStep = map[int]*gathering{}
+		s.ofStep = map[tapSite]*gathering{}
 	}
 	g := &gathering{end: cursor{gathering: rand.Uint64()}}
 	s.ofStep[step], g.lease = g, time.AfterFunc(tapLease, func() {
@@ -128,12 +133,15 @@ func sampledFields(fields record.Schema, carried []bool) []pipeline.SampledField
 	return sampled
 }
 
-// workersOf returns those that have a task of the stage.
-func (j *Job) workersOf(s *stage) map[string]transport.Worker {
+// workersOf returns those that have a task that may run a step.
+func (j *Job) workersOf(site tapSite) map[string]transport.Worker {
 	j.observing.Lock()
 	defer j.observing.Unlock()
+	if site.Member != 0 {
+		return j.roster.Workers
+	}
 	workers := map[string]transport.Worker{}
-	for _, seat := range j.roster.Stages[s.index].Seats {
+	for _, seat := range j.roster.Stages[j.stageOf[j.spec.Steps[site.Step].Stage].index].Seats {
 		workers[seat.Worker] = j.roster.Workers[seat.Worker]
 	}
 	return workers

@@ -39,20 +39,16 @@ type sink struct {
 	// The rest belongs to the task.
 
 	// owed is the rows that the write brought along when it left a group.
-	owed []byte
-	// next is the position that each lane has reached, and early holds what came before its turn.
-	next   map[uint64]uint64
-	early  map[place]*mail
+	owed   []byte
+	order  inOrder
 	counts pipeline.RecordCounts
 	// sealed and sealedCounts are as of the last seal.
 	sealed       []byte
 	sealedCounts pipeline.RecordCounts
 }
 
-type place struct{ lane, position uint64 }
-
 func newSink(stage *stage, step, key string, output connector.Sink) *sink {
-	stage.sink = &sink{stage: stage, step: step, key: key, output: output, next: map[uint64]uint64{}, early: map[place]*mail{}}
+	stage.sink = &sink{stage: stage, step: step, key: key, output: output}
 	return stage.sink
 }
 
@@ -61,7 +57,10 @@ func (s *sink) take(t *task, m *mail) error {
 	if err := s.settleDebt(); err != nil {
 		return err
 	}
-	if err := s.write(m); err != nil {
+	if t.runner != nil && m.Unread > 0 {
+		t.runner.countUnreadable(m)
+	}
+	if err := s.order.take(m, s.hand); err != nil {
 		return err
 	}
 	return s.collectRefusals(t)
@@ -73,28 +72,6 @@ func (s *sink) settleDebt() error {
 		return nil
 	}
 	return s.use(func() error { return s.output.Write(owed) })
-}
-
-// write never waits for the turn of mail, since what comes before it may be behind it in the mailbox.
-func (s *sink) write(m *mail) error {
-	ticket := m.batch.Ticket
-	if ticket.Width == 0 {
-		return s.hand(m)
-	}
-	if ticket.Start != s.next[ticket.Lane] {
-		s.early[place{ticket.Lane, ticket.Start}] = m.keep()
-		return nil
-	}
-	for m != nil {
-		following := place{ticket.Lane, m.batch.Ticket.End()}
-		if err := s.hand(m); err != nil {
-			return err
-		}
-		m.release()
-		s.next[ticket.Lane], m = following.position, s.early[following]
-		delete(s.early, following)
-	}
-	return nil
 }
 
 func (s *sink) hand(m *mail) error {
@@ -174,11 +151,14 @@ func (s *sink) collectRefusals(t *task) error {
 		return nil
 	})
 	s.count(pipeline.RecordCounts{Written: -int64(len(refusals))})
-	t.reject(len(refusals), false, func(i int) Reject {
-		reject := newReject(&pipeline.Step{Name: s.step}, refusals[i].Reason, refusals[i].Row)
-		reject.File, reject.Line = refusals[i].Name, refusals[i].Line
-		return reject
-	})
+	var rejects []Reject
+	for i, refusal := range refusals {
+		reject := newReject(&pipeline.Step{Name: s.step}, refusal.Reason, refusal.Row)
+		if reject.File, reject.Line = refusal.Name, refusal.Line; t.runner == nil || t.runner.refused(&refusals[i], &reject) {
+			rejects = append(rejects, reject)
+		}
+	}
+	t.reject(len(rejects), false, func(i int) Reject { return rejects[i] })
 	return err
 }
 
@@ -200,7 +180,7 @@ func (s *sink) close() error {
 	if s.abandoned.Load() {
 		return nil
 	}
-	if len(s.early) > 0 {
+	if len(s.order.early) > 0 {
 		return s.named(errors.New("internal error: some rows never got their turn to be written"))
 	}
 	return s.use(func() error {

@@ -28,7 +28,8 @@ type source struct {
 	// stirs is set if any of its records may make rows due at once.
 	stirs bool
 
-	reading context.Context
+	reading   context.Context
+	pacemaker *connector.Pacemaker
 	// stop makes the input end soon.
 	stop func()
 	// stopped is set once every chunk has been dealt, and ended just before that unless there is more for a later attempt.
@@ -37,6 +38,8 @@ type source struct {
 	dealing sync.Mutex
 	// cuts asks the reader to start the next round, which it does between two chunks. It answers there too.
 	cuts chan struct{}
+	// wantsCut says that such a request is on its way.
+	wantsCut atomic.Bool
 	// position is the input's at the last cut or mark. dealt is for the next mark, and dealing guards it.
 	position, dealt []byte
 	dealtAt         time.Time
@@ -47,11 +50,15 @@ type source struct {
 	round, tickets uint64
 }
 
+// drainer is a spool, which keeps input that cannot be read again.
+type drainer interface{ Drain() }
+
 func newSource(job *Job, stage *stage, input connector.Source) *source {
 	s := &source{Read: stage.read, job: job, stage: stage, input: input, cuts: make(chan struct{})}
 	s.reading, s.stop = context.WithCancel(job.running)
+	s.reading, s.pacemaker = connector.WithPacemaker(s.reading)
 	// What a spool has accepted cannot be read anywhere else, so it has to go through first.
-	if spooled, ok := input.(interface{ Drain() }); ok {
+	if spooled, ok := input.(drainer); ok {
 		s.stop = spooled.Drain
 	}
 	return s
@@ -88,6 +95,9 @@ func (s *source) fail(err error) { s.job.end(fmt.Errorf("step %s: %w", s.stage.N
 // warnings tells of input that was probably misread, and of what the connector has to say.
 func (s *source) warnings() []string {
 	warnings := s.stage.decoder.Warnings()
+	if s.job.group != nil {
+		warnings = s.job.group.warnings()
+	}
 	if input, ok := s.input.(interface{ Warnings() []string }); ok {
 		warnings = append(warnings, input.Warnings()...)
 	}
@@ -96,10 +106,12 @@ func (s *source) warnings() []string {
 
 func (s *source) readAll() error {
 	for {
-		select {
-		case <-s.cuts:
-			s.startRound()
-		default:
+		if s.wantsCut.Swap(false) {
+			select {
+			case <-s.cuts:
+				s.startRound()
+			case <-s.job.running.Done():
+			}
 		}
 		m := s.job.chunks.mail(kindChunk)
 		chunk, err := s.read(m.arena.Text(mostChunkBytes)[:s.stage.pace.portion()])
@@ -162,11 +174,21 @@ func (s *source) awaitDealt() {
 }
 
 // cut returns once the reader has noted its position, and deals what follows in the next round.
-func (s *source) cut() {
+// With hold, it deals nothing until the caller has unlocked dealing.
+func (s *source) cut(hold bool) {
+	asked := false
+	s.wantsCut.Store(true)
+	s.pacemaker.Nudge()
 	select {
 	case s.cuts <- struct{}{}:
-		<-s.cuts
+		asked = true
 	case <-s.job.running.Done():
+	}
+	if hold {
+		s.dealing.Lock()
+	}
+	if asked {
+		<-s.cuts
 	}
 }
 

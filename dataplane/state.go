@@ -3,6 +3,7 @@ package dataplane
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
+	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 const (
@@ -36,26 +38,37 @@ func (p *part) save(ctx context.Context, checkpoint uint64) (saved, error) {
 	answer := saved{Segments: map[int][]statemgr.Segment{}}
 	for _, stage := range p.stages {
 		cut := &stage.cut
-		for len(cut.blocks) > 0 {
-			data, rows, rest, err := statemgr.Join(cut.blocks, segmentBytes)
-			if err != nil {
-				return answer, err
-			}
-			name := p.blobName("%d-%d-%x-%d.state", checkpoint, stage.index, xxh3.HashString(p.worker), len(cut.segments))
-			if err := p.store.Put(ctx, name, data); err != nil {
-				return answer, err
-			}
-			segment := statemgr.Segment{Blob: name, Checkpoint: checkpoint, Rows: rows, Bytes: len(data), Checksum: xxh3.Hash(data)}
-			for i := range len(cut.blocks) - len(rest) {
-				cut.blocks[i].Release()
-			}
-			cut.blocks, cut.segments = rest, append(cut.segments, segment)
+		name := func(segment int) string {
+			return p.blobName("%d-%d-%x-%d.state", checkpoint, stage.index, xxh3.HashString(p.worker), segment)
+		}
+		if err := cut.save(ctx, p.store, checkpoint, name); err != nil {
+			return answer, err
 		}
 		if len(cut.segments) > 0 && cut.segments[0].Checkpoint == checkpoint {
 			answer.Segments[stage.index] = cut.segments
 		}
 	}
 	return answer, nil
+}
+
+// save turns the blocks that are left into segments.
+func (cut *cutState) save(ctx context.Context, store blob.Store, checkpoint uint64, nameOf func(segment int) string) error {
+	for len(cut.blocks) > 0 {
+		data, rows, rest, err := statemgr.Join(cut.blocks, segmentBytes)
+		if err != nil {
+			return err
+		}
+		name := nameOf(len(cut.segments))
+		if err := store.Put(ctx, name, data); err != nil {
+			return err
+		}
+		segment := statemgr.Segment{Blob: name, Checkpoint: checkpoint, Rows: rows, Bytes: len(data), Checksum: xxh3.Hash(data)}
+		for i := range len(cut.blocks) - len(rest) {
+			cut.blocks[i].Release()
+		}
+		cut.blocks, cut.segments = rest, append(cut.segments, segment)
+	}
+	return nil
 }
 
 // restored is a worker's answer to a restore.
@@ -71,7 +84,7 @@ func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 	loads, ctx := errgroup.WithContext(ctx)
 	loads.SetLimit(min(loadsAtOnce, 1+p.memory.Portion()/segmentBytes))
 	for _, stage := range p.stages {
-		if stage.keyed == nil || len(stage.members) == 0 {
+		if !stage.keepsState() || len(stage.members) == 0 {
 			continue
 		}
 		state := from.Aggregates[stage.head().StateKey()]
@@ -94,25 +107,48 @@ func (s *stage) load(ctx context.Context, state *aggregateState, segment statemg
 	if err != nil {
 		return err
 	}
-	arena, members := s.part.scratch.get(), map[taskID]*task{}
+	arena := s.part.scratch.get()
 	defer s.part.scratch.put(arena)
-	for _, member := range s.members {
-		members[member.id] = member
+	if s.cast != nil {
+		return s.cast.load(&state.Ledger, segment, data, arena, rows)
 	}
 	wanted := make([]bool, len(s.holding.Tasks))
 	for group, holder := range s.holding.Tasks {
-		wanted[group] = members[holder] != nil
+		wanted[group] = s.member(holder) != nil
 	}
-	err = state.Ledger.Replay(func(*record.Batch) *statemgr.Form { return s.keyed.Form }, segment, data, wanted, arena, func(partials *record.Batch, groups []uint16) {
-		for holder, part := range s.holding.split(partials, groups, arena) {
-			m := s.part.wrap(kindHandover, part)
-			m.Units, m.Bytes = int64(part.Rows), int64(part.Size())
-			rows.Add(m.Units)
-			members[holder].post(m)
-		}
+	err = state.Ledger.Replay(s.formOf, segment, data, wanted, arena, func(partials *record.Batch, groups []uint16) {
+		rows.Add(int64(partials.Rows))
+		s.deliver(kindHandover, partials, groups, arena)
 	})
 	if err != nil {
 		return damage(segment.Blob, err)
 	}
 	return nil
+}
+
+// formOf returns that of some saved partials, or nil if they are of no use.
+func (s *stage) formOf(partials *record.Batch) *statemgr.Form {
+	if s.part.group != nil {
+		return s.part.group.formOf(partials)
+	}
+	return s.keyed.Form
+}
+
+// member returns a task of the stage if it is on this worker.
+func (s *stage) member(id taskID) *task {
+	if at := slices.IndexFunc(s.members, func(t *task) bool { return t.id == id }); at >= 0 {
+		return s.members[at]
+	}
+	return nil
+}
+
+// deliver posts saved partials, given their key groups, to those of their holders that are on this worker.
+func (s *stage) deliver(as kind, partials *record.Batch, groups []uint16, arena *record.Arena) {
+	for holder, part := range s.holding.split(partials, groups, arena) {
+		if to := s.member(holder); to != nil {
+			m := s.part.wrap(as, part)
+			m.Units, m.Bytes = int64(part.Rows), int64(part.Size())
+			to.post(m)
+		}
+	}
 }

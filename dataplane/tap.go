@@ -93,19 +93,37 @@ func (c *catcher) refill(now time.Time) {
 	c.refilled = now
 }
 
-// tapping asks a worker for its catch.
+// tapSite is a place in Spec.Steps or, with the number of a group's member, among that one's steps.
+type tapSite struct {
+	Member uint64
+	Step   int
+}
+
+// tapping asks a worker, which is one of so many that run the step, for its catch.
 type tapping struct {
-	// Step is a place in Spec.Steps, and Workers the number that run it.
-	Step, Workers int
+	tapSite
+	Workers int
+}
+
+// tapAt returns a tap, with the fields of its step and which of them the rows carry.
+func (p *part) tapAt(site tapSite) (*tap, record.Schema, []bool, error) {
+	if site.Member != 0 {
+		return p.group.tapOf(site)
+	}
+	at := p.spec.Steps[site.Step]
+	fields, carried := p.needs.Carried(at)
+	return p.taps[at], fields, carried, nil
 }
 
 // drainTap opens a step's tap or keeps it open, and empties it.
 func (p *part) drainTap(_ context.Context, asked tapping) (catch, error) {
-	at := p.spec.Steps[asked.Step]
-	tap := p.taps[at]
+	tap, fields, carried, err := p.tapAt(asked.tapSite)
+	if err != nil {
+		return catch{}, err
+	}
 	c := tap.open.Load()
 	if c == nil {
-		c = newCatcher(p.needs.Carried(at))
+		c = newCatcher(fields, carried)
 	}
 	c.lock.Lock()
 	defer c.lock.Unlock()

@@ -96,6 +96,6 @@ func (t *turns) proceed() {
 
 // stampedClock is a stretch of the times of a group's chunk.
 type stampedClock struct {
-	Feed    uint32
+	Slot    uint32
 	Records int
 }

@@ -69,6 +69,14 @@ type Schedule struct {
 	Patience time.Duration
 }
 
+// Frontier returns how far a step can go at a watermark, if the rows that come to it can be so far behind that.
+func (s *Schedule) Frontier(watermark int64, behind time.Duration) int64 {
+	if watermark = Shift(watermark, -behind); s.Boundary != nil {
+		return s.Boundary(watermark)
+	}
+	return watermark
+}
+
 // NewKeyed prepares a step, and returns nil if it is not keyed.
 func NewKeyed(step *pipeline.Step) *Keyed {
 	if kind, ok := kindOf(step).(keyedKind); ok {

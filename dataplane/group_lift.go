@@ -1,0 +1,213 @@
+package dataplane
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector/depot"
+	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/statemgr"
+)
+
+// lift is a member on its way to being a job of its own. It leaves at a cut, and its first checkpoint is read out of the group's.
+type lift struct {
+	member *member.Member
+	// id is its own from now on, and spec what it is alone. The steps match those of its shape.
+	id   string
+	spec *pipeline.Spec
+	// sinks is the sealed state of each write, once the group's sink has let go of it. refusal is why that will never be.
+	sinks    [][]byte
+	detached bool
+	refusal  error
+	// manifest is its checkpoint, but for the segments.
+	manifest *manifest
+}
+
+// brancher is input that cannot be read again, but can give a second reader a cursor of its own.
+type brancher interface {
+	Branch(position []byte, pipeline, filter string) (lone, group []byte, err error)
+}
+
+// liftable returns the members that are to leave at a barrier.
+func (c *coordinator) liftable(b *barrier) (lifts []*lift) {
+	if c.members == nil || !b.cut || b.final {
+		return nil
+	}
+	for number, id := range c.members.lifts {
+		m := c.group.table.Numbered(number)
+		l := &lift{member: m, id: id}
+		l.spec, l.refusal = c.members.terms[m.Slot].Definition.Parse()
+		_, spooled := c.group.read.source.input.(drainer)
+		if _, branches := c.group.read.source.input.(brancher); spooled && !branches {
+			l.refusal = errors.New("its input cannot be read a second time")
+		}
+		lifts = append(lifts, l)
+	}
+	return lifts
+}
+
+// detach runs in the sink's task, behind all that the members wrote before the cut.
+func (m *membership) detach(lifts []*lift) {
+	for _, l := range lifts {
+		if l.refusal != nil {
+			continue
+		}
+		sinks, err := m.output.Detach(l.member.Number)
+		if l.sinks, l.detached = sinks, err == nil; errors.Is(err, depot.ErrShared) {
+			l.refusal = err
+		}
+	}
+}
+
+// release takes the members that a barrier has detached out of the group, whose reader has been held since the cut.
+func (c *coordinator) release(b *barrier, group *manifest) (lifts []*lift) {
+	if len(b.lifts) == 0 {
+		return nil
+	}
+	defer c.group.read.source.dealing.Unlock()
+	c.check(c.amend(func(a *amendment) {
+		for _, l := range b.lifts {
+			number := l.member.Number
+			if l.refusal != nil {
+				delete(c.members.lifts, number)
+				c.members.sick[number] = pipeline.SickMember{
+					Number: number, Name: l.member.Name, Cause: "it stays in its group: " + l.refusal.Error(), Since: time.Now(), Stays: true,
+				}
+			} else if l.detached {
+				c.check(c.draftLone(l, group))
+				a.remove(l.member)
+				c.members.lifted[number], lifts = true, append(lifts, l)
+			}
+		}
+	}))
+	return lifts
+}
+
+// draftLone makes the manifest that a member would have had alone at the group's cut.
+func (c *coordinator) draftLone(l *lift, group *manifest) (err error) {
+	m, clock, key := l.member, l.member.AtCut(), c.group.read.head().StateKey()
+	shared := group.Sources[key]
+	own := sourceState{Position: shared.Position, Records: shared.Records, Partitions: clock.Partitions}
+	if spool, branches := c.group.read.source.input.(brancher); branches {
+		own.Position, shared.Position, err = spool.Branch(shared.Position, l.id, m.Topic)
+		group.Sources[key], c.group.read.source.position = shared, shared.Position
+	}
+	l.manifest = &manifest{
+		Version: manifestVersion, Records: c.members.book.Records(m), Sources: map[string]sourceState{l.spec.Steps[0].StateKey(): own},
+		Aggregates: map[string]aggregateState{}, Sinks: map[string][]byte{},
+	}
+	for i, write := range m.Shape.Writes {
+		l.manifest.Sinks[l.spec.Steps[m.Shape.PlaceOf(write)].StateKey()] = l.sinks[i]
+	}
+	for _, use := range m.Shape.Uses {
+		state := aggregateState{ClosedUntil: record.NoTime}
+		if use.Kind.Trigger == step.ByWatermark {
+			state.ClosedUntil = use.Kind.Frontier(clock.Closed)
+		} else if use.Kind.Trigger == step.ByPosition {
+			state.ClosedUntil = c.progress[c.group.keyed.index].ClosedUntil
+		}
+		for _, ear := range clock.Ears {
+			if use.Kind.Listens && ear.Hearing == use.Kind.Hearing() {
+				state.Pulse = ear.Pulse
+			}
+		}
+		l.manifest.Aggregates[l.spec.Steps[use.Place].StateKey()] = state
+	}
+	return err
+}
+
+// loneState is the state of one keyed step of a member that leaves, without the member's key.
+type loneState struct {
+	lift  *lift
+	key   string
+	owned *statemgr.Form
+	form  *statemgr.Form
+	store *statemgr.Store
+}
+
+// saveLifted puts the first checkpoints of the members that leave in the store, once the group's segments are there.
+func (c *commit) saveLifted() (map[uint64]pipeline.Checkpoint, error) {
+	if len(c.book.lifts) == 0 {
+		return nil, nil //nolint:nilnil // An empty map is no error.
+	}
+	arena, tenant := c.scratch.get(), c.memory.NewTenant(func() {})
+	defer c.scratch.put(arena)
+	states := map[int64]*loneState{}
+	for _, l := range c.book.lifts {
+		for _, use := range l.member.Shape.Uses {
+			at := l.spec.Steps[use.Place]
+			form := step.NewKeyed(at).Form
+			states[l.member.Key(use)] = &loneState{l, at.StateKey(), use.Kind.Form, form, tenant.NewStore(form)}
+		}
+	}
+	if err := c.gather(states, arena); err != nil {
+		return nil, err
+	}
+	for _, state := range states {
+		blocks := tenant.NewJournal(state.form).Cut(slices.Values([]*statemgr.Store{state.store}), statemgr.AllShards(), arena)
+		cut := cutState{blocks: blocks}
+		name := func(segment int) string {
+			return blobName(state.lift.id, c.id.Attempt, "1-%s-%d.state", state.key, segment)
+		}
+		if err := c.insist(func() error { return cut.save(c.running, c.store, 1, name) }); err != nil {
+			return nil, err
+		}
+		state.store.Clear()
+		saved := state.lift.manifest.Aggregates[state.key]
+		saved.Ledger = saved.Ledger.With(1, statemgr.AllShards(), cut.segments)
+		state.lift.manifest.Aggregates[state.key] = saved
+	}
+	pointers := map[uint64]pipeline.Checkpoint{}
+	for _, l := range c.book.lifts {
+		pointer := pipeline.Checkpoint{Number: 1, Attempt: c.id.Attempt, At: time.Now()}
+		data, err := json.Marshal(l.manifest)
+		if err == nil {
+			err = c.putManifest(l.id, l.manifest, data, &pointer)
+		}
+		if pointers[l.member.Number] = pointer; err != nil {
+			return nil, err
+		}
+	}
+	return pointers, nil
+}
+
+// gather replays the group's ledger for some first keys.
+func (c *commit) gather(states map[int64]*loneState, arena *record.Arena) error {
+	ledger, keys := c.manifest.Aggregates[c.group.keyed.head().StateKey()].Ledger, slices.Sorted(maps.Keys(states))
+	wanted := make([]bool, pipeline.KeyGroups)
+	for _, state := range states {
+		wanted[state.lift.member.KeyGroup] = true
+	}
+	label := func(key int64) uint32 {
+		if at, found := slices.BinarySearch(keys, key); found {
+			return uint32(at + 1)
+		}
+		return 0
+	}
+	formOf := func(partials *record.Batch) *statemgr.Form {
+		if at := slices.IndexFunc(ownersOf(partials), func(key int64) bool { return label(key) != 0 }); at >= 0 {
+			return states[ownersOf(partials)[at]].owned
+		}
+		return nil
+	}
+	for _, segment := range ledger.Segments {
+		data, err := loadBlob(c.running, c.store, segment.Blob, segment.Checksum)
+		if err != nil {
+			return err
+		}
+		if err := ledger.Replay(formOf, segment, data, wanted, arena, func(partials *record.Batch, _ []uint16) {
+			for own := range sortedBy(partials, label, arena) {
+				states[ownersOf(own)[0]].store.Merge(new(withoutOwners(own)), arena)
+			}
+		}); err != nil {
+			return damage(segment.Blob, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,181 @@
+package member
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/dataplane/eventtime"
+	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/statemgr"
+)
+
+// Dials moves the watermarks of a group's clocks, on the lead. Its caller keeps the order of the source, and a lock.
+type Dials struct {
+	table *Table
+	// moved are the clocks whose watermark has moved since the last barrier, and
+	// turned those whose dials have since the last cut. unsaved are those that the next page has to have.
+	moved, turned, unsaved marks
+	// arrived is the watermark by arrival.
+	arrived int64
+}
+
+// Arrived returns the watermark by arrival.
+func (d *Dials) Arrived() int64 { return d.arrived }
+
+// Arrive moves the watermark by arrival, if that is forward.
+func (d *Dials) Arrive(watermark int64) { d.arrived = max(d.arrived, watermark) }
+
+// Moved reports whether a watermark by event time has moved since the last barrier.
+func (d *Dials) Moved() bool { return len(d.moved.slots) > 0 }
+
+// Stamp follows the times of some records for one clock, and fills in the watermark that each met.
+// A stream that has been silent for longer than idle has rested meanwhile.
+func (d *Dials) Stamp(slot uint32, run *eventtime.Run, times, watermarks []int64, idle time.Duration) {
+	clock := d.table.clocks.at(slot)
+	if clock.Topic != "" && !clock.heard.IsZero() && run.Arrival.Sub(clock.heard) >= idle {
+		// No news tells of the silence of one topic, which matters only to the record that ends it.
+		clock.dial.Rest(run.Partition, clock.heard.Add(idle), clock.published)
+		d.publish(clock)
+	}
+	for row := range watermarks {
+		watermarks[row] = clock.published
+	}
+	clock.dial.Observe(run, times, watermarks)
+	clock.heard = run.Arrival
+	d.publish(clock)
+}
+
+// Tell gives news of the source to the dials that follow all of it.
+func (d *Dials) Tell(news func(dial *eventtime.Dial, watermark int64)) {
+	for _, clock := range d.table.Broad {
+		news(clock.dial, clock.published)
+		d.publish(clock)
+	}
+}
+
+func (d *Dials) publish(clock *Clock) {
+	d.turned.mark(clock.Slot)
+	if reach := clock.dial.Reach(); clock.dial.Started() && min(reach.Least, reach.Furthest) > clock.published {
+		clock.published = min(reach.Least, reach.Furthest)
+		d.moved.mark(clock.Slot)
+	}
+}
+
+// FarAhead returns, in order, the partitions for which no clock waits.
+func (d *Dials) FarAhead() (ahead []int) {
+	for i, clock := range d.table.Broad {
+		if own := clock.dial.FarAhead(clock.published); i == 0 {
+			ahead = own
+		} else {
+			ahead = slices.DeleteFunc(ahead, func(partition int) bool { return !slices.Contains(own, partition) })
+		}
+	}
+	return ahead
+}
+
+// Save notes the dials as they stand at a cut.
+func (d *Dials) Save() {
+	for _, slot := range d.turned.take() {
+		if clock := d.table.clocks.at(slot); clock != nil && !clock.ByArrival() {
+			if saved := clock.dial.Saved(); !maps.Equal(saved, clock.atCut) {
+				clock.atCut = saved
+				d.unsaved.mark(slot)
+			}
+		}
+	}
+}
+
+// Ticks returns how far a barrier that starts now can take the clocks.
+func (d *Dials) Ticks() (ticks []Tick) {
+	for _, clock := range d.table.Arrivals {
+		ticks = append(ticks, Tick{Clock: clock.Slot, Closed: max(clock.Closed, d.arrived)})
+	}
+	for _, clock := range d.table.Broad {
+		ticks = append(ticks, Tick{Clock: clock.Slot, Closed: clock.published})
+	}
+	for _, slot := range d.moved.take() {
+		if clock := d.table.clocks.at(slot); clock != nil && !clock.ByArrival() {
+			if d.unsaved.mark(slot); clock.Topic != "" {
+				ticks = append(ticks, Tick{Clock: slot, Closed: clock.published})
+			}
+		}
+	}
+	return ticks
+}
+
+// Hear gives the ears what tasks have noted.
+func (d *Dials) Hear(noted []Activity, now time.Time) {
+	for _, activity := range noted {
+		for _, ear := range d.table.clocks.at(activity.Clock).Ears {
+			ear.Pulse.Hear(&step.Schedule{Patience: ear.Patience}, activity.Activity, now)
+		}
+		d.unsaved.mark(activity.Clock)
+	}
+}
+
+// Inform adds to some ticks what the ears of their clocks have to tell.
+func (d *Dials) Inform(ticks []Tick, ended bool, now time.Time) {
+	for i := range ticks {
+		tick, clock := &ticks[i], d.table.clocks.at(ticks[i].Clock)
+		for _, ear := range clock.Ears {
+			from, to := step.Shift(clock.Closed, -ear.Behind), step.Shift(tick.Closed, -ear.Behind)
+			if ended {
+				to = statemgr.End
+			}
+			heard := ear.Pulse.Tell(&step.Schedule{Patience: ear.Patience}, from, to, now)
+			if len(heard.News) > 0 {
+				heard.Member = d.table.spokesman(clock, ear.Hearing)
+				d.unsaved.mark(clock.Slot)
+			}
+			tick.Heard = append(tick.Heard, Tidings{ear.Hearing, heard})
+		}
+	}
+}
+
+// spokesman returns the first key of the one step that writes the news of a source for all that listen alike.
+func (t *Table) spokesman(clock *Clock, hearing Hearing) int64 {
+	for m := range t.All() {
+		for _, use := range m.Shape.Uses {
+			if m.Clock == clock && use.Kind.Listens && use.Kind.Hearing() == hearing {
+				return m.Key(use)
+			}
+		}
+	}
+	return 0
+}
+
+// set gives a new clock the past that it goes on from.
+func (d *Dials) set(clock *Clock, past *ClockLine) {
+	if d.unsaved.mark(clock.Slot); past == nil {
+		past = &ClockLine{Closed: record.NoTime}
+	}
+	if clock.published = past.Closed; clock.ByArrival() {
+		d.Arrive(past.Closed)
+		return
+	}
+	clock.dial, clock.atCut = eventtime.NewDial(clock.Lateness, past.Partitions), past.Partitions
+	d.publish(clock)
+}
+
+// recall gives the ears that have heard nothing yet what those of a member's earlier clock had.
+func (m *Member) recall(past *ClockLine) {
+	if m.Clock == nil || past == nil {
+		return
+	}
+	for _, saved := range past.Ears {
+		if ear := m.Clock.earFor(saved.Hearing); ear != nil && len(ear.Pulse.Recent) == 0 {
+			ear.Pulse = saved.Pulse
+		}
+	}
+}
+
+// line returns a clock as of the last cut.
+func (c *Clock) line() ClockLine {
+	line := ClockLine{Slot: c.Slot, Closed: c.Closed, Partitions: c.atCut}
+	for _, ear := range c.Ears {
+		line.Ears = append(line.Ears, *ear)
+	}
+	return line
+}

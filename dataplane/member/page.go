@@ -1,0 +1,141 @@
+package member
+
+import (
+	"bytes"
+	"encoding/gob"
+
+	"github.com/tsalps/tsalps/dataplane/eventtime"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr"
+)
+
+// Page is one checkpoint's part of a book: the lines that have changed, and those of a few shards in turn,
+// so that a statemgr.Ledger can let older pages go. A line's shard is its slot, modulo their number.
+type Page struct {
+	Members []Line
+	Feeds   []FeedLine
+	Clocks  []ClockLine
+}
+
+// Line is a member as it is stored. Its Number is 0 if the slot has fallen vacant.
+type Line struct {
+	Slot, Feed, Clock uint32
+	Number            uint64
+	States            []State
+	// Records lacks what the feed has counted.
+	Records pipeline.RecordCounts
+}
+
+// FeedLine is a feed as it is stored.
+type FeedLine struct {
+	Slot           uint32
+	Topic          string
+	Read, Rejected int64
+}
+
+// ClockLine is a clock as it is stored.
+type ClockLine struct {
+	Slot       uint32
+	Closed     int64
+	Partitions map[int]eventtime.Partition
+	Ears       []Ear
+}
+
+// Lines returns how many lines the book has, and how many of them have changed. A watermark by arrival
+// that merely moves is no change: it has to be saved only with what it has made a step write or forget.
+func (b *Book) Lines() (all, changed int) {
+	return b.Len() + len(b.feeds.slots) + len(b.clocks.slots), len(b.changed.slots) + len(b.fed.slots) + len(b.Dials.unsaved.slots)
+}
+
+// Page returns what has changed since the last, and some shards whole.
+func (b *Book) Page(whole statemgr.Range) *Page {
+	page := &Page{}
+	for _, slot := range b.changed.takeWith(whole, len(b.members.slots)) {
+		line := Line{Slot: slot}
+		if m := b.members.at(slot); m != nil {
+			seat := m.Seat()
+			line = Line{slot, seat.Feed, seat.Clock, m.Number, m.states(), b.accounts[slot].records}
+		}
+		page.Members = append(page.Members, line)
+	}
+	for _, slot := range b.fed.takeWith(whole, len(b.feeds.slots)) {
+		if feed := b.feeds.at(slot); feed != nil {
+			page.Feeds = append(page.Feeds, FeedLine{slot, feed.Topic, feed.read, feed.rejected})
+		}
+	}
+	for _, clock := range b.Arrivals {
+		b.Dials.unsaved.mark(clock.Slot)
+	}
+	for _, slot := range b.Dials.unsaved.takeWith(whole, len(b.clocks.slots)) {
+		if clock := b.clocks.at(slot); clock != nil {
+			page.Clocks = append(page.Clocks, clock.line())
+		}
+	}
+	return page
+}
+
+// takeWith is take, with those of so many slots added that lie in some shards.
+func (m *marks) takeWith(shards statemgr.Range, slots int) []uint32 {
+	for shard := shards.From; shard < shards.To; shard++ {
+		for slot := shard; slot < slots; slot += statemgr.Shards {
+			m.mark(uint32(slot))
+		}
+	}
+	return m.take()
+}
+
+// Len returns the number of lines.
+func (p *Page) Len() int { return len(p.Members) + len(p.Feeds) + len(p.Clocks) }
+
+// Encode returns the page as it is stored.
+func (p *Page) Encode() ([]byte, error) {
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(p)
+	return data.Bytes(), err
+}
+
+// Saved is a book as a checkpoint has it. The zero Saved has no members.
+type Saved struct {
+	members rack[Line]
+	feeds   rack[FeedLine]
+	clocks  rack[ClockLine]
+}
+
+// Read takes in a page, which must be later than those before.
+func (s *Saved) Read(data []byte) error {
+	var page Page
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&page); err != nil {
+		return err
+	}
+	for _, line := range page.Members {
+		s.members.put(line.Slot, &line)
+	}
+	for _, line := range page.Feeds {
+		s.feeds.put(line.Slot, &line)
+	}
+	for _, line := range page.Clocks {
+		s.clocks.put(line.Slot, &line)
+	}
+	return nil
+}
+
+// Pasts returns what each member had, by its number.
+func (s *Saved) Pasts() map[uint64]Past {
+	pasts := make(map[uint64]Past, len(s.members.slots))
+	for line := range s.members.all() {
+		if feed := s.feeds.at(line.Feed); line.Number != 0 && feed != nil {
+			past := Past{Slot: line.Slot, Topic: feed.Topic, States: line.States, Records: line.Records, Clock: s.clocks.at(line.Clock)}
+			past.Records.Add(pipeline.RecordCounts{Read: feed.Read, Rejected: feed.Rejected})
+			pasts[line.Number] = past
+		}
+	}
+	return pasts
+}
+
+// AtCut returns a member's clock as of the last cut, and the zero line if it has none.
+func (m *Member) AtCut() ClockLine {
+	if m.Clock == nil {
+		return ClockLine{}
+	}
+	return m.Clock.line()
+}

@@ -1,0 +1,57 @@
+package member
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const (
+	// weighInterval is the least time over which members are weighed.
+	weighInterval = 2 * time.Second
+	namedHeavy    = 10
+)
+
+// scales finds the members that take the most time, at a cost that follows how many took any.
+type scales struct {
+	since    time.Time
+	busy     marks
+	heaviest []pipeline.HeavyMember
+}
+
+// Heaviest returns the members that took the most time when they were last weighed. The list never changes.
+func (b *Book) Heaviest() []pipeline.HeavyMember { return b.scales.heaviest }
+
+// Weigh compares the members by their time since the last weighing, if that was long enough ago.
+func (b *Book) Weigh(now time.Time) {
+	s := &b.scales
+	if s.since.IsZero() {
+		s.since = now
+	}
+	elapsed := now.Sub(s.since)
+	if elapsed < weighInterval {
+		return
+	}
+	var (
+		heaviest []pipeline.HeavyMember
+		total    float64
+	)
+	for _, slot := range s.busy.take() {
+		m, cores := b.members.at(slot), b.accounts[slot].recent.Seconds()/elapsed.Seconds()
+		if b.accounts[slot].recent = 0; m == nil || cores == 0 {
+			continue
+		}
+		total += cores
+		place, _ := slices.BinarySearchFunc(heaviest, cores, func(h pipeline.HeavyMember, cores float64) int { return cmp.Compare(cores, h.Cores) })
+		if place < namedHeavy {
+			heaviest = slices.Insert(heaviest, place, pipeline.HeavyMember{Number: m.Number, Name: m.Name, Cores: cores})
+			heaviest = heaviest[:min(len(heaviest), namedHeavy)]
+		}
+	}
+	for i := range heaviest {
+		heaviest[i].Share = heaviest[i].Cores / total
+	}
+	s.since, s.heaviest = now, heaviest
+}

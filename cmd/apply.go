@@ -4,37 +4,43 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
-	"os"
-	"time"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/display"
+	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/cluster"
-	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/raftstore"
 )
 
-// A command that starts pipelines looks every startPoll, for startWatch at most, whether they have come up.
-const startPoll, startWatch = 25 * time.Millisecond, 2 * time.Second
+// fewPipelines is the most that a command tells of one by one.
+const fewPipelines = 20
 
-func discardFlag() cli.Flag {
-	return &cli.BoolFlag{
-		Name: "discard-state", DisableDefaultText: true,
-		Usage: "accept an edit that loses state, or start a failed pipeline again with none",
+func submissionFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{
+			Name: "discard-state", DisableDefaultText: true,
+			Usage: "accept an edit that loses state, or start a failed pipeline again with none",
+		},
+		&cli.BoolFlag{
+			Name: "prune", DisableDefaultText: true, Usage: "delete the pipelines that --selector matches and that the file does not have",
+		},
+		selectorFlag("prune only pipelines with"),
 	}
 }
 
 func planCommand() *cli.Command {
 	return clientCommand{
 		name: "plan", usage: "show what applying a pipeline file would change", arguments: "FILE",
-		details: "It says of each step whether its state is kept, and changes nothing.",
-		example: "plan examples/subreddit-activity.yaml", flags: []cli.Flag{discardFlag()},
+		details: "It says of each step whether its state is kept, and changes nothing. Of many pipelines it gives a summary.",
+		example: "plan examples/subreddit-activity.yaml", flags: submissionFlags(),
 		action: func(s *session) error {
-			return submit(s, (*api.Client).Plan, func(text page, changes []cluster.Change) {
+			return submit(s, "planning", (*api.Client).Plan, func(text page, changes []cluster.Change) {
 				printPlan(text, changes, s.Bool("discard-state"))
-			})
+			}, nil)
 		},
 	}.build()
 }
@@ -42,19 +48,14 @@ func planCommand() *cli.Command {
 func applyCommand() *cli.Command {
 	return clientCommand{
 		name: "apply", usage: "create or edit the pipelines of a file", arguments: "FILE",
-		details: "An edit keeps state, positions, sizes and pins. Relative paths start here, and the workers must see the same files.",
-		example: "apply examples/subreddit-activity.yaml", flags: []cli.Flag{discardFlag()},
+		details: "An edit keeps state, positions, sizes and pins. Relative paths start here, and the workers must see the same files.\n" +
+			"To have the file replace all pipelines with a label: tsalps apply rules.yaml --prune -l fleet=pumps",
+		example: "apply examples/subreddit-activity.yaml", flags: submissionFlags(),
 		action: func(s *session) error {
 			var failure error
-			err := submit(s, func(client *api.Client, ctx context.Context, submission cluster.Submission) ([]cluster.Change, error) {
-				changes, err := client.Apply(ctx, submission)
-				var names []string
-				for _, change := range changes {
-					names = append(names, change.Name)
-				}
-				failure = watchStart(s, client, names...)
-				return changes, err
-			}, printApplied)
+			err := submit(s, "applying", (*api.Client).Apply, printApplied, func(client *api.Client, changes []cluster.Change) {
+				failure = watchApplied(s, client, changes)
+			})
 			return cmp.Or(err, failure)
 		},
 	}.build()
@@ -62,13 +63,31 @@ func applyCommand() *cli.Command {
 
 type submitter func(*api.Client, context.Context, cluster.Submission) ([]cluster.Change, error)
 
-func submit(s *session, send submitter, asText func(page, []cluster.Change)) error {
-	definitions, err := define(s.argument(0))
-	if err != nil {
-		return cli.Exit(err, statusUsage)
+// submit sends the file. It calls watch, unless that is nil, before it prints the answer.
+func submit(
+	s *session, doing string, send submitter, asText func(page, []cluster.Change), watch func(*api.Client, []cluster.Change),
+) (err error) {
+	submission := cluster.Submission{DiscardState: s.Bool("discard-state"), Prune: s.Bool("prune")}
+	if submission.Selector, err = s.selector(); err != nil {
+		return err
 	}
-	err = show(s, func(client *api.Client, ctx context.Context) ([]cluster.Change, error) {
-		return send(client, ctx, cluster.Submission{Pipelines: definitions, DiscardState: s.Bool("discard-state")})
+	if submission.Prune != (submission.Selector != "") {
+		return misuse(s.Context, "--prune and --selector go together, as in --prune -l fleet=pumps")
+	}
+	console := screen.NewConsole(s.App.ErrWriter)
+	console.While("reading "+s.argument(0), func() { submission.Pipelines, err = loadDefinitions(s.Context) })
+	if err != nil {
+		return err
+	}
+	submission.Modules = linkerOf(s.Context).Binaries()
+	err = show(s, func(client *api.Client, ctx context.Context) (changes []cluster.Change, err error) {
+		console.While(fmt.Sprint(doing, " ", display.Counted(len(submission.Pipelines), "pipeline")), func() {
+			changes, err = send(client, ctx, submission)
+		})
+		if err == nil && watch != nil {
+			watch(client, changes)
+		}
+		return changes, err
 	}, asText)
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusUnprocessableEntity {
 		return cli.Exit(err, statusUsage)
@@ -76,79 +95,15 @@ func submit(s *session, send submitter, asText func(page, []cluster.Change)) err
 	return err
 }
 
-func define(file string) ([]pipeline.Definition, error) {
-	data, err := readAtMost(file, pipeline.MaxFileBytes+1)
-	if err != nil {
-		return nil, err
-	}
-	directory, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	return pipeline.Define(file, data, os.LookupEnv, directory)
-}
-
-// watchStart returns the failures that show at once, such as a missing input, and warns of other reasons not to run.
-func watchStart(s *session, client *api.Client, names ...string) (failures error) {
-	const workerGrace = startWatch / 2 // A server that has just started is yet to be joined by its own worker.
-	began := time.Now()
-	ctx, cancel := context.WithTimeout(s.Context.Context, startWatch)
-	defer cancel()
-	for _, name := range names {
-		status, err := client.Status(ctx, name)
-		for err == nil && status.State == raftstore.Pending && (status.Problem == "" || time.Since(began) < workerGrace) {
-			time.Sleep(startPoll)
-			status, err = client.Status(ctx, name)
-		}
-		switch {
-		case err != nil:
-			return failures
-		case status.State == raftstore.Failed:
-			failures = errors.Join(failures, failureOf(&status.Summary))
-		case status.Problem != "":
-			s.warn("%s is %s: %s", name, status.State, status.Problem)
-		case status.State == raftstore.Stopped:
-			s.warn("%s is stopped: 'tsalps start %[1]s' starts it", name)
-		}
-	}
-	return failures
-}
-
-func printPlan(text page, changes []cluster.Change, discarding bool) {
-	for i, change := range changes {
-		if i > 0 {
-			text.line("")
-		}
-		text.line("%s: %s", change.Name, change.Effect)
-		if len(change.Steps) == 0 {
-			text.line("It has no steps: it manages a job that already runs on Flink.")
-			continue
-		}
-		text.head("STEP", "KIND", "CHANGE", "STATE")
-		for _, step := range change.Steps {
-			edit, state := string(step.Change), string(step.State)
-			if step.Was != "" {
-				edit = "renamed from " + step.Was
-			}
-			if step.Reason != "" {
-				state += ": " + step.Reason
-			}
-			text.row(step.Name, step.Kind, edit, state)
-		}
-		switch {
-		case change.Effect == cluster.Reset:
-			text.line("All state would be discarded, and the input read again from its start.")
-		case change.StateLost && !discarding:
-			text.line("State would be lost, so apply needs --discard-state.")
-		}
-	}
-}
-
-func printApplied(text page, changes []cluster.Change) {
-	done := map[cluster.Effect]string{
-		cluster.Create: "created", cluster.Update: "updated", cluster.Unchanged: "unchanged", cluster.Reset: "reset",
-	}
+func watchApplied(s *session, client *api.Client, changes []cluster.Change) error {
+	var names []string
 	for _, change := range changes {
-		text.line("%s: %s, at revision %d", change.Name, done[change.Effect], change.Revision)
+		if change.Effect != cluster.Delete {
+			names = append(names, change.Name)
+		}
 	}
+	if len(names) <= fewPipelines {
+		return watchStart(s, client, names...)
+	}
+	return watchCrowd(s, client, "", func(name string) bool { return slices.Contains(names, name) })
 }

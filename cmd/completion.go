@@ -5,12 +5,15 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/complete"
 	"github.com/tsalps/tsalps/controller/api"
+	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -66,20 +69,17 @@ func candidatesFor(ctx context.Context, placeholder string, line complete.Line) 
 		servers, badAddress := parseAddresses(cmp.Or(line.Flags["server"], os.Getenv(serverVariable), defaultServer))
 		secret, noSecret := transport.LoadSecret()
 		if client, err := api.NewClient(servers, secret); cmp.Or(badAddress, noSecret, err) == nil {
-			return namesOf(ctx, client, placeholder, line.Arguments)
+			return namesOf(ctx, client, placeholder, line)
 		}
 	}
 	return nil
 }
 
 // namesOf returns none where a request fails.
-func namesOf(ctx context.Context, client *api.Client, placeholder string, arguments []string) (names []string) {
+func namesOf(ctx context.Context, client *api.Client, placeholder string, line complete.Line) (names []string) {
 	switch placeholder {
 	case "NAME":
-		pipelines, _ := client.List(ctx)
-		for i := range pipelines {
-			names = append(names, pipelines[i].Name)
-		}
+		names = pipelineNames(ctx, client, line.Word)
 	case "WORKER", "MEMBER":
 		members, _ := client.Members(ctx)
 		for _, worker := range members.Workers {
@@ -91,7 +91,7 @@ func namesOf(ctx context.Context, client *api.Client, placeholder string, argume
 			}
 		}
 	default:
-		status, _ := client.Status(ctx, arguments[0])
+		status, _ := client.Status(ctx, line.Arguments[0])
 		for _, stage := range status.Stages {
 			if placeholder == "STEP" {
 				names = append(names, stage.Steps...)
@@ -103,4 +103,24 @@ func namesOf(ctx context.Context, client *api.Client, placeholder string, argume
 		}
 	}
 	return names
+}
+
+// pipelineNames returns the first that start with a word. A shell fills in what all its candidates
+// start with, so where there are more it adds one for each way in which those part from the first.
+func pipelineNames(ctx context.Context, client *api.Client, word string) (names []string) {
+	const mostNames = 200
+	for query, common := (view.Query{Prefix: word, Limit: mostNames}), ""; ; query.Limit = 1 {
+		page, _ := client.Page(ctx, query)
+		for i := range page {
+			if names = append(names, page[i].Name); len(names) == 1 {
+				common = names[0]
+			}
+			for !strings.HasPrefix(page[i].Name, common) {
+				common = strings.ToValidUTF8(common[:len(common)-1], "")
+			}
+		}
+		if query.After = common + string(unicode.MaxRune); len(page) != query.Limit || common == word {
+			return names
+		}
+	}
 }

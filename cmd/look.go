@@ -7,33 +7,54 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/gauge"
-	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/dataplane"
 )
 
 func listCommand() *cli.Command {
 	return clientCommand{
-		name: "list", usage: "list a cluster's pipelines", example: "list -o json",
-		action: func(s *session) error { return show(s, (*api.Client).List, printList) },
+		name: "list", usage: "list a cluster's pipelines", example: "list -l site=north -o json",
+		flags: []cli.Flag{selectorFlag("list only the pipelines with")},
+		action: func(s *session) error {
+			selector, err := s.selector()
+			if err != nil {
+				return err
+			}
+			client, err := s.connect()
+			if err != nil {
+				return err
+			}
+			pages := client.Pages(s.Context.Context, selector)
+			if s.json {
+				return printJSONArray(s.App.Writer, pages)
+			}
+			return printList(newPage(s.App.Writer), pages)
+		},
 	}.build()
 }
 
-func printList(text page, pipelines []view.Summary) {
+func printList(text page, pages iter.Seq2[[]view.Summary, error]) error {
 	text.head("NAME", "STATE", "TASKS", "READ", "WRITTEN", "REJECTED", "SCALING", "RATE", "LATENCY", "LAG", "PROBLEM")
 	text.spare("WRITTEN", "READ", "SCALING", "REJECTED", "LAG", "RATE", "TASKS", "LATENCY")
-	for i := range pipelines {
-		p := &pipelines[i]
-		read, written, rejected := countsOf(p)
-		text.row(p.Name, gauge.Tone(p).Sprintf("%s", p.State), p.Tasks, read, written, rejected,
-			cmp.Or(strings.Join(p.Controls, ","), "auto"), gauge.Rate(p), gauge.Latency(p), gauge.Lag(p), worstOf(p))
+	for pipelines, err := range pages {
+		if err != nil {
+			return err
+		}
+		for i := range pipelines {
+			p := &pipelines[i]
+			read, written, rejected := countsOf(p)
+			text.row(p.Name, gauge.Tone(p).Sprintf("%s", p.State), gauge.Tasks(p), read, written, rejected,
+				cmp.Or(strings.Join(p.Controls, ","), "auto"), gauge.Rate(p), gauge.Latency(p), gauge.Lag(p), worstOf(p))
+		}
 	}
+	return text.flush()
 }
 
 // countsOf leaves out those that Flink does not tell.

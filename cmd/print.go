@@ -1,9 +1,11 @@
 package cmd
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/tsalps/tsalps/cmd/display"
@@ -64,5 +66,25 @@ func printJSON(out io.Writer, value any) error {
 	if err == nil {
 		_, err = fmt.Fprintln(out, display.InertJSON(text))
 	}
+	return err
+}
+
+// printJSONArray prints the items of some pages as printJSON would all of them, and holds only one page at a time.
+func printJSONArray[Item any](out io.Writer, pages iter.Seq2[[]Item, error]) error {
+	before, end := "[", "[]"
+	for items, err := range pages {
+		var text []byte
+		if err == nil && len(items) > 0 {
+			text, err = json.MarshalIndent(items, "", "  ")
+		}
+		if err == nil && len(items) > 0 {
+			_, err = fmt.Fprint(out, before, display.InertJSON(bytes.TrimSuffix(text[1:], []byte("\n]"))))
+			before, end = ",", "\n]"
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintln(out, end)
 	return err
 }

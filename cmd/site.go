@@ -62,7 +62,7 @@ func (s *launcher) serveRun(c *cli.Context, specs []*pipeline.Spec) (stop func()
 	if err != nil {
 		return nil, err
 	}
-	probes := monitor.Handler(thisBuild().Version, s.store.Ready, s.control.Metrics(), monitor.Pipelines(s.host.List))
+	probes := monitor.Handler(thisBuild().Version, s.store.Ready, s.control.Metrics(), monitor.Pipelines(s.host.Watched))
 	node.HandleHTTP(withDashboard(probes), api.LoneHandler(s.host))
 	address := node.Address()
 	s.messages.Printf("metrics are at http://%s/metrics", address)

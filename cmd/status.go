@@ -35,6 +35,7 @@ func printStatus(text page, status view.Status) {
 	} else if records.Read > 0 {
 		text.row("records", fmt.Sprintf("%d read while this process has followed the job", records.Read))
 	}
+	gauge.Holdings(&text.table, &status)
 	if last := status.Checkpoint; last != nil {
 		text.row("checkpoint", fmt.Sprintf("number %d, %v ago, %d bytes of which %d are new",
 			last.Number, time.Since(last.At).Round(time.Second/10), last.Bytes, last.Written))
@@ -46,6 +47,10 @@ func printStatus(text page, status view.Status) {
 		text.row("recovery", fmt.Sprintf("output would stop for about %.1fs if a worker were killed", status.ExpectedOutage))
 	}
 	printLoad(text, status)
+	if status.Group != "" {
+		printMemberStages(text, status.Stages)
+		return
+	}
 	printStageLoads(text, status.Stages)
 	if keys, some := gauge.HotKeys(status.Stages); some {
 		text.line("")
@@ -86,6 +91,19 @@ func printStageLoads(text page, stages []view.StageStatus) {
 			load.Text += " bottleneck"
 		}
 		text.row(stage.Name, gauge.Size(stage), stage.Partitioning, rate, load, strings.Join(stage.Steps, ", "))
+	}
+}
+
+// printMemberStages has no loads, as the tasks are the group's.
+func printMemberStages(text page, stages []view.StageStatus) {
+	text.line("")
+	text.head("STAGE", "TASK", "WORKER", "STEPS")
+	for _, stage := range stages {
+		var task view.TaskStatus
+		if len(stage.Tasks) > 0 {
+			task = stage.Tasks[0]
+		}
+		text.row(stage.Name, task.ID, task.Worker, strings.Join(stage.Steps, ", "))
 	}
 }
 

@@ -13,20 +13,27 @@ import (
 
 func stopCommand() *cli.Command {
 	return clientCommand{
-		name: "stop", usage: "stop a pipeline and keep its state", arguments: "NAME", example: "stop subreddit-activity",
-		action: func(s *session) error { return order(s, about(s, (*api.Client).Stop)) },
+		name: "stop", usage: "stop a pipeline and keep its state", optional: "NAME", example: "stop subreddit-activity",
+		flags:  []cli.Flag{selectorFlag("stop all pipelines with")},
+		action: func(s *session) error { return orderSome(s, (*api.Client).Stop, (*api.Client).StopAll) },
 	}.build()
 }
 
 func startCommand() *cli.Command {
 	return clientCommand{
-		name: "start", usage: "have a stopped or failed pipeline go on from its checkpoint", arguments: "NAME",
-		example: "start subreddit-activity",
+		name: "start", usage: "have a stopped or failed pipeline go on from its checkpoint", optional: "NAME",
+		example: "start subreddit-activity", flags: []cli.Flag{selectorFlag("start all pipelines with")},
 		action: func(s *session) error {
-			return order(s, func(client *api.Client, ctx context.Context) (view.Outcome, error) {
-				outcome, err := client.Start(ctx, s.argument(0))
+			return orderSome(s, func(client *api.Client, ctx context.Context, name string) (view.Outcome, error) {
+				outcome, err := client.Start(ctx, name)
 				if err == nil && outcome.Warning == "" {
-					err = watchStart(s, client, s.argument(0))
+					err = watchStart(s, client, name)
+				}
+				return outcome, err
+			}, func(client *api.Client, ctx context.Context, selector string) (view.Outcome, error) {
+				outcome, err := client.StartAll(ctx, selector)
+				if err == nil {
+					err = watchCrowd(s, client, selector, func(string) bool { return true })
 				}
 				return outcome, err
 			})
@@ -36,9 +43,10 @@ func startCommand() *cli.Command {
 
 func deleteCommand() *cli.Command {
 	return clientCommand{
-		name: "delete", usage: "delete a pipeline with its state and rejects", arguments: "NAME",
+		name: "delete", usage: "delete a pipeline with its state and rejects", optional: "NAME",
 		details: "What it has written stays.", example: "delete subreddit-activity",
-		action: func(s *session) error { return order(s, about(s, (*api.Client).Delete)) },
+		flags:  []cli.Flag{selectorFlag("delete all pipelines with")},
+		action: func(s *session) error { return orderSome(s, (*api.Client).Delete, (*api.Client).DeleteAll) },
 	}.build()
 }
 

@@ -15,18 +15,22 @@ import (
 func topCommand() *cli.Command {
 	return clientCommand{
 		name: "top", usage: "watch all pipelines live, or one with its stages", optional: "NAME",
-		details: "The arrow keys move, Enter opens a pipeline, Esc goes back and q quits.\n" +
+		details: "The arrow keys move, Enter opens a pipeline, Esc goes back, / searches and q quits.\n" +
 			"With -o json, or with no terminal, it prints one frame.",
-		example: "top subreddit-activity", action: watchTop,
+		example: "top subreddit-activity", flags: []cli.Flag{selectorFlag("list only the pipelines with")}, action: watchTop,
 	}.build()
 }
 
 func watchTop(s *session) (err error) {
+	selector, err := s.selector()
+	if err != nil {
+		return err
+	}
 	client, err := s.connect()
 	if err != nil {
 		return err
 	}
-	first, err := top.Take(s.Context.Context, client, s.argument(0))
+	first, err := top.Take(s.Context.Context, client, top.Focus{Name: s.argument(0), Selector: selector})
 	switch {
 	case err != nil:
 		return err

@@ -61,7 +61,7 @@ func TestALoneRunIsSeenAsAClustersPipelineIs(t *testing.T) {
 		}
 
 		got(host.Stop(ctx, "a"))(t)
-		summary, timeline := got(host.List(ctx))(t)[0], got(host.Timeline(ctx, "a", 0))(t)
+		summary, timeline := got(host.List(ctx, view.Query{}))(t)[0], got(host.Timeline(ctx, "a", 0))(t)
 		if summary.State != raftstore.Stopped || summary.Rate != 0 || summary.Saving == nil || len(timeline.Points) < 4 ||
 			len(timeline.Ahead) > 0 {
 			t.Errorf("stopped, it is %+v with %+v", summary, timeline)

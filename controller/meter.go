@@ -15,6 +15,8 @@ type meter struct {
 	// records never falls, as counted does when an engine starts counting again. opened is records as the open window found it.
 	records, counted, opened pipeline.RecordCounts
 	stages                   []stageMeter
+	// group is the latest, and nil unless the pipeline is a group.
+	group *pipeline.GroupObservation
 	// settled is the latest epoch whose state has all reached its owners.
 	settled uint64
 	// elapsed is the length of the open window, lasted that of the last, and metered that of all since began.
@@ -41,7 +43,7 @@ func (m *meter) observe(observation *pipeline.Observation) (point view.Point, cl
 		return point, false
 	}
 	now, before := observation.Records, m.counted
-	m.counted, m.settled = now, observation.Settled
+	m.counted, m.settled, m.group = now, observation.Settled, observation.Group
 	m.records.Add(pipeline.RecordCounts{
 		Read: max(now.Read-before.Read, 0), Written: max(now.Written-before.Written, 0),
 		Rejected: max(now.Rejected-before.Rejected, 0), Late: max(now.Late-before.Late, 0),

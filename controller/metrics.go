@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -18,7 +19,7 @@ type metrics struct {
 	records, late, timed, decisions, taskSeconds   metric
 	median, tail, goal                             metric
 	parallelism, split, load, busy, hottest, block metric
-	arrivals, backlog, forecast                    metric
+	arrivals, backlog, forecast, state             metric
 }
 
 // Metrics returns those of the pipelines that are being managed.
@@ -53,6 +54,7 @@ func newMetrics() *metrics {
 		block:       gauge("stage_blocked_ratio", "Share of their time that the stage's tasks waited for their output.", "stage"),
 		arrivals:    gauge("source_arrivals_per_second", "Records that became available at the source.", "stage"),
 		backlog:     gauge("source_backlog_records", "Records that wait unread at the source.", "stage"),
+		state:       gauge("stage_state_bytes", "The keyed state of the stage, in memory and on disk.", "stage", "place"),
 		forecast:    gauge("source_forecast_per_second", "Forecast arrivals, with a 90% interval.", "stage", "bound"),
 	}
 }
@@ -68,6 +70,19 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		for _, sample := range page.samples {
 			out <- sample
 		}
+	}
+}
+
+// MemberMetrics returns a function that gives a member of a group those that it has of its own, under the same names.
+func MemberMetrics() func(*view.Summary) []prometheus.Metric {
+	m := newMetrics()
+	return func(member *view.Summary) []prometheus.Metric {
+		s := scrape{metrics: m, pipeline: member.Name}
+		s.addRecords(member.Records)
+		if s.add(s.goal, member.Goal); member.Latency > 0 {
+			s.add(s.tail, member.Latency)
+		}
+		return s.samples
 	}
 }
 
@@ -92,11 +107,7 @@ func (s *scrape) addPipeline(a *Advisor) {
 	}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	records := a.meter.records
-	s.add(s.records, float64(records.Read), "read")
-	s.add(s.records, float64(records.Written), "written")
-	s.add(s.records, float64(records.Rejected), "rejected")
-	s.add(s.late, float64(records.Late))
+	s.addRecords(a.meter.records)
 	s.addLatency(a.meter, a.spec.Goals.Latency)
 	for action, count := range a.decisions {
 		s.add(s.decisions, float64(count), string(action))
@@ -114,6 +125,13 @@ func (s *scrape) addPipeline(a *Advisor) {
 	}
 }
 
+func (s *scrape) addRecords(records pipeline.RecordCounts) {
+	s.add(s.records, float64(records.Read), "read")
+	s.add(s.records, float64(records.Written), "written")
+	s.add(s.records, float64(records.Rejected), "rejected")
+	s.add(s.late, float64(records.Late))
+}
+
 func (s *scrape) addLatency(m *meter, goal time.Duration) {
 	met := m.earlier.Within(goal) + m.latency.Within(goal)
 	s.add(s.goal, goal.Seconds())
@@ -128,6 +146,14 @@ func (s *scrape) addLatency(m *meter, goal time.Duration) {
 func (s *scrape) addStage(name string, stage *stageMeter, window time.Duration) {
 	if stage.tells {
 		s.add(s.backlog, float64(stage.backlog), name)
+	}
+	var size view.StateSize
+	for i := range stage.tasks {
+		size.Add(stage.tasks[i].state)
+	}
+	if size != (view.StateSize{}) {
+		s.add(s.state, float64(size.MemoryBytes), name, "memory")
+		s.add(s.state, float64(size.DiskBytes), name, "disk")
 	}
 	if window == 0 {
 		return

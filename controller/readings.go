@@ -85,7 +85,7 @@ func (a *Advisor) Sketch(picture *view.Picture) {
 		return
 	}
 	readings := &picture.Readings
-	readings.Recent = a.past.after(picture.At.Add(-recentSpan), view.SparkPoints)
+	readings.Recent, readings.Group = a.past.after(picture.At.Add(-recentSpan), view.SparkPoints), a.meter.group
 	readings.KnowsBacklog = slices.ContainsFunc(a.meter.stages, func(s stageMeter) bool { return s.tells })
 	if a.spec.Endless() {
 		readings.Saving = a.meter.saving()

@@ -26,7 +26,7 @@ type stageMeter struct {
 
 type taskMeter struct {
 	open, last effort
-	stateRows  int64
+	state      view.StateSize
 }
 
 // effort is what some tasks did in the time that they had together.
@@ -50,7 +50,7 @@ func (s *stageMeter) observe(stage *pipeline.StageObservation, interval time.Dur
 		task := &stage.Tasks[i]
 		s.open.add(task, interval)
 		s.tasks[i].open.add(task, interval)
-		s.tasks[i].stateRows = task.StateRows
+		s.tasks[i].state = view.StateSize{Rows: task.StateRows, MemoryBytes: task.StateBytes, DiskBytes: task.SpilledBytes}
 	}
 	for i, records := range stage.Received {
 		s.inputs[i].open += records
@@ -93,7 +93,7 @@ func (s *stageMeter) reading(window time.Duration) view.StageReading {
 		reading.Received = append(reading.Received, rateOf(input.last, window))
 	}
 	for _, task := range s.tasks {
-		reading.Tasks = append(reading.Tasks, view.TaskReading{Work: task.last.work(task.last.taskTime), StateRows: task.stateRows})
+		reading.Tasks = append(reading.Tasks, view.TaskReading{Work: task.last.work(task.last.taskTime), State: task.state})
 	}
 	return reading
 }

@@ -40,6 +40,7 @@ func TestDashboard(t *testing.T) {
 		t.Run("read-only", s.readOnly)
 		t.Run("another origin", s.anotherOrigin)
 		t.Run("lone run", s.loneRun)
+		t.Run("groups", s.groups)
 		t.Run("Flink", s.onFlink)
 	})
 	t.Run("actions", s.actions)

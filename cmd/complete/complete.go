@@ -15,10 +15,12 @@ import (
 // filesMark is the answer that has the shell complete the name of a file.
 const filesMark = ":files"
 
-// Line is what has been typed before the word at hand.
+// Line is what has been typed.
 type Line struct {
 	Command   *cli.Command
 	Arguments []string
+	// Word is the one at hand, as far as it goes.
+	Word string
 	// Flags has the values of those that take one, by their first name.
 	Flags map[string]string
 }
@@ -40,6 +42,7 @@ type Lookup func(placeholder string, line Line) []string
 func Answer(commands []*cli.Command, words []string, lookup Lookup) []string {
 	word := words[len(words)-1]
 	line, pending := parse(&cli.Command{Subcommands: commands}, words[:len(words)-1])
+	line.Word = word
 	var candidates []string
 	switch name, _, joined := strings.Cut(word, "="); {
 	case pending != nil:

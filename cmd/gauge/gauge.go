@@ -72,9 +72,17 @@ func againstGoal(p *view.Summary, seconds float64) display.Cell {
 	}
 }
 
-// Rate returns what a pipeline reads.
+// Tasks returns how many a pipeline has.
+func Tasks(p *view.Summary) string {
+	if p.Group != "" {
+		return "shared"
+	}
+	return fmt.Sprint(p.Tasks)
+}
+
+// Rate returns what a pipeline reads, which only its group knows of a member.
 func Rate(p *view.Summary) string {
-	if p.State != raftstore.Running {
+	if p.State != raftstore.Running || p.Group != "" {
 		return ""
 	}
 	return display.PerSecond(p.Rate)

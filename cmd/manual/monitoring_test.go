@@ -94,6 +94,10 @@ func TestPrometheusFindsAllThatIsAskedOfACluster(t *testing.T) {
   - write: {url: out/}`)
 	must(r.Run(t.Context(), "apply", "p.yaml"))
 
+	const rule = `{name: %s, steps: [{read: {url: in.log, follow: true}}, {write: {url: %[1]s/}}]}`
+	write(t, r.Dir, "group.yaml", fmt.Sprintf(rule, "a")+"\n---\n"+fmt.Sprintf(rule, "b"))
+	must(r.Run(t.Context(), "apply", "group.yaml"))
+
 	deadline := time.Now().Add(time.Minute)
 	for _, query := range queries(t) {
 		for answer := ""; !strings.Contains(answer, `"value":`); time.Sleep(10 * time.Millisecond) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tsalps/tsalps/cmd/display"
 )
@@ -70,6 +71,24 @@ func (c *Console) Show(texts ...string) {
 	defer c.lock.Unlock()
 	if !c.midLine {
 		c.draw(lines)
+	}
+}
+
+// While does some work, and shows what that is and for how long once it has lasted a second.
+func (c *Console) While(doing string, work func()) {
+	began, done := time.Now(), make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	defer c.Show()
+	for seconds := time.Tick(time.Second); ; {
+		select {
+		case <-done:
+			return
+		case <-seconds:
+			c.Show(fmt.Sprintf("%s, %v", doing, time.Since(began).Round(time.Second)))
+		}
 	}
 }
 

@@ -26,7 +26,7 @@ type Full struct {
 	in, out *os.File
 	// cooked is how the terminal was set before.
 	cooked  *term.State
-	keys    chan Key
+	keys    chan Stroke
 	signals chan os.Signal
 	// shown is the lines on the screen, or nil if they are not known.
 	shown []string
@@ -34,7 +34,7 @@ type Full struct {
 
 // TakeOver keeps the terminal until Close.
 func TakeOver(in, out *os.File) (*Full, error) {
-	f := &Full{in: in, out: out, keys: make(chan Key), signals: make(chan os.Signal, 8)}
+	f := &Full{in: in, out: out, keys: make(chan Stroke), signals: make(chan os.Signal, 8)}
 	if err := f.enter(); err != nil {
 		return nil, err
 	}
@@ -69,26 +69,26 @@ func (f *Full) Close() error {
 // Medium returns what the screen can show now.
 func (f *Full) Medium() display.Medium { return Medium(f.out) }
 
-// Next waits for a key. It returns NoKey when wake has news or the screen has to be drawn again, and Quit once done is closed.
-func (f *Full) Next(done, wake <-chan struct{}) (Key, error) {
+// Next waits for a key. It returns none when wake has news or the screen has to be drawn again, and an interrupt once done is closed.
+func (f *Full) Next(done, wake <-chan struct{}) (Stroke, error) {
 	select {
 	case <-done:
-		return Quit, nil
+		return interrupt, nil
 	case <-wake:
-		return NoKey, nil
+		return "", nil
 	case key := <-f.keys:
-		if key == suspend {
-			return NoKey, f.suspend()
+		if key.Key() == suspend {
+			return "", f.suspend()
 		}
 		return key, nil
 	case received := <-f.signals:
 		switch received {
 		case syscall.SIGTSTP:
-			return NoKey, f.suspend()
+			return "", f.suspend()
 		case syscall.SIGWINCH, syscall.SIGCONT:
-			return NoKey, f.enter()
+			return "", f.enter()
 		default:
-			return Quit, nil
+			return interrupt, nil
 		}
 	}
 }

@@ -3,6 +3,8 @@ package screen
 import (
 	"bufio"
 	"io"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Key is what the user asks for with a key.
@@ -19,29 +21,36 @@ const (
 	End
 	Open
 	Back
+	Search
 	Quit
 	suspend
 )
 
+// Stroke is what a terminal sends for one key. The empty one is none.
+type Stroke string
+
+// interrupt is Ctrl-C.
+const interrupt Stroke = "\x03"
+
 const escape = '\x1b'
 
-// readKeys ends with Quit when the terminal is gone.
-func readKeys(in io.Reader, keys chan<- Key) {
+// readKeys ends with an interrupt when the terminal is gone.
+func readKeys(in io.Reader, keys chan<- Stroke) {
 	for typed := bufio.NewReader(in); ; {
 		stroke, err := readStroke(typed)
 		if err != nil {
-			keys <- Quit
+			keys <- interrupt
 			return
 		}
-		keys <- keyOf(stroke)
+		keys <- stroke
 	}
 }
 
-// readStroke returns one byte or one escape sequence. A terminal sends
+// readStroke returns one character or one escape sequence. A terminal sends
 // a sequence at once, so an escape that comes alone is that key.
-func readStroke(typed *bufio.Reader) (string, error) {
-	first, err := typed.ReadByte()
-	stroke := []byte{first}
+func readStroke(typed *bufio.Reader) (Stroke, error) {
+	first, _, err := typed.ReadRune()
+	stroke := []byte(string(first))
 	for first == escape && typed.Buffered() > 0 {
 		next, _ := typed.ReadByte() // It is in the buffer.
 		stroke = append(stroke, next)
@@ -49,11 +58,24 @@ func readStroke(typed *bufio.Reader) (string, error) {
 			break
 		}
 	}
-	return string(stroke), err
+	return Stroke(stroke), err
 }
 
-func keyOf(stroke string) Key {
-	switch stroke {
+// Edit returns a line of text after the stroke, and whether the stroke is one that types or erases.
+func (s Stroke) Edit(text string) (string, bool) {
+	if s == "\x7f" || s == "\b" {
+		_, size := utf8.DecodeLastRuneInString(text)
+		return text[:len(text)-size], true
+	}
+	if first, _ := utf8.DecodeRuneInString(string(s)); s != "" && unicode.IsPrint(first) {
+		return text + string(s), true
+	}
+	return text, false
+}
+
+// Key returns what the stroke asks for.
+func (s Stroke) Key() Key {
+	switch s {
 	case "k", "\x1b[A", "\x1bOA":
 		return Up
 	case "j", "\x1b[B", "\x1bOB":
@@ -70,7 +92,9 @@ func keyOf(stroke string) Key {
 		return Open
 	case "\x1b", "\x7f", "h", "\x1b[D", "\x1bOD":
 		return Back
-	case "q", "\x03", "\x04", "\x1c":
+	case "/":
+		return Search
+	case "q", interrupt, "\x04", "\x1c":
 		return Quit
 	case "\x1a":
 		return suspend

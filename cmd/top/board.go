@@ -2,6 +2,7 @@ package top
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ type board struct {
 	// open names the pipeline that is shown in full, if any. chosen names the one
 	// that the cursor is on, so the cursor stays with it when the order changes.
 	open, chosen string
+	// selector and search narrow the list, and typing says that keys go to the search.
+	selector, search string
+	typing           bool
 	// all and one are the last snapshots of the list, and of the open pipeline.
 	all, one Snapshot
 	// failure is that of the last try at a snapshot.
@@ -29,10 +33,18 @@ type board struct {
 	first, page int
 }
 
-// take notes the outcome of asking about a name.
-func (b *board) take(name string, snapshot Snapshot, err error) {
+func (b *board) focus() Focus {
+	if b.open != "" {
+		return Focus{Name: b.open}
+	}
+	return Focus{Selector: b.selector, Search: b.search}
+}
+
+// take notes the outcome of asking about a focus.
+func (b *board) take(focus Focus, snapshot Snapshot, err error) {
+	name := focus.Name
 	switch refusal, refused := errors.AsType[*api.Error](err); {
-	case name != b.open:
+	case focus != b.focus():
 	case refused && refusal.Status == http.StatusNotFound && name != "":
 		b.press(screen.Back)
 	case err != nil:
@@ -45,7 +57,17 @@ func (b *board) take(name string, snapshot Snapshot, err error) {
 }
 
 func (b *board) cursor() int {
-	return max(slices.IndexFunc(b.all.Pipelines, func(p view.Summary) bool { return p.Name == b.chosen }), 0)
+	return max(slices.IndexFunc(b.all.rows(), func(p view.Summary) bool { return p.Name == b.chosen }), 0)
+}
+
+// strike reports whether the user wants to quit.
+func (b *board) strike(stroke screen.Stroke) (quit bool) {
+	if search, edited := stroke.Edit(b.search); edited && b.typing {
+		b.search = search
+		return false
+	}
+	b.press(stroke.Key())
+	return stroke.Key() == screen.Quit
 }
 
 func (b *board) press(key screen.Key) {
@@ -53,11 +75,15 @@ func (b *board) press(key screen.Key) {
 	moves := map[screen.Key]int{
 		screen.Up: -1, screen.Down: 1, screen.PageUp: -b.page, screen.PageDown: b.page, screen.Home: -far, screen.End: far,
 	}
-	switch pipelines := b.all.Pipelines; {
+	switch pipelines := b.all.rows(); {
 	case b.open != "" && key == screen.Back:
 		b.open, b.chosen, b.first = "", b.open, 0
 	case b.open != "":
 		b.first += moves[key]
+	case key == screen.Search, key == screen.Open && b.typing:
+		b.typing = key == screen.Search
+	case key == screen.Back:
+		b.search, b.typing = "", false
 	case len(pipelines) == 0:
 	case key == screen.Open:
 		b.open, b.one, b.first = pipelines[b.cursor()].Name, Snapshot{}, 0
@@ -68,9 +94,14 @@ func (b *board) press(key screen.Key) {
 
 // draw returns exactly the lines of a screen.
 func (b *board) draw(medium display.Medium, now time.Time) []string {
-	shown, help, body := &b.all, "↑↓ choose  enter open  q quit", b.list
-	if b.open != "" {
+	shown, help, body := &b.all, "↑↓ choose  enter open  / search  q quit", b.list
+	switch {
+	case b.open != "":
 		shown, help, body = &b.one, "↑↓ scroll  esc back  q quit", b.pipeline
+	case b.typing:
+		help = "search: " + b.search + "▏  enter keep  esc clear"
+	case b.search != "":
+		help = "search: " + b.search + "  enter open  esc clear  q quit"
 	}
 	lines := []string{medium.Line(display.Faint.Sprintf("loading…"))}
 	if !shown.At.IsZero() {
@@ -91,7 +122,7 @@ func (b *board) draw(medium display.Medium, now time.Time) []string {
 }
 
 func (b *board) list(medium display.Medium, room int) []string {
-	pipelines, cursor := b.all.Pipelines, b.cursor()
+	pipelines, cursor := b.all.rows(), b.cursor()
 	if len(pipelines) == 0 {
 		return b.all.overview(medium, nil, nil)
 	}
@@ -99,9 +130,12 @@ func (b *board) list(medium display.Medium, room int) []string {
 	b.first = min(max(b.first, cursor+1-b.page), cursor, len(pipelines)-b.page)
 	lines, more := b.all.overview(medium, pipelines[b.first:b.first+b.page], &pipelines[cursor]), ""
 	if b.page < len(pipelines) {
-		more = medium.Line(display.Faint.Sprintf("  %d to %d of %d", b.first+1, b.first+b.page, len(pipelines)))
+		more = fmt.Sprintf("  %d to %d of %d", b.first+1, b.first+b.page, len(pipelines))
 	}
-	return slices.Concat(lines, []string{more}, b.all.brief(medium, &pipelines[cursor]))
+	if unlisted := b.all.Matches - len(b.all.Pipelines); unlisted > 0 {
+		more += fmt.Sprintf("  (%d more are not listed: search for them)", unlisted)
+	}
+	return slices.Concat(lines, []string{medium.Line(display.Faint.Sprintf("%s", more))}, b.all.brief(medium, &pipelines[cursor]))
 }
 
 func (b *board) pipeline(medium display.Medium, room int) []string {

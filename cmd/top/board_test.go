@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +24,18 @@ const hostile = "\x1b[2J\u202e漢"
 // fleet is so many pipelines, of which p07 is sick.
 type fleet int
 
-func (f fleet) List(context.Context) (all []view.Summary, err error) {
+func (f fleet) Overview(_ context.Context, query view.Query) (view.Overview, error) {
+	overview := view.Overview{Totals: view.Totals{Levels: map[string]int{}}}
+	for _, p := range f.all() {
+		if overview.Totals.Add(&p); strings.Contains(p.Name, query.Search) {
+			overview.Matches, overview.Pipelines = overview.Matches+1, append(overview.Pipelines, p)
+		}
+	}
+	slices.SortStableFunc(overview.Pipelines, func(a, b view.Summary) int { return a.Health.Rank - b.Health.Rank })
+	return overview, nil
+}
+
+func (f fleet) all() (all []view.Summary) {
 	for i := range int(f) {
 		p := view.Summary{
 			Name: fmt.Sprintf("p%02d", i), State: raftstore.Running, Health: view.Health{Level: view.Healthy, Rank: 2},
@@ -35,11 +47,11 @@ func (f fleet) List(context.Context) (all []view.Summary, err error) {
 		}
 		all = append(all, p)
 	}
-	return all, nil
+	return all
 }
 
-func (f fleet) Status(ctx context.Context, name string) (view.Status, error) {
-	all, _ := f.List(ctx)
+func (f fleet) Status(_ context.Context, name string) (view.Status, error) {
+	all := f.all()
 	keys := &view.Keys{Hot: []view.HotKey{{Key: hostile, Share: 0.3}}}
 	status := view.Status{Summary: all[0], Stages: []view.StageStatus{
 		{Name: "read", Parallelism: 1, Hottest: 0.1},
@@ -59,8 +71,8 @@ func (fleet) Explain(context.Context, string) (explanation view.Explanation, err
 
 func (f fleet) refresh(t *testing.T, b *board) {
 	t.Helper()
-	snapshot, err := Take(t.Context(), f, b.open)
-	b.take(b.open, snapshot, err)
+	snapshot, err := Take(t.Context(), f, b.focus())
+	b.take(b.focus(), snapshot, err)
 }
 
 func expect(t *testing.T, b *board, texts ...string) {
@@ -90,14 +102,34 @@ func TestKeysMoveAndOpen(t *testing.T) {
 	expect(t, b, "> p38")
 }
 
+func TestTypingSearchesAndIsNotTakenForCommands(t *testing.T) {
+	source, b := fleet(40), &board{}
+	strike := func(strokes ...screen.Stroke) {
+		for _, stroke := range strokes {
+			if b.strike(stroke) {
+				t.Fatalf("%q quits", stroke)
+			}
+		}
+		source.refresh(t, b)
+	}
+	strike("/", "p", "3", "q")
+	expect(t, b, "search: p3q", "No pipeline matches", "40 pipelines")
+	strike("\x7f", "\r")
+	expect(t, b, "> p30", "p39", "!p07")
+	strike("j", "\r")
+	expect(t, b, "p31  healthy", "bottleneck")
+	strike("\x1b", "\x1b")
+	expect(t, b, "> p31", "!search: ")
+}
+
 func TestItSaysWhenItIsCutOffOrEmpty(t *testing.T) {
 	b := &board{}
 	fleet(2).refresh(t, b)
-	b.take("", Snapshot{}, errors.New("no server answers"))
+	b.take(Focus{}, Snapshot{}, errors.New("no server answers"))
 	expect(t, b, "Cut off", "no server answers", "p01")
 	fleet(2).refresh(t, b)
 	b.press(screen.Open)
-	b.take("p00", Snapshot{}, &api.Error{Status: http.StatusNotFound})
+	b.take(Focus{Name: "p00"}, Snapshot{}, &api.Error{Status: http.StatusNotFound})
 	fleet(0).refresh(t, b)
 	expect(t, b, "no pipelines yet", "!Cut off")
 }

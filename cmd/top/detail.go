@@ -9,7 +9,10 @@ import (
 
 // detail draws one pipeline.
 func (s *Snapshot) detail(medium display.Medium) []string {
-	tables := []display.Table{s.figures(), s.stages()}
+	tables := []display.Table{s.figures()}
+	if s.Pipeline.Group == "" {
+		tables = append(tables, s.stages())
+	}
 	if keys, some := gauge.HotKeys(s.Pipeline.Stages); some {
 		keys.OneLine = true
 		tables = append(tables, keys)
@@ -32,6 +35,7 @@ func (s *Snapshot) figures() (table display.Table) {
 	if gauge.Figures(&table, p); len(p.Spark) > 1 && gauge.Rate(p) != "" {
 		table.Add("load", sparkline(p.Spark))
 	}
+	gauge.Holdings(&table, s.Pipeline)
 	for _, cause := range s.Pipeline.Now {
 		if cause.Reason != p.Health.Reason {
 			table.Add("scaling", cause.State+": "+cause.Reason)

@@ -13,29 +13,32 @@ const roomyWidth = 130
 
 func (s *Snapshot) title() []display.Cell {
 	if p := s.Pipeline; p != nil {
-		return []display.Cell{
-			display.Strong.Sprintf("%s  ", p.Name), gauge.Health(&p.Summary), {Text: ", " + display.Counted(p.Tasks, "task")},
+		size := display.Counted(p.Tasks, "task")
+		if p.Group != "" {
+			size = "in " + p.Group
 		}
+		return []display.Cell{display.Strong.Sprintf("%s  ", p.Name), gauge.Health(&p.Summary), {Text: ", " + size}}
 	}
-	levels, tasks := map[string]int{}, 0
-	for i := range s.Pipelines {
-		levels[s.Pipelines[i].Health.Level]++
-		tasks += s.Pipelines[i].Tasks
+	levels := s.Totals.Levels
+	title := []display.Cell{{Text: display.Counted(s.Totals.Pipelines, "pipeline"), Tone: display.Strong}}
+	if s.Totals.Groups > 0 {
+		title = append(title, display.Cell{Text: ", " + display.Counted(s.Totals.Groups, "group")})
 	}
-	title := []display.Cell{{Text: display.Counted(len(s.Pipelines), "pipeline"), Tone: display.Strong}}
 	if sick := levels[view.Sick]; sick > 0 {
 		title = append(title, display.Cell{Text: ", "}, display.Bad.Sprintf("%d sick", sick))
 	}
 	if ailing := levels[view.Ailing]; ailing > 0 {
 		title = append(title, display.Cell{Text: ", "}, display.Warning.Sprintf("%d with a warning", ailing))
 	}
-	return append(title, display.Cell{Text: ", " + display.Counted(tasks, "task")})
+	return append(title, display.Cell{Text: ", " + display.Counted(s.Totals.Tasks, "task")})
 }
 
 // overview draws a line for each of some pipelines, under one of headings. chosen is nil where there is no choosing.
 func (s *Snapshot) overview(medium display.Medium, pipelines []view.Summary, chosen *view.Summary) []string {
-	if len(s.Pipelines) == 0 {
+	if s.Totals.Pipelines == 0 {
 		return paragraph(medium, display.Cell{Text: "There are no pipelines yet: 'tsalps apply FILE' starts one."})
+	} else if len(pipelines) == 0 {
+		return paragraph(medium, display.Cell{Text: "No pipeline matches."})
 	}
 	margin := ""
 	if chosen != nil {
@@ -54,7 +57,11 @@ func (s *Snapshot) overview(medium display.Medium, pipelines []view.Summary, cho
 				decision += ": " + last.Reason
 			}
 		}
-		table.Add(name, gauge.Health(p), gauge.Latency(p), gauge.Goal(p), gauge.Lag(p), gauge.Rate(p), p.Tasks, decision)
+		health := gauge.Health(p)
+		if p.Share > 0 {
+			health.Text += ", heavy"
+		}
+		table.Add(name, health, gauge.Latency(p), gauge.Goal(p), gauge.Lag(p), gauge.Rate(p), gauge.Tasks(p), decision)
 	}
 	return table.Lines(medium)
 }
@@ -63,6 +70,14 @@ func (s *Snapshot) overview(medium display.Medium, pipelines []view.Summary, cho
 func (s *Snapshot) brief(medium display.Medium, p *view.Summary) (lines []string) {
 	if p.Health.Reason != "" {
 		lines = paragraph(medium, gauge.Tone(p).Sprintf("%s", p.Health.Reason))
+	}
+	switch {
+	case p.Members != nil:
+		lines = append(lines, paragraph(medium, display.Cell{Text: "a group of " + gauge.Census(p.Members)})...)
+	case p.Share > 0:
+		lines = append(lines, paragraph(medium, display.Warning.Sprintf("it takes %s of the time of %s", display.Percent(p.Share), p.Group))...)
+	case p.Group != "":
+		lines = append(lines, paragraph(medium, display.Faint.Sprintf("it runs in %s", p.Group))...)
 	}
 	if last := p.LastDecision; last != nil && last.Reason != p.Health.Reason {
 		lines = append(lines, paragraph(medium, display.Cell{Text: fmt.Sprintf("%s ago: %s", s.ago(last.At), last.Reason)})...)

@@ -3,7 +3,6 @@
 package top
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -12,29 +11,36 @@ import (
 	"github.com/tsalps/tsalps/controller/view"
 )
 
+// mostListed is the length of the list. Beyond it, there is the search.
+const mostListed = 500
+
 // Source is what top asks.
 type Source interface {
-	List(context.Context) ([]view.Summary, error)
+	Overview(context.Context, view.Query) (view.Overview, error)
 	Status(ctx context.Context, name string) (view.Status, error)
 	Explain(ctx context.Context, name string) (view.Explanation, error)
 }
 
-// Snapshot is what one frame shows: all pipelines, or one with its decisions.
+// Focus is what the user looks at: the pipeline of a name or, with none, those that a selector and a search find.
+type Focus struct{ Name, Selector, Search string }
+
+// Snapshot is what one frame shows: the overview, or one pipeline with its decisions.
 type Snapshot struct {
 	At time.Time `json:"at"`
-	// Pipelines has the sick first.
-	Pipelines []view.Summary `json:"pipelines,omitzero"`
-	Pipeline  *view.Status   `json:"pipeline,omitempty"`
+	*view.Overview
+	Pipeline *view.Status `json:"pipeline,omitempty"`
 	// Decisions has the latest first.
 	Decisions []view.Decision `json:"decisions,omitempty"`
+
+	focus Focus
 }
 
-// Take asks about the named pipeline or, given no name, about all.
-func Take(ctx context.Context, source Source, name string) (Snapshot, error) {
+// Take asks about what is in focus.
+func Take(ctx context.Context, source Source, focus Focus) (Snapshot, error) {
+	name := focus.Name
 	if name == "" {
-		pipelines, err := source.List(ctx)
-		slices.SortStableFunc(pipelines, func(a, b view.Summary) int { return cmp.Compare(a.Health.Rank, b.Health.Rank) })
-		return Snapshot{At: time.Now(), Pipelines: pipelines}, err
+		overview, err := source.Overview(ctx, view.Query{Selector: focus.Selector, Search: focus.Search, Limit: mostListed})
+		return Snapshot{At: time.Now(), Overview: &overview, focus: focus}, err
 	}
 	status, err := source.Status(ctx, name)
 	if err != nil {
@@ -42,7 +48,7 @@ func Take(ctx context.Context, source Source, name string) (Snapshot, error) {
 	}
 	explanation, err := source.Explain(ctx, name)
 	slices.Reverse(explanation.Decisions)
-	return Snapshot{At: time.Now(), Pipeline: &status, Decisions: explanation.Decisions}, err
+	return Snapshot{At: time.Now(), Pipeline: &status, Decisions: explanation.Decisions, focus: focus}, err
 }
 
 // Lines draws the whole snapshot, with nothing chosen.
@@ -50,7 +56,23 @@ func (s *Snapshot) Lines(medium display.Medium) []string {
 	if s.Pipeline != nil {
 		return append([]string{medium.Line(s.title()...), ""}, s.detail(medium)...)
 	}
-	return append([]string{medium.Line(s.title()...), ""}, s.overview(medium, s.Pipelines, nil)...)
+	lines := append([]string{medium.Line(s.title()...), ""}, s.overview(medium, s.rows(), nil)...)
+	if s.Matches > len(s.Pipelines) {
+		lines = append(lines, medium.Line(display.Faint.Sprintf("and %d more", s.Matches-len(s.Pipelines))))
+	}
+	return lines
+}
+
+// rows returns the groups, unless some pipelines are searched for, and then the pipelines.
+func (s *Snapshot) rows() []view.Summary {
+	switch {
+	case s.Overview == nil:
+		return nil
+	case s.focus != Focus{}:
+		return s.Pipelines
+	default:
+		return slices.Concat(s.Groups, s.Pipelines)
+	}
 }
 
 func (s *Snapshot) ago(then time.Time) string {

@@ -25,21 +25,23 @@ type watcher struct {
 
 // Watch starts from a snapshot, and shows new ones until the user quits or ctx is done.
 func Watch(ctx context.Context, source Source, first Snapshot, terminal *screen.Full) error {
-	w := &watcher{source: source, news: make(chan struct{}, 1), board: board{all: first}}
+	w := &watcher{source: source, news: make(chan struct{}, 1), board: board{all: first, selector: first.focus.Selector}}
 	if first.Pipeline != nil {
-		w.board = board{open: first.Pipeline.Name, one: first}
+		w.board = board{open: first.Pipeline.Name, one: first, selector: first.focus.Selector}
 	}
-	followed := w.board.open
+	followed := w.board.focus()
 	stop := w.follow(ctx, followed)
 	defer func() { stop() }()
-	for key := screen.NoKey; key != screen.Quit; {
+	for key := screen.Stroke(""); ; {
 		w.lock.Lock()
-		w.board.press(key)
-		open, frame := w.board.open, w.board.draw(terminal.Medium(), time.Now())
-		w.lock.Unlock()
-		if open != followed {
+		quit := w.board.strike(key)
+		focus, frame := w.board.focus(), w.board.draw(terminal.Medium(), time.Now())
+		if w.lock.Unlock(); quit {
+			return nil
+		}
+		if focus != followed {
 			stop()
-			followed, stop = open, w.follow(ctx, open)
+			followed, stop = focus, w.follow(ctx, focus)
 		}
 		err := terminal.Draw(frame)
 		if err == nil {
@@ -49,18 +51,17 @@ func Watch(ctx context.Context, source Source, first Snapshot, terminal *screen.
 			return err
 		}
 	}
-	return nil
 }
 
-func (w *watcher) follow(ctx context.Context, name string) (stop func()) {
+func (w *watcher) follow(ctx context.Context, focus Focus) (stop func()) {
 	ctx, stop = context.WithCancel(ctx)
 	go func() {
 		for again := true; again; again = connector.Sleep(ctx, refresh) == nil {
 			asking, cancel := context.WithTimeoutCause(ctx, patience, errors.New("no server answers"))
-			snapshot, err := Take(asking, w.source, name)
+			snapshot, err := Take(asking, w.source, focus)
 			if cancel(); ctx.Err() == nil {
 				w.lock.Lock()
-				w.board.take(name, snapshot, err)
+				w.board.take(focus, snapshot, err)
 				w.lock.Unlock()
 				connector.Wake(w.news)
 			}

@@ -25,7 +25,7 @@ const (
 	keyHeader    = "Idempotency-Key"
 	maxKeyBytes  = 128
 	bearerScheme = "token"
-	// maxBodyBytes leaves room for the largest pipeline file with its variables, escaped as JSON.
+	// maxBodyBytes is for any JSON body but a submission.
 	maxBodyBytes = 16 << 20
 )
 
@@ -112,6 +112,8 @@ func statusOf(err error) int {
 	switch {
 	case elsewhere:
 		return http.StatusServiceUnavailable
+	case errors.Is(err, errTooLarge):
+		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, view.ErrNotFound):
 		return http.StatusNotFound
 	case errors.Is(err, view.ErrInvalid):

@@ -126,7 +126,10 @@ func TestBadRequests(t *testing.T) {
 		body   any
 		status int
 	}{
-		{"/plan", copying(strings.Repeat("a", maxBodyBytes)), http.StatusRequestEntityTooLarge},
+		{"/freeze", view.Expiry{For: strings.Repeat("a", maxBodyBytes)}, http.StatusRequestEntityTooLarge},
+		{"/plan", json.RawMessage(`{"discard": true}`), http.StatusUnprocessableEntity},
+		{"/stop?selector=%20", nil, http.StatusUnprocessableEntity},
+		{"/stop?selector=site=north", nil, http.StatusNotFound},
 		{"/plan", copying("["), http.StatusUnprocessableEntity},
 		{"/pipelines", json.RawMessage(`{"pipelines": 7}`), http.StatusUnprocessableEntity},
 		{"/pipelines/copy/rescale", view.Rescaling{Step: "read", Tasks: -1}, http.StatusUnprocessableEntity},

@@ -21,8 +21,13 @@ type Pipelines interface {
 	steered
 }
 
+type listed interface {
+	List(ctx context.Context, query view.Query) ([]view.Summary, error)
+	Overview(ctx context.Context, query view.Query) (view.Overview, error)
+}
+
 type observed interface {
-	List(ctx context.Context) ([]view.Summary, error)
+	listed
 	Status(ctx context.Context, name string) (view.Status, error)
 	Explain(ctx context.Context, name string) (view.Explanation, error)
 	Timeline(ctx context.Context, name string, span time.Duration) (view.Timeline, error)
@@ -34,6 +39,7 @@ type observed interface {
 
 type steered interface {
 	Stop(ctx context.Context, name string) (view.Outcome, error)
+	StopAll(ctx context.Context, selector pipeline.Selector) (view.Outcome, error)
 	Rescale(ctx context.Context, name string, rescaling view.Rescaling) (view.Outcome, error)
 	Freeze(ctx context.Context, expiry view.Expiry) (view.Outcome, error)
 	Unfreeze(ctx context.Context) (view.Outcome, error)

@@ -45,11 +45,6 @@ func (c *Client) Apply(ctx context.Context, submission cluster.Submission) ([]cl
 	return call[[]cluster.Change](ctx, c, change(http.MethodPost, "/pipelines"), submission)
 }
 
-// List returns all pipelines in brief.
-func (c *Client) List(ctx context.Context) ([]view.Summary, error) {
-	return call[[]view.Summary](ctx, c, get("/pipelines"), nil)
-}
-
 // Status describes a pipeline.
 func (c *Client) Status(ctx context.Context, name string) (view.Status, error) {
 	return call[view.Status](ctx, c, get(pipelinePath(name)), nil)

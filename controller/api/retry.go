@@ -17,6 +17,8 @@ const (
 	startPatience = time.Second
 	retryPause    = 50 * time.Millisecond
 	headStart     = 30 * time.Millisecond
+	// A request of more than largeBytes keeps a server busy, and is dear to send again, so the longest silence is borne at once.
+	largeBytes = 1 << 20
 	// A server is probed every probeInterval while it holds a request. The first silence that is borne is probeTimeout.
 	probeInterval, probeTimeout = 250 * time.Millisecond, 750 * time.Millisecond
 )
@@ -37,6 +39,9 @@ func (c *Client) Route(ctx context.Context, send sender) error {
 // insist tries until a leader answers.
 func (c *Client) insist(ctx context.Context, sent request) error {
 	delivered, silence, patience := false, probeTimeout, startPatience
+	if sent.size > largeBytes {
+		silence = electionPatience / 2
+	}
 	for lastHope := time.Now(); ; time.Sleep(retryPause) {
 		server, err := c.choose(ctx, silence)
 		if err == nil {

@@ -3,18 +3,15 @@ package api
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/tsalps/tsalps/controller/cluster"
 	"github.com/tsalps/tsalps/controller/history"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/raftstore"
 )
 
 // Migration is the body of a migration.
@@ -27,10 +24,6 @@ type (
 	named struct {
 		Name string `path:"name"`
 	}
-	sifting struct {
-		Search string `query:"search" doc:"Only those with this text in their names"`
-		Limit  int    `query:"limit" minimum:"0" default:"50" doc:"Only so many, the sick ones first"`
-	}
 	spanning struct {
 		Name    string `path:"name"`
 		Seconds int    `query:"seconds" minimum:"0" maximum:"31536000" doc:"How far to go back; left out, as far as is known"`
@@ -40,7 +33,6 @@ type (
 		Step  string `path:"step"`
 		After string `query:"after" doc:"The next of the last answer"`
 	}
-	submitted struct{ Body cluster.Submission }
 	// told is a name with a body.
 	told[Body any] struct {
 		Name string `path:"name"`
@@ -54,12 +46,7 @@ func (s *service) addLooking(c observed) {
 	const one = onePipeline
 	handle(s, route{"leader", http.MethodGet, leaderPath, local, "Say whom this server takes for the leader"}, s.leader)
 	handle(s, route{"caller", http.MethodGet, callerPath, local, "Say what the caller may do"}, s.caller)
-	handle(s, route{"list", http.MethodGet, "/pipelines", looking, "List the pipelines"}, plain(c.List))
-	handle(s, route{"overview", http.MethodGet, "/overview", looking, "Sum up the pipelines, and list some"},
-		func(ctx context.Context, in *sifting) (view.Overview, error) {
-			summaries, err := c.List(ctx)
-			return view.OverviewOf(summaries, in.Search, in.Limit), err
-		})
+	s.addLists(c)
 	handle(s, route{"status", http.MethodGet, one, looking, "Describe a pipeline"}, byName(c.Status))
 	handle(s, route{"explain", http.MethodGet, one + "/decisions", looking, "List its recent decisions"}, byName(c.Explain))
 	handle(s, route{"timeline", http.MethodGet, one + "/timeline", looking, "Get its load, size and latency over time"},
@@ -80,6 +67,7 @@ func (s *service) addLooking(c observed) {
 func (s *service) addSteering(c steered) {
 	const one = onePipeline
 	command(s, route{"stop", http.MethodPost, one + "/stop", changing, "Stop it and keep its state"}, byName(c.Stop))
+	command(s, route{"stop-all", http.MethodPost, "/stop", changing, "Stop those that a selector matches"}, bySelector(c.StopAll))
 	command(s, route{"rescale", http.MethodPost, one + "/rescale", changing, "Pin the size of a stage"},
 		func(ctx context.Context, in *told[view.Rescaling]) (view.Outcome, error) {
 			return c.Rescale(ctx, in.Name, in.Body)
@@ -94,9 +82,10 @@ func (s *service) addSteering(c steered) {
 func (s *service) addLifecycle() {
 	const one = onePipeline
 	c := s.Controller
-	handle(s, route{"plan", http.MethodPost, "/plan", looking, "Say what an apply would change"},
-		func(ctx context.Context, in *submitted) ([]cluster.Change, error) { return c.Plan(ctx, in.Body) })
-	handle(s, route{"apply", http.MethodPost, "/pipelines", changing, "Create or edit pipelines"}, s.apply)
+	s.addSubmitting()
+	command(s, route{"start-all", http.MethodPost, "/start", changing, "Start those that a selector matches"}, bySelector(c.StartAll))
+	command(s, route{"delete-all", http.MethodDelete, "/pipelines", changing, "Delete those that a selector matches"},
+		bySelector(c.DeleteAll))
 	command(s, route{"learn", http.MethodPost, one + "/history", changing, "Add to its past arrivals"},
 		func(ctx context.Context, in *told[history.History]) (view.Outcome, error) {
 			return c.Learn(ctx, in.Name, in.Body)
@@ -123,14 +112,6 @@ func (s *service) addCluster() {
 	command(s, route{"restore", http.MethodPost, restorePath, changing, "Load a backup into a cluster with no pipelines"},
 		func(ctx context.Context, in *upload) (view.Outcome, error) { return c.Restore(ctx, in.body) })
 	s.api.OpenAPI().Paths[prefix+restorePath].Post.RequestBody = &huma.RequestBody{Required: true, Content: binary(archiveType)}
-}
-
-func (s *service) apply(ctx context.Context, in *submitted) ([]cluster.Change, error) {
-	changes, err := s.Controller.Apply(ctx, in.Body)
-	if s.overtaken(ctx, err) {
-		return nil, fmt.Errorf("%w, and another has changed the pipeline since: tsalps plan shows how", raftstore.ErrRepeated)
-	}
-	return changes, err
 }
 
 func plain[Out any](method func(context.Context) (Out, error)) func(context.Context, *struct{}) (Out, error) {

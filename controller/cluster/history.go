@@ -13,15 +13,7 @@ import (
 // History returns the arrivals that a pipeline has seen, or been told of.
 func (c *Controller) History(ctx context.Context, name string) (history.History, error) {
 	return asLeader(ctx, c, func(_ context.Context, l *leader) (history.History, error) {
-		record, err := l.find(name)
-		if err != nil {
-			return history.History{}, err
-		}
-		_, advisor, err := l.tenderOf(record).advisorOf(record)
-		if err != nil {
-			return history.History{}, err
-		}
-		return history.Of(advisor.History()), nil
+		return l.directory.History(name)
 	})
 }
 
@@ -43,7 +35,8 @@ func (c *Controller) HandOver(ctx context.Context) {
 // Learn puts the rates of past in the place of a pipeline's own for the same times. It returns once they are committed.
 func (c *Controller) Learn(ctx context.Context, name string, past history.History) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
-		record, err := l.find(name)
+		job, _ := l.directory.JobOf(name)
+		record, err := l.find(job)
 		if err != nil {
 			return view.Outcome{}, err
 		}
@@ -58,6 +51,6 @@ func (c *Controller) Learn(ctx context.Context, name string, past history.Histor
 		if err != nil {
 			return view.Outcome{}, view.Invalid("%w", err)
 		}
-		return view.Outcome{Message: fmt.Sprintf("%s has learnt %s", name, history.Describe(series))}, advisor.Learn(ctx, series)
+		return view.Outcome{Message: fmt.Sprintf("%s has learnt %s", job, history.Describe(series))}, advisor.Learn(ctx, series)
 	})
 }

@@ -149,7 +149,7 @@ func TestARequestThatCannotBeMetChangesNothing(t *testing.T) {
 	if _, answer := w.startWorker("w1", 4); !strings.Contains(answer.Refusal, "another --name") {
 		t.Errorf("a second w1 got %+v", answer)
 	}
-	listed := must(ask(w, func(ctx context.Context, c *Controller) ([]view.Summary, error) { return c.List(ctx) }))(t)
+	listed := must(ask(w, func(ctx context.Context, c *Controller) ([]view.Summary, error) { return c.List(ctx, view.Query{}) }))(t)
 	if !reflect.DeepEqual(before, w.record()) || len(listed) != 1 {
 		t.Errorf("the cluster changed to %+v", listed)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -15,10 +14,10 @@ import (
 // Rejects writes a pipeline's rejected records to out as JSON lines, the oldest first. A refusal comes before any of them.
 func (c *Controller) Rejects(ctx context.Context, name string, out io.Writer) error {
 	_, err := asLeader(ctx, c, func(ctx context.Context, l *leader) (none struct{}, err error) {
-		blobs, pieces, err := l.rejectPieces(ctx, name)
-		for ; err == nil && len(pieces) > 0; pieces = pieces[1:] {
+		stored, err := l.storedRejects(ctx, name)
+		for i := 0; err == nil && i < len(stored.pieces); i++ {
 			var lines []byte
-			if lines, err = blobs.Get(ctx, pieces[0], nil); err == nil {
+			if lines, err = stored.read(ctx, i); err == nil {
 				_, err = out.Write(lines)
 			}
 		}
@@ -31,9 +30,13 @@ func (c *Controller) Rejects(ctx context.Context, name string, out io.Writer) er
 // A store is slow to list, once a pipeline has rejected something in every second of a month.
 const rejectsRest = 20
 
-// lastRejects is a page that was read lately.
+// mostPieces is how far back a page goes, as a member may have nothing in any of its group's pieces.
+const mostPieces = 500
+
+// lastRejects is a page that was read lately, of a pipeline or of one member of a group.
 type lastRejects struct {
 	sync.Mutex
+	name string
 	page view.Rejects
 	due  time.Time
 }
@@ -41,14 +44,16 @@ type lastRejects struct {
 // RecentRejects returns the last of a pipeline's rejected records that a checkpoint has committed.
 func (c *Controller) RecentRejects(ctx context.Context, name string) (view.Rejects, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Rejects, error) {
-		record, err := l.find(name)
+		job, _ := l.directory.JobOf(name)
+		record, err := l.find(job)
 		if err != nil {
 			return view.Rejects{}, err
 		}
 		last := &l.tenderOf(record).rejects
 		last.Lock()
 		defer last.Unlock()
-		if began := time.Now(); began.After(last.due) {
+		if began := time.Now(); began.After(last.due) || name != last.name {
+			last.name, last.due = name, time.Time{}
 			if last.page, err = l.readLastRejects(ctx, name); err == nil {
 				last.due = began.Add(rejectsRest * time.Since(began))
 			}
@@ -59,36 +64,53 @@ func (c *Controller) RecentRejects(ctx context.Context, name string) (view.Rejec
 
 func (l *leader) readLastRejects(ctx context.Context, name string) (view.Rejects, error) {
 	page := view.Rejects{Recent: []view.Reject{}}
-	blobs, pieces, err := l.rejectPieces(ctx, name)
+	stored, err := l.storedRejects(ctx, name)
 	if errors.Is(err, view.ErrConflict) {
 		page.Note, err = err.Error(), nil
 	}
-	for slices.Reverse(pieces); err == nil && len(pieces) > 0 && !page.Full(); pieces = pieces[1:] {
+	for i := len(stored.pieces) - 1; err == nil && i >= max(len(stored.pieces)-mostPieces, 0) && !page.Full(); i-- {
 		var lines []byte
-		if lines, err = blobs.Get(ctx, pieces[0], nil); err == nil {
+		if lines, err = stored.read(ctx, i); err == nil {
 			err = page.AddEarlier(lines)
 		}
 	}
 	return page, err
 }
 
-// rejectPieces returns the names of the blobs that hold a pipeline's rejects, the oldest first.
-func (l *leader) rejectPieces(ctx context.Context, name string) (blob.Store, []string, error) {
-	record, err := l.find(name)
+// storedRejects is where those of a pipeline lie.
+type storedRejects struct {
+	blobs blob.Store
+	// pieces has the names of the blobs, the oldest first. Those of a member are its group's, and own picks its lines.
+	pieces []string
+	own    func(lines []byte) ([]byte, error)
+}
+
+func (s storedRejects) read(ctx context.Context, piece int) ([]byte, error) {
+	lines, err := s.blobs.Get(ctx, s.pieces[piece], nil)
+	if err == nil && s.own != nil {
+		return s.own(lines)
+	}
+	return lines, err
+}
+
+func (l *leader) storedRejects(ctx context.Context, name string) (stored storedRejects, err error) {
+	job, member := l.directory.JobOf(name)
+	record, err := l.find(job)
 	if err != nil {
-		return nil, nil, err
+		return stored, err
 	}
 	switch spec, err := l.specOf(record); {
 	case err != nil: // One that no longer parses may still have some.
 	case spec.Flink != nil:
-		return nil, nil, view.RejectsOnFlink(name)
+		return stored, view.RejectsOnFlink(name)
 	case spec.Rejection.URL() != "":
-		return nil, nil, view.Conflict("the file of %q sends its rejects to %q: read them there", name, spec.Rejection.URL())
+		return stored, view.Conflict("the file of %q sends its rejects to %q: read them there", name, spec.Rejection.URL())
 	}
-	blobs, err := l.blobs()
-	if err != nil {
-		return nil, nil, err
+	if member != nil {
+		stored.own = func(lines []byte) ([]byte, error) { return l.config.Archive.Rejects(member.Definition, lines) }
 	}
-	pieces, err := blobs.List(ctx, record.ID+"/rejects-")
-	return blobs, pieces, err
+	if stored.blobs, err = l.blobs(); err == nil {
+		stored.pieces, err = stored.blobs.List(ctx, record.ID+"/rejects-")
+	}
+	return stored, err
 }

@@ -24,6 +24,7 @@ type sightings struct {
 
 	measurements placement.Measurements
 	view.Glance
+	counts lastCounts
 }
 
 // parse returns the spec of a record. It is the same pointer for as long as the revision and any job's shape are.

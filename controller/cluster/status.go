@@ -13,18 +13,17 @@ import (
 	"github.com/tsalps/tsalps/raftstore"
 )
 
-// List returns the pipelines in order of name.
-func (c *Controller) List(ctx context.Context) ([]view.Summary, error) {
-	return asLeader(ctx, c, func(_ context.Context, l *leader) ([]view.Summary, error) {
-		records, summaries := l.store.Export().Pipelines, []view.Summary{}
-		for _, name := range slices.Sorted(maps.Keys(records)) {
-			if record := records[name]; record.Wanted != raftstore.WantDeleted {
-				picture, _, _ := l.sketch(record) // One that no longer parses is still listed.
-				summaries = append(summaries, picture.Summary())
-			}
-		}
-		return summaries, nil
-	})
+// jobs implements directory.Jobs.
+type jobs struct{ *leader }
+
+func (j jobs) Names() []string { return slices.Sorted(maps.Keys(j.store.Export().Pipelines)) }
+
+func (j jobs) Sketch(name string) (*view.Picture, *controller.Advisor, error) {
+	record, err := j.find(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	return j.sketch(record)
 }
 
 // sketch gathers what a pipeline's summary needs, which it has even if the error says that its file no longer parses.
@@ -44,47 +43,43 @@ func (l *leader) sketch(record raftstore.Pipeline) (*view.Picture, *controller.A
 	return picture, advisor, err
 }
 
-// describe answers from a sketch of the pipeline that a user names.
-func describe[T any](
-	ctx context.Context, c *Controller, name string, answer func(*leader, *view.Picture, *controller.Advisor) T,
-) (T, error) {
-	return asLeader(ctx, c, func(_ context.Context, l *leader) (none T, err error) {
-		record, err := l.find(name)
-		if err != nil {
-			return none, err
-		}
-		picture, advisor, err := l.sketch(record)
-		if err != nil {
-			return none, err
-		}
-		return answer(l, picture, advisor), nil
-	})
+// List returns a page of pipelines in order of name.
+func (c *Controller) List(ctx context.Context, query view.Query) ([]view.Summary, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) ([]view.Summary, error) { return l.directory.List(ctx, query) })
+}
+
+// Overview sums up all pipelines, and lists the first of those that the query finds.
+func (c *Controller) Overview(ctx context.Context, query view.Query) (view.Overview, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Overview, error) { return l.directory.Overview(ctx, query) })
+}
+
+// Watched returns the pipelines and groups that have metrics of their own.
+func (c *Controller) Watched(ctx context.Context) ([]view.Summary, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) ([]view.Summary, error) { return l.directory.Watched(ctx) })
 }
 
 // Status describes one pipeline.
 func (c *Controller) Status(ctx context.Context, name string) (view.Status, error) {
-	return describe(ctx, c, name, func(l *leader, picture *view.Picture, advisor *controller.Advisor) view.Status {
-		advisor.Detail(picture)
-		status := picture.Status()
-		if status.State == raftstore.Running && picture.Spec.Flink == nil {
-			outage := l.tenderOf(picture.Record).expectedOutage(picture.Spec, picture.Record)
-			status.ExpectedOutage = outage.Round(time.Millisecond).Seconds()
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Status, error) {
+		status, err := l.directory.Status(ctx, name)
+		if err != nil || status.State != raftstore.Running || status.Flink != nil {
+			return status, err
 		}
-		return status
+		if record, err := l.find(cmp.Or(status.Group, name)); err == nil {
+			if spec, err := l.specOf(record); err == nil {
+				status.ExpectedOutage = l.tenderOf(record).expectedOutage(spec, record).Round(time.Millisecond).Seconds()
+			}
+		}
+		return status, nil
 	})
 }
 
 // Explain says why a pipeline is not being changed now, and returns its recent decisions.
 func (c *Controller) Explain(ctx context.Context, name string) (view.Explanation, error) {
-	return describe(ctx, c, name, func(_ *leader, picture *view.Picture, advisor *controller.Advisor) view.Explanation {
-		advisor.Detail(picture)
-		return picture.Explanation()
-	})
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Explanation, error) { return l.directory.Explain(ctx, name) })
 }
 
 // Timeline goes back by span, or with 0 as far as this leader has seen.
 func (c *Controller) Timeline(ctx context.Context, name string, span time.Duration) (view.Timeline, error) {
-	return describe(ctx, c, name, func(_ *leader, picture *view.Picture, advisor *controller.Advisor) view.Timeline {
-		return advisor.Timeline(span, picture.Record.Phase == raftstore.Running)
-	})
+	return asLeader(ctx, c, func(_ context.Context, l *leader) (view.Timeline, error) { return l.directory.Timeline(name, span) })
 }

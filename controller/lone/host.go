@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/controller/directory"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -29,8 +30,20 @@ type Job interface {
 	Warnings() []string
 }
 
+// group is a Job that runs the members which the store has for it.
+type group interface {
+	Members(numbers []uint64) []pipeline.MemberFigures
+	SampleMember(ctx context.Context, number uint64, step, after string) (pipeline.Sample, error)
+	// LastRejectsOf returns JSON lines, the oldest first.
+	LastRejectsOf(member pipeline.Definition) ([]byte, error)
+	StopMembers(ctx context.Context, names ...string) error
+	// Lift returns once a member is a job of its own, which has been added to the host.
+	Lift(ctx context.Context, name string) error
+}
+
 // Host implements api.Pipelines. It is safe for concurrent use.
 type Host struct {
+	*directory.Directory
 	store *raftstore.Store
 
 	mutex sync.Mutex
@@ -50,7 +63,11 @@ type entry struct {
 }
 
 // New returns a host for pipelines whose controllers commit to store.
-func New(store *raftstore.Store) *Host { return &Host{store: store, entries: map[string]*entry{}} }
+func New(store *raftstore.Store) *Host {
+	h := &Host{store: store, entries: map[string]*entry{}}
+	h.Directory = directory.New(store, jobs{h})
+	return h
+}
 
 // Add shows a job that control manages, or is about to. Call end once, when the job has failed, finished or stopped.
 func (h *Host) Add(control *controller.Controller, spec *pipeline.Spec, job Job) (end func(finished bool, failure error)) {
@@ -108,7 +125,7 @@ func (e *entry) advisor(ctx context.Context) (*controller.Advisor, error) {
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	if !e.await(ctx, func() bool { advisor = e.control.Managing(e.spec.Name); return advisor != nil }) {
-		return nil, view.Conflict("%q has no plan yet: try again in a moment", e.spec.Name)
+		return nil, view.NoPlan(e.spec.Name)
 	}
 	return advisor, nil
 }

@@ -7,13 +7,12 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/history"
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/raftstore"
 )
 
 // sketch gathers what a pipeline's summary needs. Its advisor is nil until it has a plan.
 func (h *Host) sketch(e *entry) (*view.Picture, *controller.Advisor) {
 	record, _ := h.store.Pipeline(e.spec.Name)
-	record.Definition.Name, record.Revision, record.Lead = e.spec.Name, 1, ""
+	record.Definition.Name, record.Revision, record.Lead, record.Group = e.spec.Name, 1, "", e.spec.Group
 	// No checkpoint may stand in for the counts of a run that has ended.
 	record.Checkpoint.Records = e.job.Records()
 	record.Phase, record.Problem = e.state()
@@ -29,61 +28,53 @@ func (h *Host) sketch(e *entry) (*view.Picture, *controller.Advisor) {
 	return picture, advisor
 }
 
-func (h *Host) picture(name string) (*view.Picture, error) {
-	e, err := h.find(name)
-	if err != nil {
-		return nil, err
+// jobs implements directory.Jobs.
+type jobs struct{ *Host }
+
+func (j jobs) Names() (names []string) {
+	for _, e := range j.all() {
+		names = append(names, e.spec.Name)
 	}
-	picture, advisor := h.sketch(e)
-	if advisor != nil {
-		advisor.Detail(picture)
-	}
-	return picture, nil
+	return names
 }
 
-// List returns the pipelines in order of name.
-func (h *Host) List(context.Context) ([]view.Summary, error) {
-	summaries := []view.Summary{}
-	for _, e := range h.all() {
-		picture, _ := h.sketch(e)
-		summaries = append(summaries, picture.Summary())
+func (j jobs) Sketch(name string) (*view.Picture, *controller.Advisor, error) {
+	e, err := j.find(name)
+	if err != nil {
+		return nil, nil, err
 	}
-	return summaries, nil
+	picture, advisor := j.sketch(e)
+	return picture, advisor, nil
 }
 
-// Status describes one pipeline.
-func (h *Host) Status(_ context.Context, name string) (view.Status, error) {
-	picture, err := h.picture(name)
-	if err != nil {
-		return view.Status{}, err
+func (j jobs) Figures(_ context.Context, name string, numbers []uint64) []view.Figures {
+	if e, err := j.find(name); err == nil {
+		if job, grouped := e.job.(group); grouped {
+			return job.Members(numbers)
+		}
 	}
-	return picture.Status(), nil
+	return nil
 }
 
-// Explain says why a pipeline is not being changed now, and returns its recent decisions.
-func (h *Host) Explain(_ context.Context, name string) (view.Explanation, error) {
-	picture, err := h.picture(name)
-	if err != nil {
-		return view.Explanation{}, err
-	}
-	return picture.Explanation(), nil
+// awaitPlan gives a pipeline that has only just started the time to get its advisor.
+func (h *Host) awaitPlan(ctx context.Context, name string) error {
+	job, _ := h.JobOf(name)
+	_, _, err := h.managed(ctx, job)
+	return err
 }
 
 // Timeline goes back by span, or with 0 to the start of the run.
 func (h *Host) Timeline(ctx context.Context, name string, span time.Duration) (view.Timeline, error) {
-	e, advisor, err := h.managed(ctx, name)
-	if err != nil {
+	if err := h.awaitPlan(ctx, name); err != nil {
 		return view.Timeline{}, err
 	}
-	phase, _ := e.state()
-	return advisor.Timeline(span, phase == raftstore.Running), nil
+	return h.Directory.Timeline(name, span)
 }
 
 // History returns the arrivals that a pipeline has seen, or been told of.
 func (h *Host) History(ctx context.Context, name string) (history.History, error) {
-	_, advisor, err := h.managed(ctx, name)
-	if err != nil {
+	if err := h.awaitPlan(ctx, name); err != nil {
 		return history.History{}, err
 	}
-	return history.Of(advisor.History()), nil
+	return h.Directory.History(name)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/raftstore"
 )
 
 // native is a Job whose records pass through this process, as those of one on Flink do not.
@@ -17,24 +16,22 @@ type native interface {
 }
 
 // Sample returns some of the records that have passed a step since the sample whose Next is after.
-func (h *Host) Sample(ctx context.Context, name, step, after string) (none pipeline.Sample, err error) {
+func (h *Host) Sample(ctx context.Context, name, step, after string) (sample pipeline.Sample, err error) {
+	member, err := h.Sampled(name, step)
+	if err != nil {
+		return sample, err
+	}
 	e, err := h.find(name)
+	if member != nil {
+		var job group
+		if job, _, err = h.groupOf(member); err == nil {
+			sample, err = job.SampleMember(ctx, member.Number, step, after)
+		}
+	} else if err == nil {
+		sample, err = e.job.(native).Sample(ctx, step, after)
+	}
 	if err != nil {
-		return none, err
-	}
-	job, ours := e.job.(native)
-	if !ours {
-		return none, view.Invalid("%q runs on Flink, whose records cannot be sampled: read them at its sink", name)
-	}
-	if _, err := view.FindStep(e.spec, step); err != nil {
-		return none, err
-	}
-	if phase, _ := e.state(); phase != raftstore.Running {
-		return none, view.Conflict("%q is %s, so no records pass: run it again", name, phase)
-	}
-	sample, err := job.Sample(ctx, step, after)
-	if err != nil {
-		return none, view.Conflict("%q cannot be sampled just now (%v): try again in a moment", name, err)
+		return sample, view.NotSampled(name, err)
 	}
 	return sample, nil
 }
@@ -42,21 +39,29 @@ func (h *Host) Sample(ctx context.Context, name, step, after string) (none pipel
 // RecentRejects returns the last records that a pipeline has rejected in this run.
 func (h *Host) RecentRejects(_ context.Context, name string) (view.Rejects, error) {
 	page := view.Rejects{Recent: []view.Reject{}}
-	e, err := h.find(name)
+	jobName, member := h.JobOf(name)
+	e, err := h.find(jobName)
 	if err != nil {
 		return page, err
 	}
-	if job, ours := e.job.(native); ours {
-		err = page.AddEarlier(job.LastRejects())
+	var lines []byte
+	if job, grouped := e.job.(group); grouped && member != nil {
+		lines, err = job.LastRejectsOf(member.Definition)
+	} else if job, ours := e.job.(native); ours {
+		lines = job.LastRejects()
 	} else {
 		page.Note = view.RejectsOnFlink(name).Error()
+	}
+	if err == nil {
+		err = page.AddEarlier(lines)
 	}
 	return page, err
 }
 
 // Rejects refuses, since a run has no store that would keep them all.
 func (h *Host) Rejects(_ context.Context, name string, _ io.Writer) error {
-	if _, err := h.find(name); err != nil {
+	job, _ := h.JobOf(name)
+	if _, err := h.find(job); err != nil {
 		return err
 	}
 	return view.Conflict("a run writes its rejects where its file says, or else to %s.rejects.jsonl: read them there", name)

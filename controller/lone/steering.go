@@ -12,6 +12,13 @@ import (
 
 // Stop has a pipeline finish what it has read, as an interrupt does. It returns when the pipeline has ended.
 func (h *Host) Stop(ctx context.Context, name string) (view.Outcome, error) {
+	if member, grouped := h.store.Member(name); grouped {
+		if err := h.stopMembers(ctx, member); err != nil {
+			return view.Outcome{}, err
+		}
+		status, err := h.Status(ctx, name)
+		return view.Outcome{Message: fmt.Sprintf("%s is %s", name, status.State), Warning: status.Problem}, err
+	}
 	e, err := h.find(name)
 	if err != nil {
 		return view.Outcome{}, err
@@ -34,6 +41,9 @@ func (h *Host) Stop(ctx context.Context, name string) (view.Outcome, error) {
 // Rescale pins the stage that holds a step for the rest of the run, or with no tasks hands it back to ALPS.
 // It returns when the state has reached its new owners.
 func (h *Host) Rescale(ctx context.Context, name string, rescaling view.Rescaling) (view.Outcome, error) {
+	if err := h.lift(ctx, name, rescaling); err != nil {
+		return view.Outcome{}, err
+	}
 	e, advisor, err := h.managed(ctx, name)
 	if err != nil {
 		return view.Outcome{}, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
 )
@@ -14,14 +15,19 @@ import (
 // patience bounds a leader's check that it still leads.
 const patience = 2 * time.Second
 
-// Pipelines tells how each pipeline is doing, whether or not it runs. It tells nothing where list fails, as on a follower.
+// Pipelines tells how each that is listed is doing, whether or not it runs. It tells nothing where list fails, as on a follower.
 func Pipelines(list func(context.Context) ([]view.Summary, error)) prometheus.Collector {
+	ofMember := controller.MemberMetrics()
 	return collector(func(out page) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
 		summaries, _ := list(ctx)
 		for i := range summaries {
-			out.pipeline(&summaries[i])
+			if out.pipeline(&summaries[i]); summaries[i].Group != "" {
+				for _, sample := range ofMember(&summaries[i]) {
+					out <- sample
+				}
+			}
 		}
 	})
 }
@@ -29,6 +35,11 @@ func Pipelines(list func(context.Context) ([]view.Summary, error)) prometheus.Co
 func (p page) pipeline(s *view.Summary) {
 	gauge := func(name, help string, value float64, labels ...string) {
 		p.gauge("pipeline_"+name, help, value, append(labels, "pipeline", s.Name)...)
+	}
+	if s.Members != nil {
+		p.group(s.Name, s.Members)
+	} else if s.Group != "" {
+		gauge("group", "1, with the group that the pipeline runs in as a label.", 1, "group", s.Group)
 	}
 	gauge("state", "1, with the pipeline's state as a label.", 1, "state", string(s.State))
 	gauge("endless", "1 if its input does not end, so that it is held to its latency goal, else 0.", oneIf(s.Endless))
@@ -43,6 +54,15 @@ func (p page) pipeline(s *view.Summary) {
 	if s.State == raftstore.Running && !s.Checkpointed.IsZero() {
 		gauge("checkpoint_age_seconds", "Time since the last checkpoint.", time.Since(s.Checkpointed).Seconds())
 	}
+}
+
+func (p page) group(name string, m *view.Membership) {
+	for state, count := range map[string]int{
+		"well": m.Count - m.Stopped - m.Failed - m.Troubled, "troubled": m.Troubled, "failed": m.Failed, "stopped": m.Stopped,
+	} {
+		p.gauge("group_members", "Pipelines that run in the group, by state.", float64(count), "pipeline", name, "state", state)
+	}
+	p.gauge("group_shapes", "Different shapes among the group's pipelines.", float64(m.Shapes), "pipeline", name)
 }
 
 // Cluster tells whether a server leads and, if so, of the workers.

@@ -2,6 +2,7 @@
 //
 // Labels are fixed words, or names from pipeline files. Keys, tasks, workers
 // and reasons never are, so that the number of series is bounded.
+// Of the members of a group, only a few have series of their own.
 package monitor
 
 import (

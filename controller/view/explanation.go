@@ -29,7 +29,7 @@ type Explanation struct {
 
 // Cause is one reason why the controller is not changing a pipeline.
 type Cause struct {
-	// State is one of Summary.Controls, a scaler.State, or the state of a pipeline that does not run.
+	// State is one of Summary.Controls, "grouped", a scaler.State, or the state of a pipeline that does not run.
 	State  string `json:"state"`
 	Reason string `json:"reason"`
 }
@@ -79,7 +79,7 @@ func (p *Picture) causes() []Cause {
 	causes, record, standing := p.controls(), &p.Record, p.standing()
 	switch {
 	case record.Phase != raftstore.Running:
-		return append([]Cause{{string(record.Phase), cmp.Or(record.Problem, "it is not running")}}, causes...)
+		return append([]Cause{notRunning(record.Phase, record.Problem)}, causes...)
 	case p.current() && p.Seen.Silent:
 		return append(causes, Cause{string(scaler.Blind), "keeping the plan until there are measurements: " + p.Seen.Problem})
 	case standing.State == "":
@@ -94,6 +94,10 @@ func (p *Picture) causes() []Cause {
 		return causes
 	}
 	return append(causes, present)
+}
+
+func notRunning(state raftstore.Phase, problem string) Cause {
+	return Cause{string(state), cmp.Or(problem, "it is not running")}
 }
 
 func (p *Picture) shortages() (causes []Cause) {

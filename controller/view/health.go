@@ -59,9 +59,9 @@ func (p *Picture) sickness(s *Summary) string {
 		return ""
 	case s.Lag != nil && s.Lag.Seconds > s.Goal && p.mostly(func(point Point) bool { return float64(point.Lag) > s.Goal }):
 		return fmt.Sprintf("it is %v behind, with %s records waiting, and its goal is %v",
-			roughly(s.Lag.Seconds), scaler.FormatCount(float64(s.Lag.Records)), p.Spec.Goals.Latency)
+			roughly(s.Lag.Seconds), scaler.FormatCount(float64(s.Lag.Records)), roughly(s.Goal))
 	case s.Latency > s.Goal && p.mostly(func(point Point) bool { return float64(point.Latency) > s.Goal }):
-		return fmt.Sprintf("its latency is %v, and its goal is %v", roughly(s.Latency), p.Spec.Goals.Latency)
+		return fmt.Sprintf("its latency is %v, and its goal is %v", roughly(s.Latency), roughly(s.Goal))
 	case s.Lag != nil && s.Lag.Records > 0 && s.Rate == 0 && p.mostly(Point.stuck):
 		return fmt.Sprintf("it reads nothing, with %s records waiting", scaler.FormatCount(float64(s.Lag.Records)))
 	default:
@@ -77,7 +77,7 @@ func (p *Picture) ailment(s *Summary) string {
 		return s.Warnings[0]
 	}
 	for _, point := range p.Readings.Recent {
-		if point.Rejected > 0 {
+		if point.Rejected > 0 && s.Records.Rejected > 0 {
 			return fmt.Sprintf("it is rejecting records, %d so far", s.Records.Rejected)
 		}
 	}

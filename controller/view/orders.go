@@ -17,6 +17,18 @@ type Outcome struct {
 	Freed []string `json:"freed,omitempty"`
 }
 
+// AllAre is the outcome of a request for the pipelines that a selector matches, which is refused if there are none.
+func AllAre(count int, state string) (Outcome, error) {
+	switch count {
+	case 0:
+		return Outcome{}, NotFound("no pipeline has such labels: tsalps list shows those that there are")
+	case 1:
+		return Outcome{Message: "1 pipeline is " + state}, nil
+	default:
+		return Outcome{Message: fmt.Sprintf("%d pipelines are %s", count, state)}, nil
+	}
+}
+
 // Expiry says how long a pin or a freeze lasts.
 type Expiry struct {
 	For string `json:"for,omitempty" example:"2h" doc:"Left out, it lasts until it is undone"`

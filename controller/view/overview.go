@@ -1,18 +1,42 @@
 package view
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 )
+
+// Query asks for some of the pipelines. Its zero value asks for all.
+type Query struct {
+	// Selector goes by their labels.
+	Selector string
+	// Search is text that their names hold, in any case, and Prefix is what those start with.
+	Search, Prefix string
+	// After is the last name of the page before, and Limit the length of a page.
+	After string
+	Limit int
+}
+
+// Filter returns the test for the query's selector, search and prefix.
+func (q Query) Filter() (func(name string, labels pipeline.Labels) bool, error) {
+	selector, err := pipeline.ParseSelector(q.Selector)
+	if err != nil {
+		return nil, Invalid("%w", err)
+	}
+	search := strings.ToLower(q.Search)
+	return func(name string, labels pipeline.Labels) bool {
+		return strings.HasPrefix(name, q.Prefix) && selector.Matches(labels) && strings.Contains(strings.ToLower(name), search)
+	}, nil
+}
 
 // Overview is the sums over all pipelines, and a page of them. Its size does not grow with their number.
 type Overview struct {
 	Totals Totals            `json:"totals"`
 	Freeze *raftstore.Freeze `json:"freeze,omitempty"`
-	// Matches counts the pipelines that the search found, and Pipelines holds the first of them, by health and then by name.
+	// Groups holds the first of them, by health and then by size, whatever was searched for.
+	Groups []Summary `json:"groups"`
+	// Matches counts the pipelines that the search found, and Pipelines holds the first of them: the sick, the heavy, and others by name.
 	Matches   int       `json:"matches"`
 	Pipelines []Summary `json:"pipelines"`
 }
@@ -21,6 +45,8 @@ type Overview struct {
 type Totals struct {
 	Pipelines int `json:"pipelines"`
 	Running   int `json:"running"`
+	Pending   int `json:"pending"`
+	Groups    int `json:"groups"`
 	// Levels counts the pipelines at each level of health.
 	Levels map[string]int `json:"levels"`
 	// Load is what arrives at those that run.
@@ -32,36 +58,32 @@ type Totals struct {
 	Saved       float64 `json:"saved_task_seconds"`
 }
 
-// OverviewOf takes summaries in order of name. Its page has at most limit of those with the search in their names, in any case.
-func OverviewOf(summaries []Summary, search string, limit int) Overview {
-	overview := Overview{Totals: Totals{Levels: map[string]int{}}, Pipelines: []Summary{}}
-	search = strings.ToLower(search)
-	var matches []*Summary
-	for i := range summaries {
-		summary := &summaries[i]
-		overview.Totals.add(summary)
-		overview.Freeze = summary.Freeze
-		if strings.Contains(strings.ToLower(summary.Name), search) {
-			matches = append(matches, summary)
-		}
-	}
-	slices.SortStableFunc(matches, func(a, b *Summary) int { return cmp.Compare(a.Health.Rank, b.Health.Rank) })
-	overview.Matches = len(matches)
-	for _, summary := range matches[:min(len(matches), limit)] {
-		overview.Pipelines = append(overview.Pipelines, *summary)
-	}
-	return overview
+// Add counts a pipeline that is in no group.
+func (t *Totals) Add(s *Summary) {
+	t.count(1, s.State, s.Health.Level)
+	t.addWork(s)
 }
 
-func (t *Totals) add(s *Summary) {
-	t.Pipelines++
-	t.Levels[s.Health.Level]++
+func (t *Totals) count(pipelines int, state raftstore.Phase, level string) {
+	if pipelines == 0 {
+		return
+	}
+	t.Pipelines += pipelines
+	t.Levels[level] += pipelines
+	if state == raftstore.Running {
+		t.Running += pipelines
+	} else if state == raftstore.Pending {
+		t.Pending += pipelines
+	}
+}
+
+func (t *Totals) addWork(s *Summary) {
 	t.Tasks += s.Tasks
-	if s.State == raftstore.Running {
-		t.Running++
-		if len(s.Spark) > 0 {
-			t.Load += float64(s.Spark[len(s.Spark)-1])
-		}
+	if s.Members != nil {
+		t.Groups++
+	}
+	if s.State == raftstore.Running && len(s.Spark) > 0 {
+		t.Load += float64(s.Spark[len(s.Spark)-1])
 	}
 	if s.Lag != nil {
 		t.Backlog += s.Lag.Records

@@ -16,6 +16,8 @@ type Picture struct {
 	At     time.Time
 	Spec   *pipeline.Spec
 	Record raftstore.Pipeline
+	// Census is that of a group.
+	Census raftstore.Census
 	// Freeze is nil unless one is in force.
 	Freeze *raftstore.Freeze
 	// Seen and what follows may be of an attempt that has ended.
@@ -50,6 +52,8 @@ type Readings struct {
 	// Stages is by name.
 	Stages      map[string]StageReading
 	Checkpoints []CheckpointStatus
+	// Group is the latest word on a group's members.
+	Group *pipeline.GroupObservation
 	// Verdicts holds those that the log may not have.
 	Verdicts []Verdict
 }
@@ -68,7 +72,13 @@ type StageReading struct {
 // TaskReading is what one task did in the last second, and the state that it holds.
 type TaskReading struct {
 	Work
-	StateRows int64
+	State StateSize
+}
+
+// Unstarted is the picture of a group that nobody runs yet.
+func Unstarted(name string) *Picture {
+	record := raftstore.Pipeline{Definition: pipeline.Definition{Name: name}, Phase: raftstore.Pending, Group: true}
+	return &Picture{At: time.Now(), Spec: &pipeline.Spec{}, Record: record}
 }
 
 // holdsSlots reports whether the pipeline has tasks, or is about to.
@@ -82,7 +92,7 @@ func (p *Picture) measured() bool {
 	const stale = 30 * time.Second
 	recent := p.Readings.Recent
 	return p.current() && p.Record.Phase == raftstore.Running && !p.Seen.Silent &&
-		len(recent) > 0 && p.At.Sub(recent[len(recent)-1].At) < stale
+		len(recent) > 0 && (p.Record.Idle || p.At.Sub(recent[len(recent)-1].At) < stale)
 }
 
 // standing returns that of ALPS, unless it is of an attempt that has ended.

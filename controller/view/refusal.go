@@ -22,6 +22,14 @@ func NoPipeline(name string) error {
 	return NotFound("there is no pipeline %q: tsalps list shows those that there are", name)
 }
 
+// NoPlan refuses a request about a pipeline that has only just started.
+func NoPlan(name string) error { return Conflict("%q has no plan yet: try again in a moment", name) }
+
+// NotSampled refuses a request for records that a pipeline's job did not meet.
+func NotSampled(name string, cause error) error {
+	return Conflict("%q cannot be sampled just now (%v): try again in a moment", name, cause)
+}
+
 // Invalid refuses a request that is wrong whatever the state of things.
 func Invalid(format string, values ...any) error {
 	return &refusal{ErrInvalid, fmt.Errorf(format, values...)}

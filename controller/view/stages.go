@@ -127,18 +127,13 @@ func (p *Picture) stage(i int) StageStatus {
 	if !p.current() {
 		reading = StageReading{Keys: reading.Keys}
 	}
-	stage := StageStatus{
-		Name: plan.Name, Inputs: make([]Input, len(specified.From)), Partitioning: plan.Partitioning,
-		Parallelism: plan.Parallelism, Min: specified.Parallelism.Min, Max: specified.Parallelism.Max,
-		Wanted: p.Wanted(i), Floor: specified.Floor(p.At, p.At), Limit: p.sizing(plan.Name).Limit,
-		Pinned: p.Record.Pins[plan.Name] > 0, PinnedUntil: p.Record.PinsUntil[plan.Name],
-		Watermark: reading.Watermark, Work: reading.Work, Hottest: reading.Hottest, Keys: reading.Keys, Tasks: []TaskStatus{},
-	}
-	for _, step := range specified.Steps {
-		stage.Steps, stage.Kinds = append(stage.Steps, step.Name), append(stage.Kinds, step.Operation.Kind())
-	}
-	for edge, from := range specified.From {
-		stage.Inputs[edge] = Input{Stage: from.Name, Rate: at(reading.Received, edge)}
+	stage := outline(specified)
+	stage.Name, stage.Partitioning, stage.Parallelism, stage.Wanted = plan.Name, plan.Partitioning, plan.Parallelism, p.Wanted(i)
+	stage.Floor, stage.Limit = specified.Floor(p.At, p.At), p.sizing(plan.Name).Limit
+	stage.Pinned, stage.PinnedUntil = p.Record.Pins[plan.Name] > 0, p.Record.PinsUntil[plan.Name]
+	stage.Watermark, stage.Work, stage.Hottest, stage.Keys = reading.Watermark, reading.Work, reading.Hottest, reading.Keys
+	for edge := range stage.Inputs {
+		stage.Inputs[edge].Rate = at(reading.Received, edge)
 	}
 	if stage.Keys != nil && plan.Partitioning != pipeline.TSA {
 		stage.Keys = stage.Keys.unsplit()
@@ -152,7 +147,21 @@ func (p *Picture) stage(i int) StageStatus {
 	}
 	for number := range plan.Parallelism {
 		task := at(reading.Tasks, number)
-		stage.Tasks = append(stage.Tasks, TaskStatus{TaskID(plan.Name, number), at(plan.Workers, number), task.StateRows, task.Work})
+		stage.Tasks = append(stage.Tasks, TaskStatus{TaskID(plan.Name, number), at(plan.Workers, number), task.State.Rows, task.Work})
+	}
+	return stage
+}
+
+// outline returns what a pipeline's file says of a stage.
+func outline(specified *pipeline.Stage) StageStatus {
+	stage := StageStatus{
+		Name: specified.Name, Min: specified.Parallelism.Min, Max: specified.Parallelism.Max, Inputs: []Input{}, Tasks: []TaskStatus{},
+	}
+	for _, step := range specified.Steps {
+		stage.Steps, stage.Kinds = append(stage.Steps, step.Name), append(stage.Kinds, step.Operation.Kind())
+	}
+	for _, from := range specified.From {
+		stage.Inputs = append(stage.Inputs, Input{Stage: from.Name})
 	}
 	return stage
 }

@@ -26,6 +26,10 @@ type Status struct {
 	// ExpectedOutage is for how many seconds output would stop if the worst of its workers to lose were killed.
 	// It is absent unless the pipeline runs, and the other workers have the slots to go on with it.
 	ExpectedOutage float64 `json:"expected_outage_seconds,omitempty"`
+	// Sharing is absent for a group, and for a pipeline on Flink.
+	Sharing *Sharing `json:"sharing,omitempty"`
+	// StateSize is absent if it holds none, and for a member, whose state is counted with its group's.
+	StateSize *StateSize `json:"state_size,omitempty"`
 	// Stages has each after those that it reads.
 	Stages []StageStatus `json:"stages"`
 	// Now says why nothing is being done, the most decisive cause first.
@@ -34,6 +38,18 @@ type Status struct {
 	Sources  []scaler.Demand `json:"sources,omitempty"`
 	Forecast *ForecastStatus `json:"forecast,omitempty"`
 	Flink    *FlinkStatus    `json:"flink,omitempty"`
+}
+
+// StateSize is how much keyed state there is, and where.
+type StateSize struct {
+	Rows        int64 `json:"rows"`
+	MemoryBytes int64 `json:"memory_bytes"`
+	DiskBytes   int64 `json:"disk_bytes"`
+}
+
+// Add adds another to it.
+func (s *StateSize) Add(other StateSize) {
+	*s = StateSize{s.Rows + other.Rows, s.MemoryBytes + other.MemoryBytes, s.DiskBytes + other.DiskBytes}
 }
 
 // FlinkStatus is where a pipeline runs on Flink.
@@ -84,6 +100,9 @@ func (p *Picture) Status() Status {
 		Epoch: record.Plan.Epoch, Settled: record.Settled == record.Plan.Epoch,
 		Stages: p.stages(), Now: p.causes(), Sources: p.standing().Numbers.Sources,
 	}
+	if status.StateSize = p.stateSize(); !record.Group && p.Spec.Flink == nil {
+		status.Sharing = &Sharing{Alone: p.whyAlone()}
+	}
 	if record.Checkpoint.Number > 0 {
 		status.Checkpoint = new(CheckpointOf(record.Checkpoint))
 		for _, earlier := range p.Readings.Checkpoints {
@@ -103,6 +122,19 @@ func (p *Picture) Status() Status {
 		status.Flink = &FlinkStatus{URL: flink.URL, JobID: record.Flink.ID, Savepoint: record.Flink.Savepoint}
 	}
 	return status
+}
+
+func (p *Picture) stateSize() *StateSize {
+	var size StateSize
+	for _, stage := range p.Readings.Stages {
+		for _, task := range stage.Tasks {
+			size.Add(task.State)
+		}
+	}
+	if !p.current() || size == (StateSize{}) {
+		return nil
+	}
+	return &size
 }
 
 func forecastStatusOf(predicted *scaler.Forecast) *ForecastStatus {

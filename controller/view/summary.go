@@ -7,6 +7,7 @@ package view
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -23,11 +24,17 @@ const (
 
 // Summary is a pipeline in brief.
 type Summary struct {
-	Name     string          `json:"name"`
-	State    raftstore.Phase `json:"state"`
-	Health   Health          `json:"health"`
-	Engine   string          `json:"engine" enum:"native,flink"`
-	Revision uint64          `json:"revision"`
+	Name     string            `json:"name"`
+	State    raftstore.Phase   `json:"state"`
+	Health   Health            `json:"health"`
+	Engine   string            `json:"engine" enum:"native,flink"`
+	Revision uint64            `json:"revision"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	// Group names the one that it runs in, and Share is its part of that group's time if it is heavy.
+	Group string  `json:"group,omitempty"`
+	Share float64 `json:"share,omitempty"`
+	// Members is set for a group.
+	Members *Membership `json:"members,omitempty"`
 	// Problem says why it is not running, or is not making checkpoints.
 	Problem string `json:"problem,omitempty"`
 	// Troubles lists what its sources, lookups and sinks are waiting out.
@@ -81,7 +88,7 @@ type Saving struct {
 	Share float64 `json:"share"`
 }
 
-// Summary needs of the readings only Recent, KnowsBacklog and Saving.
+// Summary needs of the readings only Recent, KnowsBacklog, Saving and Group.
 func (p *Picture) Summary() Summary {
 	record := &p.Record
 	summary := Summary{
@@ -91,6 +98,9 @@ func (p *Picture) Summary() Summary {
 	}
 	if p.Spec.Flink != nil {
 		summary.Engine = Flink
+	}
+	if summary.Labels = labelsOf(p.Spec.Written().Labels); record.Group {
+		summary.Members = p.membership()
 	}
 	for _, control := range p.controls() {
 		summary.Controls = slices.Compact(append(summary.Controls, control.State))
@@ -118,6 +128,13 @@ func (p *Picture) Summary() Summary {
 	}
 	summary.Health = p.health(&summary)
 	return summary
+}
+
+func labelsOf(labels pipeline.Labels) map[string]string {
+	if labels == "" {
+		return nil
+	}
+	return maps.Collect(labels.All())
 }
 
 func (s *Summary) gauge(readings *Readings) {

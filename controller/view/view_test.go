@@ -69,18 +69,6 @@ func TestHealth(t *testing.T) {
 	}
 }
 
-func TestALimitKeepsTheSick(t *testing.T) {
-	var all []Summary
-	for i, rank := range []int{2, 3, 0, 2, 0} {
-		all = append(all, Summary{Name: fmt.Sprint([]string{"Orders", "clicks"}[i/4], i), Health: Health{Rank: rank}})
-	}
-	overview := OverviewOf(all, "orders", 2)
-	if got := overview.Pipelines; len(got) != 2 || got[0].Name != "Orders2" || got[1].Name != "Orders0" ||
-		overview.Matches != 4 || overview.Totals.Pipelines != 5 {
-		t.Errorf("got %+v", overview)
-	}
-}
-
 func TestWhatEachLossWouldCost(t *testing.T) {
 	worker := func(name, zone, rack string, slots, tasks int) WorkerStatus {
 		return WorkerStatus{Name: name, Zone: zone, Rack: rack, State: "ready", Slots: slots, Tasks: tasks}

@@ -39,6 +39,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A source or a sink of {{ $labels.pipeline }} is down. See tsalps status for which."
+      - alert: TsalpsGroupMembersSick
+        # Only some of them have series, by which the rules above name them.
+        expr: sum by (job, pipeline) (tsalps_group_members{state=~"troubled|failed"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} of the pipelines in {{ $labels.pipeline }} are sick. See tsalps top for which."
       - alert: TsalpsCheckpointsStalled
         # A pipeline that has read nothing new takes none.
         expr: |

@@ -4,6 +4,19 @@ rule_files: [alerts.yml]
 tests:
   - interval: 1m
     input_series:
+      - {series: 'tsalps_group_members{job="a",instance="s1",pipeline="@bad",state="troubled"}', values: 700x9}
+      - {series: 'tsalps_group_members{job="a",instance="s1",pipeline="@bad",state="failed"}', values: 2x9}
+      - {series: 'tsalps_group_members{job="a",instance="s1",pipeline="@good",state="troubled"}', values: 0x9}
+      - {series: 'tsalps_group_members{job="a",instance="s1",pipeline="@good",state="stopped"}', values: 9x9}
+    alert_rule_test:
+      - {alertname: TsalpsGroupMembersSick, eval_time: 4m}
+      - alertname: TsalpsGroupMembersSick
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job: a, severity: warning, pipeline: "@bad"}
+            exp_annotations: {summary: "702 of the pipelines in @bad are sick. See tsalps top for which."}
+  - interval: 1m
+    input_series:
       - {series: 'tsalps_pipeline_state{job="a",instance="s1",pipeline="bad",state="failed"}', values: _ 1x5}
       - {series: 'tsalps_pipeline_state{job="a",instance="s1",pipeline="good",state="running"}', values: 1x5}
     alert_rule_test:

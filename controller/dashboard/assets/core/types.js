@@ -10,6 +10,10 @@
 /**
  * @typedef {object} Summary
  * @property {string} name
+ * @property {Record<string, string>} [labels]
+ * @property {string} [group]
+ * @property {number} [share]
+ * @property {Membership} [members]
  * @property {string} state
  * @property {{level: string, rank: number, reason?: string}} health
  * @property {string} engine
@@ -30,10 +34,16 @@
  */
 
 /**
+ * @typedef {{count: number, shapes: number, stopped: number, failed: number, troubled: number,
+ *   sick: {name: string, reason: string}[], heavy: {name: string, share: number}[]}} Membership
+ */
+
+/**
  * @typedef {object} Overview
- * @property {{pipelines: number, running: number, levels: Record<string, number>, load: number, backlog: number, tasks: number,
- *   task_seconds: number, saved_task_seconds: number}} totals
+ * @property {{pipelines: number, running: number, groups: number, levels: Record<string, number>, load: number, backlog: number,
+ *   tasks: number, task_seconds: number, saved_task_seconds: number}} totals
  * @property {Freeze} [freeze]
+ * @property {Summary[]} groups
  * @property {number} matches
  * @property {Summary[]} pipelines
  */
@@ -46,6 +56,8 @@
  * @property {Checkpoint[]} [checkpoints]
  * @property {{rows: number, bytes: number, seconds: number}} [restore]
  * @property {number} [expected_outage_seconds]
+ * @property {{with: number, alike: number, busy_seconds?: number, backlog_bytes?: number, alone?: string}} [sharing]
+ * @property {{rows: number, memory_bytes: number, disk_bytes: number}} [state_size]
  *
  * @typedef {Summary & Particulars} Status
  * @typedef {{number: number, at: string, bytes: number, written: number}} Checkpoint

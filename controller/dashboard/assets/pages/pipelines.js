@@ -1,7 +1,7 @@
-// All pipelines, the sick first, under one line that says whether all is well.
+// The groups and the pipelines, the sick first, under one line that says whether all is well.
 
 import { sparkline } from '../charts/plot.js';
-import { get, path } from '../core/api.js';
+import { get, path, Refusal } from '../core/api.js';
 import { h } from '../core/dom.js';
 import { count, dash, exact, moment, percent, plural, rate, span } from '../core/format.js';
 import { pipelineLink } from '../core/route.js';
@@ -9,6 +9,7 @@ import { freezeButton, freezeNotice } from '../parts/actions.js';
 import { predicts } from '../parts/decisions.js';
 import { healthBadge, isBehind, isLate, loadOf, progress, traits } from '../parts/health.js';
 import { icon } from '../parts/icons.js';
+import { census } from '../parts/sharing.js';
 import { button, code, empty, loading, meter, panel, table, tiles } from '../parts/widgets.js';
 
 /** @typedef {import('../core/types.js').Summary} Summary */
@@ -19,16 +20,16 @@ import { button, code, empty, loading, meter, panel, table, tiles } from '../par
 
 /** Only this many rows are fetched until more are asked for, so that thousands of pipelines cost no more than a screenful. */
 const pageLength = 50;
+const mostRows = 1000;
+
+/** No name has these signs. */
+const isSelector = (/** @type {string} */ search) => /[=!(]/.test(search);
 
 /** @type {import('../parts/widgets.js').Column<Summary>[]} */
 const columns = [
   { title: 'Pipeline', kind: 'lead', cell: nameCell },
   { title: 'Health', kind: 'health', cell: healthBadge },
-  {
-    title: 'Load',
-    kind: 'load',
-    cell: (p) => h('div.pair', h('span.spark', sparkline(p.spark ?? [])), rate(loadOf(p))),
-  },
+  { title: 'Load', kind: 'load', cell: loadCell },
   { title: 'Latency', kind: 'latency', cell: latencyCell },
   {
     title: 'Lag',
@@ -52,6 +53,8 @@ export function pipelinesPage(app) {
   let overview;
   let search = '';
   let length = pageLength;
+  /** Why the search cannot be understood, as while a selector is half typed. */
+  let mistake = '';
 
   /** @param {any} event */
   function oninput(event) {
@@ -68,20 +71,25 @@ export function pipelinesPage(app) {
   function list({ pipelines, matches }) {
     return panel(
       'Pipelines',
-      h('input', { type: 'search', placeholder: 'Filter by name', 'aria-label': 'Filter by name', oninput }),
+      h('input', { type: 'search', placeholder: 'Name, or label=value', 'aria-label': 'Filter by name or label', oninput }),
       matches
         ? table('pipelines', columns, pipelines, ({ name }) => name)
-        : empty('No pipeline has such a name', 'Clear the filter to see them all.'),
-      matches > pipelines.length && h('footer', `${pipelines.length} of ${exact(matches)}`, button('Show more', showMore)),
+        : empty(`No pipeline has such ${isSelector(search) ? 'labels' : 'a name'}`, mistake || 'Clear the filter to see them all.'),
+      matches > pipelines.length &&
+        h('footer', `${pipelines.length} of ${exact(matches)}`, length < mostRows && button('Show more', showMore)),
     );
   }
 
   return {
     title: 'Pipelines',
     async load(signal) {
-      overview = /** @type {Overview} */ (await get(path`overview?search=${search}&limit=${length}`, signal));
-      // The sums are work for the leader, so they are asked for a second later for every 10,000 pipelines.
-      return 1000 + overview.totals.pipelines / 10;
+      try {
+        const asked = path`overview?${isSelector(search) ? 'selector' : 'search'}=${search}&limit=${length}`;
+        [overview, mistake] = [await get(asked, signal), ''];
+      } catch (failure) {
+        if (!overview || !(failure instanceof Refusal) || failure.status !== 422) throw failure;
+        [overview, mistake] = [{ ...overview, matches: 0, pipelines: [] }, failure.message];
+      }
     },
     view() {
       if (!overview) return loading();
@@ -100,10 +108,21 @@ export function pipelinesPage(app) {
         h('div.heading', verdict(totals), h('div.tools', freezeButton(app, freeze))),
         freezeNotice(freeze),
         figures(totals),
+        totals.groups > 0 && groupList(overview),
         list(overview),
       ];
     },
   };
+}
+
+/** @param {Overview} overview */
+function groupList({ groups, totals }) {
+  return panel(
+    'Groups',
+    h('span.faint', 'Pipelines that read one source run as one job.'),
+    table('pipelines', [{ ...columns[0], title: 'Group' }, ...columns.slice(1)], groups, ({ name }) => name),
+    totals.groups > groups.length && h('footer', `${groups.length} of ${exact(totals.groups)}`),
+  );
 }
 
 /** @param {Totals} totals */
@@ -127,9 +146,16 @@ function figures({ pipelines, running, load, backlog, tasks, task_seconds: used,
 
 /** @param {Summary} pipeline */
 function nameCell(pipeline) {
-  const { name, health, state, last_decision: last } = pipeline;
-  const news = state === 'running' && last && predicts(last) ? `${moment(last.at)} ${last.reason}` : progress(pipeline);
+  const { name, health, state, members, last_decision: last } = pipeline;
+  const change = state === 'running' && last && predicts(last) && `${moment(last.at)} ${last.reason}`;
+  const news = members ? census(members) : change || progress(pipeline);
   return [h('div.pair', h('a', { href: pipelineLink(name) }, name), traits(pipeline)), h('small', health.reason ?? news)];
+}
+
+/** @param {Summary} pipeline */
+function loadCell(pipeline) {
+  if (pipeline.group) return h('small.group', `in ${pipeline.group}`);
+  return h('div.pair', h('span.spark', sparkline(pipeline.spark ?? [])), rate(loadOf(pipeline)));
 }
 
 /** @param {Summary} pipeline */

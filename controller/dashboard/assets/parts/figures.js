@@ -32,7 +32,7 @@ const goalNote = ({ endless, goal_seconds }) => (endless ? `the goal is ${span(g
  * @returns {Figure[]}
  */
 function present(status) {
-  const { lag, tasks, stages } = status;
+  const { lag, tasks, stages, group } = status;
   return [
     { label: 'Load', value: rate(loadOf(status)), note: `${rate(status.rate)} read` },
     { label: 'Latency, p99', value: span(status.latency_seconds), note: goalNote(status), tone: isLate(status) && 'bad' },
@@ -42,7 +42,11 @@ function present(status) {
       tone: isBehind(status) && 'bad',
       note: lag ? `waiting${lag.seconds ? `: ${span(lag.seconds)} of input` : ''}` : 'not known now',
     },
-    { label: 'Tasks', value: tasks ? exact(tasks) : dash, note: `in ${plural(stages.length, 'stage')}` },
+    {
+      label: 'Tasks',
+      value: tasks ? exact(tasks) : dash,
+      note: group ? 'its group has them' : `in ${plural(stages.length, 'stage')}`,
+    },
   ];
 }
 

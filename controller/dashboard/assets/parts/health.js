@@ -1,6 +1,6 @@
 // How a pipeline is doing, in the same words in the list and on its own page.
 
-import { count } from '../core/format.js';
+import { count, percent } from '../core/format.js';
 import { capitalised } from '../core/text.js';
 import { badge, tag } from './widgets.js';
 
@@ -18,8 +18,12 @@ export function healthBadge({ health, state }) {
 }
 
 /** @param {Summary} pipeline */
-export function traits({ engine, controls }) {
-  return [engine === 'flink' && tag('Flink'), controls.map((control) => tag(capitalised(control)))];
+export function traits({ engine, controls, share }) {
+  return [
+    engine === 'flink' && tag('Flink'),
+    Boolean(share) && tag(`Heavy: ${percent(share)}`),
+    controls.map((control) => tag(capitalised(control))),
+  ];
 }
 
 /**

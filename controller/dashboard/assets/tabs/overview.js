@@ -11,6 +11,7 @@ import { figures } from '../parts/figures.js';
 import { hasEnded } from '../parts/health.js';
 import { icon } from '../parts/icons.js';
 import { reasons } from '../parts/reasons.js';
+import { sharingPanel } from '../parts/sharing.js';
 import { badge, empty, loading, panel } from '../parts/widgets.js';
 
 /** @typedef {import('../core/types.js').Decision} Decision */
@@ -72,14 +73,17 @@ export function overviewTab(app) {
       const { item } = app.route;
       const open = item ? decisions.find(({ id }) => id === item) : (decisions.findLast(predicts) ?? decisions.at(-1));
       const bringIntoView = () => document.querySelector('.decision')?.scrollIntoView({ block: 'nearest' });
+      const shares = Boolean(status.group || status.members);
       return [
         figures(status, timeline?.points ?? []),
+        shares && sharingPanel(status),
         h('div.split', panel('Stages', null, graph(status)), h('div.aside.now', panel('Scaling right now', null, now(status)))),
         h(
           'div.split',
           panel('Timeline', spanButtons(), timeline ? chart({ status, timeline, span: shownSpan, decisions, open }) : loading()),
           h('div.aside.decision', timeline && decisionPanel(status.name, decisions, open, Boolean(item))),
         ),
+        !shares && sharingPanel(status),
         decisions.length > 0 && panel('All decisions', null, decisionLog(status.name, decisions, open, bringIntoView)),
       ];
     },

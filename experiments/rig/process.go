@@ -53,6 +53,9 @@ func (p *Process) Data() string { return filepath.Join(p.rig.Dir, "data", p.Name
 // LogFile returns the file that takes all it prints.
 func (p *Process) LogFile() string { return filepath.Join(p.rig.Dir, p.Name+".log") }
 
+// PID returns the process id of its latest start.
+func (p *Process) PID() int { return p.life.Load().Pid }
+
 // Start starts it again, once it has ended.
 func (p *Process) Start() error {
 	log, err := os.OpenFile(p.LogFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -37,6 +37,7 @@ type Rig struct {
 
 	mu        sync.Mutex
 	processes []*Process
+	others    []*exec.Cmd
 }
 
 // Server starts a server with more flags. The first starts the cluster, and later ones join it.
@@ -81,6 +82,17 @@ func (r *Rig) launch(process *Process) (*Process, error) {
 	return process, process.Start()
 }
 
+// Beside starts another program, such as a broker, which Close kills too.
+func (r *Rig) Beside(program *exec.Cmd) error {
+	if err := program.Start(); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.others = append(r.others, program)
+	return nil
+}
+
 // Processes returns all that were ever started, in that order.
 func (r *Rig) Processes() []*Process {
 	r.mu.Lock()
@@ -116,6 +128,11 @@ func (r *Rig) Close() {
 		if process.proxy != nil {
 			process.proxy.close()
 		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, program := range r.others {
+		_, _ = program.Process.Kill(), program.Wait() // It may have ended already.
 	}
 }
 

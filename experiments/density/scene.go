@@ -1,0 +1,92 @@
+package density
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/api"
+	"github.com/tsalps/tsalps/experiments/rig"
+	"github.com/tsalps/tsalps/transport"
+)
+
+const (
+	// latencyBound is that for the 99th percentile, from a message's sending to its row's arrival.
+	latencyBound = 100 * time.Millisecond
+	// startPatience bounds the start of an empty server or broker, and runPatience that of its rules.
+	startPatience, runPatience = 30 * time.Second, 10 * time.Minute
+)
+
+// scene is one node with its rules, their feed and their twin.
+type scene struct {
+	*rig.Rig
+	server *rig.Process
+	client *api.Client
+	feed   *feed
+	twin   *twin
+	ledger *ledger
+	canary canary
+	end    context.CancelFunc
+}
+
+// stage starts a server that has no pipelines yet, with a feed for so many rules. Call close.
+func (l *lab) stage(ctx context.Context, feed string, rules, rate int, flags ...string) (s *scene, err error) {
+	s = &scene{ledger: newLedger()}
+	if s.Rig, err = l.site(feed); err != nil {
+		return nil, err
+	}
+	ctx, s.end = context.WithCancel(ctx)
+	if s.feed, err = openFeed(ctx, feed, s.Rig, s.hear); err == nil {
+		s.twin = newTwin(rules, rate, s.feed.ownClocks)
+		err = s.serve(ctx, flags)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *scene) serve(ctx context.Context, flags []string) (err error) {
+	if s.server, err = s.Server("node", flags...); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	if err := rig.Await(ctx, func() error { return s.server.Ready(ctx) }); err != nil {
+		return err
+	}
+	token, err := s.Run(ctx, "cluster", "token")
+	if err != nil {
+		return err
+	}
+	secret, err := transport.ParseSecret(strings.TrimSpace(token))
+	if err == nil {
+		s.client, err = api.NewClient([]string{s.server.Address}, secret)
+	}
+	return err
+}
+
+func (s *scene) close() {
+	s.Close()
+	s.end()
+	_ = os.RemoveAll(s.Dir) // It is only to make room: the whole directory of the run goes at its end.
+}
+
+func (s *scene) hear(row []byte) {
+	if !s.canary.hear(row) {
+		s.ledger.hear(row)
+	}
+}
+
+func (s *scene) usage() (usage, error) { return usageOf(s.server.PID()) }
+
+// cores returns how many the server kept busy while something was done.
+func (s *scene) cores(during func() error) (float64, error) {
+	before, beforeErr := s.usage()
+	began, err := time.Now(), during()
+	after, afterErr := s.usage()
+	return (after.Processor - before.Processor).Seconds() / time.Since(began).Seconds(), errors.Join(err, beforeErr, afterErr)
+}

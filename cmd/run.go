@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
@@ -32,7 +33,7 @@ func runCommand() *cli.Command {
 }
 
 func run(c *cli.Context) (err error) {
-	options := dataplane.Options{Stdin: c.App.Reader, Stdout: c.App.Writer}
+	options := dataplane.Options{Stdin: c.App.Reader, Stdout: c.App.Writer, Code: linkerOf(c)}
 	switch {
 	case c.Bool("overwrite") && c.Bool("append"):
 		return misuse(c, "choose either --overwrite or --append")
@@ -46,11 +47,7 @@ func run(c *cli.Context) (err error) {
 		return err
 	}
 	defer options.Memory.Close()
-	specs, err := loadPipelines(c)
-	if err != nil {
-		return err
-	}
-	past, err := historyForRun(c, specs)
+	definitions, shared, err := loadRun(c)
 	if err != nil {
 		return err
 	}
@@ -64,13 +61,24 @@ func run(c *cli.Context) (err error) {
 		}
 	}()
 
+	specs, dropped, err := arrangeRun(c.Context, store, definitions, shared)
+	if err != nil {
+		return err
+	}
+	past, err := historyForRun(c, specs)
+	if err != nil {
+		return err
+	}
 	narrator := newNarrator(c, specs)
+	if dropped > 0 {
+		narrator.messages.Printf("forgetting the state of %s that the file no longer has", display.Counted(int64(dropped), "pipeline"))
+	}
 	defer narrator.showProgress(specs)()
 	options.Stdout = narrator.console.Beside(options.Stdout)
-	control := controller.New(store, controller.Options{
-		History: past, OnObservation: narrator.observed, OnDecision: narrator.decided,
+	launcher := &launcher{store: store, host: lone.New(store), options: options, narrator: narrator, interrupted: c.Context}
+	launcher.control = controller.New(store, controller.Options{
+		History: past, OnObservation: launcher.observed, OnDecision: narrator.decided,
 	})
-	launcher := &launcher{store: store, control: control, host: lone.New(store), options: options, narrator: narrator}
 	stopServing, err := launcher.serveRun(c, specs)
 	if err != nil {
 		return err
@@ -87,5 +95,5 @@ func run(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return awaitAll(c.Context, runs)
+	return launcher.awaitAll(runs)
 }

@@ -70,9 +70,7 @@ func (r *flinkRun) await(interrupted context.Context) (status int) {
 	return 0
 }
 
-func (r *flinkRun) say(text string) {
-	r.messages.Printf("%s %s: %s", time.Now().Format(time.TimeOnly), r.spec.Name, text)
-}
+func (r *flinkRun) say(text string) { r.tellDecision(r.spec.Name, text) }
 
 func (r *flinkRun) fail(problem string) (status int) {
 	r.messages.Printf("tsalps: %s: %s", r.spec.Name, problem)

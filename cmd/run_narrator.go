@@ -17,7 +17,12 @@ import (
 	"github.com/tsalps/tsalps/scaler"
 )
 
-const progressInterval = 250 * time.Millisecond
+const (
+	progressInterval = 250 * time.Millisecond
+	// mostLines is how many jobs have a line of progress.
+	mostLines   = 20
+	longestPace = 30 * time.Second
+)
 
 // narrator tells the user of the run command how its pipelines are going, on whichever engine.
 type narrator struct {
@@ -25,8 +30,12 @@ type narrator struct {
 	// messages keeps clear of the progress, and makes users' text inert.
 	messages *log.Logger
 
+	// crowd is how many jobs there were at the start.
+	crowd int
+
 	lock    sync.Mutex
 	stories []*story
+	byName  map[string]*story
 }
 
 // story is what the narrator knows of one pipeline.
@@ -39,10 +48,10 @@ type story struct {
 }
 
 func newNarrator(c *cli.Context, specs []*pipeline.Spec) *narrator {
-	n := &narrator{console: screen.NewConsole(c.App.ErrWriter)}
+	n := &narrator{console: screen.NewConsole(c.App.ErrWriter), crowd: len(specs), byName: map[string]*story{}}
 	n.messages = log.New(n.console, "", 0)
 	for _, spec := range specs {
-		n.stories = append(n.stories, &story{name: spec.Name})
+		n.with(spec.Name, func(*story) {})
 	}
 	return n
 }
@@ -51,7 +60,16 @@ func newNarrator(c *cli.Context, specs []*pipeline.Spec) *narrator {
 func (n *narrator) with(name string, use func(*story)) {
 	n.lock.Lock()
 	defer n.lock.Unlock()
-	use(n.stories[slices.IndexFunc(n.stories, func(s *story) bool { return s.name == name })])
+	if n.byName[name] == nil {
+		n.byName[name] = &story{name: name}
+		n.stories = append(n.stories, n.byName[name])
+	}
+	use(n.byName[name])
+}
+
+// paced stretches the time between two looks at a job where there are many, so that thousands cost little.
+func (n *narrator) paced(interval time.Duration) time.Duration {
+	return max(interval, min(interval*time.Duration(n.crowd/mostLines), longestPace))
 }
 
 // observed is for controller.Options.OnObservation.
@@ -68,8 +86,12 @@ func (n *narrator) decided(spec *pipeline.Spec, decision scaler.Decision) {
 		told = told || decision.Action == scaler.Hold && s.troubles != nil && len(s.troubles()) > 0
 	})
 	if !told {
-		n.messages.Printf("%s %s: %s", time.Now().Format(time.TimeOnly), spec.Name, decision.Reason)
+		n.tellDecision(spec.Name, decision.Reason)
 	}
+}
+
+func (n *narrator) tellDecision(name, reason string) {
+	n.messages.Printf("%s %s: %s", time.Now().Format(time.TimeOnly), name, reason)
 }
 
 // showProgress keeps a line for each pipeline on the terminal, if there is one to spare, until stop is called.
@@ -94,6 +116,9 @@ func (n *narrator) progress() (lines []string) {
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	for _, s := range n.stories {
+		if len(lines) == mostLines {
+			break
+		}
 		if line := s.Line(); line != "" && !s.over {
 			lines = append(lines, s.name+": "+line)
 		}
@@ -109,10 +134,16 @@ func sharesTerminal(spec *pipeline.Spec) bool {
 		case *pipeline.Read:
 			return operation.URL == pipeline.StandardStream && screen.IsTerminal(os.Stdin)
 		case *pipeline.Write:
-			info, err := os.Stdout.Stat()
-			return operation.URL == pipeline.StandardStream && (err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0)
+			return operation.URL == pipeline.StandardStream && stdoutIsPiped()
+		case *pipeline.Grouped:
+			return stdoutIsPiped()
 		default:
 			return false
 		}
 	})
+}
+
+func stdoutIsPiped() bool {
+	info, err := os.Stdout.Stat()
+	return err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
 }

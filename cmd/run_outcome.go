@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -22,9 +21,12 @@ const warnAfter = 5 * time.Second
 
 // pipelineRun follows one pipeline of the run command to its end, and tells the user how it went.
 type pipelineRun struct {
-	spec    *pipeline.Spec
-	plan    pipeline.Plan
-	job     *dataplane.Job
+	spec *pipeline.Spec
+	plan pipeline.Plan
+	job  *dataplane.Job
+	// engine is the job as the controller drives it, and group is nil unless it is a group's.
+	engine  controller.Engine
+	group   *groupRun
 	control *controller.Controller
 	host    *lone.Host
 	*narrator
@@ -34,33 +36,41 @@ type pipelineRun struct {
 }
 
 // awaitAll lets each pipeline end by itself, so that one that fails stops no other, and returns the worst status.
-func awaitAll(interrupted context.Context, runs []launched) error {
-	statuses := make([]int, len(runs))
-	var running sync.WaitGroup
-	for i, run := range runs {
-		running.Go(func() { statuses[i] = run.await(interrupted) })
+func (s *launcher) awaitAll(runs []launched) error {
+	for _, run := range runs {
+		s.follow(run.await)
 	}
-	running.Wait()
+	s.following.Wait()
 	for _, status := range []int{statusFailed, statusRejected} {
-		if slices.Contains(statuses, status) {
+		if _, had := s.statuses.Load(status); had {
 			return cli.Exit("", status)
 		}
 	}
 	return nil
 }
 
-func (r *pipelineRun) await(interrupted context.Context) (status int) {
+// follow has awaitAll wait for one more job. Once that has begun, only a job that it waits for may add another.
+func (s *launcher) follow(await func(interrupted context.Context) int) {
+	s.following.Go(func() { s.statuses.Store(await(s.interrupted), true) })
+}
+
+// see returns when the job has ended, and whether an interrupt kept it from the end of its input.
+func (r *pipelineRun) see(interrupted context.Context) (cutShort bool, err error) {
 	running, ended := context.WithCancel(context.Background())
-	showEnd := r.host.Add(r.control, r.spec, r.job)
 	var helpers sync.WaitGroup
+	var shown lone.Job = r.job
+	if r.group != nil {
+		shown = r.group
+		helpers.Go(func() { r.group.tend(running, r.spec) })
+	}
+	showEnd := r.host.Add(r.control, r.spec, shown)
 	helpers.Go(func() {
-		if err := r.control.Manage(running, r.spec, r.plan, r.job); err != nil {
+		if err := r.control.Manage(running, r.spec, r.plan, r.engine); err != nil {
 			r.say("the plan stays as it is from now on: %v", err)
 		}
 	})
 	helpers.Go(func() { r.warn(running) })
 	helpers.Go(func() { r.tellTroubles(running, r.spec.Name, r.job.Troubles) })
-	cutShort := false
 	helpers.Go(func() {
 		select {
 		case <-interrupted.Done():
@@ -69,11 +79,19 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 		case <-running.Done():
 		}
 	})
-	err := r.job.Wait()
+	err = r.job.Wait()
 	ended()
 	helpers.Wait()
 	showEnd(err == nil && r.job.Finished(), err)
+	return cutShort, err
+}
 
+func (r *pipelineRun) await(interrupted context.Context) (status int) {
+	cutShort, err := r.see(interrupted)
+	if r.group != nil && r.resumable && r.group.retire(context.WithoutCancel(interrupted)) {
+		r.endProgress(r.spec)
+		return 0
+	}
 	records := r.job.Records()
 	if r.endProgress(r.spec); err == nil {
 		r.summarise(r.spec, records, r.job.Tally(), time.Since(r.began))
@@ -81,6 +99,10 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 	if records.Rejected > 0 {
 		r.reportRejects(records)
 		status = statusRejected
+	}
+	if failed := r.failedMembers(err); failed > 0 {
+		r.messages.Printf("tsalps: %s: %s failed", r.spec.Name, display.Counted(int64(failed), "pipeline"))
+		status = statusFailed
 	}
 	switch {
 	case err != nil:
@@ -97,6 +119,14 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 	return statusFailed
 }
 
+// failedMembers counts those of a group that has not failed as a whole.
+func (r *pipelineRun) failedMembers(failure error) int {
+	if r.group == nil || failure != nil {
+		return 0
+	}
+	return r.group.failures()
+}
+
 // warn tells of misread input while the run goes on and at its end, each warning once.
 func (r *pipelineRun) warn(running context.Context) {
 	said := map[string]bool{}
@@ -104,7 +134,7 @@ func (r *pipelineRun) warn(running context.Context) {
 		select {
 		case <-running.Done():
 			ended = true
-		case <-time.After(warnAfter):
+		case <-time.After(r.paced(warnAfter)):
 		}
 		for _, warning := range r.job.Warnings() {
 			if !said[warning] {

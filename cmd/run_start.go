@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/tsalps/tsalps/cmd/display"
@@ -27,6 +28,14 @@ type launcher struct {
 	// blobs and spools are nil unless the run takes checkpoints.
 	blobs  blob.Store
 	spools *spool.Set
+
+	// groups holds a *groupRun by name. amending is held while the members of one are changed.
+	groups   sync.Map
+	amending sync.Mutex
+	// following counts the jobs that have yet to end, and statuses has the exit statuses of the others as its keys.
+	following   sync.WaitGroup
+	statuses    sync.Map
+	interrupted context.Context
 }
 
 // launched is a pipeline of the run command, on either engine.
@@ -65,7 +74,8 @@ func (s *launcher) start(ctx context.Context, spec *pipeline.Spec) (run *pipelin
 	run = &pipelineRun{
 		spec: spec, control: s.control, host: s.host, narrator: s.narrator, began: time.Now(), resumable: s.blobs != nil,
 	}
-	options := s.options
+	options, alarm := s.options, controller.NewAlarm()
+	options.Active = alarm.Ring
 	if run.resumable {
 		if options.Checkpoints, err = s.resume(ctx, spec); err != nil {
 			return nil, err
@@ -78,7 +88,17 @@ func (s *launcher) start(ctx context.Context, spec *pipeline.Spec) (run *pipelin
 	if run.plan, err = s.control.FirstPlan(ctx, spec); err != nil {
 		return nil, err
 	}
+	if spec.Group {
+		if run.group, err = s.prepareGroup(ctx, spec.Name, &options); err != nil {
+			return nil, err
+		}
+		run.say("running %s as one job", display.Counted(int64(len(options.Members.Members)), "pipeline"))
+	}
 	run.job, err = dataplane.Start(ctx, spec, run.plan, options)
+	if run.engine = (alarmed{run.job, alarm}); err == nil && spec.Group {
+		run.group.Job = run.job
+		s.groups.Store(spec.Name, run.group)
+	}
 	if errors.Is(err, dataplane.ErrStateUnused) {
 		err = fmt.Errorf("%w; undo the edit, or start afresh with another --data", err)
 	}
@@ -90,16 +110,41 @@ func (s *launcher) start(ctx context.Context, spec *pipeline.Spec) (run *pipelin
 	return run, err
 }
 
+// alarmed is a job that is a controller.Sleeper.
+type alarmed struct {
+	*dataplane.Job
+	*controller.Alarm
+}
+
+// group returns nil for a name that is not that of a running group.
+func (s *launcher) group(name string) *groupRun {
+	known, _ := s.groups.Load(name)
+	group, _ := known.(*groupRun)
+	return group
+}
+
+// observed is for controller.Options.OnObservation.
+func (s *launcher) observed(spec *pipeline.Spec, plan pipeline.Plan, observation *pipeline.Observation) {
+	s.narrator.observed(spec, plan, observation)
+	if group := s.group(spec.Name); group != nil && observation.Group != nil {
+		select {
+		case group.observations <- *observation:
+		default:
+		}
+	}
+}
+
 func (s *launcher) resume(ctx context.Context, spec *pipeline.Spec) (*dataplane.Checkpoints, error) {
 	id, attempt, from, err := s.store.Resume(ctx, spec.Name)
 	if record, _ := s.store.Pipeline(spec.Name); err == nil && record.Flink.Query != "" {
 		err = errors.New("its saved state is Flink's; undo the edit, or start afresh with another --data")
 	}
+	job := transport.Job{Pipeline: id, Attempt: attempt}
 	return &dataplane.Checkpoints{
-		Job: transport.Job{Pipeline: id, Attempt: attempt}, Store: s.blobs, From: from,
+		Job: job, Store: s.blobs, From: from,
 		Interval: dataplane.CommitInterval, Spools: s.spools,
 		Commit: func(ctx context.Context, checkpoint pipeline.Checkpoint) (stale bool, err error) {
-			return false, s.store.CommitCheckpoint(ctx, transport.Commitment{Job: transport.Job{Pipeline: id, Attempt: attempt}, Checkpoint: checkpoint})
+			return false, s.store.CommitCheckpoint(ctx, transport.Commitment{Job: job, Checkpoint: checkpoint})
 		},
 	}, err
 }

@@ -10,7 +10,7 @@ const (
 	// All calm pipelines together get about calmLooks observations a second, and each one every longestRest at least.
 	calmLooks, longestRest = 25, 4 * time.Second
 	// The like for those that have no input at all.
-	sleepyLooks, longestSleep = 10, 5 * time.Minute
+	sleepyLooks, longestSleep = 10, 2 * time.Minute
 )
 
 // Rest returns the time between two observations of a calm pipeline that is one of so many. It is

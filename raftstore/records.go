@@ -100,7 +100,8 @@ type Pipeline struct {
 
 	// Group says that this is the job of a group, and no pipeline of a user's.
 	Group bool `json:"group,omitempty"`
-	// Follows names the older group of its source, into which this one is merged once it has caught up.
+	// Follows names a group whose lead it has to share. A younger group is merged into that one once it has caught up.
+	// A pipeline that was lifted out of it goes on reading the input that it spools.
 	Follows string `json:"follows,omitempty"`
 	// Source is the key of what it reads, if that could be shared. It is empty in the records of formats 1 and 2.
 	Source string `json:"source,omitempty"`

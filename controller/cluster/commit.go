@@ -24,12 +24,16 @@ func (l *leader) change(ctx context.Context, batch raftstore.Batch) error {
 		before[i], _ = l.store.Pipeline(record.Definition.Name)
 	}
 	groups := l.groupsOf(&batch)
+	for i := range before {
+		groups = append(groups, before[i].Follows, batch.Pipelines[i].Follows)
+	}
 	if err := l.store.Change(ctx, batch); err != nil {
 		return err
 	}
 	for _, name := range groups {
-		group, _ := l.store.Pipeline(name)
-		defer l.tenderOf(group).rouse(false)
+		if group, exists := l.store.Pipeline(name); exists {
+			defer l.tenderOf(group).rouse(false)
+		}
 	}
 	l.committed(before, batch.Pipelines)
 	return nil

@@ -70,11 +70,14 @@ func (t *tender) followMembers(record raftstore.Pipeline) (bool, error) {
 	})
 }
 
-// tendMembers is the part of a running group's turn that no other job has.
+// tendMembers is the part of a turn that only a running group has, or a job that follows one.
 func (t *tender) tendMembers(ctx context.Context, s *situation) error {
 	record, observation := &s.record, &s.report.Observation
-	if s.report.State != transport.Running || record.Retiring || observation.Group == nil {
+	if s.report.State != transport.Running || record.Retiring {
 		return nil
+	}
+	if observation.Group == nil {
+		return t.keepUp(ctx, s)
 	}
 	t.ailing.Store(observation.Group.SickCount > 0)
 	t.noteTable(s.report.Table)
@@ -86,7 +89,7 @@ func (t *tender) tendMembers(ctx context.Context, s *situation) error {
 	case census.Lifting > 0:
 		return t.exclusively(func() error { return t.change(t.term, grouping.Grounded(t.store, observation.Group)) })
 	case record.Follows != "":
-		return t.catchUp(ctx, s)
+		return t.keepUp(ctx, s)
 	default:
 		return t.liftHot(s)
 	}
@@ -99,8 +102,8 @@ func (t *tender) noteTable(revision uint64) {
 	}
 }
 
-// catchUp brings a group to the lead of the one that it follows, and has them merged once it has read enough.
-func (t *tender) catchUp(ctx context.Context, s *situation) error {
+// keepUp brings a job to the lead of any group that it follows. If it is a group too, they are merged once it has read enough.
+func (t *tender) keepUp(ctx context.Context, s *situation) error {
 	record := s.record
 	older, _ := t.store.Pipeline(record.Follows)
 	switch {
@@ -113,10 +116,11 @@ func (t *tender) catchUp(ctx context.Context, s *situation) error {
 			if err != nil {
 				return err
 			}
-			reason := "it is to be merged into " + record.Follows
+			record.Placed = with(record.Placed, task, older.Lead)
+			reason := "it has to be on the lead of " + record.Follows
 			return t.put(t.term, replanned(record, stages, workers), moving("place", reason, record.Plan.Stages, stages))
 		})
-	case grouping.CaughtUp(&s.report.Observation):
+	case record.Group && grouping.CaughtUp(&s.report.Observation):
 		t.attempt.askedToMerge = time.Now()
 		merger := transport.Merger{Older: jobOf(&older), Younger: jobOf(&record)}
 		_, err := transport.Merge.Do(ctx, t.node, s.fleet.addresses(record.Crew)[record.Lead], merger)
@@ -132,7 +136,7 @@ func jobOf(record *raftstore.Pipeline) transport.Job {
 	return transport.Job{Pipeline: record.ID, Attempt: record.Attempt}
 }
 
-// besideOlder returns a group that is to start on the lead of the one that it follows, if that has room.
+// besideOlder returns a job that is to start on the lead of any group that it follows, if that has room.
 func (t *tender) besideOlder(record raftstore.Pipeline, open fleet) raftstore.Pipeline {
 	older, _ := t.store.Pipeline(record.Follows)
 	if worker, found := open.find(older.Lead); found && worker.free() > 0 {
@@ -189,8 +193,9 @@ func (l *leader) hasLeft(name string) (bool, error) {
 	if member.Successor == nil {
 		return false, grouping.WhyStaying(l.store, member)
 	}
-	if group, _ := l.store.Pipeline(member.Group); !group.Live() && group.Problem != "" && atRest(group) {
-		return false, view.Conflict("%q will leave its group once that runs, but %s is %s: %s", name, member.Group, group.Phase, group.Problem)
+	if group, _ := l.store.Pipeline(member.Group); !group.Live() && atRest(group) && group.Phase != raftstore.Stopped {
+		return false, view.Conflict("%q can leave its group only while that runs, and %s: 'tsalps status %s' says more",
+			name, outcomeOf(group).Message, member.Group)
 	}
 	return false, nil
 }

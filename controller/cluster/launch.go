@@ -67,9 +67,9 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 	// An attempt that made way for another lead was placed when that was decided.
 	placed := before.Retiring && before.Began == before.Revision && next.Phase == raftstore.Pending &&
 		open.holds(stages) && sameStages(stages, asChosen(stages, &next))
+	next = t.besideOlder(next, open)
 	next.Idle = err == nil && mayIdle(spec, &next) && (before.Idle || t.pipelines() > fewPipelines && !next.Group)
 	if err == nil && !placed {
-		next = t.besideOlder(next, open)
 		stages, err = t.arrangeAround(spec, next, open)
 	}
 	if err != nil {

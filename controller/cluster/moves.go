@@ -78,6 +78,10 @@ func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (vi
 			_ *pipeline.Spec, record raftstore.Pipeline, workers fleet,
 		) (raftstore.Pipeline, []raftstore.Decision, error) {
 			before := record.Plan.Stages
+			if older, _ := l.store.Pipeline(record.Follows); older.Live() && task == leadTask(&record) && worker != older.Lead {
+				return record, nil, view.Conflict("%s reads what the group %s receives, so it stays on that one's lead: migrate the group's %s",
+					task, record.Follows, leadTask(&older))
+			}
 			stages, warning, err := migrated(record, workers, task, worker)
 			if outcome.Warning = warning; err != nil || record.Placed[task] == worker {
 				return record, nil, err

@@ -99,6 +99,9 @@ func (p *proposal) draftAlone(c *grouping.Candidate) (Change, error) {
 		return change, nil
 	}
 	p.replacesModule = p.replacesModule || record.Definition.Code.ModuleHash() != ""
+	if record.Follows != "" && (record.Discarded || !grouping.KeepsInput(comparison)) {
+		record.Follows = ""
+	}
 	record = c.Describes(record)
 	if record.Revision++; spec.Flink == nil {
 		record = carried(record, spec, comparison.Steps, max(p.roster.fleet().openTo(record).cores(), 1))

@@ -15,6 +15,14 @@ const (
 	mostLifts = 1000
 )
 
+// Fewest returns how many pipelines on one source make a group.
+func Fewest(endless bool) int {
+	if endless {
+		return fewestEndless
+	}
+	return fewestEnding
+}
+
 // Arrangement says where some pipelines are to run.
 type Arrangement struct {
 	// Batch has the changes to groups and their members.
@@ -179,7 +187,7 @@ func (a *arranger) letGo(group raftstore.Pipeline, leavers []int) error {
 		before, _ := a.known.Member(c.Definition.Name)
 		edited := *before
 		edited.Labels, edited.Goal, edited.Revision = c.Labels, c.Goal, before.Revision+1
-		member, err := lifted(&edited, c.Definition, "an edit has made it unfit for its group", a.terms)
+		member, err := lifted(&group, &edited, c.Definition, "an edit has made it unfit for its group", a.terms)
 		if err != nil {
 			return err
 		}
@@ -195,7 +203,7 @@ func (a *arranger) welcome(source string, newcomers []int) (err error) {
 	group, found := joinable(readers, first)
 	switch {
 	case found:
-	case first.Endless && len(newcomers)+len(readers) < fewestEndless, !first.Endless && len(newcomers) < fewestEnding:
+	case first.Endless && len(newcomers)+len(readers) < Fewest(true), !first.Endless && len(newcomers) < Fewest(false):
 		return nil
 	default:
 		if group, err = founded(a.freeName(first), first, a.terms); err != nil {
@@ -244,7 +252,11 @@ func (a *arranger) claim() error {
 		if c.Same && !a.Alone[i] {
 			continue
 		}
-		borrows, err := a.claims.take(c, job, a.group(job).Follows)
+		lender := ""
+		if record := a.group(job); record.Group {
+			lender = record.Follows
+		}
+		borrows, err := a.claims.take(c, job, lender)
 		if err != nil {
 			return err
 		}

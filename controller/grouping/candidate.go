@@ -103,8 +103,12 @@ func (c *Candidate) describe(member *pipeline.Member) error {
 	}
 	read := member.Shape.Spec.Reads()[0]
 	c.Source, c.Reads, c.Claims = member.Source, read.URL, placesOf(member.Rejection, member.Writes)
-	c.Endless, c.Rewinds = member.Shape.Spec.Endless(), read.MQTT == nil && read.TCP == nil
+	c.Endless, c.Rewinds = member.Shape.Spec.Endless(), rewinds(read)
 	return checkClaims(c)
+}
+
+func rewinds(read *pipeline.Read) bool {
+	return read.MQTT == nil && read.TCP == nil && read.URL != pipeline.StandardStream
 }
 
 // keepsState reports whether an edit surely loses nothing, which is quick to tell.
@@ -142,6 +146,8 @@ func Same(a, b pipeline.Definition, before, after *pipeline.Spec) bool {
 
 // Describes returns the record of a pipeline that runs alone, with what the candidate says of it.
 func (c *Candidate) Describes(record raftstore.Pipeline) raftstore.Pipeline {
-	record.Definition, record.Source, record.Claims = c.Definition, c.Source, c.Claims
+	if record.Definition, record.Claims = c.Definition, c.Claims; record.Follows == "" {
+		record.Source = c.Source
+	}
 	return record
 }

@@ -110,7 +110,7 @@ func (b *claimBook) take(c *Candidate, job, follows string) (borrows bool, err e
 func (b *claimBook) kin(jobs []string, group string) bool {
 	return !slices.ContainsFunc(jobs, func(job string) bool {
 		record, _ := b.known.Pipeline(job)
-		return job != group && record.Follows != group
+		return job != group && (record.Follows != group || !record.Group)
 	})
 }
 

@@ -70,7 +70,7 @@ func Revived(group raftstore.Pipeline) (raftstore.Pipeline, bool) {
 	return group.Ended(raftstore.Pending, ""), true
 }
 
-// Followers returns the younger groups that are to be merged into one.
+// Followers returns the jobs that need a group to run: see raftstore.Pipeline.Follows.
 func Followers(known Known, group *raftstore.Pipeline) []raftstore.Pipeline {
 	return slices.DeleteFunc(known.Reading(group.Source), func(reader raftstore.Pipeline) bool {
 		return reader.Follows != group.Definition.Name

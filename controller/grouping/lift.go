@@ -32,11 +32,11 @@ func Lift(known Known, member *raftstore.Member, reason string, terms Terms) (ra
 				"give it a path of its own first", member.Name(), place)
 		}
 	}
-	leaving, err := lifted(member, member.Definition, reason, terms)
+	group, _ := known.Pipeline(member.Group)
+	leaving, err := lifted(&group, member, member.Definition, reason, terms)
 	if err != nil {
 		return raftstore.Batch{}, err
 	}
-	group, _ := known.Pipeline(member.Group)
 	group, _ = Revived(group)
 	group.Decisions = []raftstore.Decision{{Action: LiftAction, Reason: fmt.Sprintf("%s is to run alone: %s", member.Name(), reason)}}
 	return raftstore.Batch{Pipelines: []raftstore.Pipeline{group}, Members: []*raftstore.Member{leaving}}, nil
@@ -54,15 +54,27 @@ func LiftHot(known Known, member *raftstore.Member, reason string, terms Terms) 
 }
 
 // lifted returns a member whose successor has a definition.
-func lifted(member *raftstore.Member, definition pipeline.Definition, reason string, terms Terms) (*raftstore.Member, error) {
-	if member.Held {
-		return nil, view.Conflict("%q is still catching up with the other pipelines of its source: try again when it has", member.Name())
+func lifted(
+	group *raftstore.Pipeline, member *raftstore.Member, definition pipeline.Definition, reason string, terms Terms,
+) (*raftstore.Member, error) {
+	switch {
+	case member.Held:
+		return nil, view.Conflict("%q is still catching up with %s: try again when it has", member.Name(), group.Follows)
+	case group.Phase == raftstore.Finished:
+		return nil, view.Conflict("%q has finished in a group, which it can no longer leave: delete it, and apply it afresh", member.Name())
 	}
 	spec, err := definition.Parse()
 	if err != nil {
 		return nil, err
 	}
 	successor := raftstore.Pipeline{Definition: definition, Revision: member.Revision, Claims: ClaimsOf(spec)}
+	before, err := member.Definition.Parse()
+	if err != nil {
+		return nil, err
+	}
+	if !rewinds(before.Reads()[0]) && KeepsInput(pipeline.Compare(before, spec)) {
+		successor.Follows, successor.Source = member.Group, group.Source
+	}
 	if member.Successor != nil {
 		successor.ID = member.Successor.ID
 	} else {
@@ -75,6 +87,13 @@ func lifted(member *raftstore.Member, definition pipeline.Definition, reason str
 	leaving := *member
 	leaving.Successor = &successor
 	return &leaving, nil
+}
+
+// KeepsInput reports whether a pipeline goes on from where it was in some source, after an edit.
+func KeepsInput(edit pipeline.Comparison) bool {
+	return slices.ContainsFunc(edit.Steps, func(step pipeline.StepChange) bool {
+		return step.Kind == new(pipeline.Read).Kind() && step.State == pipeline.StateKept
+	})
 }
 
 // Grounded returns the batch that calls off the lifts which a group's job has refused. An edit that asked for one is undone.

@@ -103,16 +103,29 @@ func (w *Worker) lead(wanted, reading context.Context, led *ledJob, assignment *
 	if err != nil {
 		return err
 	}
-	commit := func(ctx context.Context, checkpoint pipeline.Checkpoint) (stale bool, err error) {
-		verdict, err := ask(ctx, w.servers, transport.Commit, transport.Commitment{Job: led.id, Checkpoint: checkpoint})
+	commit := func(ctx context.Context, commitment transport.Commitment) (stale bool, err error) {
+		commitment.Job, commitment.Table = led.id, led.table.Load()
+		verdict, err := ask(ctx, w.servers, transport.Commit, commitment)
 		return verdict.Stale, err
 	}
-	job, err := w.host.Lead(wanted, assignment, dataplane.Options{
-		Stdout: os.Stdout,
+	options := dataplane.Options{
+		Stdout: os.Stdout, Active: func() { w.watcher.stir(led) },
 		Checkpoints: &dataplane.Checkpoints{
-			Job: led.id, Store: store, From: assignment.From, Interval: dataplane.CommitInterval, Commit: commit, Spools: w.spools,
+			Job: led.id, Store: store, From: assignment.From, Interval: dataplane.CommitInterval, Spools: w.spools, CommitGroup: commit,
+			Commit: func(ctx context.Context, checkpoint pipeline.Checkpoint) (stale bool, err error) {
+				return commit(ctx, transport.Commitment{Checkpoint: checkpoint})
+			},
 		},
-	})
+	}
+	if assignment.Group {
+		table, err := w.readTable(wanted, led.id, 0)
+		if err != nil {
+			return err
+		}
+		options.Members = &table
+		led.table.Store(table.Revision)
+	}
+	job, err := w.host.Lead(wanted, assignment, options)
 	if err != nil {
 		return err
 	}
@@ -121,6 +134,11 @@ func (w *Worker) lead(wanted, reading context.Context, led *ledJob, assignment *
 	led.running.Store(job)
 	defer context.AfterFunc(wanted, func() { job.Abort(wanted.Err()) })()
 	defer context.AfterFunc(reading, job.Stop)()
+	if assignment.Group {
+		following, stop := context.WithCancel(wanted)
+		defer stop()
+		w.busy.Go(func() { w.followTable(following, led, job) })
+	}
 	return job.Wait()
 }
 

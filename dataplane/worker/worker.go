@@ -20,6 +20,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
+	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -39,6 +40,8 @@ type Config struct {
 	Log     *slog.Logger
 	// Memory is nil to keep all state in memory.
 	Memory *statemgr.Budget
+	// Code has the users' code of this process.
+	Code *linker.Linker
 }
 
 // Worker is a running worker.
@@ -91,13 +94,16 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	w.stores = map[string]blob.Store{"": blob.OnServers(node, w.servers.members)}
 	w.open, w.close = context.WithCancel(context.Background())
 	w.host = dataplane.NewHost(node, w.self, w.store)
-	w.host.Memory = config.Memory
+	w.host.Memory, w.host.Code = config.Memory, config.Code
 	transport.Handle(node, transport.Ping, w.ping)
 	transport.Handle(node, transport.Start, w.start)
 	transport.Handle(node, transport.Apply, w.apply)
 	transport.Handle(node, transport.Observe, w.observe)
 	transport.Handle(node, transport.Sample, w.sample)
+	transport.Handle(node, transport.Figures, w.figures)
 	transport.Handle(node, transport.Suspend, w.suspend)
+	transport.Handle(node, transport.Refresh, w.refresh)
+	transport.Handle(node, transport.Merge, w.merge)
 	w.busy.Go(w.register)
 	w.busy.Go(func() { w.watcher.run(w.open) })
 	return w, nil

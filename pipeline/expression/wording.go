@@ -48,15 +48,17 @@ type Wording struct {
 	source   string
 	outline  []byte
 	literals []spelled
-
-	lexer  *lexer.Lexer
-	tokens []lexer.Token
+	tokens   []lexer.Token
 }
 
 // Read replaces the wording with that of source, and reports whether that is made of valid tokens.
 func (w *Wording) Read(source string) bool {
 	w.source, w.outline, w.literals = source, w.outline[:0], w.literals[:0]
-	if len(source) > maxSourceBytes || !w.lex() {
+	if len(source) > maxSourceBytes {
+		return false
+	}
+	var err error
+	if w.tokens, err = lexer.Lex(file.NewSource(source)); err != nil {
 		return false
 	}
 	for i := 0; w.tokens[i].Kind != lexer.EOF; {
@@ -85,21 +87,6 @@ func (w *Wording) AppendOutline(key []byte) []byte {
 
 func appendText(key []byte, text string) []byte {
 	return append(binary.AppendUvarint(key, uint64(len(text))), text...)
-}
-
-func (w *Wording) lex() bool {
-	if w.lexer == nil {
-		w.lexer = lexer.New()
-	}
-	w.lexer.Reset(file.NewSource(w.source))
-	for w.tokens = w.tokens[:0]; len(w.tokens) == 0 || w.tokens[len(w.tokens)-1].Kind != lexer.EOF; {
-		token, err := w.lexer.Next()
-		if err != nil {
-			return false
-		}
-		w.tokens = append(w.tokens, token)
-	}
-	return true
 }
 
 // single returns the string or the number that starts at a token, and how many tokens it has.

@@ -24,6 +24,8 @@ type groupState struct {
 	restless, emptied []*cell
 	// held adds up the rows of the cells, and turns counts the barriers' turns.
 	held, turns int
+	// awaited has the first keys of the steps that are yet to begin their watch for a first record.
+	awaited []int64
 	// wrote says that rows were written since the last cut.
 	wrote bool
 	// wakeAt is the watermark by arrival at which a row may next fall due.
@@ -59,6 +61,9 @@ func newGroupState(r *runner) *groupState {
 	r.state = &groupState{
 		runner: r, holding: r.task.stage.holding, wakeAt: statemgr.End,
 		compartments: map[*member.Kind]*kindState{}, onClock: map[*member.Clock][]*cell{},
+	}
+	for m := range r.table.All() {
+		r.state.awaited = m.AppendAwaited(r.state.awaited)
 	}
 	return r.state
 }
@@ -145,6 +150,7 @@ func (g *groupState) cut(whole statemgr.Range) (blocks []statemgr.Block) {
 // refit sorts anew the state that a change of the members has left dead or out of place.
 func (g *groupState) refit(changes *member.Refit) {
 	const many = 8
+	g.awaited = append(g.awaited, changes.Awaited...)
 	strays := map[*cell][]int{}
 	for _, stray := range changes.Strays {
 		if k := g.compartments[stray.Kind]; k != nil && k.cells[stray.Clock] != nil && g.holding.Tasks[stray.KeyGroup] == g.task.id {

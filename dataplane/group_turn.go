@@ -70,6 +70,9 @@ func (g *groupState) each(depth int, visit func(*cell)) {
 func (g *groupState) tick(depth int, tick *member.Tick, move *emission) {
 	clock := g.table.Clock(tick.Clock)
 	for _, tidings := range tick.Heard {
+		g.await(clock, &tidings)
+	}
+	for _, tidings := range tick.Heard {
 		// The step that writes the news needs a turn even if it has no state.
 		if m, use := g.table.Owner(tidings.Member); m != nil && g.holds(m) && use.Kind.Depth == depth {
 			g.turn(g.compartmentOf(use.Kind).cellOn(clock), move, tidings.Heard)

@@ -12,25 +12,36 @@ import (
 type soleState struct {
 	compartment
 	store *statemgr.Store
+	// awaits is set until the task has had its chance to begin the watch for a first record.
+	awaits bool
 }
 
 func newSoleState(t *task) *soleState {
 	store := t.tenant.NewStore(t.stage.keyed.Form)
-	return &soleState{newCompartment(t, t.stage.keyed, store, t.stage.holding), store}
+	return &soleState{newCompartment(t, t.stage.keyed, store, t.stage.holding), store, t.stage.keyed.Awaits()}
 }
 
 func (k *soleState) emit(move *emission) {
 	t, form, own := k.task, k.step.Form, *move
 	// As in SQL, an aggregate of the whole input has a row even if there was none.
-	if len(form.Keys) == 0 && !form.TracksChanges {
-		if hash := form.Hashes(&record.Batch{Rows: 1}, t.arena)[0]; k.holding.Tasks[partitioner.GroupOf(hash)] == t.id {
-			k.store.Touch()
+	if len(form.Keys) == 0 && !form.TracksChanges && k.holdsOnlyKey() {
+		k.store.Touch()
+	}
+	if k.awaits && move.Heard.Begun() {
+		if k.awaits = false; k.holdsOnlyKey() {
+			k.absorb(new(k.step.Await(nil, max(move.Heard.First, move.From), t.arena)), 0)
 		}
 	}
 	if k.holding.Tasks[0] != t.id {
 		own.Heard.News = nil
 	}
 	k.turn(k.store, &own, t, t.chain)
+}
+
+// holdsOnlyKey is for a step with no "by".
+func (k *soleState) holdsOnlyKey() bool {
+	hash := k.step.Form.Hashes(&record.Batch{Rows: 1}, k.task.arena)[0]
+	return k.holding.Tasks[partitioner.GroupOf(hash)] == k.task.id
 }
 
 func (k *soleState) report(said *receipt) {

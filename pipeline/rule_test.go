@@ -30,6 +30,7 @@ func TestFaultyRulesAreExplained(t *testing.T) {
 		"aggregate: {by: k}\n- alert: {when: k > 'a'}":      `which the rows of "aggregate" do not have`,
 		"alert: {when: n > 1}\n- silence: {for: 1m}":        `has to come before "alert"`,
 		"silence: {for: 1ms}":                               "100ms or more",
+		"silence: {for: 1m, ttl: 1h}":                       "no keys to forget",
 		"silence:":                                          `"silence" must be a mapping`,
 		"states: {start: a, transitions: []}":               "from 1 to 64 items",
 		"states: {start: a, transitions: [to: b]}":          `either "when"`,

@@ -34,6 +34,9 @@ func (p *parser) silence(d *draft) *Silence {
 	if d.shuffled != nil {
 		p.fail(d.node, "a silence step compares each key with its source, so it has to come before %q", d.shuffled.Name)
 	}
+	if s.TTL > 0 && len(p.list(d.body.get("by"))) == 0 {
+		p.fail(d.body.get("ttl"), `this step has no "by", so it has no keys to forget; remove "ttl"`)
+	}
 	p.checkOutlives(d, s.TTL, s.For, "for")
 	d.Output = pick(d.Input, s.By)
 	p.addOwn(d, record.String, "silence")

@@ -78,6 +78,8 @@ type Seat struct {
 type Refit struct {
 	// Strays is where state lies that is now dead, or belongs elsewhere.
 	Strays []Stray
+	// Awaited has what AppendAwaited gives for the members that have come.
+	Awaited []int64
 	// Dropped says that a shape, a kind or a reading is gone.
 	Dropped bool
 }
@@ -122,6 +124,16 @@ func (t *Table) Owner(key int64) (*Member, *Use) {
 // Key returns the first key of the member's state in one of its steps.
 func (m *Member) Key(use *Use) int64 { return keyOf(m.Slot, m.Generations[use.Index]) }
 
+// AppendAwaited appends the first key of each of the member's steps that watches for a first record.
+func (m *Member) AppendAwaited(keys []int64) []int64 {
+	for _, use := range m.Shape.Uses {
+		if use.Kind.Awaits() {
+			keys = append(keys, m.Key(use))
+		}
+	}
+	return keys
+}
+
 func keyOf(slot, generation uint32) int64 { return int64(generation)<<32 | int64(slot) }
 
 // ClockOf returns the clock by which the member's state of some kind goes, or nil.
@@ -160,6 +172,7 @@ func (t *Table) Put(seat Seat, parsed *pipeline.Member, refit *Refit) *Member {
 		t.leave(earlier, m, refit)
 	}
 	t.members.put(m.Slot, m)
+	refit.Awaited = m.AppendAwaited(refit.Awaited)
 	t.Literals = reaching(t.Literals, m.Slot)
 	t.numbered[m.Number], t.Literals[m.Slot] = m, parsed.Literals
 	m.Feed.Reading.Index.Add(m.Slot, parsed)

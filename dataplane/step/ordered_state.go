@@ -26,6 +26,20 @@ func (o *ordered) placeOf(wake, expiry int64) int64 {
 	return Shift(wake, -1)
 }
 
+func (o *ordered) pack(to *packed, state *standingState) {
+	if to.addWord(state.version); o.TTL > 0 {
+		to.addWord(state.expiry)
+	}
+	*to = append(*to, state.bytes...)
+}
+
+// statesOf returns the partials of some keys, given the place of each one's state, and where that is packed in text.
+func (o *ordered) statesOf(keys []record.Column, places []int64, spans []record.Span, text packed, arena *record.Arena) record.Batch {
+	states := arena.Columns(1)
+	states[0] = record.Column{Type: record.String, Spans: spans, Text: append(arena.Text(len(text))[:0], text...)}
+	return record.Batch{Rows: len(places), Columns: o.form.LiftRecords(standing, o.keysAt(keys, places, arena), states, arena)}
+}
+
 // latest returns a key's state, and drops those that it has replaced.
 func (r *round) latest(key uint32) standingState {
 	state, entries := standingState{version: record.NoTime}, r.series.Entries(key, standing)
@@ -61,11 +75,8 @@ type changes struct {
 // add replaces a key's state. One of the same length, as most are, takes the place of the old and leaves no garbage.
 func (c *changes) add(r *round, key uint32, state *standingState) {
 	start, place := len(c.text), record.NoTime
-	if c.text.addWord(state.version); r.TTL > 0 {
-		c.text.addWord(state.expiry)
-	}
-	if len(state.bytes) > 0 {
-		c.text, place = append(c.text, state.bytes...), state.at
+	if r.pack(&c.text, state); len(state.bytes) > 0 {
+		place = state.at
 	}
 	old, stored := r.series.Entries(key, standing), c.text[start:]
 	if len(old) == 1 && len(r.series.Bytes(standing, 0, old[0].Slot)) == len(stored) {
@@ -85,10 +96,7 @@ func (c *changes) store(r *round) {
 		return
 	}
 	arena := r.turn.Task.Arena()
-	states := arena.Columns(1)
-	states[0] = record.Column{Type: record.String, Spans: c.spans, Text: append(arena.Text(len(c.text))[:0], c.text...)}
-	keys := r.keysAt(r.series.Keys(c.keys, arena), c.places, arena)
-	partials := record.Batch{Rows: len(c.keys), Columns: r.form.LiftRecords(standing, keys, states, arena)}
+	partials := r.statesOf(r.series.Keys(c.keys, arena), c.places, c.spans, c.text, arena)
 	if r.turn.Journal != nil {
 		r.turn.Journal(&partials)
 	}

@@ -34,12 +34,17 @@ type Heard struct {
 	// Until is the time before which the sources' activity is settled, if that is Known. Timers go no further.
 	Until int64
 	Known bool
+	// First is the earliest activity that is remembered, once it has Begun.
+	First int64
 	// Pauses are the outages and lulls that have ended, in order.
 	Pauses []Pause
 	// News is for the step to write once, so only one of its tasks is given any. In a group, Member is the first key of those rows.
 	News   []News
 	Member int64
 }
+
+// Begun reports whether the sources have had a record before Until.
+func (h *Heard) Begun() bool { return h.Known && h.Until != record.NoTime }
 
 // News says that a source is down as of End, or Back.
 type News struct {
@@ -76,7 +81,7 @@ func (p *Pulse) Tell(schedule *Schedule, from, to int64, now time.Time) Heard {
 	}
 	heard, settled := Heard{Until: record.NoTime, Known: true}, 0
 	for ; settled < len(p.Recent) && p.Recent[settled].First <= to; settled++ {
-		if heard.Until = min(to, p.Recent[settled].Last+1); settled > 0 {
+		if heard.First, heard.Until = p.Recent[0].First, min(to, p.Recent[settled].Last+1); settled > 0 {
 			p.tellPause(&heard, p.Recent[settled-1], p.Recent[settled].First, schedule.Patience)
 		}
 	}

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"slices"
 	"sort"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 type silence struct {
 	*pipeline.Silence
 	*ordered
+	whole *Keyed
 }
 
 func (s *silence) needs(step *pipeline.Step, _ Needs, _ bool) []Needs {
@@ -25,6 +27,7 @@ func (s *silence) keyed(step *pipeline.Step) *Keyed {
 	s.ordered = &ordered{Ordering: &s.Silence.Ordering, logic: s, step: step, lenient: true}
 	keyed := s.ordered.keyed(nil)
 	keyed.Operator, keyed.Patience, keyed.Lag, keyed.Eager = s, s.For, s.For, step.Endless
+	s.whole = keyed
 	return keyed
 }
 
@@ -34,7 +37,7 @@ func (*silence) Prepare(*record.Batch, *record.Arena) ([]record.Column, []record
 
 func (s *silence) Run(visit *Visit) {
 	out := newOutbox(visit, s.step.Output)
-	drive(&watch{Silence: s.Silence, out: out}, out)
+	drive(&watch{Silence: s.Silence, out: out, remembers: s.Ends || s.whole.Awaits()}, out)
 }
 
 // Emit adds the rows about the sources, whose keys are null.
@@ -58,6 +61,25 @@ func (s *silence) Emit(held *statemgr.Store, turn Turn) {
 	w.out.flush()
 }
 
+// Awaits reports whether the step watches for the silence of a key that it knows before any record, since it has only that.
+func (k *Keyed) Awaits() bool {
+	return k.Patience > 0 && (len(k.Keys) == 0 || k.Form.Owned && len(k.Keys) == 1)
+}
+
+// Await returns the partials that begin that watch, for the members in a column or else for the one key. Any
+// state that a key has, or gets, takes their place. So they may be given more than once.
+func (k *Keyed) Await(members []record.Column, since int64, arena *record.Arena) record.Batch {
+	s, rows := k.Operator.(*silence), 1
+	if len(members) > 0 {
+		rows = len(members[0].Ints)
+	}
+	var state, text packed
+	(&watch{phase: awaited, heard: record.NoTime, from: since}).save(&state)
+	s.pack(&text, &standingState{bytes: state, version: record.NoTime + 1})
+	places, spans := slices.Repeat([]int64{Shift(since, s.For)}, rows), slices.Repeat([]record.Span{{End: uint32(len(text))}}, rows)
+	return s.statesOf(members, places, spans, text, arena)
+}
+
 // The phases of a watch.
 const (
 	unknown = iota
@@ -68,8 +90,10 @@ const (
 // watch is the machine of a silence step.
 type watch struct {
 	*pipeline.Silence
-	out   *outbox
-	phase int
+	out *outbox
+	// remembers is set if a key keeps its state once it has been reported.
+	remembers bool
+	phase     int
 	// heard is the time of the key's last record. Its time runs from then, or from the end of a later outage.
 	heard, from int64
 }
@@ -115,14 +139,14 @@ func (w *watch) deadline() int64 {
 
 func (w *watch) fire() {
 	w.write("silent", w.deadline(), noRecord)
-	if w.phase = unknown; w.Ends {
+	if w.phase = unknown; w.remembers {
 		w.phase = silent
 	}
 }
 
 func (w *watch) take(row int) {
 	now := w.out.Records.Times[row]
-	if w.phase == silent {
+	if w.phase == silent && w.Ends {
 		w.write("back", now, row)
 	}
 	w.phase, w.heard, w.from = awaited, now, now

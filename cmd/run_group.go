@@ -34,9 +34,10 @@ type groupRun struct {
 	// observations holds the latest, until tend takes it. Only tend uses what follows.
 	observations chan pipeline.Observation
 	// seen is the revision of the table when tend last looked.
-	seen uint64
-	heat grouping.Heat
-	told map[uint64]bool
+	seen  uint64
+	heat  grouping.Heat
+	chase grouping.Chase
+	told  map[uint64]bool
 }
 
 // prepareGroup commits an attempt of a group, unless options have one, and adds its members to them.
@@ -135,7 +136,7 @@ func (g *groupRun) act(ctx context.Context, spec *pipeline.Spec, observation *pi
 	store := g.launcher.store
 	record, _ := store.Pipeline(g.name)
 	census := store.Census(g.name)
-	if older := g.launcher.group(record.Follows); older != nil && grouping.CaughtUp(observation) {
+	if older := g.launcher.group(record.Follows); older != nil && g.chase.Due(observation) {
 		_ = older.Absorb(ctx, g.Job) // Both go on, and it is tried again.
 		return nil
 	}

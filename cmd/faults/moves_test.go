@@ -107,7 +107,7 @@ func TestAReplayedFileEndsExactAfterAKill(t *testing.T) {
 	f.spread().awaitRecords(1)
 	f.lead().Kill()
 	f.awaitState(numbers, "finished")
-	f.check(f.auditCounts(records))
+	f.check(f.auditCounts("counts", records))
 	f.check(f.auditWindows(records))
 	f.auditRecords(records)
 }

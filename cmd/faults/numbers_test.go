@@ -174,7 +174,7 @@ func (f *flow) finish() {
 	f.t.Helper()
 	fed := f.stopFeeding()
 	f.auditRecords(fed)
-	f.await(func(context.Context) error { return f.auditCounts(fed) })
+	f.await(func(context.Context) error { return f.auditCounts("counts", fed) })
 	f.await(func(context.Context) error { return f.auditWindows(fed - 1) })
 	for path, first := range f.parts {
 		if f.read(path) != first {
@@ -200,19 +200,19 @@ func (f *flow) auditRecords(fed int) {
 	}
 }
 
-func (f *flow) auditCounts(fed int) error {
+func (f *flow) auditCounts(dir string, fed int) error {
 	f.t.Helper()
 	want, got := map[string]tally{}, map[string]tally{}
 	for n := range fed {
 		want[keyOf(n)] = want[keyOf(n)].with(n)
 	}
-	for _, update := range f.collect("counts") {
+	for _, update := range f.collect(dir) {
 		if update.Records <= got[update.Key].Records {
 			f.t.Fatalf("the count of %s went from %+v to %+v", update.Key, got[update.Key], update.tally)
 		}
 		got[update.Key] = update.tally
 	}
-	return difference("counts", want, got)
+	return difference(dir, want, got)
 }
 
 func (f *flow) auditWindows(closed int) error {

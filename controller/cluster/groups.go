@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
@@ -13,12 +12,8 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-const (
-	// tablePageBytes is about the text in one page of a group's table.
-	tablePageBytes = 2 << 20
-	// mergePause is the time between two requests to merge a group.
-	mergePause = 200 * time.Millisecond
-)
+// tablePageBytes is about the text in one page of a group's table.
+const tablePageBytes = 2 << 20
 
 func (l *leader) terms() grouping.Terms {
 	return grouping.Terms{NewID: raftstore.NewID, Cores: max(l.roster.fleet().openTo(raftstore.Pipeline{}).cores(), 1)}
@@ -107,7 +102,7 @@ func (t *tender) keepUp(ctx context.Context, s *situation) error {
 	record := s.record
 	older, _ := t.store.Pipeline(record.Follows)
 	switch {
-	case !steady(older) || !atRest(older) || !atRest(record) || time.Since(t.attempt.askedToMerge) < mergePause:
+	case !steady(older) || !atRest(older) || !atRest(record):
 		return nil
 	case older.Lead != record.Lead:
 		return t.exclusively(func() error {
@@ -120,8 +115,7 @@ func (t *tender) keepUp(ctx context.Context, s *situation) error {
 			reason := "it has to be on the lead of " + record.Follows
 			return t.put(t.term, replanned(record, stages, workers), moving("place", reason, record.Plan.Stages, stages))
 		})
-	case record.Group && grouping.CaughtUp(&s.report.Observation):
-		t.attempt.askedToMerge = time.Now()
+	case record.Group && t.attempt.chase.Due(&s.report.Observation):
 		merger := transport.Merger{Older: jobOf(&older), Younger: jobOf(&record)}
 		_, err := transport.Merge.Do(ctx, t.node, s.fleet.addresses(record.Crew)[record.Lead], merger)
 		return err

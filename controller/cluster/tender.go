@@ -52,11 +52,12 @@ type tender struct {
 
 // attempt is what this leader has seen of the live attempt.
 type attempt struct {
-	number                      uint64
-	started, advised            bool
-	retiringSince, askedToMerge time.Time
-	refusals                    int
-	activity                    activity
+	number           uint64
+	started, advised bool
+	retiringSince    time.Time
+	chase            grouping.Chase
+	refusals         int
+	activity         activity
 }
 
 func newTender(l *leader, record raftstore.Pipeline) *tender {

@@ -347,3 +347,17 @@ func (w *world) audit(applied map[string]rule) {
 		w.Fatalf("%v write to one place", writers)
 	}
 }
+
+func TestAMergeIsTriedOnceTheBacklogIsReadAndThenLessOften(t *testing.T) {
+	var chase grouping.Chase
+	var tries []int
+	for second := range 20 {
+		source := &pipeline.SourceObservation{Arrived: 5000, Backlog: int64(max(3-second, 0)) * 5000}
+		if chase.Due(&pipeline.Observation{Interval: time.Second, Stages: []pipeline.StageObservation{{Source: source}}}) {
+			tries = append(tries, second)
+		}
+	}
+	if !slices.Equal(tries, []int{2, 3, 4, 6, 10, 18}) {
+		t.Errorf("got %v", tries)
+	}
+}

@@ -161,13 +161,3 @@ func (h *Heat) Observe(observation *pipeline.Observation) (name, reason string) 
 	}
 	return name, reason
 }
-
-// CaughtUp reports whether a group is near enough to the end of its input to be merged.
-func CaughtUp(observation *pipeline.Observation) bool {
-	const nearRecords, nearTime = 1000, time.Second
-	if len(observation.Stages) == 0 || observation.Stages[0].Source == nil || observation.Interval <= 0 {
-		return false
-	}
-	source := observation.Stages[0].Source
-	return source.Backlog <= nearRecords+source.Arrived*int64(nearTime)/int64(observation.Interval)
-}

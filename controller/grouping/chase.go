@@ -1,0 +1,30 @@
+package grouping
+
+import (
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const (
+	// A group has caught up when no more wait than nearRecords, and the arrivals of nearTime.
+	nearRecords, nearTime = 1000, time.Second
+	// Each try to merge holds the older group back, so the rest after one doubles from firstRest to longestRest.
+	firstRest, longestRest = 500 * time.Millisecond, 30 * time.Second
+)
+
+// Chase follows a group that catches up with an older one. Its zero value is ready.
+type Chase struct{ rest, rested time.Duration }
+
+// Due takes the group's next observation, and reports whether to try the merge now.
+func (c *Chase) Due(observation *pipeline.Observation) bool {
+	if c.rested += observation.Interval; c.rested < c.rest || observation.Interval <= 0 || len(observation.Stages) == 0 {
+		return false
+	}
+	source := observation.Stages[0].Source
+	if source == nil || float64(source.Backlog) > nearRecords+float64(source.Arrived)*nearTime.Seconds()/observation.Interval.Seconds() {
+		return false
+	}
+	c.rest, c.rested = min(max(2*c.rest, firstRest), longestRest), 0
+	return true
+}

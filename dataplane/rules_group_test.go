@@ -7,17 +7,21 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// Of the devices that each have a rule, d1 never reports, and d2 stops before the source has an outage.
-func TestRulesOfOneDeviceRaiseOneAlertForTheirSource(t *testing.T) {
-	const rules, outage = 6, `{"silence":"source_down","silence_since":"2020-09-13T12:31:10Z"}`
-	var lines []string
+// fleetWithOutage returns lines in which d1 never reports, and d2 stops before all the others do for a while.
+func fleetWithOutage(devices int) (lines []string) {
 	for second := 0; second <= 1000; second += 30 {
-		for device := 2; device <= rules && (second < 300 || second > 900); device++ {
+		for device := 2; device <= devices && (second < 300 || second > 900); device++ {
 			if device > 2 || second < 100 {
 				lines = append(lines, reading(fmt.Sprint("d", device), second, 0))
 			}
 		}
 	}
+	return lines
+}
+
+func TestRulesOfOneDeviceRaiseOneAlertForTheirSource(t *testing.T) {
+	const rules, outage = 6, `{"silence":"source_down","silence_since":"2020-09-13T12:31:10Z"}`
+	lines := fleetWithOutage(rules)
 	for _, share := range []bool{false, true} {
 		t.Run(fmt.Sprint("share ", share), func(t *testing.T) {
 			t.Parallel()

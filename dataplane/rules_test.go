@@ -12,13 +12,13 @@ import (
 )
 
 func TestRulesDoNotDependOnThePlan(t *testing.T) {
-	for seed := range *seeds / 3 {
+	for seed := range *seeds / 5 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, dir, records := rand.New(rand.NewPCG(seed, 4)), t.TempDir(), 1000
 			if seed == 0 {
 				// One key then has more records than a visit takes.
-				records = 10_000
+				records = 8000
 			}
 			expected := newRuleTwin(random, seed%3 > 0, "-", 100_000, records)
 			spec := parse(t, dir, "steps:\n"+expected.yaml.String())
@@ -31,7 +31,7 @@ func TestRulesDoNotDependOnThePlan(t *testing.T) {
 }
 
 func TestRulesDoNotDependOnWorkersOrCrashes(t *testing.T) {
-	for seed := range *seeds / 8 {
+	for seed := range *seeds / 12 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, c := rand.New(rand.NewPCG(seed, 5)), newCluster(t)

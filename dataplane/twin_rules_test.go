@@ -145,6 +145,14 @@ func (r row) between(low, high int64) bool {
 	return ok && low <= n && n <= high
 }
 
+// firstBetween returns the rows from the first whose n is in [low, high].
+func firstBetween(rows []row, low, high int64) []row {
+	for len(rows) > 0 && !rows[0].between(low, high) {
+		rows = rows[1:]
+	}
+	return rows
+}
+
 func (w *ruleTwin) alert() *stream {
 	ttl, settings := w.someTTL()
 	hold, ends, clearing := pick(w.random, 0, 5*time.Second, 30*time.Second), pick(w.random, false, true, true), pick[int64](w.random, 1, 3)
@@ -153,11 +161,7 @@ func (w *ruleTwin) alert() *stream {
 	}
 	out := stream{fields: []string{"k", "n", "t", "line", "alert", "alert_since", "alert_at"}}
 	for _, l := range w.lives(ttl, false) {
-		for rest := l.rows; len(rest) > 0; {
-			if !rest[0].between(4, 9) {
-				rest = rest[1:]
-				continue
-			}
+		for rest := firstBetween(l.rows, 4, 9); len(rest) > 0; rest = firstBetween(rest, 4, 9) {
 			since, last := rest[0].time, rest[0]
 			due := since.Add(hold)
 			for rest = rest[1:]; len(rest) > 0 && rest[0].time.Before(due) && !rest[0].between(0, 3); rest = rest[1:] {
@@ -169,10 +173,7 @@ func (w *ruleTwin) alert() *stream {
 				continue
 			}
 			out.put(last.values, "raised", since, due)
-			for len(rest) > 0 && !rest[0].between(0, clearing) {
-				rest = rest[1:]
-			}
-			if ends && len(rest) > 0 {
+			if rest = firstBetween(rest, 0, clearing); ends && len(rest) > 0 {
 				out.put(rest[0].values, "cleared", since, rest[0].time)
 			} else if ends && l.expired {
 				out.put(l.keyAlone(), "expired", since, l.until)
@@ -219,23 +220,8 @@ func (w *ruleTwin) states() *stream {
 func (w *ruleTwin) silence() *stream {
 	ttl, settings := w.someTTL()
 	patience, ends := pick(w.random, 40*time.Second, time.Minute), pick(w.random, false, true)
-	out, busy := stream{fields: []string{"k", "silence", "silence_since", "silence_at"}}, 0
-	var pauses [][2]time.Time
-	for i, start := range w.heard[:len(w.heard)-1] {
-		end := w.heard[i+1]
-		if busy++; end.Sub(start) <= patience/4 {
-			continue
-		}
-		if end.Sub(start) > patience {
-			if out.put(map[string]any{}, "source_down", start, start.Add(patience)); ends {
-				out.put(map[string]any{}, "source_back", start, end)
-			}
-		}
-		if end.Sub(start) > patience || busy >= 100 {
-			pauses = append(pauses, [2]time.Time{start, end})
-		}
-		busy = 0
-	}
+	out := stream{fields: []string{"k", "silence", "silence_since", "silence_at"}}
+	pauses := w.pauses(&out, patience, ends)
 	for _, l := range w.lives(ttl, true) {
 		for i, r := range l.rows {
 			deadline, next, last := silenceDeadline(r.time, patience, pauses), l.until, i+1 == len(l.rows)
@@ -254,6 +240,27 @@ func (w *ruleTwin) silence() *stream {
 		}
 	}
 	return w.add(w.fleet.name, fmt.Sprintf("silence: {by: k, for: %v, ends: %t%s}", patience, ends, settings), out)
+}
+
+// pauses returns the outages and lulls of the source, and puts the rows about the outages.
+func (w *ruleTwin) pauses(out *stream, patience time.Duration, ends bool) (pauses [][2]time.Time) {
+	busy := 0
+	for i, start := range w.heard[:len(w.heard)-1] {
+		end := w.heard[i+1]
+		if busy++; end.Sub(start) <= patience/4 {
+			continue
+		}
+		if end.Sub(start) > patience {
+			if out.put(map[string]any{}, "source_down", start, start.Add(patience)); ends {
+				out.put(map[string]any{}, "source_back", start, end)
+			}
+		}
+		if end.Sub(start) > patience || busy >= 100 {
+			pauses = append(pauses, [2]time.Time{start, end})
+		}
+		busy = 0
+	}
+	return pauses
 }
 
 func silenceDeadline(from time.Time, patience time.Duration, pauses [][2]time.Time) time.Time {

@@ -118,7 +118,8 @@ func (s *twinSequence) taking(at, step int, taken [][]row) *twinMatch {
 	taken = slices.Clone(taken)
 	taken[step] = append(slices.Clone(taken[step]), s.rows[at])
 	takers, guards := s.after(step, len(taken[step]))
-	whole := len(taken[step]) >= s.steps[step].least && !slices.ContainsFunc(s.steps[step+1:], func(s twinStep) bool { return !s.absent })
+	last := !slices.ContainsFunc(s.steps[step+1:], func(s twinStep) bool { return !s.absent })
+	whole := last && len(taken[step]) >= s.steps[step].least
 	if whole && step == len(s.steps)-1 {
 		return &twinMatch{s.start, s.rows[at].time, at + 1, taken}
 	}

@@ -24,7 +24,8 @@ func (*Ordering) splitting() splitting { return neverSplits }
 // traitsWith returns the traits of the ordering, and then those of its operation.
 func (o *Ordering) traitsWith(step *Step, own ...trait) []trait {
 	keys := trait{"keys", spellFields(pick(step.Input, o.By))}
-	return slices.Concat([]trait{{"stored format", orderedFormat}, keys, {`"order"`, strconv.FormatBool(o.ByInput)}}, own, ttlTraits(o.TTL))
+	order := trait{`"order"`, strconv.FormatBool(o.ByInput)}
+	return slices.Concat([]trait{{"stored format", orderedFormat}, keys, order}, own, ttlTraits(o.TTL))
 }
 
 // ttlTraits has none for a step with no ttl, whose state key is older than that setting.

@@ -43,7 +43,8 @@ type SequenceStep struct {
 	Strict, Absent bool
 }
 
-// Capture is a Column of a sequence's Scope: a Field of the last record that a Step took or, if that is negative, how many it took.
+// Capture is a Column of a sequence's Scope: a Field of the last
+// record that a Step took or, if that is negative, how many it took.
 type Capture struct{ Column, Step, Field int }
 
 // Kind implements Operation.

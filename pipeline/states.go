@@ -42,11 +42,12 @@ func (s *States) Timeout(state int) (soonest *Transition) {
 }
 
 func (s *States) traits(step *Step) []trait {
-	transitions := fmt.Sprintf("%q", s.Names)
+	transitions := fmt.Appendf(nil, "%q", s.Names)
 	for _, t := range s.Transitions {
-		transitions += fmt.Sprintln(t.From, t.To, t.After)
+		transitions = fmt.Appendln(transitions, t.From, t.To, t.After)
 	}
-	return s.traitsWith(step, trait{"input's fields", spellFields(pick(step.Input, s.Fields))}, trait{"transitions", transitions})
+	return s.traitsWith(step,
+		trait{"input's fields", spellFields(pick(step.Input, s.Fields))}, trait{"transitions", string(transitions)})
 }
 
 func (s *States) settings(*Step) (conditions []string) {

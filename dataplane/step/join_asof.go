@@ -65,8 +65,9 @@ func (j asOf) Emit(held *statemgr.Store, turn Turn) {
 
 // attributes is what the changes of a key have set.
 type attributes struct {
-	// slots holds, for each right field, the change that gives it its value. They last for ttl from the time changed, if that is not 0.
-	slots   []uint32
+	// slots holds, for each right field, the change that gives it its value.
+	slots []uint32
+	// They last for ttl, unless that is 0, from the time when the key last changed.
 	ttl     time.Duration
 	changed int64
 }

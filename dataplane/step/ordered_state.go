@@ -5,7 +5,8 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// standingState is what an ordered step has for a key. It is stored as its version, its expiry if the step has a TTL, and its bytes.
+// standingState is what an ordered step has for a key. It is
+// stored as its version, its expiry if the step has a TTL, and its bytes.
 type standingState struct {
 	// bytes is empty once the key is forgotten, which only a journal has to be told.
 	bytes []byte
@@ -34,7 +35,9 @@ func (o *ordered) pack(to *packed, state *standingState) {
 }
 
 // statesOf returns the partials of some keys, given the place of each one's state, and where that is packed in text.
-func (o *ordered) statesOf(keys []record.Column, places []int64, spans []record.Span, text packed, arena *record.Arena) record.Batch {
+func (o *ordered) statesOf(
+	keys []record.Column, places []int64, spans []record.Span, text packed, arena *record.Arena,
+) record.Batch {
 	states := arena.Columns(1)
 	states[0] = record.Column{Type: record.String, Spans: spans, Text: append(arena.Text(len(text))[:0], text...)}
 	return record.Batch{Rows: len(places), Columns: o.form.LiftRecords(standing, o.keysAt(keys, places, arena), states, arena)}

@@ -41,8 +41,8 @@ func (o *outbox) flush() {
 	}
 	arena := o.Task.Arena()
 	defer arena.Release(arena.Mark())
-	rows := record.Batch{Rows: len(o.runs), Columns: o.keysOf(o.runs, len(o.fields)), Times: o.times, Records: o.records, Parts: o.parts}
-	rows.Columns = append(rows.Columns, o.values.unpack(o.fields, rows.Rows, arena)...)
+	rows := record.Batch{Rows: len(o.runs), Times: o.times, Records: o.records, Parts: o.parts}
+	rows.Columns = append(o.keysOf(o.runs, len(o.fields)), o.values.unpack(o.fields, rows.Rows, arena)...)
 	o.write(&rows)
 	o.values, o.runs, o.times, o.records, o.parts = o.values[:0], o.runs[:0], o.times[:0], o.records[:0], o.parts[:0]
 }

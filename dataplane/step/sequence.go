@@ -81,11 +81,13 @@ func (s *sequence) Run(visit *Visit) {
 func (s *sequence) conclude(matches *record.Batch, visit *Visit) {
 	arena, fixed := visit.Task.Arena(), len(matches.Columns)-len(s.Captures)
 	scope, output := s.scopeOf(matches.Columns[fixed:], matches.Rows, arena), *matches
-	output.Columns = append(arena.Columns(len(s.step.Output))[:0], matches.Columns[:fixed]...)
+	output.Columns = arena.Columns(len(s.step.Output))[:fixed]
+	copy(output.Columns, matches.Columns)
 	var failures []record.Failure
 	for _, value := range s.Compute {
 		column, failed := value.Eval(&scope, arena)
-		output.Columns, failures = append(output.Columns, column), append(failures, failed...)
+		output.Columns = append(output.Columns, column)
+		failures = append(failures, failed...)
 	}
 	if failures = record.InOrder(failures); len(failures) > 0 {
 		visit.Task.Reject(s.step, slices.Concat(s.step.Output[:fixed], s.captured), matches, failures)

@@ -115,7 +115,7 @@ func (m *matcher) advance(i int) {
 	p, taken, waits := &m.partials[i], false, false
 	try := func(step, count int) {
 		strict := m.Steps[step].Strict
-		if waits = waits || !strict; !(strict && p.skipped) && m.meets(step, i) {
+		if waits = waits || !strict; (!strict || !p.skipped) && m.meets(step, i) {
 			taken = true
 			m.extend(p, step, count)
 		}

@@ -84,9 +84,11 @@ func (m *matcher) reject(fields record.Schema, values packed, reason string) {
 // thin drops a partial match. One that a later one has caught up with is no
 // loss, since that matches whenever it would. The oldest stays, for its start.
 func (m *matcher) thin() {
+	// Looking no further keeps a record's cost linear in the limit.
+	const reach = 64
 	for i := 1; i < len(m.partials)-1 && !m.Overlap; i++ {
 		p := m.partials[i]
-		if slices.ContainsFunc(m.partials[i+1:], func(later partialMatch) bool {
+		if slices.ContainsFunc(m.partials[i+1:min(i+reach, len(m.partials))], func(later partialMatch) bool {
 			return later.progress == p.progress && (!m.refers || slices.Equal(later.captures, p.captures))
 		}) {
 			m.partials = slices.Delete(m.partials, i, i+1)

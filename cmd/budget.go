@@ -15,12 +15,14 @@ import (
 )
 
 const (
-	// leastBudget is what the program needs to do any work.
+	// A budget under leastBudget is most likely a number without its unit.
 	leastBudget = 64 << 20
 	// budgetPercent of a machine or a container is the default budget. The rest is for peaks and the system.
 	budgetPercent = 75
-	// programBytes is about how much of the program's own file is resident, which Go does not count.
-	programBytes = 24 << 20
+	// programBytes is about what Go does not count: the resident part of the program's own file, and Pebble's cache.
+	programBytes = 48 << 20
+	// leastHeap is what Go needs so as not to collect all the time.
+	leastHeap = 64 << 20
 )
 
 func memoryFlag() cli.Flag {
@@ -39,8 +41,9 @@ func openBudget(c *cli.Context, data string) (*statemgr.Budget, error) {
 			return nil, misuse(c, fmt.Sprintf("--memory is %q; give at least 64MiB, with the unit, as in 512MiB or 4GiB", c.String("memory")))
 		}
 	}
-	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), bytes-programBytes))
-	return statemgr.NewBudget(bytes, cmp.Or(data, temporaryDirectory())), nil
+	heap := max(bytes-programBytes, leastHeap)
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), heap))
+	return statemgr.NewBudget(heap, cmp.Or(data, temporaryDirectory())), nil
 }
 
 func defaultBudget() int64 {

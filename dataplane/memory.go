@@ -9,8 +9,8 @@ import (
 const (
 	// After a barrier that sifted the disk for some keys, records flow siftRest times as long, up to longestSiftRest.
 	// The next one then reads no more and finds more, so sifting cannot crowd out the records.
-	siftRest        = 2
-	longestSiftRest = 5 * time.Second
+	siftRest        = 4
+	longestSiftRest = 15 * time.Second
 )
 
 // newTenant returns the task's place in the budget. Its mail needs no credit, and no round holds it back.

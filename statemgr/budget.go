@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// reservedBytes is what a process needs beside its live heap: the program, the runtime and garbage.
-	reservedBytes = 40 << 20
+	// reservedBytes is what Go needs beside the live heap, for itself and for garbage, apart from an eighth of the budget.
+	reservedBytes = 16 << 20
 	// fileBytes is about how much is spilled at a time, which bounds the pause, and how large a file gets.
 	fileBytes = 8 << 20
 )
 
-// Budget is the memory of a process. State may have what all else leaves of it, and the rest goes to disk.
+// Budget is the memory that Go may take in a process. State may have what all else leaves of it, and the rest goes to disk.
 // It is safe for concurrent use. A nil Budget has no bound.
 type Budget struct {
 	limit int64

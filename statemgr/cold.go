@@ -8,7 +8,7 @@ import (
 )
 
 // pageWeight is about how much memory the rows of a page took. They take half as much on disk.
-const pageWeight = 32 << 10
+const pageWeight = 64 << 10
 
 // cold is the part of a shard that is on disk. Partials merge in any order, so a table is
 // written as a run without a look at the earlier ones, and a key may have rows in several.
@@ -127,6 +127,21 @@ func (c *cold) weight(frontier int64, keys int) (bytes int) {
 		bytes += min(rows, r.live) * (r.bytes / r.rows)
 	}
 	return bytes
+}
+
+func (c *cold) pageCount() (pages int) {
+	for _, r := range c.runs {
+		pages += len(r.pages)
+	}
+	return pages
+}
+
+// keysIn estimates how many keys a span has, counting those of each run.
+func (c *cold) keysIn(within span) (keys int) {
+	for _, r := range c.runs {
+		keys += r.keys
+	}
+	return keys * int(within.high-within.low) >> 32
 }
 
 // appendDue appends the prints, within a span, of the keys that are due before a frontier or soon after.

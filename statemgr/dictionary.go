@@ -3,7 +3,10 @@ package statemgr
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"math/rand/v2"
+	"runtime"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -68,12 +71,42 @@ func (d *dictionary) identify(keys []key, strings *record.Column, ids []uint32) 
 	var missed [lookUpRows]uint32
 	for from := 0; from < len(keys); from += lookUpRows {
 		to := min(from+lookUpRows, len(keys))
+		long := missed[:0]
 		for _, miss := range d.LookUp(keys[from:to], ids[from:to], missed[:]) {
-			if row := from + int(miss); keys[row].High == tagUnresolved {
-				ids[row] = d.identifyLong(strings.Bytes(row))
+			if row := from + int(miss); keys[row].High == tagUnresolved || len(long) > 0 {
+				long = append(long, uint32(row))
 			} else {
 				ids[row] = d.identifyShort(keys[row])
 			}
+		}
+		if len(long) > 0 {
+			d.identifyMixed(long, keys, strings, ids)
+		}
+	}
+}
+
+// identifyMixed is identify for some rows, of which any may be long. It loads their
+// home entries first: no load waits for another, so their cache misses overlap.
+func (d *dictionary) identifyMixed(rows []uint32, keys []key, strings *record.Column, ids []uint32) {
+	var (
+		hashes [lookUpRows]uint64
+		sum    uint64
+	)
+	for i, row := range rows {
+		if keys[row].High == tagUnresolved {
+			hashes[i] = d.hashLong(strings.Bytes(int(row)))
+		}
+	}
+	mask := uint64(len(d.Slots) - 1)
+	for _, hash := range hashes[:len(rows)] {
+		sum += d.Keys[d.Slots[hash&mask]].Low + d.Keys[d.Slots[(hash+1)&mask]].Low
+	}
+	runtime.KeepAlive(sum)
+	for i, row := range rows {
+		if keys[row].High == tagUnresolved {
+			ids[row] = d.identifyLong(strings.Bytes(int(row)), hashes[i])
+		} else {
+			ids[row] = d.identifyShort(keys[row])
 		}
 	}
 }
@@ -96,8 +129,10 @@ func (d *dictionary) seekShort(k key) uint64 {
 	}
 }
 
-func (d *dictionary) identifyLong(value []byte) uint32 {
-	slot, hash := d.seekLong(value)
+func (d *dictionary) hashLong(value []byte) uint64 { return xxh3.HashSeed(value, d.Seed.Low) }
+
+func (d *dictionary) identifyLong(value []byte, hash uint64) uint32 {
+	slot := d.seekLong(value, hash)
 	if d.Slots[slot] != 0 {
 		return d.Slots[slot] - 1
 	}
@@ -106,13 +141,12 @@ func (d *dictionary) identifyLong(value []byte) uint32 {
 	return d.add(k, slot)
 }
 
-func (d *dictionary) seekLong(value []byte) (slot, hash uint64) {
-	hash = xxh3.HashSeed(value, d.Seed.Low)
-	for slot = hash; ; slot++ {
+func (d *dictionary) seekLong(value []byte, hash uint64) uint64 {
+	for slot := hash; ; slot++ {
 		slot &= uint64(len(d.Slots) - 1)
 		position := d.Slots[slot]
 		if k := d.Keys[position]; position == 0 || k.Low == hash && isLong(k) && bytes.Equal(d.longString(k), value) {
-			return slot, hash
+			return slot
 		}
 	}
 }
@@ -138,6 +172,11 @@ func (d *dictionary) add(k key, slot uint64) uint32 {
 		d.grow()
 	}
 	return uint32(d.size() - 1)
+}
+
+// reserve makes room for so many keys in a dictionary that is empty.
+func (d *dictionary) reserve(keys int) {
+	d.Slots, d.Keys = make([]uint32, max(1<<bits.Len(uint(keys+keys/2)), firstSlots)), slices.Grow(d.Keys, keys)
 }
 
 func (d *dictionary) grow() {

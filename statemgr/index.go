@@ -65,7 +65,7 @@ func (d *dictionary) find(keys []key, strings *record.Column, ids []uint32) {
 			var slot uint64
 			row := from + int(miss)
 			if keys[row].High == tagUnresolved {
-				slot, _ = d.seekLong(strings.Bytes(row))
+				slot = d.seekLong(strings.Bytes(row), d.hashLong(strings.Bytes(row)))
 			} else {
 				slot = d.seekShort(keys[row])
 			}

@@ -162,12 +162,11 @@ func (j *Journal) save(s *shard, kind byte, arena *record.Arena) {
 		j.tenant.balance(arena)
 		return true
 	}
-	s.busy = true
+	defer s.unpin(s.pin())
 	if kind == blockWhole {
 		s.hot.exportAll(arena, add)
 	} else {
 		table := s.hot.(*Table)
 		table.conclude(table.changes.list, arena, add)
 	}
-	s.busy = false
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // So many runs of one level are merged into one of the next: soon where keys are looked up in each, and else only to save disk.
-const searchedFanIn, blindFanIn = 8, 64
+const searchedFanIn, blindFanIn = 8, 128
 
 // shard is the state of some key groups: a table in memory, and what has been spilled.
 type shard struct {
@@ -45,6 +45,13 @@ func (s *shard) weigh() {
 	s.tenant.charge(&s.tenant.shards, s, bytes)
 }
 
+// trim spills a table that no result needs yet, once it is so large that its next doubling would break the budget.
+func (s *shard) trim(arena *record.Arena) {
+	if !s.busy && !s.form.takesTurns() && int64(s.bytes) > s.tenant.account.budget.room.Load()/4 {
+		s.spill(arena)
+	}
+}
+
 func (s *shard) dropHot() {
 	s.hot = nil
 	s.weigh()
@@ -74,7 +81,8 @@ func (s *shard) tidy(fanIn int, arena *record.Arena) {
 	if crowd.runs == nil {
 		return
 	}
-	merged, merging := &pageRun{level: level}, &shard{form: s.form, tenant: s.tenant, cold: crowd, lease: lease{busy: true}}
+	defer s.unpin(s.pin())
+	merged, merging := &pageRun{level: level}, &shard{form: s.form, tenant: s.tenant, cold: crowd}
 	for slice := range slicesOf(s.portions(crowd.weight(End, 0))) {
 		merging.fetch(choice{span: slice, all: true}, arena)
 		merging.spillTo(merged, arena)
@@ -87,28 +95,23 @@ func (s *shard) portions(weight int) int { return 1 + weight/s.tenant.account.Po
 
 // fetch brings rows back into memory. Other shards make room for them.
 func (s *shard) fetch(chosen choice, arena *record.Arena) {
-	wasBusy := s.busy
-	s.busy = true
+	defer s.unpin(s.pin())
 	s.cold.take(chosen, s.tenant, arena, func(partials *record.Batch, dues []int64) bool {
 		s.table().takeBack(partials, dues, arena)
 		return true
 	})
 	s.weigh()
 	s.tenant.balance(arena)
-	s.busy = wasBusy
 }
 
 // turn calls use with one table after another. Each key that has work before a frontier is in one
 // of them, with all its rows. At End, all is forgotten. It reports whether use asked for more.
-func (s *shard) turn(frontier int64, arena *record.Arena, use func(table) bool) (more bool) {
-	s.busy = true
+func (s *shard) turn(frontier int64, arena *record.Arena, use func(table) bool) bool {
+	defer s.unpin(s.pin())
 	if s.cold.rows == 0 {
-		more = s.offer(frontier, use)
-	} else {
-		more = s.coldTurn(frontier, arena, use)
+		return s.offer(frontier, use)
 	}
-	s.busy = false
-	return more
+	return s.coldTurn(frontier, arena, use)
 }
 
 func (s *shard) offer(frontier int64, use func(table) bool) bool {
@@ -129,8 +132,12 @@ func (s *shard) coldTurn(frontier int64, arena *record.Arena, use func(table) bo
 	if len(strangers) == 0 && !isDue(s.cold.earliest, frontier) {
 		return s.offer(frontier, use)
 	}
-	if frontier != End {
-		s.tidy(searchedFanIn, arena)
+	// Once the keys are as many as the pages, all of those are read however few the runs are.
+	if fanIn := blindFanIn; frontier != End {
+		if len(strangers) > 0 && len(strangers) < s.cold.pageCount() {
+			fanIn = searchedFanIn
+		}
+		s.tidy(fanIn, arena)
 	}
 	portions := s.portions(s.cold.weight(frontier, len(strangers)))
 	if portions == 1 {
@@ -165,6 +172,13 @@ func (s *shard) strangers(frontier int64) []uint32 {
 
 // fetchDue fetches the keys of a span that are due, and those with some prints.
 func (s *shard) fetchDue(within span, frontier int64, prints []uint32, arena *record.Arena) {
+	if frontier == End && s.hot == nil && s.form.Series == nil {
+		if s.isLopsided(within) {
+			s.fetchSieved(within, arena)
+			return
+		}
+		s.table().(*Table).reserve(s.cold.keysIn(within))
+	}
 	chosen := choice{span: within, all: frontier == End}
 	if !chosen.all {
 		chosen.prints = s.cold.appendDue(prints, within, frontier, s.tenant, arena)
@@ -175,10 +189,9 @@ func (s *shard) fetchDue(within span, frontier int64, prints []uint32, arena *re
 
 // drain yields what the shard holds, and frees it, until enough says so. It reports whether all was yielded.
 func (s *shard) drain(arena *record.Arena, yield func(*record.Batch) bool, enough func() bool) bool {
-	s.busy = true
+	defer s.unpin(s.pin())
 	more := s.hot == nil || s.hot.exportAll(arena, yield)
 	s.dropHot()
-	s.busy = false
 	return more && s.cold.take(choice{span: allPrints(), all: true}, s.tenant, arena, func(partials *record.Batch, _ []int64) bool {
 		return yield(partials) && !enough()
 	})

@@ -37,7 +37,7 @@ func expectEmpty(t *testing.T, tenant *Tenant) {
 	}
 }
 
-// results returns the text of each group's count, sum and number of distinct values.
+// results returns the text of each group's results.
 func results(t *testing.T, form *Form, batches iter.Seq[*record.Batch], arena *record.Arena) map[string]string {
 	t.Helper()
 	found := map[string]string{}
@@ -48,7 +48,11 @@ func results(t *testing.T, form *Form, batches iter.Seq[*record.Batch], arena *r
 			if found[key] != "" {
 				t.Fatalf("%s came twice", key)
 			}
-			found[key] = keyText(columns, row)
+			top := &columns[len(columns)-1]
+			found[key] = keyText(columns[:len(columns)-1], row)
+			for _, item := range top.Items[top.Spans[row].Start:top.Spans[row].End] {
+				found[key] += " " + string(top.Text[item.Start:item.End])
+			}
 		}
 	}
 	return found
@@ -60,7 +64,7 @@ func TestASpilledStoreIsLikeOneInMemory(t *testing.T) {
 		kinds := []record.Type{record.String, record.Int}[:(seed/2+1)%3]
 		form := NewForm(Layout{Keys: kinds, Routed: len(kinds), TracksChanges: tracks, Coarse: !tracks, Aggregates: []Aggregate{
 			{Function: expression.Count}, {Function: expression.Max, Argument: record.String},
-			{Function: expression.Distinct, Argument: record.String},
+			{Function: expression.Distinct, Argument: record.String}, {Function: expression.Top, Argument: record.String, Parameter: 3},
 		}})
 		tenant := openAccount(t, 256<<10<<random.IntN(3)).NewTenant(func() {})
 		twin, s := NewStore(form), &saver{store: tenant.NewStore(form), journal: tenant.NewJournal(form), blobs: map[string][]byte{}}
@@ -74,7 +78,7 @@ func TestASpilledStoreIsLikeOneInMemory(t *testing.T) {
 				keys[i] = randomKeys(random, kind, rows, []int{1000, 3}[i], &arena)
 			}
 			values := randomKeys(random, record.String, rows, 5000, &arena)
-			partials := &record.Batch{Rows: rows, Columns: form.Lift(keys, []record.Column{{}, values, values}, nil, &arena)}
+			partials := &record.Batch{Rows: rows, Columns: form.Lift(keys, []record.Column{{}, values, values, values}, nil, &arena)}
 			twin.Merge(partials, &arena)
 			s.journal.Add(partials, &arena)
 			s.store.Merge(partials, &arena)
@@ -195,6 +199,30 @@ func TestStateStaysWithinItsRoomAndLeavesInPortions(t *testing.T) {
 	}
 	if expectEmpty(t, tenant); left != keys {
 		t.Errorf("%d keys left", left)
+	}
+}
+
+func TestOneKeyMayHaveMoreValuesThanFitInMemory(t *testing.T) {
+	const room, values, rows = 1 << 20, 300_000, 2000
+	var arena record.Arena
+	form := NewForm(Layout{Coarse: true, Aggregates: []Aggregate{{Function: expression.Distinct, Argument: record.Int}}})
+	tenant := openAccount(t, 8*room).NewTenant(func() {})
+	store := tenant.NewStore(form)
+	for from := 0; from < 2*values; from += rows {
+		numbers := numberedKeys(countingForm(false, record.Int), from%values, rows, &arena).Columns[:1]
+		store.Merge(&record.Batch{Rows: rows, Columns: form.Lift(nil, numbers, nil, &arena)}, &arena)
+		arena.Reset()
+	}
+	var got []int64
+	for partials := range store.Conclude(&arena) {
+		columns, _ := form.Results(partials, &arena)
+		got = append(got, columns[0].Ints...)
+		if memory, _ := tenant.Bytes(); memory > room {
+			t.Errorf("the result took %d bytes", memory)
+		}
+	}
+	if expectEmpty(t, tenant); !slices.Equal(got, []int64{values}) {
+		t.Errorf("it counted %v", got)
 	}
 }
 

@@ -181,6 +181,7 @@ func (s *Store) mergeSharded(partials *record.Batch, arena *record.Arena) {
 		s.unweighed = 0
 		for shard := range all(s.shards) {
 			shard.weigh()
+			shard.trim(arena)
 		}
 		s.tenant.balance(arena)
 	}

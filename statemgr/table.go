@@ -1,6 +1,7 @@
 package statemgr
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -84,6 +85,16 @@ func (t *Table) earliest() int64 {
 }
 
 func (t *Table) dueKeys(int64) []uint32 { return slices.Clone(t.changes.list) }
+
+// reserve makes room for so many groups in a table that is empty.
+func (t *Table) reserve(groups int) {
+	if len(t.grouper) > 0 {
+		last := t.grouper[len(t.grouper)-1]
+		cmp.Or(last.pairs, last.strings).reserve(groups)
+		t.setGroups(groups)
+		t.setGroups(0)
+	}
+}
 
 // resize gives every group that the grouper knows its slot.
 func (t *Table) resize() { t.setGroups(t.grouper.size()) }

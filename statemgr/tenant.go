@@ -46,6 +46,14 @@ type lessee interface {
 
 func (l *lease) leased() *lease { return l }
 
+// pin makes the lease busy, and returns what unpin has to be given.
+func (l *lease) pin() (wasBusy bool) {
+	wasBusy, l.busy = l.busy, true
+	return wasBusy
+}
+
+func (l *lease) unpin(wasBusy bool) { l.busy = wasBusy }
+
 // NewTenant returns a tenant, which is nil if the account is. nudge is called
 // from any goroutine and must not wait; it has the task call Attend soon.
 func (a *Account) NewTenant(nudge func()) *Tenant {
@@ -117,6 +125,7 @@ func (t *Tenant) Attend(arena *record.Arena) {
 // Shards go whole and in turn: the hot keys of one come back at once, and cost little beside the many that do not.
 func (t *Tenant) relieve(arena *record.Arena) (shards []*shard) {
 	t.spilling = true
+	defer func() { t.spilling = false }()
 	goal := t.bytes.Load() - t.asked.Load()
 	for _, queue := range []*list.List{&t.journals, &t.shards} {
 		for place := queue.Front(); place != nil && t.bytes.Load() > goal; {
@@ -133,7 +142,6 @@ func (t *Tenant) relieve(arena *record.Arena) (shards []*shard) {
 		t.seal()
 	}
 	t.asked.Store(0)
-	t.spilling = false
 	return shards
 }
 

@@ -36,6 +36,7 @@ func (j *Job) connect(from *manifest, options Options) error {
 				return fmt.Errorf("step %s: %w", step.Name, err)
 			}
 			stage.source = newSource(j, stage, input)
+			stage.source.active = options.Active
 			stage.source.ended.Store(state.Ended)
 			j.sources = append(j.sources, stage.source)
 		}
@@ -193,6 +194,8 @@ func (j *Job) openRejects(resume connector.Resume, options Options) (connector.S
 		return mailRejects(rejection.Place, output), err
 	case j.host != nil:
 		return openStoredRejects(j, resume.State)
+	case j.group != nil:
+		return j.openMemberRejects(resume)
 	case resume.State != nil:
 		return create()
 	default:

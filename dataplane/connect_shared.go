@@ -36,7 +36,7 @@ type destinations struct {
 
 	// lock guards what members share, so that it is neither worked out nor kept for each.
 	lock      sync.Mutex
-	spellings map[*pipeline.Step]*spelling
+	spellings map[string]*spelling
 	kinds     map[depot.Kind]*depot.Kind
 	clusters  map[string]*kafka.Cluster
 }
@@ -55,7 +55,7 @@ type opener = func(context.Context, depot.Opening) (connector.Sink, error)
 func newDestinations(job *Job, disk *file.Disk, options Options) *destinations {
 	return &destinations{
 		job: job, options: options, disk: disk, hooks: sync.OnceValue(func() *webhook.Pool { return webhook.NewPool(job.running) }),
-		spellings: map[*pipeline.Step]*spelling{}, kinds: map[depot.Kind]*depot.Kind{}, clusters: map[string]*kafka.Cluster{},
+		spellings: map[string]*spelling{}, kinds: map[depot.Kind]*depot.Kind{}, clusters: map[string]*kafka.Cluster{},
 	}
 }
 
@@ -90,7 +90,7 @@ func spellingOf(step *pipeline.Step, write *pipeline.Write) *spelling {
 func (d *destinations) of(step *pipeline.Step, write *pipeline.Write) depot.Destination {
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	s := remember(d.spellings, step, func() *spelling { return spellingOf(step, write) })
+	s := remember(d.spellings, step.Signature(), func() *spelling { return spellingOf(step, write) })
 	kind := depot.Kind{Spelling: s.digest, Messages: write.Broker() != nil || write.Webhook != nil}
 	switch {
 	case write.Kafka != nil:
@@ -173,9 +173,6 @@ func (d *destinations) local(kind depot.Kind, s *spelling, url string) depot.Des
 	case file.CanPatch(url):
 		kind.Manner, kind.Exclusive, kind.Crew, kind.Hands = depot.Replayed, true, "files", fileHands
 		return d.destination(kind, "file "+filepath.Clean(url), func(_ context.Context, from depot.Opening) (connector.Sink, error) {
-			if d.job.store == nil {
-				return file.Patch(url, &s.envelope, d.existing(from), nil, nil, 0)
-			}
 			return file.Patch(url, &s.envelope, d.existing(from), d.disk, from.State, from.Owed)
 		})
 	}

@@ -75,7 +75,9 @@ func (c *coordinator) release(b *barrier, group *manifest) (lifts []*lift) {
 		for _, l := range b.lifts {
 			number := l.member.Number
 			if l.refusal != nil {
-				delete(c.members.lifts, number)
+				terms := c.members.terms[l.member.Slot]
+				terms.LiftTo = ""
+				c.setTerms(l.member, terms)
 				c.members.sick[number] = pipeline.SickMember{
 					Number: number, Name: l.member.Name, Cause: "it stays in its group: " + l.refusal.Error(), Since: time.Now(), Stays: true,
 				}

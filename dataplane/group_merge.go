@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
@@ -20,6 +21,9 @@ const (
 	// meetWithin is how long the reader that is ahead waits for the other.
 	meetWithin = 500 * time.Millisecond
 	meetPause  = time.Millisecond
+	// restWithin is how long the output of the younger is held back for what is under way to arrive.
+	restWithin = 3 * time.Second
+	restPause  = 10 * time.Millisecond
 )
 
 var errNotMergeable = errors.New("only running groups that take checkpoints and read followed files or Kafka can be merged")
@@ -35,6 +39,10 @@ func (j *Job) Absorb(ctx context.Context, younger *Job) error {
 	// Parsing takes longest, so it comes before anything waits. The catalogue then has the shapes at hand.
 	terms, revision := younger.terms()
 	candidates := j.group.candidates(terms)
+	defer younger.holdAll(false)
+	if err := younger.rest(ctx); err != nil {
+		return err
+	}
 	defer theirs.ReadUntil(nil)
 	defer ours.ReadUntil(nil)
 	if err := meet(ctx, ours, theirs); err != nil {
@@ -73,6 +81,29 @@ func (j *Job) terms() (terms []transport.Member, revision uint64) {
 	return terms, j.members.revision
 }
 
+// holdAll keeps back the output of all members, or only of those that are stopped.
+func (j *Job) holdAll(all bool) {
+	j.group.lock.RLock()
+	defer j.group.lock.RUnlock()
+	for m := range j.group.table.All() {
+		j.depot.Hold(m.Number, all || holdsOutput(&j.members.terms[m.Slot]))
+	}
+}
+
+// rest holds the output, and waits until none is under way. Some destinations show rows only after a checkpoint or two.
+func (j *Job) rest(ctx context.Context) error {
+	j.holdAll(true)
+	for began := time.Now(); !j.depot.AtRest(); j.hurry() {
+		if time.Since(began) > restWithin {
+			return depot.ErrUnderWay
+		}
+		if err := connector.Sleep(ctx, restPause); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // meet brings two readers to the same records, and leaves them there.
 func meet(ctx context.Context, a, b connector.Meeter) error {
 	a.ReadUntil(connector.Marks{})
@@ -98,6 +129,7 @@ func (j *Job) takeIn(ctx context.Context, y *coordinator, candidates []candidate
 		return nil, false, errors.Join(errNotMergeable, err)
 	}
 	defer giveBack()
+	defer y.depot.Quiet()()
 	for _, each := range []*coordinator{y, c} {
 		if each.committing != nil {
 			each.awaitCommit()
@@ -164,17 +196,19 @@ func adoptOrder() order[*adoption, transport.Empty] {
 	return order[*adoption, transport.Empty]{"job.adopt", (*part).adoptState}
 }
 
-// adoptOutput takes over what the younger's sink has yet to deliver. After an error, nothing has changed.
+// adoptOutput takes over what the younger's sink has yet to deliver. If that fails half way, both jobs have to start again.
 func (c *coordinator) adoptOutput(y *coordinator, candidates []candidate) error {
 	for _, each := range candidates {
-		c.members.plug(y.group.table.Numbered(each.Number), each.Stopped)
+		c.members.plug(y.group.table.Numbered(each.Number), true)
 	}
-	err := c.members.output.Adopt(y.depot)
-	for began := time.Now(); err != nil && time.Since(began) < meetWithin && connector.Sleep(c.running, meetPause) == nil; {
-		err = c.members.output.Adopt(y.depot)
-	}
-	for i := 0; err != nil && i < len(candidates); i++ {
-		c.members.output.Remove(candidates[i].Number)
+	err := c.depot.Adopt(y.depot)
+	if errors.Is(err, depot.ErrUnderWay) {
+		for _, each := range candidates {
+			c.depot.Remove(each.Number)
+		}
+	} else if err != nil {
+		c.end(&Interruption{Cause: err})
+		y.end(ErrSuperseded)
 	}
 	return err
 }

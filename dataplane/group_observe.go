@@ -22,6 +22,9 @@ func (j *Job) Members(numbers []uint64) []pipeline.MemberFigures {
 	for i, number := range numbers {
 		if m := j.group.table.Numbered(number); m != nil {
 			health := j.members.output.Health(number)
+			if health.Cause == nil && j.topics != nil {
+				health.Trouble = j.topics.Trouble(m.Topic)
+			}
 			figures[i] = pipeline.MemberFigures{
 				Number: number, Records: j.members.book.Records(m), Busy: j.members.book.Busy(m),
 				Task: int(owners[m.KeyGroup]), Alike: m.Shape.Members, BacklogBytes: health.Bytes,
@@ -53,8 +56,17 @@ func (j *Job) observeMembers(observation *pipeline.Observation) {
 		}
 	}
 	count, few := members.output.Sick(namedSick - len(observed.Sick))
+	if j.topics != nil {
+		refused, some := j.topics.Refused(namedSick - len(observed.Sick) - len(few))
+		for _, number := range some {
+			if m := table.Numbered(number); m != nil && j.topics.Trouble(m.Topic).Cause != nil {
+				few = append(few, depot.Sickness{Member: number, Trouble: j.topics.Trouble(m.Topic)})
+			}
+		}
+		count += refused
+	}
 	for i := range few {
-		if m := table.Numbered(few[i].Member); m != nil && members.sick[m.Number].Number == 0 {
+		if m := table.Numbered(few[i].Member); m != nil && few[i].Cause != nil && members.sick[m.Number].Number == 0 {
 			observed.Sick = append(observed.Sick, sickOf(m, &few[i]))
 		} else {
 			count--

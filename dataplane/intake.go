@@ -13,6 +13,9 @@ const (
 	idleAfter = 5 * time.Second
 	// longestTick is the most that one read adds to the intake's clock, so that a stalled pipeline makes nothing idle.
 	longestTick = 5 * connector.Heartbeat
+	// After briskReads empty chunks in a row, a source whose windows follow the time gives one only every restingBeat.
+	briskReads  = 50
+	restingBeat = 3 * connector.Heartbeat
 	// holdPause is how long a reader that is held back waits before it looks again.
 	holdPause = time.Millisecond
 )
@@ -33,6 +36,8 @@ type intake struct {
 	// tellsNews is set once the source has spoken of its partitions.
 	tellsNews bool
 	ticked    time.Time
+	// emptyReads counts the chunks since the last with text.
+	emptyReads int
 	// listened is how long the source has been read without trouble, and silence how much of that since it had text.
 	listened, silence time.Duration
 }
@@ -43,13 +48,30 @@ func (s *source) read(buffer []byte) (connector.Chunk, error) {
 		return connector.Chunk{}, connector.Sleep(s.reading, connector.Heartbeat)
 	}
 	if s.timeline == nil || !s.timeline.byEventTime() {
-		return s.input.Read(s.reading, buffer)
+		return s.pull(buffer)
 	}
 	if s.holdBack() {
 		return connector.Chunk{}, connector.Sleep(s.reading, holdPause)
 	}
-	chunk, err := s.input.Read(s.reading, buffer)
+	chunk, err := s.pull(buffer)
 	s.listen(&chunk)
+	return chunk, err
+}
+
+// pull is the input's Read. A silent one wakes only as often as is of use, and at once for a record or a cut.
+func (s *source) pull(buffer []byte) (connector.Chunk, error) {
+	switch in := &s.intake; {
+	case in.emptyReads < briskReads:
+		s.pacemaker.Interval = connector.Heartbeat
+	case s.timeline != nil:
+		s.pacemaker.Interval = restingBeat
+	default:
+		s.pacemaker.Interval = CommitInterval
+	}
+	chunk, err := s.input.Read(s.reading, buffer)
+	if s.intake.emptyReads++; len(chunk.Text) > 0 {
+		s.intake.emptyReads = 0
+	}
 	return chunk, err
 }
 

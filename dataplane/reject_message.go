@@ -34,7 +34,9 @@ func (m *RejectedMessage) place() string {
 // rejectMessage rejects the first message of a run.
 func rejectMessage(by *pipeline.Step, reason string, run []byte) Reject {
 	var message connector.Message
-	message.Cut(run)
+	if message.Cut(run); message.Partition < 0 {
+		message.Key = nil // MQTT has no keys, so that is a group's note of whom the message is for.
+	}
 	envelope := &RejectedMessage{Topic: string(message.Address), Key: string(message.Key), Headers: map[string]string{}}
 	if message.Partition >= 0 {
 		envelope.Partition, envelope.Offset = &message.Partition, &message.Offset

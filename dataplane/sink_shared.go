@@ -1,6 +1,9 @@
 package dataplane
 
 import (
+	"context"
+	"errors"
+
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
@@ -15,21 +18,26 @@ type sharedSink struct {
 
 // openShared returns the group's sink as a checkpoint left it, with no members yet.
 func (j *Job) openShared(resume connector.Resume, options Options) (*sharedSink, error) {
-	disk := new(file.Disk)
-	box, err := depot.Open(j.running, depot.Options{Store: j.store, Insist: j.insist, Hurry: j.hurry, Settle: disk.Sync}, resume)
+	rows, disk, err := j.openDepot(j.running, "rows", resume)
 	if err != nil {
-		return nil, interruptionOf(err)
+		return nil, err
 	}
-	j.depot = box
-	return &sharedSink{box, newDestinations(j, disk, options)}, nil
+	j.depot = rows
+	return &sharedSink{rows, newDestinations(j, disk, options)}, nil
 }
 
-// interruptionOf tells a fault that passes from one that is the pipeline's.
-func interruptionOf(err error) error {
-	if _, passes := err.(*connector.Postponement); passes { //nolint:errorlint // It is never wrapped.
-		return &Interruption{Cause: err}
+// openDepot returns one of a group's depots, and the disk of its files, which is nil in a job that takes no checkpoints.
+func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resume) (_ *depot.Depot, disk *file.Disk, _ error) {
+	options := depot.Options{Name: name, Store: j.store, Insist: j.insist, Hurry: j.hurry}
+	if j.store != nil {
+		disk = new(file.Disk)
+		options.Settle = disk.Sync
 	}
-	return err
+	opened, err := depot.Open(ctx, options, resume)
+	if _, passes := errors.AsType[*connector.Postponement](err); passes {
+		err = &Interruption{Cause: err}
+	}
+	return opened, disk, err
 }
 
 // put adds or changes a member. steps are the write steps of its shape, and writes its own.
@@ -47,7 +55,12 @@ func (c *coordinator) lingers(b *barrier) bool {
 	if c.depot == nil || c.store == nil {
 		return false
 	}
-	drained := c.depot.Drain(b.finished() && !c.stopping.Load())
+	drained := true
+	for _, sink := range c.sinks {
+		if output, ok := sink.output.(interface{ Drain(finished bool) bool }); ok {
+			drained = output.Drain(b.finished() && !c.stopping.Load()) && drained
+		}
+	}
 	if !c.flushed {
 		c.flushed = true
 		c.hurry()

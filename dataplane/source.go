@@ -25,6 +25,8 @@ type source struct {
 	timeline  timekeeper
 	intake    intake
 	numbering numbering
+	// active is that of the job's Options.
+	active func()
 	// stirs is set if any of its records may make rows due at once.
 	stirs bool
 
@@ -136,6 +138,9 @@ func (s *source) deal(chunk *connector.Chunk, m *mail) {
 		}
 		m.release()
 		return
+	}
+	if s.active != nil {
+		defer s.active()
 	}
 	m.Round, m.Partition = s.round, int64(chunk.Partition)
 	m.Units, m.Records, m.Bytes = int64(len(chunk.Text)), int64(chunk.Lines), int64(len(chunk.Text))

@@ -17,7 +17,7 @@ type Source interface {
 	// Read returns the next chunk, or io.EOF after the last. It fills at most
 	// len(buffer) bytes of buffer, unless what cannot be cut is longer, for which it
 	// allocates. It returns what is at hand and never waits to fill the buffer.
-	// An endless source with nothing at hand returns an empty chunk within 50 ms,
+	// An endless source with nothing at hand returns an empty chunk within 50 ms, or when ctx's Pacemaker says,
 	// whose Arrival promises that no later record arrives earlier.
 	// Read returns ctx's error promptly once ctx is done.
 	Read(ctx context.Context, buffer []byte) (Chunk, error)

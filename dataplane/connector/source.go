@@ -10,26 +10,6 @@ import (
 // EndlessBacklog is the Backlog of a source that has as much as anyone can read.
 const EndlessBacklog = 1 << 40
 
-// Heartbeat is how long a source waits for text before it returns an empty
-// chunk. It leaves a busy machine room to keep the promise of Source.Read.
-const Heartbeat = 20 * time.Millisecond
-
-type withoutHeartbeats struct{}
-
-// WithoutHeartbeats returns the context of a reader that has no use for empty chunks, so that a silent source need not wake.
-func WithoutHeartbeats(ctx context.Context) context.Context {
-	return context.WithValue(ctx, withoutHeartbeats{}, true)
-}
-
-// NextHeartbeat returns a channel that tells a waiting Read to return an empty chunk. That is also how it hears of ctx's end.
-func NextHeartbeat(ctx context.Context) (beat <-chan struct{}, cancel func()) {
-	if ctx.Value(withoutHeartbeats{}) != nil && ctx.Err() == nil {
-		return ctx.Done(), func() {}
-	}
-	timer, cancel := context.WithTimeout(context.Background(), Heartbeat)
-	return timer.Done(), cancel
-}
-
 // Timetable says when the records of a paced source arrive. They are counted from 0.
 type Timetable interface {
 	Arrival(record int64) time.Time

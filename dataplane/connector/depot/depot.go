@@ -17,13 +17,15 @@ import (
 
 // Options connect a depot to its job.
 type Options struct {
+	// Name tells it from the job's others.
+	Name string
 	// Store holds the job's checkpoints, and is nil if it takes none.
 	Store blob.Store
 	// Insist makes a call to the store, again and again if the job waits out its faults.
 	Insist func(try func() error) error
 	// Hurry asks for the next checkpoint now.
 	Hurry func()
-	// Settle makes durable what Replayed destinations have taken so far.
+	// Settle makes durable what Replayed destinations have taken so far. It is only called under checkpoints.
 	Settle func() error
 }
 
@@ -57,6 +59,8 @@ type Depot struct {
 	stretch, committed uint32
 	// hurried says that the coming checkpoint was asked for, and sealedEarly that the last one was.
 	hurried, sealedEarly bool
+	// quiet keeps Staged lanes from starting another stretch.
+	quiet bool
 	// ending is when the input ended, and finished says that all of it was read.
 	ending   time.Time
 	finished bool

@@ -55,7 +55,9 @@ func TestFilesGetEachRowOnceAndInOrderWhateverHappens(t *testing.T) {
 				j.Hold(uint64(member), false)
 			}
 			j.finish()
-			brokertest.Check(t, j.Failure(func(uint64) string { return "" }))
+			if count, few := j.Sick(1); count > 0 {
+				t.Fatal(few)
+			}
 			for member, url := range urls {
 				var own []string
 				for line := range strings.Lines(contentOf(url)) {
@@ -191,8 +193,8 @@ func TestAFailureIsOnlyItsMembersAndAnEditTakesTheBacklogAlong(t *testing.T) {
 	j.Put(4, dead.destination())
 	j.write(4, "c")
 	j.until("four are sick", func() bool { count, _ := j.Sick(0); return count == 4 && contentOf(dir+"/fine") == "a\n" })
-	if err := j.Failure(func(uint64) string { return "zero" }); !strings.Contains(fmt.Sprint(err), "zero: cannot write") {
-		t.Fatal(err)
+	if _, few := j.Sick(2); !few[0].Failed || few[1].Failed || !strings.Contains(few[0].Cause.Error(), "cannot write") {
+		t.Fatal(few)
 	}
 	j.Put(0, j.local(dir+"/mended"))
 	j.Put(1, j.local(dir+"/moved"))
@@ -252,6 +254,8 @@ func TestAnOlderGroupTakesOverTheOutputOfAYounger(t *testing.T) {
 	younger.until("it shows", func() bool { return contentOf(dir+"/own")+contentOf(dir+"/parts/") == "a\na\n" })
 	writeAll(younger, "b")
 	join(older)
+	younger.checkpoint()
+	defer younger.Quiet()()
 	younger.until("it is adopted", func() bool { return older.Adopt(younger.Depot) == nil })
 	older.checkpoint()
 	older.restart()

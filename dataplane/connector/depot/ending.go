@@ -1,9 +1,7 @@
 package depot
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -30,10 +28,10 @@ func (d *Depot) Drain(finished bool) bool {
 		}
 		return finished || l.Open != nil
 	}
-	if slices.ContainsFunc(d.waiting.all, func(l *lane) bool { return l.ailment == nil }) {
+	if len(d.refusals) > 0 || slices.ContainsFunc(d.waiting.all, func(l *lane) bool { return l.ailment == nil }) {
 		d.options.Hurry()
 	}
-	return !finished && time.Since(d.ending) > stopPatience || !d.owes(worthWaiting)
+	return !finished && time.Since(d.ending) > stopPatience || len(d.refusals) == 0 && !d.owes(worthWaiting)
 }
 
 // Owes reports whether any rows are yet to show at a destination that has not failed.
@@ -80,7 +78,7 @@ func (d *Depot) Conclude(bool) error {
 	return d.ctx.Err()
 }
 
-// Close implements connector.Sink. A destination that fails to close has failed, which Failure then tells.
+// Close implements connector.Sink. A destination that fails to close has failed, which Sick then tells.
 func (d *Depot) Close() error {
 	defer d.Abort()
 	d.lock.Lock()
@@ -110,15 +108,6 @@ func (d *Depot) Close() error {
 		return errors.New("the rows of stopped pipelines were not delivered, and without --data nothing keeps them")
 	}
 	return nil
-}
-
-// Failure returns an error if any member's destination has failed.
-func (d *Depot) Failure(nameOf func(number uint64) string) error {
-	count, few := d.Sick(1)
-	if count == 0 || !few[0].Failed {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", cmp.Or(nameOf(few[0].Member), "a pipeline"), few[0].Cause)
 }
 
 // Abort implements connector.Sink.

@@ -20,7 +20,8 @@ const (
 // ErrShared says that a member can never leave its depot.
 var ErrShared = errors.New("it shares a file or a directory with other pipelines; give it one of its own first")
 
-var errUnderWay = errors.New("rows are still on their way to its destination")
+// ErrUnderWay says that nothing has been handed over, and that a later try may work.
+var ErrUnderWay = errors.New("rows are still on their way to its destination")
 
 // Handover is the state of a sink of its own, for a write that has left a depot.
 type Handover struct {
@@ -79,16 +80,6 @@ func (d *Depot) Detach(number uint64) (states [][]byte, err error) {
 	return states, nil
 }
 
-// Detachable returns the error that Detach would most likely give now.
-func (d *Depot) Detachable(number uint64) (err error) {
-	d.lock.Lock()
-	defer d.lock.Unlock()
-	if m := d.members[number]; m != nil {
-		_, err = d.gather(m)
-	}
-	return err
-}
-
 // gather returns all that waits in a member's lanes, once they are at rest.
 func (d *Depot) gather(m *member) (map[*lane][]byte, error) {
 	runs := map[*lane][]byte{}
@@ -108,7 +99,7 @@ func (d *Depot) gather(m *member) (map[*lane][]byte, error) {
 		return !slices.ContainsFunc(all, func(l *lane) bool { return l.has(isEngaged) && l.ailment == nil })
 	})
 	if slices.ContainsFunc(all, restless) {
-		return nil, errUnderWay
+		return nil, ErrUnderWay
 	}
 	for _, l := range all {
 		for _, p := range slices.Clone(l.pieces) {
@@ -119,6 +110,29 @@ func (d *Depot) gather(m *member) (map[*lane][]byte, error) {
 		}
 	}
 	return runs, nil
+}
+
+// Quiet prepares a depot to be adopted: after its next checkpoint, none of its sinks waits for another. It lasts until end is called.
+func (d *Depot) Quiet() (end func()) {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	d.quiet = true
+	d.await(handoverPatience, func() bool {
+		for l := range d.busy {
+			if l.Manner == Staged && l.ailment == nil {
+				return false
+			}
+		}
+		return true
+	})
+	return func() {
+		d.lock.Lock()
+		defer d.lock.Unlock()
+		d.quiet = false
+		for l := range d.stocked {
+			d.consider(l)
+		}
+	}
 }
 
 // Adopt takes over the destinations and the rows of another depot, whose members have been put in this one and
@@ -157,11 +171,26 @@ func (d *Depot) freeze() error {
 	defer d.lock.Unlock()
 	d.examineAll()
 	d.await(handoverPatience, func() bool { return d.engaged <= len(d.ward.sick) })
-	for _, l := range d.lanes {
-		if l.has(isUnshown) || l.has(isEngaged) && l.ailment == nil {
-			return errUnderWay
-		}
+	if !d.atRest() {
+		return ErrUnderWay
 	}
 	d.abort()
 	return nil
+}
+
+// AtRest reports whether no rows are under way. Once all members are held, a few checkpoints make it so.
+func (d *Depot) AtRest() bool {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	d.examineAll()
+	return d.atRest() && !slices.ContainsFunc(d.waiting.all, func(l *lane) bool { return l.ailment == nil })
+}
+
+func (d *Depot) atRest() bool {
+	for _, l := range d.lanes {
+		if l.has(isUnshown) || l.has(isEngaged) && l.ailment == nil {
+			return false
+		}
+	}
+	return true
 }

@@ -179,7 +179,7 @@ func (d *Depot) hasWork(l *lane) bool {
 		return false
 	case l.has(isDue|isLeaving) || l.Listens && l.link == nil:
 		return true
-	case len(l.pieces) == 0:
+	case len(l.pieces) == 0 || d.quiet && l.Manner == Staged:
 		return false
 	default:
 		return !d.isExact(l) || l.pieces[0].stretch <= l.released || l.Manner == Replayed && l.state == nil

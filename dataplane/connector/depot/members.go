@@ -123,6 +123,13 @@ func (d *Depot) remove(number uint64) {
 	}
 }
 
+// Knows reports whether a destination has a lane, from a member or from the checkpoint.
+func (d *Depot) Knows(key string) bool {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	return d.lanes[key] != nil
+}
+
 // Hold keeps back what a member writes from now on, or lets it go, and then also tries its failed destinations again.
 func (d *Depot) Hold(number uint64, held bool) {
 	d.lock.Lock()

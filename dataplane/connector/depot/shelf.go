@@ -74,7 +74,7 @@ type shelf struct {
 
 func newShelf(options Options, resume connector.Resume) shelf {
 	s := shelf{
-		blobs: options.Store, prefix: resume.Pipeline + "/depot-", attempt: resume.Attempt, bound: mostBacklogBytes,
+		blobs: options.Store, prefix: resume.Pipeline + "/depot-" + options.Name + "-", attempt: resume.Attempt, bound: mostBacklogBytes,
 	}
 	if options.Store == nil {
 		s.blobs = new(scratch)

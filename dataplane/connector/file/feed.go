@@ -124,7 +124,7 @@ func (f *feed) nextFile() { f.advance(block{}) }
 // A pipe cannot be read twice. So once ctx is done the producer gets no memory
 // back, and the error comes only after all that it had taken.
 func (f *feed) cut(ctx context.Context, lines *cutter, buffer []byte) (connector.Chunk, error) {
-	var heartbeat <-chan time.Time
+	var heartbeat <-chan struct{}
 	cancelled := ctx.Err()
 	for {
 		chunk, err := lines.cut(buffer)
@@ -138,7 +138,7 @@ func (f *feed) cut(ctx context.Context, lines *cutter, buffer []byte) (connector
 			return chunk, err
 		}
 		if heartbeat == nil {
-			heartbeat = time.After(connector.Heartbeat)
+			heartbeat = connector.NextHeartbeat(ctx)
 		}
 		select {
 		case next := <-f.filled:

@@ -66,16 +66,22 @@ func follow(read *pipeline.Read, skip func(path string) bool, resume connector.R
 }
 
 func (f *follower) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
-	deadline := time.Now().Add(connector.Heartbeat)
-	for ctx.Err() == nil {
+	var heartbeat <-chan struct{}
+	for late := false; ctx.Err() == nil; {
 		chunk, pause, err := f.poll(buffer)
-		chunk.Arrival = time.Now()
-		left := deadline.Sub(chunk.Arrival)
-		if err != nil || len(chunk.Text) > 0 || chunk.News != 0 || left <= 0 {
+		if chunk.Arrival = time.Now(); err != nil || len(chunk.Text) > 0 || chunk.News != 0 || late {
 			return chunk, err
 		}
-		if err := connector.Sleep(ctx, min(pause, left)); err != nil {
-			return connector.Chunk{}, err
+		if heartbeat == nil {
+			heartbeat = connector.NextHeartbeat(ctx)
+		}
+		select {
+		case <-time.After(pause):
+			// Once nothing but scans is left to do, each is a heartbeat too, which saves waking for that.
+			late = pause > connector.Heartbeat
+		case <-heartbeat:
+			late = true
+		case <-ctx.Done():
 		}
 	}
 	return connector.Chunk{}, ctx.Err()
@@ -100,7 +106,7 @@ func (f *follower) poll(buffer []byte) (connector.Chunk, time.Duration, error) {
 		f.news, chunk.Text = f.news[1:], connector.Place(buffer, chunk.Text)
 		return chunk, 0, nil
 	}
-	pause := connector.Heartbeat
+	pause := min(f.nextScan.Sub(now), longestTick)
 	for range len(f.tails) {
 		f.turn %= len(f.tails)
 		t := f.tails[f.turn]

@@ -100,14 +100,14 @@ func (s *source) add(at bookmark) *partition {
 
 func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
 	s.begin.Do(func() { s.working.Go(s.keepSurveying) })
-	var heartbeat <-chan time.Time
+	var heartbeat <-chan struct{}
 	for ctx.Err() == nil {
 		if chunk, found, err := s.next(buffer); found || err != nil {
 			chunk.Arrival = time.Now()
 			return chunk, err
 		}
 		if heartbeat == nil {
-			heartbeat = time.After(connector.Heartbeat)
+			heartbeat = connector.NextHeartbeat(ctx)
 		}
 		select {
 		case <-s.changed:

@@ -1,4 +1,5 @@
 // Package mqtt subscribes and publishes over MQTT 3.1.1, which brokers of version 5 speak too.
+// Only a group of pipelines tries version 5 first.
 //
 // It uses Paho's packets and not its client, because it has to decide itself when a message is acknowledged or sent again.
 package mqtt
@@ -24,7 +25,6 @@ import (
 )
 
 const (
-	protocolLevel = 4
 	// keepAlive is what the broker is promised. Pings go three times as often, and a broker that is silent for it is gone.
 	keepAlive = 30 * time.Second
 	// answerTimeout bounds the wait for the broker to take a connection, a subscription or a message.
@@ -52,6 +52,8 @@ func clientID(place *pipeline.MQTT, resume connector.Resume, key string) string 
 // session is one connection to a broker.
 type session struct {
 	conn net.Conn
+	// level is that of the protocol.
+	level byte
 	// resumed says that the broker had kept the client's subscription and messages.
 	resumed bool
 	// inbox has all packets but the answers to pings. It is closed when the connection ends, after failure is set.
@@ -64,9 +66,9 @@ type session struct {
 }
 
 // connect tries each of the broker's hosts. The broker keeps a session that is not clean while the client is away.
-func connect(ctx context.Context, place *pipeline.MQTT, id string, clean bool) (s *session, err error) {
+func connect(ctx context.Context, place *pipeline.MQTT, id string, level byte, clean bool) (s *session, err error) {
 	hello := &packets.ConnectPacket{
-		FixedHeader: headOf(packets.Connect), ProtocolName: "MQTT", ProtocolVersion: protocolLevel,
+		FixedHeader: headOf(packets.Connect), ProtocolName: "MQTT", ProtocolVersion: level,
 		ClientIdentifier: id, CleanSession: clean, Keepalive: uint16(keepAlive.Seconds()),
 		UsernameFlag: place.User.IsSet(), PasswordFlag: place.Password.IsSet(),
 	}
@@ -80,7 +82,7 @@ func connect(ctx context.Context, place *pipeline.MQTT, id string, clean bool) (
 		if conn, err = connector.Dial(ctx, host, place.TLS); err != nil {
 			continue
 		}
-		s = newSession(conn)
+		s = newSession(conn, level)
 		if err = s.greet(ctx, hello); err == nil {
 			return s, nil
 		}
@@ -89,10 +91,12 @@ func connect(ctx context.Context, place *pipeline.MQTT, id string, clean bool) (
 	return nil, err
 }
 
-func newSession(conn net.Conn) *session {
+func newSession(conn net.Conn, level byte) *session {
 	open, end := context.WithCancel(context.Background())
 	context.AfterFunc(open, func() { _ = conn.Close() }) // What was written has been flushed, or is not wanted.
-	s := &session{conn: conn, inbox: make(chan packets.ControlPacket, inboxPackets), end: end, writer: bufio.NewWriter(conn)}
+	s := &session{
+		conn: conn, level: level, inbox: make(chan packets.ControlPacket, inboxPackets), end: end, writer: bufio.NewWriter(conn),
+	}
 	go func() {
 		defer close(s.inbox)
 		defer end()
@@ -111,7 +115,7 @@ func newSession(conn net.Conn) *session {
 
 func (s *session) listen(open context.Context) error {
 	for reader := bufio.NewReaderSize(patient{s.conn}, 64<<10); ; {
-		packet, err := packets.ReadPacket(reader)
+		packet, err := s.read(reader)
 		if err != nil {
 			return err
 		}
@@ -125,6 +129,13 @@ func (s *session) listen(open context.Context) error {
 	}
 }
 
+func (s *session) read(from *bufio.Reader) (packets.ControlPacket, error) {
+	if s.level == level5 {
+		return readPacket5(from)
+	}
+	return packets.ReadPacket(from)
+}
+
 // patient gives each read a deadline of its own, so neither a long message nor a full inbox passes for a dead broker.
 type patient struct{ net.Conn }
 
@@ -136,7 +147,11 @@ func (p patient) Read(buffer []byte) (int, error) {
 }
 
 func (s *session) greet(ctx context.Context, hello *packets.ConnectPacket) error {
-	if err := s.send(hello); err != nil {
+	packet, err := helloOf(hello)
+	if err == nil {
+		err = s.send(packet)
+	}
+	if err != nil {
 		return err
 	}
 	answer, err := s.receive(ctx)
@@ -159,8 +174,11 @@ func (s *session) greet(ctx context.Context, hello *packets.ConnectPacket) error
 
 func headOf(kind byte) packets.FixedHeader { return packets.FixedHeader{MessageType: kind} }
 
+// outgoing is a packet of either version.
+type outgoing interface{ Write(to io.Writer) error }
+
 // send buffers a packet.
-func (s *session) send(packet packets.ControlPacket) error {
+func (s *session) send(packet outgoing) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	return packet.Write(s.writer)

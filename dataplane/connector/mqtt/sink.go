@@ -42,7 +42,7 @@ type flight struct {
 func (p *publisher) Deliver(ctx context.Context, run []byte) error {
 	return p.Insist(ctx, func() (err error) {
 		if p.session == nil {
-			if p.session, err = connect(ctx, p.place, p.id, true); err != nil {
+			if p.session, err = connect(ctx, p.place, p.id, level3, true); err != nil {
 				return err
 			}
 		}

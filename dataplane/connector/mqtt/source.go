@@ -13,8 +13,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// subscriptionRefused is the return code of a subscription that the broker does not grant.
-const subscriptionRefused = 0x80
+// waitingMessages is how many may wait for the reader, and so go to a checkpoint store in one write.
+const waitingMessages = 1024
 
 // source acknowledges the messages of a chunk at the next Read, by when a spool has written them.
 type source struct {
@@ -22,6 +22,9 @@ type source struct {
 	claim
 	place *pipeline.MQTT
 	id    string
+	// shared says that topics are those of a group. Otherwise they are the place's one filter.
+	topics *Topics
+	shared bool
 	// passing says that no later run will have this client id, so the broker is not to keep anything for it.
 	passing bool
 
@@ -30,6 +33,9 @@ type source struct {
 	// deliveries come from the one goroutine that keeps a subscription. That leaves last, the session that it had at the stop.
 	deliveries chan delivery
 	last       *session
+	// These belong to that goroutine. plain has its next try do without MQTT 5.
+	retention retention
+	plain     bool
 	// heard is when the last message came, in seconds since the Unix epoch.
 	heard atomic.Int64
 
@@ -43,14 +49,27 @@ type source struct {
 type delivery struct {
 	*packets.PublishPacket
 	from *session
+	// unwanted has it acknowledged and no more. only, unless it is empty, is the members that it is for.
+	unwanted bool
+	only     connector.Audience
 }
 
 // Open returns a source that subscribes at once, and again after any failure. key tells it from the pipeline's others.
 func Open(place *pipeline.MQTT, resume connector.Resume, key string) connector.Source {
-	s := &source{
-		place: place, id: clientID(place, resume, key), passing: place.ClientID == "" && resume.Pipeline == "",
-		deliveries: make(chan delivery, inboxPackets),
-	}
+	topics := NewTopics()
+	topics.Add(place.Filter, 0, false)
+	return start(&source{place: place, topics: topics}, resume, key)
+}
+
+// OpenShared is Open for the filters of a group, in place of the place's own. Each message comes once,
+// however many of them match it. A retained one that is only for some members has their Audience as its Key.
+func OpenShared(place *pipeline.MQTT, topics *Topics, resume connector.Resume, key string) connector.Source {
+	return start(&source{place: place, topics: topics, shared: true}, resume, key)
+}
+
+func start(s *source, resume connector.Resume, key string) *source {
+	s.id, s.passing = clientID(s.place, resume, key), s.place.ClientID == "" && resume.Pipeline == ""
+	s.deliveries = make(chan delivery, waitingMessages)
 	s.contested = resume.Pipeline != ""
 	s.Release(nil)
 	ctx, stop := context.WithCancel(context.Background())
@@ -62,57 +81,6 @@ func Open(place *pipeline.MQTT, resume connector.Resume, key string) connector.S
 		}
 	})
 	return s
-}
-
-// subscribe passes on the messages of one session. It returns nil if that lasted, so that the next follows with no pause.
-func (s *source) subscribe(ctx context.Context) error {
-	if err := s.check(ctx, s.place); err != nil {
-		return err
-	}
-	from, err := connect(ctx, s.place, s.id, false)
-	if s.wasConnected = err == nil; err != nil {
-		return err
-	}
-	began := time.Now()
-	if s.last, err = from, s.listen(ctx, from); ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if from.end(); time.Since(began) > answerTimeout*2 {
-		return nil
-	}
-	return err
-}
-
-func (s *source) listen(ctx context.Context, from *session) error {
-	if err := from.send(&packets.SubscribePacket{
-		FixedHeader: packets.FixedHeader{MessageType: packets.Subscribe, Qos: 1},
-		MessageID:   1, Topics: []string{s.place.Filter}, Qoss: []byte{s.place.QoS},
-	}); err != nil {
-		return err
-	}
-	from.flush()
-	for {
-		var packet packets.ControlPacket
-		select {
-		case packet = <-from.inbox:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		switch packet := packet.(type) {
-		case nil:
-			return from.failure
-		case *packets.SubackPacket:
-			if len(packet.ReturnCodes) != 1 || packet.ReturnCodes[0] == subscriptionRefused {
-				return fmt.Errorf("it refuses the subscription to %q", s.place.Filter)
-			}
-			s.Note(nil)
-		case *packets.PublishPacket:
-			select {
-			case s.deliveries <- delivery{packet, from}:
-			case <-ctx.Done():
-			}
-		}
-	}
 }
 
 func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
@@ -127,7 +95,7 @@ func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 				return connector.Chunk{}, context.Canceled
 			}
 			s.held = &first
-		case <-time.After(connector.Heartbeat):
+		case <-connector.NextHeartbeat(ctx):
 			return connector.Chunk{Arrival: time.Now()}, nil
 		}
 	}
@@ -142,9 +110,11 @@ func (s *source) gather(buffer []byte) connector.Chunk {
 		message := connector.Message{
 			Address: []byte(next.TopicName), Value: next.Payload, Time: chunk.Arrival.UnixNano(), Offset: s.count, Partition: -1,
 		}
+		if next.only != "" {
+			message.Key = []byte(next.only)
+		}
 		switch fits := len(chunk.Text)+message.Size() <= len(buffer); {
-		case next.Retain && next.from.resumed && !next.Dup:
-			// Subscribing again brings the retained messages again. A duplicate is one that was never acknowledged.
+		case next.unwanted:
 		case fits:
 			chunk.Text, chunk.Lines, s.count = message.Append(chunk.Text), chunk.Lines+1, s.count+1
 		case chunk.Lines > 0:
@@ -199,7 +169,7 @@ func (s *source) Close() error {
 		// A clean session takes the place of the one that the broker keeps, and ends with its connection.
 		ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 		defer cancel()
-		if clean, err := connect(ctx, s.place, s.id, true); err == nil {
+		if clean, err := connect(ctx, s.place, s.id, level3, true); err == nil {
 			clean.leave()
 		}
 	}

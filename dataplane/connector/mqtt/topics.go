@@ -1,9 +1,11 @@
 package mqtt
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
@@ -13,26 +15,34 @@ type Topics struct {
 	// changed wakes the source.
 	changed chan struct{}
 
-	lock sync.Mutex
-	// users counts the members of each filter.
-	users map[string]int
+	lock  sync.Mutex
+	users map[string]users
 	// stale has the filters about which the broker is yet to be told, with the members that are yet to get its retained messages.
-	stale   map[string][]uint64
-	refused map[string]bool
+	stale map[string][]uint64
+	// refused has since when the broker has not granted a filter.
+	refused map[string]time.Time
+}
+
+// users is how many members a filter has, and the latest of them.
+type users struct {
+	count  int
+	latest uint64
 }
 
 // NewTopics returns no filters.
 func NewTopics() *Topics {
-	return &Topics{changed: make(chan struct{}, 1), users: map[string]int{}, stale: map[string][]uint64{}, refused: map[string]bool{}}
+	return &Topics{
+		changed: make(chan struct{}, 1), users: map[string]users{}, stale: map[string][]uint64{}, refused: map[string]time.Time{},
+	}
 }
 
 // Add gives a filter one more member. One that is fresh has not heard it before, and gets its retained messages.
 func (t *Topics) Add(filter string, member uint64, fresh bool) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	if t.users[filter]++; fresh {
+	if t.users[filter] = (users{t.users[filter].count + 1, member}); fresh {
 		t.mark(filter, member)
-	} else if t.users[filter] == 1 {
+	} else if t.users[filter].count == 1 {
 		t.mark(filter)
 	}
 }
@@ -41,7 +51,9 @@ func (t *Topics) Add(filter string, member uint64, fresh bool) {
 func (t *Topics) Remove(filter string) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	if t.users[filter]--; t.users[filter] <= 0 {
+	left := t.users[filter]
+	left.count--
+	if t.users[filter] = left; left.count <= 0 {
 		delete(t.users, filter)
 		delete(t.refused, filter)
 		t.mark(filter)
@@ -53,9 +65,72 @@ func (t *Topics) mark(filter string, joiners ...uint64) {
 	connector.Wake(t.changed)
 }
 
-// Refused returns the filters that the broker does not grant. They are asked for again and again.
-func (t *Topics) Refused() []string {
+// take yields the stale filters, or all, with their joiners and whether they have members.
+func (t *Topics) take(all bool, each func(filter string, joiners []uint64, wanted bool)) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	return slices.Sorted(maps.Keys(t.refused))
+	for filter, joiners := range t.stale {
+		each(filter, joiners, t.users[filter].count > 0)
+	}
+	if all {
+		for filter := range t.users {
+			if _, taken := t.stale[filter]; !taken {
+				each(filter, nil, true)
+			}
+		}
+	}
+	t.stale = map[string][]uint64{}
 }
+
+// putBack makes the filters stale again that were to go.
+func (t *Topics) putBack(wishes []wish) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	for _, w := range wishes {
+		if !w.wanted {
+			t.mark(w.filter)
+		}
+	}
+}
+
+// note takes the broker's answer to a subscription.
+func (t *Topics) note(filter string, refused bool) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if !refused {
+		delete(t.refused, filter)
+	} else if t.users[filter].count > 0 && t.refused[filter].IsZero() {
+		t.refused[filter] = time.Now()
+	}
+}
+
+// refusedFilters returns those that the broker does not grant.
+func (t *Topics) refusedFilters() []string {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	return slices.Collect(maps.Keys(t.refused))
+}
+
+// Refused returns how many members have a filter that the broker does not grant, and at most so many that had one when they were added.
+func (t *Topics) Refused(most int) (count int, few []uint64) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	for filter := range t.refused {
+		if count += t.users[filter].count; len(few) < most {
+			few = append(few, t.users[filter].latest)
+		}
+	}
+	return count, few
+}
+
+// Trouble tells of a filter that the broker does not grant. It is asked for again and again.
+func (t *Topics) Trouble(filter string) (trouble connector.Trouble) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if since, refused := t.refused[filter]; refused {
+		trouble = connector.Trouble{Cause: fmt.Errorf("the MQTT broker %w; check its access rules", errRefused(filter)), Since: since}
+	}
+	return trouble
+}
+
+func errRefused(filter string) error { return fmt.Errorf("refuses the subscription to %q", filter) }

@@ -128,7 +128,7 @@ func (j *journal) restart(origin []byte, records int64) error {
 
 // recordsAtStart returns the count of records before the first frame. If that cannot be read, the reader will say so.
 func (j *journal) recordsAtStart() int64 {
-	segment, err := os.Open(j.segmentPath(0))
+	segment, err := os.Open(j.segmentPath(j.starts[0]))
 	if err != nil {
 		return 0
 	}

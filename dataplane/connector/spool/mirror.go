@@ -105,7 +105,8 @@ func (m *mirror) Release(encoded []byte) {
 		ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 		defer cancel()
 		m.released.Store(saved.Records)
-		m.archive.release(ctx, saved.Records)
+		_, needed := saved.earliest()
+		m.archive.release(ctx, needed)
 	}
 }
 

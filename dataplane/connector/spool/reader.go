@@ -6,22 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
 
-const positionFormat = "spool 1"
-
-type position struct {
-	// Spool is the identity of the journal.
-	Spool string
-	// Offset is that of a frame, of whose text Taken lines have been delivered.
-	Offset int64
-	Taken  int
-	// Records counts the lines before that place, those of earlier journals too.
-	Records int64
-}
+var errReplaced = errors.New("it is closed, or a later attempt reads it")
 
 // Reader is the connector.Source by which one attempt reads a spool.
 type Reader struct {
@@ -29,7 +20,9 @@ type Reader struct {
 	// committed is called with each Release.
 	committed func()
 	// at.Records changes under the spool's lock, since Demand reads it.
-	at position
+	at place
+	// grown wakes it when the journal has more.
+	grown chan struct{}
 	// earlier is how many records the spool had accepted before this attempt.
 	earlier int64
 
@@ -45,7 +38,7 @@ func (r *Reader) Drain() { r.spool.drain(r) }
 
 // Read implements connector.Source. A chunk's Arrival is when it was accepted.
 func (r *Reader) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
-	var heartbeat <-chan time.Time
+	var heartbeat <-chan struct{}
 	for late := false; len(r.current.chunk.Text) == 0; {
 		if err := ctx.Err(); err != nil {
 			return connector.Chunk{}, err
@@ -61,10 +54,10 @@ func (r *Reader) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 		case late:
 			return connector.Chunk{Arrival: caughtUp}, nil
 		case heartbeat == nil:
-			heartbeat = time.After(connector.Heartbeat)
+			heartbeat = connector.NextHeartbeat(ctx)
 		}
 		select {
-		case <-r.spool.grown:
+		case <-r.grown:
 		case <-ctx.Done():
 		case <-heartbeat:
 			late = true
@@ -84,12 +77,12 @@ func (r *Reader) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 func (r *Reader) advance() (caughtUp time.Time, err error) {
 	s := r.spool
 	s.mutex.Lock()
-	present, ended, now := s.reader == r, s.ended, s.now()
+	present, ended, now := s.reader == r || slices.Contains(s.guests, r), s.ended, s.now()
 	behind, start := r.at.Offset < s.journal.end, s.journal.segmentOf(r.at.Offset)
 	s.mutex.Unlock()
 	switch {
 	case !present:
-		return now, errors.New("it is closed, or a later attempt reads it")
+		return now, errReplaced
 	case !behind:
 		return now, ended
 	case r.segment == nil || start != r.start:
@@ -102,13 +95,30 @@ func (r *Reader) advance() (caughtUp time.Time, err error) {
 	if r.current, err = readFrame(r.segment, r.at.Offset-start, &r.memory); errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	} else if err == nil {
-		r.current.skip(r.at.Taken)
+		r.pass()
 	}
 	return time.Time{}, err
 }
 
+// pass drops what has been delivered of a frame that was just loaded.
+func (r *Reader) pass() {
+	if r.at.Seeking {
+		delivered := r.at.Records - r.current.before
+		if delivered > 0 && delivered >= int64(r.current.chunk.Lines) {
+			r.at.Offset, r.current = r.at.Offset+r.current.size, frame{}
+			return
+		}
+		r.at.Taken, r.at.Seeking = int(max(delivered, 0)), false
+	}
+	r.current.skip(r.at.Taken)
+}
+
 // Position implements connector.Source.
-func (r *Reader) Position() ([]byte, error) { return connector.EncodeState(positionFormat, r.at) }
+func (r *Reader) Position() ([]byte, error) {
+	r.spool.mutex.Lock()
+	defer r.spool.mutex.Unlock()
+	return connector.EncodeState(positionFormat, positionOf(r.at, r.spool.cursors))
+}
 
 // Release deletes what lies before a position.
 func (r *Reader) Release(encoded []byte) {
@@ -120,7 +130,9 @@ func (r *Reader) Release(encoded []byte) {
 	s.mutex.Lock()
 	source, own := s.source, saved.Spool != "" && saved.Spool == s.journal.identity
 	if own {
-		s.journal.release(saved.Offset)
+		offset, _ := saved.earliest()
+		s.journal.release(offset)
+		s.released = saved.Offset
 		connector.Wake(s.shrunk)
 	}
 	s.mutex.Unlock()
@@ -142,10 +154,13 @@ func (r *Reader) Demand() connector.Demand {
 	}
 }
 
-// Trouble is that of the spool's source.
+// Trouble is that of the spool, or else of its source.
 func (r *Reader) Trouble() connector.Trouble {
 	r.spool.mutex.Lock()
 	defer r.spool.mutex.Unlock()
+	if trouble := r.spool.laggard(); trouble.Cause != nil {
+		return trouble
+	}
 	return connector.TroubleOf(r.spool.source)
 }
 

@@ -45,13 +45,18 @@ func NewSet(directory string) *Set {
 //
 // Unless copies is nil, each chunk is there before the source is read again, and the reader gets what
 // attempts on any worker have left there. Such a source is opened anew for each attempt.
+//
+// For a position from Reader.Branch it returns a source that reads the other pipeline's spool.
 func (set *Set) Open(
 	resume connector.Resume, key string, copies blob.Store, open func() (connector.Source, error),
 ) (connector.Source, error) {
+	if resume.Has(branchFormat) {
+		return set.openBranch(resume)
+	}
 	set.mutex.Lock()
 	defer set.mutex.Unlock()
 	directory := filepath.Join(set.directory, resume.Pipeline, url.PathEscape(key)+".spool")
-	s, at, err := set.find(resume, key, directory)
+	s, at, err := set.find(resume, key, directory, copies != nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the spool %q: %w", directory, err)
 	}
@@ -64,34 +69,47 @@ func (set *Set) Open(
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.reader = &Reader{spool: s, at: at, earlier: s.journal.records, committed: func() { set.dropUnused(resume) }}
+	s.reader = &Reader{
+		spool: s, at: at, earlier: s.journal.records, grown: make(chan struct{}, 1), committed: func() { set.dropUnused(resume) },
+	}
 	return s.reader, nil
 }
 
-func (set *Set) find(resume connector.Resume, key, directory string) (*spool, position, error) {
+func (set *Set) find(resume connector.Resume, key, directory string, mirrored bool) (*spool, place, error) {
 	var saved position
 	if err := resume.Decode(positionFormat, &saved); err != nil {
-		return nil, saved, err
+		return nil, place{}, err
 	}
 	s := set.spools[name{resume.Pipeline, key}]
 	switch {
 	case set.spools == nil:
-		return nil, saved, errors.New("the process is stopping")
+		return nil, place{}, errors.New("the process is stopping")
 	case resume.Pipeline == "":
-		return nil, saved, errors.New("only a pipeline that takes checkpoints has one")
+		return nil, place{}, errors.New("only a pipeline that takes checkpoints has one")
 	case s == nil:
-		s = &spool{limits: set.limits, grown: make(chan struct{}, 1), shrunk: make(chan struct{}, 1)}
+		s = &spool{name: name{resume.Pipeline, key}, limits: set.limits, shrunk: make(chan struct{}, 1)}
 		s.journal = journal{directory: directory, segmentBytes: set.limits.segmentBytes}
 		if err := s.journal.load(); err != nil {
-			return nil, saved, errors.Join(err, s.journal.close())
+			return nil, place{}, errors.Join(err, s.journal.close())
 		}
 		set.spools[name{resume.Pipeline, key}] = s
 	case resume.Attempt < s.attempt:
-		return nil, saved, errors.New("a later attempt has opened it")
+		return nil, place{}, errors.New("a later attempt has opened it")
 	}
-	s.attempt = resume.Attempt
+	s.mutex.Lock()
+	s.attempt, s.mirrored = resume.Attempt, mirrored
+	s.mutex.Unlock()
 	at, err := s.seek(saved, resume.State)
 	return s, at, err
+}
+
+// Stop ends the accepting of a pipeline's spool, so that the next Open opens its source anew.
+func (set *Set) Stop(pipeline, key string) {
+	set.mutex.Lock()
+	defer set.mutex.Unlock()
+	if s := set.spools[name{pipeline, key}]; s != nil {
+		s.stop()
+	}
 }
 
 // dropUnused deletes the spools that an attempt did not open. It has a checkpoint, so an edit has removed their steps.
@@ -116,6 +134,7 @@ func (set *Set) Keep(state func(pipelineID string) (exists, runsHere bool)) {
 		return
 	}
 	for name, s := range set.spools {
+		s.prune(state)
 		if exists, runsHere := state(name.pipeline); !exists {
 			_ = s.shut((*journal).delete)
 			delete(set.spools, name)

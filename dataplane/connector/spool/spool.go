@@ -18,11 +18,12 @@ var errStopped = errors.New("it has stopped accepting, because its pipeline no l
 
 // spool copies one source to a journal. Its Set calls its methods one at a time, while its pump and its reader run.
 type spool struct {
+	name   name
 	limits limits
 	// attempt is the latest that has opened it.
 	attempt uint64
-	// grown wakes the reader, and shrunk the pump.
-	grown, shrunk chan struct{}
+	// shrunk wakes the pump.
+	shrunk chan struct{}
 	// pumping counts the goroutine that accepts.
 	pumping sync.WaitGroup
 
@@ -30,6 +31,13 @@ type spool struct {
 	mutex   sync.Mutex
 	journal journal
 	reader  *Reader
+	// cursors are those of the other pipelines that read it, and guests their readers. released is the reader's last offset that counts.
+	cursors  []cursor
+	guests   []*Reader
+	released int64
+	// mirrored says that its records have the same numbers in every journal. filled is zero unless it is full.
+	mirrored bool
+	filled   time.Time
 	// source is the one that the pump reads, or last read.
 	source connector.Source
 	// latest is the last arrival that has been given to a chunk or promised to the reader.
@@ -41,7 +49,7 @@ type spool struct {
 }
 
 // seek returns where an attempt starts: at saved if that is in this journal, and otherwise at the start of a new one.
-func (s *spool) seek(saved position, state []byte) (position, error) {
+func (s *spool) seek(saved position, state []byte) (place, error) {
 	// The newline keeps the origin of a pipeline with no checkpoint from being empty.
 	origin := append(bytes.Clone(state), '\n')
 	s.mutex.Lock()
@@ -52,25 +60,32 @@ func (s *spool) seek(saved position, state []byte) (position, error) {
 	released := own && saved.Offset < j.starts[0]
 	// An attempt that died before its first checkpoint leaves the next with the same foreign position.
 	retried := j.identity != "" && bytes.Equal(j.origin, origin)
-	start := position{Spool: j.identity, Records: saved.Records}
-	if s.reader = nil; holds || retried && j.end == 0 {
+	start, first := place{Spool: j.identity, Records: saved.Records}, saved.Records
+	if s.mirrored && len(saved.Cursors) > 0 {
+		// A new journal has to start early enough for all who read it.
+		_, first = saved.earliest()
+		start.Seeking = true
+	}
+	if s.reader, s.guests, s.cursors = nil, nil, saved.Cursors; holds && !saved.Seeking {
 		j.records = max(j.records, saved.Records)
-	} else if retried {
+	} else if retried && j.end == 0 {
+		j.records = max(j.records, first)
+	} else if retried && !start.Seeking {
 		start.Records = j.recordsAtStart()
 	}
 	s.mutex.Unlock()
 	switch {
 	case released:
-		return saved, errors.New("the checkpoint is older than all that it holds; remove it to go on without those records")
+		return start, errors.New("the checkpoint is older than all that it holds; remove it to go on without those records")
 	case holds:
-		return saved, nil
+		return saved.place(), nil
 	case retried:
 		return start, nil
 	}
 	s.stop()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	err := j.restart(origin, saved.Records)
+	err := j.restart(origin, first)
 	start.Spool = j.identity
 	return start, err
 }
@@ -101,7 +116,7 @@ func (s *spool) accept(open func() (connector.Source, error)) error {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.ended = err
-		connector.Wake(s.grown)
+		s.wakeReaders()
 	})
 	return nil
 }
@@ -109,6 +124,7 @@ func (s *spool) accept(open func() (connector.Source, error)) error {
 // pump copies until source gives an error, which after ctx is done comes behind all that it had accepted.
 func (s *spool) pump(ctx context.Context, source connector.Source) error {
 	buffer := make([]byte, chunkBytes)
+	ctx, _ = connector.WithPacemaker(ctx) // With no interval: the readers keep their own time.
 	for {
 		for s.isFull() && ctx.Err() == nil {
 			select {
@@ -129,14 +145,29 @@ func (s *spool) pump(ctx context.Context, source connector.Source) error {
 func (s *spool) isFull() bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.journal.end-s.journal.starts[0] >= s.limits.spoolBytes
+	if s.journal.end-s.journal.starts[0] < s.limits.spoolBytes {
+		s.filled = time.Time{}
+	} else if s.filled.IsZero() {
+		s.filled = time.Now()
+	}
+	return !s.filled.IsZero()
+}
+
+// wakeReaders is called with the lock held.
+func (s *spool) wakeReaders() {
+	if s.reader != nil {
+		connector.Wake(s.reader.grown)
+	}
+	for _, guest := range s.guests {
+		connector.Wake(guest.grown)
+	}
 }
 
 // append dates a chunk under the lock, so that no empty chunk promises a later time first.
 func (s *spool) append(chunk connector.Chunk) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	defer connector.Wake(s.grown)
+	defer s.wakeReaders()
 	chunk.Arrival = s.now()
 	return s.journal.append(chunk)
 }
@@ -179,6 +210,6 @@ func (s *spool) shut(end func(*journal) error) error {
 	s.stop()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.reader = nil
+	s.reader, s.guests = nil, nil
 	return end(&s.journal)
 }

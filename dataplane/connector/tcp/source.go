@@ -114,14 +114,12 @@ func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 	}
 	if len(s.current.chunk.Text) == 0 {
 		var open bool
-		beat, cancel := connector.NextHeartbeat(ctx)
-		defer cancel()
 		select {
 		case s.current, open = <-s.offers:
 			if !open {
 				return connector.Chunk{}, cmp.Or(ctx.Err(), context.Canceled)
 			}
-		case <-beat:
+		case <-connector.NextHeartbeat(ctx):
 			return connector.Chunk{Arrival: time.Now()}, nil
 		}
 	}

@@ -1,0 +1,131 @@
+package mqtt
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/eclipse/paho.mqtt.golang/packets"
+)
+
+// reviewInterval is how often refused filters are asked for again, and joiners that have waited long enough forgotten.
+const reviewInterval = retainedPatience
+
+// subscribe passes on the messages of one session. It returns nil if that lasted, so that the next follows with no pause.
+func (s *source) subscribe(ctx context.Context) error {
+	if err := s.check(ctx, s.place); err != nil {
+		return err
+	}
+	from, err := s.connect(ctx)
+	if s.wasConnected = err == nil; err != nil {
+		return err
+	}
+	began, sub := time.Now(), &subscriber{session: from, topics: s.topics, qos: s.place.QoS, asked: map[uint16][]wish{}}
+	if s.last, err = from, s.listen(ctx, sub); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// Some brokers take a connection of version 5, and then not its subscriptions.
+	s.plain = from.level == level5 && !sub.answered && sub.lastID > 0
+	if sub.end(); time.Since(began) > answerTimeout*2 {
+		return nil
+	}
+	return err
+}
+
+func (s *source) connect(ctx context.Context) (*session, error) {
+	if s.shared && !s.plain {
+		if from, err := connect(ctx, s.place, s.id, level5, false); err == nil {
+			return from, nil
+		}
+	}
+	return connect(ctx, s.place, s.id, level3, false)
+}
+
+func (s *source) listen(ctx context.Context, sub *subscriber) error {
+	if !sub.resumed && s.shared {
+		s.retention = retention{heard: map[string]bool{}}
+	}
+	if s.follow(sub, true); len(sub.wishes) == 0 {
+		s.Note(nil)
+	}
+	reviews := time.NewTicker(reviewInterval)
+	defer reviews.Stop()
+	for err := error(nil); ; {
+		if err == nil {
+			err = sub.ask()
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case packet := <-sub.inbox:
+			err = s.take(ctx, sub, packet)
+		case <-s.topics.changed:
+			s.follow(sub, false)
+		case <-reviews.C:
+			s.review(sub)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+}
+
+// follow makes wishes of the changes in the topics or, for the start of a session, of all.
+func (s *source) follow(sub *subscriber, all bool) {
+	s.topics.take(all, func(filter string, joiners []uint64, wanted bool) {
+		// A new session brings all members their retained messages.
+		if all && !sub.resumed || !wanted {
+			joiners = nil
+		}
+		sub.wishes = append(sub.wishes, wish{filter: filter, wanted: wanted, retained: s.retention.expect(filter, joiners)})
+	})
+	s.retention.prolong()
+}
+
+func (s *source) review(sub *subscriber) {
+	if sub.open > 0 || len(sub.inbox) > 0 {
+		return
+	}
+	s.retention.forget()
+	for _, filter := range s.topics.refusedFilters() {
+		sub.wishes = append(sub.wishes, wish{filter: filter, wanted: true})
+	}
+}
+
+func (s *source) take(ctx context.Context, sub *subscriber, packet packets.ControlPacket) error {
+	switch packet := packet.(type) {
+	case nil:
+		return sub.failure
+	case *packets.UnsubackPacket:
+		sub.settle(packet.MessageID)
+	case *packets.SubackPacket:
+		if err := sub.granted(packet); err != nil {
+			return err
+		} else if !s.shared && len(s.topics.refusedFilters()) > 0 {
+			return fmt.Errorf("it %w", errRefused(s.place.Filter))
+		}
+		s.retention.prolong()
+		s.Note(nil)
+	case *packets.PublishPacket:
+		s.deliver(ctx, sub, packet, nil)
+	case *identified:
+		s.deliver(ctx, sub, &packet.PublishPacket, packet.ids)
+	}
+	return nil
+}
+
+// deliver works out whom a message is for, and passes it on.
+func (s *source) deliver(ctx context.Context, sub *subscriber, message *packets.PublishPacket, ids []uint64) {
+	next := delivery{PublishPacket: message, from: sub.session}
+	if s.shared {
+		only, wanted := s.retention.claim(message)
+		next.only, next.unwanted = only, sub.isCopy(message, ids) || !wanted
+	} else {
+		// Subscribing again brings the retained messages again. A duplicate is one that was never acknowledged.
+		next.unwanted = message.Retain && sub.resumed && !message.Dup
+	}
+	select {
+	case s.deliveries <- next:
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,147 @@
+package dataplane
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/depot"
+	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const (
+	// mostCopies is the size of the largest group whose members each get a copy of a reject that concerns several.
+	mostCopies = 100
+	// wholeGroup stands for the group itself among the numbers of its members.
+	wholeGroup = math.MaxUint64
+)
+
+// memberRejects gives each member of a group in one process the file of rejects that it would have alone.
+// In a large group, a reject that concerns several goes once to a file of the group's.
+type memberRejects struct {
+	*depot.Depot
+	job  *Job
+	kind *depot.Kind
+	// disk is nil in a run that takes no checkpoints.
+	disk *file.Disk
+	// routed has the members that have been put in the depot.
+	routed map[uint64]bool
+	// named finds members by their names. It is made when it is needed, and again when it lacks one.
+	named map[string]uint64
+	run   []byte
+}
+
+func (j *Job) openMemberRejects(resume connector.Resume) (connector.Sink, error) {
+	r := &memberRejects{job: j, kind: &depot.Kind{Manner: depot.Replayed, Exclusive: true, Crew: "files", Hands: fileHands}}
+	var err error
+	if r.Depot, r.disk, err = j.openDepot(j.salvaging(), "rejects", resume); err != nil {
+		return nil, err
+	}
+	r.routed, err = map[uint64]bool{}, r.prepare(wholeGroup, j.spec.Name, false)
+	for m := range j.group.table.All() {
+		if m.Keeps() {
+			err = cmp.Or(err, r.prepare(m.Number, m.Name, false))
+		}
+	}
+	return r, err
+}
+
+// prepare sets an earlier run's file aside, unless the checkpoint goes on with it. It has the depot write it if that is needed.
+func (r *memberRejects) prepare(number uint64, name string, needed bool) error {
+	path := name + defaultRejectsSuffix
+	if !r.Knows(path) {
+		if err := setAside(path); err != nil || !needed {
+			return err
+		}
+	}
+	r.routed[number] = true
+	r.Put(number, depot.Destination{Kind: r.kind, Key: path, Open: func(_ context.Context, from depot.Opening) (connector.Sink, error) {
+		return file.Patch(path, new(format.Envelope), file.Replace, r.disk, from.State, from.Owed)
+	}})
+	return nil
+}
+
+func (r *memberRejects) Write(lines []byte) error {
+	r.run = r.run[:0]
+	for line := range bytes.Lines(lines) {
+		var reject Reject
+		if err := errors.Join(json.Unmarshal(line, &reject), r.sort(&reject, line)); err != nil {
+			return err
+		}
+	}
+	return r.Depot.Write(r.run)
+}
+
+// sort adds a reject to the run, for all that get it.
+func (r *memberRejects) sort(reject *Reject, line []byte) (err error) {
+	table := r.job.group.table
+	switch owner := r.find(reject.Pipeline); {
+	case owner != nil:
+		return r.copy(*reject, owner)
+	case reject.Pipeline != "" || table.Len() > mostCopies:
+		return r.add(wholeGroup, r.job.spec.Name, line)
+	}
+	for m := range table.All() {
+		err = cmp.Or(err, r.copy(*reject, m))
+	}
+	return err
+}
+
+func (r *memberRejects) find(name string) *member.Member {
+	table := r.job.group.table
+	if m := table.Numbered(r.named[name]); name == "" {
+		return nil
+	} else if m != nil && m.Name == name {
+		return m
+	}
+	r.named = map[string]uint64{}
+	for m := range table.All() {
+		r.named[m.Name] = m.Number
+	}
+	if number, found := r.named[name]; found {
+		return table.Numbered(number)
+	}
+	return nil
+}
+
+// copy adds a reject as a member would have it alone, if it concerns that member.
+func (r *memberRejects) copy(reject Reject, to *member.Member) error {
+	if to.Rejection.Action == pipeline.Skip || !reject.claim(to.Member) {
+		return nil
+	}
+	var line bytes.Buffer
+	_ = newRejectEncoder(&line).Encode(reject) // Strings and numbers always encode.
+	return r.add(to.Number, to.Name, line.Bytes())
+}
+
+func (r *memberRejects) add(number uint64, name string, line []byte) error {
+	r.run, _ = depot.AppendRows(r.run, number, 0, func(run []byte) ([]byte, int) { return append(run, line...), 1 })
+	if r.routed[number] {
+		return nil
+	}
+	return r.prepare(number, name, true)
+}
+
+// Seal fails the job if a file cannot be written, since rejects have no other place to go.
+func (r *memberRejects) Seal() ([]byte, error) {
+	if err := r.failure(); err != nil {
+		return nil, err
+	}
+	return r.Depot.Seal()
+}
+
+func (r *memberRejects) Close() error { return cmp.Or(r.Depot.Close(), r.failure()) }
+
+func (r *memberRejects) failure() error {
+	if _, sick := r.Sick(1); len(sick) > 0 && sick[0].Failed {
+		return sick[0].Cause
+	}
+	return nil
+}

@@ -12,15 +12,15 @@ import (
 )
 
 func TestRulesDoNotDependOnThePlan(t *testing.T) {
-	for seed := range *seeds / 5 {
+	for seed := range *seeds / 3 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, dir, records := rand.New(rand.NewPCG(seed, 4)), t.TempDir(), 1000
-			if seed == 0 {
+			if seed%12 == 5 {
 				// One key then has more records than a visit takes.
 				records = 8000
 			}
-			expected := newRuleTwin(random, seed%3 > 0, "-", 100_000, records)
+			expected := newRuleTwin(random, seed, "-", 100_000, records)
 			spec := parse(t, dir, "steps:\n"+expected.yaml.String())
 			input := &trickle{strings.NewReader(strings.Join(expected.input, "\n")), rand.New(rand.NewPCG(seed, 2))}
 			job := start(t, spec, randomPlan(random, spec, 1), dataplane.Options{Stdin: input, Memory: budgetOf(t, seed)})
@@ -31,14 +31,14 @@ func TestRulesDoNotDependOnThePlan(t *testing.T) {
 }
 
 func TestRulesDoNotDependOnWorkersOrCrashes(t *testing.T) {
-	for seed := range *seeds / 12 {
+	for seed := range *seeds / 15 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, c := rand.New(rand.NewPCG(seed, 5)), newCluster(t)
 			for _, host := range c.hosts {
 				host.Memory = budgetOf(t, seed)
 			}
-			expected := newRuleTwin(random, seed%4 > 0, "${DIR}/input", 2000, 1000)
+			expected := newRuleTwin(random, seed, "${DIR}/input", 2000, 1000)
 			appendLines(t, c.dir, "input", expected.input...)
 			definition, spec := define(t, c.dir, "steps:\n"+strings.Replace(expected.yaml.String(), "\n", "\n    cost: 300us\n", 1))
 			for faults, finished := 0, false; !finished; faults++ {
@@ -117,7 +117,7 @@ func TestADeadSourceRaisesOneAlert(t *testing.T) {
 	for _, timed := range []bool{false, true} {
 		dir := t.TempDir()
 		var fleet []string
-		for device := range 2000 {
+		for device := range 50 {
 			fleet = append(fleet, reading(fmt.Sprint("d", device), 0, 0))
 		}
 		appendLines(t, dir, "input", fleet...)

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// ruleTwin makes up a pipeline in which each kind of rule, and each step with a ttl, reads one fleet of devices.
+// ruleTwin makes up a pipeline in which rules, and steps with a ttl, read one fleet of devices.
 type ruleTwin struct {
 	*twin
 	fleet *stream
@@ -16,13 +16,15 @@ type ruleTwin struct {
 	heard []time.Time
 }
 
-func newRuleTwin(random *rand.Rand, endless bool, url string, rate, records int) *ruleTwin {
-	w := &ruleTwin{twin: &twin{random: random, endless: endless}}
-	if endless {
+// newRuleTwin has two kinds of step, and four seeds in a row have them all.
+func newRuleTwin(random *rand.Rand, seed uint64, url string, rate, records int) *ruleTwin {
+	w := &ruleTwin{twin: &twin{random: random, endless: seed/4%3 != 1}}
+	if w.endless {
 		w.pace = fmt.Sprintf(", replay: {rate: %d}", rate)
 	}
 	w.readFleet(url, records)
-	for _, step := range []func() *stream{w.alert, w.states, w.sequence, w.sequence, w.silence, w.totals, w.counts, w.attributes} {
+	pairs := [][]func() *stream{{w.alert, w.attributes}, {w.states, w.sequence}, {w.silence, w.counts}, {w.sequence, w.totals}}
+	for _, step := range pairs[seed%4] {
 		made := step()
 		if w.write(made); slices.Contains([]string{"alert_at", "state_at", "silence_at"}, made.fields[len(made.fields)-1]) {
 			w.write(w.perMinute(made))

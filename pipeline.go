@@ -1,8 +1,11 @@
 package tsalps
 
 import (
+	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 
@@ -57,6 +60,26 @@ func (p *Pipeline) YAML() ([]byte, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	file := slices.Concat(Fields{As("name", p.name)}, p.keys, Fields{As("steps", p.listSteps())})
-	return yaml.MarshalWithOptions(file, yaml.IndentSequence(true), yaml.CustomMarshaler(quote))
+	file, err := appendKeys(nil, "", slices.Concat(Fields{As("name", p.name)}, p.keys))
+	file = append(file, "steps:\n"...)
+	for _, item := range p.listSteps() {
+		if err == nil {
+			file, err = appendKeys(file, "  - ", item)
+		}
+	}
+	return file, err
+}
+
+// appendKeys appends a line for each key. start begins the first, and as many blanks the others.
+func appendKeys(file []byte, start string, keys Fields) ([]byte, error) {
+	// Quotes keep any string a string, whatever it looks like.
+	quote := func(text string) ([]byte, error) { return strconv.AppendQuoteToGraphic(nil, text), nil }
+	for _, key := range keys {
+		value, err := yaml.MarshalWithOptions(key.Value, yaml.Flow(true), yaml.CustomMarshaler(quote))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", key.Name, err)
+		}
+		file, start = fmt.Appendf(file, "%s%s: %s", start, key.Name, value), strings.Repeat(" ", len(start))
+	}
+	return file, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 )
 
 // Stream is the output of a step, or the union of several. Any number of steps may read it.
@@ -89,6 +88,3 @@ func (p *Pipeline) listSteps() (list []Fields) {
 	}
 	return list
 }
-
-// quote keeps any string a string, whatever it looks like.
-func quote(text string) ([]byte, error) { return strconv.AppendQuoteToGraphic(nil, text), nil }

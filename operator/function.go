@@ -12,17 +12,34 @@ import (
 // for each, in order. A null argument gives a null result without a call, unless its type is a pointer.
 // An error rejects the record. The function may be called for a record whose expression does not need it.
 func Function[In, Out any](name string, compute func(In) (Out, error)) Unit {
-	return newFunction(name, func() func(In) (Out, error) { return compute })
+	return newFunction(name, func(out *writer[Out]) func(In) error {
+		return func(in In) error {
+			result, err := compute(in)
+			if err != nil {
+				return err
+			}
+			return out.write(result)
+		}
+	})
 }
 
 // ListFunction is [Function] for a list of strings, as flatmap takes. split appends to items and returns that, so it
 // need not allocate. Items that are parts of the first string argument are not copied either.
 func ListFunction[In any](name string, split func(items []string, in In) ([]string, error)) Unit {
-	return newFunction(name, func() func(In) ([]string, error) {
-		var items []string
-		return func(in In) (_ []string, err error) {
-			items, err = split(items[:0], in)
-			return items, err
+	return newFunction(name, func(out *writer[[]string]) func(In) error {
+		// A list that split returns may be its own, and is not for appending to.
+		const roomyList = 256
+		room := make([]string, 0, roomyList)
+		return func(in In) error {
+			items, err := split(room, in)
+			if err == nil {
+				out.columns[0].writeList(items)
+				out.rows++
+			}
+			if len(items) > cap(room) {
+				room = make([]string, 0, 2*len(items))
+			}
+			return err
 		}
 	})
 }
@@ -31,11 +48,11 @@ func ListFunction[In any](name string, split func(items []string, in In) ([]stri
 type function[In, Out any] struct {
 	arguments reader[In]
 	result    layout
-	// begin returns the user's function, for one batch.
-	begin func() func(In) (Out, error)
+	// begin returns a function that writes the result of one record, or nothing if it fails.
+	begin func(*writer[Out]) func(In) error
 }
 
-func newFunction[In, Out any](name string, begin func() func(In) (Out, error)) Unit {
+func newFunction[In, Out any](name string, begin func(*writer[Out]) func(In) error) Unit {
 	arguments, badArguments := argumentLayout(reflect.TypeFor[In]())
 	result, badResult := valueLayout(name, reflect.TypeFor[Out]())
 	signature := code.Signature{Kind: code.FunctionKind, Name: name, Input: arguments.fields(), Output: result.fields()}
@@ -44,8 +61,7 @@ func newFunction[In, Out any](name string, begin func() func(In) (Out, error)) U
 
 func (f *function[In, Out]) Apply(call *code.Call, arguments *record.Batch, skip []bool) (record.Column, []code.Failure) {
 	a := application[In, Out]{
-		call: call, compute: f.begin(), skip: skip,
-		in: f.arguments.read(arguments), out: newWriter[Out](f.result, arguments.Rows, call.Arena),
+		call: call, skip: skip, in: f.arguments.read(arguments), out: newWriter[Out](f.result, arguments.Rows, call.Arena),
 	}
 	defer f.arguments.release(a.in)
 	if result := &a.out.columns[0]; result.Spans != nil {
@@ -54,7 +70,7 @@ func (f *function[In, Out]) Apply(call *code.Call, arguments *record.Batch, skip
 			result.Items = call.Arena.Spans(arguments.Rows + len(a.in.text)/bytesPerItem)[:0]
 		}
 	}
-	for a.out.rows < arguments.Rows {
+	for a.compute = f.begin(a.out); a.out.rows < arguments.Rows; {
 		a.resume()
 	}
 	return a.out.batch(call.Arena).Columns[0], a.failures
@@ -63,7 +79,7 @@ func (f *function[In, Out]) Apply(call *code.Call, arguments *record.Batch, skip
 // application is a function at work on one batch.
 type application[In, Out any] struct {
 	call     *code.Call
-	compute  func(In) (Out, error)
+	compute  func(In) error
 	skip     []bool
 	in       *rows[In]
 	out      *writer[Out]
@@ -87,10 +103,7 @@ func (a *application[In, Out]) resume() {
 		}
 		if err == nil {
 			a.call.At.Row = int32(row)
-			var result Out
-			if result, err = a.compute(a.in.values[row]); err == nil {
-				err = a.out.write(result)
-			}
+			err = a.compute(a.in.values[row])
 		}
 		if err != nil {
 			if !errors.Is(err, errNull) {

@@ -140,11 +140,20 @@ func scatter[T any](into cells, values []T) {
 
 // fillStrings cuts all strings from one copy of the text, which it returns. The batch's own will be used again.
 func fillStrings(into cells, spans []record.Span, text []byte) []byte {
-	size := 0
+	size, whole := 0, record.Span{Start: uint32(len(text))}
 	for _, span := range spans {
-		size += span.Len()
+		size, whole = size+span.Len(), record.Span{Start: min(whole.Start, span.Start), End: max(whole.End, span.End)}
 	}
-	own := make([]byte, size, size+record.Padding)
+	var own []byte
+	if size > 0 && whole.Len() <= 2*size {
+		own = append(own, text[whole.Start:whole.End]...)
+		all := unsafe.String(unsafe.SliceData(own), len(own))
+		for row, span := range spans {
+			*(*string)(into.at(row)) = all[span.Start-whole.Start : span.End-whole.Start]
+		}
+		return own
+	}
+	own = make([]byte, size, size+record.Padding)
 	rest := unsafe.String(unsafe.SliceData(own), size)
 	for row, span := range spans {
 		length := copy(own[size-len(rest):], text[span.Start:span.End])

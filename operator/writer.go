@@ -105,11 +105,10 @@ func (c *columnWriter) write(value unsafe.Pointer) error {
 	case record.Bool:
 		c.Bools = append(c.Bools, *(*bool)(value))
 	case record.String:
-		c.Spans = c.appendSpans(c.Spans, unsafe.Slice((*string)(value), 1))
+		c.Spans = append(c.Spans, c.place(*(*string)(value)))
 	case record.List:
-		first := len(c.Items)
-		c.Items = c.appendSpans(c.Items, *(*[]string)(value))
-		c.Spans = append(c.Spans, record.Span{Start: uint32(first), End: uint32(len(c.Items))})
+		c.writeList(*(*[]string)(value))
+		return nil
 	case record.Time:
 		return c.writeTime(*(*time.Time)(value))
 	case record.JSON:
@@ -165,19 +164,36 @@ func (c *columnWriter) writeJSON(value unsafe.Pointer) (err error) {
 	return nil
 }
 
-// appendSpans appends the place in Text of each string.
-func (c *columnWriter) appendSpans(spans []record.Span, texts []string) []record.Span {
-	source, size := uintptr(unsafe.Pointer(unsafe.SliceData(c.source))), uintptr(len(c.source))
-	spans = slices.Grow(spans, len(texts))
-	added := spans[len(spans):][:len(texts)]
-	for i, text := range texts {
-		if offset := uintptr(unsafe.Pointer(unsafe.StringData(text))) - source; offset < size {
-			added[i] = record.Span{Start: uint32(offset), End: uint32(offset) + uint32(len(text))}
-		} else {
-			added[i] = c.copyText(text)
-		}
+func (c *columnWriter) writeList(items []string) {
+	first := len(c.Items)
+	if first+len(items) > cap(c.Items) {
+		c.Items = slices.Grow(c.Items, len(items))
 	}
-	return spans[:len(spans)+len(texts)]
+	c.Items = c.Items[:first+len(items)]
+	// The first loop has no call in it, so that it keeps to registers.
+	added, source, elsewhere := c.Items[first:][:len(items)], c.source, false
+	for i, item := range items {
+		var inside bool
+		added[i], inside = placeIn(source, item)
+		elsewhere = elsewhere || !inside
+	}
+	for i := 0; elsewhere && i < len(items); i++ {
+		added[i] = c.place(items[i])
+	}
+	c.Spans, c.Nulls = append(c.Spans, record.Span{Start: uint32(first), End: uint32(len(c.Items))}), append(c.Nulls, false)
+}
+
+// place returns where a string is in Text, to which it may have to be added.
+func (c *columnWriter) place(text string) record.Span {
+	if span, inside := placeIn(c.source, text); inside {
+		return span
+	}
+	return c.copyText(text)
+}
+
+func placeIn(source []byte, text string) (span record.Span, inside bool) {
+	offset := uintptr(unsafe.Pointer(unsafe.StringData(text))) - uintptr(unsafe.Pointer(unsafe.SliceData(source)))
+	return record.Span{Start: uint32(offset), End: uint32(offset) + uint32(len(text))}, offset < uintptr(len(source))
 }
 
 func (c *columnWriter) copyText(text string) record.Span {

@@ -89,7 +89,7 @@ func withMember(input record.Schema) []int {
 
 // open has the expression that was compiled from n, if any, take its literals from each row's member.
 func (p *parser) open(n *node, compiled *expression.Expression) {
-	if p.shaping != nil && compiled != nil && n.parameters == nil {
+	if p.shaping != nil && compiled != nil && !compiled.CallsCode() && n.parameters == nil {
 		n.parameters = compiled.Open(p.shaping.slots)
 		p.shaping.slots = n.parameters.End()
 	}

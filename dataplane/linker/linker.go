@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -74,7 +75,7 @@ func readFile(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	module, err := wasm.Load(context.Background(), binary, wasm.Interpreter)
+	module, err := wasm.Load(context.Background(), binary, wasm.Interpreter())
 	return &file{hash: blob.ModuleHash(binary), binary: binary, module: module}, err
 }
 
@@ -182,6 +183,12 @@ func (s *shared) close() {
 func (l *Linker) compile(hash string, store blob.Store) (_ *wasm.Module, err error) {
 	const fetchWithin = time.Minute
 	binary := l.Binaries()[hash]
+	if cache, err := os.UserCacheDir(); binary != nil && err == nil {
+		// A module of this machine is likely to be run again. A cache that is damaged or cannot be written only costs time.
+		if module, err := wasm.Load(context.Background(), binary, wasm.Compiler(filepath.Join(cache, "tsalps", "wasm"))); err == nil {
+			return module, nil
+		}
+	}
 	if binary == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), fetchWithin)
 		defer cancel()
@@ -191,7 +198,7 @@ func (l *Linker) compile(hash string, store blob.Store) (_ *wasm.Module, err err
 			return nil, fmt.Errorf("%w: %w", ErrStore, err)
 		}
 	}
-	module, err := wasm.Load(context.Background(), binary, wasm.Compiler)
+	module, err := wasm.Load(context.Background(), binary, wasm.Compiler(""))
 	if err != nil {
 		return nil, fmt.Errorf("its module cannot be used: %w", err)
 	}

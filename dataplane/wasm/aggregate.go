@@ -77,12 +77,28 @@ func (s *remoteStates) state(group uint32) []byte {
 
 // numberSome returns the places of as many of groups as one call takes.
 func (s *remoteStates) numberSome(groups []uint32, arena *record.Arena) []uint32 {
-	places := arena.Indexes(len(groups))
-	for row, group := range groups {
-		if places[row] = s.number(group); s.bytes > workingBytes {
-			return places[:row+1]
+	if s.Width == 0 {
+		places := arena.Indexes(len(groups))
+		for row, group := range groups {
+			if places[row] = s.number(group); s.bytes > workingBytes {
+				return places[:row+1]
+			}
 		}
+		return places
 	}
+	// Whether a group is new is a coin toss, so this loop does not branch on it.
+	groups = groups[:min(len(groups), 1+workingBytes/s.Width)]
+	places, working, numbers := arena.Indexes(len(groups)), slices.Grow(s.working, len(groups))[:len(groups)], s.numbers
+	var count uint32
+	for row, group := range groups {
+		number := numbers[group]
+		isNew := (number - 1) >> 31
+		working[count] = group
+		count += isNew
+		number |= count & -isNew
+		numbers[group], places[row] = number, number-1
+	}
+	s.working = working[:count]
 	return places
 }
 

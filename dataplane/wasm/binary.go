@@ -13,7 +13,7 @@ const (
 	opCall, opCallIndirect           = 0x10, 0x11
 	opLocalGet, opLocalSet           = 0x20, 0x21
 	opGlobalGet, opGlobalSet         = 0x23, 0x24
-	opI32Const                       = 0x41
+	opI32Const, opI32Eqz             = 0x41, 0x45
 	opI32LtS, opI32Sub, opI32ShrU    = 0x48, 0x6b, 0x76
 	opPrefix, memoryCopy, memoryFill = 0xfc, 10, 11
 
@@ -68,13 +68,38 @@ func (s *scanner) sized() []byte { return s.take(s.number()) }
 type instruction struct {
 	opcode  byte
 	operand uint32
-	// labels are those of a br_table, which ends with the default. They last until the next instruction.
-	labels []uint32
+	written []byte
+}
+
+func (i *instruction) is(opcode byte, operand uint32) bool {
+	return i.opcode == opcode && i.operand == operand
+}
+
+// deepens returns by how many labels.
+func (i *instruction) deepens() int {
+	switch i.opcode {
+	case opBlock, opLoop, opIf:
+		return 1
+	case opEnd:
+		return -1
+	default:
+		return 0
+	}
+}
+
+// labels returns those of a br_table, which end with the default.
+func (i *instruction) labels() (labels []uint32) {
+	s := scanner{data: i.written[1:]}
+	for s.number(); len(s.data) > 0; {
+		labels = append(labels, s.number())
+	}
+	return labels
 }
 
 // next reads an instruction. It knows those that Go's compiler uses.
-func (s *scanner) next(i *instruction) {
-	i.opcode, i.operand = s.byte(), 0
+func (s *scanner) next() (i instruction) {
+	before := s.data
+	i.opcode = s.byte()
 	switch op := i.opcode; {
 	case op <= 0x01 || op == 0x05 || op == opEnd || op == 0x0f || op == 0x1a || op == 0x1b || 0x45 <= op && op <= 0xc4:
 	case opBlock <= op && op <= opIf || op == opBr || op == opBrIf || op == opCall ||
@@ -86,15 +111,16 @@ func (s *scanner) next(i *instruction) {
 	case op == 0x43 || op == 0x44:
 		s.take(4 << (op - 0x43))
 	case op == opBrTable:
-		i.labels = i.labels[:0]
-		for count := s.number(); uint64(len(i.labels)) <= uint64(count) && s.err == nil; {
-			i.labels = append(i.labels, s.number())
+		for left := int(s.number()); left >= 0 && s.err == nil; left-- {
+			s.number()
 		}
 	case op == opPrefix:
-		s.prefixed(i)
+		s.prefixed(&i)
 	default:
 		s.fail(fmt.Errorf("it has the instruction 0x%02x, which Go does not use", op))
 	}
+	i.written = before[:len(before)-len(s.data)]
+	return i
 }
 
 func (s *scanner) prefixed(i *instruction) {
@@ -113,4 +139,14 @@ func appendNumber(data []byte, value int) []byte { return binary.AppendUvarint(d
 
 func appendSized(data, content []byte) []byte {
 	return append(appendNumber(data, len(content)), content...)
+}
+
+// appendConstant appends an i32.const that is not negative. Its LEB128 is signed, so it may need one more byte.
+func appendConstant(data []byte, value int) []byte {
+	const sign, more = 0x40, 0x80
+	if data = appendNumber(append(data, opI32Const), value); data[len(data)-1]&sign != 0 {
+		data[len(data)-1] |= more
+		data = append(data, 0)
+	}
+	return data
 }

@@ -37,8 +37,7 @@ type instance struct {
 	// progress is the address of the code.Progress, or 0 until that is known.
 	progress uint32
 	// own is the context of all its calls, by which tick finds it.
-	own      context.Context
-	patience time.Duration
+	own context.Context
 
 	request []byte
 	watch
@@ -46,7 +45,8 @@ type instance struct {
 
 // watch is what is known of the call at hand.
 type watch struct {
-	wanted context.Context
+	wanted   context.Context
+	patience time.Duration
 	// spent is the time for the record at, up to ticked. moves is how often the module may still go on to another.
 	at     code.Progress
 	spent  time.Duration
@@ -60,7 +60,7 @@ type watch struct {
 type instanceKey struct{}
 
 func (m *Module) instantiate(wanted context.Context) (_ *instance, err error) {
-	i := &instance{patience: m.patience, watch: watch{wanted: wanted, ticked: time.Now()}}
+	i := &instance{watch: watch{wanted: wanted, patience: m.patience, ticked: time.Now()}}
 	if i.memory, err = unix.Mmap(-1, 0, mostMemory, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
 		return nil, fmt.Errorf("got no memory: %w", err)
 	}
@@ -112,8 +112,8 @@ func (i *instance) close() {
 }
 
 // exchange returns the answer to a request. After an error the instance is of no more use.
-func (i *instance) exchange(wanted context.Context, call *code.Call, request *abi.Message) (abi.Message, error) {
-	i.watch = watch{wanted: wanted, ticked: time.Now(), moves: 2}
+func (i *instance) exchange(s *session, call *code.Call, request *abi.Message) (abi.Message, error) {
+	i.watch = watch{wanted: s.wanted, patience: s.module.patience, ticked: time.Now(), moves: 2}
 	for b := range request.Batches {
 		i.moves += 2 * request.Batches[b].Rows
 	}

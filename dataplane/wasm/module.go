@@ -33,15 +33,6 @@ const (
 	recordTime = 5 * time.Second
 )
 
-// Engine is a way to run a module.
-type Engine uint8
-
-// The engines. The interpreter starts much sooner, and is for asking a module what it has.
-const (
-	Compiler Engine = iota
-	Interpreter
-)
-
 // Module is a loaded module. It is safe for concurrent use.
 type Module struct {
 	runtime  wazero.Runtime
@@ -60,12 +51,8 @@ func Load(ctx context.Context, binary []byte, engine Engine) (*Module, error) {
 	if len(binary) > MaxModuleBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB", MaxModuleBytes>>20)
 	}
-	config := wazero.NewRuntimeConfig()
-	if engine == Interpreter {
-		config = wazero.NewRuntimeConfigInterpreter()
-	}
 	m := &Module{
-		runtime:  wazero.NewRuntimeWithConfig(ctx, config.WithMemoryLimitPages(mostMemory/pageBytes).WithDebugInfoEnabled(false)),
+		runtime:  wazero.NewRuntimeWithConfig(ctx, engine().WithMemoryLimitPages(mostMemory/pageBytes).WithDebugInfoEnabled(false)),
 		patience: recordTime, places: make(chan struct{}, 2*share()+2),
 	}
 	err := m.compile(ctx, binary)
@@ -148,6 +135,9 @@ func (m *Module) Close() {
 	}
 	for _, idle := range m.idle {
 		idle.close()
+	}
+	if m.compiled != nil {
+		_ = m.compiled.Close(context.Background()) // A runtime leaves that to its cache.
 	}
 	_ = m.runtime.Close(context.Background()) // It has no files to close.
 }

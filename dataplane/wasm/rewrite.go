@@ -29,6 +29,8 @@ type rewriter struct {
 	tick, globals int
 	// burn and burnBulk are the instructions that are put in.
 	burn, burnBulk []byte
+	// body is that of the function at hand.
+	body []instruction
 }
 
 func rewrite(module []byte) ([]byte, error) {
@@ -92,7 +94,7 @@ func (r *rewriter) addGlobals(s *scanner) []byte {
 	set := func(global int) []byte { return appendNumber([]byte{opGlobalSet}, global) }
 	fuel, length := r.globals, r.globals+1
 	// A full tank is 1<<17 turns, or 8 MiB of memory moved: about a millisecond.
-	full, bytesPerTurnShift := []byte{opI32Const, 0x80, 0x80, 0x08}, byte(6)
+	full, bytesPerTurnShift := appendConstant(nil, 1<<17), byte(6)
 	refill := slices.Concat(
 		get(fuel), []byte{opI32Const, 0, opI32LtS, opIf, typeNone},
 		appendNumber([]byte{opCall}, r.tick), full, set(fuel), []byte{opEnd})
@@ -109,10 +111,11 @@ func (r *rewriter) rewriteCode(s *scanner) []byte {
 	}
 	count := int(s.number())
 	out := appendNumber(make([]byte, 0, len(s.data)*9/8), count)
-	f := function{rewriter: r}
+	var rewritten []byte
 	for ; count > 0 && s.err == nil; count-- {
 		body := scanner{data: s.sized()}
-		if out = appendSized(out, f.rewrite(&body)); body.err != nil {
+		rewritten = r.rewriteFunction(rewritten[:0], &body)
+		if out = appendSized(out, rewritten); body.err != nil {
 			s.fail(body.err)
 		}
 	}

@@ -38,7 +38,7 @@ func (s *session) try(call *code.Call, request *abi.Message) (answer abi.Message
 			return answer, err
 		}
 	}
-	if answer, err = worker.exchange(s.wanted, call, request); err != nil {
+	if answer, err = worker.exchange(s, call, request); err != nil {
 		worker.close()
 	} else {
 		s.module.giveBack(worker)

@@ -26,16 +26,10 @@ type Plain interface {
 
 // OfValues returns a batch whose one value is the memory of values.
 func OfValues[T Plain](values []T) record.Batch {
-	return OfBytes(memoryOf(values))
+	return OfBytes(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T)))))
 }
 
 // Values is the inverse of OfValues, given the batch's text.
 func Values[T Plain](data []byte) []T {
-	values := make([]T, len(data)/int(unsafe.Sizeof(*new(T))))
-	copy(memoryOf(values), data)
-	return values
-}
-
-func memoryOf[T Plain](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(*new(T))))
 }

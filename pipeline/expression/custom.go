@@ -26,6 +26,9 @@ type customFailure struct {
 	fatal  *code.Fault
 }
 
+// CallsCode reports whether the expression calls a user's function, or is the argument of a user's aggregate.
+func (e *Expression) CallsCode() bool { return e.compiler.custom }
+
 // reason returns why a row has no value.
 func (e *Expression) reason(cause fault, f frame) string {
 	if cause < firstCustomFault {
@@ -107,7 +110,7 @@ func (f frame) apply(use *code.Use, arguments *record.Batch, skip []bool) value 
 func customAggregate(
 	use *code.Use, tree ast.Node, nodes []ast.Node, source string, schema record.Schema, scope *code.Scope,
 ) (Aggregate, error) {
-	c := compiler{schema: schema, used: map[int]bool{}, scope: scope}
+	c := compiler{schema: schema, used: map[int]bool{}, scope: scope, custom: true}
 	terms, err := c.compileAll(nodes)
 	if err != nil {
 		return Aggregate{}, err

@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/flink/library"
 	"github.com/tsalps/tsalps/controller/flink/sql"
+	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -21,45 +22,90 @@ import (
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "check",
-		Usage:       "validate a pipeline file and print its stages",
+		Usage:       "validate a pipeline file and print its stages, or the groups that its pipelines make",
 		ArgsUsage:   "FILE",
 		Description: "Example: tsalps check examples/wordcount.yaml",
 		Flags:       []cli.Flag{&cli.BoolFlag{Name: "sql", Usage: "print the Flink SQL that the steps compile to"}},
-		Action: func(c *cli.Context) error {
-			specs, err := loadPipelines(c)
-			if err != nil {
-				return err
-			}
-			if c.Bool("sql") {
-				return printSQL(c, specs)
-			}
-			return printStages(c.App.Writer, specs)
-		},
+		Action:      check,
 	}
 }
 
-// loadPipelines reads and checks the file that is a command's one argument.
-func loadPipelines(c *cli.Context) ([]*pipeline.Spec, error) {
+func check(c *cli.Context) error {
+	definitions, err := loadDefinitions(c)
+	if err != nil {
+		return err
+	}
+	counted, err := takeCensus(ownFiles(c.Args().First()), definitions)
+	if err != nil {
+		return cli.Exit(err, statusUsage)
+	}
+	if c.Bool("sql") || counted.grouped == 0 && len(definitions) <= grouping.MostDetailed {
+		specs, err := parseEach(c, definitions)
+		switch {
+		case err != nil:
+			return err
+		case c.Bool("sql"):
+			return printSQL(c, specs)
+		default:
+			return printStages(c.App.Writer, specs)
+		}
+	}
+	if err := counted.paths.Check(); err != nil {
+		return cli.Exit(err, statusUsage)
+	}
+	return counted.print(c.App.Writer)
+}
+
+// loadDefinitions reads and checks the file that is a command's one argument.
+func loadDefinitions(c *cli.Context) ([]pipeline.Definition, error) {
 	if c.NArg() != 1 {
 		return nil, misuse(c, c.Command.Name+" takes one pipeline file")
 	}
-	data, err := readAtMost(c.Args().First(), pipeline.MaxFileBytes+1)
+	directory, err := os.Getwd()
 	if err != nil {
 		return nil, cli.Exit(err, statusUsage)
 	}
-	specs, err := pipeline.Parse(c.Args().First(), data, os.LookupEnv)
-	if err == nil {
-		err = dataplane.CheckPaths(ownFiles(c.Args().First()), specs...)
+	file, err := os.Open(c.Args().First())
+	if err != nil {
+		return nil, cli.Exit(err, statusUsage)
 	}
-	for _, spec := range specs {
-		if err == nil && spec.Flink != nil && !spec.Adopts() {
-			err = sql.Check(spec)
+	defer file.Close() //nolint:errcheck // It was only read.
+	definitions, err := pipeline.DefineFrom(c.Args().First(), file, os.LookupEnv, directory, linkerOf(c))
+	if err != nil {
+		return nil, cli.Exit(err, statusUsage)
+	}
+	return definitions, nil
+}
+
+// loadPipelines is loadDefinitions for a command that takes each pipeline by itself.
+func loadPipelines(c *cli.Context) ([]*pipeline.Spec, error) {
+	definitions, err := loadDefinitions(c)
+	if err != nil {
+		return nil, err
+	}
+	return parseEach(c, definitions)
+}
+
+// parseEach returns the pipelines with their paths as written, if they can run side by side.
+func parseEach(c *cli.Context, definitions []pipeline.Definition) (specs []*pipeline.Spec, err error) {
+	specs = make([]*pipeline.Spec, len(definitions))
+	for i, definition := range definitions {
+		if specs[i], err = parseForItsEngine(definition); err != nil {
+			return nil, cli.Exit(err, statusUsage)
 		}
 	}
-	if err != nil {
+	if err := dataplane.CheckPaths(ownFiles(c.Args().First()), specs...); err != nil {
 		return nil, cli.Exit(err, statusUsage)
 	}
 	return specs, nil
+}
+
+func parseForItsEngine(definition pipeline.Definition) (*pipeline.Spec, error) {
+	spec, err := definition.ParseInPlace()
+	if err == nil && spec.Flink != nil && !spec.Adopts() {
+		err = sql.Check(spec)
+	}
+	return spec, err
 }
 
 func readAtMost(path string, limit int64) ([]byte, error) {
@@ -78,6 +124,9 @@ func printStages(out io.Writer, specs []*pipeline.Spec) error {
 			text.line("")
 		}
 		text.line("pipeline %s: latency goal %v, recovery goal %v", spec.Name, spec.Goals.Latency, spec.Goals.Recovery)
+		if len(specs) > 1 && spec.Alone != "" {
+			text.line("It shares nothing with other pipelines, because %s.", spec.Alone)
+		}
 		if spec.Adopts() {
 			text.line("It manages the Flink job %q at %s, whose vertices are its stages.", spec.Flink.Job, spec.Flink.URL)
 			continue

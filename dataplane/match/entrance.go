@@ -83,3 +83,24 @@ func (e entrance) spelling(literals []record.Literal) string {
 	}
 	return string(key)
 }
+
+// FoundBy names what an index finds a member by. It is empty if the member costs something for every record.
+func FoundBy(member *pipeline.Member) (subjects []string) {
+	if member.Topic != "" {
+		subjects = append(subjects, "topic")
+	}
+	alone := New()
+	alone.Add(0, member)
+	for _, leaf := range alone.leaves[0] {
+		for n := leaf; n != nil; n = n.parent {
+			for _, p := range n.postings {
+				for _, s := range append(slices.Clip(p.table.keys), p.table.ranged) {
+					if s.Subject != nil && !slices.Contains(subjects, s.String()) {
+						subjects = append(subjects, s.String())
+					}
+				}
+			}
+		}
+	}
+	return subjects
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -161,6 +162,9 @@ func (r *pipelineRun) interrupt(running context.Context) {
 
 func (r *pipelineRun) reportRejects(records pipeline.RecordCounts) {
 	url, first := r.job.Rejects()
+	if r.group != nil && r.spec.Rejection.URL() == "" {
+		url = "NAME.rejects.jsonl for each pipeline" + alsoIn(url)
+	}
 	late := ""
 	if records.Late > 0 {
 		late = fmt.Sprintf(" (%d late)", records.Late)
@@ -176,6 +180,14 @@ func (r *pipelineRun) reportRejects(records pipeline.RecordCounts) {
 	if first.Step != "" {
 		r.messages.Print(display.Inert("  " + first.Place() + ": " + first.Reason))
 	}
+}
+
+// alsoIn names the file in which a large group puts the rejects that concern several pipelines, if it has made that.
+func alsoIn(path string) string {
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return ", and " + path + " for those that several share"
 }
 
 func (r *pipelineRun) say(format string, args ...any) {

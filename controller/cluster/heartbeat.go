@@ -19,7 +19,7 @@ func (r *roster) beat(ctx context.Context, m *member) {
 		waiting, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 		if r.ping(waiting, m) {
 			pause(ctx, controller.UntilTick(heartbeatInterval))
-		} else if <-waiting.Done(); ctx.Err() == nil {
+		} else if <-waiting.Done(); ctx.Err() == nil && m.Address != r.leader.node.Address() { // Its own worker is only slow.
 			r.judge(m, func(h health) health { return h.missed(mostAreSilent(r.healths())) })
 		}
 		cancel()
@@ -64,7 +64,7 @@ func (r *roster) probe(ctx context.Context, names ...string) map[string]bool {
 	silent := map[string]bool{}
 	for _, m := range r.pick(names) {
 		pings.Go(func() {
-			if !r.ping(ctx, m) {
+			if !r.sound(ctx, m) {
 				mutex.Lock()
 				defer mutex.Unlock()
 				silent[m.Name] = true
@@ -73,6 +73,23 @@ func (r *roster) probe(ctx context.Context, names ...string) map[string]bool {
 	}
 	pings.Wait()
 	return silent
+}
+
+// sound is ping, but that those who ask at the same time share one. It is sent after each of them has asked.
+func (r *roster) sound(ctx context.Context, m *member) bool {
+	asked := time.Now()
+	select {
+	case m.sounding <- struct{}{}:
+		defer func() { <-m.sounding }()
+	case <-ctx.Done():
+		return false
+	}
+	if m.answered.Before(asked) {
+		if sent := time.Now(); r.ping(ctx, m) {
+			m.answered = sent
+		}
+	}
+	return !m.answered.Before(asked)
 }
 
 // rollFor returns the heartbeat for a worker.

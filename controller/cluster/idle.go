@@ -59,6 +59,11 @@ func mayIdle(spec *pipeline.Spec, record *raftstore.Pipeline) bool {
 	return small(record) && spec.Endless() && !spec.Spread
 }
 
+// startsIdle reports whether a pipeline is taken for idle until it is seen to work.
+func (l *leader) startsIdle(spec *pipeline.Spec, record *raftstore.Pipeline) bool {
+	return mayIdle(spec, record) && !record.Group && l.pipelines() > fewPipelines
+}
+
 // lodge puts all tasks of an idle pipeline on the worker that has the fewest, among those that could let it work.
 func (f fleet) lodge(stages []pipeline.StagePlan) ([]pipeline.StagePlan, bool) {
 	roomy := slices.DeleteFunc(slices.Clone(f.workers), func(worker standing) bool { return worker.free() < len(stages) })

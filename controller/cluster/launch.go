@@ -68,7 +68,7 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 	placed := before.Retiring && before.Began == before.Revision && next.Phase == raftstore.Pending &&
 		open.holds(stages) && sameStages(stages, asChosen(stages, &next))
 	next = t.besideOlder(next, open)
-	next.Idle = err == nil && mayIdle(spec, &next) && (before.Idle || t.pipelines() > fewPipelines && !next.Group)
+	next.Idle = err == nil && (before.Idle && mayIdle(spec, &next) || t.startsIdle(spec, &next))
 	if err == nil && !placed {
 		stages, err = t.arrangeAround(spec, next, open)
 	}

@@ -34,6 +34,7 @@ type leader struct {
 	// changed is raised by each commit but those of checkpoints.
 	changed signal
 	crowd   crowd
+	queues  queues
 	outlook outlook[outages]
 	// keeper sizes the workers, and flinkKeepers the TaskManagers.
 	keeper       *provision.Keeper
@@ -49,7 +50,7 @@ func (c *Controller) lead(term context.Context) error {
 	if err := c.store.Advance(term); err != nil {
 		return err
 	}
-	l := &leader{Controller: c, term: term, tenders: map[string]*tender{}}
+	l := &leader{Controller: c, term: term, queues: newQueues(), tenders: map[string]*tender{}}
 	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
 	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {
 		return err

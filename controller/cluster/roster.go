@@ -37,7 +37,7 @@ type roster struct {
 	current *fleet
 }
 
-// member is one process of a worker. The roster's mutex guards all but Worker, dismiss and heard.
+// member is one process of a worker. The roster's mutex guards all between Worker and dismiss.
 type member struct {
 	transport.Worker
 	draining, spare bool
@@ -46,6 +46,9 @@ type member struct {
 	dismiss         context.CancelFunc
 	// heard is the index of the last roll that it has acknowledged.
 	heard atomic.Uint64
+	// sounding has room for one probe, and guards answered: when the last that it answered was sent.
+	sounding chan struct{}
+	answered time.Time
 }
 
 // standing is a worker at one moment.
@@ -78,6 +81,7 @@ func newRoster(l *leader, state raftstore.State) *roster {
 func (r *roster) admit(worker raftstore.Worker, h health) {
 	ctx, dismiss := context.WithCancel(r.leader.term)
 	m := &member{Worker: worker.Worker, draining: worker.Draining, spare: worker.Spare, health: h, dismiss: dismiss}
+	m.sounding = make(chan struct{}, 1)
 	r.mutex.Lock()
 	earlier := r.members[m.Name]
 	r.members[m.Name], r.current = m, nil

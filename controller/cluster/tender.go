@@ -45,6 +45,8 @@ type tender struct {
 	// joins is that of the fleet on which the pipeline was last placed.
 	joins    uint64
 	setbacks setbacks
+	// admitted is when it took a place among those that are starting, if it has one.
+	admitted time.Time
 	heat     grouping.Heat
 	// flink is nil until a pipeline on Flink has had a turn.
 	flink *flink.Tender
@@ -67,6 +69,7 @@ func newTender(l *leader, record raftstore.Pipeline) *tender {
 // run returns when the pipeline is gone or the term has ended.
 func (t *tender) run() {
 	defer t.forget()
+	defer t.leaveQueue()
 	next := time.NewTimer(0)
 	defer next.Stop()
 	for t.term.Err() == nil {
@@ -75,7 +78,7 @@ func (t *tender) run() {
 			return
 		}
 		t.idle.Store(record.Idle)
-		err := cmp.Or(t.turn(record), t.save(record))
+		err := cmp.Or(t.queuedTurn(record), t.save(record))
 		next.Reset(controller.UntilTick(t.intervalFor(&record)))
 		if err != nil && !errors.Is(err, raftstore.ErrStale) && !lostLeadership(err) && t.term.Err() == nil {
 			t.seen.complain(err.Error())

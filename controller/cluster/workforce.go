@@ -22,16 +22,21 @@ type workforce struct{ *leader }
 // Survey implements provision.Fleet.
 func (w workforce) Survey(ctx context.Context, horizon time.Duration) (provision.Survey, error) {
 	workers, survey, held := w.roster.fleet(), provision.Survey{}, map[string]string{}
+	anyIdle := slices.ContainsFunc(workers.workers, func(worker standing) bool { return worker.idle > 0 })
 	count := func(record raftstore.Pipeline) {
 		// One that no longer parses cannot run, and one that runs has parsed.
 		if spec, err := w.specOf(record); err == nil && spec.Flink == nil {
-			if hold(held, spec, record); record.Phase != raftstore.Failed && !record.Idle {
+			hold(held, spec, record)
+			switch {
+			case record.Phase == raftstore.Failed:
+			case record.Idle || !record.Live() && w.startsIdle(spec, &record):
+				anyIdle = true
+			default:
 				addNeed(&survey.Need, spec, record, w.needsOf(record, horizon))
 			}
 		}
 	}
-	w.eachActive(count)
-	if slices.ContainsFunc(workers.workers, func(worker standing) bool { return worker.idle > 0 }) {
+	if w.eachActive(count); anyIdle {
 		survey.Need.Slots += idleRoom
 		w.eachIdleIfProvisioned(count)
 	}

@@ -23,7 +23,7 @@ func densityCommand() *cli.Command {
 			&cli.IntFlag{Name: "rate", Value: 10_000, Usage: "messages a second"},
 			&cli.DurationFlag{Name: "duration", Value: 30 * time.Second, Usage: "length of the main load; the others follow from it"},
 			&cli.IntFlag{Name: "edits", Value: 10_000, Usage: "how often one rule is edited"},
-			&cli.IntFlag{Name: "budget", Value: 64, Usage: "the memory for state in the part spill, in `MIB`"},
+			&cli.IntFlag{Name: "budget", Value: 128, Usage: "the memory budget in the part spill, in `MIB`"},
 			&cli.StringFlag{Name: "out", Usage: "write CSV and a plot to `DIR`"},
 		},
 		Action: func(c *cli.Context) error { return unlessInterrupted(c, runDensity(c)) },

@@ -168,7 +168,7 @@ func (c *coordinator) pass(ordered phase) (receipt, error) {
 	for _, receipt := range receipts {
 		total.add(receipt)
 	}
-	if c.restAfter(total.Sifted); c.members != nil && !ordered.Settle {
+	if c.restAfter(c.progress[ordered.Stage], total.Sifted); c.members != nil && !ordered.Settle {
 		c.enter(&ordered, &total)
 	}
 	return total, err

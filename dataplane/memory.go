@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/statemgr"
@@ -46,16 +47,22 @@ func (c *coordinator) settleStage(stage int, move statemgr.Range) (receipt, erro
 	return settled, err
 }
 
-// restAfter puts off the next barrier if tasks have just spent so long sifting the disk.
-func (c *coordinator) restAfter(sifted time.Duration) {
-	if sifted > 0 {
-		c.restUntil = time.Now().Add(min(siftRest*sifted, longestSiftRest))
+// restAfter puts off a stage's next turn, if its tasks have just spent so long sifting the disk. Only
+// totals can sit out a barrier: those that follow the others count on them to have reached the frontier.
+func (c *coordinator) restAfter(stage *progress, sifted time.Duration) {
+	if sifted == 0 {
+		return
+	}
+	if until := time.Now().Add(min(siftRest*sifted, longestSiftRest)); stage.nextEmit.IsZero() {
+		c.restUntil = until
+	} else if until.After(stage.nextEmit) {
+		stage.nextEmit = until
 	}
 }
 
 // rested returns when a barrier may come that is due at some time.
 func (c *coordinator) rested(due time.Time) time.Time {
-	if due.Before(c.restUntil) && !c.stopping.Load() {
+	if due.Before(c.restUntil) && slices.ContainsFunc(c.sources, func(s *source) bool { return !s.stopped.Load() }) {
 		return c.restUntil
 	}
 	return due

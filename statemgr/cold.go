@@ -136,14 +136,6 @@ func (c *cold) pageCount() (pages int) {
 	return pages
 }
 
-// keysIn estimates how many keys a span has, counting those of each run.
-func (c *cold) keysIn(within span) (keys int) {
-	for _, r := range c.runs {
-		keys += r.keys
-	}
-	return keys * int(within.high-within.low) >> 32
-}
-
 // appendDue appends the prints, within a span, of the keys that are due before a frontier or soon after.
 func (c *cold) appendDue(prints []uint32, within span, frontier int64, tenant *Tenant, arena *record.Arena) []uint32 {
 	if c.earliest >= frontier {

@@ -3,10 +3,8 @@ package statemgr
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -172,11 +170,6 @@ func (d *dictionary) add(k key, slot uint64) uint32 {
 		d.grow()
 	}
 	return uint32(d.size() - 1)
-}
-
-// reserve makes room for so many keys in a dictionary that is empty.
-func (d *dictionary) reserve(keys int) {
-	d.Slots, d.Keys = make([]uint32, max(1<<bits.Len(uint(keys+keys/2)), firstSlots)), slices.Grow(d.Keys, keys)
 }
 
 func (d *dictionary) grow() {

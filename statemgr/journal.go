@@ -136,7 +136,8 @@ func (j *Journal) Cut(stores iter.Seq[*Store], whole Range, arena *record.Arena)
 		j.futile = recorded > 2*held+fullGroups
 	}
 	blocks := j.blocks
-	j.blocks, j.rows, j.size, j.inMemory, j.spilled = nil, 0, 0, 0, 0
+	// A task that retires after this leaves nothing in the budget.
+	j.recent, j.blocks, j.rows, j.size, j.inMemory, j.spilled = nil, nil, 0, 0, 0, 0
 	j.weigh()
 	j.tenant.seal()
 	return blocks

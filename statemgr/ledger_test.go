@@ -56,7 +56,7 @@ func TestALedgerRebuildsTheStateAndWhatIsUnwritten(t *testing.T) {
 	const keys = 12_000
 	var arena record.Arena
 	form, random := countingForm(true, record.Int), rand.New(rand.NewPCG(1, 0))
-	s := &saver{store: NewStore(form), journal: (*Tenant)(nil).NewJournal(form), blobs: map[string][]byte{}}
+	s := &saver{store: inMemory().NewStore(form), journal: inMemory().NewJournal(form), blobs: map[string][]byte{}}
 	want, unwritten := map[string]int64{}, map[string]int64{}
 	for number := uint64(1); number <= 200; number++ {
 		rows := []int{5, 5, 300, 2 * directRows}[random.IntN(4)]

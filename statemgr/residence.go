@@ -9,6 +9,9 @@ import (
 // So many runs of one level are merged into one of the next: soon where keys are looked up in each, and else only to save disk.
 const searchedFanIn, blindFanIn = 8, 128
 
+// leastQuota is about a page.
+const leastQuota = 256
+
 // shard is the state of some key groups: a table in memory, and what has been spilled.
 type shard struct {
 	form   *Form
@@ -16,6 +19,8 @@ type shard struct {
 	// hot is nil while nothing is in memory.
 	hot  table
 	cold cold
+	// quota is the size at which the table is written to disk and used again, or 0 if it never is.
+	quota int
 	lease
 }
 
@@ -63,8 +68,31 @@ func (s *shard) clear() {
 }
 
 func (s *shard) spill(arena *record.Arena) {
+	if table, ok := s.hot.(*Table); ok && !s.form.takesTurns() {
+		s.quota = max(max(s.quota, table.Len())*3/4, leastQuota)
+	}
 	written := &pageRun{}
 	s.spillTo(written, arena)
+	s.shelve(written, arena)
+}
+
+// recycle keeps a table within its quota. Quotas shrink until the tables fit the room together, and from then on spilling
+// makes no garbage. A table is half empty on average that way, which suits only state that no result needs yet.
+func (s *shard) recycle(arena *record.Arena) {
+	if s.quota == 0 || s.hot.Len() < s.quota {
+		return
+	}
+	if budget := s.tenant.account.budget; budget.used.Load() < budget.room.Load()*3/4 {
+		s.quota += s.quota / 4
+		return
+	}
+	written := &pageRun{}
+	written.write(s.hot, s.form, s.tenant, arena)
+	s.hot.(*Table).reset()
+	s.shelve(written, arena)
+}
+
+func (s *shard) shelve(written *pageRun, arena *record.Arena) {
 	if s.cold.add(written); len(s.cold.runs) >= blindFanIn {
 		s.tidy(blindFanIn, arena)
 	}
@@ -120,6 +148,9 @@ func (s *shard) offer(frontier int64, use func(table) bool) bool {
 	}
 	more := s.tenant.intact() && use(s.hot)
 	if frontier == End {
+		if _, disk := s.tenant.Bytes(); disk > 0 && s.form.Series == nil {
+			s.tenant.spare = &shard{form: s.form, hot: s.hot}
+		}
 		s.hot = nil
 	}
 	s.weigh()
@@ -177,7 +208,10 @@ func (s *shard) fetchDue(within span, frontier int64, prints []uint32, arena *re
 			s.fetchSieved(within, arena)
 			return
 		}
-		s.table().(*Table).reserve(s.cold.keysIn(within))
+		if spare := s.tenant.spare; spare != nil && spare.form == s.form {
+			s.hot, s.tenant.spare = spare.hot, nil
+			s.hot.(*Table).reset()
+		}
 	}
 	chosen := choice{span: within, all: frontier == End}
 	if !chosen.all {

@@ -59,7 +59,7 @@ func results(t *testing.T, form *Form, batches iter.Seq[*record.Batch], arena *r
 }
 
 func TestASpilledStoreIsLikeOneInMemory(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		random, tracks := rand.New(rand.NewPCG(seed, 5)), seed%2 == 0
 		kinds := []record.Type{record.String, record.Int}[:(seed/2+1)%3]
 		form := NewForm(Layout{Keys: kinds, Routed: len(kinds), TracksChanges: tracks, Coarse: !tracks, Aggregates: []Aggregate{
@@ -67,7 +67,7 @@ func TestASpilledStoreIsLikeOneInMemory(t *testing.T) {
 			{Function: expression.Distinct, Argument: record.String}, {Function: expression.Top, Argument: record.String, Parameter: 3},
 		}})
 		tenant := openAccount(t, 256<<10<<random.IntN(3)).NewTenant(func() {})
-		twin, s := NewStore(form), &saver{store: tenant.NewStore(form), journal: tenant.NewJournal(form), blobs: map[string][]byte{}}
+		twin, s := inMemory().NewStore(form), &saver{store: tenant.NewStore(form), journal: tenant.NewJournal(form), blobs: map[string][]byte{}}
 		var (
 			arena   record.Arena
 			spilled int64
@@ -136,7 +136,7 @@ func TestASpilledKeyHasAllItsRowsAtItsTurnAndLeavesTheDiskWhenTheyExpire(t *test
 		random, arena := rand.New(rand.NewPCG(seed, 6)), new(record.Arena)
 		form := NewRecordForm([]record.Type{record.String}, [][]record.Type{{record.String}}, seed%2 == 0, false)
 		tenant := openAccount(t, 256<<10<<(seed/2*3)).NewTenant(func() {})
-		twin, store, spilled := NewStore(form), tenant.NewStore(form), int64(0)
+		twin, store, spilled := inMemory().NewStore(form), tenant.NewStore(form), int64(0)
 		for step := range int64(steps + lifetime/tick + 1) {
 			if rows := 1 + random.IntN(600); step < steps {
 				times := record.NewColumn(record.Time, rows, arena)

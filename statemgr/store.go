@@ -49,9 +49,6 @@ type table interface {
 // NewStore returns an empty store, which holds no memory until it is used. One that is dropped has to be cleared.
 func (t *Tenant) NewStore(form *Form) *Store { return &Store{form: form, tenant: t} }
 
-// NewStore returns an empty store that stays in memory.
-func NewStore(form *Form) *Store { return &Store{form: form} }
-
 // TableShards returns how many shards share a table in a large store, and so are best moved together.
 // A series spreads each row over more arrays than a table does, so it needs longer batches.
 func (f *Form) TableShards() int {
@@ -172,7 +169,9 @@ func (s *Store) mergeSharded(partials *record.Batch, arena *record.Arena) {
 		homes[row] = uint16(ShardOf(partitioner.GroupOf(hash)) >> shift)
 	}
 	for index, part := range partials.Split(homes, len(s.shards), arena) {
-		s.shard(index).table().Merge(part, arena)
+		home := s.shard(index)
+		home.table().Merge(part, arena)
+		home.recycle(arena)
 	}
 	if s.tenant == nil {
 		return
@@ -203,7 +202,7 @@ func (s *Store) within(shards Range, arena *record.Arena) []*shard {
 
 // turn is shard.turn for all of them.
 func (s *Store) turn(frontier int64, arena *record.Arena, use func(table) bool) {
-	defer s.tenant.seal()
+	defer s.tenant.endTurn()
 	if frontier == End {
 		defer s.Clear()
 	}

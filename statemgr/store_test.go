@@ -13,6 +13,9 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
+// inMemory returns the tenant that has no budget.
+func inMemory() *Tenant { return nil }
+
 func countingForm(tracksChanges bool, keys ...record.Type) *Form {
 	return NewForm(Layout{
 		Keys: keys, Routed: len(keys), Aggregates: []Aggregate{{Name: "n", Function: expression.Count}}, TracksChanges: tracksChanges,
@@ -89,7 +92,7 @@ func TestCombiningThenStoringCountsLikeAMap(t *testing.T) {
 			kinds[i] = []record.Type{record.String, record.String, record.Int, record.Float, record.Bool}[random.IntN(5)]
 		}
 		form, values, want := countingForm(false, kinds...), 1<<random.IntN(10), map[string]int64{}
-		combiner, store := NewTable(form), NewStore(form)
+		combiner, store := NewTable(form), inMemory().NewStore(form)
 		var arena record.Arena
 		for batch := 5; batch >= 0; batch-- {
 			rows, keys := 1+random.IntN(400), make([]record.Column, len(kinds))
@@ -119,7 +122,7 @@ func TestCombiningThenStoringCountsLikeAMap(t *testing.T) {
 func TestChangesAreYieldedOnceAndMoveWithTheirKeys(t *testing.T) {
 	var arena record.Arena
 	form := countingForm(true, record.Int)
-	from, to := NewStore(form), NewStore(form)
+	from, to := inMemory().NewStore(form), inMemory().NewStore(form)
 	add := func(keys ...int64) {
 		from.Merge(lift(form, []record.Column{{Type: record.Int, Ints: keys}}, len(keys), &arena), &arena)
 	}
@@ -161,7 +164,7 @@ func BenchmarkMerge(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(values, " keys"), func(b *testing.B) {
 			b.ReportAllocs()
-			store := NewStore(form)
+			store := inMemory().NewStore(form)
 			for i := 0; b.Loop(); i++ {
 				store.Merge(inputs[i%batches], &arena)
 			}

@@ -1,7 +1,6 @@
 package statemgr
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -86,16 +85,6 @@ func (t *Table) earliest() int64 {
 
 func (t *Table) dueKeys(int64) []uint32 { return slices.Clone(t.changes.list) }
 
-// reserve makes room for so many groups in a table that is empty.
-func (t *Table) reserve(groups int) {
-	if len(t.grouper) > 0 {
-		last := t.grouper[len(t.grouper)-1]
-		cmp.Or(last.pairs, last.strings).reserve(groups)
-		t.setGroups(groups)
-		t.setGroups(0)
-	}
-}
-
 // resize gives every group that the grouper knows its slot.
 func (t *Table) resize() { t.setGroups(t.grouper.size()) }
 
@@ -111,9 +100,15 @@ func (t *Table) setGroups(groups int) {
 func (t *Table) Drain(arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {
 		t.exportAll(arena, yield)
-		t.grouper.reset()
-		t.setGroups(0)
+		t.reset()
 	}
+}
+
+// reset empties the table, and keeps its memory.
+func (t *Table) reset() {
+	t.grouper.reset()
+	t.setGroups(0)
+	t.whole = t.whole[:0]
 }
 
 // exportAll yields the partials of every group, and reports whether yield asked for more.

@@ -25,6 +25,8 @@ type Tenant struct {
 	// writing is nil between two spills.
 	writing *file
 	buffer  []byte
+	// spare has the table that was concluded last in this turn, for the next to use.
+	spare *shard
 	// sifted is the time spent reading rows from disk only to reach others.
 	sifted time.Duration
 }
@@ -128,6 +130,8 @@ func (t *Tenant) relieve(arena *record.Arena) (shards []*shard) {
 	defer func() { t.spilling = false }()
 	goal := t.bytes.Load() - t.asked.Load()
 	for _, queue := range []*list.List{&t.journals, &t.shards} {
+		// Journals are short-lived, so they get files of their own.
+		t.seal()
 		for place := queue.Front(); place != nil && t.bytes.Load() > goal; {
 			owner := place.Value.(lessee)
 			if place = place.Next(); owner.leased().busy {
@@ -138,9 +142,8 @@ func (t *Tenant) relieve(arena *record.Arena) (shards []*shard) {
 				shards = append(shards, spilled)
 			}
 		}
-		// Journals are short-lived, so they get files of their own.
-		t.seal()
 	}
+	t.seal()
 	t.asked.Store(0)
 	return shards
 }
@@ -171,6 +174,13 @@ func (t *Tenant) seal() {
 		t.account.check(t.writing.Seal())
 		t.writing.release()
 		t.writing, t.buffer = nil, nil
+	}
+}
+
+func (t *Tenant) endTurn() {
+	if t != nil {
+		t.seal()
+		t.spare = nil
 	}
 }
 

@@ -3,81 +3,78 @@ package dataplane
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
 
-// seatsAtOnce is how many members another worker is told of in one order.
-const seatsAtOnce = 10_000
+// seatsAtOnce is how many members are changed while records wait, and how many another worker is told of in one order.
+const seatsAtOnce = 2000
 
-// candidate is a member as the table has it, with what its definition came to.
-type candidate struct {
-	transport.Member
-	parsed *pipeline.Member
-	fault  error
-}
-
-func (g *group) candidates(terms []transport.Member) []candidate {
-	definitions, candidates := make([]pipeline.Definition, len(terms)), make([]candidate, len(terms))
-	for i := range terms {
-		definitions[i] = terms[i].Definition
-	}
-	parsed, faults := g.parse(definitions)
-	for i := range terms {
-		candidates[i] = candidate{terms[i], parsed[i], faults[i]}
-	}
-	return candidates
-}
-
-// Amend changes a group's members while it runs, and returns once that is in force. Every record is
-// taken either by the members before or by those after. It does nothing to a job that has ended.
+// Amend changes a group's members while it runs, and returns once that is in force. Each member
+// takes a record either as it was before or as it is after. It does nothing to a job that has ended.
 func (j *Job) Amend(ctx context.Context, changes transport.Table) error {
 	var edited, retermed []transport.Member
 	j.group.lock.RLock()
-	for _, terms := range changes.Members {
-		if m := j.group.table.Numbered(terms.Number); m != nil && j.members.terms[m.Slot].Revision == terms.Revision {
-			retermed = append(retermed, terms)
+	for _, each := range changes.Members {
+		if m := j.group.table.Numbered(each.Number); m != nil && j.members.terms[m.Slot].revision == each.Revision {
+			retermed = append(retermed, each)
 		} else {
-			edited = append(edited, terms)
+			edited = append(edited, each)
 		}
 	}
 	j.group.lock.RUnlock()
-	candidates := j.group.candidates(edited)
-	c, giveBack, err := j.borrow(ctx)
-	if c == nil {
-		return err
+	var steps []func(*amendment)
+	for some := range slices.Chunk(changes.Removed, seatsAtOnce) {
+		steps = append(steps, func(a *amendment) { a.dismiss(some) })
 	}
-	defer giveBack()
-	if len(candidates)+len(changes.Removed) > 0 {
-		err = c.stilled(func() error { return c.amend(func(a *amendment) { a.follow(changes.Removed, candidates) }) })
+	for some := range slices.Chunk(j.group.candidates(edited), seatsAtOnce) {
+		steps = append(steps, func(a *amendment) { a.admit(some) })
 	}
-	c.group.lock.Lock()
-	defer c.group.lock.Unlock()
-	for _, terms := range retermed {
-		if m := c.group.table.Numbered(terms.Number); m != nil {
-			c.setTerms(m, terms)
+	for ; len(steps) > 1; steps = steps[1:] {
+		began := time.Now()
+		if err := j.onLoan(ctx, func(c *coordinator) error { return c.amendLive(steps[0]) }); err != nil {
+			return err
+		}
+		// Records get as long as the step took, so that none waits behind two.
+		if err := connector.Sleep(ctx, min(time.Since(began), longestRest)); err != nil {
+			return err
 		}
 	}
-	c.members.revision = max(c.members.revision, changes.Revision)
-	c.check(err)
+	return j.onLoan(ctx, func(c *coordinator) (err error) {
+		if len(steps) > 0 {
+			err = c.amendLive(steps[0])
+		}
+		c.reterm(retermed, changes.Revision)
+		return err
+	})
+}
+
+// onLoan has the coordinator do something, unless the job has ended. If that fails, so does the job.
+func (j *Job) onLoan(ctx context.Context, work func(*coordinator) error) error {
+	c, giveBack, err := j.borrow(ctx)
+	if c != nil {
+		defer giveBack()
+		err = work(c)
+		c.check(err)
+	}
 	return err
 }
 
-// stilled does something while no record is on its way.
-func (c *coordinator) stilled(work func() error) error {
+// amendLive brings all records that are on their way to their ends, and makes a change before the next is dealt.
+func (c *coordinator) amendLive(change func(*amendment)) error {
 	source := c.group.read.source
 	source.dealing.Lock()
 	defer source.dealing.Unlock()
 	if err := c.traverse(c.survey(time.Now())); err != nil {
 		return err
 	}
-	return work()
+	return c.amend(change)
 }
 
 // amendment is one change of a group's members on the lead.
@@ -86,12 +83,15 @@ type amendment struct {
 	lead *coordinator
 	// told is what the other workers have to do alike.
 	told reseating
+	// wordings has, by their text, those that have been entered.
+	wordings map[string]*pipeline.Definition
 }
 
 // amend changes the members on all workers. No record may be on its way.
 func (c *coordinator) amend(change func(*amendment)) error {
-	a := &amendment{Amendment: c.members.book.Amend(), lead: c}
+	a := &amendment{Amendment: c.members.book.Amend(), lead: c, wordings: map[string]*pipeline.Definition{}}
 	c.group.lock.Lock()
+	c.members.changes++
 	c.members.clocks.with(func(*member.Dials) { change(a) })
 	c.group.lock.Unlock()
 	c.members.schedule(c.progress[c.group.keyed.index], time.Now())
@@ -129,13 +129,12 @@ func (c *coordinator) enrol(next *roster) error {
 	}
 	var all reseating
 	for m := range c.group.table.All() {
-		all.Seats, all.Definitions = append(all.Seats, m.Seat()), append(all.Definitions, c.members.terms[m.Slot].Definition)
+		all.Seats, all.Definitions = append(all.Seats, m.Seat()), append(all.Definitions, c.members.definitionOf(m))
 	}
 	return c.tell(newcomers, &all)
 }
 
-// follow makes the changes of a table.
-func (a *amendment) follow(removed []uint64, candidates []candidate) {
+func (a *amendment) dismiss(removed []uint64) {
 	members := a.lead.members
 	for _, number := range removed {
 		if m := a.Numbered(number); m != nil {
@@ -146,6 +145,9 @@ func (a *amendment) follow(removed []uint64, candidates []candidate) {
 		delete(members.sick, number)
 		delete(members.lifted, number)
 	}
+}
+
+func (a *amendment) admit(candidates []candidate) {
 	for i := range candidates {
 		if c := &candidates[i]; a.admits(c) {
 			earlier := a.Numbered(c.Number)
@@ -176,12 +178,13 @@ func (a *amendment) seated(m *member.Member, c *candidate, fresh bool) {
 	if m.Topic != "" {
 		a.lead.topics.Add(m.Topic, m.Number, fresh)
 	}
-	a.lead.setTerms(m, c.Member)
+	a.lead.members.enter(m, &c.Member, a.wordings)
+	a.lead.setTerms(m, c.Stopped, c.LiftTo)
 }
 
 func (a *amendment) remove(m *member.Member) {
 	a.Remove(m)
-	a.told.Removed, a.lead.members.terms[m.Slot] = append(a.told.Removed, m.Slot), transport.Member{}
+	a.told.Removed, a.lead.members.terms[m.Slot] = append(a.told.Removed, m.Slot), terms{}
 	delete(a.lead.members.lifts, m.Number)
 }
 
@@ -189,67 +192,4 @@ func (c *coordinator) unsubscribe(m *member.Member) {
 	if m.Topic != "" {
 		c.topics.Remove(m.Topic)
 	}
-}
-
-// setTerms follows what the table says of a member beside its definition.
-func (c *coordinator) setTerms(m *member.Member, terms transport.Member) {
-	members := c.members
-	if lacking := int(m.Slot) + 1 - len(members.terms); lacking > 0 {
-		members.terms = append(members.terms, make([]transport.Member, lacking)...)
-	}
-	members.terms[m.Slot] = terms
-	delete(members.sick, m.Number)
-	if delete(members.lifts, m.Number); terms.LiftTo != "" {
-		members.lifts[m.Number] = terms.LiftTo
-		c.hurry()
-	}
-	if members.output != nil {
-		members.plug(m, terms.Stopped)
-	}
-}
-
-// plug tells the sink where a member writes.
-func (m *membership) plug(each *member.Member, stopped bool) {
-	m.output.put(each.Number, each.Shape.Writes, each.Writes)
-	m.output.Hold(each.Number, stopped)
-}
-
-// seatAll fills the table at the start, with each member where the checkpoint has it.
-func (c *coordinator) seatAll(table *transport.Table, from *manifest) error {
-	pasts, err := from.Group.pasts(c.running, c.store)
-	if err != nil {
-		return err
-	}
-	candidates := c.group.candidates(table.Members)
-	if at := slices.IndexFunc(candidates, func(c candidate) bool { return c.fault != nil && len(pasts[c.Number].States) > 0 }); at >= 0 {
-		return fmt.Errorf("pipeline %s would lose its state: %w; mend or delete it", candidates[at].Definition.Name, candidates[at].fault)
-	}
-	c.members.revision = table.Revision
-	if from.Group != nil {
-		c.members.ledger, c.members.book.Generation = from.Group.Ledger, from.Group.Generation
-	}
-	return c.amend(func(a *amendment) {
-		for _, resumes := range []bool{true, false} {
-			for i := range candidates {
-				each := &candidates[i]
-				if past, known := pasts[each.Number]; known == resumes && a.admits(each) {
-					a.seated(a.Resume(each.Number, each.parsed, past), each, past.Topic != each.parsed.Topic)
-				}
-			}
-		}
-	})
-}
-
-// connectMembers opens the group's sink, and has its source keep the members' time.
-func (j *Job) connectMembers(from *manifest, options Options) (err error) {
-	const key = "members"
-	members := j.members
-	if members.output, err = j.openShared(j.resume(from.Sinks[key]), options); err != nil {
-		return err
-	}
-	for m := range j.group.table.All() {
-		members.plug(m, members.terms[m.Slot].Stopped)
-	}
-	j.sinks, j.group.read.source.timeline = append(j.sinks, newSink(j.group.sink, key, key, members.output)), members.clocks
-	return nil
 }

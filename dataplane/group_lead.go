@@ -9,7 +9,6 @@ import (
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
-	"github.com/tsalps/tsalps/transport"
 )
 
 // membership is what the lead of a group has beyond the table. Only the coordinator changes it, under the group's lock.
@@ -19,7 +18,9 @@ type membership struct {
 	output *sharedSink
 	// revision is that of the table in force, and terms has what it says of each member, by slot.
 	revision uint64
-	terms    []transport.Member
+	terms    []terms
+	// changes counts the steps by which it has come to that.
+	changes uint64
 	// lifts has the id under which each member is to leave, and lifted those that have, until the table says so too.
 	lifts  map[uint64]string
 	lifted map[uint64]bool

@@ -42,7 +42,7 @@ func (c *coordinator) liftable(b *barrier) (lifts []*lift) {
 	for number, id := range c.members.lifts {
 		m := c.group.table.Numbered(number)
 		l := &lift{member: m, id: id}
-		l.spec, l.refusal = c.members.terms[m.Slot].Definition.Parse()
+		l.spec, l.refusal = c.members.definitionOf(m).Parse()
 		_, spooled := c.group.read.source.input.(drainer)
 		if _, branches := c.group.read.source.input.(brancher); spooled && !branches {
 			l.refusal = errors.New("its input cannot be read a second time")
@@ -75,9 +75,7 @@ func (c *coordinator) release(b *barrier, group *manifest) (lifts []*lift) {
 		for _, l := range b.lifts {
 			number := l.member.Number
 			if l.refusal != nil {
-				terms := c.members.terms[l.member.Slot]
-				terms.LiftTo = ""
-				c.setTerms(l.member, terms)
+				c.setTerms(l.member, c.members.terms[l.member.Slot].stopped, "")
 				c.members.sick[number] = pipeline.SickMember{
 					Number: number, Name: l.member.Name, Cause: "it stays in its group: " + l.refusal.Error(), Since: time.Now(), Stays: true,
 				}

@@ -37,8 +37,8 @@ func (j *Job) Absorb(ctx context.Context, younger *Job) error {
 		return errNotMergeable
 	}
 	// Parsing takes longest, so it comes before anything waits. The catalogue then has the shapes at hand.
-	terms, revision := younger.terms()
-	candidates := j.group.candidates(terms)
+	listed, changes := younger.listed()
+	candidates := j.group.candidates(listed)
 	defer younger.holdAll(false)
 	if err := younger.rest(ctx); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (j *Job) Absorb(ctx context.Context, younger *Job) error {
 		return errors.Join(errNotMergeable, err)
 	}
 	defer giveBack()
-	if y.members.revision != revision || len(y.members.lifted) > 0 {
+	if y.members.changes != changes || len(y.members.lifted) > 0 {
 		return errors.New("the members of the younger group have just changed")
 	}
 	committing, taken, err := j.takeIn(ctx, y, candidates)
@@ -71,22 +71,12 @@ func (j *Job) Absorb(ctx context.Context, younger *Job) error {
 	return context.Cause(j.running)
 }
 
-// terms returns the members that run, and the revision of their table.
-func (j *Job) terms() (terms []transport.Member, revision uint64) {
-	j.group.lock.RLock()
-	defer j.group.lock.RUnlock()
-	for m := range j.group.table.All() {
-		terms = append(terms, j.members.terms[m.Slot])
-	}
-	return terms, j.members.revision
-}
-
 // holdAll keeps back the output of all members, or only of those that are stopped.
 func (j *Job) holdAll(all bool) {
 	j.group.lock.RLock()
 	defer j.group.lock.RUnlock()
 	for m := range j.group.table.All() {
-		j.depot.Hold(m.Number, all || holdsOutput(&j.members.terms[m.Slot]))
+		j.depot.Hold(m.Number, all || j.members.holds(m))
 	}
 }
 

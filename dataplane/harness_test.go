@@ -132,11 +132,11 @@ func finishUnderRescales(t *testing.T, job *dataplane.Job, spec *pipeline.Spec, 
 	return int(epoch - 1)
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
+func eventually(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
+			tb.Fatalf("gave up waiting until %s", what)
 		}
 	}
 }

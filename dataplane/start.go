@@ -31,6 +31,8 @@ type Options struct {
 	Memory *statemgr.Budget
 	// Members is the whole table of a group.
 	Members *transport.Table
+	// Active, unless nil, is called for each chunk of input, and must be quick.
+	Active func()
 }
 
 // Checkpoints says where a job saves itself, and from what it goes on.
@@ -128,6 +130,7 @@ func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, opti
 		if err := c.seatAll(options.Members, from); err != nil {
 			return err
 		}
+		options.Members = nil // The sinks keep the options.
 	}
 	if err := c.adopt(plan, addresses); err != nil {
 		return err

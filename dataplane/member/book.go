@@ -17,16 +17,16 @@ type Book struct {
 
 	// accounts goes by slot.
 	accounts []account
-	// changed and fed are the members and the feeds that the next page has to have.
-	changed, fed marks
-	scales       scales
+	// These are the members, the accounts and the feeds that the next page has to have.
+	reseated, counted, fed marks
+	scales                 scales
 }
 
 type account struct {
 	// records lacks what the member's feed has counted.
 	records pipeline.RecordCounts
-	// recent is the part of busy since the members were last weighed.
-	busy, recent time.Duration
+	// recent is the part of busy since the members were last weighed, and peak the most of that in one tally.
+	busy, recent, peak time.Duration
 }
 
 // Past is what a member has had before: in a checkpoint, in another group, or before an edit.
@@ -162,14 +162,15 @@ func (b *Book) open(m *Member, records pipeline.RecordCounts, edited bool) {
 	}
 	records.Add(pipeline.RecordCounts{Read: -m.Feed.read, Rejected: -m.Feed.rejected})
 	b.accounts[m.Slot].records = records
-	b.changed.mark(m.Slot)
+	b.reseated.mark(m.Slot)
+	b.counted.mark(m.Slot)
 	b.fed.mark(m.Feed.Slot)
 }
 
 // Remove takes a member out.
 func (a *Amendment) Remove(m *Member) {
 	a.Table.Remove(m.Slot, &a.Refit)
-	a.changed.mark(m.Slot)
+	a.reseated.mark(m.Slot)
 }
 
 // Adopt seats a member of another group, whose change theirs is, and enters in keys what becomes of the first keys of its state.
@@ -187,10 +188,10 @@ func (a *Amendment) Adopt(m *Member, parsed *pipeline.Member, theirs *Amendment,
 func (b *Book) Enter(tally *Tally) {
 	for _, count := range tally.Members {
 		account := &b.accounts[count.Slot]
-		account.busy, account.recent = account.busy+count.Busy, account.recent+count.Busy
+		account.busy, account.recent, account.peak = account.busy+count.Busy, account.recent+count.Busy, max(account.peak, count.Busy)
 		if b.scales.busy.mark(count.Slot); count.RecordCounts != (pipeline.RecordCounts{}) {
 			account.records.Add(count.RecordCounts)
-			b.changed.mark(count.Slot)
+			b.counted.mark(count.Slot)
 		}
 	}
 	for _, count := range tally.Feeds {

@@ -13,8 +13,12 @@ import (
 // so that a statemgr.Ledger can let older pages go. A line's shard is its slot, modulo their number.
 type Page struct {
 	Members []Line
+	Counts  []CountLine
 	Feeds   []FeedLine
 	Clocks  []ClockLine
+
+	// seated are the members whose lines are yet to be added. They never change, so records need not wait for that.
+	seated []*Member
 }
 
 // Line is a member as it is stored. Its Number is 0 if the slot has fallen vacant.
@@ -22,8 +26,12 @@ type Line struct {
 	Slot, Feed, Clock uint32
 	Number            uint64
 	States            []State
-	// Records lacks what the feed has counted.
-	Records pipeline.RecordCounts
+}
+
+// CountLine is what a member has counted beyond its feed.
+type CountLine struct {
+	Slot uint32
+	pipeline.RecordCounts
 }
 
 // FeedLine is a feed as it is stored.
@@ -44,19 +52,24 @@ type ClockLine struct {
 // Lines returns how many lines the book has, and how many of them have changed. A watermark by arrival
 // that merely moves is no change: it has to be saved only with what it has made a step write or forget.
 func (b *Book) Lines() (all, changed int) {
-	return b.Len() + len(b.feeds.slots) + len(b.clocks.slots), len(b.changed.slots) + len(b.fed.slots) + len(b.Dials.unsaved.slots)
+	all = 2*b.Len() + len(b.feeds.slots) + len(b.clocks.slots)
+	return all, len(b.reseated.slots) + len(b.counted.slots) + len(b.fed.slots) + len(b.Dials.unsaved.slots)
 }
 
 // Page returns what has changed since the last, and some shards whole.
 func (b *Book) Page(whole statemgr.Range) *Page {
 	page := &Page{}
-	for _, slot := range b.changed.takeWith(whole, len(b.members.slots)) {
-		line := Line{Slot: slot}
+	for _, slot := range b.reseated.takeWith(whole, len(b.members.slots)) {
 		if m := b.members.at(slot); m != nil {
-			seat := m.Seat()
-			line = Line{slot, seat.Feed, seat.Clock, m.Number, m.states(), b.accounts[slot].records}
+			page.seated = append(page.seated, m)
+		} else {
+			page.Members = append(page.Members, Line{Slot: slot})
 		}
-		page.Members = append(page.Members, line)
+	}
+	counted := b.counted.takeWith(whole, len(b.accounts))
+	page.Counts = make([]CountLine, len(counted))
+	for i, slot := range counted {
+		page.Counts[i] = CountLine{slot, b.accounts[slot].records}
 	}
 	for _, slot := range b.fed.takeWith(whole, len(b.feeds.slots)) {
 		if feed := b.feeds.at(slot); feed != nil {
@@ -85,10 +98,20 @@ func (m *marks) takeWith(shards statemgr.Range, slots int) []uint32 {
 }
 
 // Len returns the number of lines.
-func (p *Page) Len() int { return len(p.Members) + len(p.Feeds) + len(p.Clocks) }
+func (p *Page) Len() int {
+	return len(p.Members) + len(p.seated) + len(p.Counts) + len(p.Feeds) + len(p.Clocks)
+}
 
 // Encode returns the page as it is stored.
 func (p *Page) Encode() ([]byte, error) {
+	for _, m := range p.seated {
+		line := Line{Slot: m.Slot, Feed: m.Feed.Slot, Number: m.Number, States: m.states()}
+		if m.Clock != nil {
+			line.Clock = m.Clock.Slot
+		}
+		p.Members = append(p.Members, line)
+	}
+	p.seated = nil
 	var data bytes.Buffer
 	err := gob.NewEncoder(&data).Encode(p)
 	return data.Bytes(), err
@@ -97,6 +120,7 @@ func (p *Page) Encode() ([]byte, error) {
 // Saved is a book as a checkpoint has it. The zero Saved has no members.
 type Saved struct {
 	members rack[Line]
+	counts  []pipeline.RecordCounts
 	feeds   rack[FeedLine]
 	clocks  rack[ClockLine]
 }
@@ -109,6 +133,10 @@ func (s *Saved) Read(data []byte) error {
 	}
 	for _, line := range page.Members {
 		s.members.put(line.Slot, &line)
+	}
+	for _, line := range page.Counts {
+		s.counts = reaching(s.counts, line.Slot)
+		s.counts[line.Slot] = line.RecordCounts
 	}
 	for _, line := range page.Feeds {
 		s.feeds.put(line.Slot, &line)
@@ -124,7 +152,7 @@ func (s *Saved) Pasts() map[uint64]Past {
 	pasts := make(map[uint64]Past, len(s.members.slots))
 	for line := range s.members.all() {
 		if feed := s.feeds.at(line.Feed); line.Number != 0 && feed != nil {
-			past := Past{Slot: line.Slot, Topic: feed.Topic, States: line.States, Records: line.Records, Clock: s.clocks.at(line.Clock)}
+			past := Past{Slot: line.Slot, Topic: feed.Topic, States: line.States, Records: s.counts[line.Slot], Clock: s.clocks.at(line.Clock)}
 			past.Records.Add(pipeline.RecordCounts{Read: feed.Read, Rejected: feed.Rejected})
 			pasts[line.Number] = past
 		}

@@ -39,8 +39,10 @@ func (b *Book) Weigh(now time.Time) {
 		total    float64
 	)
 	for _, slot := range s.busy.take() {
-		m, cores := b.members.at(slot), b.accounts[slot].recent.Seconds()/elapsed.Seconds()
-		if b.accounts[slot].recent = 0; m == nil || cores == 0 {
+		// The peak may be a wait for a core, which the clock cannot tell from work.
+		m, account := b.members.at(slot), &b.accounts[slot]
+		cores := (account.recent - account.peak).Seconds() / elapsed.Seconds()
+		if account.recent, account.peak = 0, 0; m == nil || cores == 0 {
 			continue
 		}
 		total += cores

@@ -1,0 +1,48 @@
+package dataplane
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tsalps/tsalps/transport"
+)
+
+// seatAll fills the table at the start, with each member where the checkpoint has it.
+func (c *coordinator) seatAll(table *transport.Table, from *manifest) error {
+	pasts, err := from.Group.pasts(c.running, c.store)
+	if err != nil {
+		return err
+	}
+	candidates := c.group.candidates(table.Members)
+	if at := slices.IndexFunc(candidates, func(c candidate) bool { return c.fault != nil && len(pasts[c.Number].States) > 0 }); at >= 0 {
+		return fmt.Errorf("pipeline %s would lose its state: %w; mend or delete it", candidates[at].Definition.Name, candidates[at].fault)
+	}
+	c.members.revision = table.Revision
+	if from.Group != nil {
+		c.members.ledger, c.members.book.Generation = from.Group.Ledger, from.Group.Generation
+	}
+	return c.amend(func(a *amendment) {
+		for _, resumes := range []bool{true, false} {
+			for i := range candidates {
+				each := &candidates[i]
+				if past, known := pasts[each.Number]; known == resumes && a.admits(each) {
+					a.seated(a.Resume(each.Number, each.parsed, past), each, past.Topic != each.parsed.Topic)
+				}
+			}
+		}
+	})
+}
+
+// connectMembers opens the group's sink, and has its source keep the members' time.
+func (j *Job) connectMembers(from *manifest, options Options) (err error) {
+	const key = "members"
+	members := j.members
+	if members.output, err = j.openShared(j.resume(from.Sinks[key]), options); err != nil {
+		return err
+	}
+	for m := range j.group.table.All() {
+		members.plug(m, members.holds(m))
+	}
+	j.sinks, j.group.read.source.timeline = append(j.sinks, newSink(j.group.sink, key, key, members.output)), members.clocks
+	return nil
+}

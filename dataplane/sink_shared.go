@@ -40,6 +40,14 @@ func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resum
 	return opened, disk, err
 }
 
+// Seal ends a job in one process once all its members have failed, as when the reader of its output has left.
+func (s *sharedSink) Seal() ([]byte, error) {
+	if err := s.Ruin(); err != nil && s.destinations.job.host == nil {
+		return nil, err
+	}
+	return s.Depot.Seal()
+}
+
 // put adds or changes a member. steps are the write steps of its shape, and writes its own.
 func (s *sharedSink) put(number uint64, steps []*pipeline.Step, writes []*pipeline.Write) {
 	all := make([]depot.Destination, len(writes))

@@ -158,13 +158,6 @@ func (d *Depot) Refused() (refusals []connector.Refusal) {
 	return refusals
 }
 
-// Changed reports whether there is a reason for a checkpoint, even if nothing has been written since the last.
-func (d *Depot) Changed() bool {
-	d.lock.Lock()
-	defer d.lock.Unlock()
-	return d.index.changed || len(d.refusals)+len(d.waiting.all)+len(d.strays.all)+d.shelf.looseBytes > 0
-}
-
 // Full reports whether the backlog is at its bound. Write takes rows all the same: it is the input that has to wait.
 func (d *Depot) Full() bool { return d.full.Load() }
 

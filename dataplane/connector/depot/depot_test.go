@@ -92,7 +92,7 @@ func TestADeadDestinationDelaysNoOtherAndGetsItsBacklogAfterACrash(t *testing.T)
 	if _, few := j.Sick(5); few[0].Member != 1 || !errors.Is(few[0].Cause, errDown) || few[0].Rows != 300 || few[0].Failed {
 		t.Fatal(few)
 	}
-	j.until("all is at rest", func() bool { return !j.Changed() })
+	j.until("all is at rest", func() bool { return j.atRest() })
 	if pages, _ := j.store.List(t.Context(), "g/"); len(pages) > 2*mergedPages {
 		t.Fatal("the backlog takes", len(pages), "pages")
 	}
@@ -117,13 +117,13 @@ func TestACheckpointCostsOnlyTheDestinationsThatWereWritten(t *testing.T) {
 	for member := range uint64(members) {
 		j.write(member, "first")
 	}
-	j.until("all has arrived", func() bool { return !j.Owes() && !j.Changed() })
+	j.until("all has arrived", func() bool { return !j.Owes() && j.atRest() })
 	before, state := j.store.written.Load(), j.resume.State
 	if j.checkpoint(); !bytes.Equal(state, j.resume.State) {
 		t.Fatal("the state has changed for no reason")
 	}
 	j.write(7, "second")
-	j.until("it has arrived", func() bool { return !j.Owes() && !j.Changed() })
+	j.until("it has arrived", func() bool { return !j.Owes() && j.atRest() })
 	if cost := j.store.written.Load() - before; cost > 4*inlineBytes || len(j.resume.State) > 2*inlineBytes {
 		t.Fatal(cost, len(j.resume.State))
 	}

@@ -38,7 +38,7 @@ func (d *Depot) Drain(finished bool) bool {
 func (d *Depot) Owes() bool {
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	return d.owes(func(l *lane) bool { return l.ailment == nil || !l.ailment.failed })
+	return d.owes(func(l *lane) bool { return !l.hasFailed() })
 }
 
 func (d *Depot) owes(counts func(*lane) bool) bool {
@@ -66,14 +66,11 @@ func (d *Depot) Conclude(bool) error {
 		return err
 	}
 	d.ending, d.finished = time.Now(), true
-	for _, l := range d.waiting.take() {
-		d.release(l)
-	}
 	d.await(0, func() bool {
 		for _, l := range d.waiting.take() {
 			d.release(l)
 		}
-		return d.engaged == 0 && !d.owes(func(l *lane) bool { return l.Open != nil && (l.ailment == nil || !l.ailment.failed) })
+		return d.engaged == 0 && !d.owes(func(l *lane) bool { return l.Open != nil && !l.hasFailed() })
 	})
 	return d.ctx.Err()
 }

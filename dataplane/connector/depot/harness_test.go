@@ -121,6 +121,13 @@ func (j *job) until(what string, holds func() bool) {
 	})
 }
 
+// atRest reports whether another checkpoint would change nothing.
+func (j *job) atRest() bool {
+	j.lock.Lock()
+	defer j.lock.Unlock()
+	return !j.index.changed && len(j.waiting.all)+len(j.strays.all)+j.shelf.looseBytes == 0
+}
+
 func (j *job) finish() {
 	j.t.Helper()
 	if j.store != nil {

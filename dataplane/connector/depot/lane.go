@@ -24,6 +24,8 @@ type lane struct {
 	link *link
 	// ailment is nil while all is well.
 	ailment *ailment
+	// owner is the exclusive or of the numbers of its users, and so the number of its only one.
+	owner uint64
 	// users counts the routes that lead here, and taken the first pieces, which are in a turn.
 	users, taken int32
 	// released is the last stretch whose rows an exact sink may have. awaited, unless it is 0, is the one whose

@@ -51,8 +51,9 @@ func (d *Depot) routeOf(f frame) *route {
 func (d *Depot) post(r *route, f frame) {
 	if r.held != nil {
 		d.add(r.held, f, r.topic)
-	} else {
-		d.add(r.entrance(), f, r.topic)
+	} else if l := r.entrance(); d.resumable() || !l.hasFailed() {
+		// Without checkpoints a failure is final, as it is for a pipeline alone.
+		d.add(l, f, r.topic)
 	}
 }
 
@@ -63,10 +64,10 @@ func (d *Depot) Put(number uint64, destinations ...Destination) {
 	m := &member{routes: make([]route, len(destinations))}
 	earlier := d.members[number]
 	for i, to := range destinations {
-		m.routes[i] = route{lane: d.claim(to), topic: to.Topic}
+		m.routes[i] = route{lane: d.claim(number, to), topic: to.Topic}
 	}
-	if d.members[number], d.ward.members = m, nil; earlier != nil {
-		d.leave(earlier)
+	if d.members[number] = m; earlier != nil {
+		d.leave(number, earlier)
 		if earlier.held {
 			d.hold(number, m)
 		}
@@ -74,10 +75,10 @@ func (d *Depot) Put(number uint64, destinations ...Destination) {
 }
 
 // claim returns the lane of a destination, with one more user.
-func (d *Depot) claim(to Destination) *lane {
+func (d *Depot) claim(number uint64, to Destination) *lane {
 	l := d.lanes[to.Key]
 	if l != nil && l.Spelling != to.Spelling && (l.users > 0 && l.Exclusive || l.has(isContinued) || len(l.pieces) > 0) {
-		return d.claim(Destination{
+		return d.claim(number, Destination{
 			Kind: &Kind{Spelling: to.Spelling, Messages: to.Messages}, Key: to.Key + " " + to.Spelling,
 			Open: func(context.Context, Opening) (connector.Sink, error) { return nil, errOtherSpelling },
 		})
@@ -87,22 +88,30 @@ func (d *Depot) claim(to Destination) *lane {
 		d.lanes[to.Key] = l
 	}
 	if to.Behind != nil {
-		l.behind = d.claim(*to.Behind)
+		l.behind = d.claim(number, *to.Behind)
 	}
-	if l.users++; l.users == 1 {
+	if d.use(l, number, 1); l.users == 1 {
 		l.Destination, l.Topic, l.Behind, l.marks = to, "", nil, l.marks&^isLeaving
 	}
 	d.retry(l)
 	return l
 }
 
+// use gives a lane one more user, or one less.
+func (d *Depot) use(l *lane, number uint64, more int32) {
+	if l.users, l.owner = l.users+more, l.owner^number; l.users == 0 {
+		d.strays.add(l)
+	}
+	if l.ailment != nil {
+		d.ward.members = nil
+	}
+}
+
 // leave ends a member's use of its lanes.
-func (d *Depot) leave(m *member) {
+func (d *Depot) leave(number uint64, m *member) {
 	for i := range m.routes {
 		for _, l := range m.routes[i].lanes() {
-			if l.users--; l.users == 0 {
-				d.strays.add(l)
-			}
+			d.use(l, number, -1)
 		}
 	}
 }
@@ -117,9 +126,8 @@ func (d *Depot) Remove(number uint64) {
 
 func (d *Depot) remove(number uint64) {
 	if m := d.members[number]; m != nil {
-		d.leave(m)
+		d.leave(number, m)
 		delete(d.members, number)
-		d.ward.members = nil
 	}
 }
 
@@ -144,8 +152,7 @@ func (d *Depot) Hold(number uint64, held bool) {
 			r := &m.routes[i]
 			if r.held != nil {
 				d.pour(r.held, r.entrance())
-				r.held.users--
-				d.strays.add(r.held)
+				d.use(r.held, number, -1)
 			}
 			r.held = nil
 			for _, l := range r.lanes() {
@@ -159,7 +166,7 @@ func (d *Depot) hold(number uint64, m *member) {
 	m.held = true
 	for i := range m.routes {
 		to := m.routes[i].lane
-		m.routes[i].held = d.claim(Destination{
+		m.routes[i].held = d.claim(number, Destination{
 			Kind: &Kind{Spelling: to.Spelling, Messages: to.Messages}, Key: fmt.Sprint("held ", number, " ", i, " ", to.Spelling),
 		})
 	}

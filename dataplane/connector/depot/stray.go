@@ -46,11 +46,10 @@ func (l *lane) lateness() int {
 
 // retire takes a stray lane a step towards its end.
 func (d *Depot) retire(l *lane) {
-	failed := l.ailment != nil && l.ailment.failed
 	switch {
 	case l.users > 0:
 		return
-	case l.has(isEngaged) || len(l.pieces) > 0 || l.has(isUnshown) && l.Open != nil && !failed:
+	case l.has(isEngaged) || len(l.pieces) > 0 || l.has(isUnshown) && l.Open != nil && !l.hasFailed():
 	case l.link != nil && l.ailment == nil:
 		l.marks, l.awaited = l.marks|isLeaving, 0
 		d.consider(l)

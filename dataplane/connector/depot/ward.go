@@ -86,13 +86,15 @@ func (d *Depot) heal(l *lane) {
 	delete(d.ward.sick, l)
 }
 
+func (l *lane) hasFailed() bool { return l.ailment != nil && l.ailment.failed }
+
 func (l *lane) isSlow() bool {
 	return len(l.pieces) > 0 && time.Since(time.Unix(int64(l.pieces[0].since)+1, 0)) > slowAfter
 }
 
 // retry gives a lane that has failed another chance, and any other the turn that is its due.
 func (d *Depot) retry(l *lane) {
-	if l.ailment != nil && l.ailment.failed {
+	if l.hasFailed() {
 		d.heal(l)
 	}
 	d.consider(l)
@@ -120,21 +122,42 @@ func (d *Depot) examineAll() {
 func (d *Depot) Sick(most int) (count int, few []Sickness) {
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	if d.examineAll(); len(d.ward.sick) == 0 {
-		return 0, nil
-	}
-	if d.ward.members == nil {
-		d.ward.members = d.findSick()
-	}
-	for _, number := range d.ward.members[:min(most, len(d.ward.members))] {
+	d.examineAll()
+	sick := d.sickMembers()
+	for _, number := range sick[:min(max(most, 0), len(sick))] {
 		few = append(few, d.health(number))
 	}
-	return len(d.ward.members), few
+	return len(sick), few
 }
 
-func (d *Depot) findSick() []uint64 {
+// Ruin returns an error once all members have failed.
+func (d *Depot) Ruin() error {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	if sick := d.sickMembers(); len(sick) > 0 && len(sick) == len(d.members) {
+		if last := d.health(sick[len(sick)-1]); last.Failed {
+			return last.Cause
+		}
+	}
+	return nil
+}
+
+// sickMembers looks at all members only when something has changed for a sick lane that several share.
+func (d *Depot) sickMembers() []uint64 {
+	if d.ward.members != nil {
+		return d.ward.members
+	}
+	suspects := map[uint64]*member{}
+	for l := range d.ward.sick {
+		if l.users > 1 {
+			suspects = d.members
+			break
+		} else if l.users == 1 {
+			suspects[l.owner] = d.members[l.owner]
+		}
+	}
 	failed, troubled := []uint64{}, []uint64{}
-	for number, m := range d.members {
+	for number, m := range suspects {
 		if worst, _ := m.worst(); worst != nil && worst.failed {
 			failed = append(failed, number)
 		} else if worst != nil {
@@ -143,7 +166,9 @@ func (d *Depot) findSick() []uint64 {
 	}
 	slices.Sort(failed)
 	slices.Sort(troubled)
-	return append(failed, troubled...)
+	failed = append(failed, troubled...)
+	d.ward.members = failed
+	return failed
 }
 
 // worst returns the gravest ailment of a member, if it has any, and the index of that write.

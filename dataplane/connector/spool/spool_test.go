@@ -105,7 +105,7 @@ func (w *worker) send(text string) {
 }
 
 // expect reads until the reader has caught up, and returns its position.
-func (w *worker) expect(r *Reader, want string) []byte {
+func (w *worker) expect(r connector.Source, want string) []byte {
 	w.Helper()
 	var got []byte
 	for more := true; more; {

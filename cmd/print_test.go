@@ -23,7 +23,12 @@ func printed[Answer any](t *testing.T, asText func(page, Answer), answer Answer)
 func TestCountsThatFlinkDoesNotTellAreNotZero(t *testing.T) {
 	job := view.Summary{Name: "job", State: raftstore.Running, Engine: view.Flink}
 	job.Records.Read = 7
-	list, status := printed(t, printList, []view.Summary{job}), printed(t, printStatus, view.Status{Summary: job})
+	list := printed(t, func(text page, all []view.Summary) {
+		if err := printList(text, func(yield func([]view.Summary, error) bool) { yield(all, nil) }); err != nil {
+			t.Error(err)
+		}
+	}, []view.Summary{job})
+	status := printed(t, printStatus, view.Status{Summary: job})
 	if !strings.Contains(strings.Join(strings.Fields(list), " "), "running 0 7 - - auto") || strings.Contains(status, "written") {
 		t.Errorf("got:\n%s\n%s", list, status)
 	}

@@ -20,7 +20,7 @@ func (s scene) groups(t *testing.T) {
 	}
 	tb, _ := s.watchRun(t, strings.Join(rules, "\n---\n"))
 	tb.see(".facts", "199 others")
-	tb.click(".facts a", "@orders.jsonl")
+	tb.click(".facts a", "@orders-jsonl")
 	tb.see(".notable", "zed")
 
 	tb.visit("#/")

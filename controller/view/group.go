@@ -8,7 +8,7 @@ import (
 )
 
 // A member is heavy if it takes heavyShare of its group's time, and heavyTimes an even share.
-const heavyShare, heavyTimes = 0.01, 5
+const heavyShare, heavyTimes = 0.05, 5
 
 // Membership is what a group says of the pipelines that run in it.
 type Membership struct {

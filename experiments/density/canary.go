@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	canaryName = "canary"
+	canaryName, canaryFile = "canary", "canary.yaml"
 	// canarySteps give a row for each message, whose value is the edition of the rule.
 	canarySteps = `
   - filter: device == "${DEVICE}"
@@ -56,14 +56,13 @@ func (s *scene) awaitCanary(ctx context.Context, edition int) error {
 
 // editByCommand returns how long "tsalps apply" takes to edit the canary, once that edition has answered.
 func (s *scene) editByCommand(ctx context.Context, edition int) (time.Duration, error) {
-	const file = canaryName + ".yaml"
-	if err := s.write(file, []byte(s.canaryDocument(edition))); err != nil {
+	if err := s.write(canaryFile, []byte(s.canaryDocument(edition))); err != nil {
 		return 0, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	began := time.Now()
-	if _, err := s.Run(ctx, "apply", file); err != nil {
+	if _, err := s.Run(ctx, "apply", canaryFile); err != nil {
 		return 0, err
 	}
 	took := time.Since(began)

@@ -2,9 +2,7 @@ package density
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"sync/atomic"
 	"time"
 
@@ -117,14 +115,13 @@ func (s *scene) editByAPI(ctx context.Context, after, last int) error {
 	all, ctx := errgroup.WithContext(ctx)
 	for range editors {
 		all.Go(func() error {
-			for edition := int(taken.Add(1)); edition <= last; edition = int(taken.Add(1)) {
-				definitions, bad := pipeline.Define(canaryName+".yaml", []byte(s.canaryDocument(edition)), os.LookupEnv, s.Dir)
-				_, refused := s.client.Apply(ctx, cluster.Submission{Pipelines: definitions})
-				if err := errors.Join(bad, refused); err != nil {
-					return err
-				}
+			client, err := s.connect()
+			for edition := int(taken.Add(1)); err == nil && edition <= last; edition = int(taken.Add(1)) {
+				_, err = client.Apply(ctx, cluster.Submission{Pipelines: pipeline.Definitions{
+					{Name: canaryName, File: canaryFile, Text: s.canaryDocument(edition), Directory: s.Dir},
+				}})
 			}
-			return nil
+			return err
 		})
 	}
 	return all.Wait()

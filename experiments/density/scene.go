@@ -23,6 +23,7 @@ const (
 type scene struct {
 	*rig.Rig
 	server *rig.Process
+	secret transport.Secret
 	client *api.Client
 	feed   *feed
 	twin   *twin
@@ -62,12 +63,13 @@ func (s *scene) serve(ctx context.Context, flags []string) (err error) {
 	if err != nil {
 		return err
 	}
-	secret, err := transport.ParseSecret(strings.TrimSpace(token))
-	if err == nil {
-		s.client, err = api.NewClient([]string{s.server.Address}, secret)
+	if s.secret, err = transport.ParseSecret(strings.TrimSpace(token)); err == nil {
+		s.client, err = s.connect()
 	}
 	return err
 }
+
+func (s *scene) connect() (*api.Client, error) { return api.NewClient([]string{s.server.Address}, s.secret) }
 
 func (s *scene) close() {
 	s.Close()

@@ -19,7 +19,7 @@ const maxRemembered = 1 << 15
 // expressions. The outlines of those, and its other values, say which literals are open. The literals that are not
 // open, and the way in which it reads and writes, settle the rest. A binder never explains a fault: the parser does.
 type binder struct {
-	catalogue *Catalogue
+	shapes *shapeTable
 	// defines says that the definitions of the precedents are used, so that they have to agree in their variables.
 	defines    bool
 	stencils   stencils

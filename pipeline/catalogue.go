@@ -6,23 +6,29 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"weak"
 )
 
-// Catalogue turns definitions into members, so that those of one shape share it. It keeps no shape alive. It is safe for concurrent use.
+// maxRecent bounds what a catalogue remembers from one call to the next, so that a run of small edits is quick and takes flat memory.
+const maxRecent = 128
+
+// Catalogue turns definitions into members, so that those of one shape share it.
+// It keeps no shapes alive but a few recent ones. It is safe for concurrent use.
 type Catalogue struct {
-	mutex  sync.Mutex
-	shapes map[string]weak.Pointer[Shape]
+	shapes *shapeTable
+	recent atomic.Pointer[binder]
 }
 
 // NewCatalogue returns an empty one.
-func NewCatalogue() *Catalogue { return &Catalogue{shapes: map[string]weak.Pointer[Shape]{}} }
+func NewCatalogue() *Catalogue { return &Catalogue{shapes: newShapeTable()} }
 
 // Members yields, for each definition in turn, its member or the error that its Parse has.
 // Each that is like an earlier one of the same call takes a small part of the time of a Parse.
 func (c *Catalogue) Members(definitions []Definition) iter.Seq2[*Member, error] {
 	return func(yield func(*Member, error) bool) {
-		b := &binder{catalogue: c}
+		b := c.borrow()
+		defer c.keep(b)
 		for _, definition := range definitions {
 			if !yield(b.member(definition)) {
 				return
@@ -33,7 +39,17 @@ func (c *Catalogue) Members(definitions []Definition) iter.Seq2[*Member, error] 
 
 // Member is Members for one definition.
 func (c *Catalogue) Member(definition Definition) (*Member, error) {
-	return (&binder{catalogue: c}).member(definition)
+	b := c.borrow()
+	defer c.keep(b)
+	return b.member(definition)
+}
+
+func (c *Catalogue) borrow() *binder { return cmp.Or(c.recent.Swap(nil), &binder{shapes: c.shapes}) }
+
+func (c *Catalogue) keep(b *binder) {
+	if len(b.precedents)+len(b.stencils.known)+len(b.writes) <= maxRecent {
+		c.recent.Store(b)
+	}
 }
 
 func (b *binder) member(d Definition) (*Member, error) {
@@ -59,22 +75,30 @@ func (b *binder) member(d Definition) (*Member, error) {
 	return member, nil
 }
 
+// shapeTable finds the shapes that are in use. It is apart from the Catalogue, which its cleanups must not keep alive.
+type shapeTable struct {
+	mutex sync.Mutex
+	byKey map[string]weak.Pointer[Shape]
+}
+
+func newShapeTable() *shapeTable { return &shapeTable{byKey: map[string]weak.Pointer[Shape]{}} }
+
 // intern returns the shape that has this key, which is the given one unless another is still in use.
-func (c *Catalogue) intern(key string, shape *Shape) *Shape {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if known := c.shapes[key].Value(); known != nil {
+func (t *shapeTable) intern(key string, shape *Shape) *Shape {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if known := t.byKey[key].Value(); known != nil {
 		return known
 	}
-	c.shapes[key] = weak.Make(shape)
-	runtime.AddCleanup(shape, c.forget, key)
+	t.byKey[key] = weak.Make(shape)
+	runtime.AddCleanup(shape, t.forget, key)
 	return shape
 }
 
-func (c *Catalogue) forget(key string) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.shapes[key].Value() == nil {
-		delete(c.shapes, key)
+func (t *shapeTable) forget(key string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.byKey[key].Value() == nil {
+		delete(t.byKey, key)
 	}
 }

@@ -47,7 +47,7 @@ func DefineFrom(
 	file string, source io.Reader, lookupEnv func(string) (string, bool), directory string, provided ...code.Provider,
 ) ([]Definition, error) {
 	p := &parser{file: file, directory: directory, lookupEnv: lookupEnv, calling: callingOf(provided), taken: map[string]bool{}}
-	b := &binder{catalogue: NewCatalogue(), defines: true}
+	b := &binder{shapes: newShapeTable(), defines: true}
 	var definitions []Definition
 	for m := range p.manuscripts(source, &b.stencils) {
 		if member, like := b.bind(m); member != nil && p.take(member.Name, like.readsStdin) {

@@ -151,7 +151,7 @@ func TestLimits(t *testing.T) {
 	}
 	const read = "steps:\n- read: {url: a}\n"
 	for want, source := range map[string]string{
-		"larger than 1 MiB":         strings.Repeat("#", pipeline.MaxFileBytes+1),
+		"larger than 1 MiB":         strings.Repeat("#", 1<<20+1),
 		"nested more than 32 deep":  "steps: " + strings.Repeat("[", 20000),
 		"1:65: values are nested":   strings.Repeat("- ", 20000),
 		"more than 40000 keys":      "steps: [" + strings.Repeat("a,", 30000) + "]",

@@ -51,7 +51,7 @@ func (b *binder) learn(m manuscript) *precedent {
 		read := p.drafts[0]
 		source := sourceKey(read)
 		member.Source = groupKey(source, spec.Rejection)
-		member.Shape = b.catalogue.intern(shapeKey(source, shape), &Shape{Spec: shape, Decoding: read.Operation.(*Read).decoding()})
+		member.Shape = b.shapes.intern(shapeKey(source, shape), &Shape{Spec: shape, Decoding: read.Operation.(*Read).decoding()})
 	} else {
 		member.StateKeys = nil
 	}

@@ -29,13 +29,13 @@ type pageRun struct {
 }
 
 // write appends a table to the run, all of whose prints must be lower.
-func (r *pageRun) write(from table, form *Form, tenant *Tenant, arena *record.Arena) {
+func (r *pageRun) write(from table, tenant *Tenant, arena *record.Arena) {
 	if from == nil || from.Len() == 0 {
 		return
 	}
 	defer arena.Release(arena.Mark())
 	keys := countFrom(0, arena.Indexes(from.ring().grouper.size()))
-	prints, bytes := from.ring().prints(keys, form, arena), from.bytes()
+	prints, bytes := from.ring().prints(keys, arena), from.bytes()
 	r.bytes, r.keys, r.rows = r.bytes+bytes, r.keys+len(keys), r.rows+from.Len()
 	for some := range slices.Chunk(orderOf(prints, arena), min(1+len(keys)*pageWeight/bytes, exportRows)) {
 		from.exportKeys(some, arena, func(keys []uint32, partials *record.Batch) (ok bool) {

@@ -8,7 +8,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// Departure is state that has left its store, and is yet to be handed over. It may be larger than memory. The zero Departure is empty.
+// Departure is state that has left its store, and is yet to be handed over.
+// It may be larger than memory. The zero Departure is empty.
 type Departure struct{ shards []*shard }
 
 // Leave moves some shards, and perhaps their neighbours, out of the store. It copies nothing.

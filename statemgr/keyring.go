@@ -26,7 +26,7 @@ func (k *keyring) markWhole(keys ...uint32) {
 }
 
 // prints returns that of each key.
-func (k *keyring) prints(keys []uint32, form *Form, arena *record.Arena) []uint32 {
+func (k *keyring) prints(keys []uint32, arena *record.Arena) []uint32 {
 	prints := arena.Indexes(len(keys))[:0]
 	mark := arena.Mark()
 	for some := range slices.Chunk(keys, rowsOf(k.grouper.textSize().widest)) {

@@ -10,7 +10,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// A key's print is 32 bits of its hash. Spilled rows are ordered, found and fetched by it, so keys that share one travel together.
+// A key's print is 32 bits of its hash. Spilled rows are ordered, found and fetched by it,
+// so keys that share one travel together.
 const printBytes, dueBytes = 4, 8
 
 // span is the prints in [low, high].

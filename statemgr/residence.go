@@ -87,7 +87,7 @@ func (s *shard) recycle(arena *record.Arena) {
 		return
 	}
 	written := &pageRun{}
-	written.write(s.hot, s.form, s.tenant, arena)
+	written.write(s.hot, s.tenant, arena)
 	s.hot.(*Table).reset()
 	s.shelve(written, arena)
 }
@@ -99,7 +99,7 @@ func (s *shard) shelve(written *pageRun, arena *record.Arena) {
 }
 
 func (s *shard) spillTo(run *pageRun, arena *record.Arena) {
-	run.write(s.hot, s.form, s.tenant, arena)
+	run.write(s.hot, s.tenant, arena)
 	s.dropHot()
 }
 
@@ -174,7 +174,7 @@ func (s *shard) coldTurn(frontier int64, arena *record.Arena, use func(table) bo
 	if portions == 1 {
 		var prints []uint32
 		if len(strangers) > 0 {
-			prints = s.hot.ring().prints(strangers, s.form, arena)
+			prints = s.hot.ring().prints(strangers, arena)
 			s.hot.ring().markWhole(strangers...)
 		}
 		s.fetchDue(allPrints(), frontier, prints, arena)

@@ -39,7 +39,9 @@ func (s *shard) fetchSieved(within span, arena *record.Arena) {
 	}
 	s.cold.take(choice{span: within, all: true}, s.tenant, arena, func(partials *record.Batch, _ []int64) bool {
 		if i := slices.IndexFunc(sieves, func(v sieve) bool { return partials.Columns[v.count].Type != 0 }); i >= 0 {
-			columns := append(partials.Columns[:keys:keys], partials.Columns[sieves[i].value], partials.Columns[sieves[i].count])
+			columns := arena.Columns(keys + 2)
+			copy(columns, partials.Columns[:keys])
+			columns[keys], columns[keys+1] = partials.Columns[sieves[i].value], partials.Columns[sieves[i].count]
 			sieves[i].values.Merge(&record.Batch{Rows: partials.Rows, Columns: columns}, arena)
 		} else {
 			table.Merge(partials, arena)

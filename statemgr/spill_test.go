@@ -67,7 +67,8 @@ func TestASpilledStoreIsLikeOneInMemory(t *testing.T) {
 			{Function: expression.Distinct, Argument: record.String}, {Function: expression.Top, Argument: record.String, Parameter: 3},
 		}})
 		tenant := openAccount(t, 256<<10<<random.IntN(3)).NewTenant(func() {})
-		twin, s := inMemory().NewStore(form), &saver{store: tenant.NewStore(form), journal: tenant.NewJournal(form), blobs: map[string][]byte{}}
+		twin := inMemory().NewStore(form)
+		s := &saver{store: tenant.NewStore(form), journal: tenant.NewJournal(form), blobs: map[string][]byte{}}
 		var (
 			arena   record.Arena
 			spilled int64

@@ -112,7 +112,8 @@ func (s *Series) Conclude(keys, slots []uint32, arena *record.Arena, yield func(
 // Release frees what has been collected in slots that are dropped.
 func (s *Series) Release(slots []uint32) { s.slots.release(slots) }
 
-// Report yields what Form.Results needs for some slots. Each batch has the routed keys, and comes with the position in slots of its first row.
+// Report yields what Form.Results needs for some slots. Each batch has
+// the routed keys, and comes with the position in slots of its first row.
 func (s *Series) Report(keys, slots []uint32, arena *record.Arena, yield func(from int, partials *record.Batch)) {
 	s.slots.conclude(slots, s.grouper.textSize().widest, arena, func(positions []uint32, partials *record.Batch) bool {
 		from := int(positions[0])

@@ -88,7 +88,8 @@ func TestSweepingRemovesOnlyWhatNoProcessHolds(t *testing.T) {
 		t.Fatal(err)
 	}
 	sweep(parent)
-	for path, stays := range map[string]bool{filepath.Base(disk.directory.Name()): true, "other/inside": true, "tsalps-spill-1": false} {
+	held := filepath.Base(disk.directory.Name())
+	for path, stays := range map[string]bool{held: true, "other/inside": true, "tsalps-spill-1": false} {
 		if _, err := os.Stat(filepath.Join(parent, path)); (err == nil) != stays {
 			t.Errorf("%s: %v", path, err)
 		}

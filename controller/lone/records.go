@@ -60,9 +60,13 @@ func (h *Host) RecentRejects(_ context.Context, name string) (view.Rejects, erro
 
 // Rejects refuses, since a run has no store that would keep them all.
 func (h *Host) Rejects(_ context.Context, name string, _ io.Writer) error {
-	job, _ := h.JobOf(name)
+	job, member := h.JobOf(name)
 	if _, err := h.find(job); err != nil {
 		return err
 	}
-	return view.Conflict("a run writes its rejects where its file says, or else to %s.rejects.jsonl: read them there", name)
+	files := name + ".rejects.jsonl"
+	if member != nil {
+		files += " and, if they concern many, to " + job + ".rejects.jsonl"
+	}
+	return view.Conflict("a run writes its rejects where its file says, or else to %s: read them there", files)
 }

@@ -47,11 +47,12 @@ export function stageGraph(redraw) {
  * @param {number} room  in pixels across
  * @param {string} [chosen]  a stage's name
  */
-function sheet({ name, stages, state, health }, room, chosen) {
+function sheet({ name, stages, state, health, group }, room, chosen) {
   if (!stages.length) return empty('No stages yet', 'They appear once its engine has told of them.');
   const layout = layOut(stages, room);
   const edges = stages.flatMap((stage) => stage.inputs.map((input) => ({ ...input, ...layout.edge(input.stage, stage.name) })));
   const running = state === 'running';
+  const unmeasured = running ? group && 'measured with its group' : 'not running';
   return h(
     'div.sheet',
     { style: pixels({ width: layout.width, height: layout.height }) },
@@ -60,7 +61,7 @@ function sheet({ name, stages, state, health }, room, chosen) {
       { width: layout.width, height: layout.height, 'aria-hidden': 'true' },
       edges.map(({ d }) => svg('path', { d })),
     ),
-    running && edges.map((edge) => h('span.flow', { style: pixels({ left: edge.x, top: edge.y }) }, rate(edge.rate))),
+    running && !group && edges.map((edge) => h('span.flow', { style: pixels({ left: edge.x, top: edge.y }) }, rate(edge.rate))),
     stages.map((stage) =>
       h(
         'a.stage',
@@ -71,7 +72,7 @@ function sheet({ name, stages, state, health }, room, chosen) {
           class: stage.bottleneck && health.level === 'sick' ? 'bad' : heat(stage.hottest),
           'aria-current': stage.name === chosen && 'true',
         },
-        card(stage, running),
+        card(stage, unmeasured),
       ),
     ),
   );
@@ -82,9 +83,9 @@ const pixels = (lengths) => Object.fromEntries(Object.entries(lengths).map(([nam
 
 /**
  * @param {Stage} stage
- * @param {boolean} running
+ * @param {string} [unmeasured]  why it has no figures
  */
-function card(stage, running) {
+function card(stage, unmeasured) {
   const waits = stage.blocked >= noticeablyBlocked && stage.blocked > stage.hottest;
   const stride = Math.ceil(stage.tasks.length / mostBars);
   return [
@@ -105,7 +106,7 @@ function card(stage, running) {
     ),
     h(
       'span.row',
-      running
+      !unmeasured
         ? [
             h(
               'span.busy',
@@ -114,7 +115,7 @@ function card(stage, running) {
             ),
             h('span.rate', rate(stage.rate)),
           ]
-        : h('span.rate', 'not running'),
+        : h('span.rate', unmeasured),
     ),
   ];
 }

@@ -24,13 +24,13 @@ import { stagesTab } from '../tabs/stages.js';
  * @property {(status: Status) => import('../core/dom.js').Content} view
  */
 
-/** @type {{id: string, label: string, create: (app: App) => Tab, onFlink?: boolean}[]} */
+/** @type {{id: string, label: string, create: (app: App) => Tab, onFlink?: boolean, samples?: boolean}[]} */
 const tabs = [
   { id: 'overview', label: 'Overview', create: overviewTab, onFlink: true },
   { id: 'stages', label: 'Stages', create: stagesTab, onFlink: true },
   { id: 'keys', label: 'Hot keys', create: keysTab },
-  { id: 'records', label: 'Records', create: recordsTab },
-  { id: 'map', label: 'Map', create: mapTab },
+  { id: 'records', label: 'Records', create: recordsTab, samples: true },
+  { id: 'map', label: 'Map', create: mapTab, samples: true },
   { id: 'rejects', label: 'Rejects', create: rejectsTab },
   { id: 'checkpoints', label: 'Checkpoints', create: checkpointsTab },
 ];
@@ -70,7 +70,8 @@ export function pipelinePage(app, name) {
 }
 
 /** @param {Status} status */
-const tabsOf = ({ engine }) => tabs.filter(({ onFlink }) => onFlink || engine !== 'flink');
+const tabsOf = ({ engine, group, members }) =>
+  tabs.filter((tab) => (engine === 'flink' ? tab.onFlink : !(members && tab.samples) && !(group && tab.id === 'keys')));
 
 /**
  * @param {App} app

@@ -74,7 +74,10 @@ export function pipelinesPage(app) {
       h('input', { type: 'search', placeholder: 'Name, or label=value', 'aria-label': 'Filter by name or label', oninput }),
       matches
         ? table('pipelines', columns, pipelines, ({ name }) => name)
-        : empty(`No pipeline has such ${isSelector(search) ? 'labels' : 'a name'}`, mistake || 'Clear the filter to see them all.'),
+        : empty(
+            `No pipeline has such ${isSelector(search) ? 'labels' : 'a name'}`,
+            mistake || 'Clear the filter to see them all.',
+          ),
       matches > pipelines.length &&
         h('footer', `${pipelines.length} of ${exact(matches)}`, length < mostRows && button('Show more', showMore)),
     );
@@ -105,7 +108,7 @@ export function pipelinesPage(app) {
         );
       }
       return [
-        h('div.heading', verdict(totals), h('div.tools', freezeButton(app, freeze))),
+        h('div.heading', verdict(overview), h('div.tools', freezeButton(app, freeze))),
         freezeNotice(freeze),
         figures(totals),
         totals.groups > 0 && groupList(overview),
@@ -125,12 +128,15 @@ function groupList({ groups, totals }) {
   );
 }
 
-/** @param {Totals} totals */
-function verdict({ levels: { sick, warning, healthy } }) {
+/** @param {Overview} overview */
+function verdict({ totals, groups }) {
+  const { sick, warning, healthy } = totals.levels;
+  const ailing = groups.filter(({ health }) => health.reason).length;
   /** @type {(tone: Tone, text: string) => Content} */
   const say = (tone, text) => h('h1.verdict', { class: tone }, icon(tone), text);
   if (sick) return say('bad', `${plural(sick, 'pipeline')} ${sick === 1 ? 'needs' : 'need'} attention`);
   if (warning) return say('warning', `${plural(warning, 'pipeline')} ${warning === 1 ? 'has' : 'have'} a warning`);
+  if (ailing) return say('warning', `${plural(ailing, 'group')} ${ailing === 1 ? 'has' : 'have'} a warning`);
   return healthy ? say('good', 'All is well') : say('idle', 'Nothing is running');
 }
 
@@ -148,8 +154,10 @@ function figures({ pipelines, running, load, backlog, tasks, task_seconds: used,
 function nameCell(pipeline) {
   const { name, health, state, members, last_decision: last } = pipeline;
   const change = state === 'running' && last && predicts(last) && `${moment(last.at)} ${last.reason}`;
-  const news = members ? census(members) : change || progress(pipeline);
-  return [h('div.pair', h('a', { href: pipelineLink(name) }, name), traits(pipeline)), h('small', health.reason ?? news)];
+  const news = members
+    ? [census(members), health.reason && `; ${health.reason}`]
+    : (health.reason ?? (change || progress(pipeline)));
+  return [h('div.pair', h('a', { href: pipelineLink(name) }, name), traits(pipeline)), h('small', news)];
 }
 
 /** @param {Summary} pipeline */

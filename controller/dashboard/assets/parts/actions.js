@@ -76,7 +76,7 @@ export function freezeNotice(freeze) {
  * @param {App} app
  * @param {Status} status
  */
-export function stopOrStartButton(app, { name, state, engine }) {
+export function stopOrStartButton(app, { name, state, engine, group, members }) {
   if (!app.caller?.may_change || state === 'finished') return null;
   const { cluster } = app.caller;
   if (state === 'stopped' || state === 'failed') {
@@ -86,12 +86,12 @@ export function stopOrStartButton(app, { name, state, engine }) {
     'Stop',
     () =>
       ask(app, {
-        title: `Stop ${name}?`,
+        title: members ? `Stop all ${members.count} pipelines of ${name}?` : `Stop ${name}?`,
         consequence: [
           engine === 'flink'
             ? 'A job made from its steps stops with a savepoint. One that it only manages runs on, and is no longer scaled.'
             : cluster && 'It keeps its state and its place in the input, and writes nothing until it is started again.',
-          !cluster && ' This ends its run, as Ctrl-C does. It cannot be started again from here.',
+          !cluster && `${group ? '' : ' This ends its run, as Ctrl-C does.'} It cannot be started again from here.`,
         ],
         verb: 'Stop',
         grave: true,

@@ -33,7 +33,7 @@ export function sharingPanel({ group, members, sharing, state_size: size, labels
     ['Members', members && census(members)],
     ['Group', group && link(group)],
     ['Shares its source and tasks with', group && plural(sharing?.with ?? 0, 'other')],
-    ['Shares its code with', group && plural(sharing?.alike ?? 0, 'other')],
+    ['Shares its code with', sharing?.alike && plural(sharing.alike, 'other')],
     ['Time taken', sharing?.busy_seconds && span(sharing.busy_seconds)],
     ['Output that waits', sharing?.backlog_bytes && bytes(sharing.backlog_bytes)],
     ['Runs alone', sharing?.alone && capitalised(sharing.alone)],

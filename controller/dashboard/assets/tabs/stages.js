@@ -32,7 +32,7 @@ export function stagesTab(app) {
           h(
             'div.chosen',
             { key: stage.name },
-            panel(stage.name, rescaleButtons(app, status.name, stage), about(stage), tasks(app, status.name, stage)),
+            panel(stage.name, rescaleButtons(app, status.name, stage), about(stage), tasks(app, status, stage)),
           ),
       ];
     },
@@ -65,10 +65,10 @@ function about(stage) {
 
 /**
  * @param {App} app
- * @param {string} name  of the pipeline
+ * @param {import('../core/types.js').Status} status
  * @param {Stage} stage
  */
-function tasks(app, name, stage) {
+function tasks(app, { name, group }, stage) {
   const placed = stage.tasks.some(({ worker }) => worker);
   return (
     stage.tasks.length > 0 &&
@@ -77,10 +77,10 @@ function tasks(app, name, stage) {
       [
         { title: 'Task', kind: 'lead', cell: ({ id }) => h('strong', id) },
         placed && { title: 'Worker', cell: ({ worker }) => worker },
-        { title: 'Busy', kind: 'wide', cell: ({ busy }) => gauge(busy, percent(busy), heat(busy)) },
-        { title: 'Blocked', kind: 'number', cell: ({ blocked }) => percent(blocked) },
-        { title: 'Rate', kind: 'number', cell: (task) => rate(task.rate) },
-        { title: 'Rows of state', kind: 'number', cell: ({ state_rows }) => count(state_rows) },
+        !group && { title: 'Busy', kind: 'wide', cell: ({ busy }) => gauge(busy, percent(busy), heat(busy)) },
+        !group && { title: 'Blocked', kind: 'number', cell: ({ blocked }) => percent(blocked) },
+        !group && { title: 'Rate', kind: 'number', cell: (task) => rate(task.rate) },
+        !group && { title: 'Rows of state', kind: 'number', cell: ({ state_rows }) => count(state_rows) },
         placed &&
           Boolean(app.caller?.may_change) && { title: '', kind: 'number', cell: (task) => migrateButton(app, name, task) },
       ],

@@ -106,7 +106,11 @@ func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resum
 		case read.Kafka != nil:
 			return kafka.Open(read, resume)
 		case stream == nil:
-			return openFiles(read, resume)
+			input, err := openFiles(read, resume)
+			if follower, ok := input.(interface{ WakeBy(*file.Watcher) }); ok {
+				follower.WakeBy(options.Watcher)
+			}
+			return input, err
 		case j.store != nil:
 			return j.openSpool(key, read, resume, stream)
 		default:

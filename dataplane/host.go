@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
@@ -33,6 +34,7 @@ type Host struct {
 	// Memory is nil to keep all state in memory. It may be set until the first job comes.
 	Memory *statemgr.Budget
 
+	watcher   file.Watcher
 	node      *transport.Node
 	self      transport.Worker
 	openStore func(url string) (blob.Store, error)

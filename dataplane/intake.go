@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/record"
 )
 
 const (
@@ -16,6 +17,7 @@ const (
 	// After briskReads empty chunks in a row, a source whose windows follow the time gives one only every restingBeat.
 	briskReads  = 50
 	restingBeat = 3 * connector.Heartbeat
+	spareBytes  = 4 << 10
 	// holdPause is how long a reader that is held back waits before it looks again.
 	holdPause = time.Millisecond
 )
@@ -38,8 +40,28 @@ type intake struct {
 	ticked    time.Time
 	// emptyReads counts the chunks since the last with text.
 	emptyReads int
+	// spare takes the first chunk after a silence.
+	spare []byte
 	// listened is how long the source has been read without trouble, and silence how much of that since it had text.
 	listened, silence time.Duration
+}
+
+// next returns a chunk in the mail that it is to be dealt in. A source that has been silent waits with only a little memory.
+func (s *source) next() (connector.Chunk, *mail, error) {
+	if s.intake.emptyReads < briskReads {
+		m := s.job.chunks.mail(kindChunk)
+		chunk, err := s.read(m.arena.Text(mostChunkBytes)[:s.stage.pace.portion()])
+		return chunk, m, err
+	}
+	if s.intake.spare == nil {
+		s.intake.spare = make([]byte, spareBytes, spareBytes+record.Padding)
+	}
+	chunk, err := s.read(s.intake.spare)
+	m := s.job.chunks.mail(kindChunk)
+	if len(chunk.Text) > 0 {
+		chunk.Text = connector.Place(m.arena.Text(mostChunkBytes), chunk.Text)
+	}
+	return chunk, m, err
 }
 
 // read is the input's Read, as far as event time allows.

@@ -115,8 +115,7 @@ func (s *source) readAll() error {
 			case <-s.job.running.Done():
 			}
 		}
-		m := s.job.chunks.mail(kindChunk)
-		chunk, err := s.read(m.arena.Text(mostChunkBytes)[:s.stage.pace.portion()])
+		chunk, m, err := s.next()
 		if err != nil {
 			return err
 		}

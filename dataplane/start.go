@@ -29,6 +29,8 @@ type Options struct {
 	Checkpoints *Checkpoints
 	// Memory is nil to keep all state in memory. A job that a Host leads has the host's.
 	Memory *statemgr.Budget
+	// Watcher is shared by the jobs of a process, and may be nil. A job that a Host leads has the host's.
+	Watcher *file.Watcher
 	// Members is the whole table of a group.
 	Members *transport.Table
 	// Active, unless nil, is called for each chunk of input, and must be quick.
@@ -68,6 +70,7 @@ func (h *Host) Lead(ctx context.Context, assignment *transport.Assignment, optio
 	job.invitation = invitation{assignment.Job, assignment.Index, assignment.Definition, assignment.Store}
 	job.check(h.add(job.part, assignment.Index))
 	job.check(CheckPaths(OwnFiles{}, spec))
+	options.Watcher = &h.watcher
 	return job.start(ctx, assignment.Plan, assignment.Addresses, options)
 }
 

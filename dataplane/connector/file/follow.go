@@ -41,7 +41,9 @@ type follower struct {
 	// saidEmpty is set once the lack of any file has been told.
 	saidEmpty bool
 	failure   error
-	nextScan  time.Time
+	// nextScan is later than earliestScan only while the follower dozes.
+	nextScan, earliestScan time.Time
+	doze                   doze
 	// limit is nil unless reading is to stop at some marks.
 	limit connector.Marks
 
@@ -79,6 +81,8 @@ func (f *follower) Read(ctx context.Context, buffer []byte) (connector.Chunk, er
 		case <-time.After(pause):
 			// Once nothing but scans is left to do, each is a heartbeat too, which saves waking for that.
 			late = pause > connector.Heartbeat
+		case <-f.doze.alarm:
+			f.stir()
 		case <-heartbeat:
 			late = true
 		case <-ctx.Done():
@@ -94,6 +98,7 @@ func (f *follower) poll(buffer []byte) (connector.Chunk, time.Duration, error) {
 	now := time.Now()
 	f.clock += min(now.Sub(f.ticked), longestTick)
 	f.ticked = now
+	f.settle()
 	if f.scan(); f.failure != nil {
 		return connector.Chunk{}, 0, f.failure
 	}
@@ -106,7 +111,10 @@ func (f *follower) poll(buffer []byte) (connector.Chunk, time.Duration, error) {
 		f.news, chunk.Text = f.news[1:], connector.Place(buffer, chunk.Text)
 		return chunk, 0, nil
 	}
-	pause := min(f.nextScan.Sub(now), longestTick)
+	pause := f.nextScan.Sub(now)
+	if f.doze.watches == nil || f.limit != nil {
+		pause = min(pause, longestTick)
+	}
 	for range len(f.tails) {
 		f.turn %= len(f.tails)
 		t := f.tails[f.turn]
@@ -216,6 +224,7 @@ func (f *follower) Demand() connector.Demand {
 func (f *follower) Close() error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
+	f.wakeUp()
 	var err error
 	for _, t := range f.tails {
 		err = errors.Join(err, t.file.Close())

@@ -27,6 +27,7 @@ func (f *follower) ReadUntil(limit connector.Marks) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.limit = limit
+	connector.Wake(f.doze.alarm)
 }
 
 // within shortens a buffer to what may be read of a file. A file that has to wait does not turn idle.

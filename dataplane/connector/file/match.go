@@ -65,6 +65,9 @@ func match(url string, skip func(path string) bool) ([]input, error) {
 
 // plainly returns url without its escapes, if it has any and then names something.
 func plainly(url string) string {
+	if !strings.Contains(url, `\`) {
+		return url
+	}
 	if literal := pipeline.Literal(url); literal != url && !exists(url) && exists(literal) {
 		return literal
 	}

@@ -34,7 +34,10 @@ func (f *follower) scan() {
 		return
 	}
 	f.failure = f.reconcile()
-	f.nextScan = began.Add(max(scanInterval, scanShare*time.Since(began)))
+	f.earliestScan = began.Add(max(scanInterval, scanShare*time.Since(began)))
+	if f.nextScan = f.earliestScan; f.doze.watches != nil {
+		f.nextScan = f.nextScan.Add(dozingScans)
+	}
 }
 
 // match returns the regular files that url stands for, which need not be any.

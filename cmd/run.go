@@ -33,7 +33,7 @@ func runCommand() *cli.Command {
 }
 
 func run(c *cli.Context) (err error) {
-	options := dataplane.Options{Stdin: c.App.Reader, Stdout: c.App.Writer, Code: linkerOf(c)}
+	options := dataplane.Options{Stdin: c.App.Reader, Stdout: c.App.Writer, Code: linkerOf(c), Watcher: new(file.Watcher)}
 	switch {
 	case c.Bool("overwrite") && c.Bool("append"):
 		return misuse(c, "choose either --overwrite or --append")

@@ -36,6 +36,9 @@ type script struct {
 	warnings  []string
 	watermark *pipeline.Watermark
 	mute      bool
+	// group and table are reported as they are too.
+	group *pipeline.GroupObservation
+	table uint64
 	// observed counts the observations, and applied the changes of plan that it was sent.
 	observed, applied int
 
@@ -142,8 +145,8 @@ func (f *fakeWorker) observe(job transport.Job) transport.Report {
 		f.backlog += f.arrivals - each*counters
 	}
 	counter := pipeline.TaskObservation{Records: each, Busy: time.Duration(each) * time.Millisecond}
-	return transport.Report{State: transport.Running, Warnings: f.warnings, Observation: pipeline.Observation{
-		At: time.Now(), Troubles: f.troubles,
+	return transport.Report{State: transport.Running, Warnings: f.warnings, Table: f.table, Observation: pipeline.Observation{
+		At: time.Now(), Troubles: f.troubles, Group: f.group,
 		Interval: interval, Epoch: plan.Epoch, Settled: f.settled, Cores: 8, CPU: time.Millisecond,
 		Stages: []pipeline.StageObservation{
 			{

@@ -21,7 +21,7 @@ func (a *arranger) freeName(c *Candidate) string {
 	const mostRunes = 40
 	place := c.Reads
 	if _, rest, remote := strings.Cut(place, "://"); remote {
-		place, _, _ = strings.Cut(rest, "/")
+		place = rest[:strings.IndexAny(rest+"/", "/?")]
 	}
 	words := strings.FieldsFunc(path.Base(place), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) })
 	base := fmt.Sprintf("%s%.*s", mark, mostRunes, strings.Join(words, "-"))

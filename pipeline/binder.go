@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"encoding/binary"
-	"maps"
 	"slices"
 	"strings"
 
@@ -180,74 +179,6 @@ func (w *binding) addLiterals(kin *precedent) []record.Literal {
 		}
 	}
 	return literals
-}
-
-// addSource adds the URL of the first read to the key, but for an MQTT topic filter, which it returns.
-func (w *binding) addSource() (topic string) {
-	if w.survey.read == nil {
-		return ""
-	}
-	var read Read
-	if w.sourceURL(w.survey.read, &read); w.err != nil || read.MQTT == nil {
-		w.key = appendText(appendText(w.key, read.URL), read.access)
-		return ""
-	}
-	if w.key = appendText(appendText(w.key, read.place()), read.whyAlone()); FormatOf(read.URL) != "" {
-		w.key = appendText(w.key, extensionOf(read.URL))
-	}
-	return strings.Clone(read.MQTT.Filter)
-}
-
-// addVariables moves those that have been used so far into the key.
-func (w *binding) addVariables() {
-	if w.defines {
-		for _, name := range slices.Sorted(maps.Keys(w.variables)) {
-			w.key = appendText(appendText(w.key, name), w.variables[name])
-		}
-	}
-	w.variables, w.key = nil, append(w.key, endMark)
-}
-
-// knownWrite is the spelling of a write that is its pipeline's only one.
-type knownWrite struct {
-	kin      *precedent
-	spelling string
-}
-
-// boundWrite is a write, and what it adds to a key.
-type boundWrite struct {
-	writes []*Write
-	key    string
-}
-
-// addWrites returns the writes, and adds to the key how they encode rows.
-func (w *binding) addWrites(kin *precedent) []*Write {
-	w.addVariables()
-	start, steps := len(w.key), w.tree.get("steps")
-	for _, step := range kin.steps {
-		if _, writes := step.Operation.(*Write); writes {
-			w.key = steps.items[step.item].get("write").appendSpelling(w.key)
-		}
-	}
-	known := knownWrite{kin, string(w.key[start:])}
-	if bound, found := w.writes[known]; found {
-		w.key = append(w.key[:start], bound.key...)
-		return bound.writes
-	}
-	w.key, w.skipsOptions = w.key[:start], true
-	w.rejection(w.tree.get("rejects")) // No write may have the same place.
-	writes := make([]*Write, 0, len(kin.member.Writes))
-	for _, step := range kin.steps {
-		if _, isWrite := step.Operation.(*Write); isWrite && w.err == nil {
-			write := w.recheck(step, steps.items[step.item]).Operation.(*Write)
-			write.anchor(w.manuscript.Directory)
-			writes, w.key = append(writes, write), appendText(w.key, write.encoding())
-		}
-	}
-	if w.addVariables(); w.err == nil {
-		remember(&w.writes, known, boundWrite{writes, string(w.key[start:])})
-	}
-	return writes
 }
 
 // stateKeys returns those of the keyed steps, which are the precedent's unless they depend on what is open.

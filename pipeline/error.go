@@ -73,13 +73,15 @@ func (p *parser) failInside(n *node, err error) {
 	}
 	advice := ""
 	switch {
+	case n.unquotedText != "":
+		advice = fmt.Sprintf("; the value %.80q is taken as text", n.unquotedText)
 	case n.style == quoted && fault.Offset == 0 && strings.HasPrefix(fault.Message, "unknown field "+strconv.Quote(n.text)):
 		advice = fmt.Sprintf(" (YAML takes off the outer quotes, so write a string as '%q')", n.text)
 	case n.style == plain && strings.Count(n.text, `"`)%2 == 1 && strings.Contains(p.line(n.line), " #"):
 		advice = ` (YAML reads " #" as the start of a comment, so put the whole expression in single quotes)`
 	}
 	at := *p.locate(n, n.writtenOffset(fault.Offset))
-	at.blamed = n.written
+	at.blamed = cmp.Or(n.blamed, n.written)
 	p.fail(&at, "%s%s", fault.Message, advice)
 }
 

@@ -53,6 +53,8 @@ type node struct {
 	parameters   *expression.Parameters
 	// blamed is the reference that an error is about, if that is known.
 	blamed string
+	// unquotedText is the last value of a parameter that became a string with no quotes around its place.
+	unquotedText string
 }
 
 type entry struct{ key, value *node }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
@@ -31,7 +30,10 @@ func (p *parser) instances(template manuscript) iter.Seq[manuscript] {
 
 		t := p.table(document.entries[at].value, references(&shorn, nil))
 		columns := slices.DeleteFunc(slices.Clone(t.wanted), func(name string) bool { return !slices.Contains(t.offered, name) })
-		p.checkColumns(document.entries[at].value, t, columns)
+		if len(columns) == 0 {
+			p.fail(document.entries[at].value, "the template uses none of the table's columns, which are %s; write ${column} "+
+				"where a value goes, and give a CSV file a first line that names its columns", suggest.List(t.offered))
+		}
 		template.Columns = strings.Join(columns, " ")
 		for _, r := range t.rows {
 			own := &row{columns: columns, table: t, line: r.line}
@@ -80,21 +82,6 @@ func references(n *node, names []string) []string {
 	return names
 }
 
-// checkColumns refuses a table that the template does not use, or misses only by the case of a heading.
-func (p *parser) checkColumns(at *node, t *table, used []string) {
-	for _, name := range t.wanted {
-		_, isSet := p.environment(name)
-		near := slices.IndexFunc(t.offered, func(column string) bool { return strings.EqualFold(column, name) })
-		if near >= 0 && !isSet && !slices.Contains(used, name) {
-			p.fail(at, "the template has ${%s} and the table has %q; spell them alike", name, t.offered[near])
-		}
-	}
-	if len(used) == 0 {
-		p.fail(at, "the template uses none of the table's columns, which are %s; write ${column} where a value goes, "+
-			"and give a CSV file a first line that names its columns", suggest.List(t.offered))
-	}
-}
-
 // value returns what a reference stands for, or false if it is to no column.
 func (r *row) value(c piece) (string, bool) {
 	if r == nil || !slices.Contains(r.columns, c.variable) {
@@ -127,11 +114,6 @@ func (r *row) blame(text string) string {
 	return " (for " + place + ")"
 }
 
-// escaping returns how a value is written between two texts so that it stays one value, or why it cannot be.
-type escaping func(before, value, after string) (string, error)
-
-func verbatim(_, value, _ string) (string, error) { return value, nil }
-
 // pieces cuts a scalar at its references, with the values of parameters already in its text.
 func (p *parser) pieces(n *node, escape escaping) []piece {
 	pieces, wellFormed := splitReferences(n.written)
@@ -162,6 +144,9 @@ func (p *parser) pieces(n *node, escape escaping) []piece {
 			if err != nil {
 				p.fail(n.part(n.key, "").of(c), "%v", err)
 			}
+			if escaped == strconv.Quote(value) {
+				n.of(c).unquotedText = value
+			}
 			c = piece{text: escaped}
 		}
 		if value, _ := c.value(p.environment); before.Len() <= maxWeight {
@@ -183,96 +168,4 @@ func (p *parser) pieces(n *node, escape escaping) []piece {
 func (n *node) of(c piece) *node {
 	n.blamed = "${" + c.variable + "}"
 	return n
-}
-
-// asLiteral is the escaping for an expression. Between quotes a value is text; elsewhere it is a number, a bool, a list or a string.
-func asLiteral(before, value, after string) (string, error) {
-	switch quote := openQuote(before); {
-	case quote == '`' && strings.Contains(value, "`"):
-		return "", fmt.Errorf("%.80q cannot stand between backticks; use double quotes", value)
-	case quote == '`':
-		return value, nil
-	case quote != 0:
-		quoted := strconv.Quote(value)
-		return strings.ReplaceAll(quoted[1:len(quoted)-1], "'", `\x27`), nil
-	case isNumber(value) && value[0] == '-' && strings.IndexAny(strings.TrimSpace(after), "*^") == 0:
-		return "(" + value + ")", nil
-	case isNumber(value):
-		return strings.TrimPrefix(value, "+"), nil
-	case strings.Count(value, ",") == 1 && isNumber(strings.Replace(value, ",", ".", 1)):
-		return "", fmt.Errorf("%q has a comma; write a number with a decimal point and no separators, or put its place in quotes", value)
-	case strings.EqualFold(value, "true") || strings.EqualFold(value, "false"):
-		return strings.ToLower(value), nil
-	default:
-		return listOrString(value), nil
-	}
-}
-
-// openQuote returns the quote of the string in which the start of an expression ends, or 0.
-func openQuote(source string) (quote byte) {
-	for i := 0; i < len(source); i++ {
-		switch b := source[i]; {
-		case quote == 0 && (b == '"' || b == '\'' || b == '`'):
-			quote = b
-		case b == quote:
-			quote = 0
-		case b == '\\' && quote != '`':
-			i++
-		}
-	}
-	return quote
-}
-
-// isNumber leaves out the likes of 007, which are names.
-func isNumber(text string) bool {
-	digits := strings.TrimLeft(text, "+-")
-	_, err := strconv.ParseFloat(text, 64)
-	return err == nil && strings.Trim(text, "0123456789+-.eE") == "" &&
-		(len(digits) < 2 || digits[0] != '0' || digits[1] == '.')
-}
-
-func listOrString(value string) string {
-	var raws []json.RawMessage
-	if !strings.HasPrefix(value, "[") || json.Unmarshal([]byte(value), &raws) != nil {
-		return strconv.Quote(value)
-	}
-	items := make([]string, len(raws))
-	for i, raw := range raws {
-		if items[i] = string(raw); !isNumber(items[i]) {
-			_ = json.Unmarshal(raw, &items[i]) // Anything but a string stays as it is spelled.
-			items[i] = strconv.Quote(items[i])
-		}
-	}
-	return "[" + strings.Join(items, ", ") + "]"
-}
-
-// inURL is the escaping for a URL or a path. A value may be all of one, or all of an MQTT topic, and otherwise stays within one part.
-func inURL(before, value, after string) (string, error) {
-	if before == "" && after == "" || value == "" {
-		return value, nil
-	}
-	parts, foreign := splitURL(before), `/\*?[`
-	authority, _, _ := strings.Cut(after, "/")
-	isMQTT := strings.HasPrefix(strings.ToLower(parts.scheme), mqttScheme)
-	switch {
-	case parts.scheme == "":
-	case parts.tail == "" && strings.Contains(authority, "@"), strings.Contains(parts.tail, "?"), parts.tail != "" && parts.isWebhook():
-		escaped, err := EscapeURL(nil, []byte(value))
-		return string(escaped), err
-	case parts.tail == "":
-		foreign = `/\?@,#{} `
-	case isMQTT:
-		if whole := parts.tail == "/" && (after == "" || after[0] == '?'); !whole &&
-			(strings.ContainsAny(value, "/+#") || parts.tail == "/" && value[0] == '$') {
-			return "", fmt.Errorf(`%.80q would change the levels of the topic; take out any "/", "+", "#" and first "$", `+
-				"or give the whole topic in one column", value)
-		}
-		return strings.NewReplacer("%", "%25", "?", "%3F", "{", "%7B", "}", "%7D").Replace(value), nil
-	case strings.EqualFold(parts.scheme, kafkaScheme):
-		foreign += ",{}"
-	}
-	if strings.ContainsAny(value, foreign) || value == "." || value == ".." {
-		return "", fmt.Errorf("%.80q would lead to another place; take out any of %s, or give the whole URL in one column", value, foreign)
-	}
-	return value, nil
 }

@@ -59,6 +59,7 @@ func TestATableGivesTheSamePipelinesHoweverItIsSaved(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(parted("\t"))
 	for name, table := range map[string]string{
 		"plain.csv": csv, "excel.CSV": "\uFEFF" + strings.ReplaceAll(csv+",,,,\n\n", "\n", "\r\n"), "mac.csv": strings.ReplaceAll(csv, "\n", "\r"),
+		"titled.csv": "Devices, by \"site\"\n\n" + strings.Replace(csv, "id,limit", "ID,Limit", 1),
 		"german.csv": "sep=;\n" + parted(";"), "typed.csv": "\n" + strings.Replace(parted(", "), "d1,", " d1 ,", 1), "unicode.txt": wide,
 		"rows.jsonl": first + "\r\n\r\n" + second, "list.json": "[\n " + first + ",\n " + second + "\n]\n",
 	} {
@@ -75,7 +76,7 @@ func TestATableGivesTheSamePipelinesHoweverItIsSaved(t *testing.T) {
 func TestAFaultInATableNamesItsRowAndColumn(t *testing.T) {
 	const good = "id,limit,note,site\nd1,1,,\n"
 	for table, want := range map[string]string{
-		good + "d2,high,,":       `t.yaml:6:22: ">" does not work on a float and a string (for the row on line 3 of t.csv, column "note" or "limit")`,
+		good + "d2,high,,":       `a float and a string; the value "high" is taken as text (for the row on line 3 of t.csv, column "limit")`,
 		good + "d2,1 || true,,":  `">" does not work on a float and a string`,
 		good + "d2,,,":           `t.yaml:6:13: the row has no "limit"; fill it in, or give a default as in ${limit:-value} (for the row on line 3`,
 		good + "d2,\"31,5\",,":   `"31,5" has a comma; write a number with a decimal point`,
@@ -84,7 +85,6 @@ func TestAFaultInATableNamesItsRowAndColumn(t *testing.T) {
 		good + "d2,1,,a,b":       "t.csv: line 3 has more values than the header",
 		good + "d2,1,caf\xe9,":   `t.csv: line 3, column "note": this is not UTF-8`,
 		"id,limt\nd1,1":          `unknown column "limit"; did you mean "limt"?`,
-		"id,limit,Site\nd1,1,a":  `the template has ${site} and the table has "Site"`,
 		"id,limit,limit\nd1,1,2": `two columns are named "limit"`,
 		"d1,1\nd2,2":             "give a CSV file a first line that names its columns",
 		"id,limit\n":             "the table has no rows",

@@ -14,7 +14,11 @@ import (
 	"unicode"
 )
 
-const maxTableBytes = 256 << 20
+const (
+	maxTableBytes = 256 << 20
+	// maxTitleLines is how many lines may stand above the header of a CSV file.
+	maxTitleLines = 20
+)
 
 // table is the parameters of a template. It keeps only the columns that the template uses.
 type table struct {
@@ -22,6 +26,8 @@ type table struct {
 	file string
 	// wanted are the names that the template refers to, and offered those of all columns.
 	wanted, offered []string
+	// loose are the wanted names that no environment variable has, which a heading may spell in another case.
+	loose []string
 	// rows have a value for each name that is wanted.
 	rows []tableRow
 }
@@ -36,7 +42,10 @@ type cell struct{ heading, value string }
 
 // table reads what is under "parameters": a list of rows, or the name of a file.
 func (p *parser) table(n *node, wanted []string) *table {
-	t := &table{wanted: wanted}
+	t := &table{wanted: wanted, loose: slices.DeleteFunc(slices.Clone(wanted), func(name string) bool {
+		_, isSet := p.environment(name)
+		return isSet
+	})}
 	var err error
 	if n.shape == scalar {
 		t.file = p.text(n)
@@ -81,7 +90,7 @@ func (p *parser) cellText(n *node) string {
 func (t *table) add(line int, cells []cell) error {
 	row, given := tableRow{line, make([]string, len(t.wanted))}, make([]bool, len(t.wanted))
 	for _, c := range cells {
-		name := columnName(c.heading)
+		name := t.columnName(c.heading)
 		if len(t.offered) < maxFields && !slices.Contains(t.offered, name) {
 			t.offered = append(t.offered, name)
 		}
@@ -105,13 +114,18 @@ func (t *table) add(line int, cells []cell) error {
 }
 
 // columnName returns the name by which a template refers to a column.
-func columnName(heading string) string {
-	return strings.Map(func(r rune) rune {
+func (t *table) columnName(heading string) string {
+	name := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return r
 		}
 		return '_'
 	}, strings.TrimSpace(heading))
+	near := slices.IndexFunc(t.loose, func(wanted string) bool { return strings.EqualFold(wanted, name) })
+	if near < 0 || slices.Contains(t.wanted, name) {
+		return name
+	}
+	return t.loose[near]
 }
 
 func (t *table) load(path string) error {
@@ -141,9 +155,10 @@ func withNewlines(data []byte) []byte {
 
 // loadJSON reads objects that follow each other, or are the items of one array.
 func (t *table) loadJSON(data []byte) error {
-	decoder, line, counted := json.NewDecoder(bytes.NewReader(data)), 1, 0
+	decoder, line, counted, end := json.NewDecoder(bytes.NewReader(data)), 1, 0, ""
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
 		_, _ = decoder.Token()
+		end = "]"
 	}
 	for decoder.More() {
 		start := len(data) - len(bytes.TrimLeft(data[decoder.InputOffset():], ", \t\n"))
@@ -164,15 +179,18 @@ func (t *table) loadJSON(data []byte) error {
 			return err
 		}
 	}
-	if rest := bytes.TrimSpace(data[decoder.InputOffset():]); string(rest) != "]" && (len(rest) > 0 || bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))) {
+	if string(bytes.TrimSpace(data[decoder.InputOffset():])) != end {
 		return fmt.Errorf("after line %d, the file is cut short or has a stray bracket", line)
 	}
 	return nil
 }
 
 func (t *table) loadCSV(data []byte) error {
-	reader, lines := csv.NewReader(bytes.NewReader(data)), bytes.Split(data, []byte("\n"))
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = delimiterOf(data), -1, true
+	lines := bytes.Split(data, []byte("\n"))
+	first := max(slices.IndexFunc(lines[:min(len(lines), maxTitleLines+1)], t.isHeader), 0)
+	clear(lines[:first]) // The titles become blank lines, so that the others keep their numbers.
+	reader := csv.NewReader(bytes.NewReader(bytes.Join(lines, []byte("\n"))))
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = delimiterOf(lines[first]), -1, true
 	reader.TrimLeadingSpace = reader.Comma != '\t'
 	var header []string
 	for {
@@ -195,7 +213,7 @@ func (t *table) loadCSV(data []byte) error {
 					line, strconv.QuoteRune(reader.Comma))
 			}
 		}
-		if header == nil && !strings.HasPrefix(values[0], "sep=") && strings.TrimSpace(strings.Join(values, "")) != "" {
+		if header == nil {
 			header = slices.Clone(values)
 		} else if err := t.add(line, cells); err != nil {
 			return err
@@ -203,9 +221,15 @@ func (t *table) loadCSV(data []byte) error {
 	}
 }
 
-// delimiterOf returns the mark that the first line has most of, as a spreadsheet's depends on its language.
-func delimiterOf(data []byte) rune {
-	first, _, _ := bytes.Cut(bytes.TrimLeft(data, " \n"), []byte("\n"))
+// isHeader reports whether a line names a column that is wanted.
+func (t *table) isHeader(line []byte) bool {
+	return slices.ContainsFunc(strings.Split(string(line), string(delimiterOf(line))), func(heading string) bool {
+		return slices.Contains(t.wanted, t.columnName(strings.Trim(heading, `" `)))
+	})
+}
+
+// delimiterOf returns the mark that a header has most of, as a spreadsheet's depends on its language.
+func delimiterOf(first []byte) rune {
 	return slices.MaxFunc([]rune{',', ';', '\t', '|'}, func(a, b rune) int {
 		return bytes.Count(first, []byte{byte(a)}) - bytes.Count(first, []byte{byte(b)})
 	})

@@ -124,6 +124,9 @@ func (s *source) deliver(ctx context.Context, sub *subscriber, message *packets.
 		// Subscribing again brings the retained messages again. A duplicate is one that was never acknowledged.
 		next.unwanted = message.Retain && sub.resumed && !message.Dup
 	}
+	if s.room.Acquire(ctx, next.weight()) != nil {
+		return
+	}
 	select {
 	case s.deliveries <- next:
 	case <-ctx.Done():

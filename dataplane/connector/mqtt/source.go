@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// waitingMessages is how many may wait for the reader, and so go to a checkpoint store in one write.
-const waitingMessages = 1024
+// So many messages of a group, in so many bytes, may wait for the reader, and then go to a checkpoint store in one write.
+const waitingMessages, waitingBytes = 16 << 10, 16 << 20
 
 // source acknowledges the messages of a chunk at the next Read, by when a spool has written them.
 type source struct {
@@ -32,6 +33,7 @@ type source struct {
 	working sync.WaitGroup
 	// deliveries come from the one goroutine that keeps a subscription. That leaves last, the session that it had at the stop.
 	deliveries chan delivery
+	room       *semaphore.Weighted
 	last       *session
 	// These belong to that goroutine. plain has its next try do without MQTT 5.
 	retention retention
@@ -54,6 +56,8 @@ type delivery struct {
 	only     connector.Audience
 }
 
+func (d delivery) weight() int64 { return min(int64(len(d.Payload)), waitingBytes) }
+
 // Open returns a source that subscribes at once, and again after any failure. key tells it from the pipeline's others.
 func Open(place *pipeline.MQTT, resume connector.Resume, key string) connector.Source {
 	topics := NewTopics()
@@ -69,7 +73,9 @@ func OpenShared(place *pipeline.MQTT, topics *Topics, resume connector.Resume, k
 
 func start(s *source, resume connector.Resume, key string) *source {
 	s.id, s.passing = clientID(s.place, resume, key), s.place.ClientID == "" && resume.Pipeline == ""
-	s.deliveries = make(chan delivery, waitingMessages)
+	if s.deliveries, s.room = make(chan delivery, inboxPackets), semaphore.NewWeighted(waitingBytes); s.shared {
+		s.deliveries = make(chan delivery, waitingMessages)
+	}
 	s.contested = resume.Pipeline != ""
 	s.Release(nil)
 	ctx, stop := context.WithCancel(context.Background())
@@ -126,6 +132,7 @@ func (s *source) gather(buffer []byte) connector.Chunk {
 				chunk.Unreadable = connector.TooLong(len(next.Payload))
 			}
 		}
+		s.room.Release(next.weight())
 		if s.owed = append(s.owed, next); len(s.deliveries) == 0 {
 			s.held = nil
 			return chunk

@@ -11,8 +11,9 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
 
-// chunkBytes is how much a spool takes from its source at a time.
-const chunkBytes = 128 << 10
+// A spool takes chunkBytes from its source at a time, and up to mostChunkBytes once that has
+// proved too little, since each chunk may cost a write to the checkpoint store.
+const chunkBytes, mostChunkBytes = 128 << 10, 2 << 20
 
 var errStopped = errors.New("it has stopped accepting, because its pipeline no longer runs here")
 
@@ -138,6 +139,9 @@ func (s *spool) pump(ctx context.Context, source connector.Source) error {
 		}
 		if err != nil {
 			return err
+		}
+		if len(chunk.Text) > len(buffer)/2 && len(buffer) < mostChunkBytes {
+			buffer = make([]byte, 2*len(buffer))
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (b *barrier) finished() bool {
 
 func (c *coordinator) walk(b *barrier) error {
 	for _, source := range c.sources {
-		switch {
+		switch source.ration.refill(); {
 		case b.cut:
 			source.cut(len(b.lifts) > 0)
 		case b.seal:
@@ -123,6 +123,7 @@ func (c *coordinator) traverse(b *barrier) error {
 				if settled, err = c.emitFirst(&last); err != nil {
 					return err
 				}
+				c.noteTurn(stage, settled.InCode)
 			}
 			if b.cut {
 				last.Save, last.Whole = stage.saving(settled)
@@ -145,6 +146,7 @@ func (c *coordinator) traverse(b *barrier) error {
 		}
 		stage.held, c.read = said.Held, c.read+said.Read
 		c.meter.read.Add(said.Afar)
+		c.noteTurn(stage, said.InCode)
 		c.hear(stage.source, said.Activity, b.due)
 	}
 	if b.cut {

@@ -41,6 +41,7 @@ type coordinator struct {
 	clean *roster
 	// flushed is set once a barrier has followed the last of a group's input.
 	flushed bool
+	doze    doze
 }
 
 func newCoordinator(job *Job) *coordinator {
@@ -60,6 +61,7 @@ func (c *coordinator) begin(from *manifest) {
 	for _, stage := range c.progress {
 		stage.begin(now)
 	}
+	c.setRations()
 	if c.members != nil {
 		c.members.schedule(c.progress[c.group.keyed.index], now)
 	}
@@ -74,11 +76,16 @@ func (c *coordinator) run() {
 		if b.final && c.committing != nil {
 			c.awaitCommit()
 		}
-		if c.check(c.walk(b)); c.running.Err() != nil {
-			return
-		}
-		if b.seal {
+		if c.check(c.walk(b)); b.seal && c.running.Err() == nil {
+			c.doze.commits++
 			c.startCommit(b)
+		}
+		if len(b.lifts) > 0 {
+			// The reader has been held since the cut, for the members to leave.
+			c.group.read.source.dealing.Unlock()
+		}
+		if c.running.Err() != nil {
+			return
 		}
 		if b.final {
 			c.awaitCommit()
@@ -104,19 +111,28 @@ func (c *coordinator) await() bool {
 		if !c.nextLook.IsZero() {
 			stirred = nil
 		}
+		var fed <-chan struct{}
+		if c.doze.commits > 0 { // A busy job hears of its input once for each commit.
+			fed = c.fed
+		}
 		select {
+		case <-fed:
+			c.wake()
 		case <-c.wanted:
+			c.wake()
 			now := time.Now()
 			if c.rested(now).Equal(now) {
 				return true
 			}
 			c.nextLook = now
 		case <-stirred:
+			c.wake()
 			c.nextLook = c.lastBarrier.Add(lookPause)
 		case <-timer:
 			return true
 		case c.loans <- c:
 			<-c.returns
+			c.wake()
 		case <-committed:
 			c.awaitCommit()
 			c.check(c.settle(c.clean))
@@ -140,6 +156,9 @@ func (j *Job) borrow(ctx context.Context) (_ *coordinator, giveBack func(), _ er
 
 // nextDue returns when the clock next calls for a barrier, or zero if it never does.
 func (c *coordinator) nextDue() time.Time {
+	if c.dozing() && !c.hurried.Load() {
+		return c.lastBarrier.Add(longestDoze)
+	}
 	times := []time.Time{c.nextMove, c.nextLook}
 	if c.committing == nil {
 		if times = append(times, c.nextCommit); c.hurried.Load() {

@@ -50,7 +50,7 @@ type intake struct {
 func (s *source) next() (connector.Chunk, *mail, error) {
 	if s.intake.emptyReads < briskReads {
 		m := s.job.chunks.mail(kindChunk)
-		chunk, err := s.read(m.arena.Text(mostChunkBytes)[:s.stage.pace.portion()])
+		chunk, err := s.read(m.arena.Text(mostChunkBytes)[:s.ration.chunkBytes(s.stage.pace.portion())])
 		return chunk, m, err
 	}
 	if s.intake.spare == nil {

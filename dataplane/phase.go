@@ -41,6 +41,8 @@ type receipt struct {
 	Sifted time.Duration
 	// Read counts the records decoded in the round that a cut ends, and Afar those of them on other workers than the lead.
 	Read, Afar int64
+	// InCode is the time that the tasks have spent in a user's operator since the last barrier.
+	InCode time.Duration
 	// Activity is when the records were that a read has decoded since the last barrier, if a step listens for that.
 	Activity step.Activity
 	// In a group, Tally is what was done for the members, and Early how long before the end of time a row may fall due.
@@ -52,6 +54,7 @@ func (r *receipt) add(other receipt) {
 	r.Held, r.Journalled, r.Read = r.Held+other.Held, r.Journalled+other.Journalled, r.Read+other.Read
 	r.Overflowed, r.Afar = r.Overflowed || other.Overflowed, r.Afar+other.Afar
 	r.Leaving, r.Sifted = r.Leaving || other.Leaving, max(r.Sifted, other.Sifted)
+	r.InCode += other.InCode
 	r.Activity = append(r.Activity, other.Activity...)
 	r.Tally.Add(other.Tally)
 	r.Early = max(r.Early, other.Early)
@@ -92,6 +95,9 @@ func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
 	}
 	if ordered.Save {
 		stage.cut = cutState{blocks: local.blocks}
+	}
+	if stage.keyed != nil && stage.keyed.InCode != nil {
+		local.receipt.InCode = time.Duration(stage.keyed.InCode.Swap(0))
 	}
 	if stage.layout.Load().lead.Name != p.worker {
 		local.receipt.Afar = local.receipt.Read

@@ -29,6 +29,8 @@ type source struct {
 	active func()
 	// stirs is set if any of its records may make rows due at once.
 	stirs bool
+	// ration is nil unless a user's operator lies ahead.
+	ration *ration
 
 	reading   context.Context
 	pacemaker *connector.Pacemaker
@@ -120,7 +122,9 @@ func (s *source) readAll() error {
 			return err
 		}
 		s.deal(&chunk, m)
-		s.noteDealt(false)
+		if s.noteDealt(false); s.ration.spend(&chunk) {
+			s.awaitRation()
+		}
 	}
 }
 
@@ -130,6 +134,9 @@ func (s *source) deal(chunk *connector.Chunk, m *mail) {
 	decodable := len(chunk.Text) > 0 && chunk.Unreadable == ""
 	if s.timeline != nil {
 		m.Turn = s.timeline.admit(chunk, decodable)
+	}
+	if len(chunk.Text) > 0 {
+		defer connector.Wake(s.job.fed)
 	}
 	if !decodable {
 		if chunk.Unreadable != "" {

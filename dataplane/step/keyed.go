@@ -1,6 +1,7 @@
 package step
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -16,6 +17,8 @@ type Keyed struct {
 	// Keys are the first columns of a partial, as the user knows them.
 	Keys record.Schema
 	Schedule
+	// InCode adds up the nanoseconds that this worker's tasks spend in a user's operator. It is nil for other steps.
+	InCode *atomic.Int64
 }
 
 // Operator is the two ends of a keyed step. It never changes, and all tasks share it.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/format"
@@ -19,6 +20,7 @@ type processing struct {
 	step *pipeline.Step
 	// read is the operator's fields, place is the file and the line, and keys is the fields of By.
 	read, place, keys record.Schema
+	inCode            atomic.Int64
 }
 
 func (p *processing) needs(step *pipeline.Step, _ Needs, _ bool) []Needs {
@@ -31,7 +33,7 @@ func (p *processing) keyed(step *pipeline.Step) *Keyed {
 	// No field of a pipeline has an empty name.
 	p.step, p.read, p.place = step, code.Schema(p.Code.Input), record.Schema{{Type: record.String}, {Type: record.Int}}
 	keyed := newOrdered(step, &p.Ordering, []record.Type{record.String}, p)
-	p.keys = keyed.Keys
+	p.keys, keyed.InCode = keyed.Keys, &p.inCode
 	return keyed
 }
 
@@ -51,7 +53,9 @@ func (p *processing) Prepare(input *record.Batch, arena *record.Arena) ([]record
 func (p *processing) Run(visit *Visit) {
 	arena := visit.Task.Arena()
 	turn := p.turnOf(visit, arena)
+	began := time.Now()
 	outcome := p.call(visit, &turn)
+	p.inCode.Add(int64(time.Since(began)))
 	for run, wake := range outcome.Wakes {
 		visit.Keep(run, outcome.States.Bytes(run), wake)
 	}

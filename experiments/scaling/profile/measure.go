@@ -28,6 +28,9 @@ func Measure(ctx context.Context, spec *pipeline.Spec) (simulator.World, int64, 
 	if err := checkSources(spec); err != nil {
 		return simulator.World{}, 0, err
 	}
+	if spec.Code != nil {
+		return simulator.World{}, 0, errors.New("it calls code of your own, which may have effects")
+	}
 	harmless := harmlessCopy(spec)
 	plan := pipeline.Plan{Epoch: 1, Stages: scaler.FirstStages(harmless, 1)}
 	job, err := dataplane.Start(ctx, harmless, plan, dataplane.Options{Stdout: io.Discard})

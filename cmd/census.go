@@ -101,29 +101,29 @@ func (c *census) print(out io.Writer) error {
 	text := newPage(out)
 	text.line("%s: %d in %s with %s, and %d alone.", display.Counted(c.total, "pipeline"), c.grouped,
 		display.Counted(len(c.groups), "group"), display.Counted(len(c.shapes), "shape"), c.total-c.grouped)
-	listLargest(text, c.groups, []string{"GROUP OF", "PIPELINES", "READS"}, func(_ string, first *pipeline.Member) []any {
-		return []any{sourceText(first)}
-	})
-	listLargest(text, c.shapes, []string{"SHAPE OF", "PIPELINES", "FOUND BY", "STEPS"}, func(_ *pipeline.Shape, first *pipeline.Member) []any {
-		var kinds []string
-		for _, step := range first.Shape.Spec.Steps {
-			kinds = append(kinds, step.Operation.Kind())
-		}
-		return []any{cmp.Or(strings.Join(match.FoundBy(first), ", "), "-"), strings.Join(kinds, ", ")}
-	})
-	listLargest(text, c.reasons, []string{"ALONE", "PIPELINES", "WHY"}, func(why string, _ *pipeline.Member) []any { return []any{why} })
+	listLargest(text, c.groups, describeGroup, "GROUP OF", "PIPELINES", "READS")
+	listLargest(text, c.shapes, describeShape, "SHAPE OF", "PIPELINES", "FOUND BY", "STEPS")
+	listLargest(text, c.reasons, func(why string, _ *pipeline.Member) []any { return []any{why} }, "ALONE", "PIPELINES", "WHY")
 	return text.flush()
 }
 
-func sourceText(member *pipeline.Member) string {
-	if broker := member.Reads[0].MQTT; broker != nil {
-		return "MQTT at " + strings.Join(broker.Hosts, ",")
+func describeGroup(_ string, first *pipeline.Member) []any {
+	if broker := first.Reads[0].MQTT; broker != nil {
+		return []any{"MQTT at " + strings.Join(broker.Hosts, ",")}
 	}
-	return member.Reads[0].URL
+	return []any{first.Reads[0].URL}
+}
+
+func describeShape(shape *pipeline.Shape, first *pipeline.Member) []any {
+	var kinds []string
+	for _, step := range shape.Spec.Steps {
+		kinds = append(kinds, step.Operation.Kind())
+	}
+	return []any{cmp.Or(strings.Join(match.FoundBy(first), ", "), "-"), strings.Join(kinds, ", ")}
 }
 
 // listLargest prints a table of the largest counts, each under the name of its first pipeline.
-func listLargest[K comparable](text page, counts map[K]*headcount, head []string, describe func(K, *pipeline.Member) []any) {
+func listLargest[K comparable](text page, counts map[K]*headcount, describe func(K, *pipeline.Member) []any, head ...string) {
 	if len(counts) == 0 {
 		return
 	}

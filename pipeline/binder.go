@@ -155,7 +155,8 @@ func (w *binding) addLinks(kin *precedent) (names []string) {
 // stepNames puts the names of a document's items in the order of its Spec. It has the precedent's own where they are the same.
 func (pr *precedent) stepNames(byItem []string) []string {
 	names := pr.member.StepNames
-	if byItem != nil && !slices.EqualFunc(pr.steps, names, func(step precedentStep, name string) bool { return byItem[step.item] == name }) {
+	isNamed := func(step precedentStep, name string) bool { return byItem[step.item] == name }
+	if byItem != nil && !slices.EqualFunc(pr.steps, names, isNamed) {
 		names = make([]string, len(pr.steps))
 		for place, step := range pr.steps {
 			names[place] = byItem[step.item]

@@ -10,7 +10,8 @@ import (
 	"weak"
 )
 
-// maxRecent bounds what a catalogue remembers from one call to the next, so that a run of small edits is quick and takes flat memory.
+// maxRecent bounds what a catalogue remembers from one call to the next,
+// so that a run of small edits is quick and takes flat memory.
 const maxRecent = 128
 
 // Catalogue turns definitions into members, so that those of one shape share it.

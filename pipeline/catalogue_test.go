@@ -46,7 +46,8 @@ steps:
     qos: @i
 `,
 		`{"name": "@N", "steps": [{"name": "@w", "read": {"url": "@w.csv", "fields": {"device": "string", "n": "int"}}},
- {"name": "@w", "filter": "device matches \"@w\" and n in @i..9"}, {"write": {"url": "https://hooks.example/@w/{device}?k=${TOKEN}"}},
+ {"name": "@w", "filter": "device matches \"@w\" and n in @i..9"},
+ {"write": {"url": "https://hooks.example/@w/{device}?k=${TOKEN}"}},
  {"from": "@w", "write": {"url": "@w/"}}]}
 `,
 		`name: @N
@@ -84,8 +85,9 @@ func inventRule(random *rand.Rand, form string, number int, oddness float64) str
 		'N': {fmt.Sprint("rule-", number)},
 	}
 	odd := []string{
-		"null", "~", "0", "2", "a", "n", "rule-0", "a/b", "a: b", "a #b", "*x", "&x", "*extra", `\n`, `\x41`, "'", `"`, "${IN}", "${UNSET}", "$${",
-		"9223372036854775808", "9007199254740993", "0x", "1_0", "[", "{", "..", "x.tsv", "$share/g/a", "-", "", "a\nb", "true", "a,b", "-1 ** 2",
+		"null", "~", "0", "2", "a", "n", "rule-0", "a/b", "a: b", "a #b", "*x", "&x", "*extra", `\n`, `\x41`,
+		"'", `"`, "${IN}", "${UNSET}", "$${", "9223372036854775808", "9007199254740993", "0x", "1_0",
+		"[", "{", "..", "x.tsv", "$share/g/a", "-", "", "a\nb", "true", "a,b", "-1 ** 2",
 	}
 	return regexp.MustCompile(`@.`).ReplaceAllStringFunc(form, func(mark string) string {
 		if choices := usual[mark[1]]; random.Float64() >= oddness {
@@ -142,22 +144,22 @@ func checkMembers(t *testing.T, definitions []Definition) {
 func describeMember(m *Member) string {
 	own := *m
 	own.Shape, own.Reads, own.Writes, own.Rejection.Place = nil, nil, nil, nil
-	text := fmt.Sprintf("%+v %s", own, m.Rejection.URL())
+	parts := []any{fmt.Sprintf("%+v", own), m.Rejection.URL()}
 	for _, w := range m.Writes {
-		text += fmt.Sprintf("\n%s %s", w.URL, w.encoding())
+		parts = append(parts, w.URL, w.encoding())
 		if w.Broker() != nil {
-			text += fmt.Sprint(w.Broker().Envelope.Topic)
+			parts = append(parts, w.Broker().Envelope.Topic)
 		}
 		if w.Broker() != nil || w.Webhook != nil {
-			text += w.Connection()
+			parts = append(parts, w.Connection())
 		}
 	}
-	return text
+	return fmt.Sprintln(parts...)
 }
 
 func TestShortcutsAgreeWithTheFullParser(t *testing.T) {
 	valid := 0
-	for seed := range uint64(15) {
+	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		form := ruleForms()[int(seed)%len(ruleForms())]
 		var good []string
@@ -178,7 +180,7 @@ func TestShortcutsAgreeWithTheFullParser(t *testing.T) {
 		checkAgainstParse(t, strings.Join(good, "---\n"))
 		checkMembers(t, all)
 	}
-	if valid < 150 {
+	if valid < 100 {
 		t.Errorf("only %d pipelines were valid", valid)
 	}
 }

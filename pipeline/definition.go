@@ -112,7 +112,8 @@ func (d Definition) manuscript() manuscript {
 		return value, set
 	}}
 	if d.Columns != "" {
-		if own := (&row{columns: strings.Fields(d.Columns), values: strings.Split(d.Values, gap)}); len(own.values) == len(own.columns) {
+		own := &row{columns: strings.Fields(d.Columns), values: strings.Split(d.Values, gap)}
+		if len(own.values) == len(own.columns) {
 			p.row = own
 		}
 	}

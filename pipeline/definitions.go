@@ -49,7 +49,7 @@ func (all *Definitions) UnmarshalJSON(data []byte) error {
 	case err != nil:
 		return err
 	case b.Version != definitionsVersion:
-		return fmt.Errorf("the definitions are of version %d, which this tsalps cannot read; use the same release everywhere", b.Version)
+		return fmt.Errorf("the definitions are of version %d, which this tsalps cannot read; use one release", b.Version)
 	case len(b.Names) != len(b.Uses) || len(b.Values) != len(b.Uses):
 		return errors.New("the lists of the definitions differ in length")
 	}

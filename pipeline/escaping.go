@@ -12,7 +12,8 @@ type escaping func(before, value, after string) (string, error)
 
 func verbatim(_, value, _ string) (string, error) { return value, nil }
 
-// asLiteral is the escaping for an expression. Between quotes a value is text; elsewhere it is a number, a bool, a list or a string.
+// asLiteral is the escaping for an expression.
+// Between quotes a value is text; elsewhere it is a number, a bool, a list or a string.
 func asLiteral(before, value, after string) (string, error) {
 	switch quote := openQuote(before); {
 	case quote == '`' && strings.Contains(value, "`"):
@@ -27,7 +28,7 @@ func asLiteral(before, value, after string) (string, error) {
 	case isNumber(value):
 		return strings.TrimPrefix(value, "+"), nil
 	case strings.Count(value, ",") == 1 && isNumber(strings.Replace(value, ",", ".", 1)):
-		return "", fmt.Errorf("%q has a comma; write a number with a decimal point and no separators, or put its place in quotes", value)
+		return "", fmt.Errorf("%q has a comma; write a number with a decimal point alone, or put its place in quotes", value)
 	case strings.EqualFold(value, "true") || strings.EqualFold(value, "false"):
 		return strings.ToLower(value), nil
 	default:
@@ -73,7 +74,8 @@ func listOrString(value string) string {
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
-// inURL is the escaping for a URL or a path. A value may be all of one, or all of an MQTT topic, and otherwise stays within one part.
+// inURL is the escaping for a URL or a path.
+// A value may be all of one, or all of an MQTT topic, and otherwise stays within one part.
 func inURL(before, value, after string) (string, error) {
 	if before == "" && after == "" || value == "" {
 		return value, nil
@@ -83,7 +85,8 @@ func inURL(before, value, after string) (string, error) {
 	isMQTT := strings.HasPrefix(strings.ToLower(parts.scheme), mqttScheme)
 	switch {
 	case parts.scheme == "":
-	case parts.tail == "" && strings.Contains(authority, "@"), strings.Contains(parts.tail, "?"), parts.tail != "" && parts.isWebhook():
+	case parts.tail == "" && strings.Contains(authority, "@"), strings.Contains(parts.tail, "?"),
+		parts.tail != "" && parts.isWebhook():
 		escaped, err := EscapeURL(nil, []byte(value))
 		return string(escaped), err
 	case parts.tail == "":
@@ -99,7 +102,8 @@ func inURL(before, value, after string) (string, error) {
 		foreign += ",{}"
 	}
 	if strings.ContainsAny(value, foreign) || value == "." || value == ".." {
-		return "", fmt.Errorf("%.80q would lead to another place; take out any of %s, or give the whole URL in one column", value, foreign)
+		return "", fmt.Errorf("%.80q would lead to another place; take out any of %s, or give the whole URL in one column",
+			value, foreign)
 	}
 	return value, nil
 }

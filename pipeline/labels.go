@@ -55,7 +55,8 @@ func (p *parser) labels(n *node) Labels {
 }
 
 func isLabelKey(key string) bool {
-	return key != "" && len(key) <= maxNameBytes && !strings.ContainsFunc(key, func(r rune) bool { return r != '/' && r != '-' && !isInName(r) })
+	return key != "" && len(key) <= maxNameBytes &&
+		!strings.ContainsFunc(key, func(r rune) bool { return r != '/' && r != '-' && !isInName(r) })
 }
 
 // isLabelValue reports whether a selector can name a value.

@@ -26,7 +26,8 @@ func (m *manuscript) fresh() (*parser, *node) {
 	return &p, p.fill(m.tree, m.values)
 }
 
-// manuscripts yields the pipelines of a file, until the first error. With stencils, those that are alike share their text and their tree.
+// manuscripts yields the pipelines of a file, until the first error.
+// With stencils, those that are alike share their text and their tree.
 func (p *parser) manuscripts(source io.Reader, alike *stencils) iter.Seq[manuscript] {
 	return func(yield func(manuscript) bool) {
 		for text := range p.excerpts(source) {
@@ -55,7 +56,8 @@ func (p *parser) manuscripts(source io.Reader, alike *stencils) iter.Seq[manuscr
 	}
 }
 
-// locateIn gives a manuscript the tree of its own text, by which errors have their true places. That is nil if the text is empty or faulty.
+// locateIn gives a manuscript the tree of its own text, by which errors have their true places.
+// That is nil if the text is empty or faulty.
 func (p *parser) locateIn(m *manuscript) {
 	m.tree, m.values, m.isStencil = p.document(m.excerpt), nil, false
 	m.blank.lines, m.blank.linesBefore = p.lines, p.linesBefore

@@ -31,7 +31,8 @@ type Member struct {
 	Writes []*Write
 }
 
-// Shape is what pipelines have in common that differ only in their names, labels, goals, literals, topic filters and destinations.
+// Shape is what pipelines have in common that differ only in their names, labels, goals, literals,
+// topic filters and destinations.
 type Shape struct {
 	// Spec has a record.MemberField at the start of every schema, and expressions that read their literals from the batch.
 	// Its reads and writes are those of one member, and count their positions from after that field.
@@ -69,7 +70,8 @@ func (p *parser) operation(d *draft) Operation {
 	var does string
 	switch operation := operation.(type) {
 	case *Read:
-		d.Output, does = slices.Insert(d.Output, 0, record.MemberField()), fmt.Sprint(operation.decoding(), operation.Time, operation.Lateness)
+		d.Output = slices.Insert(d.Output, 0, record.MemberField())
+		does = fmt.Sprint(operation.decoding(), operation.Time, operation.Lateness)
 	case *Write:
 		does = operation.encoding()
 	default:

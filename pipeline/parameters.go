@@ -133,20 +133,12 @@ func (p *parser) pieces(n *node, escape escaping) []piece {
 	)
 	for i, c := range pieces {
 		if value, isParameter := p.row.value(c); isParameter {
-			if value == "" && !c.hasDefault {
-				p.fail(n.part(n.key, "").of(c), "the row has no %q; fill it in, or give a default as in ${%[1]s:-value}", c.variable)
-			}
 			after := ""
 			if i+1 < len(pieces) {
 				after = pieces[i+1].outline()
 			}
 			escaped, err := escape(before.String(), value, after)
-			if err != nil {
-				p.fail(n.part(n.key, "").of(c), "%v", err)
-			}
-			if escaped == strconv.Quote(value) {
-				n.of(c).unquotedText = value
-			}
+			p.checkValue(n, c, value, escaped, err)
 			c = piece{text: escaped}
 		}
 		if value, _ := c.value(p.environment); before.Len() <= maxWeight {
@@ -162,6 +154,18 @@ func (p *parser) pieces(n *node, escape escaping) []piece {
 		}
 	}
 	return filled
+}
+
+// checkValue deals with the outcome of escaping the value of a parameter, whose place in n is c.
+func (p *parser) checkValue(n *node, c piece, value, escaped string, err error) {
+	switch at := n.part(n.key, "").of(c); {
+	case value == "" && !c.hasDefault:
+		p.fail(at, "the row has no %q; fill it in, or give a default as in ${%[1]s:-value}", c.variable)
+	case err != nil:
+		p.fail(at, "%v", err)
+	case len(escaped) > len(value) && escaped == strconv.Quote(value):
+		n.of(c).unquotedText = value
+	}
 }
 
 // of narrows a place to one reference in it.

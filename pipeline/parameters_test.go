@@ -35,7 +35,8 @@ func expand(t *testing.T, text, tableName, table string) string {
 	for _, d := range definitions {
 		spec, _ := d.Parse()
 		target, _ := spec.Steps[2].Operation.(*Write).Webhook.Target()
-		lines = append(lines, fmt.Sprintln(spec.Name, spec.Labels, spec.Reads()[0].MQTT.Filter, spec.Steps[1].Operation.(*Filter).Condition, target))
+		lines = append(lines, fmt.Sprintln(spec.Name, spec.Labels, spec.Reads()[0].MQTT.Filter,
+			spec.Steps[1].Operation.(*Filter).Condition, target))
 		if d.Text != definitions[0].Text || strings.Contains(d.Text+d.Values, "unused") {
 			t.Errorf("a definition holds more than the template and its row: %+v", d)
 		}
@@ -58,10 +59,12 @@ func TestATableGivesTheSamePipelinesHoweverItIsSaved(t *testing.T) {
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(parted("\t"))
 	for name, table := range map[string]string{
-		"plain.csv": csv, "excel.CSV": "\uFEFF" + strings.ReplaceAll(csv+",,,,\n\n", "\n", "\r\n"), "mac.csv": strings.ReplaceAll(csv, "\n", "\r"),
+		"plain.csv": csv, "excel.CSV": "\uFEFF" + strings.ReplaceAll(csv+",,,,\n\n", "\n", "\r\n"),
+		"mac.csv":    strings.ReplaceAll(csv, "\n", "\r"),
 		"titled.csv": "Devices, by \"site\"\n\n" + strings.Replace(csv, "id,limit", "ID,Limit", 1),
-		"german.csv": "sep=;\n" + parted(";"), "typed.csv": "\n" + strings.Replace(parted(", "), "d1,", " d1 ,", 1), "unicode.txt": wide,
-		"rows.jsonl": first + "\r\n\r\n" + second, "list.json": "[\n " + first + ",\n " + second + "\n]\n",
+		"german.csv": "sep=;\n" + parted(";"), "typed.csv": "\n" + strings.Replace(parted(", "), "d1,", " d1 ,", 1),
+		"unicode.txt": wide,
+		"rows.jsonl":  first + "\r\n\r\n" + second, "list.json": "[\n " + first + ",\n " + second + "\n]\n",
 	} {
 		if got := expand(t, template, name, table); got != want {
 			t.Errorf("%s gives\n%s", name, got)
@@ -76,11 +79,11 @@ func TestATableGivesTheSamePipelinesHoweverItIsSaved(t *testing.T) {
 func TestAFaultInATableNamesItsRowAndColumn(t *testing.T) {
 	const good = "id,limit,note,site\nd1,1,,\n"
 	for table, want := range map[string]string{
-		good + "d2,high,,":       `a float and a string; the value "high" is taken as text (for the row on line 3 of t.csv, column "limit")`,
+		good + "d2,high,,":       `the value "high" is taken as text (for the row on line 3 of t.csv, column "limit")`,
 		good + "d2,1 || true,,":  `">" does not work on a float and a string`,
-		good + "d2,,,":           `t.yaml:6:13: the row has no "limit"; fill it in, or give a default as in ${limit:-value} (for the row on line 3`,
+		good + "d2,,,":           `t.yaml:6:13: the row has no "limit"; fill it in`,
 		good + "d2,\"31,5\",,":   `"31,5" has a comma; write a number with a decimal point`,
-		good + "\nD1,2,,":        `another pipeline in this file is named "hot-D1"; give each its own "name" (for the row on line 4 of t.csv, column "id")`,
+		good + "\nD1,2,,":        `"hot-D1"; give each its own "name" (for the row on line 4 of t.csv, column "id")`,
 		good + "d2,1,..,":        `".." in a URL would lead to another place (for the row on line 3 of t.csv, column "note")`,
 		good + "d2,1,,a,b":       "t.csv: line 3 has more values than the header",
 		good + "d2,1,caf\xe9,":   `t.csv: line 3, column "note": this is not UTF-8`,

@@ -95,8 +95,10 @@ type parser struct {
 
 func (p *parser) pipeline(document *node) *Spec {
 	p.keys(document, vocabulary{
-		kind:    "key",
-		known:   []string{"name", "labels", "parameters", "goals", "rejects", "steps", "advise", "placement", "share", "flink", "module"},
+		kind: "key",
+		known: []string{
+			"name", "labels", "parameters", "goals", "rejects", "steps", "advise", "placement", "share", "flink", "module",
+		},
 		planned: []string{"tuning"},
 	})
 	if table := document.get("parameters"); table != nil {

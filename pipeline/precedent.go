@@ -91,7 +91,9 @@ func (pr *precedent) keyStates(shape *Spec) {
 			continue
 		}
 		step.stateKey = step.plainStateKey()
-		pr.steps[place].keyedByLiterals = slices.ContainsFunc(step.traits(), func(t trait) bool { return expression.SpellsParameter(t.value) })
+		pr.steps[place].keyedByLiterals = slices.ContainsFunc(step.traits(), func(t trait) bool {
+			return expression.SpellsParameter(t.value)
+		})
 		pr.hasTwins, seen[step.stateKey] = pr.hasTwins || seen[step.stateKey], true
 	}
 	// Twins may also be spelled differently in a shape, as with 2 and 2.0.
@@ -129,7 +131,8 @@ func (s *Spec) member() *Member {
 
 // admits reports whether a document that has the outline of the precedent's has its literals open in the same way.
 func (pr *precedent) admits(other *precedent) bool {
-	return slices.Equal(pr.expressions, other.expressions) && slices.EqualFunc(pr.parameters, other.parameters, (*expression.Parameters).Equal)
+	return slices.Equal(pr.expressions, other.expressions) &&
+		slices.EqualFunc(pr.parameters, other.parameters, (*expression.Parameters).Equal)
 }
 
 // recheck checks a step of a document that is like the precedent's, up to that step.

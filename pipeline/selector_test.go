@@ -14,7 +14,8 @@ func TestSelectors(t *testing.T) {
 		"tier in (tin, gold),site": true, "tier in(tin)": false, "tier notin (tin,gold)": false, "zone notin (a)": true,
 		"zone": false, "!zone": true, "!tier": false,
 	} {
-		if selector, err := pipeline.ParseSelector(text); err != nil || selector.Matches(labels) != want || selector.Empty() != (text == "") {
+		selector, err := pipeline.ParseSelector(text)
+		if err != nil || selector.Matches(labels) != want || selector.Empty() != (text == "") {
 			t.Errorf("%q does not give %t for %s: %v", text, want, labels, err)
 		}
 	}

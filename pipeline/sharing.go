@@ -150,7 +150,9 @@ func (s *Spec) group(name string) (*Spec, error) {
 	members := &Step{Name: "members", Operation: &Grouped{}, From: []*Step{read}, Input: read.Output, Endless: read.Endless}
 	read.To = []*Step{members}
 	read.Stage = &Stage{Name: read.Name, Steps: []*Step{read}, Parallelism: anySize, Partitioning: None}
-	members.Stage = &Stage{Name: members.Name, Steps: []*Step{members}, From: []*Stage{read.Stage}, Parallelism: anySize, Partitioning: Hash}
+	members.Stage = &Stage{
+		Name: members.Name, Steps: []*Step{members}, From: []*Stage{read.Stage}, Parallelism: anySize, Partitioning: Hash,
+	}
 	return &Spec{
 		Name: name, Group: true, Goals: s.Goals, Rejection: Rejection{Action: Keep, Place: s.Rejection.Place},
 		Steps: []*Step{read, members}, Stages: []*Stage{read.Stage, members.Stage},

@@ -40,7 +40,8 @@ type stencils struct {
 func (s *stencils) fit(text string) (*stencil, []string) {
 	s.cut(text)
 	found := s.known[string(s.skeleton)]
-	if found == nil || !slices.EqualFunc(found.words, s.words, func(fixed, word string) bool { return fixed == "" || fixed == word }) {
+	fits := func(fixed, word string) bool { return fixed == "" || fixed == word }
+	if found == nil || !slices.EqualFunc(found.words, s.words, fits) {
 		found = s.widen(found)
 	}
 	values := s.words[:0]

@@ -55,7 +55,8 @@ func entranceOf(step *pipeline.Step) entrance {
 func isExact(test expression.Test) bool { return test.Relation > expression.AtMost }
 
 func isSelective(guard expression.Guard) bool {
-	return guard != nil && !slices.ContainsFunc(guard, func(clause expression.Clause) bool { return !slices.ContainsFunc(clause, isExact) })
+	hasOnlyRanges := func(clause expression.Clause) bool { return !slices.ContainsFunc(clause, isExact) }
+	return guard != nil && !slices.ContainsFunc(guard, hasOnlyRanges)
 }
 
 func reads(guard expression.Guard, columns []int) bool {

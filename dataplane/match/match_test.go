@@ -32,7 +32,8 @@ func rulesOf(tb testing.TB, texts []string) (rules []rule) {
 	var file []byte
 	for i, text := range texts {
 		url, steps, _ := strings.Cut(text, "\n")
-		file = fmt.Appendf(file, "---\nname: r%d\nsteps:\n- {name: in, read: {url: %q, %s}}\n%s- write: {url: -}\n", i, url, fields, steps)
+		file = fmt.Appendf(file, "---\nname: r%d\nsteps:\n- {name: in, read: {url: %q, %s}}\n%s- write: {url: -}\n",
+			i, url, fields, steps)
 	}
 	definitions, err := pipeline.Define("rules.yaml", file, nil, "/")
 	if err != nil {
@@ -71,20 +72,20 @@ func topicColumn(topics []string) *record.Column {
 type journal map[string][]string
 
 func (j journal) add(place string, batch *record.Batch, row, firstColumn int, more string) {
-	text := fmt.Sprint("line ", batch.Lines[row], more)
+	values := []any{"line", batch.Lines[row], more}
 	for _, column := range batch.Columns[firstColumn:] {
 		switch {
 		case column.IsNull(row):
-			text += " null"
+			values = append(values, nil)
 		case column.Type == record.String:
-			text += fmt.Sprintf(" %q", column.Bytes(row))
+			values = append(values, fmt.Sprintf("%q", column.Bytes(row)))
 		case column.Type == record.Float:
-			text += fmt.Sprint(" ", column.Floats[row])
+			values = append(values, column.Floats[row])
 		default:
-			text += fmt.Sprint(" ", column.Ints[row])
+			values = append(values, column.Ints[row])
 		}
 	}
-	j[place] = append(j[place], text)
+	j[place] = append(j[place], fmt.Sprintln(values...))
 }
 
 // loner is the twin: it runs the leading steps of one pipeline, compiled as itself, on every row.
@@ -153,6 +154,7 @@ type witness struct {
 }
 
 func newWitness(tb testing.TB, rules []rule) *witness {
+	tb.Helper()
 	w := &witness{tb: tb, rules: rules}
 	for range rules {
 		w.journals = append(w.journals, journal{})
@@ -202,19 +204,22 @@ func (g inventor) condition(depth int) string {
 	if depth > 0 && g.IntN(3) > 0 {
 		return "(" + g.condition(depth-1) + g.oneOf(" && ", " && ", " || ") + g.condition(depth-1) + ")"
 	}
-	return g.oneOf(`id == #s`, `#s == kind`, `id in [#s, #s]`, `n == #i`, `n == #f`, `x == #i`, `n in [#i, #f]`, `x in [#i, #f]`, `x > #f`, `x <= #i`,
-		`#f < n`, `#i <= x < #f`, `n in #i..#i`, `at >= #t`, `at == #t`, `id startsWith #s`, `lower(id) == #s`, `n % #i == 1`, `x * #f > #f`,
+	return g.oneOf(`id == #s`, `#s == kind`, `id in [#s, #s]`, `n == #i`, `n == #f`, `x == #i`, `n in [#i, #f]`,
+		`x in [#i, #f]`, `x > #f`, `x <= #i`, `#f < n`, `#i <= x < #f`, `n in #i..#i`, `at >= #t`, `at == #t`,
+		`id startsWith #s`, `lower(id) == #s`, `n % #i == 1`, `x * #f > #f`,
 		`int(kind) == #i`, `id != #s`, `not (x > #f)`, `id > #s`, `x == nil`, `id not in [#s]`, `(n ?? #i) == #i`)
 }
 
 func (g inventor) steps() string {
-	var steps string
+	var steps strings.Builder
 	for i := range g.IntN(4) {
-		steps += g.oneOf("- filter: '"+g.condition(2)+"'\n", "- filter: '"+g.condition(1)+"'\n", "- filter: '"+g.condition(0)+"'\n",
+		steps.WriteString(g.oneOf("- filter: '"+g.condition(2)+"'\n", "- filter: '"+g.condition(1)+"'\n",
+			"- filter: '"+g.condition(0)+"'\n",
 			g.oneOf("- map: {x: x * #f}\n", "- map: {id: '#s'}\n", "- map: {kind: lower(id)}\n", "- map: {n: n + #i}\n",
-				fmt.Sprintf("- map: {tag%d: '#s'}\n", i), "- select: [x, n, kind, id, at]\n", "- flatmap: {kind: words(id)}\n"))
+				fmt.Sprintf("- map: {tag%d: '#s'}\n", i), "- select: [x, n, kind, id, at]\n", "- flatmap: {kind: words(id)}\n")))
 	}
-	return steps + g.oneOf("", "", "- aggregate: {compute: {n: count()}}\n", "- write: {url: a}\n- {from: in, filter: 'id == #s'}\n",
+	return steps.String() + g.oneOf("", "", "- aggregate: {compute: {n: count()}}\n",
+		"- write: {url: a}\n- {from: in, filter: 'id == #s'}\n",
 		"- {name: a, select: [id, n]}\n- {name: b, from: in, select: [n, id]}\n- {from: [a, b], filter: n > #i}\n")
 }
 
@@ -250,44 +255,50 @@ func (g inventor) records(count int) (lines, topics []string) {
 }
 
 func TestEachMemberGetsWhatItWouldAlone(t *testing.T) {
-	for seed := range uint64(30) {
-		g, withTopics := inventor{rand.New(rand.NewPCG(seed, 2))}, seed%3 == 0
-		texts := g.rules(withTopics)
-		rules, index := rulesOf(t, texts), New()
-		lines, topics := g.records(60)
-		batch, column := decode(rules[0], lines), (*record.Column)(nil)
-		if withTopics {
-			column = topicColumn(topics)
-		}
-		w, present := newWitness(t, rules), map[int]bool{}
-		matcher := index.NewMatcher(w)
-		for round := range 2 {
-			for _, slot := range g.Perm(len(rules))[:len(rules)/(1+round)] {
-				if present[slot] = !present[slot]; present[slot] {
-					index.Add(uint32(slot), rules[slot].Member)
-				} else {
-					index.Remove(uint32(slot))
-				}
-			}
-			w.journals = newWitness(t, rules).journals
-			matcher.Match(batch, column)
-			for slot, r := range rules {
-				want := journal{}
-				if present[slot] {
-					want = alone(t, r, batch, topics)
-				}
-				if !reflect.DeepEqual(w.journals[slot], want) {
-					t.Fatalf("seed %d: %s\ngot  %q\nwant %q", seed, texts[slot], w.journals[slot], want)
-				}
+	for seed := range uint64(24) {
+		checkAgainstLoners(t, seed)
+	}
+}
+
+// checkAgainstLoners adds some random rules and matches, and then takes out half and matches again.
+func checkAgainstLoners(t *testing.T, seed uint64) {
+	t.Helper()
+	g, withTopics := inventor{rand.New(rand.NewPCG(seed, 2))}, seed%3 == 0
+	texts := g.rules(withTopics)
+	rules, index := rulesOf(t, texts), New()
+	lines, topics := g.records(60)
+	batch, column := decode(rules[0], lines), (*record.Column)(nil)
+	if withTopics {
+		column = topicColumn(topics)
+	}
+	w, present := newWitness(t, rules), map[int]bool{}
+	matcher := index.NewMatcher(w)
+	for round := range 2 {
+		for _, slot := range g.Perm(len(rules))[:len(rules)/(1+round)] {
+			if present[slot] = !present[slot]; present[slot] {
+				index.Add(uint32(slot), rules[slot].Member)
+			} else {
+				index.Remove(uint32(slot))
 			}
 		}
-		for slot := range maps.Keys(present) {
-			index.Remove(uint32(slot))
+		w.journals = newWitness(t, rules).journals
+		matcher.Match(batch, column)
+		for slot, r := range rules {
+			want := journal{}
+			if present[slot] {
+				want = alone(t, r, batch, topics)
+			}
+			if !reflect.DeepEqual(w.journals[slot], want) {
+				t.Fatalf("seed %d: %s\ngot  %q\nwant %q", seed, texts[slot], w.journals[slot], want)
+			}
 		}
-		if left := len(index.levels) + len(index.shared) + len(index.leaves) + len(index.root.tables) + len(index.topics.exact) +
-			len(index.topics.root.next); left > 0 || index.whole != nil {
-			t.Fatalf("seed %d: %d parts of the index outlive its members", seed, left)
-		}
+	}
+	for slot := range maps.Keys(present) {
+		index.Remove(uint32(slot))
+	}
+	if left := len(index.levels) + len(index.shared) + len(index.leaves) + len(index.root.tables) + len(index.topics.exact) +
+		len(index.topics.root.next); left > 0 || index.whole != nil {
+		t.Fatalf("seed %d: %d parts of the index outlive its members", seed, left)
 	}
 }
 

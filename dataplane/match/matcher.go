@@ -72,7 +72,8 @@ func (m *Matcher) Match(batch *record.Batch, topics *record.Column) {
 	m.top.abandon()
 	input := *batch
 	input.Ticket = record.Ticket{}
-	input.Columns = append(m.arena.Columns(1 + len(batch.Columns))[:1], batch.Columns...)
+	input.Columns = m.arena.Columns(1 + len(batch.Columns))
+	copy(input.Columns[1:], batch.Columns)
 	for row := 0; row < batch.Rows; m.top.flush(&input) {
 		row = m.hear(row, batch.Rows, topics)
 	}

@@ -81,11 +81,11 @@ func (p *posting) followedBy(after *posting) *posting {
 
 // appendHolding appends the nodes whose range holds x. Since it asks only what lies outside, every range holds NaN.
 func (p *posting) appendHolding(nodes []*node, x float64) []*node {
-	for ; p != nil && !(x > p.reach); p = p.right { //nolint:staticcheck // Not the same as <= for NaN.
+	for ; p != nil && !(x > p.reach); p = p.right {
 		if nodes = p.left.appendHolding(nodes, x); x < p.low {
 			break
 		}
-		if !(x > p.high) { //nolint:staticcheck // As above.
+		if !(x > p.high) {
 			nodes = append(nodes, p.node)
 		}
 	}

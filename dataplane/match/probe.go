@@ -51,7 +51,8 @@ func (m *Matcher) prepare(from *level, batch *record.Batch) {
 func (m *Matcher) evaluate(s subject, batch *record.Batch) (record.Column, []record.Failure) {
 	if m.view = *batch; len(s.Slots) > 0 {
 		m.only[0], m.view.Literals = s.literals, m.only[:]
-		m.view.Columns = append(m.arena.Columns(len(batch.Columns))[:0], batch.Columns...)
+		m.view.Columns = m.arena.Columns(len(batch.Columns))
+		copy(m.view.Columns, batch.Columns)
 		m.view.Columns[0] = m.zeros(batch.Rows)
 	}
 	return s.Eval(&m.view, m.arena)

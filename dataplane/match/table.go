@@ -67,7 +67,8 @@ func (x *Index) post(n *node, e entrance) {
 	for i, clause := range e.guard {
 		clauses[i] = termsOf(clause, n.literals)
 		if in.computed >= maxComputed && in.byName[nameOf(clauses[i], e.wary)] == nil {
-			clauses[i] = termsOf(slices.DeleteFunc(slices.Clone(clause), func(t expression.Test) bool { return t.Subject.Computed }), n.literals)
+			plain := slices.DeleteFunc(slices.Clone(clause), func(t expression.Test) bool { return t.Subject.Computed })
+			clauses[i] = termsOf(plain, n.literals)
 		}
 		if len(clauses[i]) == 0 {
 			return

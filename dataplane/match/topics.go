@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// Topics maps MQTT topic filters to values, and finds those of a topic at a cost that follows its levels. The zero Topics is empty.
+// Topics maps MQTT topic filters to values, and finds those of a topic at a cost that follows its levels.
+// The zero Topics is empty.
 type Topics[T any] struct {
 	// exact holds the filters with no wildcard, and root leads to the others.
 	exact map[string]T

@@ -38,7 +38,9 @@ func (e *Expression) Open(first int) *Parameters {
 		e.allow(&wording, allowed, 0, min(len(allowed), maxOpen))
 	}
 	c, root := e.recompile(&wording, allowed)
-	e.parameters.open = slices.SortedFunc(maps.Values(c.opening.opened), func(a, b *openLiteral) int { return a.position - b.position })
+	e.parameters.open = slices.SortedFunc(maps.Values(c.opening.opened), func(a, b *openLiteral) int {
+		return a.position - b.position
+	})
 	shape, open := wording.outline, e.parameters.open
 	for position, literal := range wording.literals {
 		if len(open) == 0 || open[0].position != position {

@@ -28,39 +28,40 @@ func (g inventor) reworded(literals *regexp.Regexp, source string) string {
 	})
 }
 
-func TestAnOpenExpressionGivesEachMemberItsOwnResult(t *testing.T) {
+// kin returns an expression and some others that have its shape, with the literals of each.
+func (g inventor) kin(literals *regexp.Regexp, first string, open *Parameters) (sources []string, bound [][]record.Literal) {
 	var (
-		literals = regexp.MustCompile(`\$env\["\w+"\]|"(\\.|[^"\\])*"|-?\b\d+(\.\d+)?(e[+-]\d+)?\b`)
-		schema   = slices.Insert(testSchema(), 0, record.MemberField())
-		served   = 0
+		wording  Wording
+		firstKey []byte
 	)
+	for source, tries := first, 0; tries < 8 && wording.Read(source); source, tries = g.reworded(literals, first), tries+1 {
+		slots, key := make([]record.Literal, open.End()), wording.AppendOutline(nil)
+		if firstKey != nil && !bytes.HasPrefix(firstKey, key) {
+			continue
+		}
+		key, valid := open.Bind(&wording, slots, key)
+		if firstKey == nil {
+			firstKey = key
+		}
+		if valid && bytes.Equal(key, firstKey) {
+			sources, bound = append(sources, source), append(bound, slots)
+		}
+	}
+	return sources, bound
+}
+
+func TestAnOpenExpressionGivesEachMemberItsOwnResult(t *testing.T) {
+	literals := regexp.MustCompile(`\$env\["\w+"\]|"(\\.|[^"\\])*"|-?\b\d+(\.\d+)?(e[+-]\d+)?\b`)
+	schema, served := slices.Insert(testSchema(), 0, record.MemberField()), 0
 	for seed := range uint64(600) {
 		g := inventor{rand.New(rand.NewPCG(seed, 8))}
 		first := g.expression(g.anyType(), 1+g.IntN(3)).source
 		open := mustCompile(t, first, schema)
 		parameters := open.Open(2)
 
-		var wording Wording
-		var firstKey []byte
-		var sources []string
 		batch := g.batch(24)
-		for source, tries := first, 0; tries < 8; source, tries = g.reworded(literals, first), tries+1 {
-			slots := make([]record.Literal, parameters.End())
-			if !wording.Read(source) {
-				t.Fatalf("%s has no wording", source)
-			}
-			key := wording.AppendOutline(nil)
-			if firstKey != nil && !bytes.HasPrefix(firstKey, key) {
-				continue
-			}
-			key, valid := parameters.Bind(&wording, slots, key)
-			if firstKey == nil {
-				firstKey = key
-			}
-			if valid && bytes.Equal(key, firstKey) {
-				sources, batch.Literals = append(sources, source), append(batch.Literals, slots)
-			}
-		}
+		var sources []string
+		sources, batch.Literals = g.kin(literals, first, parameters)
 		members := record.Column{Type: record.Int}
 		for range batch.Rows {
 			members.Ints = append(members.Ints, g.Int64N(int64(len(sources))))

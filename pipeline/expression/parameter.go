@@ -121,7 +121,8 @@ func (p *openLiteral) bind(s spelled) (record.Literal, bool) {
 		}
 	}
 	slices.SortFunc(items, compareLiterals)
-	return record.Literal{Items: slices.CompactFunc(items, func(a, b record.Literal) bool { return compareLiterals(a, b) == 0 })}, true
+	items = slices.CompactFunc(items, func(a, b record.Literal) bool { return compareLiterals(a, b) == 0 })
+	return record.Literal{Items: items}, true
 }
 
 func (s spelled) as(kind record.Type) (record.Literal, bool) {

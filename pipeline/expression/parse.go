@@ -25,8 +25,7 @@ func parse(source string) (ast.Node, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, &Error{Message: "the expression is empty"}
 	}
-	config := conf.CreateNew()
-	config.MaxNodes = 0 // The length bounds them.
+	config := &conf.Config{Functions: conf.FunctionsTable{}} // It has no limit of nodes, which the length bounds.
 	for _, name := range aggregateNames(nil) {
 		config.Functions[name] = nil // Or else count and sum would get the grammar of expr-lang's own.
 	}

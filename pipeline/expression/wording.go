@@ -116,7 +116,7 @@ func (w *Wording) isSign(i int) bool {
 
 func numberOf(token string) spelled {
 	digits, base := strings.ToLower(strings.ReplaceAll(token, "_", "")), 10
-	if len(digits) > 1 && strings.Contains("xbo", digits[1:2]) {
+	if strings.ContainsAny(digits, "xbo") {
 		base = 0
 	}
 	if whole, err := strconv.ParseInt(digits, base, 64); err == nil {
@@ -160,7 +160,8 @@ func (w *Wording) list(start int) (list spelled, size int) {
 }
 
 func (s spelled) appendValue(key []byte) []byte {
-	key = binary.AppendUvarint(binary.AppendVarint(appendText(append(key, byte(s.class)), s.text), s.whole), math.Float64bits(s.real))
+	key = appendText(append(key, byte(s.class)), s.text)
+	key = binary.AppendUvarint(binary.AppendVarint(key, s.whole), math.Float64bits(s.real))
 	key = binary.AppendUvarint(key, uint64(len(s.items)))
 	for _, item := range s.items {
 		key = item.appendValue(key)

@@ -95,10 +95,7 @@ func (j *Job) resume(state []byte) connector.Resume {
 }
 
 func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {
-	stream := streamOf(key, read, resume, options.Stdin)
-	if j.topics != nil {
-		stream = func() (connector.Source, error) { return mqtt.OpenShared(read.MQTT, j.topics, resume, key), nil }
-	}
+	stream := j.streamOf(key, read, resume, options.Stdin)
 	open := func(resume connector.Resume) (connector.Source, error) {
 		switch {
 		case read.Generator != nil:
@@ -138,6 +135,13 @@ func (j *Job) openSpool(
 	return input, err
 }
 
+// awaitTopics returns once the members of a group on MQTT hear their topics, so that nobody takes them for running before.
+func (j *Job) awaitTopics(ctx context.Context) {
+	if j.topics != nil {
+		j.topics.AwaitGranted(ctx)
+	}
+}
+
 // copiesOf returns where a read's input has to be before it is acknowledged, or nil if the spool's own files will do.
 func (j *Job) copiesOf(read *pipeline.Read) blob.Store {
 	if j.host == nil || read.MQTT == nil || read.MQTT.QoS == 0 {
@@ -147,8 +151,12 @@ func (j *Job) copiesOf(read *pipeline.Read) blob.Store {
 }
 
 // streamOf returns how to open input that cannot be read twice, or nil for any other.
-func streamOf(key string, read *pipeline.Read, resume connector.Resume, stdin io.Reader) func() (connector.Source, error) {
+func (j *Job) streamOf(
+	key string, read *pipeline.Read, resume connector.Resume, stdin io.Reader,
+) func() (connector.Source, error) {
 	switch info, err := os.Stat(read.URL); {
+	case j.topics != nil:
+		return func() (connector.Source, error) { return mqtt.OpenShared(read.MQTT, j.topics, resume, key), nil }
 	case read.MQTT != nil:
 		return func() (connector.Source, error) { return mqtt.Open(read.MQTT, resume, key), nil }
 	case read.TCP != nil:

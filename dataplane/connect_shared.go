@@ -82,7 +82,8 @@ func spellingOf(step *pipeline.Step, write *pipeline.Write) *spelling {
 	default:
 		s.envelope = format.NewEnvelope(write, fields)
 	}
-	s.digest = fmt.Sprintf("%x", xxh3.HashString(strings.Join([]string{sort, s.schema, s.envelope.Extension, s.envelope.Head}, "\n")))
+	traits := []string{sort, s.schema, s.envelope.Extension, s.envelope.Head}
+	s.digest = fmt.Sprintf("%x", xxh3.HashString(strings.Join(traits, "\n")))
 	return s
 }
 
@@ -96,7 +97,8 @@ func (d *destinations) of(step *pipeline.Step, write *pipeline.Write) depot.Dest
 	case write.Kafka != nil:
 		return d.kafka(kind, s, write)
 	case write.MQTT != nil:
-		to := d.destination(kind, "MQTT broker "+write.Connection(), func(ctx context.Context, _ depot.Opening) (connector.Sink, error) {
+		key := "MQTT broker " + write.Connection()
+		to := d.destination(kind, key, func(ctx context.Context, _ depot.Opening) (connector.Sink, error) {
 			return mqtt.Create(ctx, write.MQTT), nil
 		})
 		to.Topic = fixedTopic(write)
@@ -108,9 +110,7 @@ func (d *destinations) of(step *pipeline.Step, write *pipeline.Write) depot.Dest
 				return d.hooks().Create(ctx, write, s.envelope, from.Continued)
 			})
 	case write.TCP != nil:
-		if kind.Listens = write.TCP.Listen; kind.Listens {
-			kind.Exclusive = true
-		}
+		kind.Listens, kind.Exclusive = write.TCP.Listen, write.TCP.Listen
 		return d.destination(kind, write.TCP.String()+" "+s.digest, func(ctx context.Context, _ depot.Opening) (connector.Sink, error) {
 			return tcp.Create(ctx, *write.TCP, s.envelope)
 		})

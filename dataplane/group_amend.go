@@ -46,6 +46,7 @@ func (j *Job) Amend(ctx context.Context, changes transport.Table) error {
 			return err
 		}
 	}
+	defer j.awaitTopics(ctx)
 	return j.onLoan(ctx, func(c *coordinator) (err error) {
 		if len(steps) > 0 {
 			err = c.amendLive(steps[0])

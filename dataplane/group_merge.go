@@ -29,7 +29,8 @@ const (
 var errNotMergeable = errors.New("only running groups that take checkpoints and read followed files or Kafka can be merged")
 
 // Absorb takes in the members and the state of a younger group on the same source, which this process leads too. Both
-// stop at the same records, and one checkpoint of this job makes it count; the younger then ends. If they do not meet, both go on.
+// stop at the same records, and one checkpoint of this job makes it count; the younger then ends.
+// If they do not meet, both go on.
 func (j *Job) Absorb(ctx context.Context, younger *Job) error {
 	ours, meets := j.group.read.source.input.(connector.Meeter)
 	theirs, alike := younger.group.read.source.input.(connector.Meeter)
@@ -192,6 +193,9 @@ func (c *coordinator) adoptOutput(y *coordinator, candidates []candidate) error 
 		c.members.plug(y.group.table.Numbered(each.Number), true)
 	}
 	err := c.depot.Adopt(y.depot)
+	if err == nil {
+		err = c.adoptRejects(y.Job)
+	}
 	if errors.Is(err, depot.ErrUnderWay) {
 		for _, each := range candidates {
 			c.depot.Remove(each.Number)
@@ -231,7 +235,7 @@ func (p *part) adoptState(ctx context.Context, state *adoption) (transport.Empty
 	defer p.scratch.put(arena)
 	formOf := func(partials *record.Batch) *statemgr.Form {
 		for _, key := range ownersOf(partials) {
-			if _, use := p.group.table.Owner(state.Keys[key]); use != nil {
+			if use := p.group.table.UseOf(state.Keys[key]); use != nil {
 				return use.Kind.Form
 			}
 		}

@@ -101,7 +101,9 @@ func (t *task) rejectRows(by *pipeline.Step, schema record.Schema, batch *record
 }
 
 // rejectsOf returns what makes the reject of each failure, which has to be asked for in their order.
-func rejectsOf(by *pipeline.Step, schema record.Schema, batch *record.Batch, failures []record.Failure, arena *record.Arena) func(int) Reject {
+func rejectsOf(
+	by *pipeline.Step, schema record.Schema, batch *record.Batch, failures []record.Failure, arena *record.Arena,
+) func(int) Reject {
 	if batch.Lines != nil {
 		var previous Reject
 		return func(i int) Reject {

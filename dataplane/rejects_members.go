@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -31,8 +32,8 @@ type memberRejects struct {
 	kind *depot.Kind
 	// disk is nil in a run that takes no checkpoints.
 	disk *file.Disk
-	// routed has the members that have been put in the depot.
-	routed map[uint64]bool
+	// routed has the names of the members that have been put in the depot.
+	routed map[uint64]string
 	// named finds members by their names. It is made when it is needed, and again when it lacks one.
 	named map[string]uint64
 	run   []byte
@@ -44,7 +45,7 @@ func (j *Job) openMemberRejects(resume connector.Resume) (connector.Sink, error)
 	if r.Depot, r.disk, err = j.openDepot(j.salvaging(), "rejects", resume); err != nil {
 		return nil, err
 	}
-	r.routed, err = map[uint64]bool{}, r.prepare(wholeGroup, j.spec.Name, false)
+	r.routed, err = map[uint64]string{}, r.prepare(wholeGroup, j.spec.Name, false)
 	for m := range j.group.table.All() {
 		if m.Keeps() {
 			err = cmp.Or(err, r.prepare(m.Number, m.Name, false))
@@ -61,10 +62,36 @@ func (r *memberRejects) prepare(number uint64, name string, needed bool) error {
 			return err
 		}
 	}
-	r.routed[number] = true
-	r.Put(number, depot.Destination{Kind: r.kind, Key: path, Open: func(_ context.Context, from depot.Opening) (connector.Sink, error) {
+	r.route(number, name)
+	return nil
+}
+
+func (r *memberRejects) route(number uint64, name string) {
+	path := name + defaultRejectsSuffix
+	open := func(_ context.Context, from depot.Opening) (connector.Sink, error) {
 		return file.Patch(path, new(format.Envelope), file.Replace, r.disk, from.State, from.Owed)
-	}})
+	}
+	r.routed[number] = name
+	r.Put(number, depot.Destination{Kind: r.kind, Key: path, Open: open})
+}
+
+// adoptRejects goes on with the files of a younger group's members, if they have any. Neither job may be at work.
+func (j *Job) adoptRejects(younger *Job) error {
+	ours, own := j.rejects().sink.output.(*memberRejects)
+	theirs, alike := younger.rejects().sink.output.(*memberRejects)
+	if !own || !alike {
+		return nil
+	}
+	for number, name := range theirs.routed {
+		if number != wholeGroup {
+			ours.route(number, name)
+		} else if ours.routed[wholeGroup] == "" {
+			ours.route(wholeGroup, j.spec.Name)
+		}
+	}
+	if err := ours.Adopt(theirs.Depot); err != nil {
+		return fmt.Errorf("%s: %s", rejectsStep, err.Error()) // It must not pass for a reason to try again.
+	}
 	return nil
 }
 
@@ -123,7 +150,7 @@ func (r *memberRejects) copy(reject Reject, to *member.Member) error {
 
 func (r *memberRejects) add(number uint64, name string, line []byte) error {
 	r.run, _ = depot.AppendRows(r.run, number, 0, func(run []byte) ([]byte, int) { return append(run, line...), 1 })
-	if r.routed[number] {
+	if r.routed[number] != "" {
 		return nil
 	}
 	return r.prepare(number, name, true)

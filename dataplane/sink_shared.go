@@ -33,7 +33,14 @@ func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resum
 		disk = new(file.Disk)
 		options.Settle = disk.Sync
 	}
-	opened, err := depot.Open(ctx, options, resume)
+	// A job that ends well closes its sinks afterwards, and a depot then still has files to finish.
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() {
+		if _, well := errors.AsType[concluded](context.Cause(ctx)); !well {
+			cancel()
+		}
+	})
+	opened, err := depot.Open(lasting, options, resume)
 	if _, passes := errors.AsType[*connector.Postponement](err); passes {
 		err = &Interruption{Cause: err}
 	}

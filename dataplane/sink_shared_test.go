@@ -155,3 +155,16 @@ func TestKafkaGetsEachMembersRowsOnceThoughATopicIsMissing(t *testing.T) {
 		expectLines(t, broker.Values(topic), objects(0, 200)...)
 	}
 }
+
+func TestAGroupWhoseInputEndsFinishesItsFilesThoughTheyHaveNoRows(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1)
+	appendLines(t, w.dir, "input", objects(0, 3)...)
+	const rule = "steps:\n  - read: {url: \"${DIR}/input\", format: json, fields: {n: int}}\n  - filter: n > %d\n" +
+		"  - write: {url: \"${OUT}.csv\"}\n"
+	w.add([]transport.Member{w.rule(1, fmt.Sprintf(rule, 1)), w.rule(2, fmt.Sprintf(rule, 9))}, true)
+	w.heal()
+	finish(t, w.home(1).job)
+	expectLines(t, readLines(t, w.dir, "out1.csv"), "n", "2")
+	expectLines(t, readLines(t, w.dir, "out2.csv"), "n")
+}

@@ -80,7 +80,7 @@ func newJob(spec *pipeline.Spec, host *Host, checkpoints *Checkpoints) *Job {
 	}
 	return &Job{
 		part: newPart(context.Background(), checkpoints.Job, spec, host, checkpoints.Store), checkpoints: checkpoints,
-		wanted: make(chan struct{}, 1), stirred: make(chan struct{}, 1),
+		wanted: make(chan struct{}, 1), stirred: make(chan struct{}, 1), fed: make(chan struct{}, 1),
 		loans: make(chan *coordinator), done: make(chan struct{}),
 	}
 }
@@ -109,8 +109,9 @@ func (j *Job) start(ctx context.Context, plan pipeline.Plan, addresses map[strin
 	for _, source := range j.sources {
 		closing.Go(source.run)
 	}
-	go c.run()
+	closing.Go(c.run)
 	go j.finish(&closing)
+	j.awaitTopics(ctx)
 	return j, nil
 }
 

@@ -168,17 +168,13 @@ func (d *Depot) unlocked(call func() error) error {
 	return call()
 }
 
-// await waits for turns to end until something holds, and reports whether it does. A patience of 0 has no end.
-func (d *Depot) await(patience time.Duration, holds func() bool) bool {
+// await waits for turns to end until something holds, or its patience is spent. A patience of 0 has no end.
+func (d *Depot) await(patience time.Duration, holds func() bool) {
 	began := time.Now()
 	if patience > 0 {
 		defer time.AfterFunc(patience, d.wake).Stop()
 	}
-	for !holds() {
-		if d.ctx.Err() != nil || patience > 0 && time.Since(began) >= patience {
-			return false
-		}
+	for !holds() && d.ctx.Err() == nil && (patience == 0 || time.Since(began) < patience) {
 		d.rested.Wait()
 	}
-	return true
 }

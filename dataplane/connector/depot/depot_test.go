@@ -14,6 +14,41 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 )
 
+// muddle writes rows through holds and crashes, and returns how many of each member count.
+func (j *job) muddle(random *rand.Rand, urls []string) map[int]int {
+	// written counts each member's rows, and saved does so as of the last checkpoint.
+	written, saved, held := map[int]int{}, map[int]int{}, map[int]bool{}
+	join := func() {
+		for member, url := range urls {
+			j.Put(uint64(member), j.local(url))
+			j.Hold(uint64(member), held[member])
+		}
+	}
+	join()
+	for range 120 {
+		switch member, event := random.IntN(len(urls)), random.IntN(20); {
+		case event < 13:
+			j.write(uint64(member), numbered(fmt.Sprint(member, " "), written[member], written[member]+1+event)...)
+			written[member] += 1 + event
+		case event < 14:
+			held[member] = !held[member]
+			j.Hold(uint64(member), held[member])
+		case event < 18:
+			j.checkpoint()
+			saved = maps.Clone(written)
+		default:
+			if event == 19 {
+				j.save()
+				saved = maps.Clone(written)
+			}
+			j.restart()
+			written, held[member] = maps.Clone(saved), false
+			join()
+		}
+	}
+	return written
+}
+
 func TestFilesGetEachRowOnceAndInOrderWhateverHappens(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -21,36 +56,7 @@ func TestFilesGetEachRowOnceAndInOrderWhateverHappens(t *testing.T) {
 			random, dir, j := rand.New(rand.NewPCG(seed, 0)), t.TempDir(), startJob(t, "g", new(memoryStore))
 			urls := []string{dir + "/own", dir + "/both", dir + "/both", dir + "/parts/", dir + "/parts/"}
 			brokertest.Check(t, os.WriteFile(urls[0], []byte("an earlier run\n"), 0o600))
-			// written counts each member's rows, and saved does so as of the last checkpoint.
-			written, saved, held := map[int]int{}, map[int]int{}, map[int]bool{}
-			join := func() {
-				for member, url := range urls {
-					j.Put(uint64(member), j.local(url))
-					j.Hold(uint64(member), held[member])
-				}
-			}
-			join()
-			for range 120 {
-				switch member, event := random.IntN(len(urls)), random.IntN(20); {
-				case event < 13:
-					j.write(uint64(member), numbered(fmt.Sprint(member, " "), written[member], written[member]+1+event)...)
-					written[member] += 1 + event
-				case event < 14:
-					held[member] = !held[member]
-					j.Hold(uint64(member), held[member])
-				case event < 18:
-					j.checkpoint()
-					saved = maps.Clone(written)
-				default:
-					if event == 19 {
-						j.save()
-						saved = maps.Clone(written)
-					}
-					j.restart()
-					written, held[member] = maps.Clone(saved), false
-					join()
-				}
-			}
+			written := j.muddle(random, urls)
 			for member := range urls {
 				j.Hold(uint64(member), false)
 			}
@@ -237,7 +243,8 @@ func TestAnOlderGroupTakesOverTheOutputOfAYounger(t *testing.T) {
 	store, dir, dead := new(memoryStore), t.TempDir(), newPeer("dead", true)
 	older, younger := startJob(t, "a", store), startJob(t, "b", store)
 	join := func(j *job) {
-		for member, to := range []Destination{j.local(dir + "/both"), j.local(dir + "/own"), j.local(dir + "/parts/"), dead.destination()} {
+		all := []Destination{j.local(dir + "/both"), j.local(dir + "/own"), j.local(dir + "/parts/"), dead.destination()}
+		for member, to := range all {
 			j.Put(uint64(member+1), to)
 		}
 	}

@@ -55,7 +55,7 @@ func (d *Depot) owes(counts func(*lane) bool) bool {
 	return false
 }
 
-// Conclude implements connector.Concluder. With no checkpoint to keep them, it waits until all rows that are not held have arrived.
+// Conclude implements connector.Concluder. With no checkpoint to keep them, it waits for all rows that are not held.
 func (d *Depot) Conclude(bool) error {
 	d.lock.Lock()
 	defer d.lock.Unlock()

@@ -112,7 +112,8 @@ func (d *Depot) gather(m *member) (map[*lane][]byte, error) {
 	return runs, nil
 }
 
-// Quiet prepares a depot to be adopted: after its next checkpoint, none of its sinks waits for another. It lasts until end is called.
+// Quiet prepares a depot to be adopted: after its next checkpoint, none of its sinks waits for another.
+// It lasts until end is called.
 func (d *Depot) Quiet() (end func()) {
 	d.lock.Lock()
 	defer d.lock.Unlock()

@@ -176,7 +176,8 @@ func (d *Depot) enter(part *listing, pages map[string]*page) {
 			l.marks |= isUnshown | isDue
 		}
 		for _, p := range listed.Pieces {
-			l.pieces = append(l.pieces, piece{page: pages[part.Pages[p.Page].Name], offset: p.Offset, size: p.Size, rows: p.Rows, since: now})
+			in := pages[part.Pages[p.Page].Name]
+			l.pieces = append(l.pieces, piece{page: in, offset: p.Offset, size: p.Size, rows: p.Rows, since: now})
 		}
 		d.lanes[l.Key] = l
 	}

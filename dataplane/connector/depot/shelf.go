@@ -74,7 +74,8 @@ type shelf struct {
 
 func newShelf(options Options, resume connector.Resume) shelf {
 	s := shelf{
-		blobs: options.Store, prefix: resume.Pipeline + "/depot-" + options.Name + "-", attempt: resume.Attempt, bound: mostBacklogBytes,
+		blobs: options.Store, prefix: resume.Pipeline + "/depot-" + options.Name + "-", attempt: resume.Attempt,
+		bound: mostBacklogBytes,
 	}
 	if options.Store == nil {
 		s.blobs = new(scratch)
@@ -234,7 +235,8 @@ func (d *Depot) sweep() {
 		names, _ := d.options.Store.List(d.ctx, s.prefix) // The next attempt tries again.
 		for _, name := range names {
 			var attempt uint64
-			if _, err := fmt.Sscanf(strings.TrimPrefix(name, s.prefix), "%d-", &attempt); err == nil && attempt < s.attempt && !needed[name] {
+			_, err := fmt.Sscanf(strings.TrimPrefix(name, s.prefix), "%d-", &attempt)
+			if err == nil && attempt < s.attempt && !needed[name] {
 				_ = s.blobs.Delete(d.ctx, name)
 			}
 		}

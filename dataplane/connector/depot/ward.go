@@ -209,7 +209,8 @@ func (d *Depot) health(number uint64) Sickness {
 	return s
 }
 
-// Trouble tells of what holds up all members: a backlog at its bound, or rows that the end of a run without checkpoints waits for.
+// Trouble tells of what holds up all members: a backlog at its bound,
+// or rows that the end of a run without checkpoints waits for.
 func (d *Depot) Trouble() (trouble connector.Trouble) {
 	d.lock.Lock()
 	defer d.lock.Unlock()

@@ -45,7 +45,9 @@ func IsDevice(url string) bool {
 func CanPatch(url string) bool { return !isDirectoryURL(url) && compressionOf(url) == uncompressed }
 
 // Patch returns a sink for a plain file that is cheap to keep. owed bounds what an earlier attempt wrote after state.
-func Patch(url string, envelope *format.Envelope, existing Existing, disk *Disk, state []byte, owed int64) (connector.Sink, error) {
+func Patch(
+	url string, envelope *format.Envelope, existing Existing, disk *Disk, state []byte, owed int64,
+) (connector.Sink, error) {
 	p := &patched{url: url, envelope: envelope, disk: disk}
 	var err error
 	if state == nil {

@@ -60,11 +60,13 @@ func (w *workspace) names() ([]string, error) {
 func (w *workspace) files() (earlier, foreign []string, err error) {
 	names, err := w.names()
 	for _, name := range names {
+		if suffix, ours := strings.CutPrefix(name, w.prefix); !ours || suffix != "" && suffix[0] != '.' {
+			continue
+		}
 		path := w.path(name)
 		rest, own := strings.CutPrefix(path+"+", w.markPath()+"+")
 		digits, _, _ := strings.Cut(rest, "+")
 		switch attempt, invalid := strconv.ParseUint(digits, 10, 64); {
-		case name != w.prefix && !strings.HasPrefix(name, w.prefix+"."):
 		case !own || !w.resumable():
 			foreign = append(foreign, path)
 		case invalid == nil && attempt < w.attempt:

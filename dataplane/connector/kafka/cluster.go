@@ -28,7 +28,8 @@ func NewCluster(ctx context.Context, place *pipeline.Kafka) *Cluster {
 	})}
 }
 
-// Check returns a *connector.Postponement unless a topic is there to be written. The rows of such a topic would hold up all others.
+// Check returns a *connector.Postponement unless a topic is there to be written.
+// Rows for one that is not would hold up all others.
 func (c *Cluster) Check(ctx context.Context, topic string) error {
 	client, err := c.asker()
 	if err != nil {

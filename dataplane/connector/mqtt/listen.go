@@ -13,11 +13,14 @@ const reviewInterval = retainedPatience
 
 // subscribe passes on the messages of one session. It returns nil if that lasted, so that the next follows with no pause.
 func (s *source) subscribe(ctx context.Context) error {
+	defer func() { s.topics.rest(!s.plain) }()
 	if err := s.check(ctx, s.place); err != nil {
+		s.plain = false
 		return err
 	}
 	from, err := s.connect(ctx)
 	if s.wasConnected = err == nil; err != nil {
+		s.plain = false
 		return err
 	}
 	began, sub := time.Now(), &subscriber{session: from, topics: s.topics, qos: s.place.QoS, asked: map[uint16][]wish{}}
@@ -57,6 +60,10 @@ func (s *source) listen(ctx context.Context, sub *subscriber) error {
 		if err != nil {
 			return err
 		}
+		if resting := sub.open == 0; resting && !sub.resting {
+			s.topics.rest(false)
+		}
+		sub.resting = sub.open == 0
 		select {
 		case packet := <-sub.inbox:
 			err = s.take(ctx, sub, packet)
@@ -80,6 +87,7 @@ func (s *source) follow(sub *subscriber, all bool) {
 		sub.wishes = append(sub.wishes, wish{filter: filter, wanted: wanted, retained: s.retention.expect(filter, joiners)})
 	})
 	s.retention.prolong()
+	sub.resting = false
 }
 
 func (s *source) review(sub *subscriber) {

@@ -30,6 +30,7 @@ func hear(t *testing.T, source connector.Source) (heard []string) {
 	}
 }
 
+//nolint:misspell // That is how the broker spells its name.
 func expectHeard(t *testing.T, broker *brokertest.Mosquitto, source connector.Source, want ...string) {
 	t.Helper()
 	broker.Publish("end", []string{"end"})
@@ -47,14 +48,14 @@ func TestOverlappingFiltersBringAMessageOnceAndRetainedOnesOnlyToJoiners(t *test
 	}
 	source := OpenShared(placeAt(broker.Address, "unused"), topics, connector.Resume{Pipeline: "p"}, "k")
 	defer source.Close() //nolint:errcheck // It was only read.
-	broker.AwaitSubscriptions(5)
+	topics.AwaitGranted(t.Context())
 	broker.Publish("a/b/c", []string{"twice", "twice"})
 	broker.Publish("a/x", []string{"later"}, "-r")
 	broker.Publish("unused", []string{"unwanted"})
 	expectHeard(t, broker, source, "a/b/c kept", "a/b/c twice", "a/b/c twice", "a/x later")
 
 	topics.Add("a/b/c", 7, true)
-	broker.AwaitSubscriptions(6)
+	topics.AwaitGranted(t.Context())
 	expectHeard(t, broker, source, "a/b/c kept 7")
 	topics.Add("+/x", 8, true)
 	broker.AwaitSubscriptions(7)

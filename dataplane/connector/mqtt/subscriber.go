@@ -39,6 +39,8 @@ type subscriber struct {
 	lastID uint16
 	// answered is set once the broker has answered a subscription.
 	answered bool
+	// resting says that the topics have been told that nothing is open.
+	resting bool
 
 	// last is the latest message, and served the subscriptions for which it has come.
 	last   *packets.PublishPacket
@@ -87,7 +89,8 @@ func (s *subscriber) request(wishes []wish) outgoing {
 		head.MessageType = packets.Unsubscribe
 		return &packets.UnsubscribePacket{FixedHeader: head, MessageID: s.lastID, Topics: filters}
 	}
-	return &packets.SubscribePacket{FixedHeader: head, MessageID: s.lastID, Topics: filters, Qoss: bytes.Repeat([]byte{s.qos}, len(filters))}
+	qualities := bytes.Repeat([]byte{s.qos}, len(filters))
+	return &packets.SubscribePacket{FixedHeader: head, MessageID: s.lastID, Topics: filters, Qoss: qualities}
 }
 
 // settle takes the answer to a request, and returns its wishes.

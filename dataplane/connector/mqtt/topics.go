@@ -1,6 +1,7 @@
 package mqtt
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,6 +22,11 @@ type Topics struct {
 	stale map[string][]uint64
 	// refused has since when the broker has not granted a filter.
 	refused map[string]time.Time
+	// pending is closed, and then nil, once the broker has answered for all filters or cannot be asked.
+	pending chan struct{}
+	// answered is when it last did for any, and away says that there is no session.
+	answered time.Time
+	away     bool
 }
 
 // users is how many members a filter has, and the latest of them.
@@ -62,7 +68,39 @@ func (t *Topics) Remove(filter string) {
 
 func (t *Topics) mark(filter string, joiners ...uint64) {
 	t.stale[filter] = append(t.stale[filter], joiners...)
+	if t.pending == nil && !t.away {
+		t.pending, t.answered = make(chan struct{}), time.Now()
+	}
 	connector.Wake(t.changed)
+}
+
+// AwaitGranted returns once all members hear their topics, or else when the broker proves to be away or stops answering.
+func (t *Topics) AwaitGranted(ctx context.Context) {
+	for {
+		t.lock.Lock()
+		pending, left := t.pending, answerTimeout-time.Since(t.answered)
+		t.lock.Unlock()
+		if pending == nil || left <= 0 {
+			return
+		}
+		select {
+		case <-pending:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(left):
+		}
+	}
+}
+
+// rest takes the news that a session has no request left to make or, with away, that there is none.
+func (t *Topics) rest(away bool) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if t.away = away; t.pending != nil && (away || len(t.stale) == 0) {
+		close(t.pending)
+		t.pending = nil
+	}
 }
 
 // take yields the stale filters, or all, with their joiners and whether they have members.
@@ -79,7 +117,7 @@ func (t *Topics) take(all bool, each func(filter string, joiners []uint64, wante
 			}
 		}
 	}
-	t.stale = map[string][]uint64{}
+	t.stale, t.away, t.answered = map[string][]uint64{}, false, time.Now()
 }
 
 // putBack makes the filters stale again that were to go.
@@ -97,7 +135,7 @@ func (t *Topics) putBack(wishes []wish) {
 func (t *Topics) note(filter string, refused bool) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	if !refused {
+	if t.answered = time.Now(); !refused {
 		delete(t.refused, filter)
 	} else if t.users[filter].count > 0 && t.refused[filter].IsZero() {
 		t.refused[filter] = time.Now()
@@ -111,7 +149,8 @@ func (t *Topics) refusedFilters() []string {
 	return slices.Collect(maps.Keys(t.refused))
 }
 
-// Refused returns how many members have a filter that the broker does not grant, and at most so many that had one when they were added.
+// Refused returns how many members have a filter that the broker does not grant,
+// and at most so many that had one when they were added.
 func (t *Topics) Refused(most int) (count int, few []uint64) {
 	t.lock.Lock()
 	defer t.lock.Unlock()

@@ -33,6 +33,23 @@ func TestAGroupFallsBackToVersion3AndARefusedFilterStopsNoOther(t *testing.T) {
 	}
 }
 
+func TestNobodyWaitsForABrokerThatIsAway(t *testing.T) {
+	p, topics := newPuppet(t), NewTopics()
+	brokertest.Check(t, p.listener.Close())
+	brokertest.Reserve(t, p.place.Hosts[0])
+	topics.Add("a", 1, true)
+	pending := topics.pending
+	source := OpenShared(p.place, topics, connector.Resume{}, "k")
+	defer source.Close() //nolint:errcheck // It was only read.
+	<-pending
+	topics.Add("b", 2, true)
+	topics.lock.Lock()
+	defer topics.lock.Unlock()
+	if topics.pending != nil {
+		t.Fatal("a member that joins would wait")
+	}
+}
+
 func FuzzPacketsOfVersion5(f *testing.F) {
 	f.Add(byte(0x32), []byte{0, 1, 't', 0, 9, 12, 1, 1, 0x26, 0, 1, 'k', 0, 1, 'v', subscriptionID, 0x81, 1, 'x'})
 	f.Add(byte(0x90), []byte{0, 1, 0, 1})

@@ -74,7 +74,8 @@ func requestOf(id uint16, wishes []wish, qos byte) encoded {
 	if !wishes[0].wanted {
 		return encode(packets.Unsubscribe<<4|acknowledged, header, nil, filters)
 	}
-	return encode(packets.Subscribe<<4|acknowledged, header, binary.AppendUvarint([]byte{subscriptionID}, idOf(wishes[0].filter)), filters)
+	properties := binary.AppendUvarint([]byte{subscriptionID}, idOf(wishes[0].filter))
+	return encode(packets.Subscribe<<4|acknowledged, header, properties, filters)
 }
 
 // identified is a message with the subscriptions that it came for.

@@ -32,7 +32,8 @@ type spool struct {
 	mutex   sync.Mutex
 	journal journal
 	reader  *Reader
-	// cursors are those of the other pipelines that read it, and guests their readers. released is the reader's last offset that counts.
+	// cursors are those of the other pipelines that read it, and guests their readers.
+	// released is the reader's last offset that counts.
 	cursors  []cursor
 	guests   []*Reader
 	released int64

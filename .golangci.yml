@@ -54,6 +54,11 @@ linters:
           files: ["${base-path}/forecast/**"]
           allow: [github.com/tsalps/tsalps/forecast, github.com/tsalps/tsalps/pipeline]
           deny: *other-rooms
+        row-1-operator:
+          list-mode: lax
+          files: ["${base-path}/operator/**"]
+          allow: [github.com/tsalps/tsalps/operator, github.com/tsalps/tsalps/pipeline]
+          deny: *other-rooms
         row-1-partitioner:
           list-mode: lax
           files: ["${base-path}/partitioner/**"]

@@ -45,14 +45,18 @@ steps:
 `
 	warm := operator.Keyed("warm", Warm{})
 	p := tsalps.New("all", warm).Set("goals", tsalps.Fields{tsalps.As("latency", 500*time.Millisecond)})
-	in := p.Read(tsalps.Read{URL: "${NO_SUCH_INPUT:-in.jsonl}", Follow: true, Time: "at", Lateness: 90 * time.Second, Fields: tsalps.Fields{
+	fields := tsalps.Fields{
 		tsalps.As("sensor", "string"), tsalps.As("at", "time"), tsalps.As("temp", map[string]string{"type": "float", "path": "a.b"}),
-	}}).Named("in")
+	}
+	in := p.Read(tsalps.Read{
+		URL: "${NO_SUCH_INPUT:-in.jsonl}", Follow: true, Time: "at", Lateness: 90 * time.Second, Fields: fields,
+	}).Named("in")
 	mapped := in.Filter(`sensor != "a: #b" && sensor != "null"`).
 		Map(tsalps.As("on", "true"), tsalps.As("yes", `"1\n"`), tsalps.As("tiny", "1e3"))
 	other := in.Filter("temp > 1").Named("filter-2").Set("parallelism", map[string]int{"min": 2, "max": 3})
 	episodes := mapped.Select("sensor", "at", "temp").Union(other).Process(tsalps.Process{
-		Operator: "warm", By: []string{"sensor"}, Settings: tsalps.Fields{tsalps.As("limit", 1.5)}, More: tsalps.Fields{tsalps.As("ttl", time.Hour)},
+		Operator: "warm", By: []string{"sensor"}, Settings: tsalps.Fields{tsalps.As("limit", 1.5)},
+		More: tsalps.Fields{tsalps.As("ttl", time.Hour)},
 	})
 	in.Flatmap("word", "words(sensor)").Join(episodes, tsalps.Join{On: []string{"sensor"}, Within: time.Minute, Kind: "left"}).
 		Aggregate(tsalps.Aggregate{
@@ -86,17 +90,22 @@ func TestFaultsInCallsAreFoundBeforeARun(t *testing.T) {
 			return s.Process(tsalps.Process{Operator: name, Settings: settings})
 		}
 	}
+	filter := func(condition string) func(tsalps.Stream) tsalps.Stream {
+		return func(s tsalps.Stream) tsalps.Stream { return s.Filter(condition) }
+	}
 	for want, build := range map[string]func(tsalps.Stream) tsalps.Stream{
 		`unknown operator "worm"; did you mean "warm"?`:  process("worm"),
 		`unknown setting "limits"; did you mean "limit"`: process("warm", tsalps.As("limits", 1)),
 		`"for" must be a duration`:                       process("warm", tsalps.As("for", "soon")),
-		`reads a field that its input lacks`:             func(s tsalps.Stream) tsalps.Stream { return process("warm")(s.Select("sensor")) },
+		`reads a field that its input lacks`: func(s tsalps.Stream) tsalps.Stream {
+			return process("warm")(s.Select("sensor"))
+		},
 		`reads "temp" as float, but it is of type string`: func(s tsalps.Stream) tsalps.Stream {
 			return process("warm")(s.Map(tsalps.As("temp", "sensor")))
 		},
-		`half does not take a string; half(x float) gives a float`: func(s tsalps.Stream) tsalps.Stream { return s.Filter("half(sensor) > 1") },
-		`unknown function "halve"; did you mean "half"?`:           func(s tsalps.Stream) tsalps.Stream { return s.Filter("halve(temp) > 1") },
-		`deviation is an aggregate`:                                func(s tsalps.Stream) tsalps.Stream { return s.Filter("deviation(temp) > 1") },
+		`half does not take a string; half(x float) gives a float`: filter("half(sensor) > 1"),
+		`unknown function "halve"; did you mean "half"?`:           filter("halve(temp) > 1"),
+		`deviation is an aggregate`:                                filter("deviation(temp) > 1"),
 	} {
 		p := tsalps.New("p", units...)
 		build(tsalps.Feed(p, readings(), tsalps.Read{})).Write(tsalps.Write{URL: "-"})
@@ -104,8 +113,9 @@ func TestFaultsInCallsAreFoundBeforeARun(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+	flink := map[string]string{"url": "http://flink"}
 	for want, p := range map[string]*tsalps.Pipeline{
-		`Flink cannot run the function "half"`:                         tsalps.New("p", units...).Set("flink", map[string]string{"url": "http://flink"}),
+		`Flink cannot run the function "half"`:                         tsalps.New("p", units...).Set("flink", flink),
 		`cannot use "run.go" as a module: it is no WebAssembly module`: tsalps.New("p").Set("module", "run.go"),
 		`cannot use "gone.wasm" as a module: no such file`:             tsalps.New("p").Set("module", "gone.wasm"),
 	} {

@@ -60,7 +60,8 @@ func (p *Pipeline) Check() error {
 // Run runs the pipeline in this process, under the same controller as on a cluster, until its input ends or ctx does.
 // Endless input then stops cleanly. Input that ends gives ctx's error, and leaves no output unless there is Data to go on from.
 func (p *Pipeline) Run(ctx context.Context, options Options) (counts Counts, err error) {
-	around, done := cmd.Surroundings{Data: options.Data, Memory: options.Memory, Stdin: os.Stdin, Stdout: os.Stdout}, make(chan struct{})
+	around := cmd.Surroundings{Data: options.Data, Memory: options.Memory, Stdin: os.Stdin, Stdout: os.Stdout}
+	done := make(chan struct{})
 	defer close(done)
 	if p.input != nil {
 		around.Stdin = p.input(done)
@@ -75,7 +76,7 @@ func (p *Pipeline) Run(ctx context.Context, options Options) (counts Counts, err
 	return counts, err
 }
 
-// Apply creates or edits the pipeline on a cluster, as the command does. servers is ADDR[,ADDR], or empty for the command's default.
+// Apply creates or edits the pipeline on a cluster, as the command does. servers is ADDR[,ADDR], or empty for its default.
 func (p *Pipeline) Apply(ctx context.Context, servers string) error {
 	if p.input != nil || p.output != nil {
 		return errors.New("a cluster cannot reach the Feed or the Take of this program; read and write URLs")

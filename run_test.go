@@ -152,7 +152,8 @@ func TestAnOperatorAgreesWithANaiveTwinOnAnyPlan(t *testing.T) {
 		}
 		rejects, _ := os.ReadFile("bursts.rejects.jsonl")
 		first := slices.IndexFunc(input, func(e event) bool { return e.Value == nil })
-		if line := fmt.Sprintf(`"line":%d,"step":"process","reason":"it has no value"`, first+1); !strings.Contains(string(rejects), line) {
+		line := fmt.Sprintf(`"line":%d,"step":"process","reason":"it has no value"`, first+1)
+		if !strings.Contains(string(rejects), line) {
 			t.Errorf("the rejects lack %s: %.200s", line, rejects)
 		}
 	}
@@ -182,7 +183,8 @@ func TestFailuresNameTheirRecord(t *testing.T) {
 	units := []operator.Unit{
 		operator.Keyed("fussy", fussy{}), operator.Function("fuss", fussOver),
 		operator.Function("cut", func(temp float64) (string, error) { return "é"[:int(temp)], nil }),
-		operator.Aggregate("fusses", func(_ *int, temp float64) { _, _ = fussOver(temp) }, func(_, _ *int) {}, func(*int) int { return 0 }),
+		operator.Aggregate("fusses", func(_ *int, temp float64) { _, _ = fussOver(temp) },
+			func(_, _ *int) {}, func(*int) int { return 0 }),
 	}
 	for _, c := range []struct {
 		kind string
@@ -198,7 +200,7 @@ func TestFailuresNameTheirRecord(t *testing.T) {
 		{"filter", "fuss(temp) > 0", 7, `:2: "fuss" is not a finite number`},
 		{"filter", "temp != 13 && fuss(temp) > 0", 13, "<nil>"},
 		{"filter", `cut(temp) != ""`, 1, `:2: "cut" is not UTF-8`},
-		{"aggregate", map[string]any{"by": "sensor", "compute": map[string]string{"n": "fusses(temp)"}}, 13, "on the record that gave it {x: 13}"},
+		{"aggregate", map[string]any{"by": "sensor", "compute": map[string]string{"n": "fusses(temp)"}}, 13, "gave it {x: 13}"},
 	} {
 		p := tsalps.New("fussy", units...)
 		_, err := rowsOf[struct{ Sensor string }](t, p, tsalps.Feed(p, readings(2, c.temp, 2), tsalps.Read{}).Step(c.kind, c.body))

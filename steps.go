@@ -77,7 +77,8 @@ func (s Stream) Flatmap(name, list string) Stream { return s.Step("flatmap", Fie
 // Aggregate adds an aggregate.
 func (s Stream) Aggregate(a Aggregate) Stream {
 	w := a.Window
-	window := given(nil, As("tumble", w.Tumble), As("slide", w.Slide), As("size", w.Size), As("session", w.Session), As("count", w.Count))
+	window := given(nil,
+		As("tumble", w.Tumble), As("slide", w.Slide), As("size", w.Size), As("session", w.Session), As("count", w.Count))
 	return s.Step("aggregate", given(a.More, As("by", a.By), As("window", window), As("compute", a.Compute), As("emit", a.Emit)))
 }
 

@@ -111,7 +111,9 @@ func (e Embedded) Run(ctx context.Context, around Surroundings) (records pipelin
 	return records, err
 }
 
-func runEmbedded(ctx context.Context, spec *pipeline.Spec, data string, options dataplane.Options) (_ pipeline.RecordCounts, err error) {
+func runEmbedded(
+	ctx context.Context, spec *pipeline.Spec, data string, options dataplane.Options,
+) (_ pipeline.RecordCounts, err error) {
 	var none pipeline.RecordCounts
 	store, err := raftstore.Open(data)
 	if err != nil {

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"encoding/binary"
-	"fmt"
 	"reflect"
 	"time"
 	"unsafe"
@@ -43,7 +42,7 @@ func (c *codec) expect(stored shape) {
 }
 
 func retyped(what string) code.Crash {
-	return code.Crash(fmt.Sprintf("has state in which %s was stored as another type; change it back, or give its field a new name", what))
+	return code.Crash("has state in which " + what + " was stored as another type; change it back, or give its field a new name")
 }
 
 // readBody sets a value that is zero.

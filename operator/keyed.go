@@ -33,7 +33,8 @@ func Keyed[In, State, Out any](name string, processor Processor[In, State, Out])
 	}
 	_, timed := settings.own().Interface().(timed[State, Out])
 	signature := code.Signature{
-		Kind: code.OperatorKind, Name: name, Input: in.fields(), Output: out.fields(), Settings: settings.layout.fields(), Timers: timed,
+		Kind: code.OperatorKind, Name: name, Input: in.fields(), Output: out.fields(),
+		Settings: settings.layout.fields(), Timers: timed,
 	}
 	return newUnit(signature, keyed[In, State, Out]{in: &reader[In]{layout: in}, out: out, codec: codec, settings: settings},
 		badIn, badOut, badState)

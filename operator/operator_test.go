@@ -39,7 +39,10 @@ func TestEveryTypeOfFieldCrossesBothWays(t *testing.T) {
 		Ignored    chan int `tsalps:"-"`
 	}
 	rows := []row{
-		{Common{"ü"}, 404, time.Second, new(0.5), new(time.Unix(5, 6).UTC()), true, []string{"a", ""}, []byte(`{"a":1}`), []float32{1}, nil},
+		{
+			Common{"ü"}, 404, time.Second, new(0.5), new(time.Unix(5, 6).UTC()), true,
+			[]string{"a", ""}, []byte(`{"a":1}`), []float32{1}, nil,
+		},
 		{Tags: []string{}},
 	}
 	binding, _ := Bind[row](false)

@@ -92,7 +92,8 @@ func TestStateSurvivesChangesOfItsFields(t *testing.T) {
 		t.Fatalf("got %+v %s", read, crash)
 	}
 	type retyped struct{ Count float64 }
-	if _, crash := reread[retyped](t, before{Count: 3}); !strings.Contains(string(crash), "retyped.Count was stored as another type") {
+	_, crash := reread[retyped](t, before{Count: 3})
+	if !strings.Contains(string(crash), "retyped.Count was stored as another type") {
 		t.Fatalf("got %q", crash)
 	}
 }

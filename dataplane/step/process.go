@@ -72,7 +72,8 @@ func (p *processing) Run(visit *Visit) {
 func (p *processing) turnOf(visit *Visit, arena *record.Arena) code.Turn {
 	runs, size := len(visit.Runs), 0
 	turn := code.Turn{
-		States: record.NewColumn(record.String, runs, arena), Ends: arena.Indexes(runs), Nows: arena.Ints(runs), Ended: arena.Bools(runs),
+		States: record.NewColumn(record.String, runs, arena), Ends: arena.Indexes(runs),
+		Nows: arena.Ints(runs), Ended: arena.Bools(runs),
 		Records: record.Batch{
 			Rows: visit.Records.Rows, Times: visit.Records.Times, Columns: code.Unpack(p.read, &visit.Records.Columns[0], arena),
 		},
@@ -154,7 +155,8 @@ func (p *processing) write(visit *Visit, outcome *code.Outcome) {
 	for _, key := range p.Kept {
 		columns = append(columns, visit.Keys[key].Take(runs, arena))
 	}
-	if rows.Columns = append(columns, rows.Columns...); len(failures) > 0 { //nolint:gocritic // The keys come first.
+	columns = append(columns, rows.Columns...)
+	if rows.Columns = columns; len(failures) > 0 {
 		failures = record.InOrder(failures)
 		visit.Task.Reject(p.step, p.step.Output, &rows, failures)
 		rows = without(&rows, failures, arena)

@@ -162,7 +162,8 @@ func (s *remoteStates) gather(arena *record.Arena) record.Batch {
 
 // lend has the module work on the working states, with so many rows.
 func (s *remoteStates) lend(call *code.Call, verb abi.Verb, rows int, more ...record.Batch) *record.Batch {
-	request := abi.Message{Verb: verb, Groups: uint32(len(s.working)), Batches: append([]record.Batch{s.gather(call.Arena)}, more...)}
+	batches := append([]record.Batch{s.gather(call.Arena)}, more...)
+	request := abi.Message{Verb: verb, Groups: uint32(len(s.working)), Batches: batches}
 	answer, _ := s.ask(call, &request, code.Progress{Row: int32(rows), Key: int32(max(rows, len(s.working)))}, 1)
 	return &answer[0]
 }

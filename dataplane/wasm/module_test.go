@@ -70,7 +70,8 @@ func TestModule(t *testing.T) {
 		}
 	})
 	t.Run("is refused if it is cut short", func(t *testing.T) {
-		if _, err := Load(t.Context(), binary[:len(binary)/2], Interpreter()); err == nil || !strings.Contains(err.Error(), "cut short") {
+		_, err := Load(t.Context(), binary[:len(binary)/2], Interpreter())
+		if err == nil || !strings.Contains(err.Error(), "cut short") {
 			t.Fatal(err)
 		}
 	})
@@ -95,7 +96,8 @@ func checkCrashes(t *testing.T, module *Module) {
 	}
 	states := module.Units(t.Context()).Find(code.AggregateKind, "longest").Code.(code.Aggregate).NewStates()
 	states.Resize(1)
-	if got := crashOf(func(call *code.Call) { states.Add(call, []uint32{0, 0}, texts("a", "panic")) }); !strings.HasSuffix(got, "row 1") {
+	got := crashOf(func(call *code.Call) { states.Add(call, []uint32{0, 0}, texts("a", "panic")) })
+	if !strings.HasSuffix(got, "row 1") {
 		t.Error(got)
 	}
 }

@@ -2,7 +2,7 @@ package wasm
 
 import "slices"
 
-// mostLoopDepth bounds how often a table is repeated. A jump to the start of a deeper loop goes by the table of the one around it.
+// mostLoopDepth bounds how often a table is repeated. A deeper loop goes by the table of the one around it.
 const mostLoopDepth = 3
 
 // structure appends a dispatch with real loops and direct jumps. Each loop gets a table of its own, for the

@@ -52,7 +52,9 @@ func (o *remoteOperator) Process(call *code.Call, turn *code.Turn) code.Outcome 
 		types = append(types, field.Type)
 	}
 	kept, causes := columnsOf(&answer[0], keys, record.String, record.Time), columnsOf(&answer[2], 1, record.String)
-	outcome := code.Outcome{States: kept[0], Wakes: kept[1].Ints, Causes: abi.Values[code.Progress](causes[0].Text), Failures: failures}
+	outcome := code.Outcome{
+		States: kept[0], Wakes: kept[1].Ints, Causes: abi.Values[code.Progress](causes[0].Text), Failures: failures,
+	}
 	rows := len(outcome.Causes)
 	outcome.Rows = record.Batch{Rows: rows, Columns: columnsOf(&answer[1], rows, types...), Times: answer[1].Times}
 	require(len(outcome.Rows.Times) == rows)

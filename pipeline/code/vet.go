@@ -13,7 +13,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline/simd"
 )
 
-// Vet holds a column that users' code has made to what record.Column promises. It lists the rows that break that, and makes them null.
+// Vet holds a column that users' code has made to what record.Column promises.
+// It lists the rows that break that, and makes them null.
 func Vet(name string, column *record.Column) (failures []record.Failure) {
 	fail := func(row int, cause string) {
 		if !column.IsNull(row) {

@@ -115,21 +115,8 @@ func (c *coordinator) traverse(b *barrier) error {
 			move = stage.advance()
 		}
 		if stage.keyed != nil {
-			settled, err := c.settleStage(stage.index, move)
-			if err != nil {
+			if err := c.prepareKeyed(stage, b, move, &last); err != nil {
 				return err
-			}
-			if last.Emit = c.turn(stage, b); b.cut && last.Emit != nil && stage.keyed.Rewrites {
-				if settled, err = c.emitFirst(&last); err != nil {
-					return err
-				}
-				c.noteTurn(stage, settled.InCode)
-			}
-			if b.cut {
-				last.Save, last.Whole = stage.saving(settled)
-			}
-			if last.Save {
-				b.whole[stage.index] = last.Whole
 			}
 		}
 		if stage.cast != nil {
@@ -151,6 +138,27 @@ func (c *coordinator) traverse(b *barrier) error {
 	}
 	if b.cut {
 		c.round++
+	}
+	return nil
+}
+
+// prepareKeyed brings a keyed stage's state to its holders, and fills in what its last phase is to write and save.
+func (c *coordinator) prepareKeyed(stage *progress, b *barrier, move statemgr.Range, last *phase) error {
+	settled, err := c.settleStage(stage.index, move)
+	if err != nil {
+		return err
+	}
+	if last.Emit = c.turn(stage, b); !b.cut {
+		return nil
+	}
+	if last.Emit != nil && stage.keyed.Rewrites {
+		if settled, err = c.emitFirst(last); err != nil {
+			return err
+		}
+		c.noteTurn(stage, settled.InCode)
+	}
+	if last.Save, last.Whole = stage.saving(settled); last.Save {
+		b.whole[stage.index] = last.Whole
 	}
 	return nil
 }

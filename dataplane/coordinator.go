@@ -71,6 +71,12 @@ func (c *coordinator) begin(from *manifest) {
 }
 
 func (c *coordinator) run() {
+	defer func() {
+		// Nothing is put in the store once the job is said to have ended.
+		if c.committing != nil {
+			<-c.committing.done
+		}
+	}()
 	for c.await() {
 		b := c.plan(time.Now())
 		if b.final && c.committing != nil {

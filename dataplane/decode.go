@@ -19,7 +19,9 @@ func (t *task) decode(m *mail) {
 	batch, failures := t.decodeAs(t.stage.read, t.stage.decoder, m)
 	t.read += int64(batch.Rows + len(failures))
 	t.part.meter.read.Add(int64(batch.Rows + len(failures)))
-	t.reject(len(failures), false, func(i int) Reject { return rejectLine(head, failures[i].Reason, &batch.Origin, failures[i].Row) })
+	t.reject(len(failures), false, func(i int) Reject {
+		return rejectLine(head, failures[i].Reason, &batch.Origin, failures[i].Row)
+	})
 	if t.part.needs.Output[head].Times {
 		batch.Times = eventTimes(&batch, t.stage.read.Time, t.arena)
 	}
@@ -72,7 +74,8 @@ func eventTimes(batch *record.Batch, field int, arena *record.Arena) []int64 {
 
 // stamp gets the watermarks of a chunk's records from the lead, and reports whether the job still runs.
 func (t *task) stamp(chunk *mail, times []int64, clocks []stampedClock) (watermarks []int64, running bool) {
-	began, run := time.Now(), eventtime.Run{Partition: int(chunk.Partition), Name: chunk.batch.Origin.Name, Arrival: chunk.batch.Arrival}
+	began := time.Now()
+	run := eventtime.Run{Partition: int(chunk.Partition), Name: chunk.batch.Origin.Name, Arrival: chunk.batch.Arrival}
 	request := stampRequest{Stage: t.stage.index, Turn: chunk.Turn, Run: run, Times: times, Clocks: clocks}
 	watermarks, err := stampOrder().to(t.part.running, t.part, t.stage.layout.Load().lead, request)
 	t.part.check(err)

@@ -11,5 +11,8 @@
 // every part: it changes the plan, and walks the barriers that close windows,
 // move state and take checkpoints.
 //
+// A group of pipelines is one such job, whose stages run the steps of all its members. The
+// files named group hold what it adds, and the package member what it knows of each.
+//
 // docs/architecture.md follows a record and a checkpoint through.
 package dataplane

@@ -37,7 +37,9 @@ func (p *part) formGroup() {
 	}
 	p.group.watches.Store(new([]*watch))
 	// To the coordinator the stage is a step that may have work at every barrier. Its tasks know which of their kinds do.
-	form := statemgr.NewForm(statemgr.Layout{Keys: []record.Type{record.Int}, Routed: 1, Owned: true, Series: &statemgr.SeriesLayout{}})
+	form := statemgr.NewForm(statemgr.Layout{
+		Keys: []record.Type{record.Int}, Routed: 1, Owned: true, Series: &statemgr.SeriesLayout{},
+	})
 	p.group.keyed.keyed = &step.Keyed{Form: form, Schedule: step.Schedule{Trigger: step.ByPosition, Eager: true, Rewrites: true}}
 	p.group.keyed.keys = newKeySample(record.Schema{{Name: "pipeline", Type: record.Int}})
 }
@@ -71,7 +73,7 @@ func (e unsharableError) Error() string { return "it cannot run in a group: " + 
 // formOf returns the form of some saved partials, or nil if all are dead.
 func (g *group) formOf(partials *record.Batch) *statemgr.Form {
 	for _, key := range ownersOf(partials) {
-		if _, use := g.table.Owner(key); use != nil {
+		if use := g.table.UseOf(key); use != nil {
 			return use.Kind.Form
 		}
 	}

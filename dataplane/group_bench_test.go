@@ -88,14 +88,14 @@ func (f *fleet) feed(text string) {
 	}
 }
 
-// report has some devices give a reading in some minute, and waits until a checkpoint has that.
-func (f *fleet) report(from, to, minute int) {
+// report has the first devices give a reading in some minute, and waits until a checkpoint has that.
+func (f *fleet) report(devices, minute int) {
 	var lines strings.Builder
 	at := time.Date(2006, 1, 2, 0, minute, 0, 0, time.UTC).Format(time.RFC3339)
-	for device := from; device < to; device++ {
+	for device := range devices {
 		fmt.Fprintf(&lines, "{\"device\":\"d%d\",\"at\":%q,\"temp\":20.5}\n", device, at)
 	}
-	read := f.latest.Load().Records.Read + int64(to-from)
+	read := f.latest.Load().Records.Read + int64(devices)
 	f.feed(lines.String())
 	eventually(f.tb, "the readings are saved", func() bool { return f.latest.Load().Records.Read == read })
 }
@@ -110,6 +110,7 @@ func (f *fleet) edit(device int, definition pipeline.Definition) {
 
 // millisecondsOf returns the processor time that some work takes.
 func millisecondsOf(b *testing.B, work func()) float64 {
+	b.Helper()
 	before := processorTime(b)
 	work()
 	return (processorTime(b) - before).Seconds() * 1e3
@@ -122,7 +123,7 @@ func BenchmarkGroup(b *testing.B) {
 			const edits, idle = 100, 3 * time.Second
 			empty := liveHeap()
 			f := newFleet(b, devices, dataplane.CommitInterval, deviceRule)
-			b.ReportMetric(millisecondsOf(b, func() { f.report(0, devices, 0) })*1e3/float64(devices), "cpu-us/record")
+			b.ReportMetric(millisecondsOf(b, func() { f.report(devices, 0) })*1e3/float64(devices), "cpu-us/record")
 			b.ReportMetric(float64(liveHeap()-empty)/float64(devices), "bytes/member")
 			b.ReportMetric(millisecondsOf(b, func() { time.Sleep(idle) })/idle.Seconds()/10, "idle-%")
 			edited := f.define(fmt.Sprintf(deviceRule, 7, 1))[0]
@@ -136,15 +137,34 @@ func BenchmarkGroup(b *testing.B) {
 				finish(b, f.job)
 				f.start(dataplane.CommitInterval)
 			}), "cpu-ms/restart")
-			f.report(0, 1, 0)
+			f.report(1, 0)
 			liveHeap()
 			b.ReportMetric(millisecondsOf(b, func() {
 				f.feed(`{"device":"none","at":"2006-01-02T00:01:00Z"}` + "\n")
 				eventually(b, "all windows have closed", func() bool { return f.job.Records().Written == int64(devices) })
 			}), "cpu-ms/closing")
 			eventually(b, "that is saved", func() bool { return f.latest.Load().Records.Written == int64(devices) })
-			f.report(0, 1, 1)
+			f.report(1, 1)
 			b.ReportMetric(float64(f.latest.Load().Written)/1024, "KiB/checkpoint")
 		})
 	}
+}
+
+// BenchmarkGroupOfManyShapes gives each member a window of its own size, and so a shape and a kind.
+func BenchmarkGroupOfManyShapes(b *testing.B) {
+	const devices, each, idle = 5000, 50, 3 * time.Second
+	empty := liveHeap()
+	f := newFleet(b, devices, dataplane.CommitInterval, strings.Replace(deviceRule, "tumble: 1m", "tumble: 1%[1]dm", 1))
+	f.report(devices, 0)
+	b.ReportMetric(float64(liveHeap()-empty)/devices, "bytes/member")
+	b.ReportMetric(millisecondsOf(b, func() {
+		for device := range devices {
+			f.feed(fmt.Sprintf("{\"device\":\"d%d\",\"at\":\"2006-01-02T00:00:00.%04dZ\",\"temp\":20.5}\n", device, device))
+			if device%each == 0 {
+				time.Sleep(idle * each / devices)
+			}
+		}
+	})/idle.Seconds()/10, "busy-%")
+	eventually(b, "all is saved", func() bool { return f.latest.Load().Records.Read == 2*devices })
+	b.ReportMetric(millisecondsOf(b, func() { time.Sleep(idle) })/idle.Seconds()/10, "idle-%")
 }

@@ -29,7 +29,8 @@ type membership struct {
 
 	// nextEmit has, for each interval of the totals, when they next write what has changed.
 	nextEmit map[time.Duration]time.Time
-	// ledger lists the pages of the book. renumbered says that those are an earlier attempt's, whose feeds and clocks had other slots.
+	// ledger lists the pages of the book. renumbered says that those
+	// are an earlier attempt's, whose feeds and clocks had other slots.
 	ledger     statemgr.Ledger
 	renumbered bool
 }
@@ -55,8 +56,8 @@ func (m *membership) ticks() (ticks []member.Tick) {
 
 // turn adds to the keyed stage's emission what its kinds go by.
 func (m *membership) turn(stage *progress, b *barrier, move *emission) {
-	m.clocks.with(func(dials *member.Dials) { dials.Inform(b.ticks, stage.Ended, b.due) })
-	move.Group = &groupTurn{Ticks: b.ticks}
+	m.clocks.with(func(dials *member.Dials) { dials.Inform(b.ticks, stage.Ended, b.due, m.holds) })
+	move.Group = &groupTurn{Ticks: b.ticks, Cuts: b.cut}
 	for interval, next := range m.nextEmit {
 		if !b.due.Before(next) {
 			move.Group.Intervals, m.nextEmit[interval] = append(move.Group.Intervals, interval), following(next, interval, b.due)

@@ -70,7 +70,6 @@ func (c *coordinator) release(b *barrier, group *manifest) (lifts []*lift) {
 	if len(b.lifts) == 0 {
 		return nil
 	}
-	defer c.group.read.source.dealing.Unlock()
 	c.check(c.amend(func(a *amendment) {
 		for _, l := range b.lifts {
 			number := l.member.Number
@@ -107,10 +106,12 @@ func (c *coordinator) draftLone(l *lift, group *manifest) (err error) {
 	}
 	for _, use := range m.Shape.Uses {
 		state := aggregateState{ClosedUntil: record.NoTime}
-		if use.Kind.Trigger == step.ByWatermark {
+		switch use.Kind.Trigger {
+		case step.ByWatermark:
 			state.ClosedUntil = use.Kind.Frontier(clock.Closed)
-		} else if use.Kind.Trigger == step.ByPosition {
+		case step.ByPosition:
 			state.ClosedUntil = c.progress[c.group.keyed.index].ClosedUntil
+		case step.AtEnd, step.ByInterval:
 		}
 		for _, ear := range clock.Ears {
 			if use.Kind.Listens && ear.Hearing == use.Kind.Hearing() {

@@ -18,8 +18,8 @@ func TestAnIdleGroupTakesNoCheckpointAndASmallChangeASmallOne(t *testing.T) {
 	const devices = 5000
 	byArrival := strings.NewReplacer(", time: at, lateness: 0s", "", "tumble: 1m", "session: 1h").Replace(deviceRule)
 	f := newFleet(t, devices, quickCommits, byArrival)
-	f.report(0, devices, 0)
-	f.report(0, 1, 0)
+	f.report(devices, 0)
+	f.report(1, 0)
 	saved := f.latest.Load()
 	if saved.Written > saved.Bytes/10 {
 		t.Errorf("one record wrote %d of %d bytes", saved.Written, saved.Bytes)
@@ -31,7 +31,8 @@ func TestAnIdleGroupTakesNoCheckpointAndASmallChangeASmallOne(t *testing.T) {
 
 func TestWindowsByArrivalCloseWithNoCheckpointOrRecordToPromptThem(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t, 2, time.Hour, strings.NewReplacer(", time: at, lateness: 0s", "", "tumble: 1m", "tumble: 200ms").Replace(deviceRule))
+	byArrival := strings.NewReplacer(", time: at, lateness: 0s", "", "tumble: 1m", "tumble: 200ms").Replace(deviceRule)
+	f := newFleet(t, 2, time.Hour, byArrival)
 	f.feed(`{"device":"d1","temp":3}` + "\n")
 	eventually(t, "the window has closed", func() bool { return len(f.out.lines()) == 1 })
 }
@@ -74,7 +75,7 @@ func TestEachStepOfAMemberCanBeSampled(t *testing.T) {
 			}()
 			for range 2 {
 				minute++
-				f.report(0, 3, minute)
+				f.report(3, minute)
 			}
 			if err := <-sampled; err != nil {
 				t.Fatal(err)

@@ -41,7 +41,9 @@ func (j *Job) Members(numbers []uint64) []pipeline.MemberFigures {
 }
 
 func sickOf(m *member.Member, health *depot.Sickness) pipeline.SickMember {
-	return pipeline.SickMember{Number: m.Number, Name: m.Name, Cause: health.Cause.Error(), Since: health.Since, Failed: health.Failed}
+	return pipeline.SickMember{
+		Number: m.Number, Name: m.Name, Cause: health.Cause.Error(), Since: health.Since, Failed: health.Failed,
+	}
 }
 
 // observeMembers adds the totals and the few that stand out, and names the hot keys, which are members.

@@ -118,7 +118,9 @@ func (r *runner) countTopics() {
 // findFeeds pairs each message with the feeds that hear its topic.
 func (r *runner) findFeeds() {
 	in, arena := &r.chunk, r.task.arena
-	in.topics = record.Column{Type: record.String, Spans: arena.Spans(int(in.Records))[:0], Text: arena.Text(len(in.batch.Origin.Text))[:0]}
+	in.topics = record.Column{
+		Type: record.String, Spans: arena.Spans(int(in.Records))[:0], Text: arena.Text(len(in.batch.Origin.Text))[:0],
+	}
 	for message := range connector.Messages(in.batch.Origin.Text) {
 		line, start := uint32(len(in.topics.Spans)), uint32(len(in.topics.Text))
 		in.topics.Text = append(in.topics.Text, message.Address...)
@@ -193,7 +195,7 @@ func (r *runner) addressed(batch *record.Batch) record.Batch {
 	}
 	rows := r.task.arena.Indexes(batch.Rows)[:0]
 	for row, slot := range ownersOf(batch) {
-		if audience := r.chunk.audiences[batch.Lines[row]]; audience == "" || audience.Has(r.table.At(slot).Number) {
+		if audience := r.chunk.audiences[batch.Lines[row]]; audience == "" || audience.Has(r.table.Numbers[slot]) {
 			rows = append(rows, uint32(row))
 		}
 	}

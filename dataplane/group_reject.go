@@ -50,7 +50,7 @@ func (r *runner) reject(by *pipeline.Step, schema record.Schema, batch *record.B
 		reject, owner := rejectOf(i), owners[kept[i].Row]
 		m := r.table.At(owner)
 		place := m.Shape.PlaceOf(by)
-		if _, use := r.table.Owner(owner); use != nil {
+		if use := r.table.UseOf(owner); use != nil {
 			// One operator takes the turns of all shapes that have its kind, and only a row's key tells its step.
 			place = use.Place
 		}
@@ -129,7 +129,7 @@ func (r *runner) countUnreadable(m *mail) {
 	}
 }
 
-// refused moves a row that its destination has turned away from its member's written to its rejected, and reports whether to store it.
+// refused counts a row that its destination has turned away as rejected and not written, and reports whether to store it.
 func (r *runner) refused(refusal *connector.Refusal, reject *Reject) (keep bool) {
 	m := r.table.Numbered(refusal.Member)
 	if m == nil {

@@ -163,13 +163,13 @@ func (r *runner) outletOf(kind *member.Kind) *keyedOutlet {
 func (r *runner) carryOn(rows *record.Batch) {
 	arena := r.task.arena
 	useOf := func(key int64) uint32 {
-		if _, use := r.table.Owner(key); use != nil {
+		if use := r.table.UseOf(key); use != nil {
 			return use.Label
 		}
 		return 0
 	}
 	for part := range sortedBy(rows, useOf, arena) {
-		_, use := r.table.Owner(ownersOf(part)[0])
+		use := r.table.UseOf(ownersOf(part)[0])
 		slots := arena.Ints(part.Rows)
 		for row, key := range ownersOf(part) {
 			slots[row] = int64(uint32(key))

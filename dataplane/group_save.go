@@ -58,7 +58,8 @@ func (c *commit) saveBook(number uint64) error {
 		return err
 	}
 	page := statemgr.Segment{
-		Blob: c.blobName("%d.members", number), Checkpoint: number, Rows: c.book.page.Len(), Bytes: len(data), Checksum: xxh3.Hash(data),
+		Blob: c.blobName("%d.members", number), Checkpoint: number,
+		Rows: c.book.page.Len(), Bytes: len(data), Checksum: xxh3.Hash(data),
 	}
 	c.book.page, c.manifest.Group.Ledger = nil, c.manifest.Group.Ledger.With(number, c.book.whole, []statemgr.Segment{page})
 	return c.insist(func() error { return c.store.Put(c.running, page.Blob, data) })
@@ -84,7 +85,8 @@ func (s *bookState) pasts(ctx context.Context, store blob.Store) (map[uint64]mem
 		return saved.Pasts(), nil
 	}
 	if s.Version != bookVersion {
-		return nil, fmt.Errorf("the checkpoint's list of pipelines has version %d, and this tsalps reads %d; upgrade it", s.Version, bookVersion)
+		return nil, fmt.Errorf("the checkpoint's list of pipelines has version %d, and this tsalps reads %d; upgrade it",
+			s.Version, bookVersion)
 	}
 	for _, page := range s.Ledger.Segments {
 		data, err := loadBlob(ctx, store, page.Blob, page.Checksum)

@@ -2,7 +2,6 @@ package dataplane
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tsalps/tsalps/transport"
 )
@@ -14,8 +13,10 @@ func (c *coordinator) seatAll(table *transport.Table, from *manifest) error {
 		return err
 	}
 	candidates := c.group.candidates(table.Members)
-	if at := slices.IndexFunc(candidates, func(c candidate) bool { return c.fault != nil && len(pasts[c.Number].States) > 0 }); at >= 0 {
-		return fmt.Errorf("pipeline %s would lose its state: %w; mend or delete it", candidates[at].Definition.Name, candidates[at].fault)
+	for _, each := range candidates {
+		if each.fault != nil && len(pasts[each.Number].States) > 0 {
+			return fmt.Errorf("pipeline %s would lose its state: %w; mend or delete it", each.Definition.Name, each.fault)
+		}
 	}
 	c.members.revision = table.Revision
 	if from.Group != nil {

@@ -26,8 +26,8 @@ type groupState struct {
 	held, turns int
 	// awaited has the first keys of the steps that are yet to begin their watch for a first record.
 	awaited []int64
-	// wrote says that rows were written since the last cut.
-	wrote bool
+	// wrote says that rows were written since the last cut, and cutting that the next has to know of the journals now.
+	wrote, cutting bool
 	// wakeAt is the watermark by arrival at which a row may next fall due.
 	wakeAt int64
 }
@@ -80,13 +80,13 @@ func (g *groupState) compartmentOf(kind *member.Kind) *kindState {
 // sort hands each compartment its partials, and drops those that are dead.
 func (g *groupState) sort(partials *record.Batch, take func(*kindState, *record.Batch)) {
 	kindOf := func(key int64) uint32 {
-		if _, use := g.table.Owner(key); use != nil {
+		if use := g.table.UseOf(key); use != nil {
 			return use.Kind.Label
 		}
 		return 0
 	}
 	for part := range sortedBy(partials, kindOf, g.task.arena) {
-		_, use := g.table.Owner(ownersOf(part)[0])
+		use := g.table.UseOf(ownersOf(part)[0])
 		take(g.compartmentOf(use.Kind), part)
 	}
 }
@@ -122,7 +122,9 @@ func (g *groupState) settle(next *holding, moving statemgr.Range) {
 
 func (g *groupState) report(said *receipt) {
 	said.Held += g.held
-	said.wakeBy(g.wakeAt)
+	if said.wakeBy(g.wakeAt); !g.cutting {
+		return
+	}
 	for _, k := range g.compartments {
 		k.reportJournal(said)
 	}
@@ -142,7 +144,7 @@ func (g *groupState) cut(whole statemgr.Range) (blocks []statemgr.Block) {
 			}
 		}, whole, g.task.arena)...)
 	}
-	g.wrote = false
+	g.wrote, g.cutting = false, false
 	g.dropUnused()
 	return blocks
 }

@@ -41,7 +41,7 @@ func (m *membership) enter(each *member.Member, listed *transport.Member, wordin
 	}
 	wording := listed.Definition
 	wording.Name, wording.Values = "", ""
-	if known := wordings[wording.Text]; known == nil || known.File != wording.File || known.Columns != wording.Columns || !known.Equal(wording) {
+	if known := wordings[wording.Text]; known == nil || known.File != wording.File || !known.Equal(wording) {
 		wordings[wording.Text] = new(wording)
 	}
 	m.terms[each.Slot] = terms{revision: listed.Revision, wording: wordings[wording.Text], values: listed.Definition.Values}
@@ -60,7 +60,8 @@ func (j *Job) listed() (all []transport.Member, changes uint64) {
 	for m := range j.group.table.All() {
 		terms := &j.members.terms[m.Slot]
 		all = append(all, transport.Member{
-			Number: m.Number, Revision: terms.revision, Definition: j.members.definitionOf(m), Stopped: terms.stopped, LiftTo: j.members.lifts[m.Number],
+			Number: m.Number, Revision: terms.revision, Definition: j.members.definitionOf(m),
+			Stopped: terms.stopped, LiftTo: j.members.lifts[m.Number],
 		})
 	}
 	return all, j.members.changes

@@ -28,25 +28,30 @@ func randomRead(random *rand.Rand) string {
 
 func randomFront(random *rand.Rand) string {
 	key, n := random.IntN(4), random.IntN(10)
-	return pick(random, "", fmt.Sprintf("  - filter: k == \"k%d\"\n", key), fmt.Sprintf("  - filter: k != \"k%d\" && n > %d\n", key, n-5),
+	return pick(random, "", fmt.Sprintf("  - filter: k == \"k%d\"\n", key),
+		fmt.Sprintf("  - filter: k != \"k%d\" && n > %d\n", key, n-5),
 		"  - map: {n: 60 % n}\n", fmt.Sprintf("  - map: {n: 60 %% (n - %d)}\n  - filter: n < 4\n", n),
 		"  - flatmap: {w: 'split(k, \"k\")'}\n  - select: [k, n, t]\n", "  - filter: n > 100\n")
 }
 
 func randomBody(random *rand.Rand) string {
 	n := random.IntN(3)
-	by, window := pick(random, "by: [k], ", ""), pick(random, "{tumble: 10s}", "{slide: 5s, size: 15s}", "{session: 1s}", "{count: 7}")
-	compute := fmt.Sprintf("compute: {c: count(), v: '%s'}", pick(random, fmt.Sprintf("sum(n + %d)", n), "distinct(n)", "last(n)", "max(7 % n)"))
+	by := pick(random, "by: [k], ", "")
+	window := pick(random, "{tumble: 10s}", "{slide: 5s, size: 15s}", "{session: 1s}", "{count: 7}")
+	compute := fmt.Sprintf("compute: {c: count(), v: '%s'}",
+		pick(random, fmt.Sprintf("sum(n + %d)", n), "distinct(n)", "last(n)", "max(7 % n)"))
 	aggregate := fmt.Sprintf("aggregate: {%swindow: %s, %s}", by, window, compute)
 	const write = "write: {url: \"${OUT}\"}"
-	steps := pick(random, []string{write}, []string{aggregate, write}, []string{aggregate, fmt.Sprint("filter: 10 % c >= ", n), write},
+	steps := pick(random, []string{write}, []string{aggregate, write},
+		[]string{aggregate, fmt.Sprint("filter: 10 % c >= ", n), write},
 		[]string{"aggregate: {by: [k], window: {tumble: 5s}, compute: {n: sum(n)}}", fmt.Sprintf("map: {n: n * %d}", n),
 			"aggregate: {window: {tumble: 20s}, compute: {most: max(n)}}", write},
 		[]string{"aggregate: {window: {tumble: 20s}, compute: {most: max(n)}}", write},
 		[]string{"aggregate: {by: [k], compute: {total: count(), v: sum(n)}${EMIT}}", write},
 		[]string{"aggregate: {compute: {total: count(), v: 'min(k)', w: last(n)}${EMIT}}", write},
 		[]string{fmt.Sprintf("alert: {%swhen: n > %d, for: 1s, ends: true}", by, n), write},
-		[]string{fmt.Sprintf("states: {by: [k], start: a, transitions: [{from: a, to: b, when: n > %d}, {from: b, to: a, after: 3s}]}", n), write},
+		[]string{fmt.Sprintf("states: {by: [k], start: a, transitions: "+
+			"[{from: a, to: b, when: n > %d}, {from: b, to: a, after: 3s}]}", n), write},
 		[]string{fmt.Sprintf("sequence: {by: [k], within: 5s, steps: [{name: low, when: n < %d}, {when: n > low.n + 5}]}", n), write},
 		[]string{"silence: {by: [k, n], for: 40s, ends: true}", write},
 		[]string{"{name: all, select: [k, n]}", "{name: low, from: all, filter: n < 0}", "{name: high, from: all, filter: n > 5}",
@@ -175,12 +180,13 @@ func (w *world) rowsOf(name string) []string {
 
 func (w *world) expectLike(alone *world, script []act, rules uint64) {
 	for number := uint64(1); number <= rules; number++ {
-		history := ""
+		var told strings.Builder
 		for i, each := range script {
 			if source := each.added[number] + each.edited[number]; source != "" {
-				history += fmt.Sprintf("from act %d:\n%s", i, source)
+				fmt.Fprintf(&told, "from act %d:\n%s", i, source)
 			}
 		}
+		history := told.String()
 		for _, name := range []string{fmt.Sprint("out", number), fmt.Sprint("out", number, "-raw/[^.]*")} {
 			if diff := difference(w.rowsOf(name), alone.rowsOf(name)); diff != "" {
 				w.t.Errorf("%s: %s\n%s", name, diff, history)

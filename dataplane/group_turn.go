@@ -16,11 +16,14 @@ type groupTurn struct {
 	Ticks []member.Tick
 	// Intervals are those after which it is time to write what has changed.
 	Intervals []time.Duration
+	// Cuts says that a checkpoint follows the turn.
+	Cuts bool
 }
 
 // emit gives a turn to the cells that may have work. What one depth writes is in the next before that has its turn.
 func (g *groupState) emit(move *emission) {
 	g.turns, g.wakeAt, g.parcel.arrival = g.turns+1, statemgr.End, move.Due
+	g.cutting = move.Group != nil && move.Group.Cuts
 	for depth := range g.table.Depth + 1 {
 		if move.Due.IsZero() {
 			g.recap(depth, move)
@@ -68,13 +71,15 @@ func (g *groupState) each(depth int, visit func(*cell)) {
 
 // tick follows one clock.
 func (g *groupState) tick(depth int, tick *member.Tick, move *emission) {
-	clock := g.table.Clock(tick.Clock)
+	clock, byHearing := g.table.Clock(tick.Clock), map[member.Hearing]step.Heard{}
 	for _, tidings := range tick.Heard {
-		g.await(clock, &tidings)
+		tidings.News = nil
+		byHearing[tidings.Hearing] = tidings.Heard
 	}
+	g.await(clock, byHearing)
 	for _, tidings := range tick.Heard {
 		// The step that writes the news needs a turn even if it has no state.
-		if m, use := g.table.Owner(tidings.Member); m != nil && g.holds(m) && use.Kind.Depth == depth {
+		if use := g.table.UseOf(tidings.Member); use != nil && g.holds(g.table.At(tidings.Member)) && use.Kind.Depth == depth {
 			g.turn(g.compartmentOf(use.Kind).cellOn(clock), move, tidings.Heard)
 		}
 	}
@@ -84,9 +89,8 @@ func (g *groupState) tick(depth int, tick *member.Tick, move *emission) {
 			continue
 		}
 		var heard step.Heard
-		if at := slices.IndexFunc(tick.Heard, func(t member.Tidings) bool { return t.Hearing == kind.Hearing() }); at >= 0 && kind.Listens {
-			heard = tick.Heard[at].Heard
-			heard.News = nil
+		if kind.Listens {
+			heard = byHearing[kind.Hearing()]
 		}
 		if move.To == statemgr.End || kind.Patience > 0 || kind.Frontier(clock.Closed) > kind.Frontier(clock.Before) {
 			g.turn(c, move, heard)

@@ -47,7 +47,10 @@ type unit struct {
 
 func newWorld(t *testing.T, seed uint64) *world {
 	t.Helper()
-	w := &world{cluster: newCluster(t), random: rand.New(rand.NewPCG(seed, 7)), units: map[string]*unit{}, gone: map[uint64]pipeline.RecordCounts{}}
+	w := &world{
+		cluster: newCluster(t), random: rand.New(rand.NewPCG(seed, 7)),
+		units: map[string]*unit{}, gone: map[uint64]pipeline.RecordCounts{},
+	}
 	t.Cleanup(func() {
 		for _, u := range w.all() {
 			u.crash()
@@ -139,8 +142,10 @@ func (w *world) launch(u *unit) {
 	w.lock.Lock()
 	u.attempt++
 	id, from, exists := transport.Job{Pipeline: u.id, Attempt: u.attempt}, u.latest, w.units[u.id] != nil
-	table := &transport.Table{Members: slices.SortedFunc(maps.Values(u.members), func(a, b transport.Member) int { return int(a.Number - b.Number) })}
-	table.Revision = u.revision
+	table := &transport.Table{Revision: u.revision}
+	for _, number := range slices.Sorted(maps.Keys(u.members)) {
+		table.Members = append(table.Members, u.members[number])
+	}
 	w.lock.Unlock()
 	if !exists {
 		return
@@ -148,12 +153,13 @@ func (w *world) launch(u *unit) {
 	w.t.Logf("%+v starts from checkpoint %d, at %+v", id, from.Number, from.Records)
 	u.lead = pick(w.random, "a", "b", "c")
 	assignment := &transport.Assignment{Job: id, Definition: u.definition, Plan: w.planFor(u), Addresses: w.addresses}
-	job, err := w.hosts[u.lead].Lead(w.t.Context(), assignment, dataplane.Options{Members: table, Checkpoints: &dataplane.Checkpoints{
+	checkpoints := &dataplane.Checkpoints{
 		Job: id, Store: w.store, Spools: w.spools, From: from, Interval: 15 * time.Millisecond, CommitGroup: w.commit,
 		Commit: func(ctx context.Context, checkpoint pipeline.Checkpoint) (bool, error) {
 			return w.commit(ctx, transport.Commitment{Job: id, Checkpoint: checkpoint})
 		},
-	}})
+	}
+	job, err := w.hosts[u.lead].Lead(w.t.Context(), assignment, dataplane.Options{Members: table, Checkpoints: checkpoints})
 	if err != nil {
 		w.t.Fatalf("%s: %v", u.id, err)
 	}

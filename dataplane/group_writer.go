@@ -27,7 +27,7 @@ func (w *memberWriter) consume(batch *record.Batch) {
 	r, numbers := w.runner, w.arena.Words(batch.Rows)
 	w.slots = ownersOf(batch)
 	for row, slot := range w.slots {
-		numbers[row] = r.table.At(slot).Number
+		numbers[row] = r.table.Numbers[slot]
 		r.tally.Member(slot).Written++
 	}
 	run, rows := w.shared.append(r.parcel.run, batch, numbers, w.writeOf)

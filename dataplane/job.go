@@ -39,6 +39,8 @@ type Job struct {
 	// wanted asks for a barrier. Requests that come during one share the next.
 	// stirred asks for one soon, and may do so for every chunk.
 	wanted, stirred chan struct{}
+	// fed says that a source has read something.
+	fed chan struct{}
 	// loans hands the coordinator to whoever asks between two barriers.
 	loans chan *coordinator
 

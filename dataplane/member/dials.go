@@ -1,8 +1,11 @@
 package member
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/eventtime"
@@ -115,8 +118,9 @@ func (d *Dials) Hear(noted []Activity, now time.Time) {
 	}
 }
 
-// Inform adds to some ticks what the ears of their clocks have to tell.
-func (d *Dials) Inform(ticks []Tick, ended bool, now time.Time) {
+// Inform adds to some ticks what the ears of their clocks have to tell. held reports whether a member's rows are kept back.
+func (d *Dials) Inform(ticks []Tick, ended bool, now time.Time, held func(*Member) bool) {
+	spokesman := sync.OnceValues(func() (*Member, *Use) { return d.table.spokesman(held) })
 	for i := range ticks {
 		tick, clock := &ticks[i], d.table.clocks.at(ticks[i].Clock)
 		for _, ear := range clock.Ears {
@@ -126,24 +130,32 @@ func (d *Dials) Inform(ticks []Tick, ended bool, now time.Time) {
 			}
 			heard := ear.Pulse.Tell(&step.Schedule{Patience: ear.Patience}, from, to, now)
 			if len(heard.News) > 0 {
-				heard.Member = d.table.spokesman(clock, ear.Hearing)
 				d.unsaved.mark(clock.Slot)
+				if m, use := spokesman(); m.Clock == clock && use.Kind.Hearing() == ear.Hearing {
+					heard.Member = m.Key(use)
+				} else {
+					heard.News = nil
+				}
 			}
 			tick.Heard = append(tick.Heard, Tidings{ear.Hearing, heard})
 		}
 	}
 }
 
-// spokesman returns the first key of the one step that writes the news of a source for all that listen alike.
-func (t *Table) spokesman(clock *Clock, hearing Hearing) int64 {
+// spokesman returns the one step that writes the news of the source for the whole group. It is the first of those with
+// the least patience, which see every outage that any other does. One whose rows are held back is the last resort.
+func (t *Table) spokesman(held func(*Member) bool) (member *Member, use *Use) {
 	for m := range t.All() {
-		for _, use := range m.Shape.Uses {
-			if m.Clock == clock && use.Kind.Listens && use.Kind.Hearing() == hearing {
-				return m.Key(use)
+		for _, own := range m.Shape.Uses {
+			if own.Kind.Patience == 0 {
+				continue
+			}
+			if member == nil || held(member) && !held(m) || held(member) == held(m) && own.Kind.Patience < use.Kind.Patience {
+				member, use = m, own
 			}
 		}
 	}
-	return 0
+	return member, use
 }
 
 // set gives a new clock the past that it goes on from.
@@ -159,14 +171,25 @@ func (d *Dials) set(clock *Clock, past *ClockLine) {
 	d.publish(clock)
 }
 
-// recall gives the ears that have heard nothing yet what those of a member's earlier clock had.
+// recall gives a member's ears that have heard nothing yet what those of its earlier clock had. After
+// an edit of its patience, the nearest does: else the end of an outage would find all its keys silent.
 func (m *Member) recall(past *ClockLine) {
-	if m.Clock == nil || past == nil {
+	if m.Clock == nil || past == nil || len(past.Ears) == 0 {
 		return
 	}
-	for _, saved := range past.Ears {
-		if ear := m.Clock.earFor(saved.Hearing); ear != nil && len(ear.Pulse.Recent) == 0 {
-			ear.Pulse = saved.Pulse
+	for _, use := range m.Shape.Uses {
+		ear := m.Clock.earFor(use.Kind.Hearing())
+		if ear == nil || len(ear.Pulse.Recent) > 0 {
+			continue
+		}
+		gap := func(saved Ear) time.Duration {
+			if (saved.Patience == 0) != (ear.Patience == 0) {
+				return math.MaxInt64
+			}
+			return (saved.Patience - ear.Patience).Abs() + (saved.Behind - ear.Behind).Abs()
+		}
+		if nearest := slices.MinFunc(past.Ears, func(a, b Ear) int { return cmp.Compare(gap(a), gap(b)) }); gap(nearest) < math.MaxInt64 {
+			ear.Pulse = nearest.Pulse
 		}
 	}
 }

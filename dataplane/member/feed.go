@@ -78,7 +78,9 @@ func (t *Table) joinFeed(m *Member, slot uint32) {
 func (t *Table) newFeed(m *Member, slot uint32) *Feed {
 	feed := &Feed{Slot: slot, Reading: t.Reading(m.Shape.Decoding), Topic: m.Topic}
 	if t.feeds.put(slot, feed); feed.Reading == nil {
-		feed.Reading = &Reading{Decoding: m.Shape.Decoding, Read: m.Shape.Read, Decoder: format.NewDecoder(m.Shape.Read), Index: match.New()}
+		feed.Reading = &Reading{
+			Decoding: m.Shape.Decoding, Read: m.Shape.Read, Decoder: format.NewDecoder(m.Shape.Read), Index: match.New(),
+		}
 		t.Readings = append(t.Readings, feed.Reading)
 	}
 	if feed.Topic == "" {

@@ -152,7 +152,9 @@ func (s *Saved) Pasts() map[uint64]Past {
 	pasts := make(map[uint64]Past, len(s.members.slots))
 	for line := range s.members.all() {
 		if feed := s.feeds.at(line.Feed); line.Number != 0 && feed != nil {
-			past := Past{Slot: line.Slot, Topic: feed.Topic, States: line.States, Records: s.counts[line.Slot], Clock: s.clocks.at(line.Clock)}
+			past := Past{
+				Slot: line.Slot, Topic: feed.Topic, States: line.States, Records: s.counts[line.Slot], Clock: s.clocks.at(line.Clock),
+			}
 			past.Records.Add(pipeline.RecordCounts{Read: feed.Read, Rejected: feed.Rejected})
 			pasts[line.Number] = past
 		}

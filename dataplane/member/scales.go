@@ -46,7 +46,9 @@ func (b *Book) Weigh(now time.Time) {
 			continue
 		}
 		total += cores
-		place, _ := slices.BinarySearchFunc(heaviest, cores, func(h pipeline.HeavyMember, cores float64) int { return cmp.Compare(cores, h.Cores) })
+		place, _ := slices.BinarySearchFunc(heaviest, cores, func(h pipeline.HeavyMember, cores float64) int {
+			return cmp.Compare(cores, h.Cores)
+		})
 		if place < namedHeavy {
 			heaviest = slices.Insert(heaviest, place, pipeline.HeavyMember{Number: m.Number, Name: m.Name, Cores: cores})
 			heaviest = heaviest[:min(len(heaviest), namedHeavy)]

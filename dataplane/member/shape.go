@@ -83,7 +83,9 @@ func (t *Table) ShapeOf(declared *pipeline.Shape) *Shape {
 		}
 		if keyed := step.NewKeyed(at); keyed != nil {
 			keyed.Form.Owned, key.signature = true, at.Signature()
-			s.Uses = append(s.Uses, &Use{Label: t.label(), Shape: s, Index: len(s.Uses), Place: place, Keyed: keyed, Kind: t.useKind(key, keyed)})
+			s.Uses = append(s.Uses, &Use{
+				Label: t.label(), Shape: s, Index: len(s.Uses), Place: place, Keyed: keyed, Kind: t.useKind(key, keyed),
+			})
 			key.Depth, key.Behind = key.Depth+1, time.Duration(step.Shift(int64(key.Behind), keyed.Lag))
 		} else if _, writes := at.Operation.(*pipeline.Write); writes {
 			s.Writes = append(s.Writes, at)

@@ -23,8 +23,9 @@ import (
 
 // Table is the members of a group as tasks need them.
 type Table struct {
-	// Literals holds those of each member, by slot.
+	// Literals and Numbers hold those of each member, by slot.
 	Literals [][]record.Literal
+	Numbers  []uint64
 	// Readings are in the order in which they came.
 	Readings []*Reading
 	// Topics leads from a message's topic to the feeds that hear it.
@@ -36,8 +37,10 @@ type Table struct {
 	Depth     int
 
 	// saved says that checkpoints hold the state.
-	saved    bool
-	members  rack[Member]
+	saved   bool
+	members rack[Member]
+	// firsts has each member's first keyed step, by slot. It spares most rows the way to their member, which the cache rarely has.
+	firsts   []firstUse
 	numbered map[uint64]*Member
 	shapes   map[*pipeline.Shape]*Shape
 	kinds    map[kindKey]*Kind
@@ -63,6 +66,11 @@ type Member struct {
 	Clock *Clock
 	// Generations matches Shape.Uses.
 	Generations []uint32
+}
+
+type firstUse struct {
+	*Use
+	generation uint32
 }
 
 // Seat is where the lead has put a member. Slots count from 1.
@@ -111,14 +119,18 @@ func (t *Table) At(key int64) *Member { return t.members.at(uint32(key)) }
 // Numbered returns the member with a number, or nil.
 func (t *Table) Numbered(number uint64) *Member { return t.numbered[number] }
 
-// Owner returns whose state has a first key, and of which step. Both are nil if the state is dead.
-func (t *Table) Owner(key int64) (*Member, *Use) {
-	if m := t.At(key); m != nil {
-		if use := slices.Index(m.Generations, uint32(key>>32)); use >= 0 {
-			return m, m.Shape.Uses[use]
+// UseOf returns the step whose state has a first key, or nil if that is dead.
+func (t *Table) UseOf(key int64) *Use {
+	slot, generation := uint32(key), uint32(key>>32)
+	if int(slot) < len(t.firsts) && t.firsts[slot].generation == generation {
+		return t.firsts[slot].Use
+	}
+	if m := t.members.at(slot); m != nil {
+		if use := slices.Index(m.Generations, generation); use >= 0 {
+			return m.Shape.Uses[use]
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // Key returns the first key of the member's state in one of its steps.
@@ -173,8 +185,11 @@ func (t *Table) Put(seat Seat, parsed *pipeline.Member, refit *Refit) *Member {
 	}
 	t.members.put(m.Slot, m)
 	refit.Awaited = m.AppendAwaited(refit.Awaited)
-	t.Literals = reaching(t.Literals, m.Slot)
-	t.numbered[m.Number], t.Literals[m.Slot] = m, parsed.Literals
+	t.Literals, t.Numbers, t.firsts = reaching(t.Literals, m.Slot), reaching(t.Numbers, m.Slot), reaching(t.firsts, m.Slot)
+	t.numbered[m.Number], t.Literals[m.Slot], t.Numbers[m.Slot] = m, parsed.Literals, m.Number
+	if len(m.Generations) > 0 {
+		t.firsts[m.Slot] = firstUse{m.Shape.Uses[0], m.Generations[0]}
+	}
 	m.Feed.Reading.Index.Add(m.Slot, parsed)
 	return m
 }
@@ -198,6 +213,7 @@ func (t *Table) leave(m, next *Member, refit *Refit) {
 		refit.Strays = append(refit.Strays, Stray{use.Kind, m.ClockOf(use.Kind), m.KeyGroup})
 	}
 	delete(t.numbered, m.Number)
+	t.firsts[m.Slot] = firstUse{}
 	m.Feed.Reading.Index.Remove(m.Slot)
 	t.leaveClock(m)
 	t.leaveFeed(m, refit)

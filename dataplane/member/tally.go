@@ -26,10 +26,17 @@ type Activity struct {
 	Activity step.Activity
 }
 
-// Add takes in another tally.
+// Add takes over another tally.
 func (t *Tally) Add(other Tally) {
-	t.Members, t.Feeds = append(t.Members, other.Members...), append(t.Feeds, other.Feeds...)
-	t.Activity = append(t.Activity, other.Activity...)
+	*t = Tally{joined(t.Members, other.Members), joined(t.Feeds, other.Feeds), joined(t.Activity, other.Activity)}
+}
+
+// joined copies only the shorter of two lists, whose order is of no matter.
+func joined[T any](a, b []T) []T {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return append(a, b...)
 }
 
 // Tallier keeps a Tally for one task.
@@ -79,9 +86,9 @@ func (t *Tallier) Activity(clock *Clock) *step.Activity {
 	return &t.activity[len(t.activity)-1].Activity
 }
 
-// Take returns the tally, and starts the next. The counts are good until the task counts again.
+// Take returns the tally, and starts the next.
 func (t *Tallier) Take() Tally {
 	taken := Tally{Members: t.members.counts, Feeds: t.feeds.counts, Activity: t.activity}
-	t.members.counts, t.feeds.counts, t.activity = taken.Members[:0], taken.Feeds[:0], nil
+	t.members.counts, t.feeds.counts, t.activity = nil, nil, nil
 	return taken
 }

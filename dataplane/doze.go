@@ -1,0 +1,67 @@
+package dataplane
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const (
+	// A job dozes once calmCommits have passed with nothing to do, and then looks at its clocks only every longestDoze.
+	calmCommits = 3
+	longestDoze = 30 * time.Second
+)
+
+// doze lets a job that has no input leave out the barriers for commits and totals, which would find nothing to do.
+// Thousands of such jobs would otherwise keep a core busy. Every other reason for a barrier wakes it.
+type doze struct {
+	// since is when the job was last woken, and commits counts those that it has begun from then on.
+	since   time.Time
+	commits int
+}
+
+// dozing reports whether all that the job has read has been written and committed.
+func (c *coordinator) dozing() bool {
+	if c.doze.commits < calmCommits || c.members != nil || c.committing != nil || slices.ContainsFunc(c.spec.Steps, rolls) {
+		return false
+	}
+	// Rows may have to wait for their turn in each total, and then for a commit.
+	passage := calmCommits * c.checkpoints.Interval
+	for _, stage := range c.progress {
+		if stage.listens() && stage.keyed.Patience > 0 {
+			return false // It has to notice that its source is down.
+		}
+		if !stage.nextEmit.IsZero() {
+			passage += 2 * stage.keyed.Interval
+		}
+	}
+	return c.lastBarrier.Sub(c.doze.since) > passage
+}
+
+// rolls reports whether a step holds rows back for a time of its own.
+func rolls(step *pipeline.Step) bool {
+	write, writes := step.Operation.(*pipeline.Write)
+	return writes && write.Roll > 0
+}
+
+// wake ends any doze. The ticks that were left out are not made up for.
+func (c *coordinator) wake() {
+	now := time.Now()
+	if c.dozing() {
+		c.nextCommit = resumed(c.nextCommit, c.checkpoints.Interval, now)
+		for _, stage := range c.progress {
+			if stage.keyed != nil {
+				stage.nextEmit = resumed(stage.nextEmit, stage.keyed.Interval, now)
+			}
+		}
+	}
+	c.doze = doze{since: now}
+}
+
+func resumed(tick time.Time, interval time.Duration, now time.Time) time.Time {
+	if tick.IsZero() || tick.After(now) {
+		return tick
+	}
+	return following(tick, interval, now)
+}

@@ -188,7 +188,8 @@ func (m *Member) recall(past *ClockLine) {
 			}
 			return (saved.Patience - ear.Patience).Abs() + (saved.Behind - ear.Behind).Abs()
 		}
-		if nearest := slices.MinFunc(past.Ears, func(a, b Ear) int { return cmp.Compare(gap(a), gap(b)) }); gap(nearest) < math.MaxInt64 {
+		nearest := slices.MinFunc(past.Ears, func(a, b Ear) int { return cmp.Compare(gap(a), gap(b)) })
+		if gap(nearest) < math.MaxInt64 {
 			ear.Pulse = nearest.Pulse
 		}
 	}

@@ -36,7 +36,8 @@ func (s *screen) Write(run []byte) (err error) {
 			topic = own
 		}
 		if reason := demands.objection(&message, now); reason != "" {
-			s.refusals = append(s.refusals, connector.Refusal{Row: bytes.Clone(message.Value), Reason: reason, Partition: message.Partition})
+			refusal := connector.Refusal{Row: bytes.Clone(message.Value), Reason: reason, Partition: message.Partition}
+			s.refusals = append(s.refusals, refusal)
 			if err := s.Sink.Write(passed); err != nil {
 				return err
 			}

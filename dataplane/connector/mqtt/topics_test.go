@@ -28,7 +28,8 @@ func TestAGroupFallsBackToVersion3AndARefusedFilterStopsNoOther(t *testing.T) {
 	p.grant(1)
 	p.publish(1, "heard", false)
 	got := collect(t, source, 1)
-	if count, few := topics.Refused(5); got[0] != "a/b heard" || count != 1 || few[0] != 1 || topics.Trouble("secret/#").Cause == nil {
+	count, few := topics.Refused(5)
+	if got[0] != "a/b heard" || count != 1 || few[0] != 1 || topics.Trouble("secret/#").Cause == nil {
 		t.Fatal(got, count, few)
 	}
 }

@@ -88,7 +88,7 @@ func (s *source) pull(buffer []byte) (connector.Chunk, error) {
 	case s.timeline != nil:
 		s.pacemaker.Interval = restingBeat
 	default:
-		s.pacemaker.Interval = CommitInterval
+		s.pacemaker.Interval = longestDoze // A checkpoint nudges it.
 	}
 	chunk, err := s.input.Read(s.reading, buffer)
 	if s.intake.emptyReads++; len(chunk.Text) > 0 {

@@ -127,22 +127,18 @@ func (d directory) Get(_ context.Context, name string, check func([]byte) error)
 }
 
 func (d directory) List(_ context.Context, prefix string) ([]string, error) {
-	folders, err := os.ReadDir(string(d))
+	folders, err := d.foldersFor(prefix)
 	if err != nil {
 		return nil, err
 	}
-	start, _, _ := strings.Cut(prefix, "/")
 	var names []string
 	for _, folder := range folders {
-		if !folder.IsDir() || !isNamePart(folder.Name()) || !strings.HasPrefix(folder.Name(), start) {
-			continue
-		}
-		files, err := os.ReadDir(d.path(folder.Name()))
+		files, err := os.ReadDir(d.path(folder))
 		if unlessMissing(err) != nil {
 			return nil, err
 		}
 		for _, file := range files {
-			if name := folder.Name() + "/" + file.Name(); isNamePart(file.Name()) && strings.HasPrefix(name, prefix) {
+			if name := folder + "/" + file.Name(); isNamePart(file.Name()) && strings.HasPrefix(name, prefix) {
 				names = append(names, name)
 			}
 		}
@@ -160,4 +156,20 @@ func (d directory) Delete(_ context.Context, name string) error {
 		_ = os.Remove(filepath.Dir(d.path(name))) // works only for the last blob
 	}
 	return unlessMissing(err)
+}
+
+// foldersFor returns those that may hold names with a prefix. Where that names one, it spares the look at thousands of others.
+func (d directory) foldersFor(prefix string) (folders []string, err error) {
+	start, _, whole := strings.Cut(prefix, "/")
+	if whole && isNamePart(start) {
+		_, err := os.Stat(string(d))
+		return []string{start}, err
+	}
+	entries, err := os.ReadDir(string(d))
+	for _, entry := range entries {
+		if entry.IsDir() && isNamePart(entry.Name()) && strings.HasPrefix(entry.Name(), start) {
+			folders = append(folders, entry.Name())
+		}
+	}
+	return folders, err
 }

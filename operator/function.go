@@ -65,7 +65,7 @@ func (f *function[In, Out]) Apply(call *code.Call, arguments *record.Batch, skip
 	}
 	defer f.arguments.release(a.in)
 	if result := &a.out.columns[0]; result.Spans != nil {
-		if result.source, result.Text = a.in.text, a.in.text; result.Column.Type == record.List {
+		if result.source, result.Text = a.in.text, a.in.text; result.Type == record.List {
 			const bytesPerItem = 4 // Shorter items come from the heap.
 			result.Items = call.Arena.Spans(arguments.Rows + len(a.in.text)/bytesPerItem)[:0]
 		}

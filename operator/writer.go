@@ -97,7 +97,7 @@ func (c *columnWriter) write(value unsafe.Pointer) error {
 			return nil
 		}
 	}
-	switch c.Column.Type {
+	switch c.Type {
 	case record.Int:
 		c.Ints = append(c.Ints, *(*int64)(value))
 	case record.Float:
@@ -119,7 +119,7 @@ func (c *columnWriter) write(value unsafe.Pointer) error {
 }
 
 func (c *columnWriter) writeNull() {
-	switch c.Column.Type {
+	switch c.Type {
 	case record.Int, record.Time:
 		c.Ints = append(c.Ints, 0)
 	case record.Float:

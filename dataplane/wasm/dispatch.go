@@ -95,7 +95,7 @@ func (d *dispatch) segmentAt(position uint32) int {
 
 // nest lengthens each loop until it holds all of those that start inside it.
 func (d *dispatch) nest() {
-	for first := len(d.segments) - 1; first >= 0; first-- {
+	for first := range slices.Backward(d.segments) {
 		outer := &d.segments[first]
 		for inner := first + 1; inner <= outer.last; inner = max(inner, d.segments[inner].last) + 1 {
 			outer.last = max(outer.last, d.segments[inner].last)

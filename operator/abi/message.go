@@ -15,8 +15,10 @@ import (
 
 // The names in a module. Modules are stored, so a change to them or to a Message needs a new Host.
 const (
-	// Host and Tick name the import that a worker has the module call now and then. Tick takes and gives nothing.
-	Host, Tick = "tsalps1", "tick"
+	// Host is what a module imports Tick from.
+	Host = "tsalps1"
+	// Tick is what a worker has the module call now and then. It takes and gives nothing.
+	Tick = "tick"
 	// Reserve takes the length of a request, and gives its address.
 	Reserve = "tsalps_reserve"
 	// Serve gives the address of the answer in the high 32 bits, and its length in the low.

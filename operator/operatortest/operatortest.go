@@ -1,4 +1,5 @@
-// Package operatortest runs a keyed operator with no engine, by a clock that moves only when it is told to.
+// Package operatortest runs an operator with no engine: a keyed one by a clock that moves only when it is
+// told to, or a broadcast one.
 // State is stored and read back around every call, as it may be on a cluster.
 package operatortest
 

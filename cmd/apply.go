@@ -48,7 +48,8 @@ func planCommand() *cli.Command {
 func applyCommand() *cli.Command {
 	return clientCommand{
 		name: "apply", usage: "create or edit the pipelines of a file", arguments: "FILE",
-		details: "An edit keeps state, positions, sizes and pins. Relative paths start here, and the workers must see the same files.\n" +
+		details: "An edit keeps state, positions, sizes and pins.\n" +
+			"Relative paths start here, and the workers must see the same files.\n" +
 			"To have the file replace all pipelines with a label: tsalps apply rules.yaml --prune -l fleet=pumps",
 		example: "apply examples/subreddit-activity.yaml", flags: submissionFlags(),
 		action: func(s *session) error {

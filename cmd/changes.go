@@ -15,7 +15,7 @@ const namedExamples = 5
 func printPlan(text page, changes []cluster.Change, discarding bool) {
 	if len(changes) > fewPipelines {
 		printEffects(text, changes, func(effect cluster.Effect) string { return string(effect) })
-		changes = slices.DeleteFunc(slices.Clone(changes), func(change cluster.Change) bool { return !change.StateLost || change.Steps == nil })
+		changes = slices.DeleteFunc(slices.Clone(changes), func(c cluster.Change) bool { return !c.StateLost || c.Steps == nil })
 		if len(changes) > 0 {
 			text.line("")
 			text.line("%s would lose state. The first is:", display.Counted(len(changes), "pipeline"))

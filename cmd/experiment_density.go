@@ -15,7 +15,8 @@ func densityCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "density",
 		Usage: "measure what very many small rules take of one node, and state that outgrows its memory",
-		Description: "It needs Linux, and for the parts mqtt and baseline the broker Mosquitto on the PATH.\n\n" + //nolint:misspell // Its name.
+		//nolint:misspell // That is how the broker spells its name.
+		Description: "It needs Linux, and for the parts mqtt and baseline the broker Mosquitto on the PATH.\n\n" +
 			"Example: tsalps experiment density --only file --rules 20000 --out results",
 		Flags: []cli.Flag{
 			&cli.StringSliceFlag{Name: "only", Usage: "the `PARTS` to run: " + strings.Join(density.Parts(), ", "), DefaultText: "all"},
@@ -36,7 +37,8 @@ func runDensity(c *cli.Context) (err error) {
 	}
 	config.Parts, err = chosen(c, "only", density.Parts())
 	if err := cmp.Or(
-		err, checkPaths(c, "out"), checkRange(c, "rules", 100, 1_000_000, config.Rules), checkRange(c, "rate", 100, 200_000, config.Rate),
+		err, checkPaths(c, "out"), checkRange(c, "rules", 100, 1_000_000, config.Rules),
+		checkRange(c, "rate", 100, 200_000, config.Rate),
 		checkRange(c, "duration", time.Second, 5*time.Minute, config.Duration), checkRange(c, "edits", 10, 1_000_000, config.Edits),
 		checkRange(c, "budget", 1, 4096, config.BudgetMiB),
 	); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
@@ -16,6 +17,8 @@ const (
 	startPoll, startWatch = 25 * time.Millisecond, 2 * time.Second
 	// workerGrace is for a server that has just started, and is yet to be joined by its own worker.
 	workerGrace = startWatch / 2
+	// crowdWatch is startWatch for many pipelines.
+	crowdWatch = 2 * time.Minute
 	// crowdExamples is how many of a crowd's pipelines are named for being unwell.
 	crowdExamples = 3
 )
@@ -41,14 +44,8 @@ func watchStart(s *session, client *api.Client, names ...string) (failures error
 
 // watchCrowd is watchStart for those of the pipelines with some labels that were started, where they are too many to ask about.
 func watchCrowd(s *session, client *api.Client, selector string, started func(name string) bool) (failures error) {
-	const lookedAt = 200
-	ctx, cancel := context.WithTimeout(s.Context.Context, startWatch+workerGrace)
-	defer cancel()
-	began, query := time.Now(), view.Query{Selector: selector, Limit: lookedAt}
-	overview, err := client.Overview(ctx, query)
-	for ; err == nil && overview.Totals.Pending > 0 && time.Since(began) < startWatch; overview, err = client.Overview(ctx, query) {
-		time.Sleep(4 * startPoll)
-	}
+	var overview view.Overview
+	screen.NewConsole(s.App.ErrWriter).While("starting them", func() { overview = awaitCrowd(s.Context.Context, client, selector) })
 	unwell := 0
 	for i := range overview.Pipelines {
 		if p := &overview.Pipelines[i]; p.Health.Level == view.Sick && p.Problem != "" && started(p.Name) {
@@ -61,6 +58,22 @@ func watchCrowd(s *session, client *api.Client, selector string, started func(na
 		}
 	}
 	return failures
+}
+
+// awaitCrowd returns the last overview, once no pipeline is about to start.
+func awaitCrowd(ctx context.Context, client *api.Client, selector string) view.Overview {
+	const lookedAt = 200
+	for began := time.Now(); ; {
+		asked := time.Now()
+		overview, err := client.Overview(ctx, view.Query{Selector: selector, Limit: lookedAt})
+		waited := time.Since(began)
+		lacksWorker := waited < workerGrace && len(overview.Pipelines) > 0 && overview.Pipelines[0].State == raftstore.Pending
+		if err != nil || waited > crowdWatch || overview.Totals.Starting == 0 && !lacksWorker {
+			return overview
+		}
+		// An overview of many jobs is work for the leader that is starting them.
+		time.Sleep(min(max(10*time.Since(asked), startPoll), startWatch))
+	}
 }
 
 // reportStart returns the failure of a pipeline that was to start, or warns if it does not run for another reason.

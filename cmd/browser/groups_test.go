@@ -11,7 +11,8 @@ import (
 // groups has a run of many rules, of which the last by name writes to a port where nothing listens.
 func (s scene) groups(t *testing.T) {
 	t.Parallel()
-	const rule = `{name: %s, labels: {side: s%d}, steps: [{read: {url: orders.jsonl, follow: true, fields: {id: int}}}, {write: {url: %q}}]}`
+	const rule = `{name: %s, labels: {side: s%d},
+  steps: [{read: {url: orders.jsonl, follow: true, fields: {id: int}}}, {write: {url: %q}}]}`
 	dead, err := s.FreeAddress()
 	must(t, err)
 	rules := []string{fmt.Sprintf(rule, "orders", 0, "out.jsonl"), fmt.Sprintf(rule, "zed", 0, "tcp://"+dead)}

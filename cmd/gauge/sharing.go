@@ -66,7 +66,8 @@ func members(table *display.Table, m *view.Membership) {
 }
 
 func member(table *display.Table, status *view.Status, sharing *view.Sharing) {
-	text := fmt.Sprintf("its source, tasks and checkpoints with %s in the group %s", display.Counted(sharing.With, "other"), status.Group)
+	text := fmt.Sprintf("its source, tasks and checkpoints with %s in the group %s",
+		display.Counted(sharing.With, "other"), status.Group)
 	if sharing.Alike > 0 {
 		text += fmt.Sprintf(", and its code with %d", sharing.Alike)
 	}

@@ -69,7 +69,8 @@ func (f *Full) Close() error {
 // Medium returns what the screen can show now.
 func (f *Full) Medium() display.Medium { return Medium(f.out) }
 
-// Next waits for a key. It returns none when wake has news or the screen has to be drawn again, and an interrupt once done is closed.
+// Next waits for a key. It returns none when wake has news or the screen has to be drawn again,
+// and an interrupt once done is closed.
 func (f *Full) Next(done, wake <-chan struct{}) (Stroke, error) {
 	select {
 	case <-done:

@@ -75,7 +75,8 @@ func (s *Snapshot) brief(medium display.Medium, p *view.Summary) (lines []string
 	case p.Members != nil:
 		lines = append(lines, paragraph(medium, display.Cell{Text: "a group of " + gauge.Census(p.Members)})...)
 	case p.Share > 0:
-		lines = append(lines, paragraph(medium, display.Warning.Sprintf("it takes %s of the time of %s", display.Percent(p.Share), p.Group))...)
+		heavy := display.Warning.Sprintf("it takes %s of the time of %s", display.Percent(p.Share), p.Group)
+		lines = append(lines, paragraph(medium, heavy)...)
 	case p.Group != "":
 		lines = append(lines, paragraph(medium, display.Faint.Sprintf("it runs in %s", p.Group))...)
 	}

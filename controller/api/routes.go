@@ -83,7 +83,8 @@ func (s *service) addLifecycle() {
 	const one = onePipeline
 	c := s.Controller
 	s.addSubmitting()
-	command(s, route{"start-all", http.MethodPost, "/start", changing, "Start those that a selector matches"}, bySelector(c.StartAll))
+	command(s, route{"start-all", http.MethodPost, "/start", changing, "Start those that a selector matches"},
+		bySelector(c.StartAll))
 	command(s, route{"delete-all", http.MethodDelete, "/pipelines", changing, "Delete those that a selector matches"},
 		bySelector(c.DeleteAll))
 	command(s, route{"learn", http.MethodPost, one + "/history", changing, "Add to its past arrivals"},

@@ -68,7 +68,9 @@ func (c *lastCounts) forget() {
 }
 
 // countsAt returns earlier counts, or none, while the store cannot be read.
-func (l *leader) countsAt(ctx context.Context, last *lastCounts, checkpoint pipeline.Checkpoint) map[uint64]pipeline.RecordCounts {
+func (l *leader) countsAt(
+	ctx context.Context, last *lastCounts, checkpoint pipeline.Checkpoint,
+) map[uint64]pipeline.RecordCounts {
 	last.Lock()
 	defer last.Unlock()
 	blobs, err := l.blobs()

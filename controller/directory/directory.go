@@ -1,4 +1,5 @@
-// Package directory tells of pipelines alike whether they are jobs of their own or members of a group, for a cluster and for a lone run.
+// Package directory tells of pipelines alike whether they are jobs of their own or members of a group,
+// for a cluster and for a lone run.
 //
 // There may be a million members, so an answer costs what it shows. Only a search walks
 // them all, and what it found is kept until one of them changes.

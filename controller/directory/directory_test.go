@@ -65,7 +65,8 @@ func newWorld(t *testing.T) *world {
 		}
 		spec := must(definition.Parse())
 		spec.Labels = siteOf(i)
-		w.pictures[definition.Name] = view.Picture{Spec: spec, Record: raftstore.Pipeline{Definition: definition, Phase: raftstore.Running}}
+		record := raftstore.Pipeline{Definition: definition, Phase: raftstore.Running}
+		w.pictures[definition.Name] = view.Picture{Spec: spec, Record: record}
 	}
 	definition := pipeline.GroupDefinition(groupName, batch.Members[0].Definition)
 	spec := must(definition.Parse())
@@ -74,7 +75,8 @@ func newWorld(t *testing.T) *world {
 		{Name: spec.Stages[0].Name, Parallelism: 1, Workers: []string{"w1"}},
 		{Name: spec.Stages[1].Name, Parallelism: 2, Workers: []string{"w2", "w3"}},
 	}
-	batch.Pipelines, w.pictures[groupName] = []raftstore.Pipeline{record}, view.Picture{Spec: spec, Record: record, Readings: view.Readings{
+	batch.Pipelines = []raftstore.Pipeline{record}
+	w.pictures[groupName] = view.Picture{Spec: spec, Record: record, Readings: view.Readings{
 		Group: &pipeline.GroupObservation{
 			Shapes: 1, SickCount: 2,
 			Sick:  []pipeline.SickMember{{Name: "r1101", Cause: "down"}, {Name: "r1102", Cause: "broken", Failed: true}},
@@ -138,7 +140,8 @@ func TestPagesHaveEachMatchOnceAndInOrder(t *testing.T) {
 		var got, want []string
 		for i := range pipelines {
 			name := ruleName(i)
-			if (query.Selector == "" || i%3 == 1) && strings.Contains(name, strings.ToLower(query.Search)) && strings.HasPrefix(name, query.Prefix) {
+			if (query.Selector == "" || i%3 == 1) &&
+				strings.Contains(name, strings.ToLower(query.Search)) && strings.HasPrefix(name, query.Prefix) {
 				want = append(want, name)
 			}
 		}
@@ -166,7 +169,8 @@ func TestAnOverviewCountsAllAndAsksAboutFew(t *testing.T) {
 	if !reflect.DeepEqual(overview.Totals, want) || overview.Matches != pipelines {
 		t.Errorf("%d matches, with the totals %+v", overview.Matches, overview.Totals)
 	}
-	if got := namesOf(overview.Pipelines); !slices.Equal(got, []string{"r1101", "r1102", "r0777", "r0000", "r0002"}) || w.asked > 10 {
+	got := namesOf(overview.Pipelines)
+	if !slices.Equal(got, []string{"r1101", "r1102", "r0777", "r0000", "r0002"}) || w.asked > 10 {
 		t.Errorf("the page has %v, for which %d members were asked about", got, w.asked)
 	}
 	levels := map[string]int{}
@@ -192,7 +196,8 @@ func TestASearchSeesAChange(t *testing.T) {
 func TestOnlyChosenSickAndHeavyMembersHaveMetrics(t *testing.T) {
 	w := newWorld(t)
 	w.edit("r0005", func(m *raftstore.Member) { m.Labels = watchLabel })
-	watched := slices.DeleteFunc(must(w.Watched(t.Context())), func(s view.Summary) bool { return s.Group == "" && s.Members == nil })
+	watched := must(w.Watched(t.Context()))
+	watched = slices.DeleteFunc(watched, func(s view.Summary) bool { return s.Group == "" && s.Members == nil })
 	if got := namesOf(watched); !slices.Equal(got, []string{groupName, "r0005", "r0777", "r1101", "r1102"}) {
 		t.Errorf("got %v", got)
 	}

@@ -35,7 +35,8 @@ func (d *Directory) List(ctx context.Context, query view.Query) ([]view.Summary,
 		if name <= query.After {
 			continue
 		}
-		if picture, _, _ := d.jobs.Sketch(name); picture != nil && !picture.Record.Group && admits(name, picture.Spec.Written().Labels) {
+		picture, _, _ := d.jobs.Sketch(name)
+		if picture != nil && !picture.Record.Group && admits(name, picture.Spec.Written().Labels) {
 			page = append(page, picture.Summary())
 		}
 	}

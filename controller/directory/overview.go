@@ -52,7 +52,8 @@ func (d *Directory) survey() *survey {
 			s.groups[name], s.freeze = picture.AsGroup(), picture.Freeze
 			s.totals.AddGroup(s.groups[name])
 		default:
-			s.alone, s.labels, s.freeze = append(s.alone, picture.Summary()), append(s.labels, picture.Spec.Written().Labels), picture.Freeze
+			s.alone, s.freeze = append(s.alone, picture.Summary()), picture.Freeze
+			s.labels = append(s.labels, picture.Spec.Written().Labels)
 			s.totals.Add(&s.alone[len(s.alone)-1])
 		}
 	}
@@ -119,7 +120,9 @@ func (d *Directory) firstMembers(most int) (first []*raftstore.Member) {
 }
 
 // withNotable returns some members, and those of the sick and the heavy ones that pass a test.
-func (d *Directory) withNotable(some []*raftstore.Member, s *survey, admits func(string, pipeline.Labels) bool) []*raftstore.Member {
+func (d *Directory) withNotable(
+	some []*raftstore.Member, s *survey, admits func(string, pipeline.Labels) bool,
+) []*raftstore.Member {
 	members := make(map[string]*raftstore.Member, len(some))
 	for _, member := range some {
 		members[member.Name()] = member

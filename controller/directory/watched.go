@@ -16,7 +16,7 @@ const (
 	mostWatched = 1000
 )
 
-// Watched returns what has metrics of its own: every job and group, the members that are chosen, and those that are sick or heavy.
+// Watched returns what has metrics of its own: every job and group, and the members that are chosen, sick or heavy.
 func (d *Directory) Watched(ctx context.Context) ([]view.Summary, error) {
 	labelled, err := view.Query{Selector: watchLabel}.Filter()
 	if err != nil {

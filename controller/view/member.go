@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -57,7 +56,12 @@ func (g *Group) Member(member *raftstore.Member, figures Figures) Summary {
 	case sick != nil && sick.Failed:
 		s.end(raftstore.Failed, sick.Cause)
 	case sick != nil:
-		s.Troubles = append(slices.Clip(s.Troubles), pipeline.Trouble{Step: "write", Cause: sick.Cause, Since: sick.Since})
+		// The job does not say which step it is.
+		trouble := pipeline.Trouble{Step: "a connector", Cause: sick.Cause, Since: sick.Since}
+		if sick.Stays {
+			trouble.Step = "lifting it out"
+		}
+		s.Troubles = append(slices.Clip(s.Troubles), trouble)
 	}
 	s.Health = g.health(&s)
 	return s
@@ -73,7 +77,8 @@ func (g *Group) MemberStatus(member *raftstore.Member, spec *pipeline.Spec, figu
 	status := g.Status()
 	status.Summary, status.Sources, status.Forecast, status.StateSize = g.Member(member, figures), nil, nil, nil
 	status.Sharing = &Sharing{
-		With: g.Census.Members - 1, Alike: max(figures.Alike-1, 0), BusySeconds: figures.Busy.Seconds(), BacklogBytes: figures.BacklogBytes,
+		With: g.Census.Members - 1, Alike: max(figures.Alike-1, 0),
+		BusySeconds: figures.Busy.Seconds(), BacklogBytes: figures.BacklogBytes,
 	}
 	status.Now = g.memberCauses(&status.Summary)
 	shared := status.Stages
@@ -103,7 +108,7 @@ func (g *Group) memberCauses(s *Summary) []Cause {
 	if s.State != g.Summary.State {
 		return []Cause{notRunning(s.State, s.Problem)}
 	}
-	reason := fmt.Sprintf("it runs in the group %s, which is scaled as a whole; it is lifted out if it grows hot or is rescaled", s.Group)
+	reason := "it runs in the group " + s.Group + ", which is scaled as a whole; it is lifted out if it grows hot or is rescaled"
 	if s.State != raftstore.Running {
 		return append(g.causes(), Cause{grouped, reason})
 	}

@@ -36,7 +36,7 @@ type Overview struct {
 	Freeze *raftstore.Freeze `json:"freeze,omitempty"`
 	// Groups holds the first of them, by health and then by size, whatever was searched for.
 	Groups []Summary `json:"groups"`
-	// Matches counts the pipelines that the search found, and Pipelines holds the first of them: the sick, the heavy, and others by name.
+	// Matches counts those that the search found, and Pipelines holds the first: the sick, the heavy, and others by name.
 	Matches   int       `json:"matches"`
 	Pipelines []Summary `json:"pipelines"`
 }
@@ -45,8 +45,9 @@ type Overview struct {
 type Totals struct {
 	Pipelines int `json:"pipelines"`
 	Running   int `json:"running"`
-	Pending   int `json:"pending"`
-	Groups    int `json:"groups"`
+	// Starting counts the pending ones that nothing holds up.
+	Starting int `json:"starting"`
+	Groups   int `json:"groups"`
 	// Levels counts the pipelines at each level of health.
 	Levels map[string]int `json:"levels"`
 	// Load is what arrives at those that run.
@@ -72,8 +73,8 @@ func (t *Totals) count(pipelines int, state raftstore.Phase, level string) {
 	t.Levels[level] += pipelines
 	if state == raftstore.Running {
 		t.Running += pipelines
-	} else if state == raftstore.Pending {
-		t.Pending += pipelines
+	} else if state == raftstore.Pending && level == Idle {
+		t.Starting += pipelines
 	}
 }
 

@@ -43,11 +43,12 @@ func (s *scene) canaryDocument(edition int) string {
 // awaitCanary sends it messages until an edition answers. They are too old to move any clock.
 func (s *scene) awaitCanary(ctx context.Context, edition int) error {
 	s.canary.edition.Store(0)
+	message := appendMessage(nil, canaryName, reading{at: firstMillis})
 	return rig.Await(ctx, func() error {
 		if s.canary.edition.Load() == int64(edition) {
 			return nil
 		}
-		if _, err := s.feed.input.Write(s.feed.frame(nil, canaryName, appendMessage(nil, canaryName, reading{at: firstMillis}))); err != nil {
+		if _, err := s.feed.input.Write(s.feed.frame(nil, canaryName, message)); err != nil {
 			return err
 		}
 		return fmt.Errorf("no row has come from edition %d of the rule %q", edition, canaryName)

@@ -74,7 +74,7 @@ func manyRulesOnOneStream(t *testing.T, program string) {
 			t.Errorf("round %d: %+v", round, o)
 		}
 	}
-	// The bound is looser than the experiment's, since a busy machine collects garbage late. A leaked pipeline for each edit passes it.
+	// The bound is looser than the experiment's, since a busy machine collects garbage late.
 	if early, late := c.memory(); rows == 0 || late > 1.5*early {
 		t.Errorf("%d rows came, and memory went from %.0f to %.0f MiB", rows, early, late)
 	}
@@ -88,7 +88,8 @@ func manyRulesOnOneStream(t *testing.T, program string) {
 		if groups := overview.Groups; len(groups) != 1 || groups[0].Members.Count <= rules || groups[0].Records.Rejected > 0 {
 			return fmt.Errorf("the rules do not share one reader, or it has dropped records: %+v", groups)
 		}
-		if first := overview.Pipelines[0]; first.Name != deadName || len(first.Troubles) == 0 || overview.Totals.Levels[view.Sick] != 1 {
+		first := overview.Pipelines[0]
+		if first.Name != deadName || len(first.Troubles) == 0 || overview.Totals.Levels[view.Sick] != 1 {
 			return fmt.Errorf("the rule with the dead sink is not the one that is sick: %+v, %+v", overview.Totals, first)
 		}
 		return nil

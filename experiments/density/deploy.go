@@ -19,7 +19,8 @@ func (s *scene) plainFile(more string) (name string, err error) {
 	var text bytes.Buffer
 	for device := range s.twin.rules {
 		k := s.twin.kindOf(device)
-		text.WriteString(more + filledIn(s.feed.document(k.name, k.steps), ruleName(device), deviceName(device), limitOf(device)) + "---\n")
+		rule := filledIn(s.feed.document(k.name, k.steps), ruleName(device), deviceName(device), limitOf(device))
+		text.WriteString(more + rule + "---\n")
 	}
 	text.WriteString(more + s.canaryDocument(1))
 	return rulesFile, s.write(rulesFile, text.Bytes())
@@ -44,9 +45,11 @@ func (s *scene) awaitRunning(ctx context.Context, edition int) error {
 	ctx, cancel := context.WithTimeout(ctx, runPatience)
 	defer cancel()
 	if err := rig.Await(ctx, func() error {
+		asked := time.Now()
 		overview, err := s.client.Overview(ctx, view.Query{Limit: 1})
 		if totals := overview.Totals; err == nil && totals.Running <= len(s.twin.rules) {
 			err = fmt.Errorf("only %d of %d pipelines run", totals.Running, totals.Pipelines)
+			time.Sleep(min(10*time.Since(asked), time.Second)) // Asking must not slow their start.
 		}
 		return err
 	}); err != nil {

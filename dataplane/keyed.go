@@ -83,7 +83,9 @@ func (k *compartment) absorb(partials *record.Batch, heldUnder uint64) {
 	}
 }
 
-func (k *compartment) takeOver(partials *record.Batch) { k.held.Merge(partials, k.task.arena) }
+func (k *compartment) takeOver(partials *record.Batch) {
+	k.held.Merge(k.step.Retime(partials), k.task.arena)
+}
 
 func (k *compartment) settle(next *holding, moving statemgr.Range) {
 	loses := moving.From < moving.To && next.takesFrom(k.task.id, k.holding)

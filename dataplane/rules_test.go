@@ -201,3 +201,18 @@ func TestExpiredKeysLeaveTheState(t *testing.T) {
 		eventually(t, "the keys are forgotten", func() bool { return held() < 10 })
 	}
 }
+
+func TestAJobThatWatchesItsSourceDoesNotDoze(t *testing.T) {
+	t.Parallel()
+	c, began := newCluster(t), time.Now()
+	appendLines(t, c.dir, "input", reading("a", 0, 0), reading("a", 0, 0))
+	definition, spec := define(t, c.dir, `steps:
+  - read: {url: "${DIR}/input", follow: true, fields: {t: time}, time: t}
+  - silence: {for: 500ms}
+  - write: {url: "${DIR}/out"}`)
+	c.mustStart(definition, c.place(evenPlan(spec, 0, 1, pipeline.Hash), "a", func() string { return "a" }))
+	eventually(t, "the source is down", func() bool { return c.checkpoint().Records.Written > 0 })
+	if took := time.Since(began); took > 25*time.Second {
+		t.Errorf("it took %v, as a doze does", took)
+	}
+}

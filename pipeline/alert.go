@@ -26,12 +26,12 @@ type Alert struct {
 func (*Alert) Kind() string { return "alert" }
 
 func (a *Alert) traits(step *Step) []trait {
-	return a.traitsWith(step,
-		trait{"input's fields", spellFields(pick(step.Input, a.Fields))},
-		trait{`"for"`, a.For.String()}, trait{`"ends"`, strconv.FormatBool(a.Ends)})
+	return a.traitsWith(step, trait{"input's fields", spellFields(pick(step.Input, a.Fields))})
 }
 
-func (a *Alert) settings(*Step) []string { return []string{fmt.Sprint(a.When), fmt.Sprint(a.Until)} }
+func (a *Alert) settings(*Step) []string {
+	return []string{fmt.Sprint(a.When), fmt.Sprint(a.Until), strconv.FormatBool(a.Ends)}
+}
 
 func (p *parser) alert(d *draft) *Alert {
 	a := &Alert{For: p.duration(d.body.get("for")), Ends: p.boolean(d.body.get("ends"))}
@@ -40,7 +40,7 @@ func (p *parser) alert(d *draft) *Alert {
 	if until := d.body.get("until"); until != nil {
 		a.Until = p.condition(until, d.Input)
 	}
-	p.checkOutlives(d, a.TTL, a.For, "for")
+	p.addWait(d, &a.Ordering, a.For, "for")
 	p.addOwn(d, record.String, "alert")
 	p.addOwn(d, record.Time, "alert_since", "alert_at")
 	return a

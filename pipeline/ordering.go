@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -17,6 +18,19 @@ type Ordering struct {
 	ByInput bool
 	// TTL is how long after its last record, in event time, a key is forgotten. It is 0 for never.
 	TTL time.Duration
+	// waits are the other durations of the operation.
+	waits []time.Duration
+}
+
+// Durations spells all that the step's timers are set by. They are no traits: after an edit of them, the timers are set anew.
+func (o *Ordering) Durations() string { return fmt.Sprint(o.TTL, o.waits) }
+
+// durations is empty for a step that is not ordered.
+func (s *Step) durations() string {
+	if ordered, is := s.Operation.(interface{ Durations() string }); is {
+		return ordered.Durations()
+	}
+	return ""
 }
 
 func (*Ordering) splitting() splitting { return neverSplits }
@@ -25,7 +39,7 @@ func (*Ordering) splitting() splitting { return neverSplits }
 func (o *Ordering) traitsWith(step *Step, own ...trait) []trait {
 	keys := trait{"keys", spellFields(pick(step.Input, o.By))}
 	order := trait{`"order"`, strconv.FormatBool(o.ByInput)}
-	return slices.Concat([]trait{{"stored format", orderedFormat}, keys, order}, own, ttlTraits(o.TTL))
+	return slices.Concat([]trait{{"stored format", orderedFormat}, keys, order}, own)
 }
 
 // ttlTraits has none for a step with no ttl, whose state key is older than that setting.
@@ -58,6 +72,13 @@ func (p *parser) ordering(d *draft, timed bool, own ...string) Ordering {
 		p.requireTime(d, d.node)
 	}
 	return o
+}
+
+// addWait notes one of an ordered step's durations, and refuses a ttl that would forget a key before that is over.
+func (p *parser) addWait(d *draft, o *Ordering, wait time.Duration, key string) {
+	if o.waits = append(o.waits, wait); o.TTL > 0 && o.TTL <= wait {
+		p.fail(d.body.get("ttl"), `"ttl" must be longer than %q, or a key would be forgotten while the step waits`, key)
+	}
 }
 
 // requireTime refuses a step that goes by event time, if its input has none.

@@ -27,7 +27,7 @@ func (p *parser) sequence(d *draft) *Sequence {
 		Limit: int(p.integer(d.body.get("limit"), defaultPartialMatches, 1, maxPartialMatches)),
 	}
 	s.Ordering = p.ordering(d, s.Within > 0, "steps", "within", "contiguity", "overlap", "limit", "compute")
-	p.checkOutlives(d, s.TTL, s.Within, "within")
+	p.addWait(d, &s.Ordering, s.Within, "within")
 	draft, items := &sequenceDraft{Sequence: s, parser: p, input: d.Input}, p.conditionList(d, "steps")
 	strict := p.strict(d.body, false)
 	for _, item := range items {

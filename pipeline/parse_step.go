@@ -12,6 +12,7 @@ import (
 // check gives a step its schemas and its operation, once the steps that it reads have theirs.
 func (p *parser) check(d *draft) {
 	for i, source := range d.from {
+		d.lag = max(d.lag, source.outputLag())
 		if d.Endless = d.Endless || source.Endless; d.right != nil && i == len(d.from)-1 {
 			break
 		}

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"slices"
-	"time"
 
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -51,12 +50,5 @@ func (p *parser) addOwn(d *draft, kind record.Type, names ...string) {
 			p.fail(d.node, "this step adds the field %q, which its input has already; rename or drop that in a step before it", name)
 		}
 		d.Output = append(d.Output, record.Field{Name: name, Type: kind})
-	}
-}
-
-// checkOutlives refuses a ttl that would forget a key before one of the step's own waits is over.
-func (p *parser) checkOutlives(d *draft, ttl, wait time.Duration, key string) {
-	if ttl > 0 && ttl <= wait {
-		p.fail(d.body.get("ttl"), `"ttl" must be longer than %q, or a key would be forgotten while the step waits`, key)
 	}
 }

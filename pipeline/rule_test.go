@@ -59,6 +59,29 @@ func TestFaultyRulesAreExplained(t *testing.T) {
 	}
 }
 
+func TestEditsThatConcernTwoSteps(t *testing.T) {
+	// These differ only in what is no trait, and have one source and one sink.
+	const twins = `{name: warn, alert: {when: n > 1, for: 1m}}
+- {name: page, from: read, alert: {when: n > 1, for: 1h}}
+- {from: [warn, page], select: [k]}`
+	for _, c := range []struct {
+		steps, old, edited string
+		lost               bool
+	}{
+		{twins, "n > 1", "n > 2", false},
+		{"silence: {for: 1m}\n- aggregate: {by: silence, window: {tumble: 1h}}", "1m", "2m", true},
+	} {
+		before, err := parseRule(c.steps)
+		after, editErr := parseRule(strings.Replace(c.steps, c.old, c.edited, 1))
+		if err != nil || editErr != nil {
+			t.Fatal(err, editErr)
+		}
+		if got := pipeline.Compare(before, after); got.StateLost != c.lost {
+			t.Errorf("%s to %q: got %+v", c.steps, c.edited, got)
+		}
+	}
+}
+
 func TestEditsOfRules(t *testing.T) {
 	const (
 		alert    = "alert: {by: k, when: n > 1, for: 1m}"
@@ -66,11 +89,17 @@ func TestEditsOfRules(t *testing.T) {
 	)
 	for _, c := range []struct{ steps, old, edited, want string }{
 		{alert, "n > 1", "n > 2", "alert changed kept"},
-		{alert, "1m", "2m", `alert changed lost its "for" changed`},
-		{alert, "1m", "1m, ttl: 1h", `alert changed lost its "ttl" changed`},
+		{alert, "1m", "2m", "alert changed kept"},
+		{alert, "1m", "1m, ttl: 1h", "alert changed kept"},
+		{alert, "1m", "1m, ends: true", "alert changed kept"},
+		{alert, "by: k", "by: n", "alert changed lost its keys and input's fields changed"},
+		{"states: {start: a, transitions: {to: b, after: 1m}}", "1m", "2m", "states changed kept"},
+		{"silence: {for: 1m}\n- aggregate: {by: silence}", "1m", "2m", "silence changed kept"},
 		{"states: {start: a, transitions: {to: b, when: n > 1}}", "n > 1", "n > 2", "states changed kept"},
 		{sequence, "n > 1", "n > 2", "sequence changed kept"},
-		{sequence, "+ 5", "+ 6", "sequence changed lost its steps changed"},
+		{sequence, "+ 5", "+ 6", "sequence changed kept"},
+		{sequence, "5]", "5], within: 1m, limit: 9", "sequence changed kept"},
+		{sequence, "n > a.n + 5", "t > a.t", "sequence changed lost its input's fields changed"},
 		{"aggregate: {by: k, ttl: 1h}", ", ttl: 1h", "", `aggregate changed lost its "emit" and "ttl" changed`},
 	} {
 		before, err := parseRule(c.steps)

@@ -59,28 +59,24 @@ func (s *Sequence) Last() int {
 	return last
 }
 
-// traits has all that is evaluated where the state is.
+// traits has what partial matches, and the records that wait, are made of.
 func (s *Sequence) traits(step *Step) []trait {
 	var (
 		steps string
 		kept  record.Schema
 	)
 	for _, each := range s.Steps {
-		if steps += fmt.Sprintln(each.Least, each.Most, each.Strict, each.Absent); each.Refers {
-			steps += fmt.Sprintf("%q", each.When)
-		}
+		steps += fmt.Sprintln(each.Least, each.Most, each.Strict, each.Absent, each.Refers)
 	}
 	for _, capture := range s.Captures {
 		steps, kept = steps+fmt.Sprintln(capture.Step), append(kept, s.Scope[capture.Column])
 	}
 	return s.traitsWith(step,
-		trait{"steps", steps}, trait{`"compute"`, fmt.Sprintf("%q", s.Compute)},
-		trait{"input's fields", spellFields(pick(step.Input, s.Fields)) + spellFields(kept)},
-		trait{`"within"`, s.Within.String()}, trait{`"overlap" or "limit"`, fmt.Sprint(s.Overlap, s.Limit)})
+		trait{"steps", steps}, trait{"input's fields", spellFields(pick(step.Input, s.Fields)) + spellFields(kept)})
 }
 
 func (s *Sequence) settings(step *Step) []string {
-	parts := step.Output.Names()
+	parts := append(step.Output.Names(), fmt.Sprintf("%q %t %d", s.Compute, s.Overlap, s.Limit))
 	for _, each := range s.Steps {
 		parts = append(parts, each.When.String())
 	}

@@ -22,8 +22,25 @@ type Silence struct {
 // Kind implements Operation.
 func (*Silence) Kind() string { return "silence" }
 
-func (s *Silence) traits(step *Step) []trait {
-	return s.traitsWith(step, trait{`"for"`, s.For.String()}, trait{`"ends"`, strconv.FormatBool(s.Ends)})
+func (s *Silence) traits(step *Step) []trait { return s.traitsWith(step) }
+
+func (s *Silence) settings(*Step) []string { return []string{strconv.FormatBool(s.Ends)} }
+
+// lagTraits is for a step that goes by the watermark after a silence, whose "for" says how far behind that it runs.
+func (s *Step) lagTraits() []trait {
+	aggregate, aggregates := s.Operation.(*Aggregate)
+	if s.lag == 0 || !s.Endless || aggregates && !aggregate.Window.Timed() && aggregate.TTL == 0 {
+		return nil
+	}
+	return []trait{{`wait for the silence step before it`, s.lag.String()}}
+}
+
+// outputLag returns the longest "for" of the silence steps up to this one.
+func (s *Step) outputLag() time.Duration {
+	if silence, is := s.Operation.(*Silence); is {
+		return silence.For
+	}
+	return s.lag
 }
 
 func (p *parser) silence(d *draft) *Silence {
@@ -37,7 +54,7 @@ func (p *parser) silence(d *draft) *Silence {
 	if s.TTL > 0 && len(p.list(d.body.get("by"))) == 0 {
 		p.fail(d.body.get("ttl"), `this step has no "by", so it has no keys to forget; remove "ttl"`)
 	}
-	p.checkOutlives(d, s.TTL, s.For, "for")
+	p.addWait(d, &s.Ordering, s.For, "for")
 	d.Output = pick(d.Input, s.By)
 	p.addOwn(d, record.String, "silence")
 	p.addOwn(d, record.Time, "silence_since", "silence_at")

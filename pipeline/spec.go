@@ -78,6 +78,8 @@ type Step struct {
 	Stage   *Stage
 
 	stateKey string
+	// lag is the longest "for" of the silence steps before it.
+	lag time.Duration
 	// These are set in a Shape.
 	signature          string
 	firstSlot, endSlot int

@@ -23,7 +23,7 @@ func (s *Step) traits() []trait {
 	case interface{ traits() []trait }:
 		return operation.traits()
 	case keyed:
-		return append(operation.traits(s), trait{"input's being endless", strconv.FormatBool(s.Endless)})
+		return slices.Concat(operation.traits(s), []trait{{"input's being endless", strconv.FormatBool(s.Endless)}}, s.lagTraits())
 	default:
 		return nil
 	}
@@ -55,7 +55,8 @@ func (s *Step) plainStateKey() string {
 }
 
 // assignStateKeys tells twins, which are steps with equal traits, apart by what they write to, then by what
-// they read, then by the steps before them. No twin keeps the plain key, or another's state could pass to it.
+// they read, then by their durations, then by their other settings and the steps before them.
+// No twin keeps the plain key, or another's state could pass to it.
 func (s *Spec) assignStateKeys() {
 	plain, lineage := map[*Step]string{}, map[*Step]string{}
 	for _, step := range s.Steps {
@@ -79,6 +80,7 @@ func (s *Spec) assignStateKeys() {
 	}
 	s.separateTwins(ends(func(step *Step) []*Step { return step.To }))
 	s.separateTwins(ends(func(step *Step) []*Step { return step.From }))
+	s.separateTwins((*Step).durations)
 	s.separateTwins(func(step *Step) string { return lineage[step] })
 	// Twins that are alike in all of that hold the same state, so any order will do.
 	seen := map[string]int{}
@@ -94,8 +96,11 @@ func (s *Spec) separateTwins(mark func(*Step) string) {
 		holders[step.stateKey]++
 	}
 	for _, step := range s.Steps {
-		if step.stateKey != "" && holders[step.stateKey] > 1 {
-			step.stateKey = step.Operation.Kind() + "-" + digest(step.stateKey, mark(step))
+		if step.stateKey == "" || holders[step.stateKey] == 1 {
+			continue
+		}
+		if own := mark(step); own != "" {
+			step.stateKey = step.Operation.Kind() + "-" + digest(step.stateKey, own)
 		}
 	}
 }
@@ -121,6 +126,9 @@ func (s *Step) settings() string {
 	}
 	if operation, ok := s.Operation.(configured); ok {
 		parts = append(parts, operation.settings(s)...)
+	}
+	if durations := s.durations(); durations != "" {
+		parts = append(parts, durations)
 	}
 	return digest(parts...)
 }

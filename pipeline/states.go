@@ -44,7 +44,7 @@ func (s *States) Timeout(state int) (soonest *Transition) {
 func (s *States) traits(step *Step) []trait {
 	transitions := fmt.Appendf(nil, "%q", s.Names)
 	for _, t := range s.Transitions {
-		transitions = fmt.Appendln(transitions, t.From, t.To, t.After)
+		transitions = fmt.Appendln(transitions, t.From, t.To, t.When == nil)
 	}
 	return s.traitsWith(step,
 		trait{"input's fields", spellFields(pick(step.Input, s.Fields))}, trait{"transitions", string(transitions)})
@@ -87,7 +87,7 @@ func (p *parser) transition(d *draft, s *States, item *node) Transition {
 	} else if when != nil {
 		t.When = p.condition(when, d.Input)
 	}
-	p.checkOutlives(d, s.TTL, t.After, "after")
+	p.addWait(d, &s.Ordering, t.After, "after")
 	for _, name := range p.list(from) {
 		// A state that is neither the start nor any transition's end is a typing error.
 		t.From = append(t.From, slices.Index(s.Names, p.word(name, vocabulary{kind: "state", known: s.Names})))

@@ -19,6 +19,8 @@ type Keyed struct {
 	Schedule
 	// InCode adds up the nanoseconds that this worker's tasks spend in a user's operator. It is nil for other steps.
 	InCode *atomic.Int64
+	// ordered is nil unless the step takes its records in order.
+	ordered *ordered
 }
 
 // Operator is the two ends of a keyed step. It never changes, and all tasks share it.

@@ -2,6 +2,7 @@ package step
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -24,6 +25,9 @@ type ordered struct {
 	values int
 	// lenient takes a late record at the watermark that it met, in place of rejecting it.
 	lenient bool
+	// lag is that of its Schedule, and stamp what it marks its states with.
+	lag   time.Duration
+	stamp int
 }
 
 // newOrdered returns an ordered step whose Logic prepares values of these types.
@@ -44,7 +48,8 @@ func (o *ordered) keyed(values []record.Type) *Keyed {
 	order := []record.Type{timeValue: record.Time, recordValue: record.Int, partValue: record.Int}
 	sides := [][]record.Type{waiting: slices.Concat(order, values), standing: {record.String}}
 	o.values, o.form = len(values), statemgr.NewRecordForm(keys, sides, false, !step.Endless)
-	keyed.Form, keyed.Rewrites, keyed.Listens = o.form, true, !o.ByInput
+	o.stamp, keyed.Form, keyed.Rewrites, keyed.Listens = stampOf(o.Ordering), o.form, true, !o.ByInput
+	keyed.Lag, keyed.ordered = o.lag, o
 	return keyed
 }
 
@@ -101,6 +106,9 @@ func placesInTime(times, watermarks []int64, arena *record.Arena) []int64 {
 func (o *ordered) Emit(held *statemgr.Store, turn Turn) {
 	w := &round{ordered: o, turn: turn, frontier: turn.To, now: turn.To}
 	w.visit = Visit{Task: turn.Task, Write: turn.Write, Heard: turn.Heard}
+	if !o.ByInput {
+		w.visit.Write = w.writeInTime
+	}
 	switch {
 	case o.ByInput:
 		w.now = record.NoTime

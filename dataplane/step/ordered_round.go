@@ -35,6 +35,17 @@ type guest struct {
 	run        int
 }
 
+// writeInTime keeps rows from being late for the steps that follow. Those of a timer that an edit has put in the past would be.
+func (r *round) writeInTime(rows *record.Batch) {
+	earliest := Shift(r.turn.From, -r.lag)
+	for row, instant := range rows.Times {
+		if instant < earliest {
+			rows.Times[row] = earliest
+		}
+	}
+	r.turn.Write(rows)
+}
+
 // attend takes some keys through all that is due.
 func (r *round) attend(series *statemgr.Series, keys []uint32) {
 	r.series = series

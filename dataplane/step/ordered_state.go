@@ -1,12 +1,17 @@
 package step
 
 import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// standingState is what an ordered step has for a key. It is
-// stored as its version, its expiry if the step has a TTL, and its bytes.
+// standingState is what an ordered step has for a key. It is stored as its version,
+// the step's stamp, the time of its last record if that is odd, and its bytes.
 type standingState struct {
 	// bytes is empty once the key is forgotten, which only a journal has to be told.
 	bytes []byte
@@ -14,6 +19,37 @@ type standingState struct {
 	version int64
 	// expiry is when the TTL runs out, and at what the frontier has to pass for that or a timer to be due.
 	expiry, at int64
+}
+
+// stampOf tells apart the durations under which a state may have been placed. It is odd if there is a TTL.
+func stampOf(ordering *pipeline.Ordering) int {
+	const bits = 27 // With the last, these make a number of four bytes.
+	stamp := int(xxh3.HashString(ordering.Durations())>>(64-bits)) << 1
+	if ordering.TTL > 0 {
+		stamp++
+	}
+	return stamp
+}
+
+// Retime is for state that a task takes over. It makes the keys due at once whose timers were set before an edit of the durations.
+func (k *Keyed) Retime(partials *record.Batch) *record.Batch {
+	if k.ordered == nil || k.ordered.ByInput {
+		return partials
+	}
+	retimed, states := partials, &partials.Columns[len(partials.Columns)-1]
+	for row := range states.Spans {
+		stored := packed(states.Bytes(row))
+		if stored.word(); stored.number() == k.ordered.stamp {
+			continue
+		}
+		if retimed == partials {
+			retimed = new(*partials)
+			retimed.Columns = slices.Clone(partials.Columns)
+			retimed.Columns[k.Form.Routed].Ints = slices.Clone(partials.Columns[k.Form.Routed].Ints)
+		}
+		retimed.Columns[k.Form.Routed].Ints[row] = record.NoTime
+	}
+	return retimed
 }
 
 // placeOf returns the at of a state.
@@ -28,8 +64,9 @@ func (o *ordered) placeOf(wake, expiry int64) int64 {
 }
 
 func (o *ordered) pack(to *packed, state *standingState) {
-	if to.addWord(state.version); o.TTL > 0 {
-		to.addWord(state.expiry)
+	to.addWord(state.version)
+	if to.addNumber(o.stamp); o.TTL > 0 {
+		to.addWord(Shift(state.expiry, -o.TTL))
 	}
 	*to = append(*to, state.bytes...)
 }
@@ -50,10 +87,12 @@ func (r *round) latest(key uint32) standingState {
 	for _, entry := range entries {
 		stored := packed(r.series.Bytes(standing, 0, entry.Slot))
 		if version := stored.word(); version > state.version {
-			if state.version, state.at, chosen = version, entry.At, entry; r.TTL > 0 {
-				state.expiry = stored.word()
+			// A key that has had no TTL so far counts as heard at the edit that gave it one.
+			last := max(r.turn.From, version)
+			if stored.number()%2 == 1 {
+				last = stored.word()
 			}
-			state.bytes = stored
+			state, chosen = standingState{stored, version, Shift(last, r.TTL), entry.At}, entry
 		}
 	}
 	replaced := len(entries)

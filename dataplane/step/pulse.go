@@ -44,7 +44,7 @@ type Heard struct {
 }
 
 // Begun reports whether the sources have had a record before Until.
-func (h *Heard) Begun() bool { return h.Known && h.Until != record.NoTime }
+func (h Heard) Begun() bool { return h.Known && h.Until != record.NoTime }
 
 // News says that a source is down as of End, or Back.
 type News struct {

@@ -24,9 +24,9 @@ func (s *silence) needs(step *pipeline.Step, _ Needs, _ bool) []Needs {
 
 func (s *silence) keyed(step *pipeline.Step) *Keyed {
 	// A record that is late is still a sign of life.
-	s.ordered = &ordered{Ordering: &s.Silence.Ordering, logic: s, step: step, lenient: true}
+	s.ordered = &ordered{Ordering: &s.Silence.Ordering, logic: s, step: step, lenient: true, lag: s.For}
 	keyed := s.ordered.keyed(nil)
-	keyed.Operator, keyed.Patience, keyed.Lag, keyed.Eager = s, s.For, s.For, step.Endless
+	keyed.Operator, keyed.Patience, keyed.Eager = s, s.For, step.Endless
 	s.whole = keyed
 	return keyed
 }

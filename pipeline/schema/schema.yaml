@@ -202,7 +202,7 @@ definitions:
     properties:
       <<: *ordered
       when: {<<: *text, description: The condition.}
-      for: {<<: *duration, description: How long it has to hold before the alert is raised.}
+      for: {<<: *duration, description: "How long it has to hold. If the read has a time, only a later record can end the wait."}
       until: {<<: *text, description: "What clears the alert. The default is a record for which when is false."}
       ends: {<<: *switch, description: Writes a row when the alert clears too.}
 
@@ -213,7 +213,7 @@ definitions:
       from: {<<: *names, description: The states that it leaves. The default is all others.}
       to: {<<: *text, description: The state that it enters.}
       when: {<<: *text, description: The condition on a record that takes it.}
-      after: {<<: *duration, description: The time in the state that takes it.}
+      after: {<<: *duration, description: "The time in the state that takes it. If the read has a time, only a later record can end it."}
 
   states: &states
     <<: *closed
@@ -273,7 +273,8 @@ definitions:
       parts: {<<: *count, description: How many shares the work of a broadcast operator has. Each is given every record.}
 
   gather: &gather
-    <<: *closed
+    type: [object, "null"]
+    additionalProperties: false
     description: Collects the answers of all tasks to each record of a broadcast.
     properties:
       sync: {<<: *switch, description: Sends a record only when all have answered the last.}

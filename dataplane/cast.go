@@ -167,7 +167,7 @@ func (c *cast) deliver(wiring *castWiring, message broadcast.Message) {
 }
 
 // work runs the operator in a task.
-func (c *cast) work(share *castShare, w *wave) (answers []code.Answer) {
+func (c *cast) work(share *castShare, w *wave) []code.Answer {
 	share.task.pay(w.records.Rows * len(share.numbers))
 	c.lock.RLock()
 	defer c.lock.RUnlock()
@@ -181,12 +181,9 @@ func (c *cast) work(share *castShare, w *wave) (answers []code.Answer) {
 		parts[i] = c.parts[number].live
 	}
 	if w.records.Rows == 0 {
-		answers = c.code().Feed(call, parts, w.feedback)
-	} else {
-		answers = c.code().Process(call, parts, &w.records)
+		return c.code().Feed(call, parts, w.feedback)
 	}
-	checkAnswers(answers, len(parts), c.Parts)
-	return answers
+	return c.code().Process(call, parts, &w.records)
 }
 
 func (w *wave) finish(answers []code.Answer) {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/tsalps/tsalps/dataplane/broadcast"
 	"github.com/tsalps/tsalps/pipeline/code"
 )
 
@@ -43,15 +41,4 @@ func parseAnswers(data []byte) (answers []code.Answer, portion int, err error) {
 	}
 	slices.SortStableFunc(answers, func(a, b code.Answer) int { return cmp.Or(a.Row-b.Row, a.Part-b.Part) })
 	return answers, portion, nil
-}
-
-// checkAnswers refuses a task's answers to one message if they are so large that all together might not fit a frame.
-func checkAnswers(answers []code.Answer, parts, allParts int) {
-	size := 0
-	for i := range answers {
-		size += binary.Size(answerHead{}) + len(answers[i].Data)
-	}
-	if size > broadcast.MaxBytes/allParts*parts {
-		panic(code.Crash(fmt.Sprintf("answers one batch with more than its parts' share of %d MiB", broadcast.MaxBytes>>20)))
-	}
 }

@@ -3,10 +3,13 @@ package dataplane_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/linker"
@@ -60,7 +63,9 @@ func (leveller) OnFeedback(part *operator.Part[int64, castOut], sum int64) {
 // castTwin does what the two operators do, with one loop.
 func castTwin(records, parts int, levels bool) (rows []string, rejected int) {
 	digests := make([]int64, parts)
-	write := func(n, part, digest int64) { rows = append(rows, fmt.Sprintf(`{"n":%d,"part":%d,"digest":%d}`, n, part, digest)) }
+	write := func(n, part, digest int64) {
+		rows = append(rows, fmt.Sprintf(`{"n":%d,"part":%d,"digest":%d}`, n, part, digest))
+	}
 	for n := range int64(records) {
 		var count, sum, again int64
 		for part := range digests {
@@ -85,23 +90,43 @@ func castTwin(records, parts int, levels bool) (rows []string, rejected int) {
 	return rows, rejected
 }
 
+// measurer answers with the length of a text.
+type measurer struct{}
+
+func (measurer) Process(part *operator.Part[struct{}, castIn], in struct{ Text string }) error {
+	part.Answer(castIn{int64(len(in.Text))})
+	return nil
+}
+
+// castRecords are a second apart, from the start of a minute.
+func castRecords(from, to int) (lines []string) {
+	for n := from; n < to; n++ {
+		lines = append(lines, fmt.Sprintf(`{"n":%d,"t":%d,"text":"x"}`, n, 1_600_000_020+n))
+	}
+	return lines
+}
+
 func castCluster(t *testing.T, records int, steps string) (*cluster, pipeline.Definition, *pipeline.Spec) {
 	t.Helper()
-	c, library := newCluster(t), code.Library{operator.Broadcast("digest", digester{}), operator.Gathered("level", leveller{})}
-	provider, err := linker.New(library)
+	return castClusterOn(t, castRecords(0, records), "", steps)
+}
+
+// castClusterOn is given more keys for the read.
+func castClusterOn(t *testing.T, input []string, more, steps string) (*cluster, pipeline.Definition, *pipeline.Spec) {
+	t.Helper()
+	c := newCluster(t)
+	provider, err := linker.New(code.Library{
+		operator.Broadcast("digest", digester{}), operator.Gathered("level", leveller{}), operator.Broadcast("measure", measurer{}),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, host := range c.hosts {
 		host.Code = provider
 	}
-	var input []string
-	for n := range records {
-		input = append(input, fmt.Sprintf(`{"n":%d}`, n))
-	}
 	appendLines(t, c.dir, "input", input...)
-	source := "rejects: rejects\nsteps:\n  - {read: {url: input, format: json, fields: {n: int}}, cost: 200us}\n" +
-		steps + "\n  - write: {url: out}"
+	source := "rejects: rejects\nsteps:\n  - {read: {url: input, format: json, fields: {n: int, t: time, text: string}" +
+		more + "}, cost: 200us}\n" + steps + "\n  - write: {url: out}"
 	definitions, err := pipeline.Define("test.yaml", []byte(source), nil, c.dir, provider)
 	if err != nil {
 		t.Fatal(err)
@@ -120,7 +145,7 @@ func TestBroadcastGivesAllPartsEachRecordOnceInOrderUnderRescalesAndCrashes(t *t
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 9))
 			route, parts := []string{"auto", "flat", "tree", "pipeline", "bidirectional"}[seed%5], 6+random.IntN(9)
-			name, gather := pick(random, "digest", "level"), pick(random, "", "\n  - gather: {}", "\n  - gather: {sync: true}")
+			name, gather := pick(random, "digest", "level"), pick(random, "", "\n  - gather:", "\n  - gather: {sync: true}")
 			c, definition, spec := castCluster(t, records,
 				fmt.Sprintf("  - process: {operator: %s, broadcast: %s, parts: %d}%s", name, route, parts, gather))
 			for faults := 0; ; faults++ {
@@ -160,4 +185,92 @@ func TestCountWindowsAfterABroadcastGoByTheOrderOfItsRecords(t *testing.T) {
 	got := readLines(t, c.dir, "out")
 	slices.Sort(got)
 	expectLines(t, got, `{"first":106,"last":208}`, `{"first":209,"last":299}`, `{"first":3,"last":105}`)
+}
+
+func TestWindowsAfterABroadcastGoByTheTimeOfItsRecords(t *testing.T) {
+	t.Parallel()
+	c, definition, spec := castClusterOn(t, castRecords(0, 190), ", time: t, follow: true", `
+  - process: {operator: measure, broadcast: auto, parts: 3}
+  - gather:
+  - aggregate: {window: {tumble: 1m}, compute: {rows: count()}}
+  - select: [rows]`)
+	if !strings.Contains(spec.Alone, "code of your own") {
+		t.Errorf("why it is in no group: %q", spec.Alone)
+	}
+	job := c.mustStart(definition, c.place(evenPlan(spec, 0, 3, pipeline.Hash), "a", func() string { return "b" }))
+	eventually(t, "three windows are written", func() bool { return c.checkpoint().Records.Written >= 3 })
+	job.Stop()
+	finish(t, job)
+	expectLines(t, readLines(t, c.dir, "out"), slices.Repeat([]string{`{"rows":180}`}, 3)...)
+}
+
+func TestABroadcastIsMeasuredAndSampledLikeAnyStage(t *testing.T) {
+	t.Parallel()
+	const records, parts, cost = 40, 4, time.Millisecond
+	c, definition, spec := castClusterOn(t, castRecords(0, 1), ", follow: true", `
+  - {process: {operator: measure, broadcast: auto, parts: 4}, cost: 1ms}
+  - gather: {sync: true}`)
+	job := c.mustStart(definition, c.place(evenPlan(spec, 0, parts, pipeline.Hash), "a", func() string { return "b" }))
+	c.awaitCheckpointOf(1)
+	tail := &viewer{job: job, step: "process"}
+	tail.look(t)
+	if _, err := job.Observe(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	appendLines(t, c.dir, "input", castRecords(1, 1+records)...)
+	c.awaitCheckpointOf(1 + records)
+	if tail.look(t); len(tail.records) == 0 {
+		t.Error("the sample is empty")
+	}
+	observed, err := job.Observe(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, task := range observed.Stages[1].Tasks {
+		// The first record may have overslept, which the others then make up for.
+		if task.Records != records/parts || task.Busy < records*cost/2 {
+			t.Errorf("a task was busy for %v with %d records", task.Busy, task.Records)
+		}
+	}
+}
+
+// throttled returns an address that passes each connection on to another, at a megabyte a second or less.
+func throttled(t *testing.T, address string) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, err := net.Dial("tcp", address)
+			if err != nil {
+				return
+			}
+			go func() {
+				defer near.Close()
+				_, _ = io.Copy(near, far)
+			}()
+			go func() {
+				defer far.Close()
+				for err := error(nil); err == nil; time.Sleep(50 * time.Millisecond) {
+					_, err = io.CopyN(far, near, 50_000)
+				}
+			}()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestALargeRecordOnASlowLinkIsNoLostWorker(t *testing.T) {
+	t.Parallel()
+	const size = 6_000_000
+	c, definition, spec := castClusterOn(t, []string{`{"text":"` + strings.Repeat("x", size) + `"}`}, "",
+		"  - process: {operator: measure, broadcast: auto, parts: 2}")
+	c.addresses["b"] = throttled(t, c.addresses["b"])
+	plan := c.place(evenPlan(spec, 0, 1, pipeline.Hash), "a", func() string { return "a" })
+	plan.Stages[1].Workers[0] = "b"
+	finish(t, c.mustStart(definition, plan))
+	expectLines(t, readLines(t, c.dir, "out"), slices.Repeat([]string{fmt.Sprintf(`{"n":%d}`, size)}, 2)...)
 }

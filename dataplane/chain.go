@@ -70,5 +70,8 @@ func (t *task) cross(to *pipeline.Step, place int) step.Consumer {
 	if target.keyed != nil {
 		return in.lifting(target.keyed, t, newKeyedOutlet(way, target.keyed.Form).next)
 	}
+	if target.cast != nil {
+		way.target = target.cast.inlet
+	}
 	return in.arranging(t, way.forward)
 }

@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/tsalps/tsalps/dataplane/broadcast"
@@ -8,9 +9,6 @@ import (
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
-
-// mostFeedbacks bounds the rounds of feedback for one record, so that an operator that never stops fails.
-const mostFeedbacks = 1000
 
 // conductor is the task on the lead through which all records of a broadcast stage pass. It puts them
 // in order, sends them down the route, and makes rows of the answers that come back. As the one
@@ -96,7 +94,11 @@ func (c *conductor) collect() error {
 	var rounds []code.Gathered
 	for {
 		data, err := c.sender().Collect(running)
-		if err != nil {
+		if errors.Is(err, broadcast.ErrExcess) {
+			return &code.Fault{Unit: c.Use.Title(), What: fmt.Sprintf(
+				"answers %d records with more than %d MiB in all; answer with less, or use a gather in sync for one record at a time",
+				m.batch.Rows, broadcast.MaxBytes>>20)}
+		} else if err != nil {
 			return err
 		}
 		answers, portion, err := parseAnswers(data)
@@ -122,8 +124,8 @@ func (c *conductor) collect() error {
 func (c *conductor) gather(records *record.Batch, answers []code.Answer, round int) code.Gathered {
 	call, arguments := code.NewCall(c.task.arena), step.BroadcastArguments(c.Broadcast, records, c.task.arena)
 	defer c.Use.Guard(call, func(at code.Progress) string { return c.Use.NameArguments(&arguments, int(max(at.Row, 0))) })
-	if round > mostFeedbacks {
-		panic(code.Crash(fmt.Sprintf("has fed back %d times", mostFeedbacks)))
+	if round > code.MaxFeedbacks {
+		panic(code.Crash(fmt.Sprintf("has fed back %d times", code.MaxFeedbacks)))
 	}
 	return c.code().Gather(call, &arguments, answers)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// mostFrameBytes is far above the largest mail, which is a few lines of the longest kind.
+// mostFrameBytes is far above the largest mail, which is a few lines of the longest kind, and the answers to a broadcast.
 const mostFrameBytes = 1 << 30
 
 // outbox writes frames to a connection without making their senders wait. What comes during one write goes in the next.

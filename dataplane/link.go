@@ -116,18 +116,23 @@ func (r *remoteTask) portionsAhead(round uint64) int { return r.credit.portions(
 func (p *part) accept(conn net.Conn, frames *frameReader) error {
 	open, hangUp := context.WithCancel(p.running)
 	defer hangUp()
-	back := newOutbox(open, conn)
+	back, synced, spoke := newOutbox(open, conn), label{Kind: kindSynced}, time.Now()
 	for {
 		label, payload, err := frames.next()
 		if err != nil {
 			return err
 		}
 		if label.Kind == kindSync {
-			label.Kind = kindSynced
-			back.send(label, nil)
+			synced.Turn, spoke = label.Turn, time.Now()
+			back.send(synced, nil)
 			continue
 		}
 		if label.Kind == kindRelayed || label.Kind == kindCastPart {
+			// No credit bounds these, so the next sync may lie far behind them. The last answer once more shows that the link lives.
+			if time.Since(spoke) > pulse {
+				spoke = time.Now()
+				back.send(synced, nil)
+			}
 			if err := p.receiveCast(&label, payload); err != nil {
 				return err
 			}

@@ -33,6 +33,11 @@ const (
 	kindSynced
 	// kindNudge has a task spill or fetch state, as the memory budget asks. It never crosses a link.
 	kindNudge
+	// kindErrand has a task call a function. It never crosses a link.
+	kindErrand
+	// kindRelayed is a frame of a broadcast, and kindCastPart a part's state. Both go to a stage, and are no mail.
+	kindRelayed
+	kindCastPart
 )
 
 // label is all of a piece of mail but its batch. It has a fixed size, and crosses links as it is.
@@ -60,8 +65,9 @@ type label struct {
 // mail is something for a task to do.
 type mail struct {
 	label
-	batch record.Batch
-	phase *localPhase
+	batch  record.Batch
+	phase  *localPhase
+	errand func()
 	// arena holds batch, unless that is lines from this worker. free gives its memory back.
 	arena *record.Arena
 	free  func()

@@ -140,8 +140,11 @@ func (j *Job) workersOf(site tapSite) map[string]transport.Worker {
 	if site.Member != 0 {
 		return j.roster.Workers
 	}
-	workers := map[string]transport.Worker{}
-	for _, seat := range j.roster.Stages[j.stageOf[j.spec.Steps[site.Step].Stage].index].Seats {
+	workers, stage := map[string]transport.Worker{}, j.stageOf[j.spec.Steps[site.Step].Stage]
+	if stage.cast != nil {
+		stage = stage.cast.inlet // Its rows are made where the answers meet.
+	}
+	for _, seat := range j.roster.Stages[stage.index].Seats {
 		workers[seat.Worker] = j.roster.Workers[seat.Worker]
 	}
 	return workers

@@ -22,6 +22,8 @@ type stage struct {
 	decoder format.Decoder
 	keyed   *step.Keyed
 	keys    *keySample
+	// cast is set if the first step is a broadcast, and leadsTo for the stage of its conductor, which is like a sink's.
+	cast, leadsTo *cast
 	// lag is how far behind the watermark the rows that come to the stage can be, because joins before it hold them back.
 	lag time.Duration
 	// Only the lead has a source or a sink, and a clock for a stage that goes by the watermark.
@@ -72,6 +74,9 @@ func (p *part) addStage(declared *pipeline.Stage) *stage {
 }
 
 func (s *stage) head() *pipeline.Step { return s.Steps[0] }
+
+// keepsState reports whether checkpoints have a ledger for the stage.
+func (s *stage) keepsState() bool { return s.keyed != nil || s.cast != nil }
 
 func (s *stage) outputLag() time.Duration {
 	if s.keyed == nil {

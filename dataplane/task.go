@@ -108,8 +108,9 @@ func (t *task) attend() {
 
 func (t *task) handle(m *mail) {
 	defer t.part.contain()
-	// An ordered step does the work of its records in its turns.
-	works := m.Records > 0 || m.phase != nil && m.phase.Emit != nil && t.stage.keyed.Rewrites
+	// An ordered step does the work of its records in its turns, and a broadcast in errands.
+	works := m.Records > 0 || m.Kind == kindErrand && t.stage.cast != nil ||
+		m.phase != nil && m.phase.Emit != nil && t.stage.keyed.Rewrites
 	var (
 		probed time.Duration
 		asleep func() time.Duration

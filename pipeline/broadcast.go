@@ -82,7 +82,9 @@ func (p *parser) broadcast(d *draft) *Broadcast {
 }
 
 func (p *parser) gather(d *draft) *Gather {
-	p.keys(d.body, vocabulary{kind: "key", known: []string{"sync"}})
+	if d.body.shape != nothing {
+		p.keys(d.body, vocabulary{kind: "key", known: []string{"sync"}})
+	}
 	if d.Output = d.Input; len(d.From) != 1 || !d.From[0].broadcasts() {
 		p.fail(d.body, `a gather collects the answers of one process step with "broadcast", and has to follow it directly`)
 	} else if p.boolean(d.body.get("sync")) {

@@ -19,6 +19,8 @@ const (
 	// segmentFrame is a piece of a message on its way down, and answerFrame what a worker and all below it have to say.
 	segmentFrame frameKind = iota
 	answerFrame
+	// excessFrame takes the place of answers that add up to more than MaxBytes.
+	excessFrame
 	// probeFrame asks for an empty echoFrame at once.
 	probeFrame
 	echoFrame
@@ -42,7 +44,9 @@ func parseFrame(frame []byte) (h head, body []byte, err error) {
 	if len(frame) < headBytes {
 		return h, nil, errFrame
 	}
-	h = head{frameKind(frame[0]), Method(frame[1]), binary.LittleEndian.Uint64(frame[2:]), int(binary.LittleEndian.Uint32(frame[10:]))}
+	h = head{
+		frameKind(frame[0]), Method(frame[1]), binary.LittleEndian.Uint64(frame[2:]), int(binary.LittleEndian.Uint32(frame[10:])),
+	}
 	if h.kind > echoFrame || h.method >= Auto || h.size > MaxBytes {
 		return h, nil, errFrame
 	}

@@ -42,10 +42,11 @@ type arrival struct {
 	size int
 }
 
-// gathering is the answers to one message so far, after room for the head of their frame.
+// gathering is the answers to one message so far, as a frame.
 type gathering struct {
 	frame   []byte
 	answers int
+	excess  bool
 }
 
 // NewRelay returns the relay of any worker but the first.
@@ -61,7 +62,7 @@ func (r *Relay) Receive(frame []byte) error {
 	switch {
 	case err != nil:
 		return err
-	case h.kind == answerFrame:
+	case h.kind == answerFrame || h.kind == excessFrame:
 		r.gather(h, body)
 	case h.kind == echoFrame && r.root != nil:
 		r.root.echoed()
@@ -117,12 +118,17 @@ func (r *Relay) gather(h head, answers []byte) {
 		g = &gathering{frame: h.appendTo(nil)}
 		r.gathering[h.number] = g
 	}
-	g.frame = append(g.frame, answers...)
+	if g.excess = g.excess || h.kind == excessFrame || len(g.frame)-headBytes+len(answers) > MaxBytes; g.excess {
+		h.kind = excessFrame
+		g.frame = h.appendTo(nil)
+	} else {
+		g.frame = append(g.frame, answers...)
+	}
 	if g.answers++; g.answers <= len(route.Children[r.config.Self]) {
 		return
 	}
 	if delete(r.gathering, h.number); r.root != nil {
-		r.root.gathered(h.number, g.frame[headBytes:])
+		r.root.gathered(h.number, g)
 	} else {
 		r.config.Send(route.Parent[r.config.Self], g.frame)
 	}

@@ -2,6 +2,7 @@ package broadcast
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -108,6 +109,24 @@ func TestAllHearEachMessageOnceInOrderWhateverItsRoute(t *testing.T) {
 				t.Fatalf("seed %d: message %d has the answers %v", seed, number, got)
 			}
 		}
+	}
+}
+
+func TestAnswersAreBoundedAllTogether(t *testing.T) {
+	network, sender := newShuffled(t, rand.New(rand.NewPCG(1, 1)), make([]Place, 4))
+	last, answer := network.relays[3], make([]byte, MaxBytes+1)
+	sender.method, last.config.Deliver = Tree, func(message Message) { last.Answer(message, answer) }
+	for _, want := range []error{ErrExcess, nil} {
+		if _, err := sender.Send(t.Context(), nil); err != nil {
+			t.Fatal(err)
+		}
+		for stepped := true; stepped; {
+			stepped = network.step()
+		}
+		if _, err := sender.Collect(t.Context()); !errors.Is(err, want) {
+			t.Errorf("an answer of %d bytes gives %v", len(answer), err)
+		}
+		answer = answer[:1<<20]
 	}
 }
 

@@ -2,6 +2,7 @@ package broadcast
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -11,6 +12,9 @@ import (
 
 // These bound what waits at each worker.
 const mostPending, mostPendingBytes = 64, 8 << 20
+
+// ErrExcess says that the answers to a message have added up to more than MaxBytes.
+var ErrExcess = errors.New("the answers are too large")
 
 // Window returns how many messages of a size may be pending at once.
 func Window(size int) int { return min(max(mostPendingBytes/max(size, 1), 2), mostPending) }
@@ -29,21 +33,21 @@ type Sender struct {
 	echoes, changed chan struct{}
 	notify          func()
 	lock            sync.Mutex
-	answered        map[uint64][]byte
+	answered        map[uint64]*gathering
 }
 
 // NewSender returns a sender that keeps to a method. It calls notify, which must not wait, whenever all have answered a message.
 func NewSender(config Config, method Method, notify func()) *Sender {
 	s := &Sender{
 		Relay: NewRelay(config), method: method, notify: notify,
-		echoes: make(chan struct{}, 1), changed: make(chan struct{}, 1), answered: map[uint64][]byte{},
+		echoes: make(chan struct{}, 1), changed: make(chan struct{}, 1), answered: map[uint64]*gathering{},
 	}
 	s.root = s
 	return s
 }
 
 // Send starts a message on its way to every worker, this one too, and keeps it. The
-// caller keeps to the Window. Now and then, when nothing is, it first measures the links.
+// caller keeps to the Window. Now and then, when no message is pending, it first measures the links.
 func (s *Sender) Send(ctx context.Context, message []byte) (Choice, error) {
 	if len(message) > MaxBytes {
 		return Choice{}, fmt.Errorf("%d bytes are too many to broadcast at once; the limit is %d MiB", len(message), MaxBytes>>20)
@@ -88,11 +92,13 @@ func (s *Sender) Collect(ctx context.Context) ([]byte, error) {
 	defer s.lock.Unlock()
 	answers := s.answered[s.collected]
 	delete(s.answered, s.collected)
-	s.collected++
-	return answers, nil
+	if s.collected++; answers.excess {
+		return nil, ErrExcess
+	}
+	return answers.frame[headBytes:], nil
 }
 
-func (s *Sender) gathered(number uint64, answers []byte) {
+func (s *Sender) gathered(number uint64, answers *gathering) {
 	s.lock.Lock()
 	s.answered[number] = answers
 	s.lock.Unlock()

@@ -5,6 +5,9 @@ import "github.com/tsalps/tsalps/pipeline/record"
 // BroadcastKind is that of a unit whose Code is Configurable, and gives a Broadcaster.
 const BroadcastKind Kind = "broadcast operator"
 
+// MaxFeedbacks bounds the rounds of feedback for one record, so that an operator that never stops fails.
+const MaxFeedbacks = 1000
+
 // Broadcaster is a broadcast operator with its settings. It is safe for concurrent use, on different parts.
 type Broadcaster interface {
 	// NewPart returns one of so many parts, with a state that a part has encoded, or none.

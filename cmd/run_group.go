@@ -101,7 +101,7 @@ func (g *groupRun) StopMembers(ctx context.Context, names ...string) error {
 func (g *groupRun) Lift(ctx context.Context, name string) error {
 	store := g.launcher.store
 	if g.launcher.blobs == nil {
-		return view.Conflict(`%q runs in a group, which it can leave only at a checkpoint: run it with --data, or give it "share: false"`, name)
+		return view.Conflict(`%q can leave its group only at a checkpoint: run it with --data, or give it "share: false"`, name)
 	}
 	err := g.change(ctx, func() (raftstore.Batch, error) {
 		if member, isMember := store.Member(name); isMember {

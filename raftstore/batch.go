@@ -120,7 +120,8 @@ func (m *machine) checkBatch(changes Batch) error {
 	}
 	for _, member := range changes.Members {
 		before, exists := m.member(member.Name())
-		if _, taken := m.Pipelines[member.Name()]; taken || exists && before.Changed != member.Changed || !exists && member.Changed != 0 {
+		_, taken := m.Pipelines[member.Name()]
+		if taken || exists && before.Changed != member.Changed || !exists && member.Changed != 0 {
 			return fmt.Errorf("pipeline %q: %w", member.Name(), ErrStale)
 		}
 	}

@@ -84,7 +84,7 @@ func namesOf(definitions []pipeline.Definition) (map[string]bool, error) {
 		case names[definition.Name]:
 			return nil, view.Invalid("there are two pipelines named %q", definition.Name)
 		case definition.Group:
-			return nil, view.Invalid("%q is the definition of a group, which only the cluster makes: submit its pipelines", definition.Name)
+			return nil, view.Invalid("%q defines a group, which only the cluster makes: submit its pipelines", definition.Name)
 		}
 		names[definition.Name] = true
 	}

@@ -84,7 +84,7 @@ func (l *leader) copyAll(ctx context.Context, blobs blob.Store, archive *tar.Wri
 			return state, nil
 		}
 	}
-	return raftstore.State{}, errors.New("groups change faster than they can be copied: try again when no pipelines are being applied")
+	return raftstore.State{}, errors.New("groups change faster than they can be copied: try again when no apply is under way")
 }
 
 // copyPipeline returns the pipeline with a checkpoint whose blobs are all in the archive.

@@ -56,12 +56,12 @@ func TestASubmissionCountsWholeOrNotAtAllAndPrunesOnlyWhatItSelects(t *testing.T
 		t.Fatalf("the refusals left %v", names)
 	}
 	for _, want := range []string{"a unchanged 1,d create 1,b delete 1,", "a unchanged 1,d unchanged 1,"} {
-		got := ""
+		var got strings.Builder
 		for _, change := range must(w.apply(Submission{Pipelines: next, Prune: true, Selector: "site=north"}))(w) {
-			got += fmt.Sprint(change.Name, " ", change.Effect, " ", change.Revision, ",")
+			fmt.Fprint(&got, change.Name, " ", change.Effect, " ", change.Revision, ",")
 		}
-		if names := w.memberNames(); got != want || !slices.Equal(names, []string{"a", "c", "d"}) {
-			t.Errorf("got %s and %v", got, names)
+		if names := w.memberNames(); got.String() != want || !slices.Equal(names, []string{"a", "c", "d"}) {
+			t.Errorf("got %s and %v", got.String(), names)
 		}
 	}
 	must(named(w, (*Controller).Delete, theGroup))(w)
@@ -94,7 +94,8 @@ func TestAHotMemberIsLiftedOutThoughTheLeaderChanges(t *testing.T) {
 		})
 	}))(w)
 	w.eventually("it runs alone", func() bool { return w.record().Phase == raftstore.Running })
-	if record := w.record(); record.Checkpoint.Number != 1 || !strings.Contains(record.Decisions[0].Reason, "90% of the group's time") {
+	record := w.record()
+	if record.Checkpoint.Number != 1 || !strings.Contains(record.Decisions[0].Reason, "90% of the group's time") {
 		t.Errorf("got %+v", record)
 	}
 }

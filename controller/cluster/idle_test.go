@@ -47,7 +47,8 @@ func TestIdlePipelinesAreDealtOverTheWorkersThatCouldRunThem(t *testing.T) {
 			t.Fatal("idle tasks took the slots")
 		}
 	}
-	if full, large, small := workers.workers[0], workers.workers[1], workers.workers[2]; full.idle != 0 || large.idle != 2*small.idle {
+	full, large, small := workers.workers[0], workers.workers[1], workers.workers[2]
+	if full.idle != 0 || large.idle != 2*small.idle {
 		t.Errorf("got %+v", workers)
 	}
 }

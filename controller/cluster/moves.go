@@ -79,7 +79,7 @@ func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (vi
 		) (raftstore.Pipeline, []raftstore.Decision, error) {
 			before := record.Plan.Stages
 			if older, _ := l.store.Pipeline(record.Follows); older.Live() && task == leadTask(&record) && worker != older.Lead {
-				return record, nil, view.Conflict("%s reads what the group %s receives, so it stays on that one's lead: migrate the group's %s",
+				return record, nil, view.Conflict("%s reads what %s receives, so it stays on that group's lead: migrate the group's %s",
 					task, record.Follows, leadTask(&older))
 			}
 			stages, warning, err := migrated(record, workers, task, worker)

@@ -79,7 +79,7 @@ func (b *rollBook) since(heard uint64) transport.Roll {
 		return transport.Roll{Index: b.index, Attempts: maps.Clone(b.attempts)}
 	}
 	roll := transport.Roll{Index: b.index, Since: heard, Attempts: map[string]uint64{}}
-	first, _ := slices.BinarySearchFunc(b.changes, heard+1, func(c rollChange, index uint64) int { return cmp.Compare(c.index, index) })
+	first, _ := slices.BinarySearchFunc(b.changes, heard+1, func(c rollChange, at uint64) int { return cmp.Compare(c.index, at) })
 	for _, change := range b.changes[first:] {
 		if attempt, listed := b.attempts[change.pipeline]; listed {
 			roll.Attempts[change.pipeline] = attempt

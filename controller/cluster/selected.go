@@ -26,7 +26,9 @@ func (c *Controller) DeleteAll(ctx context.Context, selector pipeline.Selector) 
 	return c.wantSelected(ctx, selector, raftstore.WantDeleted)
 }
 
-func (c *Controller) wantSelected(ctx context.Context, selector pipeline.Selector, wanted raftstore.Wanted) (view.Outcome, error) {
+func (c *Controller) wantSelected(
+	ctx context.Context, selector pipeline.Selector, wanted raftstore.Wanted,
+) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
 		if selector.Empty() {
 			return view.Outcome{}, view.Invalid("an empty selector would mean every pipeline: give one such as site=north")

@@ -52,7 +52,7 @@ func (t *tender) intervalFor(record *raftstore.Pipeline) time.Duration {
 		return controller.Interval
 	case record.Phase == raftstore.Recovering:
 		return controller.Interval
-	case record.Phase == raftstore.Pending || record.Wanted == raftstore.WantDeleted || record.Discarded || len(record.PinsUntil) > 0:
+	case record.Phase == raftstore.Pending, record.Wanted == raftstore.WantDeleted, record.Discarded, len(record.PinsUntil) > 0:
 		return max(5*controller.Interval, controller.Rest(t.pipelines()))
 	default:
 		return controller.Sleep(t.pipelines())

@@ -116,10 +116,10 @@ func keepsState(before, after *pipeline.Member) bool {
 	keyed := func(member *pipeline.Member) []string {
 		return slices.DeleteFunc(slices.Clone(member.StateKeys), func(key string) bool { return key == "" })
 	}
-	return before != nil && before.Shape != nil && after.Shape != nil && before.Source == after.Source && before.Topic == after.Topic &&
-		slices.Equal(keyed(before), keyed(after)) && slices.EqualFunc(before.Writes, after.Writes, func(a, b *pipeline.Write) bool {
-		return a.URL == b.URL && a.Format == b.Format
-	})
+	samePlace := func(a, b *pipeline.Write) bool { return a.URL == b.URL && a.Format == b.Format }
+	return before != nil && before.Shape != nil && after.Shape != nil &&
+		before.Source == after.Source && before.Topic == after.Topic &&
+		slices.Equal(keyed(before), keyed(after)) && slices.EqualFunc(before.Writes, after.Writes, samePlace)
 }
 
 // compare works out what the candidate does to each step of an earlier definition, if there is one.

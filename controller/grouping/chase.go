@@ -21,8 +21,8 @@ func (c *Chase) Due(observation *pipeline.Observation) bool {
 	if c.rested += observation.Interval; c.rested < c.rest || observation.Interval <= 0 || len(observation.Stages) == 0 {
 		return false
 	}
-	source := observation.Stages[0].Source
-	if source == nil || float64(source.Backlog) > nearRecords+float64(source.Arrived)*nearTime.Seconds()/observation.Interval.Seconds() {
+	source, intervals := observation.Stages[0].Source, nearTime.Seconds()/observation.Interval.Seconds()
+	if source == nil || float64(source.Backlog) > nearRecords+float64(source.Arrived)*intervals {
 		return false
 	}
 	c.rest, c.rested = min(max(2*c.rest, firstRest), longestRest), 0

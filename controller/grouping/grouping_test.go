@@ -188,7 +188,8 @@ func TestAnEditThatDoesNotFitTheGroupKeepsTheState(t *testing.T) {
 		t.Fatalf("its group would run %+v", member)
 	}
 	w.checkpoint("@a-jsonl", "")
-	if record, _ := w.Pipeline("a2"); !record.Definition.Equal(moving.definition()) || record.Checkpoint.Number != 1 || record.Revision != 2 {
+	record, _ := w.Pipeline("a2")
+	if !record.Definition.Equal(moving.definition()) || record.Checkpoint.Number != 1 || record.Revision != 2 {
 		t.Errorf("it runs alone as %+v", record)
 	}
 	before, _ := w.Member("a0")
@@ -229,7 +230,8 @@ func TestAGroupStopsAndGoesWithItsLastMember(t *testing.T) {
 		{"a1", raftstore.WantDeleted, raftstore.WantDeleted},
 	} {
 		member, _ := w.Member(step.name)
-		w.check(w.Change(t.Context(), grouping.Steered(w, []*raftstore.Member{member}, step.wanted, func(string) bool { return false })))
+		batch := grouping.Steered(w, []*raftstore.Member{member}, step.wanted, func(string) bool { return false })
+		w.check(w.Change(t.Context(), batch))
 		if group, _ := w.Pipeline("@a-jsonl"); grouping.Wanted(w, &group) != step.want {
 			t.Errorf("after %+v the group is wanted %s", step, grouping.Wanted(w, &group))
 		}
@@ -262,7 +264,8 @@ func TestOnlyAMemberThatStaysHotIsNamedAndOnlyOnce(t *testing.T) {
 			{Number: 3, Name: "of a quiet group", Share: 0.9, Cores: 0.01},
 			{Number: 4, Name: "one of many", Share: 0.05, Cores: 0.5},
 		}
-		if name, _ := heat.Observe(&pipeline.Observation{Interval: time.Second, Group: &pipeline.GroupObservation{Heavy: heavy}}); name != "" {
+		name, _ := heat.Observe(&pipeline.Observation{Interval: time.Second, Group: &pipeline.GroupObservation{Heavy: heavy}})
+		if name != "" {
 			named = append(named, fmt.Sprint(name, second))
 		}
 	}

@@ -38,7 +38,7 @@ func Lift(known Known, member *raftstore.Member, reason string, terms Terms) (ra
 		return raftstore.Batch{}, err
 	}
 	group, _ = Revived(group)
-	group.Decisions = []raftstore.Decision{{Action: LiftAction, Reason: fmt.Sprintf("%s is to run alone: %s", member.Name(), reason)}}
+	group.Decisions = []raftstore.Decision{{Action: LiftAction, Reason: member.Name() + " is to run alone: " + reason}}
 	return raftstore.Batch{Pipelines: []raftstore.Pipeline{group}, Members: []*raftstore.Member{leaving}}, nil
 }
 
@@ -61,7 +61,8 @@ func lifted(
 	case member.Held:
 		return nil, view.Conflict("%q is still catching up with %s: try again when it has", member.Name(), group.Follows)
 	case group.Phase == raftstore.Finished:
-		return nil, view.Conflict("%q has finished in a group, which it can no longer leave: delete it, and apply it afresh", member.Name())
+		return nil, view.Conflict("%q has finished in a group, which it can no longer leave: delete it, and apply it anew",
+			member.Name())
 	}
 	spec, err := definition.Parse()
 	if err != nil {

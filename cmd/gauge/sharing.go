@@ -17,19 +17,19 @@ const notableMembers = 10
 
 // Census sums up the members of a group.
 func Census(m *view.Membership) string {
-	text := display.Counted(m.Count, "pipeline")
+	parts := []string{display.Counted(m.Count, "pipeline")}
 	if m.Shapes > 0 {
-		text += " of " + display.Counted(m.Shapes, "shape")
+		parts[0] += " of " + display.Counted(m.Shapes, "shape")
 	}
 	for _, some := range []struct {
 		count int
 		state string
 	}{{m.Failed, "failed"}, {m.Troubled, "in trouble"}, {m.Stopped, "stopped"}} {
 		if some.count > 0 {
-			text += fmt.Sprintf(", %d %s", some.count, some.state)
+			parts = append(parts, fmt.Sprintf("%d %s", some.count, some.state))
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // Holdings adds the rows on a pipeline's labels, on what it shares and on its state.

@@ -207,12 +207,13 @@ func TestAMemberIsDescribedByItsOwnSteps(t *testing.T) {
 	w := newWorld(t)
 	status := must(w.Status(t.Context(), "r0042"))
 	member, _ := w.store.Member("r0042")
-	got := fmt.Sprintln(status.Name, status.State, status.Group, *status.Sharing, status.Records.Read == int64(member.Number))
+	var got strings.Builder
+	fmt.Fprintln(&got, status.Name, status.State, status.Group, *status.Sharing, status.Records.Read == int64(member.Number))
 	for _, stage := range status.Stages {
-		got += fmt.Sprintln(stage.Steps, stage.Parallelism, stage.Partitioning, stage.Tasks[0].ID, stage.Tasks[0].Worker)
+		fmt.Fprintln(&got, stage.Steps, stage.Parallelism, stage.Partitioning, stage.Tasks[0].ID, stage.Tasks[0].Worker)
 	}
-	if want := "r0042 running @in {1187 6 0 0 } true\n[read] 1 none read/0 w1\n[pairs write] 1 hash pairs/0 w3\n"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+	if want := "r0042 running @in {1187 6 0 0 } true\n[read] 1 none read/0 w1\n[pairs write] 1 hash pairs/0 w3\n"; got.String() != want {
+		t.Errorf("got %q, want %q", &got, want)
 	}
 	if failed := must(w.Status(t.Context(), "r1102")); failed.State != raftstore.Failed || failed.Problem != "broken" {
 		t.Errorf("got %+v", failed.Summary)

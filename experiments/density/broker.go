@@ -31,7 +31,7 @@ set_tcp_nodelay true
 //
 // It speaks the protocol by packets, since a whole client would take much of the machine that is being measured.
 func openBroker(ctx context.Context, site *rig.Rig, hear func(row []byte)) (*feed, error) {
-	address, err := startBroker(ctx, site)
+	address, err := startBroker(site)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func openBroker(ctx context.Context, site *rig.Rig, hear func(row []byte)) (*fee
 	}, nil
 }
 
-func startBroker(ctx context.Context, site *rig.Rig) (address string, err error) {
+func startBroker(site *rig.Rig) (address string, err error) {
 	if address, err = site.FreeAddress(); err != nil {
 		return "", err
 	}

@@ -69,7 +69,9 @@ func (s *scene) serve(ctx context.Context, flags []string) (err error) {
 	return err
 }
 
-func (s *scene) connect() (*api.Client, error) { return api.NewClient([]string{s.server.Address}, s.secret) }
+func (s *scene) connect() (*api.Client, error) {
+	return api.NewClient([]string{s.server.Address}, s.secret)
+}
 
 func (s *scene) close() {
 	s.Close()

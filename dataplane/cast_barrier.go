@@ -104,7 +104,9 @@ func (c *cast) cut() (blocks []statemgr.Block) {
 }
 
 // load keeps those parts of a segment that belong on this worker, and counts them.
-func (c *cast) load(ledger *statemgr.Ledger, segment statemgr.Segment, data []byte, arena *record.Arena, kept *atomic.Int64) error {
+func (c *cast) load(
+	ledger *statemgr.Ledger, segment statemgr.Segment, data []byte, arena *record.Arena, kept *atomic.Int64,
+) error {
 	form := statemgr.NewForm(statemgr.Layout{Keys: []record.Type{record.Int, record.String}, Routed: 1})
 	formOf, all := func(*record.Batch) *statemgr.Form { return form }, slices.Repeat([]bool{true}, pipeline.KeyGroups)
 	err := ledger.Replay(formOf, segment, data, all, arena, func(part *record.Batch, _ []uint16) {

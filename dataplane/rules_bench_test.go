@@ -16,7 +16,8 @@ import (
 func benchmarkedRules() [][2]string {
 	return [][2]string{
 		{"alert", "alert: {by: k, when: v > 900, for: 1m}"},
-		{"states", "states: {by: k, start: a, transitions: [{to: b, when: v > 900}, {to: a, when: v < 100}, {from: b, to: c, after: 1h}]}"},
+		{"states", "states: {by: k, start: a, transitions: [{to: b, when: v > 900}, {to: a, when: v < 100}, " +
+			"{from: b, to: c, after: 1h}]}"},
 		{"sequence", "sequence: {by: k, steps: [{name: a, when: v > 900}, when: v < 100], within: 1h, compute: {v: a.v}}"},
 		{"referring", "sequence: {by: k, steps: [{name: a, when: v > 900}, when: v < a.v - 800], within: 1h}"},
 		{"silence", "silence: {by: k, for: 1h}"},

@@ -77,8 +77,9 @@ func reading(key string, second, n int) string {
 func TestTimersFireByArrivalWithNoFurtherRecord(t *testing.T) {
 	t.Parallel()
 	for rule, want := range map[string]string{
-		"alert: {by: k, when: n > 1, for: 50ms}\n  - select: [k, alert]":                                      `{"k":"a","alert":"raised"}`,
-		"states: {by: k, start: x, transitions: {to: y, after: 50ms}}\n  - select: [k, to_state]":             `{"k":"a","to_state":"y"}`,
+		"alert: {by: k, when: n > 1, for: 50ms}\n  - select: [k, alert]":                          `{"k":"a","alert":"raised"}`,
+		"states: {by: k, start: x, transitions: {to: y, after: 50ms}}\n  - select: [k, to_state]": `{"k":"a","to_state":"y"}`,
+
 		"sequence: {by: k, steps: [when: n > 1, {when: n < 1, absent: true}], within: 50ms}\n  - select: [k]": `{"k":"a"}`,
 		"aggregate: {by: k, window: {count: 9}, ttl: 50ms, compute: {n: count()}}":                            `{"k":"a","n":1}`,
 	} {

@@ -157,7 +157,8 @@ func firstBetween(rows []row, low, high int64) []row {
 
 func (w *ruleTwin) alert() *stream {
 	ttl, settings := w.someTTL()
-	hold, ends, clearing := pick(w.random, 0, 5*time.Second, 30*time.Second), pick(w.random, false, true, true), pick[int64](w.random, 1, 3)
+	hold, ends := pick(w.random, 0, 5*time.Second, 30*time.Second), pick(w.random, false, true, true)
+	clearing := pick[int64](w.random, 1, 3)
 	if clearing < 3 {
 		settings += ", until: n <= 1"
 	}
@@ -215,8 +216,9 @@ func (w *ruleTwin) states() *stream {
 			move("expired", l.until)
 		}
 	}
-	return w.add(w.fleet.name, fmt.Sprintf("states: {by: k, start: idle%s, transitions: [{from: [idle, busy], to: busy, when: n > 7}, "+
-		"{from: busy, to: stuck, after: %v}, {from: stuck, to: lost, after: %[2]v}, {to: idle, when: n %% 9 == 0}]}", settings, wait), out)
+	return w.add(w.fleet.name, fmt.Sprintf("states: {by: k, start: idle%s, transitions: ["+
+		"{from: [idle, busy], to: busy, when: n > 7}, {from: busy, to: stuck, after: %v}, "+
+		"{from: stuck, to: lost, after: %[2]v}, {to: idle, when: n %% 9 == 0}]}", settings, wait), out)
 }
 
 func (w *ruleTwin) silence() *stream {

@@ -54,7 +54,8 @@ func (s *twinSequence) makeUp(w *ruleTwin) string {
 	for i := range takers {
 		low := w.random.Int64N(7)
 		step := twinStep{low: low, high: low + 3, rising: i > 0 && low > 2 && w.random.IntN(2) == 0, strict: w.random.IntN(3) == 0}
-		times := pick(w.random, [2]int{1, 1}, [2]int{2, 2}, [2]int{1, math.MaxInt32}, [2]int{0, 1}, [2]int{0, math.MaxInt32}, [2]int{2, 3})
+		times := pick(w.random,
+			[2]int{1, 1}, [2]int{2, 2}, [2]int{1, math.MaxInt32}, [2]int{0, 1}, [2]int{0, math.MaxInt32}, [2]int{2, 3})
 		if step.least, step.most = times[0], times[1]; i == 0 || i == takers-1 {
 			step.least = max(step.least, 1)
 		}

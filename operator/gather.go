@@ -81,7 +81,9 @@ func (o *broadcasting[In, State, Answer, Feedback, Out]) Gather(
 	return gathered
 }
 
-func (o *broadcasting[In, State, Answer, Feedback, Out]) gatherOne(g *Gathering[Feedback, Out], in In, encoded []code.Answer) error {
+func (o *broadcasting[In, State, Answer, Feedback, Out]) gatherOne(
+	g *Gathering[Feedback, Out], in In, encoded []code.Answer,
+) error {
 	answers := make([]Answer, len(encoded))
 	for i, answer := range encoded {
 		if answer.Failed {

@@ -48,7 +48,7 @@ func TestFaultyRulesAreExplained(t *testing.T) {
 		"sequence: {steps: {when: n > 1, times: {min: 3}}}":                             "write times: 3",
 		"sequence: {steps: {name: n, when: n > 1}}":                                     `a field is also named "n"`,
 		"sequence: {steps: {name: a-b, when: n > 1}}":                                   "a word of letters",
-		"sequence: {steps: [{name: low, when: n > 1}, when: n > low.nn]}":               `unknown field "low.nn"; did you mean "low.n"?`,
+		"sequence: {steps: [{name: low, when: n > 1}, when: n > low.nn]}":               `"low.nn"; did you mean "low.n"?`,
 		"sequence: {steps: [when: n > high.n, {name: high, when: n > 1}]}":              `unknown field "high"`,
 		"sequence: {steps: {name: a, when: n > 1}, compute: {x: n}}":                    "write NAME.n",
 		"sequence: {steps: [{name: a, when: n > 1}, {name: a, when: n > 2}], limit: 5}": `also named "a"`,

@@ -23,8 +23,8 @@ func BroadcastArguments(operation *pipeline.Broadcast, records *record.Batch, ar
 	return record.Batch{Rows: records.Rows, Columns: Arrange(records.Columns, operation.Columns, arena)}
 }
 
-// WriteGathered hands on what some rounds of gathering have made of records. Each row has the time and the position of its record.
-// A record that fails in any round has no rows, and there is more than one round only for one record.
+// WriteGathered hands on what some rounds of gathering have made of records. Each row has the time and the position
+// of its record. A record that fails in any round has no rows, and there is more than one round only for one record.
 func WriteGathered(step *pipeline.Step, records *record.Batch, rounds []code.Gathered, task Context, next Consumer) {
 	var failures []record.Failure
 	total, arena := 0, task.Arena()
@@ -68,7 +68,7 @@ func WriteGathered(step *pipeline.Step, records *record.Batch, rounds []code.Gat
 				output.Parts[row] = record.Branch(records.Part(int(cause)), made[cause])
 			}
 			made[cause]++
-			if _, failed := slices.BinarySearchFunc(failures, int(cause), func(f record.Failure, row int) int { return f.Row - row }); failed {
+			if hasFailed(failures, int(cause)) {
 				dropped = append(dropped, record.Failure{Row: row})
 			}
 		}
@@ -77,6 +77,12 @@ func WriteGathered(step *pipeline.Step, records *record.Batch, rounds []code.Gat
 		}
 		next(&output)
 	}
+}
+
+// hasFailed reports whether a row is among some failures, which are in order.
+func hasFailed(failures []record.Failure, row int) bool {
+	_, found := slices.BinarySearchFunc(failures, row, func(f record.Failure, row int) int { return f.Row - row })
+	return found
 }
 
 // gathering is a gather, which has done its work by telling the broadcast before it how to wait.

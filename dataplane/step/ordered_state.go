@@ -31,7 +31,7 @@ func stampOf(ordering *pipeline.Ordering) int {
 	return stamp
 }
 
-// Retime is for state that a task takes over. It makes the keys due at once whose timers were set before an edit of the durations.
+// Retime is for state that a task takes over. Keys whose timers were set before an edit of the durations become due at once.
 func (k *Keyed) Retime(partials *record.Batch) *record.Batch {
 	if k.ordered == nil || k.ordered.ByInput {
 		return partials

@@ -34,7 +34,8 @@ func runOnCluster(ctx context.Context, o *options, t *tour) error {
 	filter(p.Read(tsalps.Read{
 		URL: scans, More: tsalps.Fields{as("replay", tsalps.Fields{as("rate", o.rate)})},
 		Fields: tsalps.Fields{
-			as("number", "int"), as("forward", "float"), as("side", "float"), as("turn", "float"), as("ranges", "json"), as("last", "bool"),
+			as("number", "int"), as("forward", "float"), as("side", "float"), as("turn", "float"),
+			as("ranges", "json"), as("last", "bool"),
 		},
 	}), o).Write(tsalps.Write{URL: estimates})
 	if err := p.Apply(ctx, o.server); err != nil {

@@ -39,7 +39,9 @@ func drawMap(path string, t *tour) error {
 		side  int
 		shade color.RGBA
 	}{
-		{t.odometry, 3, color.RGBA{230, 130, 20, 255}}, {t.truth, 7, color.RGBA{150, 215, 150, 255}}, {t.estimates, 3, color.RGBA{20, 80, 200, 255}},
+		{t.odometry, 3, color.RGBA{230, 130, 20, 255}},
+		{t.truth, 7, color.RGBA{150, 215, 150, 255}},
+		{t.estimates, 3, color.RGBA{20, 80, 200, 255}},
 	} {
 		for _, pose := range way.poses {
 			dot(point{pose.X, pose.Y}, way.side, way.shade)

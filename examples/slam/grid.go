@@ -15,7 +15,9 @@ type Grid []byte
 
 func newGrid() Grid { return make(Grid, gridWidth*gridHeight) }
 
-func inside(column, row int) bool { return column >= 0 && column < gridWidth && row >= 0 && row < gridHeight }
+func inside(column, row int) bool {
+	return column >= 0 && column < gridWidth && row >= 0 && row < gridHeight
+}
 
 func (g Grid) at(column, row int) int {
 	if !inside(column, row) {

@@ -12,7 +12,9 @@ func runHere(ctx context.Context, o *options, t *tour) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	began, scans := time.Now(), make(chan Scan)
-	due := func(number int) time.Time { return began.Add(time.Duration(number+1) * time.Second / time.Duration(o.rate)) }
+	due := func(number int) time.Time {
+		return began.Add(time.Duration(number+1) * time.Second / time.Duration(o.rate))
+	}
 	go func() {
 		defer close(scans)
 		for _, scan := range t.scans {

@@ -17,7 +17,8 @@ func TestSimulatedAutoIsNearTheBestAndFarAheadOfNaive(t *testing.T) {
 			naive, auto := results[0], results[len(results)-1]
 			for _, r := range results[1:] {
 				if auto.Took > r.Took*11/10 {
-					t.Errorf("%d bytes to %d workers: auto takes %v by %v, and %v takes %v", bytes, workers, auto.Took, auto.Chose, r.Method, r.Took)
+					t.Errorf("%d bytes to %d workers: auto takes %v by %v, and %v takes %v",
+						bytes, workers, auto.Took, auto.Chose, r.Method, r.Took)
 				}
 			}
 			if workers >= 16 && bytes > 1<<20 && naive.Took < 10*auto.Took {

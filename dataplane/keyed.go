@@ -31,7 +31,7 @@ type emission struct {
 	// Due is when the rows fell due. It is zero after a restore, when they have been written before.
 	Due   time.Time
 	Heard step.Heard
-	Group *groupTurn `json:",omitempty"`
+	Group *groupTurn
 }
 
 // compartment is what a task has of one keyed step.

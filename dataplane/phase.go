@@ -46,7 +46,7 @@ type receipt struct {
 	// Activity is when the records were that a read has decoded since the last barrier, if a step listens for that.
 	Activity step.Activity
 	// In a group, Tally is what was done for the members, and Early how long before the end of time a row may fall due.
-	Tally member.Tally `json:",omitzero"`
+	Tally member.Tally
 	Early int64
 }
 

@@ -101,7 +101,7 @@ type tapSite struct {
 
 // tapping asks a worker, which is one of so many that run the step, for its catch.
 type tapping struct {
-	tapSite
+	Site    tapSite
 	Workers int
 }
 
@@ -117,7 +117,7 @@ func (p *part) tapAt(site tapSite) (*tap, record.Schema, []bool, error) {
 
 // drainTap opens a step's tap or keeps it open, and empties it.
 func (p *part) drainTap(_ context.Context, asked tapping) (catch, error) {
-	tap, fields, carried, err := p.tapAt(asked.tapSite)
+	tap, fields, carried, err := p.tapAt(asked.Site)
 	if err != nil {
 		return catch{}, err
 	}

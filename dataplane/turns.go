@@ -34,7 +34,7 @@ type stampRequest struct {
 	eventtime.Run
 	Times []int64
 	// Clocks says, in a group, which clock each stretch of Times is for.
-	Clocks []stampedClock `json:",omitempty"`
+	Clocks []stampedClock
 }
 
 func (p *part) stamp(ctx context.Context, chunk stampRequest) ([]int64, error) {

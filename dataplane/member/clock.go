@@ -52,7 +52,7 @@ type Hearing struct{ Patience, Behind time.Duration }
 type Tick struct {
 	Clock  uint32
 	Closed int64
-	Heard  []Tidings `json:",omitempty"`
+	Heard  []Tidings
 }
 
 // Tidings is what an ear tells a turn.

@@ -9,8 +9,8 @@ import (
 
 // Tally is what some tasks have done for members since the last barrier.
 type Tally struct {
-	Members, Feeds []Count    `json:",omitempty"`
-	Activity       []Activity `json:",omitempty"`
+	Members, Feeds []Count
+	Activity       []Activity
 }
 
 // Count is the part of a Tally for one member or feed.

@@ -83,7 +83,7 @@ func (m *moments) merge(other *moments) {
 }
 
 func (m *moments) deviation() float64 {
-	return math.Sqrt(m.squares/m.count - math.Pow(m.sum/m.count, 2))
+	return math.Sqrt((m.squares - m.sum*m.sum/m.count) / m.count)
 }
 
 // An aggregate's states merge, so it works in any window, and a hot key can be split over tasks.

@@ -31,14 +31,15 @@ type census struct {
 
 // headcount is some pipelines that are alike in one respect.
 type headcount struct {
-	first *pipeline.Member
-	count int
+	first, last *pipeline.Member
+	count       int
 }
 
 func countIn[K comparable](counts map[K]*headcount, key K, member *pipeline.Member) {
 	if counts[key] == nil {
 		counts[key] = &headcount{first: member}
 	}
+	counts[key].last = member
 	counts[key].count++
 }
 
@@ -62,6 +63,8 @@ func takeCensus(own dataplane.OwnFiles, definitions []pipeline.Definition) (*cen
 			why := "no other pipeline reads its source in the same way"
 			if len(c.tooFew[source]) > 1 {
 				why = "its input ends, and too few pipelines read it to gain from a group"
+			} else if member.Rejection.Place != nil && !member.Rejection.NamedAfter(member.Name) {
+				why = `no other has both its source and its "rejects"; share that URL, or write DIRECTORY/NAME.jsonl`
 			}
 			c.addAlone(member, why)
 		}
@@ -103,27 +106,28 @@ func (c *census) print(out io.Writer) error {
 		display.Counted(len(c.groups), "group"), display.Counted(len(c.shapes), "shape"), c.total-c.grouped)
 	listLargest(text, c.groups, describeGroup, "GROUP OF", "PIPELINES", "READS")
 	listLargest(text, c.shapes, describeShape, "SHAPE OF", "PIPELINES", "FOUND BY", "STEPS")
-	listLargest(text, c.reasons, func(why string, _ *pipeline.Member) []any { return []any{why} }, "ALONE", "PIPELINES", "WHY")
+	listLargest(text, c.reasons, func(why string, _ *headcount) []any { return []any{why} }, "ALONE", "PIPELINES", "WHY")
 	return text.flush()
 }
 
-func describeGroup(_ string, first *pipeline.Member) []any {
-	if broker := first.Reads[0].MQTT; broker != nil {
-		return []any{"MQTT at " + strings.Join(broker.Hosts, ",")}
+func describeGroup(_ string, members *headcount) []any {
+	read := members.first.Reads[0]
+	if read.MQTT != nil {
+		return []any{"MQTT at " + strings.Join(read.MQTT.Hosts, ",")}
 	}
-	return []any{first.Reads[0].URL}
+	return []any{read.URL}
 }
 
-func describeShape(shape *pipeline.Shape, first *pipeline.Member) []any {
+func describeShape(shape *pipeline.Shape, members *headcount) []any {
 	var kinds []string
 	for _, step := range shape.Spec.Steps {
 		kinds = append(kinds, step.Operation.Kind())
 	}
-	return []any{cmp.Or(strings.Join(match.FoundBy(first), ", "), "-"), strings.Join(kinds, ", ")}
+	return []any{cmp.Or(strings.Join(match.FoundBy(members.first, members.last), ", "), "-"), strings.Join(kinds, ", ")}
 }
 
 // listLargest prints a table of the largest counts, each under the name of its first pipeline.
-func listLargest[K comparable](text page, counts map[K]*headcount, describe func(K, *pipeline.Member) []any, head ...string) {
+func listLargest[K comparable](text page, counts map[K]*headcount, describe func(K, *headcount) []any, head ...string) {
 	if len(counts) == 0 {
 		return
 	}
@@ -133,8 +137,8 @@ func listLargest[K comparable](text page, counts map[K]*headcount, describe func
 	text.line("")
 	text.head(head...)
 	for _, key := range keys[:min(len(keys), mostListed)] {
-		first := counts[key].first
-		text.row(append([]any{first.Name, counts[key].count}, describe(key, first)...)...)
+		alike := counts[key]
+		text.row(append([]any{alike.first.Name, alike.count}, describe(key, alike)...)...)
 	}
 	if len(keys) > mostListed {
 		text.line("and %d more", len(keys)-mostListed)

@@ -164,6 +164,8 @@ func (r *pipelineRun) reportRejects(records pipeline.RecordCounts) {
 	url, first := r.job.Rejects()
 	if r.group != nil && r.spec.Rejection.URL() == "" {
 		url = "NAME.rejects.jsonl for each pipeline" + alsoIn(url)
+	} else if r.spec.Rejection.ByMember {
+		url = "the file of each pipeline" + alsoIn(url)
 	}
 	late := ""
 	if records.Late > 0 {

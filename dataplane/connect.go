@@ -53,6 +53,9 @@ func (j *Job) connect(from *manifest, options Options) error {
 			return err
 		}
 	}
+	if err := j.setLiftedRejectsAside(from); err != nil {
+		return fmt.Errorf("%s: %w", rejectsStep, err)
+	}
 	key := rejectsKey + j.spec.Rejection.URL()
 	output, err := j.openRejects(j.resume(from.Sinks[key]), options)
 	if err != nil {
@@ -201,6 +204,8 @@ func (j *Job) openRejects(resume connector.Resume, options Options) (connector.S
 	switch rejection := j.spec.Rejection; {
 	case rejection.Action == pipeline.Skip || rejection.Action == pipeline.Halt:
 		return unkeptRejects{halt: rejection.Action == pipeline.Halt}, nil
+	case rejection.ByMember:
+		return j.openMemberRejects(resume)
 	case rejection.Place != nil:
 		output, err := j.openSink(j.salvaging(), rejection.Place, nil, resume, options)
 		return mailRejects(rejection.Place, output), err

@@ -24,7 +24,7 @@ const (
 	wholeGroup = math.MaxUint64
 )
 
-// memberRejects gives each member of a group in one process the file of rejects that it would have alone.
+// memberRejects gives each member of a group the file of rejects that it would have alone.
 // In a large group, a reject that concerns several goes once to a file of the group's.
 type memberRejects struct {
 	*depot.Depot
@@ -32,7 +32,7 @@ type memberRejects struct {
 	kind *depot.Kind
 	// disk is nil in a run that takes no checkpoints.
 	disk *file.Disk
-	// routed has the names of the members that have been put in the depot.
+	// routed has the files of the members that have been put in the depot.
 	routed map[uint64]string
 	// named finds members by their names. It is made when it is needed, and again when it lacks one.
 	named map[string]uint64
@@ -45,33 +45,48 @@ func (j *Job) openMemberRejects(resume connector.Resume) (connector.Sink, error)
 	if r.Depot, r.disk, err = j.openDepot(j.salvaging(), "rejects", resume); err != nil {
 		return nil, err
 	}
-	r.routed, err = map[uint64]string{}, r.prepare(wholeGroup, j.spec.Name, false)
+	r.routed, err = map[uint64]string{}, r.prepare(wholeGroup, rejectsURL(j.spec), false)
 	for m := range j.group.table.All() {
 		if m.Keeps() {
-			err = cmp.Or(err, r.prepare(m.Number, m.Name, false))
+			err = cmp.Or(err, r.prepare(m.Number, rejectsFileOf(m), false))
 		}
 	}
 	return r, err
 }
 
+func rejectsFileOf(m *member.Member) string {
+	return cmp.Or(m.Rejection.URL(), m.Name+defaultRejectsSuffix)
+}
+
+// setLiftedRejectsAside makes room for the rejects of a job that has just left a group, which wrote the file until then.
+func (j *Job) setLiftedRejectsAside(from *manifest) error {
+	if !j.spec.Rejection.NamedAfter(j.spec.Name) || j.group != nil {
+		return nil
+	}
+	for _, state := range from.Sinks {
+		if _, lifted, _ := depot.HandoverIn(j.resume(state)); lifted {
+			return setAside(j.spec.Rejection.URL())
+		}
+	}
+	return nil
+}
+
 // prepare sets an earlier run's file aside, unless the checkpoint goes on with it. It has the depot write it if that is needed.
-func (r *memberRejects) prepare(number uint64, name string, needed bool) error {
-	path := name + defaultRejectsSuffix
+func (r *memberRejects) prepare(number uint64, path string, needed bool) error {
 	if !r.Knows(path) {
 		if err := setAside(path); err != nil || !needed {
 			return err
 		}
 	}
-	r.route(number, name)
+	r.route(number, path)
 	return nil
 }
 
-func (r *memberRejects) route(number uint64, name string) {
-	path := name + defaultRejectsSuffix
+func (r *memberRejects) route(number uint64, path string) {
 	open := func(_ context.Context, from depot.Opening) (connector.Sink, error) {
 		return file.Patch(path, new(format.Envelope), file.Replace, r.disk, from.State, from.Owed)
 	}
-	r.routed[number] = name
+	r.routed[number] = path
 	r.Put(number, depot.Destination{Kind: r.kind, Key: path, Open: open})
 }
 
@@ -82,11 +97,11 @@ func (j *Job) adoptRejects(younger *Job) error {
 	if !own || !alike {
 		return nil
 	}
-	for number, name := range theirs.routed {
+	for number, path := range theirs.routed {
 		if number != wholeGroup {
-			ours.route(number, name)
+			ours.route(number, path)
 		} else if ours.routed[wholeGroup] == "" {
-			ours.route(wholeGroup, j.spec.Name)
+			ours.route(wholeGroup, rejectsURL(j.spec))
 		}
 	}
 	if err := ours.Adopt(theirs.Depot); err != nil {
@@ -113,7 +128,7 @@ func (r *memberRejects) sort(reject *Reject, line []byte) (err error) {
 	case owner != nil:
 		return r.copy(*reject, owner)
 	case reject.Pipeline != "" || table.Len() > mostCopies:
-		return r.add(wholeGroup, r.job.spec.Name, line)
+		return r.add(wholeGroup, rejectsURL(r.job.spec), line)
 	}
 	for m := range table.All() {
 		err = cmp.Or(err, r.copy(*reject, m))
@@ -145,15 +160,15 @@ func (r *memberRejects) copy(reject Reject, to *member.Member) error {
 	}
 	var line bytes.Buffer
 	_ = newRejectEncoder(&line).Encode(reject) // Strings and numbers always encode.
-	return r.add(to.Number, to.Name, line.Bytes())
+	return r.add(to.Number, rejectsFileOf(to), line.Bytes())
 }
 
-func (r *memberRejects) add(number uint64, name string, line []byte) error {
+func (r *memberRejects) add(number uint64, path string, line []byte) error {
 	r.run, _ = depot.AppendRows(r.run, number, 0, func(run []byte) ([]byte, int) { return append(run, line...), 1 })
 	if r.routed[number] != "" {
 		return nil
 	}
-	return r.prepare(number, name, true)
+	return r.prepare(number, path, true)
 }
 
 // Seal fails the job if a file cannot be written, since rejects have no other place to go.

@@ -58,7 +58,8 @@ func (b *binder) bind(m manuscript) (*Member, *precedent) {
 		return nil, nil
 	}
 	own := Member{Name: w.pipelineName(w.tree), Labels: w.labels(w.tree.get("labels")), Goals: w.goals(w.tree)}
-	own.Literals, own.Topic, own.Writes = w.addLiterals(kin), w.addSource(), w.addWrites(kin)
+	own.Literals, own.Topic, own.Rejection = w.addLiterals(kin), w.addSource(), w.addRejection(own.Name)
+	own.Writes = w.addWrites(kin, own.Rejection)
 	w.addVariables()
 	like := w.precedent()
 	if like == nil {
@@ -71,6 +72,9 @@ func (b *binder) bind(m manuscript) (*Member, *precedent) {
 	member := like.member
 	member.Name, member.Labels, member.Goals = strings.Clone(own.Name), own.Labels, own.Goals
 	member.Literals, member.Topic, member.Writes = own.Literals, own.Topic, own.Writes
+	if own.Rejection.NamedAfter(own.Name) {
+		member.Rejection = own.Rejection
+	}
 	member.StepNames, member.StateKeys = like.stepNames(names), w.stateKeys(like)
 	if w.err != nil {
 		return nil, nil

@@ -22,6 +22,24 @@ func (w *binding) addSource() (topic string) {
 	return strings.Clone(read.MQTT.Filter)
 }
 
+// addRejection adds the rejects to the key, but for the pipeline's name in that of a file.
+func (w *binding) addRejection(name string) Rejection {
+	n := w.tree.get("rejects")
+	rejection := w.rejection(n)
+	if n == nil || w.err != nil {
+		return Rejection{}
+	}
+	if rejection.Place != nil {
+		rejection.Place.anchor(w.manuscript.Directory)
+	}
+	if pattern := rejection.placeFor(name, gap); pattern != nil {
+		w.key = appendText(appendText(append(w.key, '*'), pattern.URL), pattern.options)
+	} else {
+		w.key = n.appendSpelling(w.key)
+	}
+	return rejection
+}
+
 // addVariables moves those that have been used so far into the key.
 func (w *binding) addVariables() {
 	if w.defines {
@@ -32,10 +50,10 @@ func (w *binding) addVariables() {
 	w.variables, w.key = nil, append(w.key, endMark)
 }
 
-// knownWrite is the spelling of a write that is its pipeline's only one.
+// knownWrite is the spelling of a pipeline's writes, and the place of its rejects, which none of them may have.
 type knownWrite struct {
-	kin      *precedent
-	spelling string
+	kin               *precedent
+	spelling, rejects string
 }
 
 // boundWrite is a write, and what it adds to a key.
@@ -45,7 +63,7 @@ type boundWrite struct {
 }
 
 // addWrites returns the writes, and adds to the key how they encode rows.
-func (w *binding) addWrites(kin *precedent) []*Write {
+func (w *binding) addWrites(kin *precedent, rejection Rejection) []*Write {
 	w.addVariables()
 	start, steps := len(w.key), w.tree.get("steps")
 	for _, step := range kin.steps {
@@ -53,13 +71,12 @@ func (w *binding) addWrites(kin *precedent) []*Write {
 			w.key = steps.items[step.item].get("write").appendSpelling(w.key)
 		}
 	}
-	known := knownWrite{kin, string(w.key[start:])}
+	known := knownWrite{kin, string(w.key[start:]), rejection.URL()}
 	if bound, found := w.writes[known]; found {
 		w.key = append(w.key[:start], bound.key...)
 		return bound.writes
 	}
 	w.key, w.skipsOptions = w.key[:start], true
-	w.rejection(w.tree.get("rejects")) // No write may have the same place.
 	writes := make([]*Write, 0, len(kin.member.Writes))
 	for _, step := range kin.steps {
 		if _, isWrite := step.Operation.(*Write); isWrite && w.err == nil {

@@ -60,6 +60,14 @@ steps:
   - {from: a, aggregate: {compute: {n: sum(n + @i)}}, parallelism: @i}
   - write: {url: @w}
 `,
+		`# @w: the rule for @w
+name: @N
+rejects: {url: "${OUT}/@R.jsonl"}
+steps:
+  - {read: {url: in.json, follow: true, ` + fields + `}}
+  - map: {note: '"@w: over @i"', my @w: n}
+  - write: {url: out/@R.jsonl}
+`,
 		`name: @N
 steps:
   - {name: a, read: {url: in.json, ` + fields + `, time: at}}
@@ -82,7 +90,7 @@ func inventRule(random *rand.Rand, form string, number int, oddness float64) str
 		'w': {"a", "b", "c-1", "d.e", "zürich", "filter"}, 's': {"d1", "d2", "a b", "x:y", ""}, 'f': {"1", "31.5", "-2", "-0.5", "1e3"},
 		'i': {"1"}, 'd': {"1s", "1m"}, 'e': {"json", "json", "csv"}, 't': {"a", "b/c", "+/raw", "#", "10.0.0.1"}, 'F': {"device"},
 		'l': {`"a"`, `"a", "b"`, `'c', "d", "e"`}, 'T': {"2024-05-17", "2025-01-01T10:00:00Z"}, 'V': {"IN", "ALSO"}, '@': {"@"},
-		'N': {fmt.Sprint("rule-", number)},
+		'N': {fmt.Sprint("rule-", number)}, 'R': {fmt.Sprint("rule-", number), fmt.Sprint("bad.rule-", number), "rule-1", "all"},
 	}
 	odd := []string{
 		"null", "~", "0", "2", "a", "n", "rule-0", "a/b", "a: b", "a #b", "*x", "&x", "*extra", `\n`, `\x41`,
@@ -159,7 +167,7 @@ func describeMember(m *Member) string {
 
 func TestShortcutsAgreeWithTheFullParser(t *testing.T) {
 	valid := 0
-	for seed := range uint64(10) {
+	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		form := ruleForms()[int(seed)%len(ruleForms())]
 		var good []string
@@ -229,7 +237,7 @@ const brokerRule = `steps:
 `
 
 func TestLikePipelinesShareTheirShapeAndText(t *testing.T) {
-	for _, rule := range []string{fileRule, brokerRule} {
+	for _, rule := range []string{fileRule, brokerRule, "# Rule %[1]d: hot\nrejects: bad/rule-%[1]d.jsonl\n" + brokerRule} {
 		definitions, err := Define("rules.yaml", manyRules(300, rule), nil, "/home")
 		if err != nil {
 			t.Fatal(err)
@@ -248,6 +256,26 @@ func TestLikePipelinesShareTheirShapeAndText(t *testing.T) {
 		}
 		if size := len(sent) / len(definitions); size > 120 {
 			t.Errorf("a definition takes %d bytes", size)
+		}
+	}
+}
+
+func TestFilesOfRejectsShareAGroupIfTheyAreNamedAfterTheirPipelines(t *testing.T) {
+	for url, want := range map[string]string{
+		"bad/rule-%[1]d.jsonl": "/home/bad/@g.jsonl", "bad-rule-%[1]d.rejects.json": "/home/bad-@g.rejects.json",
+		"rule-%[1]d0.jsonl": "", "subrule-%[1]d.jsonl": "", "rule-%[1]d.jsonl.gz": "", "rule-%[1]d/": "", "bad/%[1]d.jsonl": "",
+	} {
+		definitions, err := Define("rules.yaml", manyRules(2, "rejects: "+url+"\n"+brokerRule), nil, "/home")
+		if err != nil {
+			t.Fatal(err)
+		}
+		checkMembers(t, definitions)
+		one, _ := NewCatalogue().Member(definitions[0])
+		other, _ := NewCatalogue().Member(definitions[1])
+		group, _ := GroupDefinition("@g", definitions[0]).Parse()
+		shares := want != ""
+		if (one.Source == other.Source) != shares || group.Rejection.ByMember != shares || shares && group.Rejection.URL() != want {
+			t.Errorf("%s: got the sources %s and %s, and the file %s", url, one.Source, other.Source, group.Rejection.URL())
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (b *binder) learn(m manuscript) *precedent {
 	if member := &learnt.member; member.Alone == "" {
 		read := p.drafts[0]
 		source := sourceKey(read)
-		member.Source = groupKey(source, spec.Rejection)
+		member.Source = groupKey(source, spec)
 		member.Shape = b.shapes.intern(shapeKey(source, shape), &Shape{Spec: shape, Decoding: read.Operation.(*Read).decoding()})
 	} else {
 		member.StateKeys = nil

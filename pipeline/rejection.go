@@ -2,6 +2,10 @@ package pipeline
 
 import (
 	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -11,6 +15,8 @@ type Rejection struct {
 	Action RejectAction
 	// Place is nil for the engine's default.
 	Place *Write
+	// ByMember is set for a group whose members each have a file that is named after them, as Place is after the group.
+	ByMember bool
 }
 
 // URL returns that of Place, or nothing for the engine's default.
@@ -19,6 +25,28 @@ func (r Rejection) URL() string {
 		return ""
 	}
 	return r.Place.URL
+}
+
+// NamedAfter reports whether the rejects go to a file with this name in its own, by which a pipeline can take it into a group.
+func (r Rejection) NamedAfter(name string) bool { return r.placeFor(name, name) != nil }
+
+// placeFor returns the file that another pipeline would have, or nil if the place is not named after its owner.
+func (r Rejection) placeFor(owner, other string) *Write {
+	extension := filepath.Ext(r.URL())
+	if !slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension) || !r.Place.IsLocal() {
+		return nil
+	}
+	directory, stem := filepath.Split(strings.TrimSuffix(r.URL(), extension))
+	isInWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	for at := range stem {
+		after, found := strings.CutPrefix(stem[at:], owner)
+		if found && strings.TrimRightFunc(stem[:at], isInWord) == stem[:at] && strings.IndexFunc(after, isInWord) != 0 {
+			place := *r.Place
+			place.URL = directory + stem[:at] + other + after + extension
+			return &place
+		}
+	}
+	return nil
 }
 
 // RejectAction is what is done with a rejected record, beside counting it.

@@ -153,14 +153,16 @@ func (s *Spec) group(name string) (*Spec, error) {
 	members.Stage = &Stage{
 		Name: members.Name, Steps: []*Step{members}, From: []*Stage{read.Stage}, Parallelism: anySize, Partitioning: Hash,
 	}
+	named := s.Rejection.placeFor(s.Name, name)
+	rejection := Rejection{Action: Keep, Place: cmp.Or(named, s.Rejection.Place), ByMember: named != nil}
 	return &Spec{
-		Name: name, Group: true, Goals: s.Goals, Rejection: Rejection{Action: Keep, Place: s.Rejection.Place},
+		Name: name, Group: true, Goals: s.Goals, Rejection: rejection,
 		Steps: []*Step{read, members}, Stages: []*Stage{read.Stage, members.Stage},
 	}, nil
 }
 
 // groupKey is the Source of a member that reads what has this key.
-func groupKey(source string, rejection Rejection) string {
-	place := cmp.Or(rejection.Place, &Write{})
+func groupKey(source string, member *Spec) string {
+	place := cmp.Or(member.Rejection.placeFor(member.Name, gap), member.Rejection.Place, &Write{})
 	return digest(source, place.URL, place.options)
 }

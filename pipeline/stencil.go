@@ -122,8 +122,15 @@ func wordLength(text string) (length int) {
 // isFree reports whether YAML would read any other word in the place of this one the same way, which leaves out keys.
 func isFree(text string, from, to int) bool {
 	before, after := text[:from], strings.TrimLeft(text[to:], `"' `)
-	isKey := strings.HasPrefix(after, ": ") || strings.HasPrefix(after, ":\n") || strings.HasPrefix(text[to:], `":`)
-	return !isKey && !strings.EqualFold(text[from:to], "null") && !strings.HasSuffix(before, `\`)
+	hasColon := strings.HasPrefix(after, ": ") || strings.HasPrefix(after, ":\n") || strings.HasPrefix(text[to:], `":`)
+	return (!hasColon || !mayStartEntry(before)) && !strings.EqualFold(text[from:to], "null") && !strings.HasSuffix(before, `\`)
+}
+
+// mayStartEntry reports whether a key can follow a text, which it cannot amid a comment or a sentence.
+// A wrong guess costs only time, since a stencil with a gap in a key is not used.
+func mayStartEntry(before string) bool {
+	before = strings.TrimRight(before, `"' `)
+	return before == "" || strings.IndexByte("\n\t-{[,", before[len(before)-1]) >= 0
 }
 
 // endOfSyntax returns the end of the variable, anchor, alias or head of a block that may start here, or else of one byte.

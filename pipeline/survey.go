@@ -10,7 +10,7 @@ func appendText(key []byte, text string) []byte {
 }
 
 // survey lists what a document's shape may depend on. It leaves out what a binder checks for each document anew:
-// its name, labels and goals, the names of its steps, the URL of its first read, and its writes.
+// its name, labels, goals and rejects, the names of its steps, the URL of its first read, and its writes.
 type survey struct {
 	// outline spells the keys, lists and mappings, and scalars are the values in them.
 	outline []byte
@@ -26,7 +26,7 @@ func (s *survey) document(document *node) {
 	*s = survey{outline: append(s.outline[:0], byte(document.shape)), scalars: s.scalars[:0], links: s.links[:0]}
 	for _, e := range document.entries {
 		switch key := e.key.text; {
-		case key == "name" || key == "labels" || key == "goals":
+		case key == "name" || key == "labels" || key == "goals" || key == "rejects":
 		case key == "steps" && e.value.shape == sequence:
 			s.outline = appendText(s.outline, key)
 			for _, item := range e.value.items {

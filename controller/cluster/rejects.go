@@ -103,6 +103,9 @@ func (l *leader) storedRejects(ctx context.Context, name string) (stored storedR
 	case err != nil: // One that no longer parses may still have some.
 	case spec.Flink != nil:
 		return stored, view.RejectsOnFlink(name)
+	case spec.Rejection.ByMember:
+		return stored, view.Conflict("%q sends its rejects to a file of its own, and those that many share to %q: read them there",
+			name, spec.Rejection.URL())
 	case spec.Rejection.URL() != "":
 		return stored, view.Conflict("the file of %q sends its rejects to %q: read them there", name, spec.Rejection.URL())
 	}

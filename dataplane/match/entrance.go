@@ -85,23 +85,41 @@ func (e entrance) spelling(literals []record.Literal) string {
 	return string(key)
 }
 
-// FoundBy names what an index finds a member by. It is empty if the member costs something for every record.
-func FoundBy(member *pipeline.Member) (subjects []string) {
+// FoundBy names what an index finds a member by, among members like another of its shape, which may be itself.
+// It is empty if the member costs something for every record.
+func FoundBy(member, other *pipeline.Member) (subjects []string) {
 	if member.Topic != "" {
 		subjects = append(subjects, "topic")
 	}
-	alone := New()
-	alone.Add(0, member)
-	for _, leaf := range alone.leaves[0] {
-		for n := leaf; n != nil; n = n.parent {
-			for _, p := range n.postings {
-				for _, s := range append(slices.Clip(p.table.keys), p.table.ranged) {
-					if s.Subject != nil && !slices.Contains(subjects, s.String()) {
-						subjects = append(subjects, s.String())
-					}
-				}
+	both := New()
+	both.Add(0, member)
+	both.Add(1, other)
+	for _, leaf := range both.leaves[0] {
+		var guards []string
+		for n := leaf; n.parent != nil; n = n.parent {
+			if n.members < n.parent.members && n.postings == nil {
+				guards = nil // It is given every row, whatever later steps ask for.
+			} else if n.postings != nil {
+				guards = append(n.subjects(), guards...)
+			}
+		}
+		for _, name := range guards {
+			if !slices.Contains(subjects, name) {
+				subjects = append(subjects, name)
 			}
 		}
 	}
 	return subjects
+}
+
+// subjects spells those of the tables that a node is posted in.
+func (n *node) subjects() (names []string) {
+	for _, p := range n.postings {
+		for _, s := range append(slices.Clip(p.table.keys), p.table.ranged) {
+			if s.Subject != nil {
+				names = append(names, s.String())
+			}
+		}
+	}
+	return names
 }

@@ -58,7 +58,7 @@ func fewestThatFail(bound int, holds func(rules int) (bool, error)) (int, error)
 			failed = guess
 		}
 		if guess = min(4*held, bound); failed < math.MaxInt {
-			guess = int(math.Sqrt(float64(max(held, failed/16)) * float64(failed)))
+			guess = int(math.Sqrt(float64(max(held, failed/16, 1)) * float64(failed)))
 		}
 	}
 	return min(failed, bound), nil

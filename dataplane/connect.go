@@ -160,6 +160,8 @@ func (j *Job) streamOf(
 	switch info, err := os.Stat(read.URL); {
 	case j.topics != nil:
 		return func() (connector.Source, error) { return mqtt.OpenShared(read.MQTT, j.topics, resume, key), nil }
+	case read.MQTT != nil && spool.IsOfFirstEdition(resume):
+		return func() (connector.Source, error) { return mqtt.OpenVersion3(read.MQTT, resume, key), nil }
 	case read.MQTT != nil:
 		return func() (connector.Source, error) { return mqtt.Open(read.MQTT, resume, key), nil }
 	case read.TCP != nil:

@@ -2,12 +2,14 @@ package depot
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -273,4 +275,43 @@ func TestAnOlderGroupTakesOverTheOutputOfAYounger(t *testing.T) {
 	older.finish()
 	expect(t, contentOf(dir+"/both"), lines("older", "a", "b", "c"))
 	expect(t, contentOf(dir+"/own")+contentOf(dir+"/parts/")+dead.got(), strings.Repeat(lines("a", "b", "c"), 3))
+}
+
+func TestAnEditMayChangeTheFormatOfAFileThatHasNoRowsYet(t *testing.T) {
+	t.Parallel()
+	j, path := startJob(t, "g", new(memoryStore)), t.TempDir()+"/out"
+	j.Put(1, j.local(path))
+	j.checkpoint()
+	edited := j.local(path)
+	edited.Spelling = "another header"
+	j.Put(1, edited)
+	j.write(1, "a")
+	j.finish()
+	expect(t, contentOf(path), lines("a"))
+}
+
+func TestAGateThatNoLongerOpensKeepsItsRowsFromTheOthers(t *testing.T) {
+	t.Parallel()
+	j, producer := startJob(t, "g", new(memoryStore)), newPeer("producer", false)
+	var deleted atomic.Bool
+	check := func(context.Context, Opening) (connector.Sink, error) {
+		if deleted.Load() {
+			return nil, &connector.Postponement{Cause: errDown}
+		}
+		return nil, nil //nolint:nilnil // A gate has no sink.
+	}
+	j.Put(1, Destination{Kind: &Kind{Manner: Gate}, Key: "topic", Open: check, Behind: new(producer.destination())})
+	j.Put(2, producer.destination())
+	j.write(1, "before")
+	j.until("it has passed", func() bool { return producer.got() == lines("before") })
+	deleted.Store(true)
+	j.lock.Lock()
+	j.lanes["topic"].passed -= uint32(gateLifetime.Seconds())
+	j.lock.Unlock()
+	j.write(1, "after")
+	j.write(2, "other")
+	j.until("one is sick", func() bool { count, _ := j.Sick(0); return count == 1 && producer.got() == lines("before", "other") })
+	deleted.Store(false)
+	j.finish()
+	expect(t, producer.got(), lines("before", "other", "after"))
 }

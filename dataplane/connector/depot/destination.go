@@ -16,7 +16,7 @@ const (
 	Replayed
 	// Staged seals the rows that a checkpoint holds, and shows them when a later one holds its state.
 	Staged
-	// Gate keeps rows from another destination until it has been opened once. It has no sink.
+	// Gate keeps rows from another destination unless it has been opened lately. It has no sink.
 	Gate
 )
 

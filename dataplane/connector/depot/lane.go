@@ -33,7 +33,9 @@ type lane struct {
 	released, awaited uint32
 	// recovered is when it last came out of an outage, a hold or a checkpoint. Rows from until then go strictly in order.
 	recovered uint32
-	marks     mark
+	// passed is when a gate was last opened.
+	passed uint32
+	marks  mark
 }
 
 // link is an open sink.
@@ -55,9 +57,8 @@ const (
 	isRecent
 	// isEngaged lasts from getting in line for a turn until that ends.
 	isEngaged
-	// isContinued is set once the destination has had rows, and isPassable once a gate has been opened.
+	// isContinued is set once the destination has had rows.
 	isContinued
-	isPassable
 	// isUnshown says that the sink has rows that it is yet to commit, and isDue that it is to do so now.
 	isUnshown
 	isDue

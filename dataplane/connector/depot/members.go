@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
+
+// gateLifetime is how long a gate lets rows pass before it is opened again.
+const gateLifetime = 5 * time.Second
 
 var errOtherSpelling = errors.New("its file or directory has rows of another format or header; write to a path of its own")
 
@@ -25,7 +29,7 @@ type route struct {
 
 // entrance returns the lane that takes the rows of a route that is not held.
 func (r *route) entrance() *lane {
-	if r.lane.has(isPassable) {
+	if r.lane.behind != nil && time.Since(time.Unix(int64(r.lane.passed), 0)) < gateLifetime {
 		return r.lane.behind
 	}
 	return r.lane
@@ -63,14 +67,14 @@ func (d *Depot) Put(number uint64, destinations ...Destination) {
 	defer d.lock.Unlock()
 	m := &member{routes: make([]route, len(destinations))}
 	earlier := d.members[number]
+	if earlier != nil {
+		d.leave(number, earlier) // First, so that it does not stand in its own way at a file that has no rows yet.
+	}
 	for i, to := range destinations {
 		m.routes[i] = route{lane: d.claim(number, to), topic: to.Topic}
 	}
-	if d.members[number] = m; earlier != nil {
-		d.leave(number, earlier)
-		if earlier.held {
-			d.hold(number, m)
-		}
+	if d.members[number] = m; earlier != nil && earlier.held {
+		d.hold(number, m)
 	}
 }
 

@@ -220,7 +220,7 @@ func (t *turn) conclude(err error) {
 	t.heal(l)
 	t.record()
 	if l.Manner == Gate {
-		l.marks |= isPassable
+		l.passed = seconds(time.Now())
 		t.pour(l, l.behind)
 	}
 }

@@ -35,7 +35,10 @@ func (c *Cluster) Check(ctx context.Context, topic string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.book.learn(ctx, client, topic); err != nil {
+	if err = findTopic(ctx, client, topic); err == nil {
+		_, err = c.book.learn(ctx, client, topic)
+	}
+	if err != nil {
 		return &connector.Postponement{Cause: explain(c.book.place, err)}
 	}
 	return nil

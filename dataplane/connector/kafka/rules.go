@@ -107,21 +107,29 @@ func (b *rulebook) batchBytes(topic string) int32 {
 	return int32(most)
 }
 
+// findTopic asks whether a topic is there now, which creates it if the brokers allow that.
+func findTopic(ctx context.Context, client *kgo.Client, topic string) error {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &topic}}, true
+	response, err := request.RequestWith(ctx, client)
+	if err != nil {
+		return err
+	}
+	for _, answer := range response.Topics {
+		if err := kerr.ErrorForCode(answer.ErrorCode); err != nil {
+			return topicError(topic, err)
+		}
+	}
+	return nil
+}
+
 // learn makes sure that a topic is there, and returns its rules. They demand nothing if the user may not see its settings.
 func (b *rulebook) learn(ctx context.Context, client *kgo.Client, topic string) (rules, error) {
 	if r := b.lookUp(topic); time.Since(r.learned) < rulesLifetime {
 		return r, nil
 	}
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &topic}}, true
-	response, err := request.RequestWith(ctx, client)
-	if err != nil {
+	if err := findTopic(ctx, client, topic); err != nil {
 		return rules{}, err
-	}
-	for _, answer := range response.Topics {
-		if err := kerr.ErrorForCode(answer.ErrorCode); err != nil {
-			return rules{}, topicError(topic, err)
-		}
 	}
 	// Some services that speak Kafka's protocol have no such request.
 	described, err := kadm.NewClient(client).DescribeTopicConfigs(ctx, topic)

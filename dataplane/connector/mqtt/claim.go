@@ -14,7 +14,7 @@ import (
 const claimTime = 3 * time.Second
 
 // claim keeps a worker that was frozen or cut off from taking the client id back from its successor, which would
-// get no messages meanwhile. A broker does not say why it hangs up, so this goes by checkpoints.
+// get no messages meanwhile. A broker need not say why it hangs up, so this goes by checkpoints.
 type claim struct {
 	// contested says that another attempt may have the same id, and wasConnected that the last try got a session.
 	contested, wasConnected bool

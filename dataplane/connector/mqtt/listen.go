@@ -2,7 +2,9 @@ package mqtt
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
@@ -13,33 +15,29 @@ const reviewInterval = retainedPatience
 
 // subscribe passes on the messages of one session. It returns nil if that lasted, so that the next follows with no pause.
 func (s *source) subscribe(ctx context.Context) error {
-	defer func() { s.topics.rest(!s.plain) }()
+	defer s.topics.rest(true)
 	if err := s.check(ctx, s.place); err != nil {
-		s.plain = false
 		return err
 	}
 	from, err := s.connect(ctx)
 	if s.wasConnected = err == nil; err != nil {
-		s.plain = false
 		return err
 	}
-	began, sub := time.Now(), &subscriber{session: from, topics: s.topics, qos: s.place.QoS, asked: map[uint16][]wish{}}
+	began, sub := time.Now(), newSubscriber(from, s.topics, s.place.QoS, s.shared)
 	if s.last, err = from, s.listen(ctx, sub); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	// Some brokers take a connection of version 5, and then not its subscriptions.
-	s.plain = from.level == level5 && !sub.answered && sub.lastID > 0
 	if sub.end(); time.Since(began) > answerTimeout*2 {
 		return nil
 	}
 	return err
 }
 
+// connect falls back to 3.1.1 only for a broker that was reached, since a session may not outlive a change of version.
 func (s *source) connect(ctx context.Context) (*session, error) {
-	if s.shared && !s.plain {
-		if from, err := connect(ctx, s.place, s.id, level5, false); err == nil {
-			return from, nil
-		}
+	from, err := connect(ctx, s.place, s.id, s.level, false)
+	if failure, ok := errors.AsType[*net.OpError](err); err == nil || s.level == level3 || ok && failure.Op == "dial" {
+		return from, err
 	}
 	return connect(ctx, s.place, s.id, level3, false)
 }
@@ -79,13 +77,15 @@ func (s *source) listen(ctx context.Context, sub *subscriber) error {
 
 // follow makes wishes of the changes in the topics or, for the start of a session, of all.
 func (s *source) follow(sub *subscriber, all bool) {
+	var changes []wish
 	s.topics.take(all, func(filter string, joiners []uint64, wanted bool) {
 		// A new session brings all members their retained messages.
 		if all && !sub.resumed || !wanted {
 			joiners = nil
 		}
-		sub.wishes = append(sub.wishes, wish{filter: filter, wanted: wanted, retained: s.retention.expect(filter, joiners)})
+		changes = append(changes, wish{filter: filter, wanted: wanted, retained: !s.shared || s.retention.expect(filter, joiners)})
 	})
+	sub.wishes = append(append(sub.wishes, sub.cover.uncover(changes)...), changes...)
 	s.retention.prolong()
 	sub.resting = false
 }

@@ -114,3 +114,16 @@ func BenchmarkThroughMosquitto(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N*count)/b.Elapsed().Seconds(), "messages/s")
 }
+
+func TestAPipelineAloneHearsABurstThoughTheBrokerQueuesLittle(t *testing.T) {
+	t.Parallel()
+	broker := brokertest.NewMosquitto(t, "max_queued_messages 1000", "max_inflight_messages 20").Start()
+	broker.Publish("t", []string{"retained"}, "-r")
+	source := Open(placeAt(broker.Address, "t"), connector.Resume{}, "k")
+	defer source.Close() //nolint:errcheck // It was only read.
+	broker.AwaitSubscriptions(1)
+	broker.Publish("t", numbers("", 2000)) // Nothing is read or acknowledged meanwhile.
+	if got := collect(t, source, 2001); got[0] != "t retained" || !slices.Equal(got[1:], numbers("t ", 2000)) {
+		t.Fatal(got)
+	}
+}

@@ -122,7 +122,7 @@ func flush(sink connector.Sink) error {
 
 func TestAMessageIsAcknowledgedOnlyAtTheReadAfterItsOwn(t *testing.T) {
 	p := newPuppet(t)
-	source := Open(p.place, connector.Resume{Pipeline: "p"}, "k")
+	source := OpenVersion3(p.place, connector.Resume{Pipeline: "p"}, "k")
 	p.accept(packets.Accepted, false)
 	p.grant(1)
 	p.publish(1, "spooled", false)
@@ -138,7 +138,7 @@ func TestAMessageIsAcknowledgedOnlyAtTheReadAfterItsOwn(t *testing.T) {
 
 func TestASourceComesBackAsTheSameClientAndSubscribesAgain(t *testing.T) {
 	p := newPuppet(t)
-	source := Open(p.place, connector.Resume{Pipeline: "p", Attempt: 1}, "k")
+	source := OpenVersion3(p.place, connector.Resume{Pipeline: "p", Attempt: 1}, "k")
 	defer source.Close() //nolint:errcheck // It was only read.
 	first := p.accept(packets.ErrRefusedNotAuthorised, false)
 	expectTrouble(t, source, "refuses the user or the password")
@@ -169,7 +169,7 @@ func TestASourceComesBackAsTheSameClientAndSubscribesAgain(t *testing.T) {
 
 func TestAnEvictedSourceComesBackOnlyAfterACheckpoint(t *testing.T) {
 	p := newPuppet(t)
-	opened := Open(p.place, connector.Resume{Pipeline: "p"}, "k")
+	opened := OpenVersion3(p.place, connector.Resume{Pipeline: "p"}, "k")
 	defer opened.Close() //nolint:errcheck // It was only read.
 	p.accept(packets.Accepted, false)
 	p.grant(1)
@@ -191,7 +191,7 @@ func TestAnEvictedSourceComesBackOnlyAfterACheckpoint(t *testing.T) {
 
 func TestAMessageOverTheLimitIsUnreadableAlone(t *testing.T) {
 	p := newPuppet(t)
-	source := Open(p.place, connector.Resume{Pipeline: "p"}, "k")
+	source := OpenVersion3(p.place, connector.Resume{Pipeline: "p"}, "k")
 	defer source.Close() //nolint:errcheck // It was only read.
 	p.accept(packets.Accepted, false)
 	p.grant(1)
@@ -247,7 +247,7 @@ func TestASinkWhoseBrokerIsDownEndsWithItsJob(t *testing.T) {
 
 func TestARetainedMessageThatWasNeverAcknowledgedIsRead(t *testing.T) {
 	p := newPuppet(t)
-	source := Open(p.place, connector.Resume{Pipeline: "p"}, "k")
+	source := OpenVersion3(p.place, connector.Resume{Pipeline: "p"}, "k")
 	t.Cleanup(func() { _ = source.Close() })
 	p.accept(packets.Accepted, true)
 	p.send(&packets.PublishPacket{

@@ -1,5 +1,4 @@
-// Package mqtt subscribes and publishes over MQTT 3.1.1, which brokers of version 5 speak too.
-// Only a group of pipelines tries version 5 first.
+// Package mqtt publishes over MQTT 3.1.1, and subscribes over version 5 where a broker has that.
 //
 // It uses Paho's packets and not its client, because it has to decide itself when a message is acknowledged or sent again.
 package mqtt
@@ -54,8 +53,8 @@ type session struct {
 	conn net.Conn
 	// level is that of the protocol.
 	level byte
-	// resumed says that the broker had kept the client's subscription and messages.
-	resumed bool
+	// resumed says that the broker had kept the client's subscription and messages, and takesIDs that subscriptions may have ids.
+	resumed, takesIDs bool
 	// inbox has all packets but the answers to pings. It is closed when the connection ends, after failure is set.
 	inbox   chan packets.ControlPacket
 	failure error
@@ -159,6 +158,9 @@ func (s *session) greet(ctx context.Context, hello *packets.ConnectPacket) error
 		return err
 	}
 	welcome, ok := answer.(*packets.ConnackPacket)
+	if modern, is5 := answer.(*welcome5); is5 {
+		welcome, ok, s.takesIDs = &modern.ConnackPacket, true, modern.takesIDs
+	}
 	switch {
 	case !ok:
 		return errors.New("it does not speak MQTT")

@@ -14,8 +14,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// So many messages of a group, in so many bytes, may wait for the reader, and then go to a checkpoint store in one write.
-const waitingMessages, waitingBytes = 16 << 10, 16 << 20
+// So many messages of a pipeline or a group, in so many bytes, may wait for the reader, and then go to a store in one write.
+const loneMessages, groupMessages, waitingBytes = 2 << 10, 16 << 10, 16 << 20
 
 // source acknowledges the messages of a chunk at the next Read, by when a spool has written them.
 type source struct {
@@ -23,6 +23,8 @@ type source struct {
 	claim
 	place *pipeline.MQTT
 	id    string
+	// level is the version of the protocol that it tries first.
+	level byte
 	// shared says that topics are those of a group. Otherwise they are the place's one filter.
 	topics *Topics
 	shared bool
@@ -35,9 +37,8 @@ type source struct {
 	deliveries chan delivery
 	room       *semaphore.Weighted
 	last       *session
-	// These belong to that goroutine. plain has its next try do without MQTT 5.
+	// retention belongs to that goroutine.
 	retention retention
-	plain     bool
 	// heard is when the last message came, in seconds since the Unix epoch.
 	heard atomic.Int64
 
@@ -60,23 +61,30 @@ func (d delivery) weight() int64 { return min(int64(len(d.Payload)), waitingByte
 
 // Open returns a source that subscribes at once, and again after any failure. key tells it from the pipeline's others.
 func Open(place *pipeline.MQTT, resume connector.Resume, key string) connector.Source {
+	return openAlone(place, level5, resume, key)
+}
+
+// OpenVersion3 is Open for a session that began in MQTT 3.1.1, which not every broker carries over to version 5.
+func OpenVersion3(place *pipeline.MQTT, resume connector.Resume, key string) connector.Source {
+	return openAlone(place, level3, resume, key)
+}
+
+func openAlone(place *pipeline.MQTT, level byte, resume connector.Resume, key string) connector.Source {
 	topics := NewTopics()
 	topics.Add(place.Filter, 0, false)
-	return start(&source{place: place, topics: topics}, resume, key)
+	return start(&source{place: place, level: level, topics: topics, deliveries: make(chan delivery, loneMessages)}, resume, key)
 }
 
 // OpenShared is Open for the filters of a group, in place of the place's own. Each message comes once,
 // however many of them match it. A retained one that is only for some members has their Audience as its Key.
 func OpenShared(place *pipeline.MQTT, topics *Topics, resume connector.Resume, key string) connector.Source {
-	return start(&source{place: place, topics: topics, shared: true}, resume, key)
+	deliveries := make(chan delivery, groupMessages)
+	return start(&source{place: place, level: level5, topics: topics, shared: true, deliveries: deliveries}, resume, key)
 }
 
 func start(s *source, resume connector.Resume, key string) *source {
 	s.id, s.passing = clientID(s.place, resume, key), s.place.ClientID == "" && resume.Pipeline == ""
-	if s.deliveries, s.room = make(chan delivery, inboxPackets), semaphore.NewWeighted(waitingBytes); s.shared {
-		s.deliveries = make(chan delivery, waitingMessages)
-	}
-	s.contested = resume.Pipeline != ""
+	s.room, s.contested = semaphore.NewWeighted(waitingBytes), resume.Pipeline != ""
 	s.Release(nil)
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 	"github.com/zeebo/xxh3"
@@ -37,8 +36,9 @@ type subscriber struct {
 	asked  map[uint16][]wish
 	open   int
 	lastID uint16
-	// answered is set once the broker has answered a subscription.
-	answered bool
+	// numbered says that subscriptions have ids, by which the copies of a message are known. A group without them has a cover.
+	numbered bool
+	cover    *cover
 	// resting says that the topics have been told that nothing is open.
 	resting bool
 
@@ -47,9 +47,17 @@ type subscriber struct {
 	served []uint64
 }
 
+func newSubscriber(from *session, topics *Topics, qos byte, shared bool) *subscriber {
+	s := &subscriber{session: from, topics: topics, qos: qos, asked: map[uint16][]wish{}, numbered: shared && from.takesIDs}
+	if shared && !from.takesIDs {
+		s.cover = &cover{wider: map[string]string{}}
+	}
+	return s
+}
+
 // idOf is the same in every process, since a broker keeps it with the session.
 func idOf(filter string) uint64 {
-	if !strings.ContainsAny(filter, "+#") {
+	if !isWild(filter) {
 		return exactID
 	}
 	return exactID + 1 + xxh3.HashString(filter)%(mostID-exactID)
@@ -57,6 +65,9 @@ func idOf(filter string) uint64 {
 
 // ask sends as many wishes as may be open. It goes in small steps, so that the retained messages never flood the broker's queue.
 func (s *subscriber) ask() error {
+	if s.cover != nil && s.cover.stale && s.open+len(s.wishes) == 0 {
+		s.wishes = s.cover.thin(s.topics.grantedFilters())
+	}
 	if len(s.wishes) == 0 || s.open > mostAsked/2 {
 		return nil
 	}
@@ -64,7 +75,7 @@ func (s *subscriber) ask() error {
 	for len(s.wishes) > 0 && s.open < mostAsked {
 		first, count := s.wishes[0], 1
 		for count < min(len(s.wishes), requestFilters) &&
-			s.wishes[count].wanted == first.wanted && (s.level != level5 || idOf(s.wishes[count].filter) == idOf(first.filter)) {
+			s.wishes[count].wanted == first.wanted && (!s.numbered || idOf(s.wishes[count].filter) == idOf(first.filter)) {
 			count++
 		}
 		s.lastID = s.lastID%math.MaxUint16 + 1
@@ -78,7 +89,7 @@ func (s *subscriber) ask() error {
 
 func (s *subscriber) request(wishes []wish) outgoing {
 	if s.level == level5 {
-		return requestOf(s.lastID, wishes, s.qos)
+		return requestOf(s.lastID, wishes, s.qos, s.numbered)
 	}
 	var filters []string
 	for _, w := range wishes {
@@ -106,13 +117,11 @@ func (s *subscriber) granted(answer *packets.SubackPacket) error {
 	if len(answer.ReturnCodes) != len(wishes) {
 		return errors.New("its answer to a subscription does not fit the request")
 	}
-	const noSubscriptionIDs = 0xa1
-	if slices.Contains(answer.ReturnCodes, noSubscriptionIDs) {
-		return errors.New("it takes no subscription identifiers")
-	}
-	s.answered = true
 	for i, w := range wishes {
-		s.topics.note(w.filter, answer.ReturnCodes[i] >= subscriptionRefused)
+		refused := answer.ReturnCodes[i] >= subscriptionRefused
+		if s.topics.note(w.filter, refused); !refused && s.cover != nil {
+			s.cover.stale = true
+		}
 	}
 	return nil
 }

@@ -142,6 +142,18 @@ func (t *Topics) note(filter string, refused bool) {
 	}
 }
 
+// grantedFilters returns those that the broker has, once it has answered all requests.
+func (t *Topics) grantedFilters() (filters []string) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	for filter := range t.users {
+		if _, stale := t.stale[filter]; !stale && t.refused[filter].IsZero() {
+			filters = append(filters, filter)
+		}
+	}
+	return filters
+}
+
 // refusedFilters returns those that the broker does not grant.
 func (t *Topics) refusedFilters() []string {
 	t.lock.Lock()

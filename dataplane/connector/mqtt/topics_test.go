@@ -2,6 +2,8 @@ package mqtt
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
@@ -10,19 +12,81 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 )
 
+// acceptOnlyVersion3 turns version 5 away as a broker does that has only 3.1.1, and takes the next try.
+func (p *puppet) acceptOnlyVersion3() {
+	p.t.Helper()
+	conn, err := p.listener.Accept()
+	brokertest.Check(p.t, err)
+	p.conn = conn
+	p.send(&packets.ConnackPacket{FixedHeader: headOf(packets.Connack), ReturnCode: packets.ErrRefusedBadProtocolVersion})
+	if hello := p.accept(packets.Accepted, false); hello.ProtocolVersion != level3 {
+		p.t.Fatal(hello)
+	}
+}
+
+func TestWithoutIDsAFilterIsDroppedWhileAWiderOneBringsItsMessages(t *testing.T) {
+	p, topics := newPuppet(t), NewTopics()
+	topics.Add("a/b", 1, true)
+	source := OpenShared(p.place, topics, connector.Resume{Pipeline: "p"}, "k")
+	defer source.Close() //nolint:errcheck // It was only read.
+	expectDropped := func(filter string) {
+		t.Helper()
+		request := next[*packets.UnsubscribePacket](p)
+		if !slices.Equal(request.Topics, []string{filter}) {
+			t.Fatal(request.Topics)
+		}
+		p.send(&packets.UnsubackPacket{FixedHeader: headOf(packets.Unsuback), MessageID: request.MessageID})
+	}
+	p.acceptOnlyVersion3()
+	p.grant(1)
+	topics.Add("#", 2, true)
+	p.grant(subscriptionRefused)
+	topics.AwaitGranted(t.Context())
+	topics.Remove("#")
+	expectDropped("#")
+	topics.Add("a/+", 3, true)
+	p.grant(1)
+	expectDropped("a/b")
+	topics.Remove("a/+")
+	p.grant(1)
+	expectDropped("a/+")
+}
+
+func TestThinningLosesNoTopic(t *testing.T) {
+	t.Parallel()
+	filters := strings.Fields("# +/# a/# a/+/# a/b/# + a a/+ +/b +/+ a/b a/b/c a/+/c $s/# $s/b")
+	for _, one := range filters {
+		for _, other := range filters {
+			dropped := (&cover{wider: map[string]string{}}).thin([]string{one, other})
+			if len(dropped) > 1 || len(dropped) == 0 && one == "a/#" && other != one && other[0] == 'a' {
+				t.Fatal(one, other, dropped)
+			}
+			for topic := range strings.FieldsSeq("a x a/b a/x x/b x/x a/b/c a/x/c a/b/x a/b/c/d $s $s/b $s/x") {
+				if len(dropped) == 1 && dropped[0].filter == one &&
+					connector.TopicMatches(one, topic) && !connector.TopicMatches(other, topic) {
+					t.Fatal(other, "does not bring", topic, "for", one)
+				}
+			}
+		}
+	}
+}
+
+func TestABrokerSaysWhetherItTakesIDs(t *testing.T) {
+	t.Parallel()
+	for properties, want := range map[string]bool{"": true, "\x22\x00\x0a\x29\x01": true, "\x12\x00\x01\x29\x29\x00": false} {
+		packet, err := parsePacket5(packets.Connack<<4, append([]byte{0, 0, byte(len(properties))}, properties...))
+		if err != nil || packet.(*welcome5).takesIDs != want {
+			t.Errorf("%q gives %v, %v", properties, packet, err)
+		}
+	}
+}
+
 func TestAGroupFallsBackToVersion3AndARefusedFilterStopsNoOther(t *testing.T) {
 	p, topics := newPuppet(t), NewTopics()
 	topics.Add("secret/#", 1, true)
 	source := OpenShared(p.place, topics, connector.Resume{Pipeline: "p"}, "k")
 	defer source.Close() //nolint:errcheck // It was only read.
-	// This is how a broker that has only 3.1.1 turns version 5 away.
-	conn, err := p.listener.Accept()
-	brokertest.Check(t, err)
-	p.conn = conn
-	p.send(&packets.ConnackPacket{FixedHeader: headOf(packets.Connack), ReturnCode: packets.ErrRefusedBadProtocolVersion})
-	if hello := p.accept(packets.Accepted, false); hello.ProtocolVersion != level3 {
-		t.Fatal(hello)
-	}
+	p.acceptOnlyVersion3()
 	p.grant(subscriptionRefused)
 	topics.Add("a/b", 2, true)
 	p.grant(1)
@@ -53,6 +117,7 @@ func TestNobodyWaitsForABrokerThatIsAway(t *testing.T) {
 
 func FuzzPacketsOfVersion5(f *testing.F) {
 	f.Add(byte(0x32), []byte{0, 1, 't', 0, 9, 12, 1, 1, 0x26, 0, 1, 'k', 0, 1, 'v', subscriptionID, 0x81, 1, 'x'})
+	f.Add(byte(0x20), []byte{1, 0, 5, receiveMaximum, 0, 9, idsAvailable, 0})
 	f.Add(byte(0x90), []byte{0, 1, 0, 1})
 	f.Fuzz(func(t *testing.T, first byte, body []byte) {
 		packet, err := parsePacket5(first, body)

@@ -14,13 +14,13 @@ import (
 	"github.com/eclipse/paho.mqtt.golang/packets"
 )
 
-// A group subscribes in MQTT 5 where it can, for two things. It may say how many messages it takes ahead of their
+// A source subscribes in MQTT 5 where it can, for two things. It may say how many messages it takes ahead of their
 // acknowledgements, which brokers otherwise keep low. And each copy of a message says which subscription it is for.
 // The packets that it needs are those of 3.1.1 with a block of properties, which Paho's do not take.
 const (
 	level3, level5 = 4, 5
 
-	sessionExpiry, receiveMaximum, subscriptionID = 0x11, 0x21, 0x0b
+	sessionExpiry, receiveMaximum, subscriptionID, idsAvailable = 0x11, 0x21, 0x0b, 0x29
 	// withoutRetained is an option of a subscription, beside its QoS.
 	withoutRetained = 2 << 4
 )
@@ -59,7 +59,7 @@ func helloOf(hello *packets.ConnectPacket) (outgoing, error) {
 }
 
 // requestOf subscribes to filters that have one id, or else unsubscribes from some.
-func requestOf(id uint16, wishes []wish, qos byte) encoded {
+func requestOf(id uint16, wishes []wish, qos byte, numbered bool) encoded {
 	const acknowledged = 2
 	var filters []byte
 	for _, w := range wishes {
@@ -74,8 +74,17 @@ func requestOf(id uint16, wishes []wish, qos byte) encoded {
 	if !wishes[0].wanted {
 		return encode(packets.Unsubscribe<<4|acknowledged, header, nil, filters)
 	}
-	properties := binary.AppendUvarint([]byte{subscriptionID}, idOf(wishes[0].filter))
+	var properties []byte
+	if numbered {
+		properties = binary.AppendUvarint([]byte{subscriptionID}, idOf(wishes[0].filter))
+	}
 	return encode(packets.Subscribe<<4|acknowledged, header, properties, filters)
+}
+
+// welcome5 is the answer to a connection.
+type welcome5 struct {
+	packets.ConnackPacket
+	takesIDs bool
 }
 
 // identified is a message with the subscriptions that it came for.
@@ -108,17 +117,17 @@ func parsePacket5(first byte, body []byte) (packets.ControlPacket, error) {
 	case head.MessageType == packets.Pingresp:
 		return &packets.PingrespPacket{FixedHeader: head}, nil
 	case head.MessageType == packets.Disconnect:
-		return nil, fmt.Errorf("it hung up with the reason code %#x", append(body, 0)[0])
+		return nil, hangUp(append(body, 0)[0])
 	case len(body) < 2:
 		return nil, errProperties
 	}
 	switch id := binary.BigEndian.Uint16(body); head.MessageType {
 	case packets.Connack:
-		return &packets.ConnackPacket{FixedHeader: head, SessionPresent: body[0]&1 != 0, ReturnCode: body[1]}, nil
+		return parseWelcome5(head, body)
 	case packets.Unsuback:
 		return &packets.UnsubackPacket{FixedHeader: head, MessageID: id}, nil
 	case packets.Suback:
-		_, codes, err := cutProperties(body[2:])
+		codes, err := cutProperties(body[2:], func(byte, []byte) {})
 		return &packets.SubackPacket{FixedHeader: head, MessageID: id, ReturnCodes: codes}, err
 	case packets.Publish:
 		return parseMessage5(head, body)
@@ -136,48 +145,74 @@ func parseMessage5(head packets.FixedHeader, body []byte) (packets.ControlPacket
 	if head.Qos > 0 {
 		message.MessageID, end = binary.BigEndian.Uint16(body[end:]), end+2
 	}
-	properties, payload, err := cutProperties(body[end:])
-	if message.Payload = payload; err == nil {
-		message.ids, err = appendSubscriptions(nil, properties)
-	}
+	var err error
+	message.Payload, err = cutProperties(body[end:], func(kind byte, value []byte) {
+		if kind == subscriptionID {
+			id, _ := binary.Uvarint(value)
+			message.ids = append(message.ids, id)
+		}
+	})
 	return message, err
 }
 
-func cutProperties(text []byte) (properties, rest []byte, err error) {
-	size, read := binary.Uvarint(text)
-	if read <= 0 || size > uint64(len(text)-read) {
-		return nil, nil, errProperties
-	}
-	return text[read:][:size], text[read+int(size):], nil
+func parseWelcome5(head packets.FixedHeader, body []byte) (packets.ControlPacket, error) {
+	welcome := &welcome5{packets.ConnackPacket{FixedHeader: head, SessionPresent: body[0]&1 != 0, ReturnCode: body[1]}, true}
+	_, err := cutProperties(body[2:], func(kind byte, value []byte) {
+		if kind == idsAvailable {
+			welcome.takesIDs = value[0] != 0
+		}
+	})
+	return welcome, err
 }
 
-// appendSubscriptions appends the ids of the subscriptions that the properties of a message name.
-func appendSubscriptions(ids []uint64, properties []byte) ([]uint64, error) {
-	const payloadFormat, expiry, contentType, responseTopic, correlation, topicAlias, userProperty = 1, 2, 3, 8, 9, 0x23, 0x26
-	for len(properties) > 0 {
-		kind, value, size := properties[0], properties[1:], 0
-		switch kind {
-		case payloadFormat:
-			size = 1
-		case topicAlias:
-			size = 2
-		case expiry:
-			size = 4
-		case contentType, responseTopic, correlation:
-			size = afterText(value, 0)
-		case userProperty:
-			size = afterText(value, afterText(value, 0))
-		case subscriptionID:
-			var id uint64
-			id, size = binary.Uvarint(value)
-			ids = append(ids, id)
-		}
-		if size <= 0 || size > len(value) {
-			return ids, errProperties
-		}
-		properties = value[size:]
+// hangUp explains the reason code of a broker that ends the connection.
+func hangUp(code byte) error {
+	const shuttingDown, takenOver = 0x8b, 0x8e
+	switch code {
+	case shuttingDown:
+		return errors.New("the broker hung up, since it is shutting down")
+	case takenOver:
+		return errors.New("the broker hung up, since it gave this client id to another")
+	default:
+		return fmt.Errorf("the broker hung up with the MQTT 5 reason code %#x; its log may say more", code)
 	}
-	return ids, nil
+}
+
+// cutProperties yields those of the block at the start of text, and returns what follows that.
+func cutProperties(text []byte, each func(kind byte, value []byte)) (rest []byte, err error) {
+	length, read := binary.Uvarint(text)
+	if read <= 0 || length > uint64(len(text)-read) {
+		return nil, errProperties
+	}
+	for block := text[read:][:length]; len(block) > 0; {
+		size := sizeOf(block[0], block[1:])
+		if size <= 0 || size >= len(block) {
+			return nil, errProperties
+		}
+		each(block[0], block[1:][:size])
+		block = block[1+size:]
+	}
+	return text[read+int(length):], nil
+}
+
+// sizeOf returns the size of the property at the start of text, by the protocol's table of their types. It is 0 for no property.
+func sizeOf(kind byte, text []byte) (size int) {
+	const userProperty = 0x26
+	switch kind {
+	case 0x01, 0x17, 0x19, 0x24, 0x25, 0x28, idsAvailable, 0x2a:
+		size = 1
+	case 0x13, receiveMaximum, 0x22, 0x23:
+		size = 2
+	case 0x02, sessionExpiry, 0x18, 0x27:
+		size = 4
+	case 0x03, 0x08, 0x09, 0x12, 0x15, 0x16, 0x1a, 0x1c, 0x1f:
+		size = afterText(text, 0)
+	case userProperty:
+		size = afterText(text, afterText(text, 0))
+	case subscriptionID:
+		_, size = binary.Uvarint(text)
+	}
+	return size
 }
 
 // afterText returns where the text ends whose length is at start. That is beyond the value if it is cut short.

@@ -1,6 +1,12 @@
 package spool
 
-const positionFormat = "spool 1"
+import "github.com/tsalps/tsalps/dataplane/connector"
+
+const (
+	positionFormat = "spool 1"
+	// latestEdition is that of a spool that begins now. The sources of edition 0 spoke only MQTT 3.1.1.
+	latestEdition = 1
+)
 
 // place is how far a journal has been read.
 type place struct {
@@ -23,10 +29,18 @@ type position struct {
 	Records int64
 	Seeking bool
 	Cursors []cursor
+	// Edition stays as it was when the spool began, on any worker.
+	Edition int
 }
 
-func positionOf(at place, cursors []cursor) position {
-	return position{at.Spool, at.Offset, at.Taken, at.Records, at.Seeking, cursors}
+// IsOfFirstEdition reports whether a checkpoint is that of a spool of edition 0.
+func IsOfFirstEdition(resume connector.Resume) bool {
+	var saved position
+	return resume.Has(positionFormat) && resume.Decode(positionFormat, &saved) == nil && saved.Edition == 0
+}
+
+func positionOf(at place, cursors []cursor, edition int) position {
+	return position{at.Spool, at.Offset, at.Taken, at.Records, at.Seeking, cursors, edition}
 }
 
 func (p position) place() place { return place{p.Spool, p.Offset, p.Taken, p.Records, p.Seeking} }

@@ -117,7 +117,7 @@ func (r *Reader) pass() {
 func (r *Reader) Position() ([]byte, error) {
 	r.spool.mutex.Lock()
 	defer r.spool.mutex.Unlock()
-	return connector.EncodeState(positionFormat, positionOf(r.at, r.spool.cursors))
+	return connector.EncodeState(positionFormat, positionOf(r.at, r.spool.cursors, r.spool.edition))
 }
 
 // Release deletes what lies before a position.

@@ -97,7 +97,9 @@ func (set *Set) find(resume connector.Resume, key, directory string, mirrored bo
 		return nil, place{}, errors.New("a later attempt has opened it")
 	}
 	s.mutex.Lock()
-	s.attempt, s.mirrored = resume.Attempt, mirrored
+	if s.attempt, s.mirrored, s.edition = resume.Attempt, mirrored, saved.Edition; len(resume.State) == 0 {
+		s.edition = latestEdition
+	}
 	s.mutex.Unlock()
 	at, err := s.seek(saved, resume.State)
 	return s, at, err

@@ -40,6 +40,8 @@ type spool struct {
 	// mirrored says that its records have the same numbers in every journal. filled is zero unless it is full.
 	mirrored bool
 	filled   time.Time
+	// edition goes into its positions.
+	edition int
 	// source is the one that the pump reads, or last read.
 	source connector.Source
 	// latest is the last arrival that has been given to a chunk or promised to the reader.

@@ -49,8 +49,20 @@ type castWiring struct {
 type castShare struct {
 	task    *task
 	numbers []int
-	// carried is the remainder of its share of the records so far.
-	carried int
+	// turn is the part that the next record counts for.
+	turn int
+}
+
+// count returns how many of the next records count for the task. They go round the
+// parts, so that the stage looks to the controller like any other, whose tasks take turns.
+func (s *castShare) count(records, parts int) int {
+	upTo := func(end int) int {
+		rest, _ := slices.BinarySearch(s.numbers, end%parts)
+		return end/parts*len(s.numbers) + rest
+	}
+	from := s.turn
+	s.turn = (from + records) % parts
+	return upTo(from+records) - upTo(from)
 }
 
 func newCast(stage *stage, operation *pipeline.Broadcast) *cast {
@@ -152,10 +164,8 @@ func (c *cast) deliver(wiring *castWiring, message broadcast.Message) {
 	for _, share := range wiring.shares {
 		m := &mail{label: label{Kind: kindErrand}}
 		if w.records.Rows > 0 {
-			// A task counts for its share of each record, so that the stage looks like any other to the controller.
-			share.carried += w.records.Rows * len(share.numbers)
-			m.Records, share.carried = int64(share.carried/c.Parts), share.carried%c.Parts
-			m.Bytes = int64(len(message.Bytes) * len(share.numbers) / c.Parts)
+			m.Records = int64(share.count(w.records.Rows, c.Parts))
+			m.Bytes = m.Records * int64(w.records.Size()/w.records.Rows)
 		}
 		m.errand = func() {
 			// These set the stage's pace. Any earlier, they would have been taken for credit.

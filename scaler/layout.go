@@ -67,6 +67,8 @@ func (s *stage) predict(m method, tasks int) layout {
 	case tasks == 1:
 	case s.source != nil && s.source.partitions > 0:
 		share = evenShare(s.source.partitions, tasks)
+	case s.parts > 0:
+		share = evenShare(s.parts, tasks)
 	case m == hashed, m == split && !s.keys.worthSplitting(tasks):
 		share = s.keys.hashed(tasks)
 	case m == rebalanced && s.Partitioning == pipeline.Auto && s.keys.worthSplitting(tasks):

@@ -30,6 +30,8 @@ type stage struct {
 	feeders []*demand
 	// period is the seconds between two bursts of its output, or 0 if that flows evenly.
 	period float64
+	// parts is how many equal ones its work has, if it is a broadcast.
+	parts int
 	// bounds are those of the spec unless the stage is pinned, and spare is how many more tasks there are slots for.
 	bounds pipeline.Bounds
 	spare  int
@@ -94,6 +96,9 @@ func newStage(specified *pipeline.Stage, goals pipeline.Goals, engine *engine) *
 	s.writes = s.sinkName() != ""
 	if aggregate, ok := specified.Steps[0].Operation.(*pipeline.Aggregate); ok {
 		s.period = max(aggregate.Window.Slide, aggregate.Emit).Seconds()
+	}
+	if broadcast, ok := specified.Steps[0].Operation.(*pipeline.Broadcast); ok {
+		s.parts = broadcast.Parts
 	}
 	if len(specified.From) == 0 {
 		s.source = newDemand(specified.Steps[0].Endless, goals, engine)

@@ -71,6 +71,12 @@ func (n *shuffled) step() bool {
 	return true
 }
 
+func (n *shuffled) drain() {
+	for stepped := true; stepped; {
+		stepped = n.step()
+	}
+}
+
 func TestAllHearEachMessageOnceInOrderWhateverItsRoute(t *testing.T) {
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 1))
@@ -88,9 +94,7 @@ func TestAllHearEachMessageOnceInOrderWhateverItsRoute(t *testing.T) {
 				network.step()
 			}
 		}
-		for stepped := true; stepped; {
-			stepped = network.step()
-		}
+		network.drain()
 		for worker, heard := range network.heard {
 			if !slices.EqualFunc(heard, sent, bytes.Equal) {
 				t.Fatalf("seed %d: worker %d heard something else", seed, worker)
@@ -120,9 +124,7 @@ func TestAnswersAreBoundedAllTogether(t *testing.T) {
 		if _, err := sender.Send(t.Context(), nil); err != nil {
 			t.Fatal(err)
 		}
-		for stepped := true; stepped; {
-			stepped = network.step()
-		}
+		network.drain()
 		if _, err := sender.Collect(t.Context()); !errors.Is(err, want) {
 			t.Errorf("an answer of %d bytes gives %v", len(answer), err)
 		}

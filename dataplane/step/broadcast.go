@@ -26,21 +26,10 @@ func BroadcastArguments(operation *pipeline.Broadcast, records *record.Batch, ar
 // WriteGathered hands on what some rounds of gathering have made of records. Each row has the time and the position
 // of its record. A record that fails in any round has no rows, and there is more than one round only for one record.
 func WriteGathered(step *pipeline.Step, records *record.Batch, rounds []code.Gathered, task Context, next Consumer) {
-	var failures []record.Failure
-	total, arena := 0, task.Arena()
+	failures, total, arena := failuresOf(rounds, step.Output), 0, task.Arena()
 	for i := range rounds {
-		round := &rounds[i]
-		for _, failure := range round.Failures {
-			failures = append(failures, failure.Failure)
-		}
-		for column, field := range step.Output {
-			for _, failure := range code.Vet(field.Name, &round.Rows.Columns[column]) {
-				failures = append(failures, record.Failure{Row: int(round.Causes[failure.Row]), Reason: failure.Reason})
-			}
-		}
-		total += round.Rows.Rows
+		total += rounds[i].Rows.Rows
 	}
-	failures = record.InOrder(failures)
 	task.Reject(step, step.Input, records, failures)
 	origins := *records
 	if origins.Columns = nil; total == 0 {
@@ -77,6 +66,22 @@ func WriteGathered(step *pipeline.Step, records *record.Batch, rounds []code.Gat
 		}
 		next(&output)
 	}
+}
+
+// failuresOf returns, in order, the records that the operator has refused or has made a row of that cannot be written.
+func failuresOf(rounds []code.Gathered, output record.Schema) (failures []record.Failure) {
+	for i := range rounds {
+		round := &rounds[i]
+		for _, failure := range round.Failures {
+			failures = append(failures, failure.Failure)
+		}
+		for column, field := range output {
+			for _, failure := range code.Vet(field.Name, &round.Rows.Columns[column]) {
+				failures = append(failures, record.Failure{Row: int(round.Causes[failure.Row]), Reason: failure.Reason})
+			}
+		}
+	}
+	return record.InOrder(failures)
 }
 
 // hasFailed reports whether a row is among some failures, which are in order.

@@ -41,7 +41,8 @@ func (p *processing) Prepare(input *record.Batch, arena *record.Arena) ([]record
 	fields, columns := p.read, Arrange(input.Columns, p.Reads, arena)
 	if input.Lines != nil && !input.Origin.HoldsMessages() {
 		files, lines := record.NewColumn(record.String, input.Rows, arena), record.NewColumn(record.Int, input.Rows, arena)
-		files.Text = append(arena.Text(len(input.Origin.Name))[:0], input.Origin.Name...)
+		files.Text = arena.Text(len(input.Origin.Name))[:len(input.Origin.Name)]
+		copy(files.Text, input.Origin.Name)
 		for row, line := range input.Lines {
 			files.Spans[row], lines.Ints[row] = record.Span{End: uint32(len(files.Text))}, input.Origin.FirstLine+int64(line)
 		}

@@ -17,7 +17,11 @@ const PlainCost = time.Microsecond
 func Declared(spec *pipeline.Spec) simulator.World {
 	world := simulator.World{Spec: spec}
 	for _, stage := range spec.Stages {
-		world.Stages = append(world.Stages, simulator.Stage{Cost: cmp.Or(stage.Steps[0].Cost, PlainCost).Seconds(), FanOut: 1})
+		cost := cmp.Or(stage.Steps[0].Cost, PlainCost).Seconds()
+		if broadcast, is := stage.Steps[0].Operation.(*pipeline.Broadcast); is {
+			cost *= float64(broadcast.Parts)
+		}
+		world.Stages = append(world.Stages, simulator.Stage{Cost: cost, FanOut: 1})
 	}
 	return world
 }

@@ -12,6 +12,8 @@ import (
 const (
 	// stopGrace lets a write to the store end after a stop, so that its messages are acknowledged and do not come twice.
 	stopGrace = 500 * time.Millisecond
+	// longestGather is how long messages gather for one write to the store, which costs far more than they do.
+	longestGather = 10 * time.Millisecond
 	// releaseTimeout bounds how long deleting holds up the next checkpoint.
 	releaseTimeout = 10 * time.Second
 )
@@ -28,6 +30,9 @@ type mirror struct {
 	// unread is what earlier attempts left, and is known once begun is set.
 	begun  bool
 	unread []run
+	// taken is when the last chunk was, and nextTake when the next may be. mostLines is that of the largest.
+	taken, nextTake time.Time
+	mostLines       int
 }
 
 // mirrored puts a mirror before the source that open gives, for a journal that has the records from released up to next.
@@ -51,10 +56,23 @@ func (m *mirror) Read(ctx context.Context, buffer []byte) (chunk connector.Chunk
 	}
 	if len(m.unread) > 0 {
 		chunk, err = m.inherit(ctx)
-	} else if chunk, err = m.Source.Read(ctx, buffer); err == nil && chunk.Lines > 0 {
+	} else if chunk, err = m.take(ctx, buffer); err == nil && chunk.Lines > 0 {
 		err = m.save(ctx, chunk)
 	}
 	m.next += int64(chunk.Lines)
+	return chunk, err
+}
+
+// take reads what has gathered. A broker sends only so many messages ahead of their acknowledgements,
+// so at the present rate the wait gathers no more than half of the most that have ever come at once.
+func (m *mirror) take(ctx context.Context, buffer []byte) (connector.Chunk, error) {
+	time.Sleep(time.Until(m.nextTake))
+	chunk, err := m.Source.Read(ctx, buffer)
+	if now := time.Now(); chunk.Lines > 0 {
+		m.mostLines = max(m.mostLines, chunk.Lines)
+		each := min(now.Sub(m.taken), time.Second) / time.Duration(chunk.Lines)
+		m.taken, m.nextTake = now, now.Add(min(each*time.Duration(m.mostLines/2), longestGather))
+	}
 	return chunk, err
 }
 

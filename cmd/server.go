@@ -14,7 +14,7 @@ import (
 	"github.com/tsalps/tsalps/controller/monitor"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -83,6 +83,7 @@ func startServer(p *process) (err error) {
 	if err != nil {
 		return err
 	}
+	config.Archive = cluster.Archive{Counts: dataplane.MembersAt, Rejects: dataplane.RejectsOf}
 	control, err := cluster.Start(config)
 	if errors.Is(err, view.ErrInvalid) {
 		return cli.Exit(err, statusUsage)
@@ -101,7 +102,7 @@ func startServer(p *process) (err error) {
 	}
 	p.join = func(ctx context.Context) error { return control.Join(ctx, p.Servers) }
 	p.serveHTTP(api.Handler(api.Server{Node: p.node, Store: store, Controller: control, Log: p.log}),
-		control.Metrics(), monitor.Pipelines(control.List), monitor.Cluster(control.Census))
+		control.Metrics(), monitor.Pipelines(control.Watched), monitor.Cluster(control.Census))
 	return nil
 }
 
@@ -115,7 +116,8 @@ func readSettings(c *cli.Context) (store, costs string, err error) {
 	if !c.IsSet("costs") {
 		return store, "", nil
 	}
-	text, err := readAtMost(c.String("costs"), pipeline.MaxFileBytes+1)
+	const maxCostsBytes = 1<<20 + 1 // One more than a file may have, so that a larger one is refused.
+	text, err := readAtMost(c.String("costs"), maxCostsBytes)
 	if err != nil {
 		return "", "", fmt.Errorf("--costs: %w", err)
 	}

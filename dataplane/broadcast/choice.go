@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	leastSegment = 4 << 10
+	leastSegment = 16 << 10
 	mostSegment  = 256 << 10
 	// FrameTime is what a worker spends on a write, whatever its size. Frames that queue share one.
 	FrameTime = 15 * time.Microsecond

@@ -32,7 +32,7 @@ type group struct {
 // formGroup is called once the stages of a group's spec have been added.
 func (p *part) formGroup() {
 	p.group = &group{
-		catalogue: pipeline.NewCatalogue(), table: member.NewTable(p.store != nil),
+		catalogue: pipeline.NewCatalogue(), table: member.NewTable(),
 		read: p.stages[0], keyed: p.stages[1], sink: p.addStage(nil),
 	}
 	p.group.watches.Store(new([]*watch))
@@ -173,7 +173,7 @@ func (p *part) reseat(ctx context.Context, changes *reseating) (transport.Empty,
 
 // refit has this worker's tasks follow a change of the table.
 func (p *part) refit(ctx context.Context, refit *member.Refit) error {
-	if !refit.Dropped && len(refit.Strays) == 0 {
+	if refit.Empty() {
 		return nil
 	}
 	for _, stage := range []*stage{p.group.read, p.group.keyed} {

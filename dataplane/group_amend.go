@@ -72,6 +72,7 @@ func (c *coordinator) amendLive(change func(*amendment)) error {
 	source := c.group.read.source
 	source.dealing.Lock()
 	defer source.dealing.Unlock()
+	defer source.pacemaker.Nudge() // A new clock may need the reader to look more often.
 	if err := c.traverse(c.survey(time.Now())); err != nil {
 		return err
 	}

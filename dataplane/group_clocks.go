@@ -48,13 +48,13 @@ func (c *groupClocks) admit(chunk *connector.Chunk, decodable bool) (turn uint64
 	id, name, arrival := chunk.Partition, chunk.Name, chunk.Arrival
 	switch {
 	case chunk.News == connector.Found:
-		c.note(func() { c.book.Dials.Tell(func(dial *eventtime.Dial, _ int64) { dial.Wake(id, name) }) })
+		c.note(func() { c.book.Dials.Wake(id, name) })
 	case chunk.News == connector.Idle:
-		c.note(func() {
-			c.book.Dials.Tell(func(dial *eventtime.Dial, watermark int64) { dial.Rest(id, arrival, watermark) })
-		})
+		c.note(func() { c.book.Dials.Rest(id, arrival) })
 	case decodable && c.book.Stamps():
 		return c.give()
+	case decodable:
+		c.with(func(dials *member.Dials) { dials.Note(id, name) })
 	}
 	return 0
 }
@@ -62,6 +62,7 @@ func (c *groupClocks) admit(chunk *connector.Chunk, decodable bool) (turn uint64
 func (c *groupClocks) stamp(ctx context.Context, chunk *stampRequest) ([]int64, error) {
 	watermarks := make([]int64, len(chunk.Times))
 	return watermarks, c.take(ctx, chunk.Turn, func() {
+		c.book.Dials.Note(chunk.Partition, chunk.Name)
 		from := 0
 		for _, clock := range chunk.Clocks {
 			to := from + clock.Records
@@ -76,14 +77,17 @@ func (c *groupClocks) byEventTime() (stamps bool) {
 	return stamps
 }
 
+func (c *groupClocks) waits() (waits bool) {
+	c.with(func(dials *member.Dials) { waits = dials.Wait() })
+	return waits
+}
+
 func (c *groupClocks) farAhead() (ahead []int) {
 	c.with(func(dials *member.Dials) { ahead = dials.FarAhead() })
 	return ahead
 }
 
-func (c *groupClocks) trustIdle() {
-	c.book.Dials.Tell(func(dial *eventtime.Dial, _ int64) { dial.TrustIdle() })
-}
+func (c *groupClocks) trustIdle() { c.book.Dials.TrustIdle() }
 
 // end has nothing to do, since the one source's end is the end of time for all clocks.
 func (*groupClocks) end() {}

@@ -21,8 +21,8 @@ type membership struct {
 	terms    []terms
 	// changes counts the steps by which it has come to that.
 	changes uint64
-	// lifts has the id under which each member is to leave, and lifted those that have, until the table says so too.
-	lifts  map[uint64]string
+	// lifts has the members that are to leave, and lifted those that have, until the table says so too.
+	lifts  map[uint64]*lift
 	lifted map[uint64]bool
 	// sick has the members whose definitions do not run, or that cannot be lifted.
 	sick map[uint64]pipeline.SickMember
@@ -42,7 +42,7 @@ func newMembership(j *Job) *membership {
 	book := member.NewBook(j.group.table)
 	return &membership{
 		book: book, clocks: newGroupClocks(j, book), renumbered: true, nextEmit: map[time.Duration]time.Time{},
-		lifts: map[uint64]string{}, lifted: map[uint64]bool{}, sick: map[uint64]pipeline.SickMember{},
+		lifts: map[uint64]*lift{}, lifted: map[uint64]bool{}, sick: map[uint64]pipeline.SickMember{},
 	}
 }
 

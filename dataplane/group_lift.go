@@ -3,16 +3,25 @@ package dataplane
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
+	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
+)
+
+const (
+	// A member's rows are held back until it leaves. So its first tries follow each other at once, and it stays after mostTries.
+	hurriedTries, mostTries = 4, 20
+	// longestStall is how long in all the others wait at cuts for its destinations.
+	longestStall = 3 * time.Second
 )
 
 // lift is a member on its way to being a job of its own. It leaves at a cut, and its first checkpoint is read out of the group's.
@@ -25,6 +34,9 @@ type lift struct {
 	sinks    [][]byte
 	detached bool
 	refusal  error
+	// tries counts the cuts at which it has tried to leave, and stall is the time that those took.
+	tries int
+	stall time.Duration
 	// manifest is its checkpoint, but for the segments.
 	manifest *manifest
 }
@@ -39,17 +51,28 @@ func (c *coordinator) liftable(b *barrier) (lifts []*lift) {
 	if c.members == nil || !b.cut || b.final {
 		return nil
 	}
-	for number, id := range c.members.lifts {
-		m := c.group.table.Numbered(number)
-		l := &lift{member: m, id: id}
-		l.spec, l.refusal = c.members.definitionOf(m).Parse()
-		_, spooled := c.group.read.source.input.(drainer)
-		if _, branches := c.group.read.source.input.(brancher); spooled && !branches {
-			l.refusal = errors.New("its input cannot be read a second time")
+	for _, l := range c.members.lifts {
+		if l.refusal = c.whyInseparable(); l.refusal == nil && l.spec == nil {
+			l.spec, l.refusal = c.members.definitionOf(l.member).Parse()
 		}
 		lifts = append(lifts, l)
 	}
 	return lifts
+}
+
+// whyInseparable returns what keeps all members in the group, if anything does.
+func (j *Job) whyInseparable() error {
+	input, rejection := j.group.read.source.input, j.spec.Rejection
+	_, spooled := input.(drainer)
+	_, branches := input.(brancher)
+	switch place := rejection.Place; {
+	case spooled && !branches:
+		return errors.New("its input cannot be read a second time")
+	case place != nil && !rejection.ByMember && place.IsLocal() && place.URL != pipeline.StandardStream && !file.IsDevice(place.URL):
+		return fmt.Errorf("the group writes its rejects to %s; give it a place of its own for those first", place.URL)
+	default:
+		return nil
+	}
 }
 
 // detach runs in the sink's task, behind all that the members wrote before the cut.
@@ -58,9 +81,13 @@ func (m *membership) detach(lifts []*lift) {
 		if l.refusal != nil {
 			continue
 		}
+		began := time.Now()
 		sinks, err := m.output.Detach(l.member.Number)
-		if l.sinks, l.detached = sinks, err == nil; errors.Is(err, depot.ErrShared) {
+		l.sinks, l.detached, l.tries, l.stall = sinks, err == nil, l.tries+1, l.stall+time.Since(began)
+		if errors.Is(err, depot.ErrShared) {
 			l.refusal = err
+		} else if err != nil && (l.tries >= mostTries || l.stall >= longestStall) {
+			l.refusal = fmt.Errorf("%w; try again once that has caught up", err)
 		}
 	}
 }
@@ -82,6 +109,8 @@ func (c *coordinator) release(b *barrier, group *manifest) (lifts []*lift) {
 				c.check(c.draftLone(l, group))
 				a.remove(l.member)
 				c.members.lifted[number], lifts = true, append(lifts, l)
+			} else if l.tries < hurriedTries {
+				c.hurry()
 			}
 		}
 	}))

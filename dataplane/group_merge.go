@@ -37,6 +37,11 @@ func (j *Job) Absorb(ctx context.Context, younger *Job) error {
 	if !meets || !alike || j.store == nil || younger.store == nil {
 		return errNotMergeable
 	}
+	j.absorbing.Lock()
+	defer j.absorbing.Unlock()
+	if err := errors.Join(ctx.Err(), j.running.Err(), younger.running.Err()); err != nil {
+		return err
+	}
 	// Parsing takes longest, so it comes before anything waits. The catalogue then has the shapes at hand.
 	listed, changes := younger.listed()
 	candidates := j.group.candidates(listed)

@@ -68,6 +68,9 @@ func (c *commit) saveBook(number uint64) error {
 // commitGroup makes a group's checkpoint count, together with the first checkpoints of the members that leave.
 func (c *commit) commitGroup(pointer pipeline.Checkpoint) (stale bool, err error) {
 	commitment := transport.Commitment{Job: c.id, Checkpoint: pointer, Table: c.book.table, Absorbed: c.book.absorbed}
+	if stored, is := c.rejects().sink.output.(*storedRejects); is {
+		commitment.RejectPieces = stored.sealed.First + len(stored.sealed.Staged)
+	}
 	if commitment.Lifted, err = c.saveLifted(); err != nil {
 		return false, err
 	}

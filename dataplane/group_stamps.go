@@ -2,6 +2,7 @@ package dataplane
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -81,7 +82,7 @@ func (r *runner) stamp() (running bool) {
 	}
 	for _, clock := range r.table.Arrivals {
 		if len(clock.Ears) > 0 {
-			arrived := record.Batch{Rows: int(in.Records), Arrival: in.batch.Arrival}
+			arrived := record.Batch{Rows: int(in.Records), Arrival: time.Unix(0, max(in.batch.Arrival.UnixNano(), clock.Origin))}
 			arrived.Times = eventTimes(&arrived, -1, arena)
 			r.tally.Activity(clock).Note(&arrived, arena)
 		}
@@ -96,11 +97,17 @@ func (r *runner) date(shape *member.Shape, rows *record.Batch) {
 	for row, line := range rows.Lines {
 		rows.Times[row] = timeOf(&in.current.batch, shape.Read.Time, in.current.rows[line])
 	}
-	if in.Turn == 0 || shape.Read.Time < 0 || !shape.Timed() {
-		return
-	}
-	rows.Watermarks = arena.Ints(rows.Rows)
-	for row, slot := range ownersOf(rows) {
-		rows.Watermarks[row] = in.stamps.watermark(r.table.At(slot).Clock, in.current.rows[rows.Lines[row]])
+	isAhead := func(clock *member.Clock) bool { return clock.Origin > in.batch.Arrival.UnixNano() }
+	switch byArrival := shape.Read.Time < 0; {
+	case !shape.Timed():
+	case byArrival && slices.ContainsFunc(r.table.Arrivals, isAhead):
+		for row, slot := range ownersOf(rows) {
+			rows.Times[row] = max(rows.Times[row], r.table.At(slot).Clock.Origin)
+		}
+	case !byArrival && in.Turn != 0:
+		rows.Watermarks = arena.Ints(rows.Rows)
+		for row, slot := range ownersOf(rows) {
+			rows.Watermarks[row] = in.stamps.watermark(r.table.At(slot).Clock, in.current.rows[rows.Lines[row]])
+		}
 	}
 }

@@ -59,10 +59,13 @@ func (j *Job) listed() (all []transport.Member, changes uint64) {
 	defer j.group.lock.RUnlock()
 	for m := range j.group.table.All() {
 		terms := &j.members.terms[m.Slot]
-		all = append(all, transport.Member{
-			Number: m.Number, Revision: terms.revision, Definition: j.members.definitionOf(m),
-			Stopped: terms.stopped, LiftTo: j.members.lifts[m.Number],
-		})
+		each := transport.Member{
+			Number: m.Number, Revision: terms.revision, Definition: j.members.definitionOf(m), Stopped: terms.stopped,
+		}
+		if l := j.members.lifts[m.Number]; l != nil {
+			each.LiftTo = l.id
+		}
+		all = append(all, each)
 	}
 	return all, j.members.changes
 }
@@ -85,7 +88,7 @@ func (c *coordinator) setTerms(m *member.Member, stopped bool, liftTo string) {
 	members.terms[m.Slot].stopped = stopped
 	delete(members.sick, m.Number)
 	if delete(members.lifts, m.Number); liftTo != "" {
-		members.lifts[m.Number] = liftTo
+		members.lifts[m.Number] = &lift{member: m, id: liftTo}
 		c.hurry()
 	}
 	if members.output != nil {
@@ -95,7 +98,7 @@ func (c *coordinator) setTerms(m *member.Member, stopped bool, liftTo string) {
 
 // holds reports whether a member's rows are kept back. One that is to leave can do so only once none is under way.
 func (m *membership) holds(each *member.Member) bool {
-	return m.terms[each.Slot].stopped || m.lifts[each.Number] != ""
+	return m.terms[each.Slot].stopped || m.lifts[each.Number] != nil
 }
 
 // plug tells the sink where a member writes.

@@ -119,15 +119,19 @@ func (g *groupState) turn(c *cell, move *emission, heard step.Heard) {
 	if ended && kind.Trigger != step.ByInterval {
 		own.To = statemgr.End
 	}
-	var downstream time.Duration
+	// A step that rewrites its state works for the records that it takes, and any other for the rows that it writes.
+	var spent time.Duration
 	began := time.Now()
 	c.of.turn(c.store, &own, owning{g.task}, func(rows *record.Batch) {
-		handed := time.Now()
+		if spent += time.Since(began); !kind.Rewrites {
+			g.tally.Charge(ownersOf(rows), spent)
+			spent = 0
+		}
 		g.wrote = g.wrote || rows.Rows > 0
 		g.carryOn(rows)
-		downstream += time.Since(handed)
+		began = time.Now()
 	})
-	g.tally.Charge(c.takers, time.Since(began)-downstream)
+	g.tally.Charge(c.takers, spent+time.Since(began))
 	c.turned, c.takers = g.turns, nil
 	c.weigh()
 	// A record whose position the frontier has not passed waits for a later turn.

@@ -85,7 +85,7 @@ func (s *source) pull(buffer []byte) (connector.Chunk, error) {
 	switch in := &s.intake; {
 	case in.emptyReads < briskReads:
 		s.pacemaker.Interval = connector.Heartbeat
-	case s.timeline != nil:
+	case s.timeline != nil && s.timeline.waits():
 		s.pacemaker.Interval = restingBeat
 	default:
 		s.pacemaker.Interval = longestDoze // A checkpoint nudges it.

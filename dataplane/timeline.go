@@ -70,6 +70,12 @@ func (t *timeline) stamp(ctx context.Context, chunk *stampRequest) (watermarks [
 	return watermarks, err
 }
 
+func (t *timeline) waits() bool {
+	t.clock.lock.Lock()
+	defer t.clock.lock.Unlock()
+	return t.source.Time < 0 || t.dial.Waits()
+}
+
 func (t *timeline) farAhead() []int {
 	t.clock.lock.Lock()
 	defer t.clock.lock.Unlock()

@@ -16,6 +16,8 @@ type timekeeper interface {
 	stamp(ctx context.Context, chunk *stampRequest) ([]int64, error)
 	// byEventTime reports whether the watermark goes by what the records say, so that partitions and silences matter.
 	byEventTime() bool
+	// waits reports whether time that passes with no record can move the watermark.
+	waits() bool
 	// farAhead returns, in order, the partitions that have to wait for the watermark.
 	farAhead() []int
 	// note has something done after the chunks dealt so far have been stamped. The next three are for that.

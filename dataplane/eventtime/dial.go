@@ -57,6 +57,9 @@ func (d *Dial) Saved() map[int]Partition {
 // Started reports whether Reach means anything yet.
 func (d *Dial) Started() bool { return d.started }
 
+// Waits reports whether the silence of some partition would make a difference.
+func (d *Dial) Waits() bool { return !d.started || d.Reach().Holder != nil }
+
 // Reach returns what the partitions allow.
 func (d *Dial) Reach() Reach {
 	reach := Reach{Least: math.MaxInt64, Furthest: record.NoTime}

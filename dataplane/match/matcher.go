@@ -21,7 +21,7 @@ type Task interface {
 	Deliver(shape *pipeline.Shape, step *pipeline.Step, input int, batch *record.Batch)
 	// Reject sets rows of a step's input aside, once for all members that share the step. Their first column means nothing.
 	Reject(to Audience, step *pipeline.Step, batch *record.Batch, failures []record.Failure)
-	// Spent tells how long it took to run leading steps that no two members share. slots has a member for each row.
+	// Spent tells how long it took to run leading steps that hardly any members share. slots has a member for each row.
 	Spent(slots []int64, elapsed time.Duration)
 }
 
@@ -202,13 +202,20 @@ func (r *runner) passOn(batch *record.Batch) {
 	r.downstream += time.Since(began)
 }
 
-// charge tells the task of the share of a piece's time that went to nodes with one member.
+// charge tells the task of the share of a piece's time that went to nodes with one member, or with a few among many.
+// Each of those would take that time alone.
 func (r *runner) charge(elapsed time.Duration) {
+	const few = 3
+	var sharers [few]uint32
 	slots := r.arena.Ints(len(r.running))[:0]
 	r.index.mutex.RLock()
 	for _, n := range r.running {
 		if n.members == 1 {
 			slots = append(slots, int64(n.slots))
+		} else if n.members <= few && 2*int(n.members) < len(r.index.leaves) {
+			for _, slot := range n.appendSlots(sharers[:0]) {
+				slots = append(slots, int64(slot))
+			}
 		}
 	}
 	r.index.mutex.RUnlock()

@@ -25,7 +25,7 @@ type Book struct {
 type account struct {
 	// records lacks what the member's feed has counted.
 	records pipeline.RecordCounts
-	// recent is the part of busy since the members were last weighed, and peak the most of that in one tally.
+	// recent is the part of busy since the members were last weighed, and peak the most of that at one go.
 	busy, recent, peak time.Duration
 }
 
@@ -37,6 +37,21 @@ type Past struct {
 	Records pipeline.RecordCounts
 	// Clock is nil if it had none. Members that shared one share this.
 	Clock *ClockLine
+	// foreign says that it is from another group, whose reader has numbered the partitions in its own way.
+	foreign bool
+}
+
+// time returns what a member's clock goes on from, or nil. As alone, the
+// watermark belongs to the state that has followed it, and the partitions to the source.
+func (p *Past) time(topic string, keepsTime bool) *ClockLine {
+	switch {
+	case p.Clock == nil || keepsTime:
+		return p.Clock
+	case p.Topic == topic:
+		return &ClockLine{Closed: record.NoTime, Partitions: p.Clock.Partitions}
+	default:
+		return nil
+	}
 }
 
 // State names the state of one keyed step.
@@ -55,7 +70,7 @@ type Amendment struct {
 
 // NewBook returns the book of an empty table.
 func NewBook(table *Table) *Book {
-	return &Book{Table: table, Dials: Dials{table: table, arrived: record.NoTime}}
+	return &Book{Table: table, Dials: Dials{table: table, arrived: record.NoTime, roll: roll{}}}
 }
 
 // Amend starts a change.
@@ -118,11 +133,12 @@ func (a *Amendment) Resume(number uint64, parsed *pipeline.Member, past Past) *M
 			seat.Generations[i] = a.Generation
 		}
 	}
-	isNew := a.chooseClock(&seat, shape, parsed.Topic, past.Clock, keepsTime)
+	line := past.time(parsed.Topic, keepsTime)
+	isNew := a.chooseClock(&seat, shape, parsed.Topic, line, keepsTime && line != nil)
 	earlier := a.members.at(seat.Slot)
 	m := a.Table.Put(seat, parsed, &a.Refit)
 	if isNew {
-		a.Dials.set(m.Clock, past.Clock)
+		a.Dials.set(m.Clock, line, past.foreign)
 	}
 	m.recall(past.Clock)
 	a.open(m, past.Records, earlier != nil)
@@ -144,7 +160,7 @@ func (a *Amendment) chooseClock(seat *Seat, shape *Shape, topic string, past *Cl
 		candidates = slices.Insert(candidates, 0, earlier.Clock)
 	}
 	for _, clock := range candidates {
-		if clock.Timing == timing && (!keepsTime || past == nil || clock.Closed == past.Closed) {
+		if clock.Timing == timing && (keepsTime && clock.Closed == past.Closed || !keepsTime && !clock.isAhead()) {
 			seat.Clock, seat.Closed = clock.Slot, clock.Closed
 			return false
 		}
@@ -176,7 +192,7 @@ func (a *Amendment) Remove(m *Member) {
 // Adopt seats a member of another group, whose change theirs is, and enters in keys what becomes of the first keys of its state.
 func (a *Amendment) Adopt(m *Member, parsed *pipeline.Member, theirs *Amendment, keys map[int64]int64) *Member {
 	past := theirs.PastOf(m)
-	past.Slot = 0
+	past.Slot, past.foreign = 0, true
 	adopted := a.Resume(m.Number, parsed, past)
 	for i, generation := range m.Generations {
 		keys[keyOf(m.Slot, generation)] = keyOf(adopted.Slot, adopted.Generations[i])
@@ -188,7 +204,8 @@ func (a *Amendment) Adopt(m *Member, parsed *pipeline.Member, theirs *Amendment,
 func (b *Book) Enter(tally *Tally) {
 	for _, count := range tally.Members {
 		account := &b.accounts[count.Slot]
-		account.busy, account.recent, account.peak = account.busy+count.Busy, account.recent+count.Busy, max(account.peak, count.Busy)
+		account.busy, account.recent = account.busy+count.Busy, account.recent+count.Busy
+		account.peak = max(account.peak, min(count.Busy, tally.Longest, longestWait))
 		if b.scales.busy.mark(count.Slot); count.RecordCounts != (pipeline.RecordCounts{}) {
 			account.records.Add(count.RecordCounts)
 			b.counted.mark(count.Slot)

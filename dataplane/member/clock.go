@@ -6,7 +6,6 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/step"
-	"github.com/tsalps/tsalps/pipeline/record"
 )
 
 // Clock is the watermark that some members would each have alone.
@@ -15,6 +14,9 @@ type Clock struct {
 	Timing
 	// Closed is the watermark as of the last barrier, and Before as of the one before that.
 	Before, Closed int64
+	// Origin is the watermark that it began with. On a clock by arrival no record is dated
+	// earlier, which matters only if it goes on from event times that lay in the future.
+	Origin int64
 	// Ears follow the activity of the source for the steps that listen to it. A topic filter's clock has none.
 	Ears    []*Ear
 	members int
@@ -66,6 +68,9 @@ func (k *Kind) Hearing() Hearing { return Hearing{k.Patience, k.Behind} }
 
 // ByArrival reports whether the clock goes by when records arrive, and not by what they say.
 func (t *Timing) ByArrival() bool { return t.Time < 0 }
+
+// isAhead reports whether the clock goes by arrival, and the present has yet to reach it.
+func (c *Clock) isAhead() bool { return c.ByArrival() && c.Origin > time.Now().UnixNano() }
 
 // Timed reports whether any step has a use for a clock.
 func (s *Shape) Timed() bool {
@@ -124,7 +129,7 @@ func (t *Table) joinClock(m *Member, seat *Seat) {
 	}
 	if m.Clock = t.clocks.at(seat.Clock); m.Clock == nil {
 		timing, _ := m.Shape.timing(m.Topic)
-		m.Clock = &Clock{Slot: seat.Clock, Timing: timing, Before: seat.Closed, Closed: seat.Closed, published: record.NoTime}
+		m.Clock = &Clock{Slot: seat.Clock, Timing: timing, Origin: seat.Closed, Before: seat.Closed, Closed: seat.Closed}
 		t.clocks.put(seat.Clock, m.Clock)
 		list := t.listOf(m)
 		if *list = append(*list, m.Clock); !timing.ByArrival() {

@@ -22,6 +22,9 @@ type Dials struct {
 	moved, turned, unsaved marks
 	// arrived is the watermark by arrival.
 	arrived int64
+	// roll and trusted are what the source has told so far, for the dials that are made later.
+	roll    roll
+	trusted bool
 }
 
 // Arrived returns the watermark by arrival.
@@ -50,12 +53,38 @@ func (d *Dials) Stamp(slot uint32, run *eventtime.Run, times, watermarks []int64
 	d.publish(clock)
 }
 
-// Tell gives news of the source to the dials that follow all of it.
-func (d *Dials) Tell(news func(dial *eventtime.Dial, watermark int64)) {
+// Note says that a partition has had records.
+func (d *Dials) Note(id int, name string) { d.roll[id] = partition{name: name} }
+
+// Wake has the watermarks wait for a partition.
+func (d *Dials) Wake(id int, name string) {
+	d.Note(id, name)
+	d.tell(func(clock *Clock) { clock.dial.Wake(id, name) })
+}
+
+// Rest marks a partition idle.
+func (d *Dials) Rest(id int, now time.Time) {
+	d.roll.rest(id)
+	d.tell(func(clock *Clock) { clock.dial.Rest(id, now, clock.published) })
+}
+
+// TrustIdle stops the wait for the partitions that were idle at the checkpoint.
+func (d *Dials) TrustIdle() {
+	d.trusted = true
+	d.tell(func(clock *Clock) { clock.dial.TrustIdle() })
+}
+
+// tell gives news of the source to the clocks that follow all of it.
+func (d *Dials) tell(news func(*Clock)) {
 	for _, clock := range d.table.Broad {
-		news(clock.dial, clock.published)
+		news(clock)
 		d.publish(clock)
 	}
+}
+
+// Wait reports whether the passing of time can move a watermark, with no further record.
+func (d *Dials) Wait() bool {
+	return len(d.table.Arrivals) > 0 || slices.ContainsFunc(d.table.Broad, func(clock *Clock) bool { return clock.dial.Waits() })
 }
 
 func (d *Dials) publish(clock *Clock) {
@@ -159,15 +188,27 @@ func (t *Table) spokesman(held func(*Member) bool) (member *Member, use *Use) {
 }
 
 // set gives a new clock the past that it goes on from.
-func (d *Dials) set(clock *Clock, past *ClockLine) {
+func (d *Dials) set(clock *Clock, past *ClockLine, foreign bool) {
 	if d.unsaved.mark(clock.Slot); past == nil {
 		past = &ClockLine{Closed: record.NoTime}
 	}
 	if clock.published = past.Closed; clock.ByArrival() {
-		d.Arrive(past.Closed)
+		if !clock.isAhead() {
+			d.Arrive(past.Closed)
+		}
 		return
 	}
-	clock.dial, clock.atCut = eventtime.NewDial(clock.Lateness, past.Partitions), past.Partitions
+	partitions := past.Partitions
+	if foreign {
+		partitions = d.roll.renumbered(partitions)
+	}
+	if clock.dial, clock.atCut = eventtime.NewDial(clock.Lateness, partitions), partitions; clock.Topic == "" {
+		// The source does not repeat its news.
+		if d.roll.brief(clock.dial, partitions, clock.published); d.trusted {
+			clock.dial.TrustIdle()
+		}
+		clock.atCut = clock.dial.Saved()
+	}
 	d.publish(clock)
 }
 

@@ -11,7 +11,9 @@ import (
 const (
 	// weighInterval is the least time over which members are weighed.
 	weighInterval = 2 * time.Second
-	namedHeavy    = 10
+	// longestWait is the most of a member's time that is put down to a wait for a core.
+	longestWait = 250 * time.Millisecond
+	namedHeavy  = 10
 )
 
 // scales finds the members that take the most time, at a cost that follows how many took any.

@@ -73,7 +73,8 @@ func (t *Table) ShapeOf(declared *pipeline.Shape) *Shape {
 	if s := t.shapes[declared]; s != nil {
 		return s
 	}
-	s := &Shape{Shape: declared, Needs: step.Analyse(declared.Spec, t.saved), Read: declared.Spec.Reads()[0]}
+	// Shapes share stores, so what a keyed step keeps must not depend on the steps after it, with or without checkpoints.
+	s := &Shape{Shape: declared, Needs: step.Analyse(declared.Spec, true), Read: declared.Spec.Reads()[0]}
 	// after holds what the rows that come out of each step have been through.
 	after := map[*pipeline.Step]kindKey{}
 	for place, at := range declared.Spec.Steps {

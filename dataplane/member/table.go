@@ -36,8 +36,6 @@ type Table struct {
 	Intervals map[time.Duration]int
 	Depth     int
 
-	// saved says that checkpoints hold the state.
-	saved   bool
 	members rack[Member]
 	// firsts has each member's first keyed step, by slot. It spares most rows the way to their member, which the cache rarely has.
 	firsts   []firstUse
@@ -92,6 +90,9 @@ type Refit struct {
 	Dropped bool
 }
 
+// Empty reports whether there is nothing to do.
+func (r *Refit) Empty() bool { return len(r.Strays) == 0 && len(r.Awaited) == 0 && !r.Dropped }
+
 // Stray is the place of some state.
 type Stray struct {
 	Kind     *Kind
@@ -99,11 +100,11 @@ type Stray struct {
 	KeyGroup uint16
 }
 
-// NewTable returns a table with no members. saved says that checkpoints hold their state.
-func NewTable(saved bool) *Table {
+// NewTable returns a table with no members.
+func NewTable() *Table {
 	return &Table{
-		saved: saved, Intervals: map[time.Duration]int{},
-		numbered: map[uint64]*Member{}, shapes: map[*pipeline.Shape]*Shape{}, kinds: map[kindKey]*Kind{},
+		Intervals: map[time.Duration]int{}, numbered: map[uint64]*Member{},
+		shapes: map[*pipeline.Shape]*Shape{}, kinds: map[kindKey]*Kind{},
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 type Tally struct {
 	Members, Feeds []Count
 	Activity       []Activity
+	// Longest is the most time that was charged at one go.
+	Longest time.Duration
 }
 
 // Count is the part of a Tally for one member or feed.
@@ -28,7 +30,8 @@ type Activity struct {
 
 // Add takes over another tally.
 func (t *Tally) Add(other Tally) {
-	*t = Tally{joined(t.Members, other.Members), joined(t.Feeds, other.Feeds), joined(t.Activity, other.Activity)}
+	t.Members, t.Feeds = joined(t.Members, other.Members), joined(t.Feeds, other.Feeds)
+	t.Activity, t.Longest = joined(t.Activity, other.Activity), max(t.Longest, other.Longest)
 }
 
 // joined copies only the shorter of two lists, whose order is of no matter.
@@ -43,6 +46,7 @@ func joined[T any](a, b []T) []T {
 type Tallier struct {
 	members, feeds counter
 	activity       []Activity
+	longest        time.Duration
 }
 
 // counter lists counts in the order in which their slots came.
@@ -69,7 +73,11 @@ func (t *Tallier) Feed(feed *Feed) *Count { return t.feeds.of(feed.Slot) }
 
 // Charge divides some time evenly among rows, given their members.
 func (t *Tallier) Charge(keys []int64, elapsed time.Duration) {
-	share := elapsed / time.Duration(max(len(keys), 1))
+	if len(keys) == 0 {
+		return
+	}
+	share := elapsed / time.Duration(len(keys))
+	t.longest = max(t.longest, elapsed)
 	for _, key := range keys {
 		t.Member(key).Busy += share
 	}
@@ -88,7 +96,7 @@ func (t *Tallier) Activity(clock *Clock) *step.Activity {
 
 // Take returns the tally, and starts the next.
 func (t *Tallier) Take() Tally {
-	taken := Tally{Members: t.members.counts, Feeds: t.feeds.counts, Activity: t.activity}
-	t.members.counts, t.feeds.counts, t.activity = nil, nil, nil
+	taken := Tally{Members: t.members.counts, Feeds: t.feeds.counts, Activity: t.activity, Longest: t.longest}
+	t.members.counts, t.feeds.counts, t.activity, t.longest = nil, nil, nil, 0
 	return taken
 }

@@ -23,7 +23,7 @@ type doze struct {
 
 // dozing reports whether all that the job has read has been written and committed.
 func (c *coordinator) dozing() bool {
-	if c.doze.commits < calmCommits || c.members != nil || c.committing != nil || slices.ContainsFunc(c.spec.Steps, rolls) {
+	if c.doze.commits < calmCommits || c.members != nil || c.committing != nil || slices.ContainsFunc(c.spec.Steps, wakeful) {
 		return false
 	}
 	// Rows may have to wait for their turn in each total, and then for a commit.
@@ -39,10 +39,12 @@ func (c *coordinator) dozing() bool {
 	return c.lastBarrier.Sub(c.doze.since) > passage
 }
 
-// rolls reports whether a step holds rows back for a time of its own.
-func rolls(step *pipeline.Step) bool {
+// wakeful reports whether a step needs commits even without input. A write
+// may hold rows back for a time of its own, and an MQTT read reconnects only soon after a commit.
+func wakeful(step *pipeline.Step) bool {
+	read, reads := step.Operation.(*pipeline.Read)
 	write, writes := step.Operation.(*pipeline.Write)
-	return writes && write.Roll > 0
+	return reads && read.MQTT != nil || writes && write.Roll > 0
 }
 
 // wake ends any doze. The ticks that were left out are not made up for.

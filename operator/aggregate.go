@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/tsalps/tsalps/operator/abi"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -127,7 +128,7 @@ func (s *states[State, In, Out]) Export(call *code.Call, groups []uint32) record
 
 // Image implements abi.Imaged.
 func (s *states[State, In, Out]) Image() []byte {
-	if !s.codec.flat {
+	if !s.codec.flat || unsafe.Sizeof(s.other) > abi.MaxWidth {
 		return nil
 	}
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s.values))), len(s.values)*int(unsafe.Sizeof(s.other)))

@@ -6,7 +6,11 @@ import (
 	"github.com/tsalps/tsalps/operator/abi"
 )
 
-var guest abi.Guest //nolint:gochecknoglobals // The exports of a module have no other way to its units.
+//nolint:gochecknoglobals // The exports of a module have no other way to its units.
+var guest struct {
+	abi.Guest
+	collector
+}
 
 // Export makes units those of this WebAssembly module. Call it from an init function, since main never runs, and build with
 //
@@ -18,6 +22,7 @@ func tick()
 
 //go:wasmexport tsalps_reserve
 func reserve(bytes uint32) unsafe.Pointer {
+	guest.collectIfDue()
 	return unsafe.Pointer(unsafe.SliceData(guest.Reserve(int(bytes))))
 }
 

@@ -15,10 +15,7 @@ const workingBytes = 4 << 20
 // remoteAggregate implements code.Aggregate.
 type remoteAggregate struct{ unit }
 
-func (a *remoteAggregate) NewStates() code.States {
-	require(a.Width >= 0 && a.Width <= mostMemory)
-	return &remoteStates{unit: &a.unit}
-}
+func (a *remoteAggregate) NewStates() code.States { return &remoteStates{unit: &a.unit} }
 
 func (a *remoteAggregate) Results(call *code.Call, states *record.Column) (record.Column, []code.Failure) {
 	rows := abi.Of(len(states.Spans), *states)

@@ -13,14 +13,22 @@ const (
 	opCall, opCallIndirect           = 0x10, 0x11
 	opLocalGet, opLocalSet           = 0x20, 0x21
 	opGlobalGet, opGlobalSet         = 0x23, 0x24
-	opI32Const, opI32Eqz             = 0x41, 0x45
-	opI32LtS, opI32Sub, opI32ShrU    = 0x48, 0x6b, 0x76
+	opI32Const, opF64Const           = 0x41, 0x44
+	opI32LtS, opI32LtU, opI32GeS     = 0x48, 0x49, 0x4e
+	opI32Sub, opI32ShrU              = 0x6b, 0x76
+	opUnreachable                    = 0x00
 	opPrefix, memoryCopy, memoryFill = 0xfc, 10, 11
 
-	typeI32, typeNone = 0x7f, 0x40
+	typeI32, typeF64, typeNone = 0x7f, 0x7c, 0x40
+
+	// signBit is that of the last byte of a signed LEB128.
+	signBit = 0x40
 )
 
-var errCutShort = errors.New("it is cut short or damaged")
+var (
+	errCutShort = errors.New("it is cut short or damaged")
+	errNotGo    = errors.New("it is damaged, or was not made by Go's compiler")
+)
 
 // scanner reads the binary format. It keeps its first error, and has no more bytes after that.
 type scanner struct {
@@ -31,6 +39,13 @@ type scanner struct {
 func (s *scanner) fail(err error) {
 	if s.data = nil; s.err == nil {
 		s.err = err
+	}
+}
+
+// expect fails unless the module is as Go makes them.
+func (s *scanner) expect(usual bool) {
+	if !usual {
+		s.fail(errNotGo)
 	}
 }
 
@@ -75,6 +90,11 @@ func (i *instruction) is(opcode byte, operand uint32) bool {
 	return i.opcode == opcode && i.operand == operand
 }
 
+// isConstantUpTo reports whether it is an i32.const that is neither negative nor larger.
+func (i *instruction) isConstantUpTo(most uint32) bool {
+	return i.opcode == opI32Const && i.operand <= most && i.written[len(i.written)-1]&signBit == 0
+}
+
 // deepens returns by how many labels.
 func (i *instruction) deepens() int {
 	switch i.opcode {
@@ -102,8 +122,11 @@ func (s *scanner) next() (i instruction) {
 	i.opcode = s.byte()
 	switch op := i.opcode; {
 	case op <= 0x01 || op == 0x05 || op == opEnd || op == 0x0f || op == 0x1a || op == 0x1b || 0x45 <= op && op <= 0xc4:
-	case opBlock <= op && op <= opIf || op == opBr || op == opBrIf || op == opCall ||
-		opLocalGet <= op && op <= opGlobalSet || 0x3f <= op && op <= 0x42:
+	case opBlock <= op && op <= opIf:
+		result := s.byte()
+		i.operand = uint32(result)
+		s.expect(result == typeNone || isValueType(result))
+	case op == opBr || op == opBrIf || op == opCall || opLocalGet <= op && op <= opGlobalSet || 0x3f <= op && op <= 0x42:
 		i.operand = s.number()
 	case op == opCallIndirect || 0x28 <= op && op <= 0x3e:
 		s.number()
@@ -137,14 +160,18 @@ func (s *scanner) prefixed(i *instruction) {
 
 func appendNumber(data []byte, value int) []byte { return binary.AppendUvarint(data, uint64(value)) }
 
+func appendIndexed(data []byte, opcode byte, index int) []byte {
+	return appendNumber(append(data, opcode), index)
+}
+
 func appendSized(data, content []byte) []byte {
 	return append(appendNumber(data, len(content)), content...)
 }
 
 // appendConstant appends an i32.const that is not negative. Its LEB128 is signed, so it may need one more byte.
 func appendConstant(data []byte, value int) []byte {
-	const sign, more = 0x40, 0x80
-	if data = appendNumber(append(data, opI32Const), value); data[len(data)-1]&sign != 0 {
+	const more = 0x80
+	if data = appendIndexed(data, opI32Const, value); data[len(data)-1]&signBit != 0 {
 		data[len(data)-1] |= more
 		data = append(data, 0)
 	}

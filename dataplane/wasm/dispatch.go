@@ -22,9 +22,16 @@ type segment struct {
 	body []instruction
 	// position is its first in the table.
 	position int
-	// last is the last segment of the loop that starts here, or -1.
-	last int
+	// last is the last segment of the loop that starts here, and around the first of the next loop out. Either may be -1.
+	last, around int
+	// targets holds the segments that it jumps to.
+	targets []int
+	// entered says that the way here may lead through the start of the loop around it, or of the function.
+	entered bool
 }
+
+// mostSegments is the bound that Go sets.
+const mostSegments = 1 << 16
 
 // findDispatch returns nil for a function that does not have that form in every detail.
 func findDispatch(body []instruction) *dispatch {
@@ -34,7 +41,7 @@ func findDispatch(body []instruction) *dispatch {
 	}
 	rest := body[loop+1:]
 	blocks := slices.IndexFunc(rest, func(i instruction) bool { return i.opcode != opBlock || i.operand != typeNone })
-	if blocks < 1 || len(rest) < blocks+3 {
+	if blocks < 1 || blocks > mostSegments || len(rest) < blocks+3 {
 		return nil
 	}
 	if rest = rest[blocks:]; !rest[0].is(opLocalGet, 0) || rest[1].opcode != opBrTable || rest[2].opcode != opEnd {
@@ -45,6 +52,7 @@ func findDispatch(body []instruction) *dispatch {
 		return nil
 	}
 	d.nest()
+	d.markEntries()
 	return d
 }
 
@@ -53,7 +61,7 @@ func (d *dispatch) place() bool {
 	next := 0
 	for position, number := range d.table {
 		if int(number) == next && next < len(d.segments) {
-			d.segments[next] = segment{position: position, last: -1}
+			d.segments[next] = segment{position: position, last: -1, around: -1}
 			next++
 		} else if int(number) != next-1 {
 			return false
@@ -79,7 +87,8 @@ func (d *dispatch) cut(rest []instruction) bool {
 		case i.opcode != opBr && i.opcode != opBrIf || int(i.operand) < depth || int(i.operand) > toLoop:
 			depth += i.deepens()
 		case i.is(opBr, uint32(toLoop)) && at >= start+2 && rest[at-2].opcode == opI32Const && rest[at-1].is(opLocalSet, 0):
-			if target := d.segmentAt(rest[at-2].operand); target <= number {
+			target := d.segmentAt(rest[at-2].operand)
+			if d.segments[number].targets = append(d.segments[number].targets, target); target <= number {
 				d.segments[target].last = number
 			}
 		default:
@@ -98,7 +107,37 @@ func (d *dispatch) nest() {
 	for first := range slices.Backward(d.segments) {
 		outer := &d.segments[first]
 		for inner := first + 1; inner <= outer.last; inner = max(inner, d.segments[inner].last) + 1 {
-			outer.last = max(outer.last, d.segments[inner].last)
+			outer.last, d.segments[inner].around = max(outer.last, d.segments[inner].last), first
 		}
 	}
+}
+
+// markEntries finds the ways into the middle of loops. All others are left out, since each costs the code there its registers.
+func (d *dispatch) markEntries() {
+	for number := range d.segments {
+		if d.resumesAt(number) {
+			for part := number; part >= 0; part = d.segments[part].around {
+				d.segments[part].entered = true
+			}
+		}
+		for _, part := range d.segments[number].targets {
+			for ; d.segments[part].around > number; part = d.segments[part].around {
+				d.segments[part].entered = true
+			}
+		}
+	}
+}
+
+// resumesAt reports whether a goroutine may go on at a segment. It does after a call, and, once it
+// has recovered from a panic, at the one that runs its deferred calls, which needs only the stack pointer.
+func (d *dispatch) resumesAt(number int) bool {
+	const stackPointer = 1
+	readsRegister := func(i instruction) bool { return i.opcode == opLocalGet && i.operand > stackPointer }
+	here := &d.segments[number]
+	return number == 0 || d.segments[number-1].endsWithCall() || here.endsWithCall() && !slices.ContainsFunc(here.body, readsRegister)
+}
+
+// endsWithCall goes by the branch that follows one, and leaves the function when another goroutine is to run.
+func (s *segment) endsWithCall() bool {
+	return len(s.body) > 0 && s.body[len(s.body)-1].opcode == opBrIf
 }

@@ -95,7 +95,7 @@ func (*instance) Free() {}
 
 // Write takes the module's standard error.
 func (i *instance) Write(text []byte) (int, error) {
-	i.printed = append(i.printed, text...)
+	i.printed = append(i.printed, text[:min(len(text), mostPrintedBytes)]...)
 	if cause := strings.Index(string(i.printed), "fatal error: "); cause >= 0 {
 		i.printed = i.printed[cause:min(len(i.printed), cause+mostPrintedBytes)]
 	} else {

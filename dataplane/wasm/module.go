@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,7 +28,7 @@ const (
 	// MaxModuleBytes is the size of the largest module.
 	MaxModuleBytes = 32 << 20
 	// mostMemory bounds that of an instance, and one that has grown beyond keptMemory serves no further call.
-	mostMemory, keptMemory = 256 << 20, 96 << 20
+	mostMemory, keptMemory = abi.MaxMemory, 96 << 20
 	pageBytes              = 64 << 10
 	// recordTime is how long a module may compute for one record.
 	recordTime = 5 * time.Second
@@ -48,6 +49,19 @@ type Module struct {
 
 // Load checks and compiles a module. Its error goes on a sentence about the file.
 func Load(ctx context.Context, binary []byte, engine Engine) (*Module, error) {
+	m, err := newModule(ctx, binary, engine)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.describe(ctx); err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// newModule runs none of the module's code.
+func newModule(ctx context.Context, binary []byte, engine Engine) (*Module, error) {
 	if len(binary) > MaxModuleBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB", MaxModuleBytes>>20)
 	}
@@ -55,15 +69,9 @@ func Load(ctx context.Context, binary []byte, engine Engine) (*Module, error) {
 		runtime:  wazero.NewRuntimeWithConfig(ctx, engine().WithMemoryLimitPages(mostMemory/pageBytes).WithDebugInfoEnabled(false)),
 		patience: recordTime, places: make(chan struct{}, 2*share()+2),
 	}
-	err := m.compile(ctx, binary)
-	if err != nil {
-		err = fmt.Errorf("%w; build one with GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared", err)
-	} else {
-		err = m.describe(ctx)
-	}
-	if err != nil {
+	if err := m.compile(ctx, binary); err != nil {
 		m.Close()
-		return nil, err
+		return nil, fmt.Errorf("%w; build one with GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared", err)
 	}
 	return m, nil
 }
@@ -105,6 +113,8 @@ func (m *Module) describe(ctx context.Context) error {
 		return errors.New(answer.Note.Refusal)
 	case answer.Note == nil || len(answer.Note.Units) == 0:
 		return errors.New("it exports nothing; call operator.Export from an init function, since main never runs")
+	case slices.ContainsFunc(answer.Note.Units, func(unit abi.Description) bool { return uint(unit.Width) > abi.MaxWidth }):
+		return fmt.Errorf("as it started, it %w", errProtocol)
 	}
 	m.units = answer.Note.Units
 	return m.Units(ctx).Check()

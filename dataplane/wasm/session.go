@@ -3,7 +3,7 @@ package wasm
 import (
 	"context"
 	"errors"
-	"slices"
+	"unsafe"
 
 	"github.com/tsalps/tsalps/operator/abi"
 	"github.com/tsalps/tsalps/pipeline/code"
@@ -86,18 +86,52 @@ func require(kept bool) {
 
 // columnsOf returns those of a batch that must have so many rows, and columns of these types.
 func columnsOf(batch *record.Batch, rows int, types ...record.Type) []record.Column {
-	typed := func(column record.Column, wanted record.Type) bool { return column.Type == wanted }
-	require(batch.Rows == rows && slices.EqualFunc(batch.Columns, types, typed))
-	for i := range batch.Columns {
+	require(batch.Rows == rows && len(batch.Columns) == len(types))
+	for i, wanted := range types {
+		given := &batch.Columns[i]
+		require(given.Type == wanted && areFlags(given.Nulls))
 		// Only what its type uses is kept, since only that has been checked.
-		switch c := &batch.Columns[i]; c.Type {
-		case record.String, record.JSON, record.List:
-			c.Ints, c.Floats, c.Bools = nil, nil, nil
+		kept := record.Column{Type: wanted, Nulls: given.Nulls}
+		switch wanted {
+		case record.Int, record.Time:
+			kept.Ints = given.Ints
+		case record.Float:
+			kept.Floats = given.Floats
+		case record.Bool:
+			require(areFlags(given.Bools))
+			kept.Bools = given.Bools
 		default:
-			c.Spans = nil
+			require(holdsLittle(given))
+			kept.Spans, kept.Items, kept.Text = given.Spans, given.Items, given.Text
 		}
+		*given = kept
 	}
 	return batch.Columns
+}
+
+// areFlags reports whether each is 0 or 1 in memory, as the kernels rely on.
+func areFlags(flags []bool) bool {
+	var all byte
+	for _, flag := range unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags)) {
+		all |= flag
+	}
+	return all <= 1
+}
+
+// holdsLittle reports whether a copy of a column's strings would fit in an instance. Spans that overlap could make any amount.
+func holdsLittle(column *record.Column) bool {
+	room := mostMemory
+	for _, span := range column.Spans {
+		if room -= span.Len(); column.Type == record.List {
+			for _, item := range column.Items[span.Start:span.End] {
+				room -= item.Len() + int(unsafe.Sizeof(item))
+			}
+		}
+		if room < 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // ownText returns a batch that has no text but that of its rows.

@@ -2,23 +2,22 @@ package wasm
 
 import "slices"
 
-// mostLoopDepth bounds how often a table is repeated. A deeper loop goes by the table of the one around it.
-const mostLoopDepth = 3
-
-// structure appends a dispatch with real loops and direct jumps. Each loop gets a table of its own, for the
-// rare entry that is not at its start, so the function still does the same from every position.
-func (r *rewriter) structure(out []byte, d *dispatch) []byte {
-	s := structurer{rewriter: r, dispatch: d, out: out}
-	s.region(stretch{last: len(d.segments) - 1}, 0)
+// structure appends a dispatch with real loops and direct jumps.
+// Local 0 still has the position, for the rare entry into a function or a loop that is not at its start.
+func (m *meter) structure(out []byte, d *dispatch) []byte {
+	s := structurer{meter: m, dispatch: d, out: out, labels: make([]int, len(d.segments))}
+	s.region(stretch{last: len(d.segments) - 1})
 	return s.out
 }
 
 type structurer struct {
-	*rewriter
+	*meter
 	*dispatch
 	out []byte
-	// open has, for each label from the outermost, the segments that a branch to it can go on to.
-	open []stretch
+	// open counts the labels around the instruction at hand.
+	// labels has, for the segment that each of them leads to, how many were open with it.
+	open   int
+	labels []int
 }
 
 // stretch is some segments in a row.
@@ -28,53 +27,63 @@ type stretch struct {
 }
 
 // region writes the segments and inner loops of a stretch, each after the end of a block that leads to it.
-func (s *structurer) region(whole stretch, depth int) {
+func (s *structurer) region(whole stretch) {
 	var parts []stretch
 	for first := whole.first; first <= whole.last; first = parts[len(parts)-1].last + 1 {
 		part := stretch{first: first, last: first}
-		if last := s.segments[first].last; last >= 0 && depth < mostLoopDepth && (first > whole.first || depth == 0) {
+		if last := s.segments[first].last; last >= 0 && (first > whole.first || !whole.loop) {
 			part.last, part.loop = last, true
 		}
 		parts = append(parts, part)
 	}
-	for _, part := range slices.Backward(parts) {
-		s.out, s.open = append(s.out, opBlock, typeNone), append(s.open, stretch{first: part.first, last: part.last})
+	for _, part := range slices.Backward(parts[1:]) {
+		s.begin(opBlock, part.first)
 	}
-	s.enter(whole, parts)
+	if !whole.loop || slices.ContainsFunc(parts[1:], func(part stretch) bool { return s.segments[part.first].entered }) {
+		s.enter(parts)
+	}
 	for number, part := range parts {
-		if part.loop && number > 0 {
-			s.setPosition(part.first)
+		if number > 0 {
+			if part.loop {
+				s.setPosition(part.first)
+			}
+			s.end()
 		}
-		if s.close(); part.loop {
-			s.out, s.open = append(s.out, opLoop, typeNone), append(s.open, part)
-			s.region(part, depth+1)
-			s.close()
+		if part.loop {
+			s.begin(opLoop, part.first)
+			s.region(part)
+			s.end()
 		} else {
 			s.segment(part.first)
 		}
 	}
 }
 
-func (s *structurer) close() { s.out, s.open = append(s.out, opEnd), s.open[:len(s.open)-1] }
+func (s *structurer) begin(opcode byte, leadsTo int) {
+	s.out, s.open = append(s.out, opcode, typeNone), s.open+1
+	s.labels[leadsTo] = s.open
+}
+
+func (s *structurer) end() { s.out, s.open = append(s.out, opEnd), s.open-1 }
 
 func (s *structurer) setPosition(segment int) {
 	s.out = append(appendConstant(s.out, s.segments[segment].position), opLocalSet, 0)
 }
 
-// enter goes to the part that holds the position in local 0.
-func (s *structurer) enter(whole stretch, parts []stretch) {
-	start := s.segments[whole.first].position
-	offset := append(appendConstant([]byte{opLocalGet, 0}, start), opI32Sub)
-	s.out = append(append(append(s.out, offset...), opI32Eqz, opBrIf, 0), offset...)
-	var labels []byte
-	count, label := 0, 0
-	for ; start+count < len(s.table) && int(s.table[start+count]) <= whole.last; count++ {
-		if int(s.table[start+count]) > parts[label].last {
-			label++
+// enter goes to the part that holds the position in local 0, and traps if nothing should lead there.
+func (s *structurer) enter(parts []stretch) {
+	s.out = append(s.out, opBlock, typeNone)
+	for label, part := range parts {
+		start, end := s.segments[part.first].position, len(s.table)
+		if part.last+1 < len(s.segments) {
+			end = s.segments[part.last+1].position
 		}
-		labels = appendNumber(labels, label)
+		if label == 0 || s.segments[part.first].entered {
+			s.out = append(appendConstant(append(s.out, opLocalGet, 0), start), opI32Sub)
+			s.out = appendIndexed(append(appendConstant(s.out, end-start), opI32LtU), opBrIf, label)
+		}
 	}
-	s.out = append(appendNumber(append(s.out, opBrTable), count-1), labels...)
+	s.out = append(s.out, opUnreachable, opEnd)
 }
 
 func (s *structurer) segment(number int) {
@@ -84,24 +93,24 @@ func (s *structurer) segment(number int) {
 		// beyond counts the labels between a branch's and that of the outer loop, which is no more.
 		switch beyond := int(i.operand) - (depth + len(s.segments) - 1 - number); {
 		case i.opcode != opBr && i.opcode != opBrIf || int(i.operand) < depth:
-			s.out, depth = s.copy(s.out, i), depth+i.deepens()
+			s.out, depth = s.copy(s.out, body, at), depth+i.deepens()
 		case beyond > 0:
-			s.out = appendNumber(append(s.out, i.opcode), depth+len(s.open)+beyond-1)
+			s.out = appendIndexed(s.out, i.opcode, depth+s.open+beyond-1)
 		default:
 			s.jump(number, s.segmentAt(body[at-2].operand), depth)
 		}
 	}
 }
 
-// jump branches to the innermost label that leads to a segment. Only a way back burns fuel.
+// jump branches to a segment, or to the outermost loop that has to be entered for it. Only a way back burns fuel.
+// The instructions before it have set the position.
 func (s *structurer) jump(from, to, depth int) {
-	if s.setPosition(to); to <= from {
-		s.out = append(s.out, s.burn...)
+	if to <= from {
+		s.out = s.burnAndBranch(s.out, depth+s.open-s.labels[to])
+		return
 	}
-	for place, label := range slices.Backward(s.open) {
-		if label.first <= to && to <= label.last && label.loop == (to <= from) {
-			s.out = appendNumber(append(s.out, opBr), depth+len(s.open)-1-place)
-			return
-		}
+	for s.segments[to].around > from {
+		to = s.segments[to].around
 	}
+	s.out = appendIndexed(s.out, opBr, depth+s.open-s.labels[to])
 }

@@ -27,6 +27,9 @@ const (
 	Progress = "tsalps_progress"
 )
 
+// MaxMemory is the bytes that an instance of a module may have.
+const MaxMemory = 256 << 20
+
 // Verb is what a request asks for.
 type Verb byte
 
@@ -70,6 +73,9 @@ type Description struct {
 	// Width is the bytes of one state in an aggregate's Image, or 0 if it has none.
 	Width int `json:"width,omitempty"`
 }
+
+// MaxWidth is the bytes of the largest state that crosses as an image. The worker holds that much for each group.
+const MaxWidth = 64 << 10
 
 // Imaged is code.States that may refer to no other memory, and can then cross as they lie.
 type Imaged interface {

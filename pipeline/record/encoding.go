@@ -20,6 +20,8 @@ import (
 const (
 	headWords  = 7
 	positioned = 1 << 32
+	// mostColumns is far more than any batch has. Each takes much more room in memory than in the encoding.
+	mostColumns = 1 << 20
 )
 
 // Encode appends the batch to data. All of a column's Text goes with it, so a view should be cloned first.
@@ -65,7 +67,7 @@ func put[T any](data []byte, values []T) []byte {
 func Decode(data []byte, arena *Arena) (batch Batch, rest []byte, err error) {
 	d := &decoder{data: data}
 	head := get(d, arena.Words)
-	if len(head) != headWords || head[0] > 1<<31 || head[1]&^positioned > uint64(len(data)) {
+	if len(head) != headWords || head[0] > 1<<31 || head[1]&^positioned > uint64(min(len(data), mostColumns)) {
 		return Batch{}, nil, errors.New("a batch has no valid head")
 	}
 	batch = Batch{Rows: int(head[0]), Columns: arena.Columns(int(head[1] &^ positioned)), Ticket: Ticket{head[3], head[4], head[5]}}
@@ -114,8 +116,12 @@ func get[T any](d *decoder, room func(int) []T) []T {
 	if d.data = d.data[width:]; length == 0 {
 		return nil
 	}
+	encoded := d.bytes((length - 1) * uint64(unsafe.Sizeof(*new(T))))
+	if d.short {
+		return nil
+	}
 	values := room(int(length - 1))
-	copy(raw(values), d.bytes(uint64(len(raw(values)))))
+	copy(raw(values), encoded)
 	return values
 }
 

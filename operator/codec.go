@@ -5,7 +5,6 @@ import (
 	"hash/crc32"
 	"reflect"
 	"slices"
-	"time"
 )
 
 // Stored state describes itself, so that a reader can pass over what it no longer has. All numbers are little-endian.
@@ -74,8 +73,11 @@ func (made codecs) of(t reflect.Type) (_ *codec, err error) {
 		c.shape, c.flat = classOf(kind)+shape(t.Size()), true
 	case kind == reflect.String:
 		c.shape = stringShape
-	case kind == reflect.Struct && t.ConvertibleTo(reflect.TypeFor[time.Time]()):
+	case isTime(t):
 		c.shape = timeShape
+	case t.PkgPath() == "unique" || kind == reflect.Map && t.Key().Kind() == reflect.Pointer:
+		// Such as that inside a netip.Addr, whose copy would equal no other address.
+		err = fmt.Errorf("a %s goes by addresses in memory, which do not last; keep a string or a number in its place", t)
 	case kind == reflect.Struct:
 		c.shape = structShape
 		err = made.addFields(c)

@@ -35,48 +35,59 @@ func (in *input) body(of shape) []byte {
 	return in.take(int(in.uint32()))
 }
 
-func (c *codec) expect(stored shape) {
+// place is where a value lies in a state.
+type place struct {
+	depth int
+	// field is the innermost that holds it, or nil.
+	field *storedField
+}
+
+func (p place) deeper() place { return place{p.depth + 1, p.field} }
+
+func (p place) retyped() code.Crash {
+	if p.field == nil {
+		return "has state that was stored as another type; change it back, or give the code a new name"
+	}
+	return code.Crash("has state in which " + p.field.name + " was stored as another type; change it back, or give it a new name")
+}
+
+func (c *codec) expect(stored shape, at place) {
 	if stored != c.shape {
-		panic(retyped("a value of type " + c.of.String()))
+		panic(at.retyped())
 	}
 }
 
-func retyped(what string) code.Crash {
-	return code.Crash("has state in which " + what + " was stored as another type; change it back, or give its field a new name")
-}
-
 // readBody sets a value that is zero.
-func (c *codec) readBody(body []byte, value unsafe.Pointer, depth int) {
-	checkDepth(depth)
+func (c *codec) readBody(body []byte, value unsafe.Pointer, at place) {
+	checkDepth(at.depth)
 	switch in := (input{body}); c.shape {
 	case stringShape:
 		*(*string)(value) = string(body)
 	case timeShape:
-		at := time.Unix(int64(binary.LittleEndian.Uint64(in.take(8))), int64(in.uint32())).UTC()
+		instant := time.Unix(int64(binary.LittleEndian.Uint64(in.take(8))), int64(in.uint32())).UTC()
 		if offset := int32(in.uint32()); offset != 0 {
-			at = at.In(time.FixedZone("", int(offset)))
+			instant = instant.In(time.FixedZone("", int(offset)))
 		}
-		*(*time.Time)(value) = at
+		*(*time.Time)(value) = instant
 	case structShape:
-		c.readFields(in, value, depth+1)
+		c.readFields(in, value, at.deeper())
 	case listShape:
-		c.readList(in, value, depth+1)
+		c.readList(in, value, at.deeper())
 	case mapShape:
-		c.readMap(in, value, depth+1)
+		c.readMap(in, value, at.deeper())
 	default:
 		copy(unsafe.Slice((*byte)(value), c.shape.width()), body)
 	}
 }
 
-func (c *codec) readFields(in input, value unsafe.Pointer, depth int) {
+func (c *codec) readFields(in input, value unsafe.Pointer, at place) {
 	for position := 0; len(in.data) > 0; position++ {
 		tag, stored := in.uint32(), in.shape()
 		body := in.body(stored)
 		if field := c.field(tag, position); field != nil {
-			if stored != field.shape {
-				panic(retyped(field.name))
-			}
-			field.readBody(body, unsafe.Add(value, field.offset), depth)
+			at.field = field
+			field.expect(stored, at)
+			field.readBody(body, unsafe.Add(value, field.offset), at)
 		}
 	}
 }
@@ -94,11 +105,11 @@ func (c *codec) field(tag uint32, position int) *storedField {
 	return nil
 }
 
-func (c *codec) readList(in input, value unsafe.Pointer, depth int) {
+func (c *codec) readList(in input, value unsafe.Pointer, at place) {
 	if len(in.data) == 0 {
 		return
 	}
-	c.item.expect(in.shape())
+	c.item.expect(in.shape(), at)
 	count, width := 0, c.item.shape.width()
 	if width > 0 {
 		count = len(in.data) / width
@@ -107,19 +118,19 @@ func (c *codec) readList(in input, value unsafe.Pointer, depth int) {
 			rest.body(c.item.shape)
 		}
 	}
-	first := c.makeList(value, count)
+	first := c.makeList(value, count, at)
 	if width > 0 {
 		copy(unsafe.Slice((*byte)(first), count*width), in.data)
 		return
 	}
 	size := int(c.item.of.Size())
 	for i := range count {
-		c.item.readBody(in.body(c.item.shape), unsafe.Add(first, i*size), depth)
+		c.item.readBody(in.body(c.item.shape), unsafe.Add(first, i*size), at)
 	}
 }
 
 // makeList gives a list room for so many items, and returns the place of the first.
-func (c *codec) makeList(value unsafe.Pointer, count int) unsafe.Pointer {
+func (c *codec) makeList(value unsafe.Pointer, count int, at place) unsafe.Pointer {
 	switch kind := c.of.Kind(); {
 	case kind == reflect.Slice:
 		// The spare item lets the next append do without an allocation.
@@ -133,22 +144,22 @@ func (c *codec) makeList(value unsafe.Pointer, count int) unsafe.Pointer {
 	case kind == reflect.Array && count <= c.of.Len():
 		return value
 	default:
-		panic(retyped("a value of type " + c.of.String()))
+		panic(at.retyped())
 	}
 }
 
-func (c *codec) readMap(in input, value unsafe.Pointer, depth int) {
+func (c *codec) readMap(in input, value unsafe.Pointer, at place) {
 	if len(in.data) == 0 {
 		return
 	}
-	c.key.expect(in.shape())
-	c.item.expect(in.shape())
+	c.key.expect(in.shape(), at)
+	c.item.expect(in.shape(), at)
 	entries, key, item := reflect.MakeMap(c.of), reflect.New(c.key.of), reflect.New(c.item.of)
 	for len(in.data) > 0 {
 		key.Elem().SetZero()
 		item.Elem().SetZero()
-		c.key.readBody(in.body(c.key.shape), key.UnsafePointer(), depth)
-		c.item.readBody(in.body(c.item.shape), item.UnsafePointer(), depth)
+		c.key.readBody(in.body(c.key.shape), key.UnsafePointer(), at)
+		c.item.readBody(in.body(c.item.shape), item.UnsafePointer(), at)
 		entries.SetMapIndex(key.Elem(), item.Elem())
 	}
 	reflect.NewAt(c.of, value).Elem().Set(entries)

@@ -70,6 +70,17 @@ func (k *Key[State, Out]) CancelTimer(at time.Time) {
 // CancelTimers cancels all that the key has.
 func (k *Key[State, Out]) CancelTimers() { k.timers = k.timers[:0] }
 
+// takeTimer removes the first. A few move up, which keeps their room for the next key; moving many would be quadratic.
+func (k *Key[State, Out]) takeTimer() (instant int64) {
+	const few = 64
+	if instant = k.timers[0]; len(k.timers) > few {
+		k.timers = k.timers[1:]
+	} else {
+		k.timers = slices.Delete(k.timers, 0, 1)
+	}
+	return instant
+}
+
 // instantOf returns the nearest time that a record can have.
 func instantOf(at time.Time) int64 {
 	return min(max(int64(at.Sub(time.Unix(0, 0))), math.MinInt64+1), code.Never-1)

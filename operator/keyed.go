@@ -113,9 +113,7 @@ func (o *keyed[In, State, Out]) take(key *Key[State, Out], in *rows[In], row int
 // fire fires the timers up to and at a time.
 func (o *keyed[In, State, Out]) fire(key *Key[State, Out], now int64) {
 	for len(key.timers) > 0 && key.timers[0] <= now {
-		instant := key.timers[0]
-		key.timers = slices.Delete(key.timers, 0, 1)
-		o.ring(key, instant)
+		o.ring(key, key.takeTimer())
 	}
 }
 

@@ -78,7 +78,7 @@ func valueLayout(name string, t reflect.Type) (layout, error) {
 		s.of, s.nullable = t.Elem(), true
 	}
 	switch kind := s.of.Kind(); {
-	case s.of == reflect.TypeFor[time.Time]():
+	case isTime(s.of):
 		s.Type = record.Time
 	case kind == reflect.String:
 		s.Type = record.String
@@ -100,8 +100,11 @@ func valueLayout(name string, t reflect.Type) (layout, error) {
 	return layout{s}, nil
 }
 
-func isRow(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && t != reflect.TypeFor[time.Time]()
+func isRow(t reflect.Type) bool { return t.Kind() == reflect.Struct && !isTime(t) }
+
+// isTime holds for a type that is declared from time.Time too.
+func isTime(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.ConvertibleTo(reflect.TypeFor[time.Time]())
 }
 
 func (l layout) fields() []code.Field {

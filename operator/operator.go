@@ -25,6 +25,9 @@
 // keep a renamed one by giving the old name as its tag. A field that has changed its type fails the pipeline.
 // The state of one key is at most 64 MiB.
 //
+// Between any two calls it may be stored and read back. Two pointers or slices that shared
+// memory then no longer do, and a time keeps its offset from UTC but not the rules of its zone.
+//
 // # Rules
 //
 // Your code runs on many goroutines and machines at once, and sees a record again after a crash. So it should keep

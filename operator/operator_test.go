@@ -2,7 +2,9 @@ package operator
 
 import (
 	"encoding/json"
+	"net/netip"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,13 +27,14 @@ func batchOf[T any](t *testing.T, values ...T) record.Batch {
 }
 
 func TestEveryTypeOfFieldCrossesBothWays(t *testing.T) {
+	type stamp time.Time
 	type Common struct{ UserID string }
 	type row struct {
 		Common
 		HTTPStatus int
 		Took       time.Duration `tsalps:"nanos"`
 		Ratio      *float64
-		Seen       *time.Time
+		Seen       *stamp
 		Open       bool
 		Tags       []string
 		Raw        json.RawMessage
@@ -40,7 +43,7 @@ func TestEveryTypeOfFieldCrossesBothWays(t *testing.T) {
 	}
 	rows := []row{
 		{
-			Common{"ü"}, 404, time.Second, new(0.5), new(time.Unix(5, 6).UTC()), true,
+			Common{"ü"}, 404, time.Second, new(0.5), new(stamp(time.Unix(5, 6).UTC())), true,
 			[]string{"a", ""}, []byte(`{"a":1}`), []float32{1}, nil,
 		},
 		{Tags: []string{}},
@@ -68,10 +71,11 @@ func TestTypesThatCannotBeUsedAreNamed(t *testing.T) {
 	type live struct{ Done chan int }
 	same := func(x int64) (int64, error) { return x, nil }
 	for want, units := range map[string]code.Library{
-		"has no exported field":                    {Keyed("a", idle[hidden, int]{})},
-		"narrow.Small: no field can hold a int8":   {Keyed("a", idle[narrow, int]{})},
-		"a record must be a struct":                {Keyed("a", idle[string, int]{})},
-		"live.Done: a chan int has no stored form": {Keyed("a", idle[struct{}, live]{})},
+		"has no exported field":                     {Keyed("a", idle[hidden, int]{})},
+		"narrow.Small: no field can hold a int8":    {Keyed("a", idle[narrow, int]{})},
+		"a record must be a struct":                 {Keyed("a", idle[string, int]{})},
+		"live.Done: a chan int has no stored form":  {Keyed("a", idle[struct{}, live]{})},
+		"goes by addresses in memory":               {Keyed("a", idle[struct{}, map[netip.Addr]int]{})},
 		"it is nil":                                 {Keyed("a", (*idle[struct{}, int])(nil))},
 		"expressions can only call a name of":       {Function("a-b", same)},
 		`the function "twice" is registered twice;`: {Function("twice", same), Function("twice", same)},
@@ -93,6 +97,32 @@ func (echo) Process(key *Key[struct{ Seen int }, reading], in reading) error {
 	key.State.Seen++
 	key.Emit(in)
 	return nil
+}
+
+type alarms struct{}
+
+func (alarms) Process(key *Key[int, struct{ Second int64 }], in struct{ Count int64 }) error {
+	for second := range in.Count {
+		key.SetTimer(time.Unix(second, 0))
+	}
+	return nil
+}
+
+func (alarms) OnTimer(key *Key[int, struct{ Second int64 }]) {
+	key.Emit(struct{ Second int64 }{key.Now().Unix()})
+}
+
+func TestAllTheTimersThatAKeyMayHaveFireInOrder(t *testing.T) {
+	turn := code.Turn{
+		Records: batchOf(t, struct{ Count int64 }{mostTimers}), States: record.Column{Spans: []record.Span{{}}},
+		Ends: []uint32{1}, Nows: []int64{code.Never - 1}, Ended: []bool{false},
+	}
+	turn.Records.Times = []int64{0}
+	operator, _ := Keyed("alarms", alarms{}).Code.(code.Configurable).Configure("")
+	seconds := operator.(code.Operator).Process(code.NewCall(new(record.Arena)), &turn).Rows.Columns[0].Ints
+	if len(seconds) != mostTimers || !slices.IsSorted(seconds) || seconds[mostTimers-1] != mostTimers-1 {
+		t.Fatalf("%d timers fired, or not in order", len(seconds))
+	}
 }
 
 func TestNothingIsAllocatedForEachRecord(t *testing.T) {

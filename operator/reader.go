@@ -50,7 +50,9 @@ func (r *reader[T]) read(batch *record.Batch) *rows[T] {
 		first: unsafe.Pointer(unsafe.SliceData(read.values)), stride: int(unsafe.Sizeof(read.values[0])), count: batch.Rows,
 	}
 	for i := range r.layout {
-		read.fill(&r.layout[i], &batch.Columns[i])
+		// Nothing else checks the bounds of what fill writes.
+		column := batch.Columns[i].Slice(0, batch.Rows)
+		read.fill(&r.layout[i], &column)
 	}
 	return read
 }

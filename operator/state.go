@@ -59,8 +59,8 @@ func (c *stateCodec[State]) decode(data []byte, state *State) {
 		panic(code.Crash(fmt.Sprintf("has state in format %d, and this build reads format %d: upgrade it", data[0], stateVersion)))
 	}
 	stored := input{data: data[1:]}
-	c.root.expect(stored.shape())
-	c.root.readBody(stored.data, unsafe.Pointer(state), 0)
+	c.root.expect(stored.shape(), place{})
+	c.root.readBody(stored.data, unsafe.Pointer(state), place{})
 }
 
 // stateColumn builds a column of encoded states.

@@ -96,6 +96,10 @@ func TestStateSurvivesChangesOfItsFields(t *testing.T) {
 	if !strings.Contains(string(crash), "retyped.Count was stored as another type") {
 		t.Fatalf("got %q", crash)
 	}
+	type deeply struct{ Dropped map[string]bool }
+	if _, crash := reread[deeply](t, before{Dropped: map[string]int{}}); !strings.Contains(string(crash), "deeply.Dropped was") {
+		t.Fatalf("got %q", crash)
+	}
 }
 
 func TestTheStoredFormOfStateStays(t *testing.T) {

@@ -16,7 +16,7 @@ const (
 
 // boundGarbage has Go collect after a fixed amount of garbage, or a small share of a large heap, unless GOGC says otherwise.
 // By default a heap may double, but state has no pointers, and costs nothing to mark. What has pointers,
-// such as the definitions of many pipelines, may double, or marking it would take a core from the records.
+// such as the definitions of many pipelines, may treble, since records are delayed for as long as it is marked.
 func boundGarbage() {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -24,7 +24,7 @@ func boundGarbage() {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
 	live, marked := max(heap[0].Value.Uint64(), smallestHeap), heap[1].Value.Uint64()
-	debug.SetGCPercent(max(leastGarbagePercent, int(100*max(garbageBytes, min(marked, live))/live)))
+	debug.SetGCPercent(max(leastGarbagePercent, int(100*max(garbageBytes, 2*min(marked, live))/live)))
 	// The next collection frees this object, which calls us again.
 	runtime.AddCleanup(new(*byte), func(struct{}) { boundGarbage() }, struct{}{})
 }

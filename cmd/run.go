@@ -42,6 +42,7 @@ func run(c *cli.Context) (err error) {
 	case c.Bool("append"):
 		options.Existing = file.Append
 	}
+	options.Code.WillRun = true
 	boundGarbage()
 	if options.Memory, err = openBudget(c, c.String("data")); err != nil {
 		return err
@@ -61,7 +62,7 @@ func run(c *cli.Context) (err error) {
 		}
 	}()
 
-	specs, dropped, err := arrangeRun(c.Context, store, definitions, shared)
+	specs, dropped, err := arrangeRun(c, store, definitions, shared)
 	if err != nil {
 		return err
 	}

@@ -39,16 +39,21 @@ func loadRun(c *cli.Context) (definitions []pipeline.Definition, shared bool, er
 }
 
 // arrangeRun commits which pipelines of a file run in which group. It returns the specs
-// of the jobs to start, and how many members of an earlier run the file no longer has.
+// of the jobs to start, and how many members of an earlier run are forgotten since the file no longer has them.
 func arrangeRun(
-	ctx context.Context, store *raftstore.Store, definitions []pipeline.Definition, shared bool,
+	c *cli.Context, store *raftstore.Store, definitions []pipeline.Definition, shared bool,
 ) (specs []*pipeline.Spec, dropped int, err error) {
-	if _, err := store.History(ctx, ""); err != nil { // It waits for the log of an earlier run.
+	if _, err := store.History(c.Context, ""); err != nil { // It waits for the log of an earlier run.
 		return nil, 0, err
 	}
-	alone, groups := definitions, []string(nil)
-	if shared || store.Clock() > 0 {
-		if alone, groups, dropped, err = formGroups(ctx, store, definitions); err != nil {
+	alone, groups, terms := definitions, []string(nil), runTerms()
+	if terms.NoLifts, terms.Steered = c.String("data") == "", c.IsSet("listen"); shared || store.Clock() > 0 {
+		if alone, groups, dropped, err = formGroups(c.Context, store, terms, definitions); err != nil {
+			return nil, 0, err
+		}
+	}
+	if shared && len(alone) > 1 { // Their paths were checked as those of a group, which they may not be in.
+		if _, err := parseEach(c, alone); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -75,7 +80,7 @@ func arrangeRun(
 }
 
 func formGroups(
-	ctx context.Context, store *raftstore.Store, definitions []pipeline.Definition,
+	ctx context.Context, store *raftstore.Store, terms grouping.Terms, definitions []pipeline.Definition,
 ) (alone []pipeline.Definition, groups []string, dropped int, err error) {
 	candidates, err := grouping.Examine(store, pipeline.NewCatalogue(), definitions)
 	if err != nil {
@@ -87,8 +92,12 @@ func formGroups(
 	if err := checkStateKept(store, candidates); err != nil {
 		return nil, nil, 0, err
 	}
-	removed := leftOut(store, candidates)
-	arrangement, err := grouping.Arrange(store, runTerms(), candidates, removed)
+	scope := newRunScope(store, candidates)
+	shelved, removed := scope.leftOut(terms)
+	if err := commitAny(ctx, store, shelved); err != nil {
+		return nil, nil, 0, err
+	}
+	arrangement, err := grouping.Arrange(scope, terms, candidates, removed)
 	if err == nil {
 		err = commitAny(ctx, store, arrangement.Batch)
 	}
@@ -150,30 +159,4 @@ func checkStateKept(store *raftstore.Store, candidates []grouping.Candidate) err
 		}
 	}
 	return nil
-}
-
-// leftOut names the members that a file no longer has, of the groups that it would run. Other groups stay as they are.
-func leftOut(store *raftstore.Store, candidates []grouping.Candidate) (names []string) {
-	if store.Clock() == 0 {
-		return nil
-	}
-	kept, sources, touched := make(map[string]bool, len(candidates)), map[string]bool{}, map[string]bool{}
-	for i := range candidates {
-		kept[candidates[i].Definition.Name], sources[candidates[i].Source] = true, true
-		if member, isMember := store.Member(candidates[i].Definition.Name); isMember && !touched[member.Group] {
-			group, _ := store.Pipeline(member.Group)
-			touched[member.Group], sources[group.Source] = true, true
-		}
-	}
-	for source := range sources {
-		for _, reader := range store.Reading(source) {
-			touched[reader.Definition.Name] = true
-		}
-	}
-	for member := range store.Members("") {
-		if touched[member.Group] && !kept[member.Name()] {
-			names = append(names, member.Name())
-		}
-	}
-	return names
 }

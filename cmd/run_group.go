@@ -3,7 +3,10 @@ package cmd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/tsalps/tsalps/cmd/display"
@@ -31,6 +34,8 @@ type groupRun struct {
 	id       transport.Job
 	// table is the revision of its members that is in force. The launcher's amending guards it.
 	table uint64
+	// dismissed holds, by number, the last pipeline.MemberFigures of the members that were stopped with no checkpoint to keep them.
+	dismissed sync.Map
 	// observations holds the latest, until tend takes it. Only tend uses what follows.
 	observations chan pipeline.Observation
 	// seen is the revision of the table when tend last looked.
@@ -72,19 +77,51 @@ func (g *groupRun) change(ctx context.Context, decide func() (raftstore.Batch, e
 			return err
 		}
 	}
-	if table := g.changes(); table.Revision > g.table {
+	record, _ := g.launcher.store.Pipeline(g.name)
+	table, ends := g.changes(), grouping.Wanted(g.launcher.store, &record) != raftstore.WantRunning
+	if g.launcher.blobs == nil {
+		g.dismissStopped(&table, ends)
+	}
+	if table.Revision > g.table {
 		if err := g.Amend(ctx, table); err != nil {
 			return err
 		}
 		g.table = table.Revision
 	}
-	if record, _ := g.launcher.store.Pipeline(g.name); grouping.Wanted(g.launcher.store, &record) != raftstore.WantRunning {
+	if ends {
 		g.Stop()
 	}
 	return nil
 }
 
-// StopMembers holds the output of some members back for the rest of the run. The group stops with the last.
+// dismissStopped has a table remove the members that it would stop, since nothing could keep the output that is held.
+// If the group ends with them, they stay to write their last rows.
+func (g *groupRun) dismissStopped(table *transport.Table, ends bool) {
+	var stopped []uint64
+	table.Members = slices.DeleteFunc(table.Members, func(member transport.Member) bool {
+		if member.Stopped && !ends {
+			stopped = append(stopped, member.Number)
+		}
+		return member.Stopped
+	})
+	for _, figures := range g.Members(stopped) {
+		g.dismissed.Store(figures.Number, figures)
+	}
+	table.Removed = append(table.Removed, stopped...)
+}
+
+// Members also knows those that have been dismissed.
+func (g *groupRun) Members(numbers []uint64) []pipeline.MemberFigures {
+	figures := g.Job.Members(numbers)
+	for i, number := range numbers {
+		if last, dismissed := g.dismissed.Load(number); dismissed {
+			figures[i], _ = last.(pipeline.MemberFigures)
+		}
+	}
+	return figures
+}
+
+// StopMembers ends the output of some members for the rest of the run. The group stops with the last.
 func (g *groupRun) StopMembers(ctx context.Context, names ...string) error {
 	return g.change(ctx, func() (raftstore.Batch, error) {
 		var members []*raftstore.Member
@@ -101,13 +138,17 @@ func (g *groupRun) StopMembers(ctx context.Context, names ...string) error {
 func (g *groupRun) Lift(ctx context.Context, name string) error {
 	store := g.launcher.store
 	if g.launcher.blobs == nil {
-		return view.Conflict(`%q can leave its group only at a checkpoint: run it with --data, or give it "share: false"`, name)
+		return cannotLeave(name)
 	}
 	err := g.change(ctx, func() (raftstore.Batch, error) {
-		if member, isMember := store.Member(name); isMember {
+		switch member, isMember := store.Member(name); {
+		case !isMember:
+			return raftstore.Batch{}, nil
+		case member.Wanted == raftstore.WantStopped:
+			return raftstore.Batch{}, view.Conflict("%q has ended, so it cannot be rescaled: run it again", name)
+		default:
 			return grouping.Lift(store, member, "it is rescaled", runTerms())
 		}
-		return raftstore.Batch{}, nil
 	})
 	for ; err == nil && g.launcher.control.Managing(name) == nil; err = connector.Sleep(ctx, liftPoll) {
 		if member, isMember := store.Member(name); isMember && member.Successor == nil {
@@ -115,6 +156,10 @@ func (g *groupRun) Lift(ctx context.Context, name string) error {
 		}
 	}
 	return err
+}
+
+func cannotLeave(name string) error {
+	return view.Conflict(`%q can leave its group only at a checkpoint: run it with --data, or give it "share: false"`, name)
 }
 
 // tend acts on the group's observations.
@@ -136,13 +181,16 @@ func (g *groupRun) act(ctx context.Context, spec *pipeline.Spec, observation *pi
 	store := g.launcher.store
 	record, _ := store.Pipeline(g.name)
 	census := store.Census(g.name)
-	if older := g.launcher.group(record.Follows); older != nil && g.chase.Due(observation) {
+	if older := g.launcher.group(record.Follows); older != nil && g.chase.Due(observation) && grouping.MayMerge(store, &record) {
 		_ = older.Absorb(ctx, g.Job) // Both go on, and it is tried again.
 		return nil
 	}
 	var hot, reason string
-	if g.launcher.blobs != nil && spec.Endless() && record.Follows == "" && !g.launcher.control.Managing(g.name).Frozen() {
+	if spec.Endless() && record.Follows == "" && !g.launcher.control.Managing(g.name).Frozen() {
 		hot, reason = g.heat.Observe(observation)
+	}
+	if hot != "" && g.launcher.blobs == nil {
+		return fmt.Errorf("%w (%s)", cannotLeave(hot), reason)
 	}
 	if hot == "" && census.Lifting == 0 && census.Revision == g.seen {
 		return nil
@@ -167,19 +215,21 @@ func (g *groupRun) tellSick(all []pipeline.SickMember) {
 
 // failures tells of the members that have failed, once the job has ended, and returns how many have.
 func (g *groupRun) failures() (failed int) {
-	var numbers []uint64
-	for member := range g.launcher.store.Members("") {
-		if member.Group == g.name {
-			numbers = append(numbers, member.Number)
-		}
-	}
-	for _, figures := range g.Members(numbers) {
+	for _, figures := range g.figuresOf(g.launcher.store.MembersOf(g.name)) {
 		if figures.Sick != nil && figures.Sick.Failed {
 			failed++
 			g.tellSick([]pipeline.SickMember{*figures.Sick})
 		}
 	}
 	return failed
+}
+
+func (g *groupRun) figuresOf(members []*raftstore.Member) []pipeline.MemberFigures {
+	numbers := make([]uint64, len(members))
+	for i, member := range members {
+		numbers[i] = member.Number
+	}
+	return g.Members(numbers)
 }
 
 // retire deletes a group whose members have all left it, and reports whether this was one.
@@ -204,7 +254,9 @@ func (s *launcher) commitMoves(ctx context.Context, commitment transport.Commitm
 		switch record, exists := s.store.Pipeline(name); {
 		case exists && !record.Group:
 			s.tellDecision(name, record.Decisions[0].Reason)
-			s.follow(func(interrupted context.Context) int { return s.runLifted(interrupted, record.Definition) })
+			if record.Wanted == raftstore.WantRunning {
+				s.follow(func(interrupted context.Context) int { return s.runLifted(interrupted, record.Definition) })
+			}
 		case record.Wanted == raftstore.WantDeleted:
 			s.tellDecision(name, "it has caught up, and is merged into "+record.Follows)
 		}

@@ -89,13 +89,13 @@ func (r *pipelineRun) see(interrupted context.Context) (cutShort bool, err error
 
 func (r *pipelineRun) await(interrupted context.Context) (status int) {
 	cutShort, err := r.see(interrupted)
-	if r.group != nil && r.resumable && r.group.retire(context.WithoutCancel(interrupted)) {
-		r.endProgress(r.spec)
-		return 0
-	}
+	retired := r.group != nil && r.resumable && r.group.retire(context.WithoutCancel(interrupted))
 	records := r.job.Records()
-	if r.endProgress(r.spec); err == nil {
+	if r.endProgress(r.spec); err == nil && !retired {
 		r.summarise(r.spec, records, r.job.Tally(), time.Since(r.began))
+		if r.group != nil {
+			r.summariseMembers(r.group, time.Since(r.began))
+		}
 	}
 	if records.Rejected > 0 {
 		r.reportRejects(records)
@@ -106,6 +106,8 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 		status = statusFailed
 	}
 	switch {
+	case retired:
+		return status
 	case err != nil:
 		r.messages.Printf("tsalps: %s: %s", r.spec.Name, advised(err.Error()))
 	case r.resumable && !r.job.Finished():

@@ -10,6 +10,9 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
+// mostSummarised is the size of the largest group whose pipelines each have a summary.
+const mostSummarised = 10
+
 // endProgress takes a pipeline's progress away.
 func (n *narrator) endProgress(spec *pipeline.Spec) {
 	n.with(spec.Name, func(s *story) { s.over = true })
@@ -17,8 +20,7 @@ func (n *narrator) endProgress(spec *pipeline.Spec) {
 
 // summarise closes a run that went well. records includes its earlier attempts, and tally and took do not.
 func (n *narrator) summarise(spec *pipeline.Spec, records pipeline.RecordCounts, tally dataplane.Tally, took time.Duration) {
-	lines := []string{fmt.Sprintf("read %s and wrote %s in %v",
-		display.Counted(records.Read, "record"), display.Counted(records.Written, "row"), took.Round(time.Millisecond))}
+	lines := []string{headline(records, took)}
 	if tally.Read > 0 {
 		lines[0] += " (" + display.PerSecond(float64(tally.Read)/took.Seconds()) + ")"
 	}
@@ -29,6 +31,30 @@ func (n *narrator) summarise(spec *pipeline.Spec, records pipeline.RecordCounts,
 		lines = append(lines, "filtered out: "+display.Counted(tally.Filtered, "record"))
 	}
 	n.conclude(spec, lines, tally.Written)
+}
+
+func headline(records pipeline.RecordCounts, took time.Duration) string {
+	return fmt.Sprintf("read %s and wrote %s in %v",
+		display.Counted(records.Read, "record"), display.Counted(records.Written, "row"), took.Round(time.Millisecond))
+}
+
+// summariseMembers gives each pipeline of a small group a summary of its own.
+func (n *narrator) summariseMembers(g *groupRun, took time.Duration) {
+	if g.launcher.store.Census(g.name).Members > mostSummarised {
+		return
+	}
+	members := g.launcher.store.MembersOf(g.name)
+	for i, figures := range g.figuresOf(members) {
+		spec, err := members[i].Definition.Parse()
+		if err != nil {
+			continue // It has failed, which is told of next.
+		}
+		lines := []string{headline(figures.Records, took)}
+		if figures.Records.Rejected > 0 {
+			lines = append(lines, "rejected: "+display.Counted(figures.Records.Rejected, "record"))
+		}
+		n.conclude(spec, lines, nil)
+	}
 }
 
 // summariseOnFlink is summarise for an engine that does not count exactly what it reads.

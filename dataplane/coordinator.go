@@ -33,8 +33,10 @@ type coordinator struct {
 	nextMove time.Time
 	// nextLook is zero unless something has stirred since lastBarrier.
 	nextLook, lastBarrier time.Time
-	// restUntil is how long barriers wait after one that has searched the disk.
-	restUntil time.Time
+	// walked is how long that one took.
+	walked time.Duration
+	// restUntil is how long barriers wait after one that has searched the disk, and putOff how long only totals do.
+	restUntil, putOff time.Time
 	// committing is set while a commit is under way. The next one waits for it.
 	committing *commit
 	// clean is the roster whose retired tasks have nothing left once the commit under way is done.
@@ -98,6 +100,7 @@ func (c *coordinator) run() {
 			c.end(concluded{finished: b.finished() && (c.depot == nil || !c.depot.Owes())})
 			return
 		}
+		c.walked = time.Since(b.due)
 		c.check(c.follow(b))
 	}
 }
@@ -133,7 +136,7 @@ func (c *coordinator) await() bool {
 			c.nextLook = now
 		case <-stirred:
 			c.wake()
-			c.nextLook = c.lastBarrier.Add(lookPause)
+			c.nextLook = c.lastBarrier.Add(c.pause())
 		case <-timer:
 			return true
 		case c.loans <- c:
@@ -146,6 +149,16 @@ func (c *coordinator) await() bool {
 		}
 	}
 	return false
+}
+
+// pause returns the time from one barrier to the next that only looks. All rows of a
+// group's keyed steps wait for that, so it looks more often as long as that costs little.
+func (c *coordinator) pause() time.Duration {
+	const shortest, restFactor = 8 * time.Millisecond, 4
+	if c.members == nil {
+		return lookPause
+	}
+	return min(max(restFactor*c.walked, shortest), lookPause)
 }
 
 // borrow lends the coordinator to the caller between two barriers. It is nil if the job or ctx has ended.
@@ -162,7 +175,7 @@ func (j *Job) borrow(ctx context.Context) (_ *coordinator, giveBack func(), _ er
 
 // nextDue returns when the clock next calls for a barrier, or zero if it never does.
 func (c *coordinator) nextDue() time.Time {
-	if c.dozing() && !c.hurried.Load() {
+	if c.dozing() && !c.hurried.Load() && c.settled.Load() == c.epoch { // A change of plan goes on at its own pace.
 		return c.lastBarrier.Add(longestDoze)
 	}
 	times := []time.Time{c.nextMove, c.nextLook}

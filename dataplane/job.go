@@ -28,6 +28,8 @@ type Job struct {
 	topics *mqtt.Topics
 	// members is nil unless the job is that of a group.
 	members *membership
+	// absorbing is held while a group takes in a younger one. Two at once would move each other's meeting points.
+	absorbing sync.Mutex
 	// invitation is what other workers are sent.
 	invitation  invitation
 	checkpoints *Checkpoints

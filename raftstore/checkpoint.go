@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -94,7 +93,7 @@ func (m *machine) checkpoint(c *transport.Commitment) error {
 	}
 	younger, absorbs := m.attempt(c.Absorbed)
 	absorbs = absorbs && younger.Group && younger.Source == record.Source && younger.ID != record.ID
-	if !current || c.Absorbed.Pipeline != "" && !absorbs {
+	if !current || c.Absorbed.Pipeline != "" && !absorbs || m.liftsUnasked(c) {
 		return fmt.Errorf("attempt %d: %w", c.Checkpoint.Attempt, ErrStale)
 	}
 	name := m.names[c.Pipeline]
@@ -104,19 +103,32 @@ func (m *machine) checkpoint(c *transport.Commitment) error {
 		table.forgetRemovals(c.Table)
 	}
 	if absorbs {
-		m.merge(younger, name)
+		m.merge(younger, name, c.RejectPieces)
 	}
 	for _, number := range slices.Sorted(maps.Keys(c.Lifted)) {
-		if member := m.numbered[number]; member != nil && member.Successor != nil && member.Group == name {
-			m.lift(member, &c.Checkpoint, c.Lifted[number])
+		if member := m.numbered[number]; member != nil && member.Group == name {
+			m.lift(member, c)
 		}
 	}
 	return nil
 }
 
+// liftsUnasked reports whether a checkpoint lets go of a member whose lift has been called off, and whose state would be lost.
+func (m *machine) liftsUnasked(c *transport.Commitment) bool {
+	for number := range c.Lifted {
+		if member := m.numbered[number]; member != nil && member.Successor == nil {
+			return true
+		}
+	}
+	return false
+}
+
 // lift puts a member's successor in its place. Its attempts come after the group's, which has written its first blobs.
-func (m *machine) lift(member *Member, with *pipeline.Checkpoint, first pipeline.Checkpoint) {
-	record := *member.Successor
+func (m *machine) lift(member *Member, c *transport.Commitment) {
+	record, with, first := *member.Successor, &c.Checkpoint, c.Lifted[member.Number]
+	if record.Stays = member.StaysUntil(c.Pipeline, c.RejectPieces); record.Stays != nil {
+		record.AsMember = new(member.Definition)
+	}
 	record.Version, record.Attempt, record.Checkpoint = 1, max(with.Attempt, first.Attempt), first
 	record.Wanted, record.Decisions = member.Wanted, slices.Clone(record.Decisions)
 	for i := range record.Decisions {
@@ -128,7 +140,7 @@ func (m *machine) lift(member *Member, with *pipeline.Checkpoint, first pipeline
 }
 
 // merge moves the members of a group to an older one, with the removals that its job may not have seen.
-func (m *machine) merge(younger Pipeline, older string) {
+func (m *machine) merge(younger Pipeline, older string, rejectPieces int) {
 	var moving []*Member
 	m.table(younger.Definition.Name).changes.Ascend(func(member *Member) bool {
 		moving = append(moving, member)
@@ -140,6 +152,7 @@ func (m *machine) merge(younger Pipeline, older string) {
 		}
 		moved := *member
 		moved.Group, moved.Held = older, false
+		moved.Stays = member.staysOnMerging(&younger, m.Pipelines[older].ID, rejectPieces)
 		m.admit(&moved)
 	}
 	record := m.Pipelines[older]

@@ -60,6 +60,8 @@ type command struct {
 	Freeze     Freeze               `json:"freeze,omitzero"`
 	// Floor is the least index, or for an import the least attempt, from here on.
 	Floor uint64 `json:"floor,omitempty"`
+	// Clock is that of the state which is imported.
+	Clock uint64 `json:"clock,omitempty"`
 	// Request is set for a change that a user asked for.
 	Request Request `json:"request,omitzero"`
 	// Piece is one of a batch or an import, and Place counts those before it. unpacked is what it holds.
@@ -99,6 +101,7 @@ func (m *machine) execute(c *command) error {
 		m.unstage()
 	case importAll:
 		return m.finish(c, func(all Batch) error {
+			m.Clock = max(m.Clock, c.Clock)
 			return m.importAll(append(all.Pipelines, slices.Collect(maps.Values(c.Pipelines))...), all.Members, c.Floor)
 		})
 	case remember:

@@ -46,20 +46,23 @@ func newTable() *table {
 	return &table{changes: btree.NewG(degree, func(a, b *Member) bool { return a.Changed < b.Changed })}
 }
 
-// Share is a job, and for how many of its pipelines it has something.
+// Share is a job, and for how many of its pipelines it has something. Held counts those of them that are Member.Held.
 type Share struct {
-	Job       string
-	Pipelines int
+	Job             string
+	Pipelines, Held int
 }
 
 // shares holds those of each thing, in order of job.
 type shares map[string][]Share
 
-func (s shares) add(thing, job string, pipelines int) {
+func (s shares) add(thing, job string, pipelines int, held bool) {
 	all := s[thing]
 	i, found := slices.BinarySearchFunc(all, job, func(share Share, job string) int { return strings.Compare(share.Job, job) })
 	if !found {
 		all = slices.Insert(all, i, Share{Job: job})
+	}
+	if held {
+		all[i].Held += pipelines
 	}
 	if all[i].Pipelines += pipelines; all[i].Pipelines == 0 {
 		all = slices.Delete(all, i, i+1)
@@ -94,10 +97,10 @@ func (x *indexes) index(name string, record *Pipeline, sign int) {
 		return
 	}
 	if record.Source != "" {
-		x.readers.add(record.Source, name, sign)
+		x.readers.add(record.Source, name, sign, false)
 	}
 	for _, claim := range record.Claims {
-		x.claimants.add(claim, name, sign)
+		x.claimants.add(claim, name, sign, false)
 	}
 }
 
@@ -143,11 +146,11 @@ func (x *indexes) count(member *Member, sign int) {
 	if member.Successor != nil {
 		census.Lifting += sign
 		for _, claim := range member.Successor.Claims {
-			x.claimants.add(claim, member.Name(), sign)
+			x.claimants.add(claim, member.Name(), sign, false)
 		}
 	}
 	for _, claim := range member.Claims {
-		x.claimants.add(claim, member.Group, sign)
+		x.claimants.add(claim, member.Group, sign, member.Held)
 	}
 }
 

@@ -43,24 +43,12 @@ func (s *Store) followElections() {
 			s.leadership.set(false)
 			return
 		case won := <-s.raft.LeaderCh():
-			s.leadership.set(false) // Two victories in a row mean a loss between them.
-			if won && s.catchUp() {
+			s.leadership.set(false)                      // Two victories in a row mean a loss between them.
+			if won && s.raft.Barrier(0).Error() == nil { // That applies what earlier leaders committed.
 				s.leadership.set(true)
 			}
 		}
 	}
-}
-
-// catchUp applies what earlier leaders committed, and reports whether the node still leads.
-func (s *Store) catchUp() bool {
-	if s.raft.Barrier(0).Error() != nil {
-		return false
-	}
-	// Runs that are shorter than snapshotInterval would let the log grow for ever.
-	if first, err := s.storage.logs.FirstIndex(); err == nil && s.raft.LastIndex() > first+2*logEntries {
-		_ = s.raft.Snapshot().Error() // Raft tries again by itself.
-	}
-	return true
 }
 
 // Lead waits until this node leads and has applied its log. It returns a context that ends with that term.

@@ -24,12 +24,15 @@ type machine struct {
 	State
 	indexes
 	// staged is what State.Staged holds.
-	staged Batch
+	staged     Batch
+	compaction compaction
 	// unreadable is set by an entry that could not be applied. From there on the state cannot be trusted.
 	unreadable error
 }
 
-func newMachine() *machine { return &machine{State: emptyState(), indexes: newIndexes()} }
+func newMachine() *machine {
+	return &machine{State: emptyState(), indexes: newIndexes(), compaction: compaction{due: make(chan struct{}, 1)}}
+}
 
 func emptyState() State {
 	return State{Version: formatVersion, Pipelines: map[string]Pipeline{}, Workers: map[string]Worker{}}
@@ -51,6 +54,7 @@ func (m *machine) Apply(entry *raft.Log) any {
 		return m.unreadable
 	}
 	m.Index++
+	defer m.noteEntry(&next)
 	return m.executeOnce(&next)
 }
 
@@ -82,7 +86,10 @@ func (m *machine) failure() error {
 }
 
 // Snapshot implements raft.FSM.
-func (m *machine) Snapshot() (raft.FSMSnapshot, error) { return m.capture() }
+func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
+	m.compaction.begin()
+	return m.capture()
+}
 
 // Restore implements raft.FSM.
 func (m *machine) Restore(stored io.ReadCloser) error {

@@ -32,6 +32,8 @@ type Member struct {
 	// Successor is set while it is being lifted out, and takes its place at its group's next checkpoint.
 	// An edit then goes to the successor alone.
 	Successor *Pipeline `json:"successor,omitempty"`
+	// Stays is empty unless it has come from another group, and either had rejects. See StaysUntil.
+	Stays []Stay `json:"stays,omitempty"`
 }
 
 // Name returns that of the pipeline.
@@ -91,6 +93,19 @@ func (m *machine) membersAfter(name string) []*Member {
 		return len(page) < pageMembers
 	})
 	return page
+}
+
+// MembersOf returns those of the group of a name, in the order of their last changes.
+func (s *Store) MembersOf(group string) (members []*Member) {
+	s.machine.mutex.RLock()
+	defer s.machine.mutex.RUnlock()
+	s.machine.table(group).changes.Ascend(func(member *Member) bool {
+		if member.Wanted != WantDeleted {
+			members = append(members, member)
+		}
+		return true
+	})
+	return members
 }
 
 // Census returns that of the group of a name.

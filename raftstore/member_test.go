@@ -201,7 +201,7 @@ func TestALiftAndAMergeCountWithTheirCheckpoint(t *testing.T) {
 		t.Errorf("the lift left %+v", alone)
 	}
 	if moved.Group != "@old" || moved.Held || moved.Number != late.Number || gone.Wanted != WantDeleted || gone.Live() ||
-		!slices.Equal(store.Claimants("/out/late"), []Share{{"@old", 1}}) || len(store.Reading("source")) != 1 {
+		!slices.Equal(store.Claimants("/out/late"), []Share{{Job: "@old", Pipelines: 1}}) || len(store.Reading("source")) != 1 {
 		t.Errorf("the merge left %+v and %+v", moved, gone)
 	}
 	check(t, store.Close())
@@ -236,4 +236,36 @@ func TestCheckpointsThatWaitShareAnEntryAndAreAnsweredOneByOne(t *testing.T) {
 	if commits.Wait(); store.Index() != before+1 {
 		t.Errorf("they took %d entries", store.Index()-before)
 	}
+}
+
+func TestACheckpointThatLiftsOutAMemberUnaskedIsRefused(t *testing.T) {
+	store := openLone(t, "")
+	defer store.Close() //nolint:errcheck // It is in memory.
+	job := liveGroup(t, store, "@g")
+	check(t, store.Change(t.Context(), Batch{Members: []*Member{edited(store, "@g", "staying", "a")}}))
+	member, _ := store.Member("staying")
+	err := store.CommitCheckpoint(t.Context(), transport.Commitment{
+		Job: job, Checkpoint: pipeline.Checkpoint{Number: 1}, Lifted: map[uint64]pipeline.Checkpoint{member.Number: {Number: 1}},
+	})
+	if group, _ := store.Pipeline("@g"); !errors.Is(err, ErrStale) || group.Checkpoint.Number != 0 {
+		t.Errorf("got %v and %+v", err, group.Checkpoint)
+	}
+}
+
+func TestSnapshotsComeWithTheWorkOfTheLog(t *testing.T) {
+	const count = 4000
+	store := openLone(t, "")
+	defer store.Close() //nolint:errcheck // It is in memory.
+	liveGroup(t, store, "@g")
+	check(t, store.Change(t.Context(), manyMembers(store, count)))
+	if taken, err := store.storage.snapshots.List(); err != nil || len(taken)+len(store.machine.compaction.due) > 0 {
+		t.Fatalf("the first batch called for a snapshot: %v", err)
+	}
+	for range 1000 {
+		check(t, store.Change(t.Context(), Batch{Members: []*Member{edited(store, "@g", "m00000", NewID())}}))
+	}
+	eventually(t, "the log is short", func() bool {
+		first, err := store.storage.logs.FirstIndex()
+		return err == nil && store.raft.LastIndex()-first < 2*logEntries+2*count/entryWork
+	})
 }

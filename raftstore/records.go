@@ -109,6 +109,9 @@ type Pipeline struct {
 	Claims []string `json:"claims,omitempty"`
 	// Idle says that the live attempt does so little that it takes no slots.
 	Idle bool `json:"idle,omitempty"`
+	// Stays has the groups whose rejects it shares from before it was lifted out, and AsMember what it was there.
+	Stays    []Stay               `json:"stays,omitempty"`
+	AsMember *pipeline.Definition `json:"as_member,omitempty"`
 }
 
 // Live reports whether the latest attempt should be running.

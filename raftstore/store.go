@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -21,9 +22,8 @@ import (
 
 const (
 	loneID = "local"
-	// logEntries is how long the log grows before a snapshot replaces it. A plan can take tens of kilobytes.
-	logEntries       = 128
-	snapshotInterval = 10 * time.Second
+	// logEntries is how long the log grows at least before a snapshot replaces it. A plan can take tens of kilobytes.
+	logEntries = 128
 	// leaderTimeout is the silence that a follower bears. It stands for election within three of them.
 	leaderTimeout = 500 * time.Millisecond
 )
@@ -99,7 +99,7 @@ func raftConfig(id raft.ServerID) *raft.Config {
 	config.LocalID = id
 	config.Logger = hclog.NewNullLogger()
 	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = leaderTimeout+1, leaderTimeout+1, leaderTimeout
-	config.SnapshotInterval, config.SnapshotThreshold, config.TrailingLogs = snapshotInterval, logEntries, logEntries
+	config.SnapshotInterval, config.SnapshotThreshold, config.TrailingLogs = time.Hour, math.MaxUint64, logEntries // See compact.
 	config.ShutdownOnRemove = false
 	return config
 }
@@ -117,6 +117,7 @@ func (s *Store) start(network raft.Transport, self raft.Server, found bool) (err
 		return err
 	}
 	s.following.Go(s.followElections)
+	s.following.Go(s.compact)
 	if len(s.Servers()) != 1 {
 		return nil
 	}

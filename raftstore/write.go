@@ -59,6 +59,9 @@ func (s *Store) Resume(
 	if record.ID == "" {
 		record.ID, record.Definition.Name = NewID(), name
 	}
+	if record.Wanted == WantStopped {
+		record.Wanted = WantRunning
+	}
 	record.Attempt, record.Lead, record.Began = record.Attempt+1, loneID, record.Revision
 	if err := s.Put(ctx, record); err != nil {
 		return "", 0, from, err
@@ -90,12 +93,13 @@ func (s *Store) Advance(ctx context.Context) error {
 
 // Import takes the pipelines of an export into a store that has none. The cluster that they came from
 // may have made more attempts since, so theirs go on from the present time in milliseconds.
-func (s *Store) Import(ctx context.Context, pipelines map[string]Pipeline, members []*Member) error {
+// Its clock goes on too, since a checkpoint may have state under the number of a member that is gone.
+func (s *Store) Import(ctx context.Context, state State, members []*Member) error {
 	if err := s.Advance(ctx); err != nil {
 		return err
 	}
-	all := Batch{Pipelines: slices.Collect(maps.Values(pipelines)), Members: members}
-	return s.writeInPieces(ctx, command{Kind: importAll, Floor: uint64(time.Now().UnixMilli())}, all)
+	all := Batch{Pipelines: slices.Collect(maps.Values(state.Pipelines)), Members: members}
+	return s.writeInPieces(ctx, command{Kind: importAll, Floor: uint64(time.Now().UnixMilli()), Clock: state.Clock}, all)
 }
 
 // write commits a command, and returns the state's answer to it.

@@ -161,6 +161,8 @@ type Commitment struct {
 	Lifted map[uint64]pipeline.Checkpoint `json:",omitempty"`
 	// Absorbed is the younger group whose members and state this checkpoint has taken in.
 	Absorbed Job `json:",omitzero"`
+	// RejectPieces counts those in which a group has stored its rejects up to the checkpoint.
+	RejectPieces int `json:",omitempty"`
 }
 
 // Verdict answers a Commitment.

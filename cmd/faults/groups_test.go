@@ -87,6 +87,39 @@ func TestAGroupThroughKillsAnEditALiftAndAMerge(t *testing.T) {
 	f.awaitGone(group)
 }
 
+func TestRejectsGoAlongThroughAMergeALiftAndTheEndOfTheGroup(t *testing.T) {
+	c := newCluster(t).start(1, 1)
+	rule := func(name, divisor string) string {
+		return fmt.Sprintf(`--- {name: %s, steps: [{name: in, read: {url: in.jsonl, follow: true, fields: {n: int}}},
+  {filter: "10 %% (n - %s) >= 0"}, {write: {url: %[1]s/}}]}
+`, name, divisor)
+	}
+	expect := func(name string, count int) {
+		t.Helper()
+		c.await(func(context.Context) error {
+			if got := c.run("rejects", name, "-o", "json"); strings.Count(got, `"reason"`) != count {
+				return fmt.Errorf("%s should have %d rejects: %s", name, count, got)
+			}
+			return nil
+		})
+	}
+	c.write("in.jsonl", "broken\n{\"n\": 1}\n{\"n\": 2}\n{\"n\": 2}\n")
+	c.write("early.yaml", rule("a", "1")+rule("b", "0"))
+	c.write("late.yaml", rule("late", "2"))
+	c.run("apply", "early.yaml")
+	expect("a", 2)
+	c.run("apply", "late.yaml")
+	c.awaitGone("@in-jsonl-2")
+	expect("late", 3)
+	expect("b", 1)
+	c.run("rescale", "late", "in", "2")
+	c.run("rescale", "a", "in", "2")
+	expect("late", 3)
+	c.run("delete", "b")
+	expect("late", 3)
+	expect("a", 2)
+}
+
 func TestAGroupGoesOnFromABackup(t *testing.T) {
 	c := newCluster(t).start(1, 1)
 	f := c.flowOf(copyRule+ruleOf("first", 0)+ruleOf("second", 0), c.feed())

@@ -58,33 +58,37 @@ func (l *leader) backup(ctx context.Context, out io.Writer) error {
 	return errors.Join(addEntry(archive, stateEntry, encoded), archive.Close(), packed.Close())
 }
 
-// copyAll returns the state, with checkpoints whose blobs are all in the archive. A member that changes its job
-// meanwhile would be in neither checkpoint or in both, so it then goes round again.
+// copyAll returns the state, with checkpoints whose blobs are all in the archive. The members are read last, since no
+// checkpoint may be ahead of them. One that changes its job meanwhile would be in neither checkpoint or in both,
+// so it then goes round again.
 func (l *leader) copyAll(ctx context.Context, blobs blob.Store, archive *tar.Writer) (raftstore.State, error) {
 	copied := map[string]bool{}
 	for range copyRounds {
+		before, records := l.store.Export(), map[string]raftstore.Pipeline{}
+		for _, name := range slices.Sorted(maps.Keys(before.Pipelines)) {
+			if record, err := l.copyPipeline(ctx, blobs, archive, name, copied); err == nil {
+				records[name] = record
+			} else if !errors.Is(err, view.ErrNotFound) {
+				return before, fmt.Errorf("cannot back up %q: %w", name, err)
+			}
+		}
 		state, err := l.store.Whole()
-		if err != nil {
+		if err != nil || state.Moves == before.Moves && putBack(state.Pipelines, records) {
 			return state, err
 		}
-		steady := true
-		for _, name := range slices.Sorted(maps.Keys(state.Pipelines)) {
-			before := state.Pipelines[name]
-			record, err := l.copyPipeline(ctx, blobs, archive, name, copied)
-			if state.Pipelines[name] = record; errors.Is(err, view.ErrNotFound) {
-				delete(state.Pipelines, name)
-			} else if err != nil {
-				return state, fmt.Errorf("cannot back up %q: %w", name, err)
-			}
-			if before.Group && before.Wanted != raftstore.WantDeleted && (err != nil || record.Revision != before.Revision) {
-				steady = false
-			}
-		}
-		if steady && state.Moves == l.store.Export().Moves {
-			return state, nil
+	}
+	return raftstore.State{}, errors.New("pipelines change faster than they can be copied: try again when no apply is under way")
+}
+
+// putBack replaces jobs by the records that were copied of them, and reports whether each has one that fits its members.
+func putBack(jobs, copied map[string]raftstore.Pipeline) bool {
+	maps.DeleteFunc(jobs, func(_ string, job raftstore.Pipeline) bool { return job.Wanted == raftstore.WantDeleted })
+	for name, job := range jobs {
+		if jobs[name] = copied[name]; copied[name].ID != job.ID || job.Group && copied[name].Revision != job.Revision {
+			return false
 		}
 	}
-	return raftstore.State{}, errors.New("groups change faster than they can be copied: try again when no apply is under way")
+	return true
 }
 
 // copyPipeline returns the pipeline with a checkpoint whose blobs are all in the archive.

@@ -115,7 +115,7 @@ func (t *tender) keepUp(ctx context.Context, s *situation) error {
 			reason := "it has to be on the lead of " + record.Follows
 			return t.put(t.term, replanned(record, stages, workers), moving("place", reason, record.Plan.Stages, stages))
 		})
-	case record.Group && t.attempt.chase.Due(&s.report.Observation):
+	case record.Group && t.attempt.chase.Due(&s.report.Observation) && grouping.MayMerge(t.store, &record):
 		merger := transport.Merger{Older: jobOf(&older), Younger: jobOf(&record)}
 		_, err := transport.Merge.Do(ctx, t.node, s.fleet.addresses(record.Crew)[record.Lead], merger)
 		return err

@@ -1,12 +1,14 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/tsalps/tsalps/controller/view"
@@ -97,5 +99,26 @@ func TestAHotMemberIsLiftedOutThoughTheLeaderChanges(t *testing.T) {
 	record := w.record()
 	if record.Checkpoint.Number != 1 || !strings.Contains(record.Decisions[0].Reason, "90% of the group's time") {
 		t.Errorf("got %+v", record)
+	}
+}
+
+func TestABackupHasTheMembersOfItsEndAndNoNumberIsUsedAgain(t *testing.T) {
+	w := newWorld(t, 1, 0, 0)
+	must(w.apply(submit(sharing("a", "north", "a"), sharing("b", "north", "a"), sharing("gone", "north", "a"))))(w)
+	gone, _ := w.leader().store.Member("gone")
+	group, _ := w.leader().store.Pipeline(theGroup)
+	w.check(w.blobs.Put(t.Context(), group.ID+"/state", []byte("state")))
+	var backup bytes.Buffer
+	meanwhile := sync.OnceFunc(func() { must(named(w, (*Controller).Delete, "gone"))(w) })
+	w.check(w.leader().Backup(t.Context(), writerFunc(func(data []byte) (int, error) {
+		meanwhile()
+		return backup.Write(data)
+	})))
+	other := newWorld(t, 1, 0, 0)
+	must(other.leader().Restore(t.Context(), &backup))(t)
+	must(other.apply(submit(sharing("new", "north", "a"))))(t)
+	added, _ := other.leader().store.Member("new")
+	if names := other.memberNames(); !slices.Equal(names, []string{"a", "b", "new"}) || added.Number <= gone.Number {
+		t.Errorf("got %v, and the number %d after %d", names, added.Number, gone.Number)
 	}
 }

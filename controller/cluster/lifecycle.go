@@ -76,6 +76,9 @@ func (c *Controller) Delete(ctx context.Context, name string) (view.Outcome, err
 			if _, err := l.find(name); err != nil {
 				return err
 			}
+			if record.Group {
+				return view.Conflict("the group %s goes by itself once no job reads through it or catches up with it: delete those", name)
+			}
 			t = l.tenderOf(record)
 			return l.put(ctx, record.Deleting())
 		}); err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
@@ -80,14 +81,15 @@ func (l *leader) readLastRejects(ctx context.Context, name string) (view.Rejects
 // storedRejects is where those of a pipeline lie.
 type storedRejects struct {
 	blobs blob.Store
-	// pieces has the names of the blobs, the oldest first. Those of a member are its group's, and own picks its lines.
+	// pieces has the names of the blobs, the oldest first. So many of them are shared with a group, and own picks its lines there.
 	pieces []string
+	shared int
 	own    func(lines []byte) ([]byte, error)
 }
 
 func (s storedRejects) read(ctx context.Context, piece int) ([]byte, error) {
 	lines, err := s.blobs.Get(ctx, s.pieces[piece], nil)
-	if err == nil && s.own != nil {
+	if err == nil && piece < s.shared {
 		return s.own(lines)
 	}
 	return lines, err
@@ -109,11 +111,19 @@ func (l *leader) storedRejects(ctx context.Context, name string) (stored storedR
 	case spec.Rejection.URL() != "":
 		return stored, view.Conflict("the file of %q sends its rejects to %q: read them there", name, spec.Rejection.URL())
 	}
+	stays, asMember := record.Stays, record.AsMember
 	if member != nil {
-		stored.own = func(lines []byte) ([]byte, error) { return l.config.Archive.Rejects(member.Definition, lines) }
+		stays, asMember = member.StaysUntil(record.ID, raftstore.LastPiece), &member.Definition
 	}
-	if stored.blobs, err = l.blobs(); err == nil {
-		stored.pieces, err = stored.blobs.List(ctx, record.ID+"/rejects-")
+	stored.own = func(lines []byte) ([]byte, error) { return l.config.Archive.Rejects(*asMember, lines) }
+	if stored.blobs, err = l.blobs(); err != nil {
+		return stored, err
 	}
+	stored.pieces, err = sharedPieces(ctx, stored.blobs, stays, record.ID)
+	if stored.shared = len(stored.pieces); err != nil || member != nil {
+		return stored, err
+	}
+	own, err := stored.blobs.List(ctx, record.ID+"/"+piecePrefix)
+	stored.pieces = append(stored.pieces, own...)
 	return stored, err
 }

@@ -74,7 +74,7 @@ func (l *leader) adopt(ctx context.Context, state raftstore.State) (restored int
 		}
 		state.Pipelines[name] = record
 	}
-	if err := l.store.Import(ctx, state.Pipelines, members); errors.Is(err, raftstore.ErrNotEmpty) {
+	if err := l.store.Import(ctx, state, members); errors.Is(err, raftstore.ErrNotEmpty) {
 		return 0, notEmpty()
 	} else if err != nil {
 		return 0, err

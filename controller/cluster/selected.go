@@ -63,12 +63,8 @@ func (l *leader) grouped(name string) (names []string) {
 	if _, isMember := l.store.Member(name); isMember {
 		return []string{name}
 	}
-	if record, _ := l.store.Pipeline(name); record.Group {
-		for member := range l.store.Members("") {
-			if member.Group == name {
-				names = append(names, member.Name())
-			}
-		}
+	for _, member := range l.store.MembersOf(name) {
+		names = append(names, member.Name())
 	}
 	return names
 }

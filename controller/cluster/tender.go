@@ -246,6 +246,9 @@ func (t *tender) conclude(record raftstore.Pipeline, action, reason string) erro
 func (t *tender) purge(record raftstore.Pipeline) error {
 	t.roster.probe(t.term)
 	blobs, err := t.blobs()
+	if err == nil && record.Group {
+		err = t.bequeath(blobs)
+	}
 	if err == nil {
 		err = blob.DeleteAll(t.term, blobs, t.id+"/")
 	}
@@ -258,6 +261,7 @@ func (t *tender) purge(record raftstore.Pipeline) error {
 	return t.exclusively(func() error {
 		if record.Wanted != raftstore.WantDeleted {
 			record.ID, record.Discarded = raftstore.NewID(), false // The name of a deleted blob cannot be used again.
+			record.Stays, record.AsMember = nil, nil
 			return t.put(t.term, record)
 		}
 		defer t.changed.raise()

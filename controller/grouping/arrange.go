@@ -145,7 +145,7 @@ func (a *arranger) put(i int, group string) {
 	member := raftstore.Member{Wanted: raftstore.WantRunning}
 	if before, exists := a.known.Member(c.Definition.Name); exists {
 		if member = *before; before.Group != group {
-			member.Number = 0
+			member.Number, member.Stays = 0, nil
 		}
 	}
 	member.Definition, member.Labels, member.Goal, member.Claims = c.Definition, c.Labels, c.Goal, c.Claims
@@ -203,13 +203,13 @@ func (a *arranger) welcome(source string, newcomers []int) (err error) {
 	group, found := joinable(readers, first)
 	switch {
 	case found:
-	case first.Endless && len(newcomers)+len(readers) < Fewest(true), !first.Endless && len(newcomers) < Fewest(false):
+	case a.tooFew(newcomers, readers):
 		return nil
 	default:
 		if group, err = founded(a.freeName(first), first, a.terms); err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(readers, leads); i >= 0 && first.Endless {
+		if i := slices.IndexFunc(readers, leads); i >= 0 && first.Meets {
 			group.Follows = readers[i].Definition.Name
 		}
 		a.groups[group.Definition.Name] = group
@@ -218,6 +218,31 @@ func (a *arranger) welcome(source string, newcomers []int) (err error) {
 		a.put(i, group.Definition.Name)
 	}
 	return nil
+}
+
+// tooFew reports whether the new pipelines of a source, which can join none of its readers, are better off alone.
+func (a *arranger) tooFew(newcomers []int, readers []raftstore.Pipeline) bool {
+	switch first := &a.candidates[newcomers[0]]; {
+	case len(newcomers) >= fewestEnding:
+		return false
+	case !first.Endless:
+		return true
+	case a.terms.NoLifts && (first.Rewinds || first.MQTT && a.terms.Steered):
+		return !a.shareAPlace(newcomers) // Only alone can each be rescaled, and write its open windows when it is stopped.
+	case first.Rewinds && !first.Meets:
+		return len(newcomers) < fewestEndless // No later one could join it.
+	default:
+		return len(newcomers)+len(readers) < fewestEndless
+	}
+}
+
+func (a *arranger) shareAPlace(newcomers []int) bool {
+	var places []string
+	for _, i := range newcomers {
+		places = append(places, a.candidates[i].Claims...)
+	}
+	slices.Sort(places)
+	return len(slices.Compact(places)) < len(places)
 }
 
 // readers returns the jobs of a source, as the batch will leave them.
@@ -252,11 +277,7 @@ func (a *arranger) claim() error {
 		if c.Same && !a.Alone[i] {
 			continue
 		}
-		lender := ""
-		if record := a.group(job); record.Group {
-			lender = record.Follows
-		}
-		borrows, err := a.claims.take(c, job, lender)
+		borrows, err := a.claims.take(c, job, new(a.group(job)))
 		if err != nil {
 			return err
 		}

@@ -23,9 +23,9 @@ type Candidate struct {
 	Claims     []string
 	// Source is the key of what it reads, or empty if it cannot be in a group.
 	Source string
-	// Reads, Endless and Rewinds describe that source. A new reader of one that rewinds starts at its beginning.
-	Reads            string
-	Endless, Rewinds bool
+	// The next five describe that source. A new reader of one that rewinds starts at its beginning, and two that meet can be merged.
+	Reads                         string
+	Endless, Rewinds, Meets, MQTT bool
 
 	// Same says that a member of its name is just like it.
 	Same bool
@@ -103,7 +103,8 @@ func (c *Candidate) describe(member *pipeline.Member) error {
 	}
 	read := member.Shape.Spec.Reads()[0]
 	c.Source, c.Reads, c.Claims = member.Source, read.URL, placesOf(member.Rejection, member.Writes)
-	c.Endless, c.Rewinds = member.Shape.Spec.Endless(), rewinds(read)
+	c.Endless, c.Rewinds, c.MQTT = member.Shape.Spec.Endless(), rewinds(read), read.MQTT != nil
+	c.Meets = c.Endless && c.Rewinds && read.Replay == nil && read.Generator == nil && !read.IsStore()
 	return checkClaims(c)
 }
 

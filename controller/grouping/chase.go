@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
 )
 
 const (
@@ -26,5 +27,23 @@ func (c *Chase) Due(observation *pipeline.Observation) bool {
 		return false
 	}
 	c.rest, c.rested = min(max(2*c.rest, firstRest), longestRest), 0
+	return true
+}
+
+// MayMerge reports whether a group's held output could be let go. It cannot while another group that is catching up
+// writes to one of those places, so that one is merged first.
+func MayMerge(known Known, younger *raftstore.Pipeline) bool {
+	for _, member := range known.MembersOf(younger.Definition.Name) {
+		if !member.Held {
+			continue
+		}
+		for _, place := range member.Claims {
+			for _, share := range known.Claimants(place) {
+				if share.Job != member.Group && share.Job != younger.Follows && share.Pipelines > share.Held {
+					return false
+				}
+			}
+		}
+	}
 	return true
 }

@@ -88,22 +88,38 @@ func (b *claimBook) holders(place, but string) (jobs []string) {
 	return jobs
 }
 
-// take gives a job the places of a pipeline. It reports whether one of them is lent by the older group that the job follows.
-func (b *claimBook) take(c *Candidate, job, follows string) (borrows bool, err error) {
+// take gives the job of a name the places of a pipeline. It reports whether one of them is only borrowed: a group that
+// catches up may have those of the older group, and of the others that follow that one, once it is merged.
+func (b *claimBook) take(c *Candidate, job string, record *raftstore.Pipeline) (borrows bool, err error) {
+	older, younger := job, record.Group && record.Follows != ""
+	if younger {
+		older = record.Follows
+	}
 	for _, place := range c.Claims {
-		holders := b.holders(place, job)
-		switch {
+		holders, own := b.holders(place, job), b.share(place, job)
+		switch kin := b.kin(holders, older); {
 		case len(holders) == 0:
 			b.taken[place] = job
-		case slices.Contains(holders, follows) && b.kin(holders, follows):
+		case kin && younger && slices.Contains(holders, older):
 			borrows = true
-		case b.kin(holders, job) && slices.ContainsFunc(b.known.Claimants(place), func(s raftstore.Share) bool { return s.Job == job }):
+		case kin && (own.Pipelines > own.Held || b.taken[place] == job):
 			// It has the place already, and the others borrow it.
+		case kin && younger && (own.Held > 0 || blank(record)): // None can borrow from a blank one, so no two wait for each other.
+			borrows = true
 		default:
 			return false, clash(holders[len(holders)-1], c.Definition.Name, place)
 		}
 	}
 	return borrows, nil
+}
+
+func (b *claimBook) share(place, job string) raftstore.Share {
+	for _, share := range b.known.Claimants(place) {
+		if share.Job == job {
+			return share
+		}
+	}
+	return raftstore.Share{}
 }
 
 // kin reports whether each of some jobs is a group, or follows it.
@@ -119,5 +135,6 @@ func clash(holder, name, place string) error {
 		_, job, _ = strings.Cut(job, " ")
 		return view.Conflict(`%q and %q would both scale the job %q: delete one, or give it "advise: true"`, holder, name, job)
 	}
-	return view.Conflict("%q and %q would both write to %q: give each a path of its own", holder, name, place)
+	return view.Conflict("%q and %q would both write to %q: give each a path of its own; "+
+		"only pipelines of one source that start out in one file can share a path", holder, name, place)
 }

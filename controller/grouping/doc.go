@@ -11,6 +11,7 @@ import "github.com/tsalps/tsalps/raftstore"
 type Known interface {
 	Pipeline(name string) (raftstore.Pipeline, bool)
 	Member(name string) (*raftstore.Member, bool)
+	MembersOf(group string) []*raftstore.Member
 	Census(group string) raftstore.Census
 	Reading(source string) []raftstore.Pipeline
 	Claimants(place string) []raftstore.Share
@@ -22,4 +23,6 @@ type Terms struct {
 	NewID func() string
 	// Cores is how many a job has for input that ends.
 	Cores int
+	// NoLifts says that no member could leave its group, since there are no checkpoints. Steered says that users can send commands.
+	NoLifts, Steered bool
 }

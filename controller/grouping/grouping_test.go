@@ -254,10 +254,10 @@ func TestARefusedLiftIsCalledOff(t *testing.T) {
 	}
 }
 
-func TestOnlyAMemberThatStaysHotIsNamedAndOnlyOnce(t *testing.T) {
+func TestOnlyAMemberThatStaysHotIsNamedAndAgainOnlyMuchLater(t *testing.T) {
 	var heat grouping.Heat
 	var named []string
-	for second := range 20 {
+	for second := range 400 {
 		heavy := []pipeline.HeavyMember{
 			{Number: 1, Name: "hot", Share: 0.4, Cores: 0.8},
 			{Number: 2, Name: "in bursts", Share: 0.3, Cores: float64(second % 2)},
@@ -269,7 +269,7 @@ func TestOnlyAMemberThatStaysHotIsNamedAndOnlyOnce(t *testing.T) {
 			named = append(named, fmt.Sprint(name, second))
 		}
 	}
-	if !slices.Equal(named, []string{"hot2"}) {
+	if !slices.Equal(named, []string{"hot2", "hot305"}) {
 		t.Errorf("got %v", named)
 	}
 }
@@ -362,5 +362,39 @@ func TestAMergeIsTriedOnceTheBacklogIsReadAndThenLessOften(t *testing.T) {
 	}
 	if !slices.Equal(tries, []int{2, 3, 4, 6, 10, 18}) {
 		t.Errorf("got %v", tries)
+	}
+}
+
+func TestLatecomersThatShareANewPlaceAreMergedInTurn(t *testing.T) {
+	w := newWorld(t)
+	w.check(w.apply(rules("a", followed, 2)))
+	w.checkpoint("@a-jsonl", "")
+	for _, name := range []string{"first", "second", "third"} {
+		w.check(w.apply([]rule{{name: name, source: followed, output: "new"}}))
+		w.checkpoint(w.jobOf(name), "")
+	}
+	mayMerge := func(name string) bool {
+		group, _ := w.Pipeline(w.jobOf(name))
+		return grouping.MayMerge(w, &group)
+	}
+	w.check(w.apply([]rule{{name: "first", source: followed, output: "new", limit: 1}}))
+	if first, _ := w.Member("first"); first.Held || !mayMerge("first") || mayMerge("second") || mayMerge("third") {
+		t.Fatal("two jobs could write to one place")
+	}
+	if w.checkpoint("@a-jsonl", w.jobOf("first")); !mayMerge("second") || !mayMerge("third") {
+		t.Error("the others wait for ever")
+	}
+}
+
+func TestNoGroupWaitsForAMergeThatItsSourceCannotMake(t *testing.T) {
+	const source = `url: "s3://bucket/in/", follow: true, format: json`
+	w := newWorld(t)
+	w.check(w.apply(rules("a", source, 2)))
+	w.checkpoint(w.jobOf("a0"), "")
+	w.check(w.apply(rules("b", source, 1)))
+	w.check(w.apply(rules("c", source, 2)))
+	w.expect("b0", "b0")
+	if group, _ := w.Pipeline(w.jobOf("c0")); !group.Group || group.Follows != "" {
+		t.Errorf("got %+v", group)
 	}
 }

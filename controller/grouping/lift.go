@@ -2,6 +2,7 @@ package grouping
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,8 @@ const LiftAction = "lift"
 const (
 	hotCores, hotShare = 0.3, 0.25
 	hotAfter           = 3 * time.Second
+	// One that is still in its group is named again after hotAgain, since what kept it there may have passed.
+	hotAgain = 5 * time.Minute
 )
 
 // Lift returns the batch that has a member leave its group at the next checkpoint, to run alone from there.
@@ -51,6 +54,26 @@ func LiftHot(known Known, member *raftstore.Member, reason string, terms Terms) 
 		batch.Pipelines = []raftstore.Pipeline{group}
 	}
 	return batch
+}
+
+// Shelved returns a member that is to leave its group and then rest, with its state and its place in the input.
+// It is nil for one that has no state, or that could not go on from there.
+func Shelved(known Known, member *raftstore.Member, terms Terms) *raftstore.Member {
+	if member.Successor == nil {
+		group, _ := known.Pipeline(member.Group)
+		spec, err := member.Definition.Parse()
+		if err != nil || blank(&group) || !spec.Endless() || !rewinds(spec.Reads()[0]) {
+			return nil
+		}
+		batch, err := Lift(known, member, "the file no longer has it", terms)
+		if err != nil {
+			return nil
+		}
+		member = batch.Members[0]
+	}
+	shelved := *member
+	shelved.Wanted = raftstore.WantStopped
+	return &shelved
 }
 
 // lifted returns a member whose successor has a definition.
@@ -135,17 +158,18 @@ func WhyStaying(known Known, member *raftstore.Member) error {
 
 // Heat follows the heaviest members of a group from one observation to the next. Its zero value is ready.
 type Heat struct {
-	// spells says by number how long each has been hot. named holds those that Observe has returned.
-	spells map[uint64]time.Duration
-	named  map[uint64]bool
+	// spells says by number how long each has been hot. named says when Observe last returned each, by clock.
+	spells, named map[uint64]time.Duration
+	clock         time.Duration
 }
 
-// Observe returns a member that has been hot for long enough, and why it should run alone. It names each only once.
+// Observe returns a member that has been hot for long enough, and why it should run alone.
 func (h *Heat) Observe(observation *pipeline.Observation) (name, reason string) {
 	earlier := h.spells
-	h.spells = nil
+	h.spells, h.clock = nil, h.clock+observation.Interval
+	maps.DeleteFunc(h.named, func(_ uint64, at time.Duration) bool { return h.clock-at > hotAgain })
 	for _, heavy := range observation.Group.Heavy {
-		if heavy.Share < hotShare || heavy.Cores < hotCores || h.named[heavy.Number] {
+		if heavy.Share < hotShare || heavy.Cores < hotCores || h.named[heavy.Number] > 0 {
 			continue
 		}
 		if h.spells == nil {
@@ -155,9 +179,9 @@ func (h *Heat) Observe(observation *pipeline.Observation) (name, reason string) 
 			continue
 		}
 		if h.named == nil {
-			h.named = map[uint64]bool{}
+			h.named = map[uint64]time.Duration{}
 		}
-		h.named[heavy.Number] = true
+		h.named[heavy.Number] = h.clock
 		name, reason = heavy.Name, fmt.Sprintf("it takes %.0f%% of the group's time, which is %.1f cores", 100*heavy.Share, heavy.Cores)
 	}
 	return name, reason

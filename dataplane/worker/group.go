@@ -75,7 +75,7 @@ func (w *Worker) merge(_ context.Context, merger transport.Merger) (transport.Em
 		return transport.Empty{}, err
 	}
 	younger, err := w.running(merger.Younger)
-	if led := w.leading(merger.Older); err == nil && led != nil && !led.merging.Swap(true) {
+	if led := w.leading(merger.Younger); err == nil && led != nil && !led.merging.Swap(true) {
 		go func() {
 			defer led.merging.Store(false)
 			ctx, cancel := context.WithTimeout(w.open, mergeWithin)

@@ -34,6 +34,7 @@ type ledJob struct {
 	// table is the revision of a group's members that is in force, and refresh asks for a later one.
 	table   atomic.Uint64
 	refresh chan chan<- struct{}
+	// merging says that it is being merged into an older group, or waits its turn for that.
 	merging atomic.Bool
 	// outcome and endedAt are set before done is closed.
 	done    chan struct{}

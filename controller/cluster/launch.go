@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
@@ -69,7 +70,7 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 		open.holds(stages) && sameStages(stages, asChosen(stages, &next))
 	next = t.besideOlder(next, open)
 	next.Idle = err == nil && (before.Idle && mayIdle(spec, &next) || t.startsIdle(spec, &next))
-	if err == nil && !placed {
+	if err = cmp.Or(err, grouping.CheckTurn(t.store, &next)); err == nil && !placed {
 		stages, err = t.arrangeAround(spec, next, open)
 	}
 	if err != nil {

@@ -1,6 +1,8 @@
 package grouping
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -12,6 +14,8 @@ const (
 	nearRecords, nearTime = 1000, time.Second
 	// Each try to merge holds the older group back, so the rest after one doubles from firstRest to longestRest.
 	firstRest, longestRest = 500 * time.Millisecond, 30 * time.Second
+	// mostChasing is how many groups catch up with one at a time.
+	mostChasing = 8
 )
 
 // Chase follows a group that catches up with an older one. Its zero value is ready.
@@ -46,4 +50,18 @@ func MayMerge(known Known, younger *raftstore.Pipeline) bool {
 		}
 	}
 	return true
+}
+
+// CheckTurn says why a new group has to wait before it starts to catch up, if it does. Later pipelines join it
+// meanwhile, so that a run of small applies neither takes all slots nor reads the source once for each.
+func CheckTurn(known Known, younger *raftstore.Pipeline) error {
+	older, _ := known.Pipeline(younger.Follows)
+	if !younger.Group || younger.Attempt > 0 || !older.Live() {
+		return nil
+	}
+	chasing := slices.DeleteFunc(Followers(known, &older), func(job raftstore.Pipeline) bool { return !job.Live() })
+	if len(chasing) < mostChasing {
+		return nil
+	}
+	return fmt.Errorf("it starts once one of the %d groups that are catching up with %s is done", len(chasing), younger.Follows)
 }

@@ -398,3 +398,19 @@ func TestNoGroupWaitsForAMergeThatItsSourceCannotMake(t *testing.T) {
 		t.Errorf("got %+v", group)
 	}
 }
+
+func TestOnlyAFewGroupsCatchUpAtATime(t *testing.T) {
+	w := newWorld(t)
+	w.check(w.apply(rules("a", followed, 2)))
+	w.checkpoint("@a-jsonl", "")
+	for _, late := range rules("late", followed, 12) {
+		w.check(w.apply([]rule{late}))
+		if group, _ := w.Pipeline(w.jobOf(late.name)); grouping.CheckTurn(w, &group) == nil {
+			w.checkpoint(group.Definition.Name, "")
+		}
+	}
+	w.checkpoint("@a-jsonl", w.jobOf("late0"))
+	if last, _ := w.Pipeline(w.jobOf("late11")); len(w.MembersOf(last.Definition.Name)) != 4 || grouping.CheckTurn(w, &last) != nil {
+		t.Errorf("the last is in %+v", last)
+	}
+}

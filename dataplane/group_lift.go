@@ -99,17 +99,17 @@ func (c *coordinator) release(b *barrier, group *manifest) (lifts []*lift) {
 	}
 	c.check(c.amend(func(a *amendment) {
 		for _, l := range b.lifts {
-			number := l.member.Number
-			if l.refusal != nil {
+			switch number := l.member.Number; {
+			case l.refusal != nil:
 				c.setTerms(l.member, c.members.terms[l.member.Slot].stopped, "")
 				c.members.sick[number] = pipeline.SickMember{
 					Number: number, Name: l.member.Name, Cause: "it stays in its group: " + l.refusal.Error(), Since: time.Now(), Stays: true,
 				}
-			} else if l.detached {
+			case l.detached:
 				c.check(c.draftLone(l, group))
 				a.remove(l.member)
 				c.members.lifted[number], lifts = true, append(lifts, l)
-			} else if l.tries < hurriedTries {
+			case l.tries < hurriedTries:
 				c.hurry()
 			}
 		}

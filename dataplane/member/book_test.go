@@ -28,7 +28,10 @@ type group struct {
 	t *testing.T
 }
 
-func newGroup(t *testing.T) group { return group{member.NewBook(member.NewTable()), t} }
+func newGroup(t *testing.T) group {
+	t.Helper()
+	return group{member.NewBook(member.NewTable()), t}
+}
 
 func (g group) put(number uint64, timing, step string) *member.Member {
 	g.t.Helper()

@@ -54,6 +54,8 @@ type counter struct {
 	counts []Count
 	// places has, by slot, the position in counts, if the count there is for that slot.
 	places []uint32
+	// earlier is the length of the last list, which the next is likely to have too.
+	earlier int
 }
 
 func (c *counter) of(slot uint32) *Count {
@@ -61,8 +63,16 @@ func (c *counter) of(slot uint32) *Count {
 	if place := c.places[slot]; int(place) < len(c.counts) && c.counts[place].Slot == slot {
 		return &c.counts[place]
 	}
+	if c.counts == nil {
+		c.counts = make([]Count, 0, c.earlier+c.earlier/4+1)
+	}
 	c.places[slot], c.counts = uint32(len(c.counts)), append(c.counts, Count{Slot: slot})
 	return &c.counts[len(c.counts)-1]
+}
+
+func (c *counter) take() (counts []Count) {
+	counts, c.counts, c.earlier = c.counts, nil, len(c.counts)
+	return counts
 }
 
 // Member returns the count of the member whose slot is the low half of key. It is good until the next call.
@@ -96,7 +106,7 @@ func (t *Tallier) Activity(clock *Clock) *step.Activity {
 
 // Take returns the tally, and starts the next.
 func (t *Tallier) Take() Tally {
-	taken := Tally{Members: t.members.counts, Feeds: t.feeds.counts, Activity: t.activity, Longest: t.longest}
-	t.members.counts, t.feeds.counts, t.activity, t.longest = nil, nil, nil, 0
+	taken := Tally{Members: t.members.take(), Feeds: t.feeds.take(), Activity: t.activity, Longest: t.longest}
+	t.activity, t.longest = nil, 0
 	return taken
 }

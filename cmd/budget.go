@@ -20,7 +20,7 @@ const (
 	// budgetPercent of a machine or a container is the default budget. The rest is for peaks and the system.
 	budgetPercent = 75
 	// programBytes is about what Go does not count: the resident part of the program's own file, and Pebble's cache.
-	programBytes = 48 << 20
+	programBytes = 56 << 20
 	// leastHeap is what Go needs so as not to collect all the time.
 	leastHeap = 64 << 20
 )

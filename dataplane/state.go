@@ -53,8 +53,9 @@ func (p *part) save(ctx context.Context, checkpoint uint64) (saved, error) {
 
 // save turns the blocks that are left into segments.
 func (cut *cutState) save(ctx context.Context, store blob.Store, checkpoint uint64, nameOf func(segment int) string) error {
+	var buffer []byte
 	for len(cut.blocks) > 0 {
-		data, rows, rest, err := statemgr.Join(cut.blocks, segmentBytes)
+		data, rows, rest, err := statemgr.Join(buffer, cut.blocks, segmentBytes)
 		if err != nil {
 			return err
 		}
@@ -66,7 +67,7 @@ func (cut *cutState) save(ctx context.Context, store blob.Store, checkpoint uint
 		for i := range len(cut.blocks) - len(rest) {
 			cut.blocks[i].Release()
 		}
-		cut.blocks, cut.segments = rest, append(cut.segments, segment)
+		cut.blocks, cut.segments, buffer = rest, append(cut.segments, segment), data
 	}
 	return nil
 }

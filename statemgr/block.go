@@ -49,13 +49,14 @@ func (b *Block) Release() {
 }
 
 // Join returns a segment of the first blocks, which ends once it has so many bytes, and the blocks that are left.
-func Join(blocks []Block, bytes int) (segment []byte, rows int, rest []Block, err error) {
+// The segment takes the place of what buffer holds.
+func Join(buffer []byte, blocks []Block, bytes int) (segment []byte, rows int, rest []Block, err error) {
 	size := 0
 	for rest = blocks; len(rest) > 0 && size < bytes; rest = rest[1:] {
 		size += len(rest[0].data) + int(rest[0].size)
 	}
 	var arena record.Arena
-	segment = make([]byte, 0, size)
+	segment = slices.Grow(buffer[:0], size)
 	for _, block := range blocks[:len(blocks)-len(rest)] {
 		switch rows += block.rows; {
 		case block.source != nil:
@@ -103,4 +104,9 @@ func (s *blockSource) appendTo(segment []byte, arena *record.Arena) ([]byte, err
 // holdsEntries reports whether partials are the values of a bag.
 func (f *Form) holdsEntries(partials []record.Column) bool {
 	return slices.ContainsFunc(f.aggregates, func(a aggregate) bool { return a.collects() && partials[a.count].Type != 0 })
+}
+
+// WholeBlock is for state that no Store holds. It counts if its checkpoint saves AllShards.
+func WholeBlock(partials *record.Batch) Block {
+	return Block{data: partials.Encode([]byte{blockWhole}), rows: partials.Rows}
 }

@@ -28,6 +28,8 @@ type Budget struct {
 	portions int
 	// used is what the tenants have declared, and room what they may have.
 	used, room atomic.Int64
+	// sharers counts the tenants that have declared anything.
+	sharers atomic.Int64
 
 	lock sync.Mutex
 	// tenants holds those that have declared anything.
@@ -73,6 +75,10 @@ func (b *Budget) measure() {
 // slack is how far below the room spilling goes, so that it writes few and large files.
 func (b *Budget) slack() int64 { return min(b.room.Load()/8, fileBytes) }
 
+// modest is what a tenant may hold and never be asked to spill, so that a small pipeline does not pay
+// for a large one. It is a quarter of an equal share, and so the others always have enough to give.
+func (b *Budget) modest() int64 { return b.room.Load() / 4 / max(b.sharers.Load(), 1) }
+
 // declare notes what a tenant holds now.
 func (b *Budget) declare(t *Tenant, bytes int64) {
 	b.lock.Lock()
@@ -88,6 +94,7 @@ func (b *Budget) declare(t *Tenant, bytes int64) {
 	} else {
 		b.tenants[t] = struct{}{}
 	}
+	b.sharers.Store(int64(len(b.tenants)))
 }
 
 // press asks tenants to spill what is beyond the room. The caller, if it is one, needs no nudge.
@@ -98,7 +105,7 @@ func (b *Budget) press(caller *Tenant) {
 	}
 	need := excess + b.slack()
 	// Those that were asked may be stuck behind a sink, so whoever grows meanwhile has to make the room.
-	if caller != nil && excess > b.slack() && caller.declared.Load() > b.slack() {
+	if caller != nil && excess > b.slack() && caller.declared.Load() > max(b.slack(), b.modest()) {
 		caller.asked.Store(need)
 	}
 	for _, victim := range b.victims() {
@@ -129,9 +136,11 @@ func (b *Budget) victims() []victim {
 	}
 	b.pressedAt = b.used.Load()
 	var victims []victim
-	recently := time.Now().Add(-idleAfter).UnixNano()
+	recently, modest := time.Now().Add(-idleAfter).UnixNano(), b.modest()
 	for t := range b.tenants {
-		victims = append(victims, victim{t, t.declared.Load(), min(t.active.Load(), recently)})
+		if bytes := t.declared.Load(); bytes > modest {
+			victims = append(victims, victim{t, bytes, min(t.active.Load(), recently)})
+		}
 	}
 	slices.SortFunc(victims, func(a, b victim) int {
 		return cmp.Or(cmp.Compare(a.lastActive, b.lastActive), cmp.Compare(b.bytes, a.bytes))

@@ -30,7 +30,19 @@ func (d *Departure) Portion(arena *record.Arena) iter.Seq[*record.Batch] {
 	if !d.Done() && d.shards[0].tenant != nil {
 		bytes = d.shards[0].tenant.account.Portion()
 	}
-	return func(yield func(*record.Batch) bool) { d.drain(bytes, arena, yield) }
+	return func(yield func(*record.Batch) bool) {
+		// What cannot be read has ended the job, and whoever waits for the rest must not wait for ever.
+		if d.drain(bytes, arena, yield); !d.Done() && !d.shards[0].tenant.intact() {
+			d.clear()
+		}
+	}
+}
+
+func (d *Departure) clear() {
+	for _, shard := range d.shards {
+		shard.clear()
+	}
+	d.shards = nil
 }
 
 func (d *Departure) drain(bytes int, arena *record.Arena, yield func(*record.Batch) bool) {
@@ -51,8 +63,6 @@ func (s *Store) Drain(shards Range, arena *record.Arena) iter.Seq[*record.Batch]
 		var leaving Departure
 		s.Leave(shards, &leaving, arena)
 		leaving.drain(math.MaxInt, arena, yield)
-		for shard := range all(leaving.shards) {
-			shard.clear()
-		}
+		leaving.clear()
 	}
 }

@@ -135,6 +135,10 @@ func (j *Journal) Cut(stores iter.Seq[*Store], whole Range, arena *record.Arena)
 	if whole == AllShards() {
 		j.futile = recorded > 2*held+fullGroups
 	}
+	// The budget hears no more of the blocks, so where memory is short the state would fill their room before they are saved.
+	if _, disk := j.tenant.Bytes(); disk > 0 && j.inMemory > j.tenant.account.Portion() {
+		j.spill(arena)
+	}
 	blocks := j.blocks
 	// A task that retires after this leaves nothing in the budget.
 	j.recent, j.blocks, j.rows, j.size, j.inMemory, j.spilled = nil, nil, 0, 0, 0, 0

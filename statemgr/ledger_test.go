@@ -27,7 +27,7 @@ func (s *saver) checkpoint(number uint64, arena *record.Arena) (written int) {
 		name := fmt.Sprint(number, "-", len(added))
 		var rows int
 		joined := blocks
-		s.blobs[name], rows, blocks, _ = Join(blocks, 10_000) // The account hears of an error.
+		s.blobs[name], rows, blocks, _ = Join(nil, blocks, 10_000) // The account hears of an error.
 		for i := range len(joined) - len(blocks) {
 			joined[i].Release()
 		}

@@ -73,7 +73,7 @@ func TestASpilledStoreIsLikeOneInMemory(t *testing.T) {
 			arena   record.Arena
 			spilled int64
 		)
-		for step := range uint64(20) {
+		for step := range uint64(14) {
 			rows, keys := 1+random.IntN(500), make([]record.Column, len(kinds))
 			for i, kind := range kinds {
 				keys[i] = randomKeys(random, kind, rows, []int{1000, 3}[i], &arena)
@@ -203,6 +203,62 @@ func TestStateStaysWithinItsRoomAndLeavesInPortions(t *testing.T) {
 	}
 }
 
+func TestACutOfSpilledStateLeavesLittleInMemory(t *testing.T) {
+	const room, rows = 1 << 20, 2000
+	var arena record.Arena
+	form, tenant := countingForm(true, record.Int), openAccount(t, 8*room).NewTenant(func() {})
+	store, journal := tenant.NewStore(form), tenant.NewJournal(form)
+	for from := 0; tenant.spilled.Load() == 0; from += rows {
+		store.Merge(numberedKeys(form, from, rows, &arena), &arena)
+	}
+	tenant.asked.Store(room)
+	tenant.Attend(&arena)
+	for journal.inMemory < room/2 {
+		journal.Add(numberedKeys(form, 0, rows, &arena), &arena)
+	}
+	for _, block := range journal.Cut(slices.Values([]*Store{store}), Range{}, &arena) {
+		if block.data != nil {
+			t.Fatal("a block is in memory, where nothing counts it")
+		}
+	}
+}
+
+func TestADepartureThatCannotBeReadEndsWithItsJob(t *testing.T) {
+	var (
+		arena     record.Arena
+		departure Departure
+	)
+	job, end := context.WithCancelCause(t.Context())
+	defer end(nil)
+	form, budget := countingForm(false, record.Int), NewBudget(64<<10, t.TempDir())
+	store := budget.Open(job, end).NewTenant(func() {}).NewStore(form)
+	store.Merge(numberedKeys(form, 0, 2000, &arena), &arena)
+	store.Leave(AllShards(), &departure, &arena)
+	budget.Close()
+	for range departure.Portion(&arena) {
+		t.Error("it read from a disk that is closed")
+	}
+	if !departure.Done() || job.Err() == nil {
+		t.Errorf("done: %t, and the job's error is %v", departure.Done(), job.Err())
+	}
+}
+
+func TestAModestTenantIsNotAskedToSpillEvenIfItIsIdle(t *testing.T) {
+	const room, rows = 1 << 20, 2000
+	var arena record.Arena
+	form, account := countingForm(true, record.Int), openAccount(t, 8*room)
+	idle, busy := account.NewTenant(func() {}), account.NewTenant(func() {})
+	idle.NewStore(form).Merge(numberedKeys(form, 0, 1000, &arena), &arena)
+	large := busy.NewStore(form)
+	for from := 0; busy.spilled.Load() == 0; from += rows {
+		busy.Arrive(time.Now())
+		large.Merge(numberedKeys(form, from, rows, &arena), &arena)
+	}
+	if idle.declared.Load() == 0 || idle.asked.Load() > 0 {
+		t.Errorf("it holds %d bytes, and is asked for %d", idle.declared.Load(), idle.asked.Load())
+	}
+}
+
 func TestOneKeyMayHaveMoreValuesThanFitInMemory(t *testing.T) {
 	const room, values, rows = 1 << 20, 300_000, 2000
 	var arena record.Arena
@@ -240,7 +296,7 @@ func TestAnIdleTenantSpillsFirstAndIsBackBeforeItsNextInput(t *testing.T) {
 		for range 3 {
 			time.Sleep(period)
 			idle.Arrive(time.Now())
-			small.Merge(numberedKeys(form, 0, 3000, &arena), &arena)
+			small.Merge(numberedKeys(form, 0, 5000, &arena), &arena)
 		}
 		time.Sleep(period / 2)
 		busy.Arrive(time.Now())

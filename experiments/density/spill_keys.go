@@ -20,7 +20,17 @@ type zipfKeys struct {
 	totals  []keyTotal
 }
 
-type keyTotal struct{ count, sum uint32 }
+type keyTotal struct {
+	count, sum uint32
+	low, high  uint8
+}
+
+func (t keyTotal) with(value uint8) keyTotal {
+	if t.count == 0 {
+		t.low = value
+	}
+	return keyTotal{t.count + 1, t.sum + uint32(value), min(t.low, value), max(t.high, value)}
+}
 
 func newZipfKeys(keys int) *zipfKeys {
 	return &zipfKeys{records: 2 * keys, totals: make([]keyTotal, keys)}
@@ -40,7 +50,7 @@ func (z *zipfKeys) write(path string) error {
 	out := bufio.NewWriterSize(file, 1<<20)
 	for _, key := range keys {
 		value := random.Uint32N(values)
-		z.totals[key] = keyTotal{z.totals[key].count + 1, z.totals[key].sum + value}
+		z.totals[key] = z.totals[key].with(uint8(value))
 		line := strconv.AppendInt(append(out.AvailableBuffer(), `{"key":"`+keyPrefix...), firstKey+int64(key), 10)
 		line = strconv.AppendInt(append(line, `","value":`...), int64(value), 10)
 		_, _ = out.Write(append(line, "}\n"...)) // Flush reports it.
@@ -62,7 +72,7 @@ func (z *zipfKeys) countWrong(path string) (wrong int, err error) {
 		if !isRow {
 			continue
 		}
-		var numbers [3]int
+		var numbers [5]int
 		for i := range numbers {
 			var field []byte
 			field, row, _ = bytes.Cut(row, []byte(","))
@@ -71,7 +81,7 @@ func (z *zipfKeys) countWrong(path string) (wrong int, err error) {
 		if key := numbers[0] - firstKey; key < 0 || key >= len(last) || numbers[1] <= int(last[key].count) {
 			wrong++
 		} else {
-			last[key] = keyTotal{uint32(numbers[1]), uint32(numbers[2])}
+			last[key] = keyTotal{uint32(numbers[1]), uint32(numbers[2]), uint8(numbers[3]), uint8(numbers[4])}
 		}
 	}
 	for key, total := range z.totals {

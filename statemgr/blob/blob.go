@@ -11,6 +11,7 @@ const maxBlobBytes = 2 << 30
 // one is not used again. A Store is safe for concurrent use.
 type Store interface {
 	// Put returns once the blob is durable. A reader sees all of it or nothing. Putting it again is harmless.
+	// Once it has succeeded, the caller may overwrite data.
 	Put(ctx context.Context, name string, data []byte) error
 	// Get returns the first copy that check, which may be nil, accepts; otherwise
 	// check's error, or one that wraps fs.ErrNotExist if there is surely no copy.

@@ -8,8 +8,6 @@ package scratch
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -19,7 +17,6 @@ import (
 )
 
 const (
-	directoryPattern = "tsalps-spill-*"
 	// cacheBytes is for the indexes of files. Values are cached by the system, whose cache is not the process's memory.
 	cacheBytes    = 2 << 20
 	memTableBytes = 64 << 10
@@ -32,12 +29,13 @@ var errClosed = errors.New("the process is ending")
 type Disk struct {
 	parent string
 	files  atomic.Uint64
+	// opened spares a new file the wait for all who read or write.
+	opened atomic.Bool
 
 	// lock is held for reading while db is in use.
-	lock   sync.RWMutex
-	closed bool
-	// directory is locked for as long as it is open, which tells other processes that it is not left over.
-	directory *os.File
+	lock      sync.RWMutex
+	closed    bool
+	directory *directory
 	db        *pebble.DB
 	options   *pebble.Options
 }
@@ -48,49 +46,24 @@ func New(parent string) *Disk {
 	return &Disk{parent: parent}
 }
 
-func sweep(parent string) {
-	entries, _ := os.ReadDir(parent) // Where nothing can be read, nothing was left.
-	for _, entry := range entries {
-		if ours, _ := filepath.Match(directoryPattern, entry.Name()); !ours {
-			continue
-		}
-		directory, err := os.OpenFile(filepath.Join(parent, entry.Name()), syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
-		if err != nil {
-			continue
-		}
-		// An empty one may be so new that it has no lock yet.
-		if names, _ := directory.Readdirnames(1); len(names) > 0 && claim(directory) == nil {
-			_ = os.RemoveAll(directory.Name()) // The next process tries again.
-		}
-		_ = directory.Close()
-	}
-}
-
-func claim(directory *os.File) error {
-	return syscall.Flock(int(directory.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-}
-
 // open does nothing once it has worked.
-func (d *Disk) open() error {
+func (d *Disk) open() (err error) {
+	if d.opened.Load() {
+		return nil
+	}
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	if d.db != nil || d.closed {
 		return nil
 	}
-	path, err := os.MkdirTemp(d.parent, directoryPattern)
-	if err != nil {
+	if d.directory, err = makeDirectory(d.parent); err != nil {
 		return err
 	}
-	if d.directory, err = os.Open(path); err == nil {
-		err = claim(d.directory)
+	d.options = newOptions()
+	if d.db, err = pebble.Open(d.directory.path, d.options); err != nil {
+		d.directory.remove()
 	}
-	if err == nil {
-		d.options = newOptions()
-		d.db, err = pebble.Open(path, d.options)
-	}
-	if err != nil {
-		_, _ = os.RemoveAll(path), d.directory.Close()
-	}
+	d.opened.Store(err == nil)
 	return err
 }
 
@@ -103,6 +76,7 @@ func newOptions() *pebble.Options {
 		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
 	}
 	options.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
+	options.Experimental.CompactionScheduler = noCompactions{}
 	options.EnsureDefaults()
 	return options
 }
@@ -134,8 +108,8 @@ func (d *Disk) Close() {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	if d.db != nil && !d.closed {
-		// What cannot be removed now is swept by the next process.
-		_, _, _ = d.db.Close(), os.RemoveAll(d.directory.Name()), d.directory.Close()
+		_ = d.db.Close() // Nothing in it is needed again.
+		d.directory.remove()
 	}
 	d.closed = true
 }
@@ -146,3 +120,11 @@ type silent struct{}
 func (silent) Infof(string, ...any)              {}
 func (silent) Errorf(string, ...any)             {}
 func (silent) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+
+// noCompactions takes the place of Pebble's scheduler, which wakes ten times a second even when it has nothing to do.
+type noCompactions struct{}
+
+func (noCompactions) Register(int, pebble.DBForCompaction)              {}
+func (noCompactions) Unregister()                                       {}
+func (noCompactions) TrySchedule() (bool, pebble.CompactionGrantHandle) { return false, nil }
+func (noCompactions) UpdateGetAllowedWithoutPermission()                {}

@@ -42,7 +42,7 @@ func (d *Disk) Create() (*File, error) {
 
 // draft returns the path that the file has until it is sealed.
 func (f *File) draft() string {
-	return filepath.Join(f.disk.directory.Name(), fmt.Sprint("draft-", f.number))
+	return filepath.Join(f.disk.directory.path, fmt.Sprint("draft-", f.number))
 }
 
 func key(file uint64, value uint32) []byte {

@@ -2,9 +2,11 @@ package scratch
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -53,7 +55,7 @@ func TestADiskIsMadeOnNeedIsPrivateAndGivesItsSpaceBack(t *testing.T) {
 		t.Fatalf("before any use there is %v", entries)
 	}
 	first, second := mustWrite(t, disk, large), mustWrite(t, disk, []byte("a"), []byte("b"))
-	if info, err := disk.directory.Stat(); err != nil || info.Mode().Perm() != 0o700 {
+	if info, err := os.Stat(disk.directory.path); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("its directory is %v: %v", info.Mode(), err)
 	}
 	first.Remove()
@@ -74,25 +76,44 @@ func TestADiskIsMadeOnNeedIsPrivateAndGivesItsSpaceBack(t *testing.T) {
 	}
 }
 
-func TestSweepingRemovesOnlyWhatNoProcessHolds(t *testing.T) {
-	parent := t.TempDir()
-	disk := New(parent)
-	defer disk.Close()
-	mustWrite(t, disk, []byte("a"))
-	for _, name := range []string{"tsalps-spill-1", "other"} {
-		if err := os.MkdirAll(filepath.Join(parent, name, "inside"), 0o700); err != nil {
+func TestSweepingRemovesOnlyWhatAnEndedProcessHasLeft(t *testing.T) {
+	parent, elsewhere := t.TempDir(), t.TempDir()
+	made := func(parent string) *directory {
+		d, err := makeDirectory(parent)
+		if err != nil {
 			t.Fatal(err)
 		}
+		t.Cleanup(d.release)
+		return d
 	}
-	if err := os.Symlink("other", filepath.Join(parent, "tsalps-spill-2")); err != nil {
+	live, left, linked, unfinished := made(parent), made(parent), made(elsewhere), made(parent)
+	users := filepath.Join(parent, directoryPrefix+"1", "notes")
+	err := errors.Join(
+		os.MkdirAll(users, 0o700), os.Symlink(linked.path, filepath.Join(parent, directoryPrefix+"2")), unfinished.mark.Truncate(0),
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
+	for _, d := range []*directory{left, linked, unfinished} {
+		d.release()
+	}
 	sweep(parent)
-	held := filepath.Base(disk.directory.Name())
-	for path, stays := range map[string]bool{held: true, "other/inside": true, "tsalps-spill-1": false} {
-		if _, err := os.Stat(filepath.Join(parent, path)); (err == nil) != stays {
+	for path, stays := range map[string]bool{
+		live.mark.Name(): true, linked.mark.Name(): true, unfinished.path: true, users: true, left.path: false,
+	} {
+		if _, err := os.Stat(path); (err == nil) != stays {
 			t.Errorf("%s: %v", path, err)
 		}
+	}
+}
+
+func TestAnOpenDiskHasNoTicker(t *testing.T) {
+	disk := New(t.TempDir())
+	defer disk.Close()
+	mustWrite(t, disk, []byte("a"))
+	stacks := make([]byte, 1<<20)
+	if stacks = stacks[:runtime.Stack(stacks, true)]; bytes.Contains(stacks, []byte("ConcurrencyLimitScheduler")) {
+		t.Errorf("Pebble's scheduler runs:\n%s", stacks)
 	}
 }
 

@@ -138,6 +138,7 @@ func (c *coordinator) traverse(b *barrier) error {
 	}
 	if b.cut {
 		c.round++
+		c.awaitTurn()
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func (c *coordinator) dozing() bool {
 			passage += 2 * stage.keyed.Interval
 		}
 	}
-	return c.lastBarrier.Sub(c.doze.since) > passage
+	return c.lastBarrier.Sub(c.doze.since) > passage && c.lastBarrier.Sub(c.putOff) > passage
 }
 
 // wakeful reports whether a step needs commits even without input. A write

@@ -53,10 +53,27 @@ func (c *coordinator) restAfter(stage *progress, sifted time.Duration) {
 	if sifted == 0 {
 		return
 	}
-	if until := time.Now().Add(min(siftRest*sifted, longestSiftRest)); stage.nextEmit.IsZero() {
+	rest := min(siftRest*sifted, longestSiftRest)
+	for _, source := range stage.feeds {
+		// A ration for a short turn would leave the source waiting all through the rest.
+		if source.ration != nil {
+			source.ration.target = max(source.ration.target, rest)
+		}
+	}
+	switch until := time.Now().Add(rest); {
+	case stage.nextEmit.IsZero() && until.After(c.restUntil):
 		c.restUntil = until
-	} else if until.After(stage.nextEmit) {
-		stage.nextEmit = until
+	case !stage.nextEmit.IsZero() && until.After(stage.nextEmit):
+		stage.nextEmit, c.putOff = until, until
+	}
+}
+
+// awaitTurn has the checkpoint after this one wait for a turn of totals that was put off, unless other output
+// needs it. Each one before then would have nothing to publish, and would list all the unwritten keys once more.
+func (c *coordinator) awaitTurn() {
+	const oneAndRejects = 2
+	if c.members == nil && len(c.sinks) == oneAndRejects && c.putOff.After(c.nextCommit) {
+		c.nextCommit = c.putOff
 	}
 }
 

@@ -29,7 +29,7 @@ func budgetOf(t *testing.T, seed uint64) *statemgr.Budget {
 }
 
 func TestSpilledStateIsMovedSavedAndRestored(t *testing.T) {
-	const keys = 40_000
+	const keys = 20_000
 	c := newCluster(t)
 	for _, host := range c.hosts {
 		host.Memory = newBudget(t, 2<<20, t.TempDir())

@@ -249,11 +249,11 @@ func throttled(t *testing.T, address string) string {
 				return
 			}
 			go func() {
-				defer near.Close()
+				defer near.Close() //nolint:errcheck // The other end sees all that matters.
 				_, _ = io.Copy(near, far)
 			}()
 			go func() {
-				defer far.Close()
+				defer far.Close() //nolint:errcheck // The other end sees all that matters.
 				for err := error(nil); err == nil; time.Sleep(50 * time.Millisecond) {
 					_, err = io.CopyN(far, near, 50_000)
 				}

@@ -44,12 +44,13 @@ type Surroundings struct {
 }
 
 // define calls use with the pipeline and its code.
-func (e Embedded) define(use func(pipeline.Definition, *linker.Linker) error) error {
+func (e Embedded) define(toRun bool, use func(pipeline.Definition, *linker.Linker) error) error {
 	found, err := linker.New(e.Units)
 	if err != nil {
 		return err
 	}
 	defer found.Close()
+	found.WillRun = toRun
 	directory, err := os.Getwd()
 	if err != nil {
 		return err
@@ -66,12 +67,12 @@ func (e Embedded) define(use func(pipeline.Definition, *linker.Linker) error) er
 
 // Check returns what is wrong with the pipeline, if anything is.
 func (e Embedded) Check() error {
-	return e.define(func(pipeline.Definition, *linker.Linker) error { return nil })
+	return e.define(false, func(pipeline.Definition, *linker.Linker) error { return nil })
 }
 
 // Apply is the apply command. Empty servers stands for those of the environment.
 func (e Embedded) Apply(ctx context.Context, servers string) error {
-	return e.define(func(definition pipeline.Definition, found *linker.Linker) error {
+	return e.define(false, func(definition pipeline.Definition, found *linker.Linker) error {
 		addresses, err := parseAddresses(cmp.Or(servers, os.Getenv(serverVariable), defaultServer))
 		if err != nil {
 			return err
@@ -90,7 +91,7 @@ func (e Embedded) Apply(ctx context.Context, servers string) error {
 
 // Run is the run command, which the end of ctx interrupts.
 func (e Embedded) Run(ctx context.Context, around Surroundings) (records pipeline.RecordCounts, err error) {
-	err = e.define(func(definition pipeline.Definition, found *linker.Linker) (err error) {
+	err = e.define(true, func(definition pipeline.Definition, found *linker.Linker) (err error) {
 		spec, err := definition.Parse()
 		if err != nil {
 			return err

@@ -22,6 +22,8 @@ const lingering = time.Minute
 // Linker is the code of one process. It is safe for concurrent use.
 type Linker struct {
 	program code.Library
+	// WillRun says that the modules which are read will also run here, so they are compiled at once. Set it before any is read.
+	WillRun bool
 
 	lock sync.Mutex
 	// files holds the modules that have been read, by path, and compiled those that run, by hash.
@@ -56,7 +58,7 @@ func (l *Linker) Module(path string) (hash string, units code.Library, err error
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	if l.files[path] == nil {
-		read, err := readFile(path)
+		read, err := l.readFile(path)
 		if err != nil {
 			return "", nil, err
 		}
@@ -65,7 +67,7 @@ func (l *Linker) Module(path string) (hash string, units code.Library, err error
 	return l.files[path].hash, l.files[path].module.Units(context.Background()), nil
 }
 
-func readFile(path string) (*file, error) {
+func (l *Linker) readFile(path string) (*file, error) {
 	opened, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -75,8 +77,21 @@ func readFile(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	module, err := wasm.Load(context.Background(), binary, wasm.Interpreter())
+	module, err := l.loadRead(binary)
 	return &file{hash: blob.ModuleHash(binary), binary: binary, module: module}, err
+}
+
+func (l *Linker) loadRead(binary []byte) (*wasm.Module, error) {
+	if !l.WillRun {
+		return wasm.Load(context.Background(), binary, wasm.Interpreter())
+	}
+	// A module of this machine is likely to be run again. A cache that is damaged or cannot be written only costs time.
+	if cache, err := os.UserCacheDir(); err == nil {
+		if module, err := wasm.Load(context.Background(), binary, wasm.Compiler(filepath.Join(cache, "tsalps", "wasm"))); err == nil {
+			return module, nil
+		}
+	}
+	return wasm.Load(context.Background(), binary, wasm.Compiler(""))
 }
 
 // Binaries returns the modules that have been read, by hash.
@@ -112,10 +127,8 @@ var ErrStore = errors.New("its module cannot be fetched")
 func (l *Linker) Link(running context.Context, calls *code.Scope, store blob.Store, where string) error {
 	var module code.Library
 	if calls.Hash != "" {
-		compiled := l.hold(running, calls.Hash, store)
-		loaded, err := compiled.load()
+		loaded, err := l.find(running, calls.Hash, store)
 		if err != nil {
-			l.forget(calls.Hash, compiled)
 			return err
 		}
 		module = loaded.Units(running)
@@ -127,6 +140,31 @@ func (l *Linker) Link(running context.Context, calls *code.Scope, store blob.Sto
 		}
 		if err := use.Link(library, where); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// find returns a module that is compiled.
+func (l *Linker) find(running context.Context, hash string, store blob.Store) (*wasm.Module, error) {
+	if read := l.fileOf(hash); read != nil && l.WillRun {
+		return read.module, nil
+	}
+	held := l.hold(running, hash, store)
+	module, err := held.load()
+	if err != nil {
+		l.forget(hash, held)
+	}
+	return module, err
+}
+
+// fileOf returns nil for a module that this process has not read.
+func (l *Linker) fileOf(hash string) *file {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	for _, read := range l.files {
+		if read.hash == hash {
+			return read
 		}
 	}
 	return nil
@@ -183,12 +221,6 @@ func (s *shared) close() {
 func (l *Linker) compile(hash string, store blob.Store) (_ *wasm.Module, err error) {
 	const fetchWithin = time.Minute
 	binary := l.Binaries()[hash]
-	if cache, err := os.UserCacheDir(); binary != nil && err == nil {
-		// A module of this machine is likely to be run again. A cache that is damaged or cannot be written only costs time.
-		if module, err := wasm.Load(context.Background(), binary, wasm.Compiler(filepath.Join(cache, "tsalps", "wasm"))); err == nil {
-			return module, nil
-		}
-	}
 	if binary == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), fetchWithin)
 		defer cancel()

@@ -3,6 +3,7 @@ package linker
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -25,6 +26,33 @@ func TestCodeThatIsMissingOrOfAnotherVersionIsNamed(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestAModuleThatWillRunHereIsLoadedOnceAndCached(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "words.wasm")
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildmode=c-shared", "-o", path, "../../examples/wordcount/wasm")
+	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
+	if said, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	t.Setenv("HOME", dir)
+	t.Setenv("XDG_CACHE_HOME", dir)
+	linker, _ := New(nil)
+	defer linker.Close()
+	linker.WillRun = true
+	hash, units, err := linker.Module(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	use := &code.Use{Signature: units[0].Signature}
+	if err := linker.Link(t.Context(), &code.Scope{Hash: hash, Uses: []*code.Use{use}}, nil, ""); err != nil || use.Code == nil {
+		t.Fatal("it has no code: ", err)
+	}
+	cache, _ := os.UserCacheDir()
+	if cached, _ := filepath.Glob(filepath.Join(cache, "tsalps", "wasm", "*", "*")); len(cached) == 0 || len(linker.compiled) > 0 {
+		t.Fatalf("the cache has %v, and %d modules were loaded again", cached, len(linker.compiled))
 	}
 }
 

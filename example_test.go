@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps"
-	"github.com/tsalps/tsalps/operator"
 )
 
 // Reading is a record, whose fields are "sensor", "at" and "temp" to a pipeline.
@@ -55,7 +54,7 @@ func Example_function() {
 		Degrees float64
 		Unit    string
 	}
-	convert := operator.Function("convert", func(in arguments) (float64, error) {
+	convert := tsalps.Function("convert", func(in arguments) (float64, error) {
 		if !strings.EqualFold(in.Unit, "F") {
 			return 0, fmt.Errorf("unknown unit %q", in.Unit)
 		}
@@ -73,6 +72,21 @@ func Example_function() {
 	// {"temp":50}
 }
 
+// A list function appends to the slice that it is given, and flatmap makes a record of each item.
+func ExampleListFunction() {
+	halves := tsalps.ListFunction("halves", func(items []string, name string) ([]string, error) {
+		return append(items, name[:len(name)/2], name[len(name)/2:]), nil
+	})
+	p := tsalps.New("halves", halves)
+	tsalps.Feed(p, readings(5), tsalps.Read{}).Flatmap("half", "halves(sensor)").Select("half").Write(tsalps.Write{URL: "-"})
+	if _, err := p.Run(context.Background(), tsalps.Options{}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// {"half":"fri"}
+	// {"half":"dge"}
+}
+
 // moments is the state of an aggregate.
 type moments struct{ count, sum, squares float64 }
 
@@ -88,7 +102,8 @@ func (m *moments) deviation() float64 {
 
 // An aggregate's states merge, so it works in any window, and a hot key can be split over tasks.
 func Example_aggregate() {
-	p := tsalps.New("spread", operator.Aggregate("deviation", (*moments).add, (*moments).merge, (*moments).deviation))
+	deviation := tsalps.AggregateFunction("deviation", (*moments).add, (*moments).merge, (*moments).deviation)
+	p := tsalps.New("spread", deviation)
 	tsalps.Feed(p, readings(2, 4, 4, 4, 5, 5, 7, 9), tsalps.Read{Time: "at"}).
 		Aggregate(tsalps.Aggregate{
 			Window: tsalps.Window{Tumble: time.Hour}, Compute: tsalps.Fields{tsalps.As("spread", "deviation(temp)")},
@@ -112,7 +127,7 @@ type Episode struct {
 	Peak  float64
 }
 
-func (w Warm) Process(key *operator.Key[Episode, Episode], in struct{ Temp float64 }) error {
+func (w Warm) Process(key *tsalps.Key[Episode, Episode], in struct{ Temp float64 }) error {
 	switch {
 	case in.Temp < -273:
 		return errors.New("the sensor is broken")
@@ -128,11 +143,11 @@ func (w Warm) Process(key *operator.Key[Episode, Episode], in struct{ Temp float
 	return nil
 }
 
-func (Warm) OnTimer(key *operator.Key[Episode, Episode]) { key.Emit(key.State) }
+func (Warm) OnTimer(key *tsalps.Key[Episode, Episode]) { key.Emit(key.State) }
 
 // An operator has state and timers for each key.
 func Example_operator() {
-	p := tsalps.New("warm", operator.Keyed("warm", Warm{Limit: 8, For: time.Hour}))
+	p := tsalps.New("warm", tsalps.Keyed("warm", Warm{Limit: 8, For: time.Hour}))
 	tsalps.Feed(p, readings(9, 4, 10, 12, 11, 15, 3), tsalps.Read{Time: "at"}).
 		Process(tsalps.Process{Operator: "warm", By: []string{"sensor"}, Settings: tsalps.Fields{tsalps.As("for", "3m")}}).
 		Write(tsalps.Write{URL: "-"})
@@ -144,7 +159,7 @@ func Example_operator() {
 
 // This is the whole main function of a tsalps whose pipeline files can say `process: {operator: warm, by: [sensor]}`.
 func ExampleMain() {
-	tsalps.Main(operator.Keyed("warm", Warm{Limit: 8, For: time.Hour}))
+	tsalps.Main(tsalps.Keyed("warm", Warm{Limit: 8, For: time.Hour}))
 }
 
 func ExamplePipeline_YAML() {

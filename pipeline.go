@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
-
-	"github.com/tsalps/tsalps/operator"
 )
 
 // Pipeline is a pipeline that is being built. Its faults show when it is checked, run or applied.
@@ -17,7 +15,7 @@ type Pipeline struct {
 	name  string
 	keys  Fields
 	steps []*step
-	units []operator.Unit
+	units []Unit
 
 	// input and output are set by Feed and Take.
 	input  func(done <-chan struct{}) io.Reader
@@ -47,7 +45,7 @@ func (f Fields) MarshalYAML() (any, error) {
 }
 
 // New starts a pipeline, which can call these units.
-func New(name string, units ...operator.Unit) *Pipeline { return &Pipeline{name: name, units: units} }
+func New(name string, units ...Unit) *Pipeline { return &Pipeline{name: name, units: units} }
 
 // Set gives the pipeline a key of the file, as in Set("goals", Fields{As("latency", time.Second)}).
 func (p *Pipeline) Set(key string, value any) *Pipeline {

@@ -29,7 +29,7 @@ type Counts = pipeline.RecordCounts
 
 // Feed adds a source whose records are the structs that a channel gives, until it is closed. Their fields are as in
 // package [operator]. r has its other keys: set Follow if windows are to close while the channel is open.
-// It takes the place of standard input, so a pipeline has one.
+// It takes the place of standard input, so a pipeline has one. A value that no record can hold, such as NaN, fails the run.
 func Feed[T any](p *Pipeline, values <-chan T, r Read) Stream {
 	binding, err := operator.Bind[T](true)
 	p.input, p.err = typed.Input[T]{Binding: binding, Values: values}.Reader, errors.Join(p.err, err)

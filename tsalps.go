@@ -1,6 +1,6 @@
 // Package tsalps is the Go API of TS-ALPS, a stream processor that sizes itself.
 //
-// Write functions, aggregates and operators with package [operator], and then:
+// Write your own code as a [Function], an [AggregateFunction] or a [Keyed] operator, and then:
 //
 //   - call [Main], for the whole tsalps command line with your code in it;
 //   - or build a [Pipeline] in code, to run it in your own program or to apply it to a cluster.
@@ -14,11 +14,10 @@ import (
 	_ "time/tzdata" // Time zones work on machines that have no zone database.
 
 	"github.com/tsalps/tsalps/cmd"
-	"github.com/tsalps/tsalps/operator"
 )
 
 // Main is the tsalps command, whose pipelines can call these units. It does not return.
 //
 // Run your program as each worker, and use it to check, run and apply the pipelines that call the units.
 // Servers with no worker, and all other commands, may be a plain tsalps.
-func Main(units ...operator.Unit) { os.Exit(cmd.Main(os.Args, units...)) }
+func Main(units ...Unit) { os.Exit(cmd.Main(os.Args, units...)) }

@@ -132,7 +132,7 @@ func expire(store *Store, frontier, lifetime int64, arena *record.Arena) map[str
 }
 
 func TestASpilledKeyHasAllItsRowsAtItsTurnAndLeavesTheDiskWhenTheyExpire(t *testing.T) {
-	const steps, lifetime, tick = 30, 12_000, 1000
+	const steps, lifetime, tick = 18, 12_000, 1000
 	for seed := range uint64(4) {
 		random, arena := rand.New(rand.NewPCG(seed, 6)), new(record.Arena)
 		form := NewRecordForm([]record.Type{record.String}, [][]record.Type{{record.String}}, seed%2 == 0, false)

@@ -189,8 +189,8 @@ func TestEveryLateRecordIsCountedAndKept(t *testing.T) {
 	}
 }
 
+// Beside other tests, the barriers that close windows could be kept from their turn.
 func TestAPartitionFarAheadWaitsForTheOthers(t *testing.T) {
-	t.Parallel()
 	const records, mostOpen = 300_000, 200_000
 	dir := t.TempDir()
 	appendLines(t, dir, "fast.log", seconds(records, 1)...)

@@ -101,6 +101,9 @@ func closed() chan struct{} {
 
 func (w *worker) send(text string) {
 	w.texts <- text
+	if w.copies != nil {
+		time.Sleep(longestGather)
+	}
 	synctest.Wait()
 }
 

@@ -133,8 +133,10 @@ func (d *dispatch) markEntries() {
 func (d *dispatch) resumesAt(number int) bool {
 	const stackPointer = 1
 	readsRegister := func(i instruction) bool { return i.opcode == opLocalGet && i.operand > stackPointer }
-	here := &d.segments[number]
-	return number == 0 || d.segments[number-1].endsWithCall() || here.endsWithCall() && !slices.ContainsFunc(here.body, readsRegister)
+	if number == 0 || d.segments[number-1].endsWithCall() {
+		return true
+	}
+	return d.segments[number].endsWithCall() && !slices.ContainsFunc(d.segments[number].body, readsRegister)
 }
 
 // endsWithCall goes by the branch that follows one, and leaves the function when another goroutine is to run.

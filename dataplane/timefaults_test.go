@@ -189,30 +189,31 @@ func TestEveryLateRecordIsCountedAndKept(t *testing.T) {
 	}
 }
 
-// Beside other tests, the barriers that close windows could be kept from their turn.
 func TestAPartitionFarAheadWaitsForTheOthers(t *testing.T) {
-	const records, mostOpen = 300_000, 200_000
+	const records, mostAhead = 300_000, 200_000
 	dir := t.TempDir()
 	appendLines(t, dir, "fast.log", seconds(records, 1)...)
-	// The last two bring the slow one level.
-	level := seconds(records, 1)[records-1]
-	appendLines(t, dir, "slow.log", append(seconds(records-2, 10), level, level)...)
+	appendLines(t, dir, "slow.log", seconds(records-2, 10)...)
 	spec, out := parse(t, dir, "steps:"+followLogs+`
   - aggregate: {window: {tumble: 1s}, compute: {n: count()}}
   - aggregate: {window: {tumble: 3650d}, compute: {n: sum(n), windows: count()}}
   - select: [n, windows]
   - write: {url: "-"}`), &output{}
 	job := start(t, spec, evenPlan(spec, 1, 1, pipeline.Hash), dataplane.Options{Stdout: out})
-	eventually(t, "all is read", func() bool {
+	eventually(t, "only the fast one has records left, which wait", func() bool {
 		observed := observe(t, job)
-		if open := observed.Stages[1].Tasks[0].StateRows; open > mostOpen {
-			t.Fatalf("%d windows are open", open)
+		if ahead := observed.Records.Read - records; ahead > mostAhead {
+			t.Fatalf("%d records of the fast one are read", ahead)
 		}
-		if source := observed.Stages[0].Source; source.Stalled != source.Held {
+		source := observed.Stages[0].Source
+		if source.Stalled != source.Held {
 			t.Fatalf("records that only wait their turn are said to be unreadable: %+v", source)
 		}
-		return observed.Records.Read == 2*records
+		return observed.Records.Read >= records && source.Held > 0 && source.Held == source.Backlog
 	})
+	level := seconds(records, 1)[records-1]
+	appendLines(t, dir, "slow.log", level, level)
+	eventually(t, "all is read", func() bool { return observe(t, job).Records.Read == 2*records })
 	job.Stop()
 	finish(t, job)
 	expectLines(t, out.lines(), fmt.Sprintf(`{"n":%d,"windows":%d}`, 2*records, records))

@@ -38,7 +38,8 @@ func openBudget(c *cli.Context, data string) (*statemgr.Budget, error) {
 	if c.IsSet("memory") {
 		size, err := humanize.ParseBytes(c.String("memory"))
 		if bytes = int64(size); err != nil || bytes < leastBudget {
-			return nil, misuse(c, fmt.Sprintf("--memory is %q; give at least 64MiB, with the unit, as in 512MiB or 4GiB", c.String("memory")))
+			return nil, misuse(c, fmt.Sprintf("--memory is %q; give at least 64MiB, with the unit, as in 512MiB or 4GiB",
+				c.String("memory")))
 		}
 	}
 	heap := max(bytes-programBytes, leastHeap)

@@ -77,7 +77,8 @@ func (c *census) add(member *pipeline.Member) {
 		c.addAlone(member, member.Alone)
 		return
 	}
-	joining := append(c.tooFew[member.Source], member)
+	joining := c.tooFew[member.Source]
+	joining = append(joining, member)
 	if c.groups[member.Source] == nil && len(joining) < grouping.Fewest(member.Shape.Spec.Endless()) {
 		c.tooFew[member.Source] = joining
 		return

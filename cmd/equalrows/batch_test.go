@@ -18,7 +18,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// testExamples runs each example that reads files and has no device rule. In place of a generator it gets a file of that one's records.
+// testExamples runs each example that reads files and has no device rule.
+// In place of a generator it gets a file of that one's records.
 func (f *flink) testExamples(t *testing.T) {
 	t.Parallel()
 	root, err := filepath.Abs("../..")

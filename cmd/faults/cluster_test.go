@@ -68,6 +68,14 @@ func newCluster(t *testing.T) *cluster {
 // start starts servers s1... that run no tasks, and workers w1... on the racks r1 and r2 in turn.
 func (c *cluster) start(servers, workers int, serverFlags ...string) *cluster {
 	c.t.Helper()
+	c.launch(servers, workers, serverFlags...)
+	c.awaitMembers(servers, workers)
+	return c
+}
+
+// launch is start without the wait.
+func (c *cluster) launch(servers, workers int, serverFlags ...string) {
+	c.t.Helper()
 	for i := range servers {
 		_, err := c.Server(fmt.Sprint("s", i+1), append(serverFlags, "--no-worker")...)
 		c.check(err)
@@ -76,8 +84,6 @@ func (c *cluster) start(servers, workers int, serverFlags ...string) *cluster {
 		_, err := c.Worker(fmt.Sprint("w", i+1), "--slots", "16", "--zone", "a", "--rack", fmt.Sprint("r", i%2+1))
 		c.check(err)
 	}
-	c.awaitMembers(servers, workers)
-	return c
 }
 
 func (c *cluster) awaitMembers(servers, workers int) {

@@ -110,7 +110,8 @@ func TestLocalWorkersFollowTheLoadThroughAChangeOfLeader(t *testing.T) {
 }
 
 func TestLocalWorkersEndWithTheirServerAndSpareOthers(t *testing.T) {
-	c := newCluster(t).start(1, 1, "--provision", "local://?min=1")
+	c := newCluster(t)
+	c.launch(1, 1, "--provision", "local://?min=1")
 	c.awaitMembers(1, 2)
 	var child string
 	for line := range strings.Lines(c.run("cluster", "members")) {

@@ -212,7 +212,8 @@ func TestAMemberIsDescribedByItsOwnSteps(t *testing.T) {
 	for _, stage := range status.Stages {
 		fmt.Fprintln(&got, stage.Steps, stage.Parallelism, stage.Partitioning, stage.Tasks[0].ID, stage.Tasks[0].Worker)
 	}
-	if want := "r0042 running @in {1187 6 0 0 } true\n[read] 1 none read/0 w1\n[pairs write] 1 hash pairs/0 w3\n"; got.String() != want {
+	want := "r0042 running @in {1187 6 0 0 } true\n[read] 1 none read/0 w1\n[pairs write] 1 hash pairs/0 w3\n"
+	if got.String() != want {
 		t.Errorf("got %q, want %q", &got, want)
 	}
 	if failed := must(w.Status(t.Context(), "r1102")); failed.State != raftstore.Failed || failed.Problem != "broken" {

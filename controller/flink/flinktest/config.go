@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -58,13 +59,18 @@ func (c *Cluster) configure(options Options) error {
 }
 
 func freePorts(n int) (ports []string, err error) {
-	for range n {
-		listener, err := net.Listen("tcp", loopback+":0")
-		if err != nil {
-			return nil, err
+	// The system gives out higher ones, which a process of Flink could get by chance before another has opened its own.
+	const firstPort, count, tries = 12000, 20000, 40
+	for range tries {
+		port := strconv.Itoa(firstPort + rand.IntN(count))
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", loopback+":"+port); err != nil {
+			continue
 		}
 		defer listener.Close() //nolint:errcheck // It only keeps the port from being picked twice.
-		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+		if ports = append(ports, port); len(ports) == n {
+			return ports, nil
+		}
 	}
-	return ports, nil
+	return nil, fmt.Errorf("found no free port: %w", err)
 }

@@ -78,7 +78,7 @@ func Charts(results []Result) (charts []figure.Chart[Result]) {
 			Method: func(r Result) figure.Series {
 				return figure.Series{Name: r.Method.String(), Style: slices.Index(Methods(), r.Method)}
 			},
-			Panels: []figure.Panel[Result]{{Label: "ms for each message", Floor: 0.01, Of: milliseconds}},
+			Panels: []figure.Panel[Result]{{Label: "ms for each message", Floor: 0.1, Of: milliseconds}},
 		}
 		charts = append(charts, chart)
 	}

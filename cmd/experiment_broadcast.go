@@ -2,11 +2,8 @@ package cmd
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -37,17 +34,15 @@ func broadcastCommand() *cli.Command {
 			var results []broadcast.Result
 			for _, scenario := range scenarios {
 				methods, err := broadcast.Measure(c.Context, scenario)
-				if c.Err() != nil {
-					return errors.New("interrupted")
-				} else if err != nil {
-					return err
+				if err := cmp.Or(err, c.Err()); err != nil {
+					return unlessInterrupted(c, err)
 				}
 				results = append(results, methods...)
 			}
 			if err := broadcast.WriteTable(c.App.Writer, results); err != nil || c.String("out") == "" {
 				return err
 			}
-			return saveBroadcast(c.String("out"), results)
+			return saveBroadcast(c, results)
 		},
 	}
 }
@@ -81,11 +76,10 @@ func broadcastScenarios(c *cli.Context) (scenarios []broadcast.Scenario, err err
 	)
 }
 
-func saveBroadcast(directory string, results []broadcast.Result) error {
-	err := os.MkdirAll(directory, 0o777)
+func saveBroadcast(c *cli.Context, results []broadcast.Result) error {
+	out, err := openResults(c, nil)
 	for _, chart := range broadcast.Charts(results) {
-		err = cmp.Or(err, saveResult(filepath.Join(directory, chart.File), chart.WritePNG))
+		err = cmp.Or(err, out.save(chart.File, chart.WritePNG))
 	}
-	return cmp.Or(err,
-		saveResult(filepath.Join(directory, broadcast.CSVFile), func(w io.Writer) error { return broadcast.WriteCSV(w, results) }))
+	return cmp.Or(err, out.save(broadcast.CSVFile, func(w io.Writer) error { return broadcast.WriteCSV(w, results) }))
 }

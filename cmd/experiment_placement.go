@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -37,17 +35,15 @@ func placementCommand() *cli.Command {
 			var results []placement.Result
 			for _, scenario := range scenarios {
 				methods, err := placement.Measure(c.Context, scenario, c.Int("seeds"))
-				if c.Err() != nil {
-					return errors.New("interrupted")
-				} else if err != nil {
-					return err
+				if err := cmp.Or(err, c.Err()); err != nil {
+					return unlessInterrupted(c, err)
 				}
 				results = append(results, methods...)
 			}
 			if err := placement.WriteTable(c.App.Writer, results); err != nil || !c.IsSet("out") {
 				return err
 			}
-			return savePlacement(c.String("out"), results)
+			return savePlacement(c, results)
 		},
 	}
 }
@@ -56,8 +52,8 @@ func placementScenarios(c *cli.Context) (scenarios []placement.Scenario, err err
 	if c.Args().Present() {
 		return nil, fmt.Errorf("unexpected argument %q: the simulation takes only flags", c.Args().First())
 	}
-	if c.IsSet("out") && c.String("out") == "" {
-		return nil, errors.New("--out needs a path")
+	if err := checkPaths(c, "out"); err != nil {
+		return nil, err
 	}
 	var known []string
 	for _, shape := range placement.Shapes() {
@@ -84,13 +80,14 @@ func placementScenarios(c *cli.Context) (scenarios []placement.Scenario, err err
 	)
 }
 
-func savePlacement(directory string, results []placement.Result) error {
-	if err := os.MkdirAll(directory, 0o777); err != nil {
+func savePlacement(c *cli.Context, results []placement.Result) error {
+	out, err := openResults(c, nil)
+	if err != nil {
 		return err
 	}
 	chart := placement.Chart(results)
 	return errors.Join(
-		saveResult(filepath.Join(directory, chart.File), chart.WritePNG),
-		saveResult(filepath.Join(directory, placement.CSVFile), func(w io.Writer) error { return placement.WriteCSV(w, results) }),
+		out.save(chart.File, chart.WritePNG),
+		out.save(placement.CSVFile, func(w io.Writer) error { return placement.WriteCSV(w, results) }),
 	)
 }

@@ -214,7 +214,8 @@ func TestABroadcastIsMeasuredAndSampledLikeAnyStage(t *testing.T) {
 	c.awaitCheckpointOf(1)
 	tail := &viewer{job: job, step: "process"}
 	tail.look(t)
-	if _, err := job.Observe(t.Context()); err != nil {
+	first, err := job.Observe(t.Context())
+	if err != nil {
 		t.Fatal(err)
 	}
 	appendLines(t, c.dir, "input", castRecords(1, 1+records)...)
@@ -226,10 +227,10 @@ func TestABroadcastIsMeasuredAndSampledLikeAnyStage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, task := range observed.Stages[1].Tasks {
+	for i, task := range observed.Stages[1].Tasks {
 		// The first record may have overslept, which the others then make up for.
-		if task.Records != records/parts || task.Busy < records*cost/2 {
-			t.Errorf("a task was busy for %v with %d records", task.Busy, task.Records)
+		if busy := first.Stages[1].Tasks[i].Busy + task.Busy; task.Records != records/parts || busy < records*cost/2 {
+			t.Errorf("a task was busy for %v with %d records", busy, task.Records)
 		}
 	}
 }

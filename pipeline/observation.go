@@ -24,6 +24,8 @@ type Observation struct {
 	Records RecordCounts
 	// Restore is how the present attempt got its state; it is zero if there was none.
 	Restore Restore
+	// Checkpoints is nil for a job that takes none.
+	Checkpoints *CheckpointObservation
 	// Restart is what a change of plan costs, as last measured. It is zero on an engine that rescales live.
 	Restart Restart
 	// Troubles lists what keeps sources and sinks from working at the end.
@@ -52,6 +54,21 @@ type Trouble struct {
 type Restore struct {
 	Rows, Bytes int64
 	Took        time.Duration
+}
+
+// CheckpointObservation is what checkpoints have cost, and what a failure at the end of the interval would go back to.
+type CheckpointObservation struct {
+	// Count is how many came to count, and Written the bytes that they put in the store.
+	Count   int
+	Written int64
+	// Stall is how long they held records up, Work the processor time that they
+	// took, and Took the time from their cuts until they counted. Each is their sum.
+	Stall, Work, Took time.Duration
+	// Age is the time since the cut of the latest that counts, and Replay the records that have been read since.
+	Age    time.Duration
+	Replay int64
+	// Rows and Bytes are what a restore of it would load.
+	Rows, Bytes int64
 }
 
 // RecordCounts accounts for a pipeline's records. Rejected includes Late.

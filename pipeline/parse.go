@@ -98,8 +98,8 @@ func (p *parser) pipeline(document *node) *Spec {
 		kind: "key",
 		known: []string{
 			"name", "labels", "parameters", "goals", "rejects", "steps", "advise", "placement", "share", "flink", "module",
+			"settings", "tuning",
 		},
-		planned: []string{"tuning"},
 	})
 	if table := document.get("parameters"); table != nil {
 		p.fail(table, "a template has to be applied by the tsalps command, which makes a pipeline of each row")
@@ -112,6 +112,8 @@ func (p *parser) pipeline(document *node) *Spec {
 		Advise:    p.boolean(document.get("advise")),
 		Spread:    p.word(document.get("placement"), vocabulary{kind: "placement", known: []string{"save", "spread"}}) == "spread",
 		Rejection: p.rejection(document.get("rejects")),
+		Settings:  p.settings(document.get("settings")),
+		Tunes:     p.word(document.get("tuning"), vocabulary{kind: "tuning", known: []string{"auto", "off"}}) == "auto",
 	}
 	if spec.Flink != nil && document.get("placement") != nil {
 		p.fail(document.get("placement"), `Flink places its own tasks; remove "placement"`)

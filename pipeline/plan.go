@@ -9,6 +9,8 @@ type Plan struct {
 	Epoch uint64 `json:"epoch"`
 	// Stages matches Spec.Stages.
 	Stages []StagePlan `json:"stages"`
+	// Settings that are not set are the engine's to choose.
+	Settings Settings `json:"settings,omitzero"`
 }
 
 // StagePlan says how one stage runs.

@@ -21,6 +21,8 @@ func (s *Spec) whyAlone(shares bool, drafts []*draft) string {
 		return "it calls code of your own"
 	case s.Advise:
 		return `it has "advise", and a group has one controller for all`
+	case s.Tunes || s.Settings != Settings{}:
+		return `it has "tuning" or "settings", and a group runs one way for all`
 	case s.Spread:
 		return `it has "placement: spread", and a group is placed as a whole`
 	case s.Rejection.Action == Halt:

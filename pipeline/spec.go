@@ -24,6 +24,10 @@ type Spec struct {
 	Group bool
 	// Advise has the controller record its decisions without applying them.
 	Advise bool
+	// Settings holds those that the file fixes. The controller chooses the others.
+	Settings Settings
+	// Tunes lets the controller run trials beside the pipeline, to find a cheaper configuration.
+	Tunes bool
 	// Spread has a cluster deal each stage over all its workers, where by default it would save workers.
 	Spread bool
 	// Rejection says what is done with them, and has that URL's settings.

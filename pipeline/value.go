@@ -15,8 +15,6 @@ import (
 type vocabulary struct {
 	kind  string
 	known []string
-	// planned words belong to the language, but this version lacks them.
-	planned []string
 }
 
 // word returns the text of n if it is in the vocabulary, and "" otherwise.
@@ -26,8 +24,6 @@ func (p *parser) word(n *node, v vocabulary) string {
 	case n == nil || p.err != nil:
 	case slices.Contains(v.known, word):
 		return word
-	case slices.Contains(v.planned, word):
-		p.fail(n, "this version does not have the %s %q", v.kind, word)
 	default:
 		p.fail(n, "%s", suggest.Unknown(v.kind, word, v.known))
 	}

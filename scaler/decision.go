@@ -26,6 +26,8 @@ type Decision struct {
 	Action Action
 	// Stages is the new plan, and is empty for Keep and Hold.
 	Stages []pipeline.StagePlan
+	// Settings goes with Stages, which are the old ones if only settings change. If it is nil, they stay.
+	Settings *pipeline.Settings
 	// Reason is one line for the user.
 	Reason string
 	// Numbers is empty for Keep.

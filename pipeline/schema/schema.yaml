@@ -379,6 +379,15 @@ properties:
     description: "Makes this a template: a list of rows, or a CSV or JSON-lines file. Each row fills in ${column} and gives a pipeline."
   share: {<<: *switch, description: "false keeps the pipeline out of every group, with a connection and tasks of its own."}
   advise: {<<: *switch, description: Records the controller's decisions without applying them.}
+  settings:
+    <<: *closed
+    description: Fixes what the controller would otherwise choose.
+    properties:
+      checkpoint: {<<: *duration, description: The longest time between two checkpoints.}
+      batch: {<<: *count, description: The most records in a message between tasks.}
+      memory: {<<: *text, description: "The most state that each worker keeps off its disk, such as 256MiB."}
+      slots: {<<: *count, description: The most tasks that share a worker.}
+  tuning: {anyOf: [{enum: [auto, "off"]}, *variable], description: "auto lets the controller run short trials, to find a cheaper configuration."}
   placement: {anyOf: [{enum: [save, spread]}, *variable], description: "In a cluster: fewer workers, or all of them."}
   flink: *flink
   module: {<<: *text, description: "A WebAssembly file with functions, aggregates and operators for the steps."}

@@ -32,6 +32,11 @@ type Definition struct {
 	Code *code.Needs `json:"code,omitempty"`
 	// Group is set by GroupDefinition.
 	Group bool `json:"group,omitempty"`
+	// Rehearsal is set by Harmless.
+	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
+
+	// streaming has every source parsed as endless.
+	streaming bool
 }
 
 // Define checks a pipeline file as Parse does, and returns a definition of each of its pipelines.
@@ -111,7 +116,7 @@ func (d Definition) manuscript() manuscript {
 		value, set := d.Variables[name]
 		return value, set
 	}}
-	if d.Columns != "" {
+	if p.streaming = d.streaming; d.Columns != "" {
 		own := &row{columns: strings.Fields(d.Columns), values: strings.Split(d.Values, gap)}
 		if len(own.values) == len(own.columns) {
 			p.row = own
@@ -122,6 +127,9 @@ func (d Definition) manuscript() manuscript {
 
 // Parse returns the pipeline, with every path absolute. It reads neither the environment nor the disk.
 func (d Definition) Parse() (*Spec, error) {
+	if d.Rehearsal != nil {
+		return d.parseHarmless()
+	}
 	_, spec, err := d.parse()
 	if err != nil {
 		return nil, err
@@ -134,6 +142,9 @@ func (d Definition) Parse() (*Spec, error) {
 
 // ParseInPlace is Parse for a process that runs in the Directory. It leaves the paths as they are written.
 func (d Definition) ParseInPlace() (*Spec, error) {
+	if d.Rehearsal != nil {
+		return d.parseHarmless()
+	}
 	_, spec, err := d.parse()
 	if err == nil && d.Group {
 		return spec.group(d.Name)
@@ -167,8 +178,9 @@ func (d Definition) parse() (m manuscript, spec *Spec, err error) {
 
 // admits checks a definition whose text is that of a pipeline with this name.
 func (d Definition) admits(name string) error {
+	isCopy := d.Rehearsal != nil && strings.HasPrefix(d.Name, name+harmlessMark)
 	switch {
-	case name == "" || name != d.Name && !d.Group:
+	case name == "" || name != d.Name && !d.Group && !isCopy:
 		return fmt.Errorf("the definition of %q must hold that one pipeline and no other", d.Name)
 	case !filepath.IsAbs(d.Directory):
 		return errors.New("the directory of a definition must be an absolute path")

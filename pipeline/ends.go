@@ -37,6 +37,8 @@ type Read struct {
 	Generator *Generator
 	// TCP is set when URL starts with tcp://.
 	TCP *Endpoint
+	// Playback is set in a harmless copy, whose records come from a recording whatever the other fields say.
+	Playback *Playback
 
 	// options is a digest of the settings of its place and its format.
 	options string
@@ -96,6 +98,8 @@ type Write struct {
 	TCP *Endpoint
 	// Roll is the least time between two small parts on S3 or HDFS.
 	Roll time.Duration
+	// Discard is set in a harmless copy, whose rows go nowhere whatever the other fields say.
+	Discard Discard
 
 	// options is a digest of the settings of its place and its format.
 	options string

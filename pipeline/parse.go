@@ -91,6 +91,8 @@ type parser struct {
 	shaping *shaping
 	// skipsOptions spares writes that will never be compared their digests.
 	skipsOptions bool
+	// streaming is that of the Definition.
+	streaming bool
 }
 
 func (p *parser) pipeline(document *node) *Spec {

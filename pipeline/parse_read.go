@@ -36,7 +36,7 @@ func (p *parser) read(d *draft) *Read {
 	read.Lateness = p.duration(body.get("lateness"))
 
 	p.checkPace(body, read)
-	d.Endless = p.checkBrokerRead(body, read) ||
+	d.Endless = p.checkBrokerRead(body, read) || p.streaming ||
 		read.Follow || read.TCP != nil || read.Replay != nil || read.Generator != nil && read.Generator.Count == 0
 	return read
 }

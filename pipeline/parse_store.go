@@ -94,7 +94,7 @@ func (p *parser) storeWrite(a *address, body *node, write *Write) (keys []string
 
 // checkAppendable refuses to send endless rows to one file of a store, which would never show them.
 func (p *parser) checkAppendable(at *node, write *Write, endless bool) {
-	if endless && write.IsStore() && !strings.HasSuffix(write.URL, "/") {
+	if endless && !p.streaming && write.IsStore() && !strings.HasSuffix(write.URL, "/") {
 		p.fail(at, `one file there shows only when the input ends, and this input is endless; end the URL in "/" to write part files`)
 	}
 }

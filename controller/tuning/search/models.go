@@ -1,0 +1,180 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const (
+	// fullest is the share of its throughput beyond which a configuration counts as not keeping up.
+	fullest = 0.98
+	// Latencies are cut off at these multiples of the goal. How far they are beyond says nothing of where it is crossed.
+	quickest, slowest = 0.1, 3.0
+	// usualProcess is the memory that a worker is expected to take beside the state.
+	usualProcess = 48 << 20
+)
+
+// models predict what any configuration gives and costs at one rate.
+type models struct {
+	space *Space
+	goals pipeline.Goals
+	rate  float64
+
+	// work matches the stages. See priors.go for what each of these predicts.
+	work                                    []*process
+	slack, latency, recovery, state, memory *process
+	// stateBytes is the state at the rate.
+	stateBytes float64
+	// outage is the seconds from a failure until records flow again.
+	outage float64
+	// A worker takes process bytes, and overhead for each byte of state that it holds.
+	process, overhead float64
+}
+
+// shape is a configuration as the models see it.
+type shape struct {
+	features
+	tasks []int
+	// checkpoint is the interval in seconds, and held the bytes of state in memory.
+	cores, workers, checkpoint, held float64
+}
+
+// newModels needs at least one result. They may be of any rate.
+func newModels(space *Space, goals pipeline.Goals, rate float64, results []result) *models {
+	m := &models{space: space, goals: goals, rate: rate}
+	shapes := make([]shape, len(results))
+	for i, r := range results {
+		shapes[i] = m.shapeAt(r.Configuration, r.Rate, float64(r.Outcome.State))
+		shapes[i].features[queueing] = queueingAt(r.use())
+	}
+	m.fitThroughput(results, shapes)
+	m.fitLatency(results, shapes)
+	m.fitRecovery(results, shapes)
+	m.fitMemory(results, shapes)
+	return m
+}
+
+func (m *models) fitThroughput(results []result, shapes []shape) {
+	for stage := range m.space.Stages {
+		work := make([]sample, len(results))
+		for i, r := range results {
+			work[i] = sample{shapes[i].ofStage(stage), math.Log(r.Outcome.Work[stage] * float64(r.Configuration.Tasks[stage]))}
+		}
+		m.work = append(m.work, fit(workPrior(), work))
+	}
+	slack := make([]sample, len(results))
+	for i, r := range results {
+		slack[i] = sample{shapes[i].features, math.Log(r.Outcome.Throughput * slices.Max(r.Outcome.Work))}
+	}
+	m.slack = fit(slackPrior(), slack)
+}
+
+// fitLatency leaves out the trials that did not keep up, whose latency only tells how long they ran.
+func (m *models) fitLatency(results []result, shapes []shape) {
+	var latency []sample
+	for i, r := range results {
+		if share := r.Outcome.Latency.Seconds() / m.goals.Latency.Seconds(); r.use() < fullest {
+			latency = append(latency, sample{shapes[i].features, math.Log(min(max(share, quickest), slowest))})
+		}
+	}
+	m.latency = fit(latencyPrior(), latency)
+}
+
+func (m *models) fitRecovery(results []result, shapes []shape) {
+	excess := func(outage float64, i int) float64 {
+		r := &results[i]
+		if r.use() >= fullest {
+			return 0
+		}
+		excess := math.Log(r.Outcome.Recovery.Seconds() / recoverySeconds(outage, shapes[i].checkpoint, r.use()))
+		if !r.Outcome.Recovered {
+			return max(excess, 0) // It would have taken longer than it was given.
+		}
+		return excess
+	}
+	goal := m.goals.Recovery.Seconds()
+	m.outage = leastSquares(floats.LogSpan(make([]float64, 48), goal/500, 2*goal), len(results), excess)
+	var recovery []sample
+	for i, r := range results {
+		if value := excess(m.outage, i); r.use() < fullest && (r.Outcome.Recovered || value > 0) {
+			recovery = append(recovery, sample{shapes[i].features, value})
+		}
+	}
+	m.recovery = fit(recoveryPrior(), recovery)
+}
+
+// recoverySeconds is Chiron's formula, for a failure just before a checkpoint.
+func recoverySeconds(outage, checkpoint, use float64) float64 {
+	return (outage + checkpoint*use) / (1 - use)
+}
+
+func (m *models) fitMemory(results []result, shapes []shape) {
+	state, memory := make([]sample, len(results)), make([]sample, len(results))
+	excess := func(i int) float64 { return math.Log(float64(results[i].Outcome.Memory) / m.plainMemory(&shapes[i])) }
+	// Where trials cannot tell the process from the state, one more residual leans towards the usual.
+	const leaning = 0.03
+	processes, least := floats.LogSpan(make([]float64, 40), 4<<20, 8<<30), math.Inf(1)
+	var best [2]float64
+	for _, m.overhead = range []float64{1, 1.25, 1.6, 2, 3} {
+		for _, m.process = range processes {
+			loss := leaning * leaning * (math.Abs(math.Log(m.process/usualProcess)) + 4*math.Log(m.overhead))
+			for i := range results {
+				loss += math.Pow(excess(i), 2)
+			}
+			if loss < least {
+				least, best = loss, [2]float64{m.process, m.overhead}
+			}
+		}
+	}
+	m.process, m.overhead = best[0], best[1]
+	for i, r := range results {
+		state[i] = sample{shapes[i].features, math.Log1p(float64(r.Outcome.State))}
+		memory[i] = sample{shapes[i].features, excess(i)}
+	}
+	m.state, m.memory = fit(statePrior(), state), fit(memoryPrior(), memory)
+	m.stateBytes = math.Exp(m.state.expect(&features{}))
+}
+
+func (m *models) plainMemory(s *shape) float64 { return s.workers*m.process + s.held*m.overhead }
+
+// leastSquares returns the first of the values whose n residuals have the least sum of squares.
+func leastSquares(values []float64, n int, residual func(value float64, i int) float64) float64 {
+	losses := make([]float64, len(values))
+	for v, value := range values {
+		for i := range n {
+			losses[v] += math.Pow(residual(value, i), 2)
+		}
+	}
+	return values[floats.MinIdx(losses)]
+}
+
+func queueingAt(use float64) float64 { return -math.Log(1 - min(use, fullest)) }
+
+func (m *models) shape(c trial.Configuration) shape { return m.shapeAt(c, m.rate, m.stateBytes) }
+
+func (m *models) shapeAt(c trial.Configuration, rate, state float64) shape {
+	s := shape{tasks: c.Tasks, cores: float64(m.space.slots(c.Tasks)), held: state}
+	s.workers, s.checkpoint = m.space.workers(c), cmp.Or(c.Settings.Checkpoint, usualCheckpoint).Seconds()
+	if room := s.workers * float64(c.Settings.Memory); room > 0 && room < state {
+		s.held, s.features[spilled] = room, 1-room/state
+	}
+	batch := float64(cmp.Or(c.Settings.Batch, pipeline.MaxBatch))
+	f := &s.features
+	f[size], f[load], f[spills] = math.Log(float64(sum(c.Tasks))), math.Log(rate/m.rate), min(5*f[spilled], 1)
+	f[batching], f[messages] = math.Log2(batch/pipeline.MaxBatch)/8, math.Sqrt(16/batch)
+	f[interval], f[cuts] = math.Log(s.checkpoint), 1/s.checkpoint
+	f[remote], f[crowd] = 1-1/s.workers, math.Log(s.cores/s.workers)
+	return s
+}
+
+func (s *shape) ofStage(stage int) features {
+	f := s.features
+	f[size] = math.Log(float64(s.tasks[stage]))
+	return f
+}

@@ -87,7 +87,7 @@ func (l *loop) enact(ctx context.Context, ruling *Ruling) error {
 		l.plan = pipeline.Plan{Epoch: l.plan.Epoch + 1, Stages: ruling.Stages}
 	}
 	ruling.Entry.At, ruling.Entry.Epoch = time.Now(), l.plan.Epoch
-	if err := l.control.store.Commit(ctx, l.name, ruling.Entry, ruling.Stages); err != nil {
+	if err := l.control.store.Commit(ctx, l.name, ruling.Entry, ruling.Stages, l.plan.Settings); err != nil {
 		return fmt.Errorf("cannot commit a decision: %w", err)
 	}
 	if changes {

@@ -23,6 +23,10 @@ type barrier struct {
 	ended     map[*source]bool
 	// seal has the sinks end a stretch of output, and cut makes that a checkpoint. After the final one nothing is read.
 	seal, cut, final bool
+	// tick keeps the counts fresh where checkpoints are sparse.
+	tick bool
+	// stall is the longest that a task was kept from its records by the cut, and work the processor time of all their cuts.
+	stall, work time.Duration
 	// move has some state go to its new owners.
 	move bool
 	// whole is filled in on the way, with the shards of each stage that saves state.
@@ -66,12 +70,7 @@ func (c *coordinator) plan(now time.Time) *barrier {
 	b := c.survey(now)
 	b.final = stopped && !c.lingers(b)
 	c.lastBarrier, c.nextLook = now, time.Time{}
-	if c.committing == nil && c.hurried.Swap(false) {
-		c.nextCommit = now
-	}
-	if !c.nextCommit.IsZero() && c.committing == nil && !now.Before(c.nextCommit) {
-		b.seal, c.nextCommit = true, following(c.nextCommit, c.checkpoints.Interval, now)
-	}
+	c.schedule(b)
 	b.seal, b.move = b.seal || b.final, !c.nextMove.IsZero() && !now.Before(c.nextMove)
 	b.cut = b.seal && c.store != nil
 	b.lifts = c.liftable(b)
@@ -110,7 +109,8 @@ func (c *coordinator) walk(b *barrier) error {
 func (c *coordinator) traverse(b *barrier) error {
 	c.flush()
 	for _, stage := range c.progress {
-		last, move := phase{Stage: stage.index, Seal: b.seal, Cut: b.cut, Final: b.final, Finished: b.finished()}, statemgr.Range{}
+		last := phase{Stage: stage.index, Tick: b.tick, Seal: b.seal, Cut: b.cut, Final: b.final, Finished: b.finished()}
+		var move statemgr.Range
 		if b.move {
 			move = stage.advance()
 		}
@@ -132,6 +132,8 @@ func (c *coordinator) traverse(b *barrier) error {
 			return err
 		}
 		stage.held, c.read = said.Held, c.read+said.Read
+		stage.journalled, stage.crowded = said.Journalled, said.Crowded
+		b.stall, b.work = max(b.stall, said.Stall), b.work+said.Work
 		c.meter.read.Add(said.Afar)
 		c.noteTurn(stage, said.InCode)
 		c.hear(stage.source, said.Activity, b.due)

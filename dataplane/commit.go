@@ -26,6 +26,9 @@ type commit struct {
 	manifest *manifest
 	whole    map[int]statemgr.Range
 	workers  map[string]transport.Worker
+	// cut is where the input stood, and cost what the checkpoint has taken so far.
+	cut  cutPoint
+	cost pipeline.CheckpointObservation
 	// book is set if that is a group's.
 	book *groupCommit
 }
@@ -33,6 +36,10 @@ type commit struct {
 func (c *coordinator) startCommit(b *barrier) {
 	started := &commit{Job: c.Job, done: make(chan struct{}), whole: b.whole, workers: c.roster.Workers}
 	if b.cut {
+		started.cut, started.cost.Stall, started.cost.Work = cutPoint{at: b.due}, b.stall, b.work
+		for _, source := range c.sources {
+			started.cut.dealt += source.numbering.takenAtCut
+		}
 		if started.manifest = c.draft(b); c.members != nil {
 			started.book = c.draftBook(b, started.manifest)
 		}
@@ -91,6 +98,8 @@ func (c *commit) run() error {
 		if obsolete, err = c.checkpoint(); err != nil {
 			return err
 		}
+		c.costs.add(c.cost)
+		c.costs.stand(c.cut, &c.last)
 	}
 	// The rejects come first, so that no output is published whose missing records are not accounted for.
 	for _, sink := range slices.Backward(c.sinks) {
@@ -123,7 +132,8 @@ func (c *commit) checkpoint() (obsolete []string, err error) {
 	if err := c.saveBook(pointer.Number); err != nil {
 		return nil, err
 	}
-	data, err := json.Marshal(c.manifest)
+	var data []byte
+	c.cost.Work += processorTime(func() { data, err = json.Marshal(c.manifest) })
 	if err != nil || bytes.Equal(data, c.last.data) {
 		return nil, err
 	}
@@ -135,6 +145,7 @@ func (c *commit) checkpoint() (obsolete []string, err error) {
 	} else if stale {
 		return nil, ErrSuperseded
 	}
+	c.cost.Count, c.cost.Written, c.cost.Took = 1, pointer.Written, time.Since(c.cut.at)
 	needed := c.manifest.segments()
 	obsolete = slices.DeleteFunc(c.last.blobs(), func(name string) bool { return needed[name].Blob != "" })
 	c.last = checkpoint{pointer, c.manifest, data}
@@ -175,6 +186,9 @@ func (c *commit) saveState(number uint64) error {
 		answers, err = saveOrder().toAll(c.running, c.part, c.workers, number)
 		return err
 	})
+	for _, answer := range answers {
+		c.cost.Work += answer.Work
+	}
 	for index, whole := range c.whole {
 		var added []statemgr.Segment
 		for _, answer := range answers {

@@ -13,6 +13,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/generate"
 	"github.com/tsalps/tsalps/dataplane/connector/kafka"
 	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
+	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/dataplane/connector/replay"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/dataplane/connector/tcp"
@@ -24,7 +25,12 @@ import (
 )
 
 // connect opens all sources and then all sinks, where a checkpoint left them.
-func (j *Job) connect(from *manifest, options Options) error {
+func (j *Job) connect(from *manifest, options Options) (err error) {
+	if options.Recording == nil && j.spec.Rehearsal != nil {
+		if options.Recording, err = j.fetchRecording(); err != nil {
+			return err
+		}
+	}
 	for _, step := range j.spec.Steps {
 		if read, ok := step.Operation.(*pipeline.Read); ok {
 			state, stage := from.Sources[step.StateKey()], j.stageOf[step.Stage]
@@ -62,6 +68,11 @@ func (j *Job) connect(from *manifest, options Options) error {
 		return fmt.Errorf("%s: %w", rejectsStep, err)
 	}
 	j.sinks = append(j.sinks, newSink(j.rejects(), rejectsStep, key, output))
+	if unpublished := &j.rejects().sink.unpublished; j.spec.Rejection.Place != nil {
+		unpublished.follow(j.spec.Rejection.Place)
+	} else {
+		unpublished.waits = j.spec.Rejection.Action != pipeline.Skip
+	}
 	return nil
 }
 
@@ -79,6 +90,7 @@ func (j *Job) connectSink(step *pipeline.Step, write *pipeline.Write, resume con
 	if err == nil {
 		j.sinks = append(j.sinks, newSink(j.sinkOf[step], step.Name, step.StateKey(), output))
 		j.sinkOf[step].sink.owed = handover.Rows
+		j.sinkOf[step].sink.unpublished.follow(write)
 	}
 	return err
 }
@@ -98,6 +110,9 @@ func (j *Job) resume(state []byte) connector.Resume {
 }
 
 func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {
+	if read.Playback != nil {
+		return playback.Open(read.Playback, options.Recording, resume)
+	}
 	stream := j.streamOf(key, read, resume, options.Stdin)
 	open := func(resume connector.Resume) (connector.Source, error) {
 		switch {
@@ -181,6 +196,8 @@ func (j *Job) openSink(
 ) (connector.Sink, error) {
 	envelope := format.NewEnvelope(write, rows)
 	switch {
+	case write.Discard != 0:
+		return playback.Sink(write.Discard), nil
 	case write.Broker() != nil:
 		return j.openBroker(ctx, write, resume)
 	case write.Webhook != nil:

@@ -8,7 +8,7 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// CommitInterval is how often the output of a live job is made visible, and a good time between checkpoints.
+// CommitInterval is how often the output of a live job is made visible, and the time between checkpoints unless a plan sets it.
 const CommitInterval = time.Second
 
 // longestRest bounds the time between two steps of a move, where barriers are slow because queues are long.
@@ -27,8 +27,7 @@ type coordinator struct {
 	// round is how many checkpoints have been cut, and read the records decoded before the last.
 	round uint64
 	read  int64
-	// nextCommit is zero if the output is committed only at the end.
-	nextCommit time.Time
+	cadence
 	// nextMove is when more state is to move, or zero if none has to.
 	nextMove time.Time
 	// nextLook is zero unless something has stirred since lastBarrier.
@@ -63,12 +62,13 @@ func (c *coordinator) begin(from *manifest) {
 	for _, stage := range c.progress {
 		stage.begin(now)
 	}
+	c.behind = c.checkpoints.From.Number > 0
 	c.setRations()
 	if c.members != nil {
 		c.members.schedule(c.progress[c.group.keyed.index], now)
 	}
 	if c.Live() || c.store != nil {
-		c.nextCommit = now.Add(c.checkpoints.Interval)
+		c.lastSeal, c.nextCommit, c.nextTick = now, now.Add(c.interval), now.Add(c.checkpoints.Interval)
 	}
 }
 
@@ -182,6 +182,8 @@ func (c *coordinator) nextDue() time.Time {
 	if c.committing == nil {
 		if times = append(times, c.nextCommit); c.hurried.Load() {
 			return time.Now()
+		} else if c.sparse() {
+			times = append(times, c.nextTick)
 		}
 	}
 	for _, stage := range c.progress {

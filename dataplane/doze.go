@@ -16,7 +16,7 @@ const (
 // doze lets a job that has no input leave out the barriers for commits and totals, which would find nothing to do.
 // Thousands of such jobs would otherwise keep a core busy. Every other reason for a barrier wakes it.
 type doze struct {
-	// since is when the job was last woken, and commits counts those that it has begun from then on.
+	// since is when the job was last woken, and commits counts those that it has begun, or left out at a tick, from then on.
 	since   time.Time
 	commits int
 }
@@ -24,6 +24,9 @@ type doze struct {
 // dozing reports whether all that the job has read has been written and committed.
 func (c *coordinator) dozing() bool {
 	if c.doze.commits < calmCommits || c.members != nil || c.committing != nil || slices.ContainsFunc(c.spec.Steps, wakeful) {
+		return false
+	}
+	if c.sparse() && c.lastSeal.Before(c.doze.since) {
 		return false
 	}
 	// Rows may have to wait for their turn in each total, and then for a commit.
@@ -51,7 +54,7 @@ func wakeful(step *pipeline.Step) bool {
 func (c *coordinator) wake() {
 	now := time.Now()
 	if c.dozing() {
-		c.nextCommit = resumed(c.nextCommit, c.checkpoints.Interval, now)
+		c.nextCommit, c.nextTick = resumed(c.nextCommit, c.interval, now), resumed(c.nextTick, c.checkpoints.Interval, now)
 		for _, stage := range c.progress {
 			if stage.keyed != nil {
 				stage.nextEmit = resumed(stage.nextEmit, stage.keyed.Interval, now)

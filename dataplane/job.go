@@ -58,6 +58,7 @@ type Job struct {
 	last    checkpoint
 	problem atomic.Pointer[error]
 
+	costs   checkpointCosts
 	samples samples
 
 	done chan struct{}

@@ -134,5 +134,6 @@ func (k *compartment) reportJournal(said *receipt) {
 	if k.journal != nil {
 		rows, overflowed := k.journal.Size()
 		said.Journalled, said.Overflowed = said.Journalled+rows, said.Overflowed || overflowed
+		said.Crowded = said.Crowded || k.journal.Crowded()
 	}
 }

@@ -1,6 +1,9 @@
 package dataplane
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // mailbox is a queue with many senders and one receiver, who runs only while
 // there is mail. It holds back what was sent after a checkpoint that the receiver has not passed.
@@ -14,6 +17,9 @@ type mailbox struct {
 	// records adds up both.
 	records  int64
 	attended bool
+	// stalled is how long the receiver has had only mail that is held, apart from the time since stalledAt, unless that is zero.
+	stalled   time.Duration
+	stalledAt time.Time
 }
 
 // put queues mail, and reports whether the caller has to start a receiver.
@@ -22,8 +28,13 @@ func (b *mailbox) put(m *mail) (unattended bool) {
 	defer b.lock.Unlock()
 	b.records += m.Records
 	if m.Round > b.round {
-		b.held = append(b.held, m)
+		if b.held = append(b.held, m); !b.attended && b.stalledAt.IsZero() {
+			b.stalledAt = time.Now()
+		}
 		return false
+	}
+	if !b.stalledAt.IsZero() {
+		b.stalled, b.stalledAt = b.stalled+time.Since(b.stalledAt), time.Time{}
 	}
 	if b.next > len(b.queue)/2 {
 		waiting := copy(b.queue, b.queue[b.next:])
@@ -40,7 +51,9 @@ func (b *mailbox) take() *mail {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	if b.next == len(b.queue) {
-		b.attended = false
+		if b.attended = false; len(b.held) > 0 {
+			b.stalledAt = time.Now()
+		}
 		return nil
 	}
 	m := b.queue[b.next]
@@ -48,11 +61,13 @@ func (b *mailbox) take() *mail {
 	return m
 }
 
-// open lets the mail of the next round through. The receiver calls it.
-func (b *mailbox) open() {
+// open lets the mail of the next round through, and returns how long the receiver, who calls it, sat idle before that mail.
+func (b *mailbox) open() (stalled time.Duration) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	b.round, b.queue, b.held = b.round+1, append(b.queue, b.held...), nil
+	stalled, b.stalled = b.stalled, 0
+	return stalled
 }
 
 func (b *mailbox) waitingRecords() int64 {

@@ -11,13 +11,20 @@ import (
 // numbering gives the records of a source their positions, which go on from one attempt to the next.
 // Where sources meet, records with the same number come one after the other, in the order of the union.
 type numbering struct {
-	next atomic.Int64
-	// atCut is next as of the last checkpoint.
-	atCut int64
+	// taken counts the numbers that this attempt has given to records.
+	next, taken atomic.Int64
+	// These are as of the last checkpoint.
+	atCut, takenAtCut int64
 }
 
 // take returns the first of so many numbers.
-func (n *numbering) take(records int) int64 { return n.next.Add(int64(records)) - int64(records) }
+func (n *numbering) take(records int) int64 {
+	n.taken.Add(int64(records))
+	return n.next.Add(int64(records)) - int64(records)
+}
+
+// cut is called by the reader between two rounds.
+func (n *numbering) cut() { n.atCut, n.takenAtCut = n.next.Load(), n.taken.Load() }
 
 // skipTo leaves out the numbers before one.
 func (n *numbering) skipTo(number int64) {

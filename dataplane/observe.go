@@ -38,14 +38,20 @@ func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
 	for _, stage := range j.stages[:len(j.spec.Stages)] {
 		observation.Stages = append(observation.Stages, stage.observe(j.roster.Stages[stage.index].Seats, all))
 	}
+	if j.store != nil {
+		observation.Checkpoints = j.costs.collect(j.sources)
+	}
 	if j.members != nil {
+		if j.store != nil {
+			observation.Checkpoints.Fixed = j.checkpoints.Interval
+		}
 		j.observeMembers(&observation)
 	}
 	return observation, nil
 }
 
 // Records accounts for the records so far, those of earlier attempts included.
-// What other workers read is counted at each checkpoint.
+// What other workers read is counted at each checkpoint or tick.
 func (j *Job) Records() pipeline.RecordCounts {
 	counts := j.meter.counted()
 	counts.Add(j.before)

@@ -1,9 +1,12 @@
 package dataplane
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
 )
 
 const (
@@ -18,7 +21,7 @@ const (
 	leastChunkBytes = 64
 	firstChunkBytes = 1 << 10
 	mostChunkBytes  = 128 << 10
-	mostBatchRows   = 4096
+	mostBatchRows   = pipeline.MaxBatch
 )
 
 // pace sizes a stage's messages by time. A fixed number of records would be
@@ -26,6 +29,8 @@ const (
 type pace struct {
 	bounds portionBounds
 	units  atomic.Int64
+	// limit, unless 0, is the largest portion that the settings allow. Credit does not follow it.
+	limit atomic.Int64
 
 	lock sync.Mutex
 	// recentUnits took recentTime nanoseconds. Both fade over paceMemory of work.
@@ -60,7 +65,9 @@ func (p *pace) init(bounds portionBounds) {
 }
 
 // portion returns the size of the next message.
-func (p *pace) portion() int { return min(p.fitting(), p.bounds.most) }
+func (p *pace) portion() int {
+	return min(p.fitting(), p.bounds.most, cmp.Or(int(p.limit.Load()), p.bounds.most))
+}
 
 // fitting returns how much takes portionTime, as far as credit is to follow that.
 func (p *pace) fitting() int { return int(p.units.Load()) }

@@ -20,6 +20,8 @@ type phase struct {
 
 	// Otherwise tasks write the rows that are due, if Emit is set, and empty their combiners.
 	Emit *emission
+	// Tick has them report their counts, as a cut does.
+	Tick bool
 	// Seal ends a sink's stretch of output, which is its last if Final is set, and that of all the input if Finished is.
 	// Cut starts the next round, after keyed tasks, if Save is set, have cut their journals and the shards in Whole.
 	Seal, Cut, Save bool
@@ -32,14 +34,16 @@ type phase struct {
 
 // receipt adds up what some tasks have to say after a phase.
 type receipt struct {
-	// Held and Journalled are in rows, and Overflowed says that a journal was given up.
-	Held, Journalled int
-	Overflowed       bool
+	// Held and Journalled are in rows, and Overflowed says that a journal was given up, as a Crowded one soon will be.
+	Held, Journalled    int
+	Overflowed, Crowded bool
+	// Stall is the longest that a cut has kept a task from its records, and Work the processor time that the cuts took.
+	Stall, Work time.Duration
 	// Leaving says that state is yet to be handed over.
 	Leaving bool
 	// Sifted is the longest that a task has searched the disk.
 	Sifted time.Duration
-	// Read counts the records decoded in the round that a cut ends, and Afar those of them on other workers than the lead.
+	// Read counts the records decoded since the last cut or tick, and Afar those of them on other workers than the lead.
 	Read, Afar int64
 	// InCode is the time that the tasks have spent in a user's operator since the last barrier.
 	InCode time.Duration
@@ -54,7 +58,8 @@ func (r *receipt) add(other receipt) {
 	r.Held, r.Journalled, r.Read = r.Held+other.Held, r.Journalled+other.Journalled, r.Read+other.Read
 	r.Overflowed, r.Afar = r.Overflowed || other.Overflowed, r.Afar+other.Afar
 	r.Leaving, r.Sifted = r.Leaving || other.Leaving, max(r.Sifted, other.Sifted)
-	r.InCode += other.InCode
+	r.InCode, r.Crowded = r.InCode+other.InCode, r.Crowded || other.Crowded
+	r.Stall, r.Work = max(r.Stall, other.Stall), r.Work+other.Work
 	r.Activity = append(r.Activity, other.Activity...)
 	r.Tally.Add(other.Tally)
 	r.Early = max(r.Early, other.Early)
@@ -122,7 +127,7 @@ func (l *localPhase) run(t *task) {
 		}
 		said.Leaving = t.sendLeaving()
 	} else {
-		said.Read, blocks = l.conclude(t)
+		blocks = l.conclude(t, &said)
 		said.Activity, t.activity = t.activity, nil
 		if t.runner != nil {
 			said.Tally = t.runner.tally.Take()
@@ -142,21 +147,26 @@ func (l *localPhase) run(t *task) {
 	}
 }
 
-func (l *localPhase) conclude(t *task) (read int64, blocks []statemgr.Block) {
+func (l *localPhase) conclude(t *task, said *receipt) (blocks []statemgr.Block) {
 	if l.Emit != nil {
 		t.keyed.emit(l.Emit)
 	}
 	t.emptyCombiners()
-	if l.Seal && t.stage.sink != nil {
-		t.part.check(t.stage.sink.seal(t, l.Final, l.Finished))
+	began := time.Now()
+	if sink := t.stage.sink; sink != nil && l.Seal {
+		t.part.check(sink.seal(t, l.Final, l.Finished))
+	} else if sink != nil && l.Tick {
+		t.part.check(sink.collectRefusals(t))
 	}
 	if l.Save {
-		blocks = t.keyed.cut(l.Whole)
+		said.Work = processorTime(func() { blocks = t.keyed.cut(l.Whole) })
+	}
+	if l.Cut || l.Tick {
+		said.Read, t.read = t.read, 0
 	}
 	if l.Cut {
-		read, t.read = t.read, 0
 		t.round++
-		t.mailbox.open()
+		said.Stall = t.mailbox.open() + time.Since(began)
 	}
-	return read, blocks
+	return blocks
 }

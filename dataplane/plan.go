@@ -89,6 +89,7 @@ func (j *Job) checkPlan(plan pipeline.Plan, addresses map[string]string) error {
 // adopt puts a plan in force. It runs between barriers.
 func (c *coordinator) adopt(plan pipeline.Plan, addresses map[string]string) error {
 	next := &roster{Lead: c.worker, Round: c.round, Stages: make([]seating, len(c.stages))}
+	next.Settings = c.spec.Settings.Or(plan.Settings)
 	for i, progress := range c.progress {
 		planned := pipeline.StagePlan{Parallelism: 1}
 		if i < len(plan.Stages) {
@@ -106,6 +107,7 @@ func (c *coordinator) adopt(plan pipeline.Plan, addresses map[string]string) err
 	if _, err := prepareOrder().toAll(c.running, c.part, next.Workers, next); err != nil {
 		return err
 	}
+	c.setInterval(next.Settings.Checkpoint)
 	return c.enforce(next, plan.Epoch)
 }
 

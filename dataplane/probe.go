@@ -47,6 +47,15 @@ func (p *probe) collect() pipeline.Probe {
 	return pipeline.Probe{Busy: time.Duration(p.busy.Swap(0)), CPU: time.Duration(p.cpu.Swap(0))}
 }
 
+// processorTime returns how much of it some work takes, in the goroutine that calls.
+func processorTime(work func()) time.Duration {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	began := threadTime()
+	work()
+	return threadTime() - began
+}
+
 // threadTime is never 0.
 func threadTime() time.Duration {
 	var used unix.Timespec

@@ -22,8 +22,9 @@ type progress struct {
 	emitted bool
 	// emptied says that all the state was written, and that no checkpoint has dropped it yet.
 	emptied bool
-	// held is the rows of state at the last barrier.
-	held int
+	// held and journalled are the rows of state at the last barrier, and crowded says that a journal was nearly too long.
+	held, journalled int
+	crowded          bool
 	// moved is how many shards have reached their owners in the seating in force.
 	moved int
 }

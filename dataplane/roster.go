@@ -18,6 +18,8 @@ type roster struct {
 	Round uint64
 	// Stages matches part.stages.
 	Stages []seating
+	// Settings are those of the plan, beneath the file's.
+	Settings pipeline.Settings
 }
 
 // seating is a stage's part of a roster.
@@ -101,8 +103,11 @@ func (p *part) engage(_ context.Context, next *roster) (transport.Empty, error) 
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	kept := map[taskID]recipient{}
+	p.memory.Limit(next.Settings.Memory)
 	for i, stage := range p.stages {
-		stage.members = nil
+		if stage.members = nil; stage.read == nil {
+			stage.pace.limit.Store(int64(next.Settings.Batch))
+		}
 		for _, seat := range next.Stages[i].everyone() {
 			kept[seat.Task] = p.recipients[seat.Task]
 			if member, local := kept[seat.Task].(*task); local {

@@ -23,8 +23,9 @@ type sink struct {
 	// written counts the rows of this attempt.
 	written atomic.Int64
 	// first is the reject that the user is shown.
-	first atomic.Pointer[Reject]
-	last  lastLines
+	first       atomic.Pointer[Reject]
+	last        lastLines
+	unpublished unpublished
 
 	// lock keeps the calls of the task and of the job's end apart.
 	lock sync.Mutex
@@ -71,6 +72,7 @@ func (s *sink) settleDebt() error {
 	if s.owed = nil; len(owed) == 0 {
 		return nil
 	}
+	s.unpublished.add()
 	return s.use(func() error { return s.output.Write(owed) })
 }
 
@@ -89,6 +91,7 @@ func (s *sink) hand(m *mail) error {
 	if err := s.use(func() error { return s.output.Write(lines) }); err != nil {
 		return err
 	}
+	s.unpublished.add()
 	s.count(counts)
 	return nil
 }
@@ -133,6 +136,7 @@ func (s *sink) seal(t *task, final, finished bool) error {
 		return err
 	}
 	s.sealedCounts = s.counts
+	s.unpublished.seal()
 	return s.use(func() (err error) {
 		s.sealed, err = s.output.Seal()
 		return err

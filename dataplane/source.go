@@ -31,6 +31,8 @@ type source struct {
 	stirs bool
 	// ration is nil unless a user's operator lies ahead.
 	ration *ration
+	// recorder is nil unless the input is being recorded.
+	recorder atomic.Pointer[recorder]
 
 	reading   context.Context
 	pacemaker *connector.Pacemaker
@@ -121,6 +123,9 @@ func (s *source) readAll() error {
 		if err != nil {
 			return err
 		}
+		if recorder := s.recorder.Load(); recorder != nil {
+			recorder.add(&chunk)
+		}
 		s.deal(&chunk, m)
 		if s.noteDealt(false); s.ration.spend(&chunk) {
 			s.awaitRation()
@@ -208,7 +213,7 @@ func (s *source) startRound() {
 	if s.position, err = s.input.Position(); err != nil {
 		s.fail(err)
 	}
-	s.numbering.atCut = s.numbering.next.Load()
+	s.numbering.cut()
 	if s.round++; s.timeline != nil {
 		s.timeline.note(s.timeline.save)
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	Watcher *file.Watcher
 	// Members is the whole table of a group.
 	Members *transport.Table
+	// Recording is what a harmless copy plays. If it is nil, it comes from the store.
+	Recording *pipeline.Recording
 	// Active, unless nil, is called for each chunk of input, and must be quick.
 	Active func()
 }
@@ -42,7 +44,7 @@ type Checkpoints struct {
 	transport.Job
 	Store blob.Store
 	From  pipeline.Checkpoint
-	// Interval is the time between checkpoints.
+	// Interval is the time between checkpoints unless the plan sets another, and how long output waits for one.
 	Interval time.Duration
 	// Commit makes a checkpoint count, unless the attempt is stale. After an error it is called again.
 	Commit func(context.Context, pipeline.Checkpoint) (stale bool, err error)
@@ -151,6 +153,7 @@ func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, opti
 	}
 	c.setClocks(from)
 	c.begin(from)
+	c.costs.stand(cutPoint{at: time.Now()}, &c.last)
 	if c.store != nil {
 		go c.sweep(c.last.blobs())
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -29,10 +30,14 @@ type cutState struct {
 }
 
 // saved holds a worker's segments of a checkpoint, by stage.
-type saved struct{ Segments map[int][]statemgr.Segment }
+type saved struct {
+	Segments map[int][]statemgr.Segment
+	// Work is the processor time that it took to save them.
+	Work time.Duration
+}
 
 // save puts what this worker's tasks cut in the store. It may be asked again.
-func (p *part) save(ctx context.Context, checkpoint uint64) (saved, error) {
+func (p *part) save(ctx context.Context, checkpoint uint64) (_ saved, err error) {
 	p.saving.Lock()
 	defer p.saving.Unlock()
 	answer := saved{Segments: map[int][]statemgr.Segment{}}
@@ -41,7 +46,10 @@ func (p *part) save(ctx context.Context, checkpoint uint64) (saved, error) {
 		name := func(segment int) string {
 			return p.blobName("%d-%d-%x-%d.state", checkpoint, stage.index, xxh3.HashString(p.worker), segment)
 		}
-		if err := cut.save(ctx, p.store, checkpoint, name); err != nil {
+		if len(cut.blocks) > 0 {
+			answer.Work += processorTime(func() { err = cut.save(ctx, p.store, checkpoint, name) })
+		}
+		if err != nil {
 			return answer, err
 		}
 		if len(cut.segments) > 0 && cut.segments[0].Checkpoint == checkpoint {
@@ -64,8 +72,10 @@ func (cut *cutState) save(ctx context.Context, store blob.Store, checkpoint uint
 			return err
 		}
 		segment := statemgr.Segment{Blob: name, Checkpoint: checkpoint, Rows: rows, Bytes: len(data), Checksum: xxh3.Hash(data)}
-		for i := range len(cut.blocks) - len(rest) {
-			cut.blocks[i].Release()
+		joined := cut.blocks[:len(cut.blocks)-len(rest)]
+		segment.Tally(joined)
+		for i := range joined {
+			joined[i].Release()
 		}
 		cut.blocks, cut.segments, buffer = rest, append(cut.segments, segment), data
 	}

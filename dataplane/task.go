@@ -34,7 +34,7 @@ type task struct {
 	// combiners are those that may hold partials.
 	combiners []*combiner
 	arena     *record.Arena
-	// round is how many checkpoints the task has passed, and read the records it has decoded since the last.
+	// round is how many checkpoints the task has passed, and read the records it has decoded and not yet reported.
 	round uint64
 	read  int64
 	// activity is when those of its records were that no barrier has been told of.

@@ -69,6 +69,8 @@ type CheckpointObservation struct {
 	Replay int64
 	// Rows and Bytes are what a restore of it would load.
 	Rows, Bytes int64
+	// Fixed is the interval of a job that keeps its own, whatever the plan says. Otherwise it is 0.
+	Fixed time.Duration
 }
 
 // RecordCounts accounts for a pipeline's records. Rejected includes Late.

@@ -49,15 +49,16 @@ type command struct {
 	Name     string   `json:"pipeline,omitempty"`
 	ID       string   `json:"id,omitempty"`
 	Decision Decision `json:"decision,omitzero"`
-	// Stages is the new plan, or empty if the plan stays.
-	Stages     []pipeline.StagePlan `json:"stages,omitempty"`
-	Record     Pipeline             `json:"record,omitzero"`
-	Checkpoint pipeline.Checkpoint  `json:"checkpoint,omitzero"`
-	Worker     Worker               `json:"worker,omitzero"`
-	Settings   Settings             `json:"settings,omitzero"`
-	Pipelines  map[string]Pipeline  `json:"pipelines,omitempty"`
-	Memory     []byte               `json:"memory,omitempty"`
-	Freeze     Freeze               `json:"freeze,omitzero"`
+	// Stages and PlanSettings are the new plan. Stages is empty if the plan stays.
+	Stages       []pipeline.StagePlan `json:"stages,omitempty"`
+	PlanSettings pipeline.Settings    `json:"plan_settings,omitzero"`
+	Record       Pipeline             `json:"record,omitzero"`
+	Checkpoint   pipeline.Checkpoint  `json:"checkpoint,omitzero"`
+	Worker       Worker               `json:"worker,omitzero"`
+	Settings     Settings             `json:"settings,omitzero"`
+	Pipelines    map[string]Pipeline  `json:"pipelines,omitempty"`
+	Memory       []byte               `json:"memory,omitempty"`
+	Freeze       Freeze               `json:"freeze,omitzero"`
 	// Floor is the least index, or for an import the least attempt, from here on.
 	Floor uint64 `json:"floor,omitempty"`
 	// Clock is that of the state which is imported.
@@ -75,7 +76,7 @@ type command struct {
 func (m *machine) execute(c *command) error {
 	switch c.Kind {
 	case decide:
-		return m.decide(c.Name, c.Decision, c.Stages)
+		return m.decide(c.Name, c.Decision, c.Stages, c.PlanSettings)
 	case put:
 		return m.put(c.Name, c.Record)
 	case remove:
@@ -122,13 +123,13 @@ func (m *machine) remember(name, id string, memory []byte) error {
 	return nil
 }
 
-func (m *machine) decide(name string, decision Decision, stages []pipeline.StagePlan) error {
+func (m *machine) decide(name string, decision Decision, stages []pipeline.StagePlan, settings pipeline.Settings) error {
 	record := m.Pipelines[name]
 	if decision.Epoch < record.Plan.Epoch || decision.Epoch == record.Plan.Epoch && len(stages) > 0 {
 		return fmt.Errorf("epoch %d of pipeline %q: %w", decision.Epoch, name, ErrStale)
 	}
 	if len(stages) > 0 {
-		record.Plan = pipeline.Plan{Epoch: decision.Epoch, Stages: stages}
+		record.Plan = pipeline.Plan{Epoch: decision.Epoch, Stages: stages, Settings: settings}
 	}
 	record.Decisions = recent(record.Decisions, []Decision{decision})
 	record.Version++

@@ -33,7 +33,8 @@ func check(t *testing.T, err error) {
 func commit(t *testing.T, store *Store, name string, epoch int) error {
 	t.Helper()
 	decision := Decision{Epoch: uint64(epoch), Reason: fmt.Sprint("reason ", epoch), Numbers: json.RawMessage(`{"rate":1}`)}
-	return store.Commit(t.Context(), name, decision, []pipeline.StagePlan{{Name: "count", Parallelism: epoch}})
+	return store.Commit(t.Context(), name, decision, []pipeline.StagePlan{{Name: "count", Parallelism: epoch}},
+		pipeline.Settings{Batch: epoch})
 }
 
 func history(t *testing.T, store *Store, name string) History {
@@ -47,9 +48,9 @@ func TestStaleDecisionsAreRefused(t *testing.T) {
 	store := openLone(t, "")
 	check(t, commit(t, store, "a", 2))
 	check(t, commit(t, store, "b", 1))
-	check(t, store.Commit(t.Context(), "a", Decision{Epoch: 2, Reason: "holding"}, nil))
+	check(t, store.Commit(t.Context(), "a", Decision{Epoch: 2, Reason: "holding"}, nil, pipeline.Settings{}))
 	for _, err := range []error{
-		commit(t, store, "a", 2), commit(t, store, "a", 1), store.Commit(t.Context(), "a", Decision{Epoch: 1}, nil),
+		commit(t, store, "a", 2), commit(t, store, "a", 1), store.Commit(t.Context(), "a", Decision{Epoch: 1}, nil, pipeline.Settings{}),
 	} {
 		if !errors.Is(err, ErrStale) {
 			t.Errorf("got %v, want ErrStale", err)
@@ -150,7 +151,7 @@ func BenchmarkOpenCommitClose(b *testing.B) {
 	for b.Loop() {
 		store, err := Open("")
 		if err == nil {
-			err = errors.Join(store.Commit(b.Context(), "a", Decision{}, nil), store.Close())
+			err = errors.Join(store.Commit(b.Context(), "a", Decision{}, nil, pipeline.Settings{}), store.Close())
 		}
 		if err != nil {
 			b.Fatal(err)

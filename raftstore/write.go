@@ -18,11 +18,13 @@ func NewID() string {
 	return strings.ToLower(rand.Text()[:length])
 }
 
-// Commit records a decision on a pipeline. With stages it makes them the plan of
-// the decision's epoch, which must be later than any before; without, the plan
+// Commit records a decision on a pipeline. With stages it makes them and the settings
+// the plan of the decision's epoch, which must be later than any before; without, the plan
 // stays. A decision that has been overtaken gets ErrStale.
-func (s *Store) Commit(ctx context.Context, name string, decision Decision, stages []pipeline.StagePlan) error {
-	return s.write(ctx, command{Kind: decide, Name: name, Decision: decision, Stages: stages})
+func (s *Store) Commit(
+	ctx context.Context, name string, decision Decision, stages []pipeline.StagePlan, settings pipeline.Settings,
+) error {
+	return s.write(ctx, command{Kind: decide, Name: name, Decision: decision, Stages: stages, PlanSettings: settings})
 }
 
 // Put stores a pipeline if its Version is still the stored one, which is 0 for

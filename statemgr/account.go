@@ -1,6 +1,7 @@
 package statemgr
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -14,7 +15,9 @@ import (
 // Account is one job's part of a Budget. It is safe for concurrent use.
 type Account struct {
 	budget *Budget
-	end    context.CancelCauseFunc
+	// own has no bound unless the job is given one.
+	own pool
+	end context.CancelCauseFunc
 	// closed is set once the job has ended or the disk has failed it. State may be missing from then on.
 	closed atomic.Bool
 
@@ -28,8 +31,34 @@ func (b *Budget) Open(job context.Context, end context.CancelCauseFunc) *Account
 		return nil
 	}
 	a := &Account{budget: b, end: end, files: map[*file]struct{}{}}
+	a.Limit(0)
 	context.AfterFunc(job, a.close)
 	return a
+}
+
+// Limit has the job keep no more than so many bytes of state in memory, or with 0 what the budget allows.
+func (a *Account) Limit(bytes int64) {
+	if a != nil {
+		a.own.room.Store(cmp.Or(bytes, math.MaxInt64))
+		a.own.press(nil)
+	}
+}
+
+// room returns the most that the job could have in memory.
+func (a *Account) room() int64 { return min(a.own.room.Load(), a.budget.room.Load()) }
+
+// declare notes what a tenant holds now.
+func (a *Account) declare(t *Tenant, bytes int64) {
+	a.own.lock.Lock()
+	defer a.own.lock.Unlock()
+	a.budget.lock.Lock()
+	defer a.budget.lock.Unlock()
+	if a.closed.Load() {
+		bytes = 0
+	}
+	change := bytes - t.declared.Swap(bytes)
+	a.own.declare(t, bytes, change)
+	a.budget.declare(t, bytes, change)
 }
 
 // Portion returns how many bytes each core may have in hand, beside the state.
@@ -37,7 +66,7 @@ func (a *Account) Portion() int {
 	if a == nil {
 		return math.MaxInt
 	}
-	return max(int(a.budget.room.Load())/a.budget.portions, 1)
+	return max(int(a.room())/a.budget.portions, 1)
 }
 
 // check reports whether all is well.
@@ -51,13 +80,11 @@ func (a *Account) check(err error) bool {
 
 func (a *Account) close() {
 	a.closed.Store(true)
-	a.budget.lock.Lock()
-	tenants := slices.Collect(maps.Keys(a.budget.tenants))
-	a.budget.lock.Unlock()
+	a.own.lock.Lock()
+	tenants := slices.Collect(maps.Keys(a.own.tenants))
+	a.own.lock.Unlock()
 	for _, tenant := range tenants {
-		if tenant.account == a {
-			a.budget.declare(tenant, 0)
-		}
+		a.declare(tenant, 0)
 	}
 	a.lock.Lock()
 	files := a.files

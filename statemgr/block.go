@@ -18,6 +18,7 @@ const (
 
 // Block is a piece of a segment. It never changes, and any goroutine may join it.
 type Block struct {
+	kind byte
 	rows int
 	// data is nil if the block is on disk.
 	data []byte
@@ -37,7 +38,7 @@ func blockOf(p *page, kind byte, form *Form) Block {
 	source := &blockSource{*p, kind, form}
 	source.gone = slices.Clone(p.gone)
 	p.file.holds.Add(1)
-	return Block{rows: int(p.live), stored: p.stored, source: source}
+	return Block{kind: kind, rows: int(p.live), stored: p.stored, source: source}
 }
 
 // Release frees a block that has been saved, or is not going to be.
@@ -108,5 +109,5 @@ func (f *Form) holdsEntries(partials []record.Column) bool {
 
 // WholeBlock is for state that no Store holds. It counts if its checkpoint saves AllShards.
 func WholeBlock(partials *record.Batch) Block {
-	return Block{data: partials.Encode([]byte{blockWhole}), rows: partials.Rows}
+	return Block{kind: blockWhole, data: partials.Encode([]byte{blockWhole}), rows: partials.Rows}
 }

@@ -66,6 +66,9 @@ func (j *Journal) Size() (rows int, overflowed bool) {
 	return j.rows + j.recent.Len(), j.overflowed
 }
 
+// Crowded reports whether the journal is half way to being given up.
+func (j *Journal) Crowded() bool { return j.size > mostJournalBytes/2 }
+
 // Clear forgets what was recorded.
 func (j *Journal) Clear() {
 	for i := range j.blocks {
@@ -78,7 +81,7 @@ func (j *Journal) Clear() {
 func (j *Journal) append(kind byte, partials *record.Batch) {
 	const headBytes = 256
 	data := partials.Encode(append(make([]byte, 0, headBytes+partials.Size()*9/8), kind))
-	j.blocks, j.rows = append(j.blocks, Block{data: data, rows: partials.Rows}), j.rows+partials.Rows
+	j.blocks, j.rows = append(j.blocks, Block{kind: kind, data: data, rows: partials.Rows}), j.rows+partials.Rows
 	j.size, j.inMemory = j.size+len(data), j.inMemory+cap(data)
 }
 

@@ -5,11 +5,18 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/partitioner"
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// smallRows is a state that is saved whole rather than in pieces.
-const smallRows = 4096
+const (
+	// smallRows is a state that is saved whole rather than in pieces.
+	smallRows = 4096
+	// Amplification is about how many rows checkpoints write, in the long run, for each that is journalled.
+	Amplification = 3
+	// groupStride is less than the key groups of any shard.
+	groupStride = 8
+)
 
 // Ledger lists the segments from which an aggregate's state can be rebuilt.
 //
@@ -32,6 +39,50 @@ type Segment struct {
 	Rows       int    `json:"rows"`
 	Bytes      int    `json:"bytes"`
 	Checksum   uint64 `json:"checksum"`
+	// Whole and Unwritten are the rows in blocks of those kinds, and Groups the key groups that were saved whole.
+	// They serve only estimates.
+	Whole     int `json:"whole,omitempty"`
+	Unwritten int `json:"unwritten,omitempty"`
+	Groups    int `json:"groups,omitempty"`
+}
+
+// Tally notes the kinds of the blocks that the segment was joined from.
+func (s *Segment) Tally(blocks []Block) {
+	for i := range blocks {
+		if blocks[i].kind == blockWhole {
+			s.Whole += blocks[i].rows
+		} else if blocks[i].kind == blockUnwritten {
+			s.Unwritten += blocks[i].rows
+		}
+	}
+}
+
+// Rows estimates how many rows a replay of all the segments yields.
+func (l *Ledger) Rows() int64 {
+	rows, groups := 0, l.groups()
+	for _, segment := range l.Segments {
+		older := 0
+		for checkpoint, count := range groups {
+			if checkpoint < segment.Checkpoint {
+				older += count
+			}
+		}
+		rows += (segment.Rows - segment.Whole - segment.Unwritten) * older / pipeline.KeyGroups
+		rows += segment.Whole * groups[segment.Checkpoint] / max(segment.Groups, 1)
+		if segment.Checkpoint == l.Latest {
+			rows += segment.Unwritten
+		}
+	}
+	return int64(rows)
+}
+
+// groups counts the key groups, roughly, by the checkpoint that last saved them whole.
+func (l *Ledger) groups() map[uint64]int {
+	groups := map[uint64]int{}
+	for group := 0; group < pipeline.KeyGroups; group += groupStride {
+		groups[l.Saved[ShardOf(group)]] += groupStride
+	}
+	return groups
 }
 
 // Choose returns the shards that the next checkpoint should save whole, given the
@@ -46,6 +97,9 @@ func (l *Ledger) Choose(held, journalled int, overflowed bool) Range {
 		stored += segment.Rows
 	}
 	if stored > 2*held {
+		if held <= Amplification*journalled {
+			return AllShards() // That writes no more, and leaves the least to restore.
+		}
 		count += 2 * Shards / coarseShards * journalled / held
 	}
 	return Range{From: l.Next, To: min(l.Next+count*coarseShards, Shards)}
@@ -58,7 +112,11 @@ func (l *Ledger) With(checkpoint uint64, whole Range, added []Segment) Ledger {
 		next.Saved[shard] = checkpoint
 	}
 	oldest := slices.Min(next.Saved[:])
-	next.Segments = slices.DeleteFunc(slices.Concat(l.Segments, added), func(s Segment) bool { return s.Checkpoint < oldest })
+	next.Segments = slices.Concat(l.Segments, added)
+	for i, groups := len(l.Segments), next.groups()[checkpoint]; i < len(next.Segments); i++ {
+		next.Segments[i].Groups = groups
+	}
+	next.Segments = slices.DeleteFunc(next.Segments, func(s Segment) bool { return s.Checkpoint < oldest })
 	return next
 }
 

@@ -52,7 +52,7 @@ func (s *shard) weigh() {
 
 // trim spills a table that no result needs yet, once it is so large that its next doubling would break the budget.
 func (s *shard) trim(arena *record.Arena) {
-	if !s.busy && !s.form.takesTurns() && int64(s.bytes) > s.tenant.account.budget.room.Load()/4 {
+	if !s.busy && !s.form.takesTurns() && int64(s.bytes) > s.tenant.account.room()/4 {
 		s.spill(arena)
 	}
 }
@@ -82,7 +82,7 @@ func (s *shard) recycle(arena *record.Arena) {
 	if s.quota == 0 || s.hot.Len() < s.quota {
 		return
 	}
-	if budget := s.tenant.account.budget; budget.used.Load() < budget.room.Load()*3/4 {
+	if account := s.tenant.account; !account.own.tight() && !account.budget.tight() {
 		s.quota += s.quota / 4
 		return
 	}

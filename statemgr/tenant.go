@@ -95,7 +95,7 @@ func (t *Tenant) charge(queue *list.List, owner lessee, bytes int) {
 	total := t.bytes.Add(int64(bytes - l.bytes))
 	l.bytes = bytes
 	if change, grain := total-t.declared.Load(), t.grain(); change >= grain || change <= -grain || total == 0 && change != 0 {
-		t.account.budget.declare(t, total)
+		t.account.declare(t, total)
 	}
 }
 
@@ -110,6 +110,7 @@ func (t *Tenant) balance(arena *record.Arena) {
 	if t == nil || t.spilling {
 		return
 	}
+	t.account.own.press(t)
 	if t.account.budget.press(t); t.asked.Load() > 0 {
 		t.relieve(arena)
 	}

@@ -25,6 +25,8 @@ const (
 	// Suspend returns at once. The job stops reading, commits a last checkpoint
 	// and is then Suspended, so that the next attempt repeats nothing.
 	Suspend Call[Job, Empty] = "worker.suspend"
+	// Interrupt ends the job as the loss of a worker would, with no last checkpoint. It is then Interrupted.
+	Interrupt Call[Job, Empty] = "worker.interrupt"
 )
 
 // Empty is the answer of a call that has none.

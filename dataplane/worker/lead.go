@@ -207,6 +207,13 @@ func (w *Worker) suspend(_ context.Context, id transport.Job) (transport.Empty, 
 	return transport.Empty{}, nil
 }
 
+func (w *Worker) interrupt(_ context.Context, id transport.Job) (transport.Empty, error) {
+	if job := w.leading(id); job != nil {
+		job.abandon()
+	}
+	return transport.Empty{}, nil
+}
+
 func (w *Worker) observe(ctx context.Context, id transport.Job) (transport.Report, error) {
 	led := w.leading(id)
 	if led == nil {

@@ -102,6 +102,7 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	transport.Handle(node, transport.Sample, w.sample)
 	transport.Handle(node, transport.Figures, w.figures)
 	transport.Handle(node, transport.Suspend, w.suspend)
+	transport.Handle(node, transport.Interrupt, w.interrupt)
 	transport.Handle(node, transport.Refresh, w.refresh)
 	transport.Handle(node, transport.Merge, w.merge)
 	w.busy.Go(w.register)

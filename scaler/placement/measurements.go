@@ -105,6 +105,7 @@ func (s *stageSums) add(seen pipeline.StageObservation, workers []string, second
 // Workers with no Speed get the one measured. The caller adds any Pins and Costs.
 func (m *Measurements) Problem(spec *pipeline.Spec, current, wanted pipeline.Plan, workers []Worker) Problem {
 	problem := Problem{Workers: slices.Clone(workers), RestoreSeconds: m.restoreRow, Spread: spec.Spread}
+	problem.Slots = spec.Settings.Or(wanted.Settings).Or(current.Settings).Slots
 	waiting := m.waiting()
 	for s, shape := range spec.Stages {
 		stage := Stage{Name: shape.Name, Tasks: wanted.Stages[s].Parallelism, Waiting: waiting[shape.Name]}

@@ -13,6 +13,7 @@ func Place(problem Problem) (Result, error) {
 	if err := problem.check(); err != nil {
 		return Result{}, err
 	}
+	problem.Workers = problem.withinSlots()
 	m := newModel(problem)
 	if m.tasks > m.slots {
 		return Result{}, &CapacityError{Tasks: m.tasks, Slots: m.slots}

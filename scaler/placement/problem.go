@@ -30,6 +30,8 @@ type Problem struct {
 	Pins   []Pin
 	// Spread deals each stage evenly over the workers, and frees none.
 	Spread bool
+	// Slots, unless 0, is the most tasks that share a worker. It gives way to pins, and where the workers are too few.
+	Slots int
 	// Costs overrides the measurements.
 	Costs Costs
 	// RestoreSeconds is the time that one core takes to restore one row of state.

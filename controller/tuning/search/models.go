@@ -16,8 +16,6 @@ const (
 	fullest = 0.98
 	// Latencies are cut off at these multiples of the goal. How far they are beyond says nothing of where it is crossed.
 	quickest, slowest = 0.1, 3.0
-	// usualProcess is the memory that a worker is expected to take beside the state.
-	usualProcess = 48 << 20
 )
 
 // models predict what any configuration gives and costs at one rate.
@@ -27,8 +25,8 @@ type models struct {
 	rate  float64
 
 	// work matches the stages. See priors.go for what each of these predicts.
-	work                                    []*process
-	slack, latency, recovery, state, memory *process
+	work                             []*process
+	slack, latency, recovery, memory *process
 	// stateBytes is the state at the rate.
 	stateBytes float64
 	// outage is the seconds from a failure until records flow again.
@@ -48,9 +46,10 @@ type shape struct {
 // newModels needs at least one result. They may be of any rate.
 func newModels(space *Space, goals pipeline.Goals, rate float64, results []result) *models {
 	m := &models{space: space, goals: goals, rate: rate}
-	shapes := make([]shape, len(results))
+	stateAt, shapes := fitState(rate, results), make([]shape, len(results))
+	m.stateBytes = stateAt(rate)
 	for i, r := range results {
-		shapes[i] = m.shapeAt(r.Configuration, r.Rate, float64(r.Outcome.State))
+		shapes[i] = m.shapeAt(r.Configuration, r.Rate, stateAt(r.Rate))
 		shapes[i].features[queueing] = queueingAt(r.use())
 	}
 	m.fitThroughput(results, shapes)
@@ -58,6 +57,19 @@ func newModels(space *Space, goals pipeline.Goals, rate float64, results []resul
 	m.fitRecovery(results, shapes)
 	m.fitMemory(results, shapes)
 	return m
+}
+
+// fitState returns the bytes of state by rate. A trial that saw none was too short, unless all did.
+func fitState(level float64, results []result) func(rate float64) float64 {
+	at := func(rate float64) features { return features{load: math.Log(rate / level)} }
+	var samples []sample
+	for _, r := range results {
+		if r.Outcome.State > 0 {
+			samples = append(samples, sample{at(r.Rate), math.Log(float64(r.Outcome.State))})
+		}
+	}
+	state := fit(statePrior(), samples)
+	return func(rate float64) float64 { return math.Exp(state.expect(new(at(rate)))) }
 }
 
 func (m *models) fitThroughput(results []result, shapes []shape) {
@@ -115,7 +127,6 @@ func recoverySeconds(outage, checkpoint, use float64) float64 {
 }
 
 func (m *models) fitMemory(results []result, shapes []shape) {
-	state, memory := make([]sample, len(results)), make([]sample, len(results))
 	excess := func(i int) float64 { return math.Log(float64(results[i].Outcome.Memory) / m.plainMemory(&shapes[i])) }
 	// Where trials cannot tell the process from the state, one more residual leans towards the usual.
 	const leaning = 0.03
@@ -123,7 +134,7 @@ func (m *models) fitMemory(results []result, shapes []shape) {
 	var best [2]float64
 	for _, m.overhead = range []float64{1, 1.25, 1.6, 2, 3} {
 		for _, m.process = range processes {
-			loss := leaning * leaning * (math.Abs(math.Log(m.process/usualProcess)) + 4*math.Log(m.overhead))
+			loss := leaning * leaning * (math.Abs(math.Log(m.process/trial.WorkerBytes)) + 4*math.Log(m.overhead))
 			for i := range results {
 				loss += math.Pow(excess(i), 2)
 			}
@@ -133,12 +144,11 @@ func (m *models) fitMemory(results []result, shapes []shape) {
 		}
 	}
 	m.process, m.overhead = best[0], best[1]
-	for i, r := range results {
-		state[i] = sample{shapes[i].features, math.Log1p(float64(r.Outcome.State))}
+	memory := make([]sample, len(results))
+	for i := range results {
 		memory[i] = sample{shapes[i].features, excess(i)}
 	}
-	m.state, m.memory = fit(statePrior(), state), fit(memoryPrior(), memory)
-	m.stateBytes = math.Exp(m.state.expect(&features{}))
+	m.memory = fit(memoryPrior(), memory)
 }
 
 func (m *models) plainMemory(s *shape) float64 { return s.workers*m.process + s.held*m.overhead }

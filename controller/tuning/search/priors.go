@@ -66,7 +66,7 @@ func recoveryPrior() prior {
 
 // statePrior is for the bytes of state. Those of windows grow with the load, and those of totals do not.
 func statePrior() prior {
-	return prior{base: math.Log(1 << 20), doubt: 10, bumps: 0.05, noise: 0.04, effects: []effect{{load, 0.5, 0.5, 1.5}}}
+	return prior{base: math.Log(1 << 10), doubt: 20, bumps: 0.05, noise: 0.04, effects: []effect{{load, 0.5, 0.5, 1.5}}}
 }
 
 // memoryPrior is for the memory, over that of the workers' processes and of the state that they hold.

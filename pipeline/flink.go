@@ -80,6 +80,20 @@ func (p *parser) flink(n *node) *Flink {
 	return f
 }
 
+// checkOnFlink refuses the keys of a pipeline that mean nothing on Flink, or for a job that it did not submit.
+func (p *parser) checkOnFlink(document *node, spec *Spec) {
+	switch {
+	case spec.Flink != nil && document.get("placement") != nil:
+		p.fail(document.get("placement"), `Flink places its own tasks; remove "placement"`)
+	case spec.Adopts() && spec.Tunes:
+		p.fail(document.get("tuning"), `trials need a copy that is kept from the sinks, and a running "job" cannot be copied; `+
+			`remove "tuning": the job is still sized as its load changes`)
+	case spec.Adopts() && spec.Settings != Settings{Checkpoint: spec.Settings.Checkpoint}:
+		p.fail(document.get("settings"), `of the settings, only "checkpoint" can be given to a running "job"; `+
+			`set the others in Flink's own terms where it is submitted`)
+	}
+}
+
 // IsSecretSetting reports whether a setting of Flink's may hold a secret, by much the same words for which Flink hides one.
 func IsSecretSetting(key string) bool {
 	return regexp.MustCompile(`(?i)password|secret|token|api-?key|account\.key|auth|jaas|headers`).MatchString(key)

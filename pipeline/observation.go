@@ -26,6 +26,8 @@ type Observation struct {
 	Restore Restore
 	// Checkpoints is nil for a job that takes none.
 	Checkpoints *CheckpointObservation
+	// Failover is nil unless the engine recovers from failures by itself.
+	Failover *Failover
 	// Restart is what a change of plan costs, as last measured. It is zero on an engine that rescales live.
 	Restart Restart
 	// Troubles lists what keeps sources and sinks from working at the end.
@@ -40,6 +42,24 @@ type Restart struct {
 	Startup time.Duration
 	// Pause is the time in which no record is processed.
 	Pause time.Duration
+}
+
+// Failover is what the loss of a worker would cost before any state is loaded, on an engine that recovers by itself.
+type Failover struct {
+	// Detect is the time to notice a worker that has died, and Silent one that is cut off. Start then runs until tasks are deployed.
+	Detect, Silent, Start time.Duration
+	// Slots is how many the job could have without the worker that has most. With 0 it would wait for another.
+	Slots int
+	// Last is the latest failure, which a change of plan is not. It is zero if there has been none.
+	Last Outage
+}
+
+// Outage is how a real failure went, until the new tasks were deployed.
+type Outage struct {
+	At            time.Time
+	Detect, Start time.Duration
+	// Lost says that it was the loss of a worker. A fault in the job itself needs no detection.
+	Lost bool
 }
 
 // Trouble is a fault outside the pipeline that a source or a sink is waiting out, such as a broker that is down.
@@ -71,6 +91,8 @@ type CheckpointObservation struct {
 	Rows, Bytes int64
 	// Fixed is the interval of a job that keeps its own, whatever the plan says. Otherwise it is 0.
 	Fixed time.Duration
+	// Longest, unless it is 0, is the interval that the job keeps by itself. A plan can only shorten it.
+	Longest time.Duration
 }
 
 // RecordCounts accounts for a pipeline's records. Rejected includes Late.

@@ -117,9 +117,7 @@ func (p *parser) pipeline(document *node) *Spec {
 		Settings:  p.settings(document.get("settings")),
 		Tunes:     p.word(document.get("tuning"), vocabulary{kind: "tuning", known: []string{"auto", "off"}}) == "auto",
 	}
-	if spec.Flink != nil && document.get("placement") != nil {
-		p.fail(document.get("placement"), `Flink places its own tasks; remove "placement"`)
-	}
+	p.checkOnFlink(document, spec)
 	if p.openCode(document); !spec.Adopts() {
 		spec.Steps, spec.Stages = p.graph(p.require(document, "steps"))
 	} else if own := cmp.Or(document.get("steps"), document.get("rejects")); own != nil {

@@ -197,7 +197,7 @@ func (j *Job) openSink(
 	envelope := format.NewEnvelope(write, rows)
 	switch {
 	case write.Discard != 0:
-		return playback.Sink(write.Discard), nil
+		return playback.Sink{}, nil
 	case write.Broker() != nil:
 		return j.openBroker(ctx, write, resume)
 	case write.Webhook != nil:

@@ -3,6 +3,7 @@ package dataplane
 import (
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
@@ -43,13 +44,21 @@ func (t *task) decode(m *mail) {
 
 // decodeAs returns the records that a read makes of a chunk, and the lines that it cannot make out.
 func (t *task) decodeAs(read *pipeline.Read, decoder format.Decoder, m *mail) (batch record.Batch, failures []record.Failure) {
-	if origin := m.batch.Origin; origin.HoldsMessages() {
-		batch, failures = decodeMessages(read, decoder, &origin, int(m.Records), t.arena)
-		batch.Origin = origin
-	} else {
-		batch, failures = decoder.Decode(origin, t.arena)
+	batch, failures = decodeChunk(read, decoder, m.batch.Origin, int(m.Records), t.arena)
+	if batch.Arrival, batch.Ticket = m.batch.Arrival, m.batch.Ticket; read.Playback != nil {
+		playback.Redate(&batch, read)
 	}
-	batch.Arrival, batch.Ticket = m.batch.Arrival, m.batch.Ticket
+	return batch, failures
+}
+
+func decodeChunk(
+	read *pipeline.Read, decoder format.Decoder, origin record.Origin, records int, arena *record.Arena,
+) (batch record.Batch, failures []record.Failure) {
+	if !origin.HoldsMessages() {
+		return decoder.Decode(origin, arena)
+	}
+	batch, failures = decodeMessages(read, decoder, &origin, records, arena)
+	batch.Origin = origin
 	return batch, failures
 }
 

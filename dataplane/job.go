@@ -95,6 +95,9 @@ func (j *Job) Wait() error {
 	return j.err
 }
 
+// Done is closed when Wait would return.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
 // Finished reports whether the job has ended with all its input read.
 func (j *Job) Finished() bool { return errors.Is(context.Cause(j.running), concluded{finished: true}) }
 

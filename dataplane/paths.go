@@ -35,6 +35,9 @@ type OwnFiles struct {
 func CheckPaths(own OwnFiles, specs ...*pipeline.Spec) error {
 	paths := NewPaths(own)
 	for _, spec := range specs {
+		if spec.Rehearsal != nil {
+			continue // It has no input or output.
+		}
 		var writes []*pipeline.Write
 		for _, step := range spec.Steps {
 			if write, ok := step.Operation.(*pipeline.Write); ok {

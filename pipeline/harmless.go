@@ -89,10 +89,14 @@ func (s *Spec) Sources() []*Step {
 }
 
 func (r *Read) playing(playback *Playback) *Read {
-	return &Read{
-		URL: os.DevNull, Service: r.unreachable(), Playback: playback,
+	played := &Read{
+		Service: r.unreachable(), Playback: playback,
 		Format: r.Format, Spelling: r.Spelling, Fields: r.Fields, Time: r.Time, Lateness: r.Lateness,
 	}
+	if r.TCP != nil || r.URL == StandardStream {
+		played.URL = os.DevNull // The engine checkpoints sooner for a device, as it does for these.
+	}
+	return played
 }
 
 func (w *Write) discarding() *Write {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -58,4 +59,14 @@ func (p *parser) memory(n *node) int64 {
 		p.fail(n, "%s be a size such as 256MiB or 4GiB, from 8MiB to 1TiB, not %q", n.must(), n.text)
 	}
 	return int64(size)
+}
+
+// ParseSetting reads one key of a file's "settings" from elsewhere, such as a flag.
+func ParseSetting(key, value string) (Settings, error) {
+	p, name := &parser{}, &node{shape: scalar, text: key}
+	settings := p.settings(&node{shape: mapping, entries: []entry{{name, name.part(key, value)}}})
+	if p.err != nil {
+		return settings, errors.New(p.err.Message)
+	}
+	return settings, nil
 }

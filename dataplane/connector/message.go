@@ -64,6 +64,13 @@ func Messages(run []byte) iter.Seq[*Message] {
 	}
 }
 
+// Renumber gives the messages of a run the offsets from first on.
+func Renumber(run []byte, first int64) {
+	for m := (Message{}); len(run) > 0; run, first = m.Cut(run), first+1 {
+		binary.LittleEndian.PutUint64(run[8:], uint64(first))
+	}
+}
+
 // AppendHeader adds a header to the Headers of a message.
 func AppendHeader(headers []byte, name string, value []byte) []byte {
 	return appendPart(append(binary.LittleEndian.AppendUint32(headers, uint32(len(name))), name...), value)

@@ -6,13 +6,16 @@ import (
 	"strings"
 )
 
+// ErrUsedUp is for input whose records a second reader would take from the first.
+var ErrUsedUp = errors.New("reading it would use it up")
+
 // Rereadable returns nil if url names only plain files, from which a reader takes nothing away.
 func Rereadable(url string) error {
 	inputs, err := match(url, nil)
 	for _, input := range inputs {
 		// On some systems a descriptor that is opened by name shares its offset with its owner.
 		if !input.regular() || strings.HasPrefix(filepath.Clean(input.path), "/dev/fd/") || input.path == "/dev/stdin" {
-			return errors.New("reading it would use it up")
+			return ErrUsedUp
 		}
 	}
 	return err

@@ -35,7 +35,7 @@ func (s *source) subscribe(ctx context.Context) error {
 
 // connect falls back to 3.1.1 only for a broker that was reached, since a session may not outlive a change of version.
 func (s *source) connect(ctx context.Context) (*session, error) {
-	from, err := connect(ctx, s.place, s.id, s.level, false)
+	from, err := connect(ctx, s.place, s.id, s.level, s.clean)
 	if failure, ok := errors.AsType[*net.OpError](err); err == nil || s.level == level3 || ok && failure.Op == "dial" {
 		return from, err
 	}

@@ -30,6 +30,8 @@ type source struct {
 	shared bool
 	// passing says that no later run will have this client id, so the broker is not to keep anything for it.
 	passing bool
+	// clean has the broker keep nothing even while the connection is lost.
+	clean bool
 
 	stop    context.CancelFunc
 	working sync.WaitGroup
@@ -180,7 +182,7 @@ func (s *source) Close() error {
 	if s.working.Wait(); s.last == nil {
 		return nil
 	}
-	if s.last.leave(); s.passing {
+	if s.last.leave(); s.passing && !s.clean {
 		// A clean session takes the place of the one that the broker keeps, and ends with its connection.
 		ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 		defer cancel()

@@ -149,7 +149,7 @@ func (p *pacer) nothing() connector.Chunk {
 // deliver returns as many held lines as are due and fit.
 func (p *pacer) deliver(buffer []byte) connector.Chunk {
 	chunk := p.held.Take(buffer, int(min(p.due-p.delivered, int64(p.held.Lines))))
-	chunk.Arrival, chunk.Partition = p.schedule.Arrival(p.delivered), 0
+	chunk.Arrival = p.schedule.Arrival(p.delivered)
 
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
@@ -31,9 +30,16 @@ func Measure(ctx context.Context, spec *pipeline.Spec) (simulator.World, int64, 
 	if spec.Code != nil {
 		return simulator.World{}, 0, errors.New("it calls code of your own, which may have effects")
 	}
-	harmless := harmlessCopy(spec)
+	recording, err := dataplane.Record(ctx, spec, nil)
+	if err != nil {
+		return simulator.World{}, 0, err
+	}
+	harmless, err := quickCopy(spec, recording)
+	if err != nil {
+		return simulator.World{}, 0, err
+	}
 	plan := pipeline.Plan{Epoch: 1, Stages: scaler.FirstStages(harmless, 1)}
-	job, err := dataplane.Start(ctx, harmless, plan, dataplane.Options{Stdout: io.Discard})
+	job, err := dataplane.Start(ctx, harmless, plan, dataplane.Options{Recording: recording})
 	if err != nil {
 		return simulator.World{}, 0, err
 	}

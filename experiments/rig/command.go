@@ -25,6 +25,7 @@ func (r *Rig) Run(ctx context.Context, args ...string) (string, error) {
 // Status is what scripts rely on in the answer of "status".
 type Status struct {
 	Name, State    string
+	Problem, Lead  string
 	Records        pipeline.RecordCounts
 	Stages         []Stage
 	ExpectedOutage float64 `json:"expected_outage_seconds"`
@@ -41,7 +42,7 @@ type Stage struct {
 // Members is what scripts rely on in the answer of "cluster members".
 type Members struct {
 	Leader  string
-	Servers []struct{ Name string }
+	Servers []struct{ Name, State string }
 	Workers []struct{ Name, Zone, Rack, State string }
 	Wanted  struct {
 		Count           int

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync/atomic"
 	"syscall"
 )
@@ -63,14 +63,17 @@ func (p *Process) Start() error {
 		return err
 	}
 	command := p.rig.Command(context.Background(), append([]string{p.role}, p.Flags...)...)
-	command.Stdout, command.Stderr = log, log
-	if err := errors.Join(command.Start(), log.Close()); err != nil {
-		return err
+	if command.Stdout = log; p.rig.PipedLogs {
+		command.Stdout = struct{ io.Writer }{log} // Anything but a file gets a pipe.
+	}
+	command.Stderr = command.Stdout
+	if err := command.Start(); err != nil {
+		return errors.Join(err, log.Close())
 	}
 	started := &life{Process: command.Process, ended: make(chan struct{})}
 	p.life.Store(started)
 	go func() {
-		started.exit = command.Wait()
+		started.exit = errors.Join(command.Wait(), log.Close())
 		close(started.ended)
 	}()
 	return nil
@@ -103,6 +106,16 @@ func (p *Process) Wait(ctx context.Context) error {
 	}
 }
 
+// Ended reports whether its latest start has.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.life.Load().ended:
+		return true
+	default:
+		return false
+	}
+}
+
 // Kill is kill -9. It returns once the process is gone.
 func (p *Process) Kill() {
 	if current := p.life.Load(); current != nil {
@@ -117,6 +130,12 @@ func (p *Process) Terminate(ctx context.Context) error {
 	return p.Wait(ctx)
 }
 
+// Quit has it print all its goroutines to its log and end, and waits until it has.
+func (p *Process) Quit(ctx context.Context) {
+	p.signal(syscall.SIGQUIT)
+	_ = p.Wait(ctx) // Its status is never 0.
+}
+
 // Freeze stops it where it is, with its connections open.
 func (p *Process) Freeze() { p.signal(syscall.SIGSTOP) }
 
@@ -127,13 +146,18 @@ func (p *Process) signal(signal os.Signal) {
 	_ = p.life.Load().Signal(signal) // It fails only for a process that has ended.
 }
 
-// FreeAddress returns one on loopback that nothing listens at.
+// FreeAddress returns one on loopback that nothing listens at, and that no rig is given again until this one is closed.
 func (r *Rig) FreeAddress() (address string, err error) {
 	for range portTries {
 		address = fmt.Sprintf("127.0.0.1:%d", firstPort+rand.IntN(ports))
-		if slices.ContainsFunc(r.Processes(), func(p *Process) bool { return slices.Contains(p.Flags, address) }) {
+		// The UDP port of the same number is the claim, since the TCP port is free whenever its process is down.
+		var claim net.PacketConn
+		if claim, err = net.ListenPacket("udp", address); err != nil {
 			continue
 		}
+		r.mu.Lock()
+		r.claims = append(r.claims, claim)
+		r.mu.Unlock()
 		var listener net.Listener
 		if listener, err = net.Listen("tcp", address); err == nil {
 			return address, listener.Close()

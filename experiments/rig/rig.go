@@ -5,6 +5,7 @@ package rig
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,10 +35,13 @@ type Rig struct {
 	Dir string
 	// Proxied puts a proxy in front of each process, which Process.CutOff needs.
 	Proxied bool
+	// PipedLogs has the rig write the logs, so that they go on under Process.LimitFiles.
+	PipedLogs bool
 
 	mu        sync.Mutex
 	processes []*Process
 	others    []*exec.Cmd
+	claims    []io.Closer
 }
 
 // Server starts a server with more flags. The first starts the cluster, and later ones join it.
@@ -133,6 +137,9 @@ func (r *Rig) Close() {
 	defer r.mu.Unlock()
 	for _, program := range r.others {
 		_, _ = program.Process.Kill(), program.Wait() // It may have ended already.
+	}
+	for _, claim := range r.claims {
+		_ = claim.Close()
 	}
 }
 

@@ -212,17 +212,12 @@ func TestABroadcastIsMeasuredAndSampledLikeAnyStage(t *testing.T) {
   - gather: {sync: true}`)
 	job := c.mustStart(definition, c.place(evenPlan(spec, 0, parts, pipeline.Hash), "a", func() string { return "b" }))
 	c.awaitCheckpointOf(1)
-	tail := &viewer{job: job, step: "process"}
-	tail.look(t)
 	first, err := job.Observe(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	appendLines(t, c.dir, "input", castRecords(1, 1+records)...)
 	c.awaitCheckpointOf(1 + records)
-	if tail.look(t); len(tail.records) == 0 {
-		t.Error("the sample is empty")
-	}
 	observed, err := job.Observe(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -233,6 +228,14 @@ func TestABroadcastIsMeasuredAndSampledLikeAnyStage(t *testing.T) {
 			t.Errorf("a task was busy for %v with %d records", busy, task.Records)
 		}
 	}
+
+	// A tap takes only what passes while it is open, and it closes soon after a look.
+	tail := &viewer{job: job, step: "process"}
+	eventually(t, "there is a sample", func() bool {
+		appendLines(t, c.dir, "input", castRecords(0, 1)...)
+		tail.look(t)
+		return len(tail.records) > 0
+	})
 }
 
 // throttled returns an address that passes each connection on to another, at a megabyte a second or less.
@@ -265,6 +268,7 @@ func throttled(t *testing.T, address string) string {
 }
 
 func TestALargeRecordOnASlowLinkIsNoLostWorker(t *testing.T) {
+	inBulk(t)
 	t.Parallel()
 	const size = 6_000_000
 	c, definition, spec := castClusterOn(t, []string{`{"text":"` + strings.Repeat("x", size) + `"}`}, "",

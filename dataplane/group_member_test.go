@@ -14,6 +14,7 @@ import (
 const quickCommits = 5 * time.Millisecond
 
 func TestAnIdleGroupTakesNoCheckpointAndASmallChangeASmallOne(t *testing.T) {
+	inBulk(t)
 	t.Parallel()
 	const devices = 5000
 	byArrival := strings.NewReplacer(", time: at, lateness: 0s", "", "tumble: 1m", "session: 1h").Replace(deviceRule)
@@ -39,6 +40,7 @@ func TestWindowsByArrivalCloseWithNoCheckpointOrRecordToPromptThem(t *testing.T)
 
 // It measures the heap, so it runs alone.
 func TestEditsLeaveNothingBehind(t *testing.T) {
+	inBulk(t)
 	f := newFleet(t, 10, 20*quickCommits, deviceRule)
 	edits := func(from, to int) {
 		for i := from; i < to; i++ {
@@ -50,11 +52,19 @@ func TestEditsLeaveNothingBehind(t *testing.T) {
 		// The journal of a step that is gone lasts until a checkpoint.
 		eventually(t, "all is saved", func() bool { return f.latest.Load().Records.Read == int64(to) })
 	}
-	const some, many, leastLeak = 50, 300, 1000
+	const some, many, leastLeak, rounds = 50, 300, 1000, 4
 	edits(0, some)
-	before := liveHeap()
-	if edits(some, some+many); liveHeap()-before > many*leastLeak {
-		t.Errorf("%d edits left %d bytes", many, liveHeap()-before)
+	// A leak shows in every round. A buffer that is in use, or that a backlog has enlarged, shows in one.
+	for round := range rounds {
+		before := liveHeap()
+		edits(some+round*many, some+(round+1)*many)
+		left := liveHeap() - before
+		if left <= many*leastLeak {
+			break
+		}
+		if round == rounds-1 {
+			t.Errorf("%d edits still left %d bytes", many, left)
+		}
 	}
 	if observed, err := f.job.Observe(t.Context()); err != nil || observed.Group.Shapes != 2 || observed.Group.Members != 10 {
 		t.Errorf("the group is %+v: %v", observed.Group, err)

@@ -205,7 +205,7 @@ func (w *world) expectLike(alone *world, script []act, rules uint64) {
 func TestMembersGiveWhatTheyGiveAlone(t *testing.T) {
 	var lifts, merges atomic.Int64
 	t.Cleanup(func() { t.Logf("%d lifts and %d merges", lifts.Load(), merges.Load()) })
-	for seed := range *seeds / 30 {
+	for seed := range max(*seeds/30, 1) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			script, rules := randomActs(rand.New(rand.NewPCG(seed, 5)), `url: "${DIR}/input", follow: true`, ", emit: 1ms", 4)
@@ -223,7 +223,7 @@ func TestMembersGiveWhatTheyGiveAlone(t *testing.T) {
 }
 
 func TestMembersGiveWhatTheyGiveAloneOfInputThatEnds(t *testing.T) {
-	for seed := range *seeds / 30 {
+	for seed := range max(*seeds/30, 1) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			script, rules := randomActs(rand.New(rand.NewPCG(seed, 6)), `url: "${DIR}/input"`, "", 1)

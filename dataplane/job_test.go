@@ -95,6 +95,7 @@ steps:
 }
 
 func TestUnreadableLinesAreKeptWhole(t *testing.T) {
+	inBulk(t)
 	dir, huge := t.TempDir(), strings.Repeat("x", connector.MaxLineBytes+1000)
 	expectLines(t, runOn(t, dir, `
   - read: {url: "-"}`, "first", "caf\xe9", huge, "last"), `{"line":"first"}`, `{"line":"last"}`)

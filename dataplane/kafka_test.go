@@ -97,6 +97,7 @@ func TestFieldsGiveTheEnvelopeOfAMessage(t *testing.T) {
 }
 
 func TestOnlyThePoisonMessagesAreRejected(t *testing.T) {
+	inBulk(t)
 	broker := startKafka(t, 1, kfake.BrokerConfigs(map[string]string{"message.max.bytes": "67108864"}))
 	broker.BatchBytes = 64 << 20
 	values := []string{

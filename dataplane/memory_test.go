@@ -19,10 +19,10 @@ func newBudget(t *testing.T, bytes int64, dir string) *statemgr.Budget {
 	return budget
 }
 
-// budgetOf gives two seeds in five a budget that leaves room for a few dozen keys.
+// budgetOf gives two seeds in five a budget that leaves room for a few dozen keys. Spilling is slow, so -short keeps one.
 func budgetOf(t *testing.T, seed uint64) *statemgr.Budget {
 	t.Helper()
-	if seed%5 < 3 {
+	if seed%5 < 3 || seed%5 == 3 && testing.Short() {
 		return nil
 	}
 	return newBudget(t, 32<<10<<(seed/5%3), t.TempDir())

@@ -126,6 +126,7 @@ func (r *trickle) Read(buffer []byte) (int, error) {
 
 // So many keys fill the combiners, make them rest, and spread each store over shards.
 func TestLargeStateSurvivesRescales(t *testing.T) {
+	inBulk(t)
 	const keys = 400_000
 	var input strings.Builder
 	want := make([]string, keys)

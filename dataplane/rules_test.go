@@ -31,7 +31,7 @@ func TestRulesDoNotDependOnThePlan(t *testing.T) {
 }
 
 func TestRulesDoNotDependOnWorkersOrCrashes(t *testing.T) {
-	for seed := range *seeds / 15 {
+	for seed := range max(*seeds/15, 1) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, c := rand.New(rand.NewPCG(seed, 5)), newCluster(t)

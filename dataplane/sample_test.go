@@ -36,8 +36,8 @@ func (v *viewer) look(t *testing.T) {
 	v.passed, v.tooLarge = v.passed+v.last.Passed, v.tooLarge+v.last.TooLarge
 }
 
+// It runs alone, since its taps stay open for only a few seconds.
 func TestSamplesShowEachKindOfStep(t *testing.T) {
-	t.Parallel()
 	dir := t.TempDir()
 	appendLines(t, dir, "input", `{"text": "x", "n": 0}`)
 	spec := parse(t, dir, `steps:

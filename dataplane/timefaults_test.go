@@ -190,6 +190,7 @@ func TestEveryLateRecordIsCountedAndKept(t *testing.T) {
 }
 
 func TestAPartitionFarAheadWaitsForTheOthers(t *testing.T) {
+	inBulk(t)
 	const records, mostAhead = 300_000, 200_000
 	dir := t.TempDir()
 	appendLines(t, dir, "fast.log", seconds(records, 1)...)

@@ -79,21 +79,23 @@ func TestModule(t *testing.T) {
 
 func checkCrashes(t *testing.T, module *Module) {
 	t.Helper()
-	defer func() { module.patience = recordTime }()
 	for order, want := range map[string]string{
 		"panic": "panicked: told to (units.go:", "exit": "crashed: module closed with exit_code(3)", "block": "deadlock",
 		"loop": "did not return within", "recurse": "did not return within", "wipe": "did not return within",
 		"hoard": "needed more than the 256 MiB",
 	} {
-		if module.patience = recordTime; strings.Contains(want, "return") {
+		library := module.Units(t.Context())
+		// The last crash took an instance with it, and the start of the next must not count against a short patience.
+		module.patience = time.Minute
+		if apply(library, "fields", "a"); strings.Contains(want, "return") {
 			module.patience = 100 * time.Millisecond
 		}
-		library := module.Units(t.Context())
 		if got := crashOf(func(call *code.Call) { process(library, call, "a", "b", order, "c") }); !strings.Contains(got, want) ||
 			!strings.HasSuffix(got, "row 2") {
 			t.Errorf("%s: %s", order, got)
 		}
 	}
+	module.patience = recordTime
 	states := module.Units(t.Context()).Find(code.AggregateKind, "longest").Code.(code.Aggregate).NewStates()
 	states.Resize(1)
 	got := crashOf(func(call *code.Call) { states.Add(call, []uint32{0, 0}, texts("a", "panic")) })

@@ -4,7 +4,6 @@ package ends
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -23,10 +22,9 @@ type hadoop struct {
 
 func (d desk) freeAddress() string {
 	d.Helper()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := d.FreeAddress()
 	d.must(err)
-	d.must(free.Close())
-	return free.Addr().String()
+	return address
 }
 
 func newHadoop(t *testing.T) *hadoop {

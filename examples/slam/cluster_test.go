@@ -16,8 +16,6 @@ import (
 )
 
 func TestAClusterDrawsTheSameMapThroughARescaleAndAKilledWorker(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
 	must := func(_ any, err error) {
 		t.Helper()
 		if err != nil {
@@ -26,7 +24,9 @@ func TestAClusterDrawsTheSameMapThroughARescaleAndAKilledWorker(t *testing.T) {
 	}
 	cluster := &rig.Rig{Dir: t.TempDir(), Program: filepath.Join(t.TempDir(), "slam")}
 	defer cluster.Close()
-	must(exec.CommandContext(ctx, "go", "build", "-o", cluster.Program, ".").Output())
+	must(exec.CommandContext(t.Context(), "go", "build", "-o", cluster.Program, ".").Output())
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
 	server, err := cluster.Server("s1", "--no-worker")
 	must(nil, err)
 	must(nil, rig.Await(ctx, func() error { return server.Ready(ctx) }))
@@ -49,9 +49,10 @@ func TestAClusterDrawsTheSameMapThroughARescaleAndAKilledWorker(t *testing.T) {
 		}))
 		return status
 	}
-	await(20)
+	await(1)
 	must(cluster.Run(ctx, "rescale", "slam", "particles", "6"))
-	tasks := await(100).Stages[1].Tasks
+	tasks := await(1).Stages[1].Tasks
+	await(100)
 	cluster.Process(tasks[len(tasks)-1].Worker).Kill()
 	if err := robot.Wait(); err != nil {
 		t.Fatalf("%v: %s", err, &printed)

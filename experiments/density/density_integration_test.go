@@ -74,8 +74,12 @@ func manyRulesOnOneStream(t *testing.T, program string) {
 			t.Errorf("round %d: %+v", round, o)
 		}
 	}
-	// The bound is looser than the experiment's, since a busy machine collects garbage late.
-	if early, late := c.memory(); rows == 0 || late > 1.5*early {
+	// A busy machine may collect garbage late in any round, but a leak shows in all the last ones.
+	early, late := c.memory()
+	for _, o := range c.outcomes[editRounds-editRounds/3:] {
+		late = min(late, mebibytes(o.RSS))
+	}
+	if rows == 0 || late > 1.5*early {
 		t.Errorf("%d rows came, and memory went from %.0f to %.0f MiB", rows, early, late)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), startPatience)

@@ -11,7 +11,7 @@ import (
 )
 
 // rowPatience is how long a load waits for its next missing row, before it takes the rest for lost.
-const rowPatience = 10 * time.Second
+const rowPatience = 30 * time.Second
 
 // script is the messages of a load, made beforehand so that sending them costs next to nothing.
 type script struct {

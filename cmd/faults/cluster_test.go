@@ -17,13 +17,16 @@ import (
 
 const (
 	// patience bounds every wait. It is far above what any needs, so that a busy machine fails nothing.
-	patience     = 45 * time.Second
+	patience     = 90 * time.Second
+	longestRest  = 200 * time.Millisecond
 	programFlag  = "program"
 	logTailLines = 60
 )
 
 func TestMain(m *testing.M) {
 	program := flag.String(programFlag, "", "test the tsalps at this absolute path, in place of building one")
+	// These tests mostly wait, so more of them can run at once than there are cores.
+	_ = flag.Set("test.parallel", "4") // The flag exists, and the command line still has the last word.
 	flag.Parse()
 	dir, err := os.MkdirTemp("", "tsalps-faults")
 	if err == nil && *program == "" {
@@ -124,7 +127,13 @@ func (c *cluster) await(unmet func(context.Context) error) {
 	// The last try outlives the wait, so that it is the one to say what is wrong.
 	tries, cancel := context.WithTimeout(c.t.Context(), 2*c.patience)
 	defer cancel()
-	c.check(rig.Await(c.context(), func() error { return unmet(tries) }))
+	var rest time.Duration
+	c.check(rig.Await(c.context(), func() error {
+		// Many tries start a process, and with no rest they would take a core from those that they wait for.
+		time.Sleep(rest)
+		defer func(began time.Time) { rest = min(3*time.Since(began), longestRest) }(time.Now())
+		return unmet(tries)
+	}))
 }
 
 // run runs a command that must succeed.

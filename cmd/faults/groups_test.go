@@ -75,11 +75,11 @@ func TestAGroupThroughKillsAnEditALiftAndAMerge(t *testing.T) {
 	f.awaitGone("pruned")
 	killAndRestart(f.leader().Name)
 	f.awaitGone(group + "-2")
-	f.says("explain "+group, "has caught up")
+	f.awaitOutput("has caught up", "explain", group)
 
 	f.run("rescale", "lifted", "counts", "2")
 	killAndRestart(lead())
-	f.says("explain lifted", "lifted out of "+group)
+	f.awaitOutput("lifted out of "+group, "explain", "lifted")
 	f.run("start", "paused")
 	f.finishRules("edited", "lifted", "paused", "unshared", "late")
 

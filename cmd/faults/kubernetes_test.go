@@ -24,7 +24,7 @@ func TestOnKubernetes(t *testing.T) {
 func newSlowCluster(t *testing.T) *cluster {
 	t.Helper()
 	c := newCluster(t)
-	c.patience = 4 * patience
+	c.patience = 2 * patience
 	return c
 }
 

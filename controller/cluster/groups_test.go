@@ -39,6 +39,7 @@ func (w *world) memberNames() (names []string) {
 }
 
 func TestASubmissionCountsWholeOrNotAtAllAndPrunesOnlyWhatItSelects(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, 1, 0, 0)
 	must(w.apply(submit(sharing("a", "north", "a"), sharing("b", "north", "a"), sharing("c", "south", "a"))))(w)
 	next := submit(sharing("a", "north", "a"), sharing("d", "north", "a")).Pipelines
@@ -73,6 +74,7 @@ func TestASubmissionCountsWholeOrNotAtAllAndPrunesOnlyWhatItSelects(t *testing.T
 }
 
 func TestAHotMemberIsLiftedOutThoughTheLeaderChanges(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, 1, 1, 8)
 	w.workers["w1"].set(func(s *script) { s.group, s.table = &pipeline.GroupObservation{}, math.MaxInt64 })
 	must(w.apply(submit(sharing("p", "north", "a"), sharing("q", "north", "a"))))(w)
@@ -103,6 +105,7 @@ func TestAHotMemberIsLiftedOutThoughTheLeaderChanges(t *testing.T) {
 }
 
 func TestABackupHasTheMembersOfItsEndAndNoNumberIsUsedAgain(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, 1, 0, 0)
 	must(w.apply(submit(sharing("a", "north", "a"), sharing("b", "north", "a"), sharing("gone", "north", "a"))))(w)
 	gone, _ := w.leader().store.Member("gone")

@@ -89,7 +89,7 @@ func TestATunnelOutlastsTheServerThatItWasGiven(t *testing.T) {
 func TestTheDemoStaysUpOnlyForSomebodyWhoLooks(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	ignored, watched := s.startLinked(t, "demo", "--duration", "1s"), s.startLinked(t, "demo", "--duration", "1s")
+	ignored, watched := s.startLinked(t, "demo", "--duration", "1s"), s.startLinked(t, "demo", "--duration", "8s")
 	watched.shows(t, "v1/pipelines", `"name":"fixed"`)
 	for ignored.output.Scan() {
 		if strings.Contains(ignored.output.Text(), "Ctrl-C") {

@@ -1,10 +1,14 @@
 package provision
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 )
+
+// guessedSlots is the size of a machine until one has been seen.
+const guessedSlots = 4
 
 // planner turns what it is shown into orders. The same sights always give the same orders.
 type planner struct {
@@ -43,6 +47,9 @@ func (p *planner) step(now time.Time, survey Survey, group *Group) (Report, orde
 	report := Report{Count: p.members(pool, w.machines), Reason: w.reason, Problem: stalled, Startup: p.arrivals.startup.Seconds()}
 	if group == nil || p.frozen {
 		return report, orders{recall: named(pool.seats, Spare), forget: pool.gone}
+	}
+	if stalled == "" {
+		report.Reserve = max(p.terms.Max-len(pool.seats), 0) * cmp.Or(p.usual.Slots, guessedSlots)
 	}
 	return report, pool.ordersFor(w.machines)
 }

@@ -21,6 +21,16 @@ type Need struct {
 	Apart int
 	// Dealt is the widest stage that is to be dealt over all members. It keeps members, and adds none.
 	Dealt int
+	// Trials come after all that.
+	Trials Trials
+}
+
+// Trials is what copies of pipelines need. They get members of their own, where they can slow nobody down.
+type Trials struct {
+	// Running says that some have their room.
+	Running bool
+	// Slots is what those that wait for room lack, on at least so many Members.
+	Slots, Members int
 }
 
 // Member is a worker or a TaskManager.
@@ -32,6 +42,8 @@ type Member struct {
 	Tasks      int
 	Cores      int
 	State      State
+	// InUse says that it runs anything, even a trial or an idle pipeline, which are not among its Tasks.
+	InUse bool
 	// Held says why it must not be drained, if it must not.
 	Held string
 	// Removable says that its machine can be stopped now.
@@ -119,4 +131,6 @@ type Report struct {
 	Provisioner string `json:"provisioner,omitempty"`
 	// Startup is how long a member takes to come, and so how far ahead Count looks.
 	Startup float64 `json:"startup_seconds"`
+	// Reserve is how many slots the provisioner may still add.
+	Reserve int `json:"-"`
 }

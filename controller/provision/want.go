@@ -37,6 +37,10 @@ func (p *pool) want(need Need, terms Terms) (w want) {
 		w.atLeast(sort.Search(len(p.seats), func(machines int) bool { return p.outside(machines, domain) >= kept }), spread)
 	}
 	w.atLeast(min(p.fewest(float64(need.Dealt), one), len(p.seats)), "a pipeline asks to be spread")
+	if trials := need.Trials; trials != (Trials{}) {
+		inUse := p.count(func(s *seat) bool { return s.member.InUse })
+		w.atLeast(max(w.machines, inUse)+max(more(float64(trials.Slots), p.usual.Slots), trials.Members), "trials need room")
+	}
 	if w.atLeast(terms.Min, "that is the minimum"); w.machines > terms.Max {
 		w = want{terms.Max, "that is the maximum, though " + w.reason}
 	}

@@ -108,7 +108,7 @@ func (w *world) expect(machines int, says string) {
 func (w *world) Survey(context.Context, time.Duration) (Survey, error) {
 	members := slices.Clone(w.members)
 	for i, m := range members {
-		members[i].Removable = m.State != Ready && m.Tasks == 0
+		members[i].Removable, members[i].InUse = m.State != Ready && m.Tasks == 0, m.Tasks > 0 || m.Held != ""
 	}
 	survey := Survey{Need: w.need, Members: members}
 	if w.frozen {

@@ -105,6 +105,7 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	transport.Handle(node, transport.Interrupt, w.interrupt)
 	transport.Handle(node, transport.Refresh, w.refresh)
 	transport.Handle(node, transport.Merge, w.merge)
+	transport.ServeRecordings(node, w.record)
 	w.busy.Go(w.register)
 	w.busy.Go(func() { w.watcher.run(w.open) })
 	return w, nil

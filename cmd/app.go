@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/display"
+	"github.com/tsalps/tsalps/cmd/understudy"
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/pipeline/code"
 )
@@ -38,6 +39,9 @@ func Main(args []string, units ...code.Unit) int {
 	if len(args) > 2 && args[1] == completing {
 		printCandidates(ctx, args[2:])
 		return 0
+	}
+	if len(args) == 2 && args[1] == understudy.Command {
+		return serveTrial(ctx, found)
 	}
 
 	app := &cli.App{

@@ -20,7 +20,7 @@ func commands() []*cli.Command {
 			planCommand(), applyCommand(), stopCommand(), startCommand(), deleteCommand(),
 			rescaleCommand(), migrateCommand(), freezeCommand(), unfreezeCommand(), historyCommand()),
 		group("Operating a cluster", serverCommand(), workerCommand(), drainCommand(), clusterCommand()),
-		group("Planning", auditCommand(), simulateCommand(), forecastCommand(), experimentCommand()),
+		group("Planning", auditCommand(), simulateCommand(), tuneCommand(), forecastCommand(), experimentCommand()),
 		group("Setting up", completionCommand(), schemaCommand(), versionCommand()),
 	)
 }

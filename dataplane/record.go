@@ -38,7 +38,7 @@ type take struct {
 func Record(ctx context.Context, spec *pipeline.Spec, inputs map[string]string) (*pipeline.Recording, error) {
 	for _, step := range spec.Sources() {
 		if read := step.Operation.(*pipeline.Read); inputs[step.Name] == "" && !canOverhear(read) {
-			return nil, fmt.Errorf("step %s reads a socket or a pipe, and %w", step.Name, file.ErrUsedUp)
+			return nil, fmt.Errorf("the input of step %s is a socket or a pipe, and %w", step.Name, file.ErrUsedUp)
 		}
 	}
 	return recordEach(ctx, spec, func(ctx context.Context, step *pipeline.Step, room int) (*take, error) {

@@ -84,7 +84,7 @@ func (t *run) caughtUp() bool {
 
 // fallsBehind reports whether a backlog that is more than a hiccup has grown over a stretch.
 func (t *run) fallsBehind(s *stretch) bool {
-	hiccup := s.rate * min(t.Goals.Latency, t.Window/4).Seconds()
+	hiccup := s.rate * min(t.Goals.Latency, t.Window).Seconds()
 	return s.last.backlog > max(s.first.backlog, hiccup, 1)
 }
 

@@ -1,0 +1,131 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tsalps/tsalps/cmd/display"
+	"github.com/tsalps/tsalps/controller/tuning/study"
+	"github.com/tsalps/tsalps/scaler"
+)
+
+func (r *tuneReport) print(out io.Writer, asJSON bool) error {
+	if asJSON {
+		return printJSON(out, r)
+	}
+	text := newPage(out)
+	text.line("%s: %s %s in %s, on a recording of %s records", r.Name, display.Counted(r.Trials, "trial"), r.Venue,
+		display.Span(math.Round(r.Took)), scaler.FormatCount(float64(r.Recorded)))
+	text.line("Load: %s, %s.", display.PerSecond(r.Load.Rate), r.Load.Reason)
+	text.line("Goals: latency %s, recovery %s. In brackets are %s confidence intervals.",
+		display.Span(r.Goals.Latency), display.Span(r.Goals.Recovery), display.Percent(r.Confidence))
+	text.line("")
+	r.printTable(text)
+	text.line("")
+	r.printPlot(text)
+	text.line("")
+	for _, note := range r.Notes {
+		text.line("%s", note)
+	}
+	if r.Best == "" {
+		text.line("No configuration met the goals. %s", r.Unmet)
+	} else {
+		r.printAdvice(text)
+	}
+	return text.flush()
+}
+
+func (r *tuneReport) printTable(text page) {
+	keys := slices.DeleteFunc([]string{"checkpoint", "batch", "memory", "slots"}, func(key string) bool {
+		return !slices.ContainsFunc(r.Configurations, func(row tuneRow) bool { return row.Settings[key] != "" })
+	})
+	heads, stages := []string{"ID", "TASKS"}, []string{}
+	for _, key := range keys {
+		heads = append(heads, strings.Replace(strings.ToUpper(key), "MEMORY", "BOUND", 1))
+	}
+	text.head(append(heads, "LATENCY", "RECOVERY", "THROUGHPUT", "CORES", "MEMORY", "MET")...)
+	text.spare("CORES", "THROUGHPUT", "MEMORY")
+	for _, row := range r.Configurations {
+		var sizes []string
+		for _, tasks := range row.result.Configuration.Tasks {
+			sizes = append(sizes, strconv.Itoa(tasks))
+		}
+		cells, recovery := []any{row.Label, strings.Join(sizes, "+")}, "falls behind"
+		for _, key := range keys {
+			cells = append(cells, cmp.Or(row.Settings[key], "-"))
+		}
+		if row.Recovery != nil {
+			recovery = withInterval(*row.Recovery, roughSpan)
+		}
+		memory := withInterval(row.Memory, func(bytes float64) string { return fmt.Sprintf("%.0fMiB", bytes/(1<<20)) })
+		text.row(append(cells, withInterval(row.Latency, roughSpan), recovery, withInterval(row.Throughput, scaler.FormatCount),
+			row.Cores, memory, fmt.Sprintf("%d of %d", row.Met, row.Trials))...)
+	}
+	for _, stage := range r.spec.Stages {
+		stages = append(stages, stage.Name)
+	}
+	text.line("TASKS are those of %s. MET counts the trials that met both goals.", strings.Join(stages, " + "))
+}
+
+func roughSpan(seconds float64) string { return display.Span(twoDigits(seconds)) }
+
+func withInterval(e study.Estimate, spell func(float64) string) string {
+	if e.High == 0 || spell(e.Low) == spell(e.High) {
+		return spell(e.Mean)
+	}
+	return fmt.Sprintf("%s (%s-%s)", spell(e.Mean), spell(e.Low), spell(e.High))
+}
+
+// printPlot sets cost against the share of a goal that each configuration took at worst, on a logarithmic scale.
+func (r *tuneReport) printPlot(text page) {
+	const decade, goal, width = 16, 3 * 16, 4 * 16
+	rows := slices.Clone(r.Configurations)
+	slices.SortStableFunc(rows, func(a, b tuneRow) int { return cmp.Compare(b.Cores, a.Cores) })
+	lines := []string{"cores"}
+	for len(rows) > 0 {
+		cores, line := rows[0].Cores, []byte(strings.Repeat(" ", width+2))
+		line[goal] = ':'
+		for ; len(rows) > 0 && rows[0].Cores == cores; rows = rows[1:] {
+			at, away := min(max(goal+int(math.Round(decade*math.Log10(max(rows[0].result.Strain, 1e-9)))), 0), width), 1
+			if rows[0].Meets {
+				away = -1
+			}
+			// A place that is taken gives way to the next on the same side of the goal.
+			for at > 0 && at < width && strings.TrimSpace(string(line[at:at+len(rows[0].Label)])) != "" {
+				at += away
+			}
+			copy(line[at:], rows[0].Label)
+		}
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("%5.0f |%s", cores, line), " "))
+	}
+	text.add(append(lines, "       "+strings.Repeat("+"+strings.Repeat("-", decade-1), width/decade)+"+",
+		fmt.Sprintf("       %-*s%-*s%-*s%-*s%s", decade, "0.1%", decade, "1%", decade, "10%", decade, "the goal", "10x"),
+		"       worst latency or recovery, as a share of its goal"))
+}
+
+// printAdvice gives the lines that make the file run as the best configuration did.
+func (r *tuneReport) printAdvice(text page) {
+	best := r.Configurations[0].result.Configuration
+	text.line("%s is the cheapest that met the goals. To run that way, put this in the file:", r.Best)
+	lines := []string{""}
+	if settings := spellSettings(best.Settings); len(settings) > 0 {
+		lines = append(lines, "settings:")
+		for _, set := range settings {
+			lines = append(lines, fmt.Sprintf("  %s: %s", set.key, set.value))
+		}
+	}
+	for i, stage := range r.spec.Stages {
+		lines = append(lines, fmt.Sprintf("# in the step %s:", display.Inert(stage.Name)), fmt.Sprint("    parallelism: ", best.Tasks[i]))
+	}
+	text.add(append(lines, ""))
+	if best.Settings.Checkpoint > max(time.Second, r.spec.Goals.Latency) {
+		text.line("With a checkpoint interval in the file, rows in files and Kafka transactions show only that often.")
+	}
+	text.line("Whatever you leave out, the controller goes on choosing as the load changes.")
+}

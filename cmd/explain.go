@@ -64,7 +64,24 @@ func evidence(numbers scaler.Numbers) (lines []string) {
 				display.PerSecond(o.Capacity), display.PerSecond(o.Peak), display.Span(o.Seconds)),
 			fmt.Sprintf("a restart pauses it for %v, after %v for new machines", display.Span(o.Pause), display.Span(o.Startup)))
 	}
+	if numbers.Recovery != nil {
+		lines = append(lines, recoveryEvidence(numbers.Recovery)...)
+	}
 	return lines
+}
+
+func recoveryEvidence(r *scaler.Recovery) []string {
+	catchUp := "for ever"
+	if r.Expected > 0 {
+		catchUp = display.Span(r.CatchUp)
+	}
+	parts := fmt.Sprintf("a recovery would take %s to start, %s to restore, and %s to catch up with %s at %s",
+		display.Span(r.Start), display.Span(r.Restore), catchUp, display.Counted(r.Tasks, "task"), display.PerSecond(r.Capacity))
+	if r.Silence > 0 {
+		parts += "; a silent worker is noticed " + display.Span(r.Silence) + " later"
+	}
+	return []string{parts, fmt.Sprintf("a checkpoint every %s takes %s of a core, and holds records up for %s",
+		display.Span(r.Interval), display.Span(r.Work), display.Span(r.Stall))}
 }
 
 func demandText(demand scaler.Demand) string {

@@ -43,7 +43,7 @@ func printStatus(text page, status view.Status) {
 	if restore := status.Restore; restore != nil {
 		text.row("restored", fmt.Sprintf("%s in %.3fs", display.Counted(restore.Rows, "row"), restore.Seconds))
 	}
-	if status.ExpectedOutage > 0 {
+	if gauge.Recovery(&text.table, status.Recovery); status.Recovery == nil && status.ExpectedOutage > 0 {
 		text.row("recovery", fmt.Sprintf("output would stop for about %.1fs if a worker were killed", status.ExpectedOutage))
 	}
 	printLoad(text, status)

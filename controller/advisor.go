@@ -98,14 +98,19 @@ func (a *Advisor) Advise(plan pipeline.Plan, observation *pipeline.Observation, 
 	if a.steering.pins != nil {
 		a.confine(plan, a.steering.pins, pipeline.MaxFlinkParallelism)
 	}
+	now := time.Now()
+	if frozen = frozen || a.steering.freeze.Holds(now); a.alps != nil {
+		a.alps.Freeze(frozen)
+	}
 	decision := a.policy.Decide(plan, observation)
 	a.record(plan, observation)
-	a.keeper.unsaved += observation.Interval
+	if a.keeper.unsaved += observation.Interval; decision.Action == scaler.Recovered {
+		a.keeper.unsaved = a.keeper.patience // Failures are too rare to risk what one has taught.
+	}
 	a.advice.pass(plan.Epoch, observation.Interval)
 	if tell := a.control.options.OnObservation; tell != nil {
 		tell(a.spec, plan, observation)
 	}
-	now := time.Now()
 	switch ordered := a.steering.next(plan, now); {
 	case ordered != nil:
 		return ordered
@@ -115,7 +120,7 @@ func (a *Advisor) Advise(plan pipeline.Plan, observation *pipeline.Observation, 
 		return rule(decision)
 	case a.spec.Advise:
 		return a.advice.withhold(decision, Advised, "advice, not applied: ")
-	case frozen || a.steering.freeze.Holds(now):
+	case frozen && decision.Action != scaler.Checkpoint: // That moves no task, and only keeps the recovery goal.
 		return a.advice.withhold(decision, Withheld, "frozen, not applied: ")
 	default:
 		return rule(decision)

@@ -66,12 +66,13 @@ func New(store *raftstore.Store, options Options) *Controller {
 
 // FirstPlan returns the plan to start a pipeline on: the last one in the store
 // if it still fits spec, and otherwise one made from spec alone. Manage commits it.
+// Its settings are the file's alone, since nothing is known yet of the load.
 func (c *Controller) FirstPlan(ctx context.Context, spec *pipeline.Spec) (pipeline.Plan, error) {
 	history, err := c.store.History(ctx, spec.Name)
 	if err != nil {
 		return pipeline.Plan{}, fmt.Errorf("cannot read the last plan of %q: %w", spec.Name, err)
 	}
-	plan := pipeline.Plan{Epoch: history.Plan.Epoch + 1, Stages: history.Plan.Stages}
+	plan := pipeline.Plan{Epoch: history.Plan.Epoch + 1, Stages: history.Plan.Stages, Settings: spec.Settings}
 	if !scaler.Fits(spec, plan.Stages) {
 		plan.Stages = scaler.FirstStages(spec, runtime.GOMAXPROCS(0))
 	}

@@ -84,7 +84,7 @@ func (l *loop) enact(ctx context.Context, ruling *Ruling) error {
 	l.pace.calm = 0
 	changes := len(ruling.Stages) > 0 && ruling.Action != scaler.Start
 	if changes {
-		l.plan = pipeline.Plan{Epoch: l.plan.Epoch + 1, Stages: ruling.Stages}
+		l.plan = ruling.Next(l.plan)
 	}
 	ruling.Entry.At, ruling.Entry.Epoch = time.Now(), l.plan.Epoch
 	if err := l.control.store.Commit(ctx, l.name, ruling.Entry, ruling.Stages, l.plan.Settings); err != nil {

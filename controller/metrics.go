@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"cmp"
+	"math"
 	"sync"
 	"time"
 
@@ -8,6 +10,7 @@ import (
 
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/scaler"
 )
 
 // metrics is the prometheus.Collector of all pipelines, and works them out when it is scraped.
@@ -20,6 +23,8 @@ type metrics struct {
 	median, tail, goal                             metric
 	parallelism, split, load, busy, hottest, block metric
 	arrivals, backlog, forecast, state             metric
+	recovery, recoveryGoal, unmet                  metric
+	interval, checkpoints, checkpointWork          metric
 }
 
 // Metrics returns those of the pipelines that are being managed.
@@ -56,6 +61,13 @@ func newMetrics() *metrics {
 		backlog:     gauge("source_backlog_records", "Records that wait unread at the source.", "stage"),
 		state:       gauge("stage_state_bytes", "The keyed state of the stage, in memory and on disk.", "stage", "place"),
 		forecast:    gauge("source_forecast_per_second", "Forecast arrivals, with a 90% interval.", "stage", "bound"),
+
+		recovery:       gauge("recovery_seconds", "Time to recover from a worker's death: expected now, at worst, and as it last was.", "case"),
+		recoveryGoal:   gauge("recovery_goal_seconds", "The goal for that time."),
+		unmet:          gauge("recovery_goal_unmet", "1 while a worker's death could break the recovery goal, else 0."),
+		interval:       gauge("checkpoint_interval_seconds", "The longest time between two checkpoints."),
+		checkpoints:    counter("checkpoints_total", "Checkpoints that came to count."),
+		checkpointWork: counter("checkpoint_work_seconds_total", "Processor time that checkpoints took."),
 	}
 }
 
@@ -105,6 +117,9 @@ func (s *scrape) addPipeline(a *Advisor) {
 		s.add(s.forecast, demand.Forecast.Value, demand.Stage, "expected")
 		s.add(s.forecast, demand.Forecast.High, demand.Stage, "high")
 	}
+	if recovery := standing.Numbers.Recovery; recovery != nil {
+		s.addRecovery(recovery)
+	}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	s.addRecords(a.meter.records)
@@ -123,6 +138,18 @@ func (s *scrape) addPipeline(a *Advisor) {
 	for i, stage := range a.spec.Stages {
 		s.addStage(stage.Name, &a.meter.stages[i], a.meter.lasted)
 	}
+}
+
+func (s *scrape) addRecovery(r *scaler.Recovery) {
+	s.add(s.recovery, cmp.Or(r.Expected, math.Inf(1)), "now")
+	if s.add(s.recovery, cmp.Or(r.Worst, math.Inf(1)), "worst"); r.Last != nil {
+		s.add(s.recovery, r.Last.Seconds, "last")
+	}
+	s.add(s.recoveryGoal, r.Goal)
+	s.add(s.unmet, float64(min(len(r.Unmet), 1)))
+	s.add(s.interval, r.Interval)
+	s.add(s.checkpoints, float64(r.Checkpoints.Count))
+	s.add(s.checkpointWork, r.Checkpoints.Work)
 }
 
 func (s *scrape) addRecords(records pipeline.RecordCounts) {

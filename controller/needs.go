@@ -7,11 +7,7 @@ import (
 )
 
 // Needs is that of ALPS.
-func (a *Advisor) Needs(horizon time.Duration) []scaler.Need {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	if a.alps == nil {
-		return nil
-	}
-	return a.alps.Needs(horizon)
+func (a *Advisor) Needs(horizon time.Duration) (needs []scaler.Need) {
+	a.withALPS(func(alps *scaler.ALPS) { needs = alps.Needs(horizon) })
+	return needs
 }

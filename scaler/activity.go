@@ -12,7 +12,8 @@ const (
 )
 
 // work is what all the tasks of a stage did in one interval. Times are in seconds.
-type work struct{ records, bytes, busy, upkeep, blocked float64 }
+// rows is the state that they held at its end.
+type work struct{ records, bytes, busy, upkeep, blocked, rows float64 }
 
 // activity is what the tasks of a stage have been doing since its layout last changed.
 type activity struct {
@@ -52,6 +53,7 @@ func (a *activity) observe(tasks []pipeline.TaskObservation, seconds, cost float
 		records, busy, upkeep := float64(observed.Records), float64(observed.Busy)*second, float64(observed.Upkeep)*second
 		done.records, done.bytes = done.records+records, done.bytes+float64(observed.Bytes)
 		done.busy, done.upkeep, done.blocked = done.busy+busy, done.upkeep+upkeep, done.blocked+float64(observed.Blocked)*second
+		done.rows += float64(observed.StateRows)
 		task.busy = task.busy*kept + busy + upkeep
 		task.records, task.worked = task.records*keptLong+records, task.worked*keptLong+busy
 		if task.busy > busiest {

@@ -9,10 +9,13 @@
 // load (follow.go). Where it is a restart, a planner looks hours ahead and
 // spends on restarts only the lateness that the goal allows (planner.go).
 //
+// Between changes of size it keeps the recovery goal (chiron.go), with the model of package recovery.
+//
 // The package is pure: the same observations always give the same decisions.
 package scaler
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -32,6 +35,9 @@ type ALPS struct {
 	// uncounted is the arrivals since they were last added to it.
 	uncounted average
 	planner   planner
+	chiron    chiron
+	// tuning is nil until there has been one.
+	tuning *Tuning
 
 	// read is the engine's count of records read, which falls only if its counters are reset.
 	read int64
@@ -41,6 +47,11 @@ type ALPS struct {
 	asked   string
 	askedAt float64
 	moves   []move
+	// askedSettings and settingsAskedAt are the same for settings.
+	askedSettings   pipeline.Settings
+	settingsAskedAt float64
+	// settings are those of the plan in force.
+	settings pipeline.Settings
 }
 
 // New returns a policy that has observed nothing.
@@ -59,6 +70,7 @@ func New(spec *pipeline.Spec) *ALPS {
 		}
 	}
 	a.planner.stages = a.stages
+	a.chiron = chiron{engine: &a.engine, spec: spec, stages: a.stages, reserve: Reserve{Spare: math.MaxInt32}}
 	return a
 }
 
@@ -84,6 +96,9 @@ func (a *ALPS) Confine(plan pipeline.Plan, pins map[string]int, spare int) {
 func (a *ALPS) Decide(plan pipeline.Plan, observation *pipeline.Observation) Decision {
 	before := a.withheld
 	a.withheld, a.read = a.withhold(plan, observation), observation.Records.Read
+	if a.chiron.observe(plan, observation, a.withheld.state); a.withheld.state == Blind && (a.Recovering() || a.chiron.unreported) {
+		return Decision{} // That the counters go back with a recovery is no news.
+	}
 	if a.withheld.state == Changing || a.withheld.state == "" {
 		a.observeDemand(observation, before.state == Blind || before.state == Troubled)
 	}
@@ -96,6 +111,17 @@ func (a *ALPS) Decide(plan pipeline.Plan, observation *pipeline.Observation) Dec
 	}
 	a.observeWork(plan, observation)
 	load := a.assess()
+	a.reviewRecovery(load)
+	if decision := a.resize(load); decision.Action != Keep {
+		return decision
+	}
+	return a.resettle(plan)
+}
+
+// resize returns the decision about the stages.
+func (a *ALPS) resize(load load) Decision {
+	// The tasks that a recovery started with stay until it has caught up.
+	load.behind = load.behind || a.Recovering()
 	if a.asked != "" && a.engine.now-a.askedAt < repeatAfter {
 		return Decision{}
 	}
@@ -149,6 +175,10 @@ func (a *ALPS) observeDemand(observation *pipeline.Observation, afterGap bool) {
 }
 
 func (a *ALPS) observeWork(plan pipeline.Plan, observation *pipeline.Observation) {
+	if plan.Settings != a.settings && a.engine.known && plan.Epoch == a.engine.epoch+1 && a.runs(plan) {
+		a.engine.epoch = plan.Epoch // Nothing has moved or restarted.
+	}
+	a.settings = plan.Settings
 	if replanned := a.engine.follow(plan, observation); replanned {
 		a.asked = ""
 		for i, s := range a.stages {
@@ -157,8 +187,13 @@ func (a *ALPS) observeWork(plan pipeline.Plan, observation *pipeline.Observation
 	}
 	lagging := slices.ContainsFunc(a.sources, func(s *stage) bool { return s.source.lagging() })
 	for i, s := range a.stages {
-		s.observe(&observation.Stages[i], observation.Interval.Seconds(), lagging)
+		s.observe(&observation.Stages[i], observation.Interval.Seconds(), lagging, a.Recovering())
 	}
+}
+
+// runs reports whether the stages already run as plan has them.
+func (a *ALPS) runs(plan pipeline.Plan) bool {
+	return slices.EqualFunc(a.stages, plan.Stages, func(s *stage, next pipeline.StagePlan) bool { return sameLayout(s.plan, next) })
 }
 
 // load is the demand at all sources together.
@@ -187,7 +222,7 @@ func (l *load) add(s *stage) {
 // depends on those after it, and what it is sent on those before.
 func (a *ALPS) assess() (total load) {
 	for _, s := range slices.Backward(a.stages) {
-		s.findRoom()
+		s.findRoom(a.Recovering())
 	}
 	for _, s := range a.sources {
 		total.add(s)

@@ -26,9 +26,22 @@ type Appraisal struct {
 
 // Appraise sizes each stage for the load of one observation, which was made under plan. It fails if that makes no sense.
 func Appraise(spec *pipeline.Spec, plan pipeline.Plan, observation pipeline.Observation) ([]Appraisal, error) {
+	a, total, err := glance(spec, plan, observation)
+	if err != nil {
+		return nil, err
+	}
+	appraisals := make([]Appraisal, len(a.stages))
+	for i, s := range a.stages {
+		appraisals[i] = s.appraise(total)
+	}
+	return appraisals, nil
+}
+
+// glance returns a policy that knows what one observation shows, and the load in that.
+func glance(spec *pipeline.Spec, plan pipeline.Plan, observation pipeline.Observation) (*ALPS, load, error) {
 	a := New(spec).WithoutForecasts()
 	if withheld := a.withhold(plan, &observation); withheld.state != "" {
-		return nil, errors.New(withheld.cause)
+		return nil, load{}, errors.New(withheld.cause)
 	}
 	// Nothing is planned, and the models believe a backlog or a limit only when they see it twice.
 	observation.Restart = pipeline.Restart{}
@@ -36,11 +49,7 @@ func Appraise(spec *pipeline.Spec, plan pipeline.Plan, observation pipeline.Obse
 		a.observeDemand(&observation, false)
 		a.observeWork(plan, &observation)
 	}
-	total, appraisals := a.assess(), make([]Appraisal, len(a.stages))
-	for i, s := range a.stages {
-		appraisals[i] = s.appraise(total)
-	}
-	return appraisals, nil
+	return a, a.assess(), nil
 }
 
 func (s *stage) appraise(total load) Appraisal {

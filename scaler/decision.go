@@ -1,6 +1,8 @@
 package scaler
 
 import (
+	"cmp"
+
 	"github.com/tsalps/tsalps/forecast"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -19,12 +21,17 @@ const (
 	Grow        Action = "grow"
 	Shrink      Action = "shrink"
 	Repartition Action = "repartition"
+	// Checkpoint changes only the checkpoint interval, for the recovery goal, and Tuned only settings, for a Tuning.
+	Checkpoint Action = "checkpoint"
+	Tuned      Action = "tune"
+	// Recovered leaves the plan alone and says how a recovery went.
+	Recovered Action = "recovered"
 )
 
 // Decision is a policy's answer to one observation.
 type Decision struct {
 	Action Action
-	// Stages is the new plan, and is empty for Keep and Hold.
+	// Stages is the new plan, and is empty for Keep, Hold and Recovered.
 	Stages []pipeline.StagePlan
 	// Settings goes with Stages, which are the old ones if only settings change. If it is nil, they stay.
 	Settings *pipeline.Settings
@@ -34,12 +41,24 @@ type Decision struct {
 	Numbers Numbers
 }
 
+// Next returns the plan that follows from a decision that has Stages.
+func (d *Decision) Next(plan pipeline.Plan) pipeline.Plan {
+	return pipeline.Plan{Epoch: plan.Epoch + 1, Stages: d.Stages, Settings: *cmp.Or(d.Settings, &plan.Settings)}
+}
+
+// Resizes reports whether the decision changes the stages of a pipeline that runs.
+func (d *Decision) Resizes() bool {
+	return len(d.Stages) > 0 && d.Action != Start && d.Action != Checkpoint && d.Action != Tuned
+}
+
 // Numbers is the evidence for a decision. Every number in it is finite, and rates are in records a second.
 type Numbers struct {
 	Sources []Demand `json:"sources,omitempty"`
 	Stages  []Sizing `json:"stages,omitempty"`
 	// Outlook is set where a change is a restart.
 	Outlook *Outlook `json:"outlook,omitempty"`
+	// Recovery is set in a Standing and for a change of settings, once a recovery can be predicted.
+	Recovery *Recovery `json:"recovery,omitempty"`
 }
 
 // Demand is what a source that can tell asks of the pipeline.

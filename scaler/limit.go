@@ -28,6 +28,8 @@ const (
 	LimitStalled Limit = "stalled"
 	// LimitOutage is a source that is out while another is not.
 	LimitOutage Limit = "outage"
+	// LimitTuned is the size that trials have shown to be enough.
+	LimitTuned Limit = "tuned"
 	// LimitPartitions is a source with no partition left for another reader.
 	LimitPartitions Limit = "partitions"
 )
@@ -39,7 +41,7 @@ const (
 )
 
 // findSizes sets sizes, limit and capacity.
-func (s *stage) findSizes(sinkIsFull bool) {
+func (s *stage) findSizes(sinkIsFull, recovering bool) {
 	e := s.engine
 	// A floor is in force by the time that it starts.
 	s.floor = min(s.Floor(e.at, e.ahead(e.lead()*worthwhile+e.interval+reaction)), s.bounds.Max)
@@ -55,7 +57,10 @@ func (s *stage) findSizes(sinkIsFull bool) {
 	}
 	restrict(s.servedByCores(), LimitCores)
 	restrict(s.trial.mostTasks(e.now, s.current.tasks), LimitGain)
-	s.useful = s.sizes.Max
+	s.useful, s.usefulLimit = s.sizes.Max, s.limit
+	if s.tuned > 0 && !recovering {
+		restrict(float64(s.tuned), LimitTuned)
+	}
 	if slots := min(s.current.tasks+s.spare, max(cmp.Or(s.mostTasks, s.useful), s.current.tasks)); slots < s.sizes.Max {
 		s.sizes, s.limit = pipeline.Bounds{Min: min(s.sizes.Min, slots), Max: slots}, LimitSlots
 	}

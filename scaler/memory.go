@@ -11,6 +11,7 @@ import (
 
 	"github.com/tsalps/tsalps/forecast"
 	"github.com/tsalps/tsalps/pipeline/trace"
+	"github.com/tsalps/tsalps/scaler/recovery"
 )
 
 // memoryVersion is the first byte of an encoded Memory.
@@ -29,6 +30,10 @@ type keptMemory struct {
 	Risk        []float64
 	Debt, Usual float64
 	Stages      map[string]keptStage
+	// Recovery is empty in what was stored before it existed.
+	Recovery recovery.Model
+	// Knowledge is self-tuning's, and has a version of its own.
+	Knowledge []byte
 }
 
 type keptStage struct{ Cost, Bend, Caution float64 }
@@ -38,7 +43,7 @@ func (a *ALPS) Memory() Memory {
 	p := &a.planner
 	kept := keptMemory{
 		Start: a.history.Start, Rates: narrow(a.history.Values), Stages: map[string]keptStage{},
-		Risk: slices.Clone(p.prospect.risk.records), Debt: p.budget.debt, Usual: p.prospect.usual.value(),
+		Risk: slices.Clone(p.prospect.risk.records), Debt: p.budget.debt, Usual: p.prospect.usual.value(), Recovery: a.chiron.model,
 	}
 	for _, s := range a.stages {
 		kept.Stages[s.Name] = keptStage{Cost: s.cost.seconds.value(), Bend: s.cost.bend, Caution: s.pace.caution}
@@ -46,9 +51,10 @@ func (a *ALPS) Memory() Memory {
 	return Memory{kept}
 }
 
-// Recall takes the place of what a has learnt of the load. It replays the history, in up to some tenths of a second.
+// Recall takes the place of what a has learnt of the load and of failures. It replays the history, in up to some tenths of a second.
 func (a *ALPS) Recall(memory Memory) {
 	past := memory.History()
+	a.chiron.model = memory.kept.Recovery
 	a.history = newHistory(HistoryStep)
 	a.history.Start = past.Start
 	for _, rate := range past.Values {
@@ -141,7 +147,7 @@ func (k *keptMemory) plausible() bool {
 			return false
 		}
 	}
-	return isCount(k.Usual) && within(k.Debt, -mostCredit, mostDebt) &&
+	return k.Recovery.Plausible() && isCount(k.Usual) && within(k.Debt, -mostCredit, mostDebt) &&
 		!slices.ContainsFunc(k.Risk, func(records float64) bool { return !isCount(records) }) &&
 		!slices.ContainsFunc(k.Rates, func(rate float32) bool { return rate < 0 || rate > math.MaxFloat32 })
 }

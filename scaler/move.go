@@ -30,6 +30,9 @@ func (s *stage) moveTo(chosen layout) move {
 // compelled returns the move that a stage has to make at any pace: back from a growth that failed, or into its bounds.
 func (s *stage) compelled(behind bool) (move, bool) {
 	tasks, limit := s.bounds.Clamp(max(s.current.tasks, min(s.floor, s.sizes.Max))), Limit("")
+	if s.limit == LimitTuned && tasks > s.sizes.Max {
+		tasks, limit = s.sizes.Max, LimitTuned
+	}
 	if s.trial.failed(s, behind) {
 		if tasks, limit = min(tasks, max(s.trial.useful, s.sizes.Min)), LimitGain; tasks == s.current.tasks {
 			s.trial.attempt = attempt{} // A floor or a pin leaves no way back, so there is nothing to wait for.

@@ -21,7 +21,8 @@ func (a *ALPS) Needs(horizon time.Duration) []Need {
 	if !a.engine.known {
 		return nil
 	}
-	arrivals := a.arrivalsWithin(horizon)
+	// The slots to catch up in after a failure have to be there before it.
+	arrivals := max(a.arrivalsWithin(horizon), a.Peak(horizon)*a.planner.headroom*highestCeiling)
 	// What one stage can never take, the others need no machines for.
 	for _, s := range a.stages {
 		if s.foreseeable() {
@@ -45,16 +46,25 @@ func (a *ALPS) Needs(horizon time.Duration) []Need {
 // arrivalsWithin returns the highest rate to be ready for. A backlog is given as long
 // to drain as machines take to come, or one that grew meanwhile would call for ever more of them.
 func (a *ALPS) arrivalsWithin(horizon time.Duration) float64 {
-	var expected, draining float64
+	var draining float64
+	for _, s := range a.sources {
+		if s.pressed {
+			draining += s.source.excess() / max(s.source.drain, horizon.Seconds())
+		}
+	}
+	return a.Peak(horizon) + draining
+}
+
+// Peak returns the highest arrivals at all sources together that their trends and seasons point to within the horizon.
+func (a *ALPS) Peak(horizon time.Duration) float64 {
+	var expected float64
 	for _, s := range a.sources {
 		d := s.source
 		next, _ := d.trend.Predict(1)
 		last, _ := d.trend.Predict(1 + int(horizon.Seconds()/trendStep))
-		if expected += d.rate(false) + max(last.Value-next.Value, 0); s.pressed {
-			draining += d.excess() / max(d.drain, horizon.Seconds())
-		}
+		expected += d.rate(false) + max(last.Value-next.Value, 0)
 	}
-	return max(expected, a.seasonalPeak(horizon)) + draining
+	return max(expected, a.seasonalPeak(horizon))
 }
 
 // seasonalPeak returns 0 for a load that does not repeat, whose forecast would only echo the last minutes.

@@ -27,6 +27,8 @@ type planner struct {
 	prospect prospect
 	budget   budget
 	recourse recourse
+	// headroom is the least multiple of the load that a size must take for the recovery goal, or 0.
+	headroom float64
 
 	// recent holds the arrivals of about the time that a change takes, and overload those since records began to pile up.
 	recent, overload average
@@ -143,7 +145,8 @@ func (p *planner) plan(total load, present size) (size, bool) {
 	// A stall makes records look dear for a moment. Where the goal leaves time,
 	// only a backlog that can be seen, or a rising load, proves the need to grow.
 	rising := max(problem.ahead[0].load, problem.peak) > total.arrivals*notableChange
-	if chosen.slots > present.slots && e.severity() == 0 && !total.surmised && !rising && !p.overload.known() {
+	proven := total.surmised || rising || p.overload.known() || present.capacity < problem.reserved()
+	if chosen.slots > present.slots && e.severity() == 0 && !proven {
 		chosen, lasts = present, holdDown
 	}
 	_, peak := loadRange(problem.ahead[:lasts])
@@ -161,7 +164,7 @@ func (p *planner) pose(total load, capacity float64) *schedule {
 	return &schedule{
 		engine: e, risk: &ahead.risk, ahead: ahead.update(need, lasting), step: ahead.step(),
 		price: p.budget.price(e.severity()) * workOf(p.stages), need: need, backlog: total.backlog,
-		peak: ahead.unexplained(total.arrivals), widest: ahead.widestSurprise(), cheap: ahead.cheap(),
+		peak: ahead.unexplained(total.arrivals), widest: ahead.widestSurprise(), cheap: ahead.cheap(), headroom: p.headroom,
 	}
 }
 

@@ -141,6 +141,8 @@ func (s *stage) explainLimit(limit Limit) string {
 	case LimitGain:
 		return fmt.Sprintf("more did not help, so something that they share is the limit (next try in %v)",
 			duration(s.trial.retryAt-s.engine.now).Round(time.Second))
+	case LimitTuned:
+		return fmt.Sprintf("trials have shown %s to be enough for this load", countTasks(s.sizes.Max))
 	case LimitPartitions:
 		return fmt.Sprintf("it is falling behind at %s/s, but its source has only %d partitions", throughput, s.source.partitions)
 	case LimitStalled:

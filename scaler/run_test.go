@@ -54,7 +54,7 @@ func (s *scenario) run(seconds float64, given settings) {
 		rate := r.rate(s.now, float64(i+1)/float64(ticks))
 		observation := s.step(rate, r.fault)
 		decision := s.decide(observation)
-		if len(decision.Stages) > 0 {
+		if decision.Resizes() {
 			changes++
 		}
 		if decision.Action != scaler.Keep && r.show != "count" {
@@ -79,6 +79,7 @@ func (s *scenario) run(seconds float64, given settings) {
 func (s *scenario) prepare() {
 	if s.alps == nil {
 		s.alps, s.plan = scaler.New(s.world.Spec), pipeline.Plan{Epoch: 1, Stages: scaler.FirstStages(s.world.Spec, s.world.Cores)}
+		s.plan.Settings = s.world.Spec.Settings
 		s.engine = simulator.NewEngine(s.world, s.plan, monday())
 	}
 	s.engine.Become(s.world)
@@ -88,7 +89,9 @@ func (s *scenario) prepare() {
 
 func (s *scenario) step(rate float64, fault string) *pipeline.Observation {
 	s.engine.Advance(s.tick, max(rate*(1+s.noise*s.random.NormFloat64()), 0))
-	s.now += s.tick
+	if s.now += s.tick; s.engine.Down() {
+		return nil
+	}
 	observation := cloned(s.engine.Observe())
 	if s.input == "pipe" {
 		observation.Stages[0].Source = &pipeline.SourceObservation{Unknown: true}
@@ -105,13 +108,20 @@ func cloned(observation *pipeline.Observation) *pipeline.Observation {
 }
 
 func (s *scenario) decide(observation *pipeline.Observation) scaler.Decision {
-	s.alps.Confine(s.plan, nil, int(s.slots)-pipeline.CountTasks(s.plan.Stages))
+	if observation == nil {
+		return scaler.Decision{}
+	}
+	s.brace()
+	if s.down {
+		s.alps.Resume(s.engine.SinceFailure())
+		s.down = false
+	}
 	decision := s.alps.Decide(s.plan, observation)
 	if len(decision.Stages) > 0 && !scaler.Fits(s.world.Spec, decision.Stages) {
 		s.t.Fatalf("the plan does not fit the spec: %s", decision.Reason)
 	}
-	if len(decision.Stages) > 0 && !s.advise {
-		s.plan = pipeline.Plan{Epoch: s.plan.Epoch + 1, Stages: decision.Stages}
+	if len(decision.Stages) > 0 && !s.advise && (!s.frozen || decision.Action == scaler.Checkpoint) {
+		s.plan = decision.Next(s.plan)
 		s.engine.Apply(s.plan)
 	}
 	return decision

@@ -62,6 +62,11 @@ type scenario struct {
 	// slots is how many tasks there is room for, and advise keeps decisions from being applied.
 	slots  float64
 	advise bool
+	// loses is how many of the slots a failure takes. frozen lets only the checkpoint interval change.
+	loses  float64
+	frozen bool
+	// down says that ALPS has yet to see the attempt after a failure.
+	down bool
 
 	// tick is the seconds between observations, and now the seconds played.
 	tick, now float64
@@ -120,6 +125,14 @@ func (s *scenario) execute(line string) {
 		s.appraise(s.number(words[1]))
 	case "numbers":
 		s.numbers(words[1])
+	case "checkpoints":
+		s.setCheckpoints(words[1], given)
+	case "kill":
+		s.kill(words[1], given)
+	case "recovery":
+		s.recovery()
+	case "tune":
+		s.tune(words[1], given)
 	case "leader":
 		s.changeLeader()
 	default:
@@ -167,9 +180,10 @@ func (s *scenario) source(kind string, given settings) {
 	})
 }
 
-// setEngine takes the kind live, restart, flink or advise.
+// setEngine takes the kind live, restart, flink, advise or frozen.
 func (s *scenario) setEngine(kind string, given settings) {
 	w := &s.world
+	s.frozen = kind == "frozen"
 	if s.advise = kind == "advise"; kind == "restart" {
 		w.Restart, w.Cores, s.tick = pipeline.Restart{Pause: 30 * time.Second, Startup: 90 * time.Second}, 0, 10
 	}
@@ -181,7 +195,7 @@ func (s *scenario) setEngine(kind string, given settings) {
 	s.set(given, map[string]any{
 		"checkpoint": &flink.Checkpoint, "groups": &flink.KeyGroups, "cold": &flink.Cold,
 		"pause": &w.Restart.Pause, "startup": &w.Restart.Startup, "tick": &s.tick, "goal": &w.Spec.Goals.Latency,
-		"crowding": &w.Crowding, "slots": &s.slots,
+		"crowding": &w.Crowding, "slots": &s.slots, "loses": &s.loses,
 	})
 }
 

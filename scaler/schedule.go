@@ -30,9 +30,14 @@ type schedule struct {
 	need, backlog float64
 	// peak is a load that any new size must take, and widest the logarithm of the largest surprise to allow for.
 	peak, widest float64
+	// headroom is the planner's.
+	headroom float64
 	// cheap says that restarts are, and drained that the present size was taken only for a backlog which is now gone.
 	cheap, drained bool
 }
+
+// reserved returns the capacity that the recovery goal calls for now.
+func (s *schedule) reserved() float64 { return s.headroom * s.need }
 
 // risen returns the same problem for loads that rise by that part within the hold-down.
 func (s *schedule) risen(rise float64) *schedule {
@@ -86,7 +91,8 @@ func (s *schedule) solve(present size, candidates []size) (chosen size, lasts in
 	case best.slots > present.slots && s.canWait(staying):
 		return present, holdDown
 	case !s.cheap, best.size == &present, best.slots*notableChange <= present.slots:
-	case best.capacity > present.capacity && present.capacity*nearlyFull < max(s.need+s.backlog/(holdDown*s.step), s.ahead[0].load):
+	case best.capacity > present.capacity && (present.capacity < s.reserved() ||
+		present.capacity*nearlyFull < max(s.need+s.backlog/(holdDown*s.step), s.ahead[0].load)):
 		best = s.choose(staying, courses, present.capacity*notableChange)
 	default:
 		best = staying
@@ -94,12 +100,12 @@ func (s *schedule) solve(present size, candidates []size) (chosen size, lasts in
 	return *best.size, best.ends
 }
 
-// enoughFor returns the least capacity of a size that is restarted into under a load. Dear restarts need no such rule.
+// enoughFor returns the least capacity of a size that is restarted into under a load. Dear restarts need only the headroom.
 func (s *schedule) enoughFor(load float64) float64 {
 	if !s.cheap {
-		return 0
+		return load * s.headroom
 	}
-	return max(load, s.peak) * (1 + leastSpare)
+	return max(load, s.peak) * max(1+leastSpare, s.headroom*sizeStep)
 }
 
 // lateRate returns the records a second that are late in a step, at a size that it takes such a surprise to overload.
@@ -114,7 +120,7 @@ func (s *schedule) canWait(staying course) bool {
 	for _, expected := range s.ahead[:holdDown] {
 		late += s.step * s.lateRate(expected, expected.surprise(staying.logCapacity))
 	}
-	return s.backlog < s.need && staying.capacity > s.need && late < pressingRisk*s.ahead[0].load*s.engine.pause
+	return s.backlog < s.need && staying.capacity > max(s.need, s.reserved()) && late < pressingRisk*s.ahead[0].load*s.engine.pause
 }
 
 // choose returns the course that costs least from now on, backlog and all.
@@ -129,7 +135,7 @@ func (s *schedule) choose(staying course, courses []course, atLeast float64) cou
 			best, least = c, cost
 		}
 	}
-	tooSmall := staying.capacity < max(s.need, atLeast) && largest > staying.capacity*sizeStep
+	tooSmall := staying.capacity < max(s.need, atLeast, s.reserved()) && largest > staying.capacity*sizeStep
 	tooLarge := s.drained && best.slots*notableChange < staying.slots
 	if tooSmall || tooLarge || least < staying.cost+s.price*s.lateWhileDraining(staying.size, load, s.backlog) {
 		return best

@@ -103,7 +103,7 @@ func candidateSizes(stages []*stage, keep bool, plan *schedule) []size {
 	for surprise < min(plan.widest, leastSurprise+riskBins*riskWidth) && plan.risk.above(surprise) > rareRisk {
 		surprise += riskWidth
 	}
-	most = max(most, plan.need, plan.peak)*math.Exp(surprise) + plan.backlog/plan.step
+	most = max(most, plan.need, plan.peak)*max(math.Exp(surprise), plan.headroom*notableChange) + plan.backlog/plan.step
 	if plan.cheap {
 		most = max(most, min(presentSize(stages).capacity, most)*notableChange)
 	}

@@ -35,6 +35,8 @@ type stage struct {
 	// bounds are those of the spec unless the stage is pinned, and spare is how many more tasks there are slots for.
 	bounds pipeline.Bounds
 	spare  int
+	// tuned, unless 0, is the most tasks that trials have shown it to need.
+	tuned int
 	// slotGroup names the stages that it shares slots with, if any. mostTasks, unless 0, is all that the engine has slots for.
 	slotGroup string
 	mostTasks int
@@ -68,8 +70,9 @@ type stage struct {
 	sharers []int
 	// floor is the fewest tasks that the user's schedule allows.
 	floor int
-	// useful is what the largest of sizes would be if there were slots enough.
-	useful int
+	// useful is what the largest of sizes would be if there were slots enough and no tuning, and usefulLimit says why.
+	useful      int
+	usefulLimit Limit
 	// capacity is the most input a second that the stage could be made to take,
 	// and room the same if the stages after it must keep up too.
 	capacity, room float64
@@ -78,7 +81,8 @@ type stage struct {
 	// pressed says that this stage, or one after it, is holding its input back.
 	pressed bool
 	// flow is the rate at which it must be able to take input, for each record a second that arrives at the pipeline.
-	flow float64
+	// mean is the rate at which it gets it, over bursts and the rests between.
+	flow, mean float64
 	// rate is the input a second to size for. If open is set, the real demand may be any amount more.
 	rate float64
 	open bool
@@ -130,8 +134,7 @@ func (s *stage) atSources(measure func(*demand) float64) (sum float64) {
 func (s *stage) adopt(plan pipeline.StagePlan) {
 	before, asked := s.plan, s.asked
 	s.plan, s.asked = plan, move{}
-	if plan.Parallelism == before.Parallelism && plan.Partitioning == before.Partitioning &&
-		slices.Equal(plan.Owners, before.Owners) {
+	if sameLayout(plan, before) {
 		return
 	}
 	if plan.Partitioning != before.Partitioning {
@@ -149,8 +152,12 @@ func (s *stage) adopt(plan pipeline.StagePlan) {
 	s.table = s.tableShare(plan)
 }
 
+func sameLayout(a, b pipeline.StagePlan) bool {
+	return a.Parallelism == b.Parallelism && a.Partitioning == b.Partitioning && slices.Equal(a.Owners, b.Owners)
+}
+
 // observe must be called on the stages in order. lagging says that records wait at some source.
-func (s *stage) observe(observed *pipeline.StageObservation, seconds float64, lagging bool) {
+func (s *stage) observe(observed *pipeline.StageObservation, seconds float64, lagging, recovering bool) {
 	a := &s.activity
 	a.observe(observed.Tasks, seconds, s.cost.seconds.value())
 	s.slotGroup, s.mostTasks, s.keys.ranges = observed.SlotGroup, max(observed.MostTasks, 0), max(observed.KeyGroups, 0)
@@ -158,6 +165,9 @@ func (s *stage) observe(observed *pipeline.StageObservation, seconds float64, la
 		a.cold = a.readings
 		s.cost.observeCold(a.latest, kept)
 	} else {
+		if recovering {
+			a.cold = -pointsASize // The sizes of a sprint are too far from the usual ones to tell the bend.
+		}
 		s.cost.observe(a.latest, kept, s.plan.Parallelism, a.readings-a.cold)
 	}
 	s.processor.observe(observed.Probe, seconds)
@@ -188,12 +198,12 @@ func (s *stage) inferKeys() {
 }
 
 // findRoom works out how much the stage could take. It needs that of the stages after it.
-func (s *stage) findRoom() {
+func (s *stage) findRoom(recovering bool) {
 	pressedAfter := slices.ContainsFunc(s.outputs, func(output *edge) bool { return output.to.pressed })
 	// The first reading after a change takes in the change itself, and may show tasks that had not started.
 	s.pressed = pressedAfter || s.activity.saturated() || s.activity.isBlocked() || s.pressed && s.activity.readings == 1
 	sinkIsFull := s.writes && s.activity.isBlocked() && !pressedAfter
-	s.findSizes(sinkIsFull)
+	s.findSizes(sinkIsFull, recovering)
 	s.sink.observe(sinkIsFull, s.activity.throughput.value(), s.engine)
 	s.room, s.outlet = min(s.capacity, s.sink.most()), s.sink.most()
 	for _, output := range s.outputs {
@@ -213,7 +223,7 @@ func (s *stage) findRate(arrivals float64, sources int) {
 			s.flow = s.source.arrivals() / arrivals
 		}
 	}
-	s.demanded = s.rate
+	s.demanded, s.mean = s.rate, s.flow
 	largest, mostDemanded := -1.0, 0.0
 	for _, input := range s.inputs {
 		mostDemanded = max(mostDemanded, input.from.demanded)
@@ -221,6 +231,7 @@ func (s *stage) findRate(arrivals float64, sources int) {
 	for _, input := range s.inputs {
 		from, fanOut := input.from, input.fanOut.value()
 		s.demanded, s.flow = s.demanded+from.demanded*fanOut, s.flow+from.flow*fanOut*input.burstiness()
+		s.mean += from.mean * fanOut
 		if s.rate += from.rate * fanOut * input.haste(); from.rate*fanOut > largest {
 			largest, s.origin = from.rate*fanOut, from.origin
 		}

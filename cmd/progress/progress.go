@@ -63,7 +63,7 @@ func (c *Course) Observe(spec *pipeline.Spec, plan pipeline.Plan, observation *p
 
 // Decide takes a decision that is in force.
 func (c *Course) Decide(decision scaler.Decision) {
-	if len(decision.Stages) > 0 && decision.Action != scaler.Start {
+	if decision.Resizes() {
 		c.changes++
 		c.resize(decision.Stages)
 	}

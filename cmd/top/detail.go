@@ -36,6 +36,7 @@ func (s *Snapshot) figures() (table display.Table) {
 		table.Add("load", sparkline(p.Spark))
 	}
 	gauge.Holdings(&table, s.Pipeline)
+	gauge.Recovery(&table, s.Pipeline.Recovery)
 	for _, cause := range s.Pipeline.Now {
 		if cause.Reason != p.Health.Reason {
 			table.Add("scaling", cause.State+": "+cause.Reason)

@@ -21,6 +21,7 @@ func carried(record raftstore.Pipeline, spec *pipeline.Spec, changes []pipeline.
 		}
 	}
 	stages, before := scaler.FirstStages(spec, cores), record
+	record.Plan.Settings = spec.Settings
 	record.Pins, record.PinsUntil, record.Owed, record.Placed = nil, nil, nil, nil
 	for i, specified := range spec.Stages {
 		earlier, found := earlierStage(record.Plan.Stages, specified, earlierName)

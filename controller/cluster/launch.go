@@ -16,12 +16,15 @@ import (
 // restart ends a broken attempt. It first asks who else is lost, so that the next is not placed on them.
 func (t *tender) restart(s *situation) error {
 	record, accused := s.record, s.report.Unreachable
+	if !t.attempt.heardAt.IsZero() && !record.Retiring {
+		t.failedAt = t.attempt.brokeAt()
+	}
 	cause := cmp.Or(s.report.Problem, "its lead no longer runs it")
 	lost := s.fleet.missing(record.Crew)
 	if silent := t.roster.probe(t.term); lost == "" {
 		lost = t.roster.fleet().missing(record.Crew)
 		if lost == "" && silent[accused] {
-			t.setbacks.shun(accused, time.Now().Add(lostAfter*heartbeatTimeout))
+			t.setbacks.shun(accused, time.Now().Add(silence))
 		}
 	}
 	switch {
@@ -71,7 +74,8 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 	next = t.besideOlder(next, open)
 	next.Idle = err == nil && (before.Idle && mayIdle(spec, &next) || t.startsIdle(spec, &next))
 	if err = cmp.Or(err, grouping.CheckTurn(t.store, &next)); err == nil && !placed {
-		stages, err = t.arrangeAround(spec, next, open)
+		next.Plan.Settings = spec.Settings.Or(next.Plan.Settings)
+		stages, err = t.arrangeAround(spec, next, t.catchUpStages(next, open), open)
 	}
 	if err != nil {
 		next.Phase, next.Problem, next.Idle = raftstore.Pending, err.Error(), false
@@ -84,6 +88,9 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 		next = owing(next, stages)
 	}
 	reason := fmt.Sprintf("%s, led by %s, %s", scaler.Starting(stages).Reason, stages[0].Workers[0], atCheckpoint(next))
+	if more := pipeline.CountTasks(stages) - pipeline.CountTasks(asChosen(next.Plan.Stages, &next)); more > 0 {
+		reason += fmt.Sprintf("; %d of the tasks are for catching up", more)
+	}
 	reason += describeMoves(next.Plan.Stages, stages)
 	if !next.Idle {
 		reason += strings.TrimSuffix("; "+t.costWarning(), "; ")
@@ -92,13 +99,15 @@ func (t *tender) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipelin
 }
 
 // arrangeAround keeps off the workers that the pipeline shuns or, failing that, off those that could not reach them.
-func (t *tender) arrangeAround(spec *pipeline.Spec, record raftstore.Pipeline, open fleet) ([]pipeline.StagePlan, error) {
+func (t *tender) arrangeAround(
+	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
+) ([]pipeline.StagePlan, error) {
 	for _, avoided := range [][]string{t.setbacks.shunned(time.Now()), {t.setbacks.accuser}} {
-		if stages, err := t.arrange(spec, record, record.Plan.Stages, open.without(avoided...)); err == nil {
+		if stages, err := t.arrange(spec, record, wanted, open.without(avoided...)); err == nil {
 			return stages, nil
 		}
 	}
-	return t.arrange(spec, record, record.Plan.Stages, open)
+	return t.arrange(spec, record, wanted, open)
 }
 
 func atCheckpoint(record raftstore.Pipeline) string {

@@ -44,8 +44,11 @@ func (t *tender) problem(
 	}
 	t.seen.Lock()
 	problem := t.seen.measurements.Problem(spec, record.Plan, pipeline.Plan{Stages: wanted}, workers)
+	advisor := t.seen.advisor
 	t.seen.Unlock()
-	problem.Costs = costs
+	if problem.Costs = costs; advisor != nil {
+		problem.Outage = advisor.Outage()
+	}
 	for _, stage := range wanted {
 		for task := range stage.Parallelism {
 			if worker, pinned := record.Placed[view.TaskID(stage.Name, task)]; pinned {

@@ -31,7 +31,12 @@ func (t *tender) advise(s *situation, settles bool) error {
 	if err != nil {
 		return err
 	}
-	advisor.Confine(record.Plan, record.Pins, s.fleet.spare(t.avoided(&record)))
+	spare := s.fleet.spare(t.avoided(&record))
+	advisor.Confine(record.Plan, record.Pins, spare)
+	if advisor.Brace(s.fleet.reserve(spec, &record, spare)); !t.failedAt.IsZero() {
+		advisor.Resume(time.Since(t.failedAt))
+		t.failedAt = time.Time{}
+	}
 	ruling := advisor.Advise(record.Plan, &s.report.Observation, t.freeze() != nil)
 	if !t.attempt.advised && ruling != nil {
 		if standing, _ := advisor.Standing(); standing.State == scaler.Blind {
@@ -70,13 +75,17 @@ func (t *tender) advise(s *situation, settles bool) error {
 func (t *tender) follow(
 	spec *pipeline.Spec, record raftstore.Pipeline, ruling *controller.Ruling,
 ) (raftstore.Pipeline, bool, error) {
-	if t.freeze() != nil || !t.roster.fleet().answering(record.Crew) {
+	if t.freeze() != nil && ruling.Action != scaler.Checkpoint || !t.roster.fleet().answering(record.Crew) {
 		return record, false, nil
 	}
-	open, before := t.room(record), record.Plan.Stages
-	record.Owed = nil // ALPS knows better what is needed now.
+	open, before, had := t.room(record), record.Plan.Stages, record.Plan.Settings
+	if record.Plan.Settings = ruling.Next(record.Plan).Settings; ruling.Resizes() {
+		record.Owed = nil // ALPS knows better what is needed now.
+	} else if record.Plan.Settings.Slots == had.Slots {
+		return replanned(record, before, open), true, nil
+	}
 	stages, err := t.arrange(spec, record, ruling.Stages, open)
-	if err != nil || sameStages(stages, before) {
+	if err != nil || sameStages(stages, before) && record.Plan.Settings == had {
 		return record, false, err
 	}
 	if lacking := pipeline.CountTasks(ruling.Stages) - pipeline.CountTasks(stages); lacking > 0 {

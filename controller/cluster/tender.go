@@ -45,6 +45,8 @@ type tender struct {
 	// joins is that of the fleet on which the pipeline was last placed.
 	joins    uint64
 	setbacks setbacks
+	// failedAt is when the last attempt broke, until the next has been observed.
+	failedAt time.Time
 	// admitted is when it took a place among those that are starting, if it has one.
 	admitted time.Time
 	heat     grouping.Heat
@@ -60,6 +62,8 @@ type attempt struct {
 	chase            grouping.Chase
 	refusals         int
 	activity         activity
+	// heardAt is when it last reported its work, and doubtedAt when the first look after that began.
+	heardAt, doubtedAt time.Time
 }
 
 func newTender(l *leader, record raftstore.Pipeline) *tender {
@@ -180,6 +184,10 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 	if t.attempt.number != record.Attempt || !record.Live() {
 		t.attempt = attempt{number: record.Attempt}
 	}
+	if record.Wanted != raftstore.WantRunning || record.Phase == raftstore.Failed {
+		t.failedAt = time.Time{}
+	}
+	t.attempt.doubtedAt = cmp.Or(t.attempt.doubtedAt, time.Now())
 	if record.Retiring && t.attempt.retiringSince.IsZero() {
 		t.attempt.retiringSince = time.Now()
 	}
@@ -196,7 +204,7 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 			t.attempt.activity.silent = false
 		} else {
 			t.seen.note(record, &s.report)
-			t.attempt.activity.observe(&s.report.Observation)
+			t.attempt.hear(&s.report)
 		}
 		s.idle = unparsed == nil && mayIdle(spec, &record) && t.attempt.activity.idle(record.Idle)
 		s.fleet = t.roster.fleet()
@@ -204,6 +212,9 @@ func (t *tender) look(ctx context.Context, record raftstore.Pipeline) *situation
 	s.started, s.outdated = t.attempt.started, record.Group && s.report.Table < t.store.Census(t.name).Revision
 	t.attempt.started = s.started || cmp.Or(s.report.State, transport.Unknown) != transport.Unknown
 	s.overdue = record.Retiring && time.Since(t.attempt.retiringSince) > suspendTimeout
+	if s.joins != s.fleet.joins && unparsed == nil && t.seen.knownAdvisor().Recovering() {
+		s.joins = s.fleet.joins // Moving tasks to a new worker can wait until it has caught up.
+	}
 	s.resting = time.Now().Before(t.setbacks.retryAt)
 	return s
 }

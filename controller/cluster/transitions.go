@@ -32,7 +32,7 @@ func replanned(record raftstore.Pipeline, stages []pipeline.StagePlan, f fleet) 
 
 // planned gives a pipeline its next plan. A task that could not stay where the user put it is free again.
 func planned(record raftstore.Pipeline, stages []pipeline.StagePlan) raftstore.Pipeline {
-	record.Plan = pipeline.Plan{Epoch: record.Plan.Epoch + 1, Stages: stages}
+	record.Plan = pipeline.Plan{Epoch: record.Plan.Epoch + 1, Stages: stages, Settings: record.Plan.Settings}
 	workers := workersByTask(stages)
 	record.Placed = maps.Clone(record.Placed)
 	maps.DeleteFunc(record.Placed, func(task, worker string) bool { return workers[task] != worker })

@@ -26,6 +26,8 @@ type Status struct {
 	// ExpectedOutage is for how many seconds output would stop if the worst of its workers to lose were killed.
 	// It is absent unless the pipeline runs, and the other workers have the slots to go on with it.
 	ExpectedOutage float64 `json:"expected_outage_seconds,omitempty"`
+	// Recovery is absent unless the pipeline runs, takes checkpoints, and has shown its arrivals and its work.
+	Recovery *scaler.Recovery `json:"recovery,omitempty"`
 	// Sharing is absent for a group, and for a pipeline on Flink.
 	Sharing *Sharing `json:"sharing,omitempty"`
 	// StateSize is absent if it holds none, and for a member, whose state is counted with its group's.
@@ -117,6 +119,9 @@ func (p *Picture) Status() Status {
 	}
 	if p.Forecast != nil && record.Phase == raftstore.Running {
 		status.Forecast = forecastStatusOf(p.Forecast)
+	}
+	if record.Phase == raftstore.Running {
+		status.Recovery = p.standing().Numbers.Recovery
 	}
 	if flink := p.Spec.Flink; flink != nil {
 		status.Flink = &FlinkStatus{URL: flink.URL, JobID: record.Flink.ID, Savepoint: record.Flink.Savepoint}

@@ -3,6 +3,7 @@ package simulator
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"time"
 
@@ -43,6 +44,11 @@ type Engine struct {
 	shiftAt, fireAt, rows float64
 	stalled               float64
 
+	// computing is the seconds of a core that one arrival takes.
+	computing float64
+	saver     saver
+	failure   failure
+
 	interval interval
 	report   report
 }
@@ -70,6 +76,7 @@ type layout struct {
 func NewEngine(world World, plan pipeline.Plan, start time.Time) *Engine {
 	e := &Engine{start: start, plan: plan, paid: world.paidFor(plan), random: rand.New(rand.NewPCG(1, 2))}
 	e.Become(world)
+	e.saver.cutAt = e.checkpointInterval()
 	return e
 }
 
@@ -89,10 +96,15 @@ func (e *Engine) Store(records float64) {
 }
 
 // Backlog returns the number of records that wait and can be read.
-func (e *Engine) Backlog() float64 { return e.queue.waiting }
+func (e *Engine) Backlog() float64 { return e.queue.waiting + e.failure.replay }
 
 // Apply starts a change of plan, in place of any that is under way. New tasks are paid for from now.
 func (e *Engine) Apply(plan pipeline.Plan) {
+	if e.next == nil && plan.Settings != e.plan.Settings && reflect.DeepEqual(plan.Stages, e.plan.Stages) {
+		e.plan = plan
+		e.scheduleCheckpoint()
+		return
+	}
 	if e.next == nil {
 		e.pauseAt = e.world.Flink.checkpointAt(e.now)
 	}
@@ -112,7 +124,9 @@ func (e *Engine) Advance(seconds, rate float64) {
 		e.flow(min(end, e.nextEvent()), rate)
 		if e.next != nil && e.now >= e.resumeAt {
 			e.plan, e.paid, e.next, e.startedAt, e.warmerAt = *e.next, e.world.paidFor(*e.next), nil, e.now, e.now
+			e.resume()
 		}
+		e.checkpoint()
 		if e.now >= e.warmerAt {
 			e.arrange()
 		}
@@ -125,8 +139,11 @@ func (e *Engine) Advance(seconds, rate float64) {
 	}
 }
 
-// nextEvent returns when the engine next changes by itself.
-func (e *Engine) nextEvent() float64 {
+// nextEvent returns when the engine next does anything by itself.
+func (e *Engine) nextEvent() float64 { return min(e.nextChange(), e.nextCheckpointEvent()) }
+
+// nextChange is nextEvent without the checkpoints.
+func (e *Engine) nextChange() float64 {
 	next := min(e.shiftAt, e.fireAt, e.warmerAt)
 	switch {
 	case e.paused():
@@ -155,19 +172,29 @@ func (e *Engine) flow(until, rate float64) {
 	switch {
 	case e.paused():
 		e.interval.paused = true
+	case e.now < e.saver.stalledUntil-instant:
 	case e.rows > 0:
 		rows := min(e.rows, seconds*e.windowCapacity())
 		e.rows, e.interval.rows, e.interval.firing = e.rows-rows, e.interval.rows+rows, e.interval.firing+seconds
 	default:
-		served, pressed := e.queue.serve(e.now, until, e.service(readable))
-		e.interval.served, e.interval.pressed = e.interval.served+served, e.interval.pressed+pressed
+		offered := e.service(readable)
+		replayed, replaying := e.failure.serve(seconds, offered.capacity)
+		served, pressed := e.queue.serve(e.now+replaying, until, offered)
+		served, pressed = served+replayed, pressed+replaying
+		e.interval.served, e.interval.pressed, e.saver.uncovered = e.interval.served+served, e.interval.pressed+pressed, e.saver.uncovered+served
+		if e.failure.open && pressed < seconds-instant {
+			e.caughtUp(e.now + pressed)
+		}
 	}
 	e.taskSeconds, e.now = e.taskSeconds+float64(e.paid)*seconds, until
 }
 
 // service takes each stage's hottest task for a queue with random arrivals and a fixed time for each.
 func (e *Engine) service(rate float64) service {
-	offered := service{capacity: e.capacity}
+	offered := service{capacity: e.capacity, work: e.world.Delay.Seconds()}
+	if e.now < e.saver.savingUntil-instant && e.world.Cores > 0 {
+		offered.capacity = min(e.capacity, (float64(e.world.Cores)-savingCores)/e.computing)
+	}
 	for i := range e.stages {
 		stage := &e.stages[i]
 		load := min(rate*stage.flow*stage.seconds*stage.hottest, fullLoad)
@@ -207,6 +234,7 @@ func (e *Engine) arrange() {
 			e.capacity, e.narrowest = takes, i
 		}
 	}
+	e.computing = computing
 	if takes := orUnlimited(float64(e.world.Cores)) / computing; takes < e.capacity {
 		e.capacity = takes
 		for i, stage := range e.stages {

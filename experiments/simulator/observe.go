@@ -24,6 +24,8 @@ type interval struct {
 	pressed, firing float64
 	// paused says that the engine stood still for a change.
 	paused bool
+	// checkpoints has the counts and the costs of those that came to count.
+	checkpoints pipeline.CheckpointObservation
 }
 
 // report is the observation, whose memory is used again, and what the next one is owed.
@@ -34,6 +36,7 @@ type report struct {
 	count, fresh int
 	// arrived and records are the fractions of a record that are yet to be reported, the latter by stage.
 	arrived, records []float64
+	checkpoints      pipeline.CheckpointObservation
 }
 
 // Observe returns what has happened since the last call. The next call overwrites it.
@@ -45,7 +48,8 @@ func (e *Engine) Observe() *pipeline.Observation {
 	before := r.Epoch
 	r.At, r.Interval, r.at = e.start.Add(duration(e.now)), duration(e.now-r.at), e.now
 	r.Epoch, r.Settled, r.Restart = e.plan.Epoch, e.plan.Epoch, e.world.Restart
-	r.Cores, r.CPU, r.Records.Read = e.world.Cores, 0, int64(e.queue.served)
+	r.Cores, r.CPU, r.Records.Read = e.world.Cores, 0, int64(e.queue.served-e.failure.replay)
+	e.observeCheckpoints()
 	for i := range e.stages {
 		e.observeStage(i, &r.Stages[i])
 	}
@@ -83,7 +87,7 @@ func (e *Engine) observeStage(i int, observed *pipeline.StageObservation) {
 	if source := observed.Source; source != nil {
 		source.Arrived, source.Unknown = whole(e.interval.arrived*stage.flow, &r.arrived[i]), false
 		source.Stalled, source.Partitions = int64(e.stalled*stage.flow), e.world.Source.Partitions
-		source.Backlog = int64(e.queue.waiting*stage.flow) + source.Stalled
+		source.Backlog = int64(e.Backlog()*stage.flow) + source.Stalled
 		if e.world.Source.Silent {
 			*source = pipeline.SourceObservation{Unknown: true}
 		}

@@ -24,6 +24,10 @@ type World struct {
 	Restart pipeline.Restart
 	// Flink is nil for an engine like our own.
 	Flink *Flink
+	// Checkpoints is nil for a job that takes none.
+	Checkpoints *Checkpoints
+	// Delay is added to the latency of every record.
+	Delay time.Duration
 	// Cores bounds the work of the stages that compute, unless it is 0.
 	Cores int
 	// Crowding is the share of the cores' time that other programs take.

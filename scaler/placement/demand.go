@@ -65,13 +65,10 @@ func queueing(load, servers float64) float64 {
 	return math.Pow(load, math.Sqrt(2*(servers+1))-1) / (servers * (1 - load))
 }
 
-// catchUp is the time that it takes to work off one second of input at some load.
-func catchUp(load float64) float64 { return queueing(load, 1) }
-
 // strain is the cost of having share of a stage behind a bottleneck: it
 // is slow to catch up after a failure, and beyond saturation it never does.
 func (m *model) strain(share, load float64) float64 {
-	return share * (hazard*m.outage*catchUp(load) + overloadSeconds*max(load-saturated, 0))
+	return share * (hazard*m.recoveryAt(m.restore, min(load, saturated)).CatchUp(0) + overloadSeconds*max(load-saturated, 0))
 }
 
 // alone is the cost of a task that does not depend on the others: its work and its own queue.

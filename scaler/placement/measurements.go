@@ -20,9 +20,6 @@ type Measurements struct {
 	// The fields are sums that fade together; seconds is the time that they cover.
 	seconds, cpu float64
 	stages       map[string]*stageSums
-	// restored is the latest restore, and restoreRow what it says of a row. Restores are too rare to smooth.
-	restored   pipeline.Restore
-	restoreRow float64
 }
 
 type stageSums struct {
@@ -47,21 +44,11 @@ func (m *Measurements) Observe(plan pipeline.Plan, seen pipeline.Observation) {
 	if !m.knows(seen.Stages) {
 		m.adopt(seen.Stages)
 	}
-	stateful := 0
 	for s, stage := range seen.Stages {
 		sums := m.stages[stage.Name]
 		if s < len(plan.Stages) && len(plan.Stages[s].Workers) == len(stage.Tasks) {
 			sums.add(stage, plan.Stages[s].Workers, seconds, kept)
 		}
-		if stage.Keys != nil {
-			stateful += len(stage.Tasks)
-		}
-	}
-	// A small restore is mostly the time to reach the store.
-	const tellingRows = 100_000
-	if restore := seen.Restore; restore.Rows >= tellingRows && restore != m.restored {
-		m.restored = restore
-		m.restoreRow = restore.Took.Seconds() * float64(max(min(stateful, seen.Cores), 1)) / float64(restore.Rows)
 	}
 }
 
@@ -102,9 +89,9 @@ func (s *stageSums) add(seen pipeline.StageObservation, workers []string, second
 }
 
 // Problem describes how to get from the current plan, which may be empty, to the sizes of the wanted one.
-// Workers with no Speed get the one measured. The caller adds any Pins and Costs.
+// Workers with no Speed get the one measured. The caller adds any Pins, Costs and Outage.
 func (m *Measurements) Problem(spec *pipeline.Spec, current, wanted pipeline.Plan, workers []Worker) Problem {
-	problem := Problem{Workers: slices.Clone(workers), RestoreSeconds: m.restoreRow, Spread: spec.Spread}
+	problem := Problem{Workers: slices.Clone(workers), Spread: spec.Spread}
 	problem.Slots = spec.Settings.Or(wanted.Settings).Or(current.Settings).Slots
 	waiting := m.waiting()
 	for s, shape := range spec.Stages {

@@ -35,7 +35,7 @@ func TestMeasurementsFindSpeedsWaitingAndRates(t *testing.T) {
 	var m Measurements
 	for range 100 {
 		m.Observe(plan, pipeline.Observation{
-			Interval: time.Second, Cores: 8, CPU: 800 * time.Millisecond, Restore: pipeline.Restore{Rows: 1e6, Took: time.Second},
+			Interval: time.Second, Cores: 8, CPU: 800 * time.Millisecond,
 			Stages: []pipeline.StageObservation{
 				{Name: "read", Tasks: []pipeline.TaskObservation{
 					{Records: 5000, Bytes: 1e6, Busy: 200 * time.Millisecond}, {Records: 5000, Bytes: 1e6, Busy: 600 * time.Millisecond},
@@ -51,7 +51,7 @@ func TestMeasurementsFindSpeedsWaitingAndRates(t *testing.T) {
 	for name, figures := range map[string][2]float64{
 		"rate": {read.Rate, 1e4}, "seconds": {read.Seconds, 80e-6}, "lead bytes": {read.LeadBytes, 2e6},
 		"computing": {1 - read.Waiting, 1}, "waiting": {lookup.Waiting, 1}, "edge": {lookup.Inputs[0].Bytes, 3000},
-		"rows": {lookup.StateRows, 7}, "restore": {p.RestoreSeconds, 1e-6},
+		"rows":   {lookup.StateRows, 7},
 		"speeds": {p.Workers[0].Speed / p.Workers[1].Speed, 3}, "unused speed": {p.Workers[2].Speed, 1},
 		"cores on w0": {m.Cores()["w0"], 0.2}, "cores on w1": {m.Cores()["w1"], 0.6},
 	} {

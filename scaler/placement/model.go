@@ -1,9 +1,10 @@
 package placement
 
 import (
-	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/tsalps/tsalps/scaler/recovery"
 )
 
 // What is assumed of the engine and the network. Times are in seconds.
@@ -46,8 +47,9 @@ type model struct {
 	rent [levels][]float64
 	// saving is the worth of a worker that a shrink frees. It is 0 if the user sees none.
 	saving float64
-	// restoreRow is the time to restore a row, and outage the time for which a failure stops the job.
-	restoreRow, outage float64
+	// restore is the time that the task with most state takes to restore it.
+	pace    recovery.Pace
+	restore float64
 }
 
 // role is what the tasks of a stage have in common.
@@ -92,12 +94,12 @@ func newLink(stage, ways int, share, bytes float64) link {
 }
 
 func newModel(problem Problem) *model {
-	m := &model{cluster: newCluster(problem.Workers, problem.Costs), restoreRow: cmp.Or(problem.RestoreSeconds, unknownRestore)}
+	m := &model{cluster: newCluster(problem.Workers, problem.Costs), pace: problem.Outage.OrUsual()}
 	var latency, rows float64
 	for _, stage := range problem.Stages {
 		rows = max(rows, stage.StateRows/float64(stage.Tasks))
 	}
-	m.outage = detectSeconds + startSeconds + rows*m.restoreRow
+	m.restore = rows * m.pace.Row
 	for s := range problem.Stages {
 		m.stages = append(m.stages, m.newRole(&problem.Stages[s], problem.Costs))
 		if m.connect(s); problem.Spread && len(m.hosts) > 0 {
@@ -118,7 +120,7 @@ func (m *model) newRole(stage *Stage, costs Costs) role {
 	r := role{Stage: stage, limit: (stage.Tasks + 1) / 2, evenPart: stage.Tasks, on: make([]demand, len(m.hosts))}
 	seconds := costs.seconds(stage, "")
 	on := func(h *host) demand {
-		return newDemand(stage, taskRate(stage, seconds), costs.secondsOn(stage, h, seconds), m.restoreRow/h.Speed)
+		return newDemand(stage, taskRate(stage, seconds), costs.secondsOn(stage, h, seconds), m.pace.Row/h.Speed)
 	}
 	for w := range m.hosts {
 		r.on[w] = on(&m.hosts[w])
@@ -180,8 +182,8 @@ func (m *model) setRents(keeping float64) {
 	for level, hazard := range [levels]float64{workerHazard, rackHazard, zoneHazard} {
 		fewest := max(float64(m.tasks)*float64(len(m.domains[level]))/float64(max(m.slots, 1)), 1)
 		m.rent[level] = make([]float64, len(m.domains[level]))
-		for d, recovery := range m.roughRecoveries(level) {
-			m.rent[level][d] = hazard * recovery / fewest
+		for d, seconds := range m.roughRecoveries(level) {
+			m.rent[level][d] = hazard * seconds / fewest
 			if level == atWorker && m.hosts[d].Taken == 0 {
 				m.rent[level][d] += keeping / fewest
 			}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/scaler/recovery"
 )
 
 // Problem is one pipeline to place. Any measurement may be left at zero, which means unknown.
@@ -34,8 +35,8 @@ type Problem struct {
 	Slots int
 	// Costs overrides the measurements.
 	Costs Costs
-	// RestoreSeconds is the time that one core takes to restore one row of state.
-	RestoreSeconds float64
+	// Outage is what Chiron has learnt of how long a failure stops the pipeline.
+	Outage recovery.Pace
 }
 
 // Worker is a worker as one pipeline finds it.

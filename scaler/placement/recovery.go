@@ -5,18 +5,12 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/tsalps/tsalps/scaler/recovery"
 )
 
-// What a failure costs this engine, in seconds.
-const (
-	// detectSeconds is the time to notice a worker that has died, and startSeconds to commit and start a new attempt.
-	detectSeconds = 0.1
-	startSeconds  = 0.1
-	// replaySeconds is the usual age of the last checkpoint.
-	replaySeconds = 0.5
-	// unknownRestore is the time to restore a row, until it is measured.
-	unknownRestore = 300e-9
-)
+// usualAge is that of the last checkpoint. Checkpoints are further apart only where a recovery has time to spare.
+const usualAge = recovery.DefaultInterval / 2
 
 // The latency that is as bad as one more second of recovery: from any failure, and from that of each kind of domain.
 const (
@@ -42,13 +36,18 @@ func (m *model) roughRecoveries(level int) []float64 {
 		for _, w := range lost.hosts {
 			left -= m.hosts[w].power()
 		}
-		load := 1.0
-		if left > needed {
+		load := saturated
+		if left*saturated > needed {
 			load = needed / left
 		}
-		recoveries[d] = m.outage + (m.outage+replaySeconds)*catchUp(load)
+		recoveries[d] = m.recoveryAt(m.restore, load).Seconds(load * usualAge.Seconds())
 	}
 	return recoveries
+}
+
+// recoveryAt returns the terms of one whose bottleneck has some load.
+func (m *model) recoveryAt(restore, load float64) recovery.Terms {
+	return recovery.Terms{Start: m.pace.Start, Restore: restore, Rate: load, Capacity: 1}
 }
 
 // Recovery is what is expected to follow the loss of a domain.
@@ -72,28 +71,28 @@ func PredictRecovery(problem Problem, lost Domain) (Recovery, error) {
 		gone[worker.Name] = slices.Contains(domains[:], lost)
 		return gone[worker.Name]
 	})
-	var recovery Recovery
+	var predicted Recovery
 	for _, stage := range problem.Stages {
 		for _, name := range stage.Current {
 			if gone[name] {
-				recovery.Tasks++
+				predicted.Tasks++
 			}
 		}
 	}
-	if recovery.Tasks == 0 {
-		return recovery, nil
+	if predicted.Tasks == 0 {
+		return predicted, nil
 	}
 	after, err := Place(problem)
 	if err != nil {
-		return recovery, err
+		return predicted, err
 	}
-	restore, load := newModel(problem).bottlenecks(after.Workers)
-	outage := detectSeconds + startSeconds + restore
-	recovery.Outage, recovery.Restore, recovery.Overloaded = duration(outage), duration(restore), load >= 1
-	if !recovery.Overloaded {
-		recovery.CatchUp = duration((outage + replaySeconds) * load / (1 - load))
+	m := newModel(problem)
+	terms := m.recoveryAt(m.bottlenecks(after.Workers))
+	predicted.Outage, predicted.Restore, predicted.Overloaded = duration(terms.Outage()), duration(terms.Restore), terms.Rate >= 1
+	if !predicted.Overloaded {
+		predicted.CatchUp = duration(terms.CatchUp(terms.Rate * usualAge.Seconds()))
 	}
-	return recovery, nil
+	return predicted, nil
 }
 
 // WorstOutage returns the longest outage that follows the kill of one worker. Each
@@ -110,11 +109,11 @@ func WorstOutage(problem Problem) (worst time.Duration, err error) {
 		return cmp.Or(cmp.Compare(rows[b], rows[a]), cmp.Compare(a, b))
 	})
 	for _, name := range names[:min(len(names), tried)] {
-		recovery, err := PredictRecovery(problem, Domain{Level: WorkerLevel, Name: name})
+		predicted, err := PredictRecovery(problem, Domain{Level: WorkerLevel, Name: name})
 		if err != nil {
 			return 0, err
 		}
-		worst = max(worst, recovery.Outage)
+		worst = max(worst, predicted.Outage)
 	}
 	return worst, nil
 }

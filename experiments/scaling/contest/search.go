@@ -2,6 +2,7 @@ package contest
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/tsalps/tsalps/experiments/policy"
 )
@@ -154,7 +155,7 @@ func (s *search) turn(ctx context.Context, dial, way int) bool {
 			misses = 0
 		case dial == s.dials.read-1 && way == s.aim.safer && !s.aim.met(s.lead):
 			// The least size meets the aim in the end.
-		case tried.Result == before.Result:
+		case reflect.DeepEqual(tried.Result, before.Result):
 			misses++
 		default:
 			return s.lead != start

@@ -1,0 +1,225 @@
+package scaler
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/scaler/recovery"
+)
+
+const (
+	// The interval is reviewed every reviewEvery seconds, and as soon as the load has risen by notableChange.
+	reviewEvery = 1.0
+	// A promise counts on tasks that have yet to be added for firstTrusted times the load,
+	// and for as much again as the load with each failure that has tried them, up to mostTrusted.
+	firstTrusted, mostTrusted = 2, 4
+	// A silent worker is allowed for in a goal of at least silenceRoom times its silence.
+	silenceRoom = 5
+	// trendHorizon is the most seconds for which a promise follows the trend of the load.
+	trendHorizon = 5.0
+	// keptGaps is how many checkpoints in a row must have come early for the next to be expected early.
+	keptGaps = 4
+)
+
+// Reserve is what a pipeline would have once the worst of its workers to lose were lost.
+type Reserve struct {
+	// Spare is the slots beyond those of its plan. It is negative if some of those would be lacking.
+	Spare int
+	// Cores is 0 if there would be as many as now.
+	Cores int
+	// Alone says that no other worker could take over. The rest is then for one that replaces it at once.
+	Alone bool
+	// Silence is how much longer it takes to notice a worker that falls silent than one that dies.
+	Silence time.Duration
+}
+
+// chiron keeps the recovery goal, by the checkpoint interval, the sizes after a failure and, failing those, headroom.
+type chiron struct {
+	engine  *engine
+	spec    *pipeline.Spec
+	stages  []*stage
+	model   recovery.Model
+	costs   recovery.Costs
+	reserve Reserve
+	// frozen says that no size may change.
+	frozen bool
+
+	// seen is the latest, if the job takes checkpoints, and failover the same if the engine recovers by itself.
+	seen     *pipeline.CheckpointObservation
+	failover *pipeline.Failover
+	// behind is the records that a failure now would leave to be read.
+	behind float64
+	// load is the latest too, and ahead the arrivals that a promise allows for.
+	load  load
+	ahead float64
+
+	// interval is the one that is wanted, or 0 for the engine's own. inForce is that of the plan.
+	interval, inForce time.Duration
+	follower          recovery.Follower
+	// reviewedAt is the time of the last review, and reviewedFor its load. countedAt is when a checkpoint last came to count.
+	reviewedAt, reviewedFor, countedAt float64
+	// gaps holds the seconds between the last few checkpoints under the interval in force.
+	gaps []float64
+
+	// comeback is nil unless a recovery is under way. unreported says that the outcome of the last has yet to be told.
+	comeback   *comeback
+	unreported bool
+}
+
+// Brace holds from the next observation on. Until it is called, a failure is taken to leave all the slots that are wanted.
+func (a *ALPS) Brace(reserve Reserve) { a.chiron.reserve = reserve }
+
+// Freeze says whether changes of size are being held back, so that none is counted on after a failure.
+func (a *ALPS) Freeze(frozen bool) { a.chiron.frozen = frozen }
+
+// observe takes each observation, even one that ALPS cannot use.
+func (c *chiron) observe(plan pipeline.Plan, observation *pipeline.Observation, withheld State) {
+	if plan.Settings.Checkpoint != c.inForce {
+		c.inForce, c.gaps = plan.Settings.Checkpoint, c.gaps[:0]
+	}
+	if c.reviewedAt == 0 {
+		c.interval = c.inForce
+	}
+	if observation.Checkpoints == nil || observation.Interval <= 0 || len(observation.Stages) != len(c.stages) {
+		return
+	}
+	c.followFailover(observation)
+	c.seen = copied(c.seen, observation.Checkpoints)
+	reading, unread := readingOf(observation)
+	c.behind = max(float64(c.seen.Replay), 0) + unread
+	if c.costs.Observe(c.seen, reading.Read); c.seen.Count > 0 {
+		gap := (c.engine.now - c.countedAt) / float64(c.seen.Count)
+		c.gaps, c.countedAt = append(slices.Delete(c.gaps, 0, len(c.gaps)/keptGaps), gap), c.engine.now
+	}
+	restorers := c.restorers(observation.Cores, func(i int) int { return len(observation.Stages[i].Tasks) })
+	c.model.SeeRestore(observation.Restore, restorers)
+	if c.comeback != nil {
+		c.watch(reading, observation, withheld == Troubled)
+	}
+}
+
+// copied returns kept, or a new one if that is nil, with the value of latest.
+func copied[T any](kept, latest *T) *T {
+	if kept == nil {
+		kept = new(T)
+	}
+	*kept = *latest
+	return kept
+}
+
+// restorers returns how many of the cores restore state, when the stages have so many tasks.
+func (c *chiron) restorers(cores int, tasksOf func(stage int) int) float64 {
+	tasks := 0
+	for i, s := range c.stages {
+		if s.Partitioning != pipeline.None {
+			tasks += tasksOf(i)
+		}
+	}
+	return float64(max(min(tasks, cmp.Or(cores, tasks)), 1))
+}
+
+// knows reports whether a recovery can be predicted, which takes checkpoints, arrivals and work.
+func (c *chiron) knows() bool {
+	return c.seen != nil && slices.ContainsFunc(c.stages, func(s *stage) bool { return s.cost.known() }) &&
+		!slices.ContainsFunc(c.stages, func(s *stage) bool { return s.source != nil && s.source.kind != live })
+}
+
+// goal returns the seconds that the recovery from a worker's death is planned to take at most.
+func (c *chiron) goal() float64 {
+	goal, silence := c.spec.Goals.Recovery.Seconds(), c.reserve.Silence.Seconds()
+	if goal >= silenceRoom*silence {
+		return goal - silence
+	}
+	return goal
+}
+
+// effective returns the time between checkpoints under a plan that has this interval.
+func (c *chiron) effective(interval time.Duration) time.Duration {
+	if c.seen == nil || c.seen.Longest <= 0 {
+		return cmp.Or(interval, recovery.DefaultInterval)
+	}
+	return min(cmp.Or(interval, c.seen.Longest), c.seen.Longest)
+}
+
+// kept is effective, but for a job that takes checkpoints sooner of its own accord, as for output that waits.
+func (c *chiron) kept(interval time.Duration) time.Duration {
+	planned := c.effective(interval)
+	if interval != c.inForce || len(c.gaps) < keptGaps {
+		return planned
+	}
+	if longest := max(slices.Max(c.gaps), c.engine.now-c.countedAt); longest*notableChange < planned.Seconds() {
+		return max(duration(longest).Round(pipeline.ShortestCheckpoint), pipeline.ShortestCheckpoint)
+	}
+	return planned
+}
+
+// failure describes one that is followed by a sprint, while records arrive at rate.
+func (c *chiron) failure(after sprint, rate float64) recovery.Failure {
+	f := recovery.Failure{Rate: rate, Capacity: after.capacity, State: recovery.State{
+		Rows: max(float64(c.seen.Rows), 0), Bytes: max(float64(c.seen.Bytes), 0),
+		Cores: c.restorers(c.cores(), func(i int) int { return after.layouts[i].tasks }),
+	}}
+	if c.failover != nil {
+		f.Start = max(c.failover.Detect+c.failover.Start, 0).Seconds()
+	} else if c.engine.restarts() {
+		f.Start, f.State = c.engine.pause, recovery.State{}
+	}
+	return f
+}
+
+// choice poses the question of the interval, for a pipeline that keeps up. One that does not takes checkpoints often anyway.
+func (c *chiron) choice() *recovery.Choice {
+	rate := max(c.ahead, c.load.arrivals)
+	failure := c.failure(c.utmost(), rate)
+	choice := &recovery.Choice{
+		Goal: c.goal(), Latency: c.engine.goal, Expected: c.model.Expect(failure), Feared: c.model.Fear(failure),
+		Tariff: c.costs.At(rate), Cores: float64(cmp.Or(c.engine.cores, c.sprintAt(0).tasks())),
+	}
+	// More tasks may find a limit that has never shown.
+	if feared, present := &choice.Feared, c.model.Fear(c.failure(c.sprintAt(0), rate)).Capacity; feared.Capacity > present {
+		trusted := min(firstTrusted+float64(len(c.model.Capacities)), mostTrusted)
+		feared.Capacity = min(feared.Capacity, max(present, trusted*rate))
+	}
+	return choice
+}
+
+// reviewRecovery chooses the interval anew, and the headroom where that has to stand ready, if that is due.
+func (a *ALPS) reviewRecovery(total load) {
+	c, now := &a.chiron, a.engine.now
+	c.load = total
+	due := now-c.reviewedAt >= reviewEvery || total.arrivals > notableChange*c.reviewedFor
+	if !due || c.comeback != nil || !c.knows() {
+		return
+	}
+	goal := c.spec.Goals.Recovery
+	trend, _ := a.Expect(min(goal, duration(trendHorizon)))
+	c.reviewedAt, c.reviewedFor, c.ahead = now, total.arrivals, max(trend.Value, a.seasonalPeak(goal))
+	choice := c.choice()
+	a.planner.headroom = c.headroom(choice)
+	if !c.costs.Known() || c.spec.Settings.Checkpoint > 0 || c.spec.Advise || c.spec.Group {
+		return
+	}
+	present, best := c.effective(c.interval), c.effective(choice.Best())
+	// A job with no input takes no checkpoints, and has none to save.
+	if c.frozen || total.arrivals*present.Seconds() < 1 {
+		best = min(best, present)
+	}
+	if next := c.follower.Next(present, best, now, goal.Seconds()); next != present {
+		c.interval = next
+	}
+}
+
+// headroom returns the least multiple of the load that the tasks must be estimated to take, or 0 if none would meet the goal.
+func (c *chiron) headroom(choice *recovery.Choice) float64 {
+	interval := c.effective(c.spec.Settings.Checkpoint)
+	if c.spec.Settings.Checkpoint == 0 {
+		interval = min(interval, choice.Brief())
+	}
+	times, rate := choice.Headroom(interval), choice.Expected.Rate
+	if times > mostTrusted || rate == 0 {
+		return 0
+	}
+	return c.model.EstimateFor(times*rate) / rate
+}

@@ -42,6 +42,7 @@ func printMembers(text page, members view.Members) {
 	for _, wanted := range members.TaskManagers {
 		printWanted(text, "TaskManagers", wanted)
 	}
+	printTrials(text, members.Trials)
 	text.line("Checkpoints go to %s.", cmp.Or(members.Store, "the servers' disks"))
 	if members.Freeze != nil {
 		text.line("Scaling has been frozen since %s.", localTime(members.Freeze.Since))

@@ -32,6 +32,7 @@ func printExplanation(text page, explanation view.Explanation) {
 	for _, line := range evidence(explanation.Numbers) {
 		text.line("  %s", line)
 	}
+	explainTuning(text, explanation.Tuning)
 	text.line("")
 	text.head("TIME", "EPOCH", "ACTION", "REASON")
 	text.spare("EPOCH", "ACTION")

@@ -96,5 +96,6 @@ func run(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	defer launcher.tuneAll(runs, definitions)()
 	return launcher.awaitAll(runs)
 }

@@ -47,6 +47,7 @@ func printStatus(text page, status view.Status) {
 		text.row("recovery", fmt.Sprintf("output would stop for about %.1fs if a worker were killed", status.ExpectedOutage))
 	}
 	printLoad(text, status)
+	printTuning(text, status.Tuning)
 	if status.Group != "" {
 		printMemberStages(text, status.Stages)
 		return

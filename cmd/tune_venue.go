@@ -43,25 +43,33 @@ func openVenue(c *cli.Context, t tuneSubject) (tuneVenue, error) {
 	switch {
 	case t.spec.Flink != nil:
 		return flinkTrials(c, t)
+	case c.IsSet("server"):
+		return clusterTrials(c, t)
 	default:
 		return localTrials(c, t), nil
 	}
 }
 
 func localTrials(c *cli.Context, t tuneSubject) tuneVenue {
-	// Each checkpoint interval is waited for twice, and tasks that only wait out a cost need no core.
-	const longestCheckpoint, waitingTasks = 2 * time.Second, 64
+	const longestCheckpoint = 2 * time.Second // Each interval is waited for twice.
 	cores := runtime.GOMAXPROCS(0)
-	limits := search.Limits{Tasks: 2 * max(cores, len(t.spec.Stages)), Checkpoint: max(longestCheckpoint, t.procedure.Window)}
-	if slices.ContainsFunc(t.spec.Steps, func(step *pipeline.Step) bool { return step.Cost > 0 }) {
-		limits.Tasks += waitingTasks
-	}
+	limits := search.Limits{Tasks: localRoom(t.spec), Checkpoint: max(longestCheckpoint, t.procedure.Window)}
 	smallest, venue := evenConfiguration(t.spec, 1), localVenue(linkerOf(c), t.definition, t.recording)
 	venue.Fixes = true
 	return tuneVenue{
 		try: t.procedure.In(venue), where: "on this machine", space: search.NewSpace(t.spec, limits), budget: time.Minute,
 		abreast: cores / understudy.CoresFor(t.spec, func(stage int) int { return smallest.Tasks[stage] }),
 	}
+}
+
+// localRoom returns the most tasks of a trial on this machine. Those that only wait out a cost need no core.
+func localRoom(spec *pipeline.Spec) int {
+	const waitingTasks = 64
+	tasks := 2 * max(runtime.GOMAXPROCS(0), len(spec.Stages))
+	if slices.ContainsFunc(spec.Steps, func(step *pipeline.Step) bool { return step.Cost > 0 }) {
+		tasks += waitingTasks
+	}
+	return tasks
 }
 
 // localVenue leaves half of the memory to real work.

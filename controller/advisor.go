@@ -27,11 +27,12 @@ type Advisor struct {
 	spec   *pipeline.Spec
 	policy Policy
 	// alps is the policy, unless that is another.
-	alps   *scaler.ALPS
-	plan   pipeline.Plan
-	advice advice
-	keeper keeper
-	past   past
+	alps       *scaler.ALPS
+	plan       pipeline.Plan
+	advice     advice
+	keeper     keeper
+	past       past
+	selfTuning selfTuning
 	// steering is empty in a cluster.
 	steering steering
 	// meter is nil until the pipeline has been managed, and decisions counts them by action.
@@ -51,6 +52,7 @@ func (c *Controller) Advisor(spec *pipeline.Spec) *Advisor {
 	record, _ := c.store.Pipeline(spec.Name)
 	a := &Advisor{control: c, id: record.ID, keeper: newKeeper(record.Memory), decisions: map[scaler.Action]int{}}
 	a.ordered = make(chan struct{}, 1)
+	a.selfTuning.knowledge = a.memory().Knowledge()
 	a.adopt(spec)
 	return a
 }

@@ -118,7 +118,7 @@ func (a *Advisor) store(ctx context.Context, name string, memory scaler.Memory) 
 	if a.id == "" {
 		return nil
 	}
-	encoded, err := memory.MarshalBinary()
+	encoded, err := memory.WithKnowledge(a.Knowledge()).MarshalBinary()
 	if err == nil {
 		err = a.control.store.Remember(ctx, name, a.id, encoded)
 	}

@@ -24,6 +24,7 @@ type metrics struct {
 	parallelism, split, load, busy, hottest, block metric
 	arrivals, backlog, forecast, state             metric
 	recovery, recoveryGoal, unmet                  metric
+	trials, trialCores, tuning, tuned, undone      metric
 	interval, checkpoints, checkpointWork          metric
 }
 
@@ -68,6 +69,12 @@ func newMetrics() *metrics {
 		interval:       gauge("checkpoint_interval_seconds", "The longest time between two checkpoints."),
 		checkpoints:    counter("checkpoints_total", "Checkpoints that came to count."),
 		checkpointWork: counter("checkpoint_work_seconds_total", "Processor time that checkpoints took."),
+
+		trials:     counter("trials_total", "Trials of self-tuning, by how they ended.", "end"),
+		trialCores: counter("trial_core_seconds_total", "Cores that those trials held, times their length."),
+		tuning:     gauge("tuning_state", "1, for the state that self-tuning is in.", "state"),
+		tuned:      gauge("tuning_applied", "1 while self-tuning has chosen a configuration, else 0."),
+		undone:     counter("tuning_undone_total", "Configurations that were taken back because a goal was broken."),
 	}
 }
 
@@ -123,6 +130,7 @@ func (s *scrape) addPipeline(a *Advisor) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	s.addRecords(a.meter.records)
+	s.addTuning(a.selfTuning.shown)
 	s.addLatency(a.meter, a.spec.Goals.Latency)
 	for action, count := range a.decisions {
 		s.add(s.decisions, float64(count), string(action))

@@ -97,7 +97,7 @@ func (a *Advisor) Detail(picture *view.Picture) {
 	picture.Standing, picture.Advised = a.Standing()
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.meter == nil {
+	if picture.Tuning = a.selfTuning.shown; a.meter == nil {
 		return
 	}
 	readings := &picture.Readings

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tsalps/tsalps/controller/cluster"
 	"github.com/tsalps/tsalps/controller/history"
+	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -43,6 +44,11 @@ func (c *Client) Plan(ctx context.Context, submission cluster.Submission) ([]clu
 // Apply creates or edits pipelines.
 func (c *Client) Apply(ctx context.Context, submission cluster.Submission) ([]cluster.Change, error) {
 	return call[[]cluster.Change](ctx, c, change(http.MethodPost, "/pipelines"), submission)
+}
+
+// Trial measures one configuration of a pipeline on spare workers. A change of leader starts it again.
+func (c *Client) Trial(ctx context.Context, asked cluster.Trial) (trial.Outcome, error) {
+	return call[trial.Outcome](ctx, c, request{method: http.MethodPost, path: "/trials"}, asked)
 }
 
 // Status describes a pipeline.

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -24,58 +26,59 @@ const (
 	submissionTimeout  = 10 * time.Minute
 )
 
-// submitted is the input of an operation that takes a submission. It decodes that
+// submitted is the input of an operation that takes a large body, such as a submission. It decodes that
 // itself, because checking it against a schema would first build a map for each pipeline.
-type submitted struct {
-	submission cluster.Submission
-	err        error
+type submitted[Body any] struct {
+	body Body
+	err  error
 }
 
 // errTooLarge refuses a body that is past its limit.
 var errTooLarge = errors.New("too large")
 
 // Resolve implements huma.Resolver.
-func (s *submitted) Resolve(call huma.Context) []error {
+func (s *submitted[Body]) Resolve(call huma.Context) []error {
 	request, out := humago.Unwrap(call)
 	s.err = &http.MaxBytesError{}
 	if request.ContentLength <= maxSubmissionBytes {
 		_ = call.SetReadDeadline(time.Now().Add(submissionTimeout)) // Without it, a slow sender only holds its own connection.
-		body := json.NewDecoder(http.MaxBytesReader(out, request.Body, maxSubmissionBytes))
+		bounded := http.MaxBytesReader(out, request.Body, maxSubmissionBytes)
+		body := json.NewDecoder(bounded)
 		body.DisallowUnknownFields()
-		s.err = body.Decode(&s.submission)
+		if s.err = body.Decode(&s.body); s.err == nil {
+			_, s.err = io.Copy(io.Discard, bounded) // Only past the body's end does the server notice that its client has gone.
+		}
 		_ = call.SetReadDeadline(time.Time{}) // It would end the request while the answer is being worked out.
 	}
+	kind := strings.ToLower(reflect.TypeFor[Body]().Name())
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](s.err); tooLarge {
-		s.err = fmt.Errorf("the submission is %w, at over %d MiB: split it, or use a template", errTooLarge, maxSubmissionBytes>>20)
+		s.err = fmt.Errorf("the %s is %w, at over %d MiB: split it, or use a template", kind, errTooLarge, maxSubmissionBytes>>20)
 	} else if s.err != nil {
-		s.err = view.Invalid("the body is no submission: %w", s.err)
+		s.err = view.Invalid("the body is no %s: %w", kind, s.err)
 	}
 	return nil
 }
 
-func bySubmission(
-	method func(context.Context, cluster.Submission) ([]cluster.Change, error),
-) func(context.Context, *submitted) ([]cluster.Change, error) {
-	return func(ctx context.Context, in *submitted) ([]cluster.Change, error) {
+// handleSubmitted is handle for a POST whose input is submitted.
+func handleSubmitted[Body, Out any](s *service, r route, method func(context.Context, Body) (Out, error)) {
+	handle(s, r, func(ctx context.Context, in *submitted[Body]) (none Out, err error) {
 		if in.err != nil {
-			return nil, in.err
+			return none, in.err
 		}
-		return method(ctx, in.submission)
+		return method(ctx, in.body)
+	})
+	description := s.api.OpenAPI()
+	schema := description.Components.Schemas.Schema(reflect.TypeFor[Body](), true, "")
+	description.Paths[prefix+r.path].Post.RequestBody = &huma.RequestBody{
+		Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}},
 	}
 }
 
 func (s *service) addSubmitting() {
-	plan := route{"plan", http.MethodPost, "/plan", looking, "Say what an apply would change"}
-	apply := route{"apply", http.MethodPost, "/pipelines", changing, "Create or edit pipelines, and prune others"}
-	handle(s, plan, bySubmission(s.Controller.Plan))
-	handle(s, apply, bySubmission(s.apply))
-	description := s.api.OpenAPI()
-	schema := description.Components.Schemas.Schema(reflect.TypeFor[cluster.Submission](), true, "")
-	for _, r := range []route{plan, apply} {
-		description.Paths[prefix+r.path].Post.RequestBody = &huma.RequestBody{
-			Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}},
-		}
-	}
+	handleSubmitted(s, route{"plan", http.MethodPost, "/plan", looking, "Say what an apply would change"}, s.Controller.Plan)
+	handleSubmitted(s, route{"apply", http.MethodPost, "/pipelines", changing, "Create or edit pipelines, and prune others"}, s.apply)
+	handleSubmitted(s, route{"trial", http.MethodPost, "/trials", changing, "Measure a harmless copy on spare workers"},
+		s.Controller.Trial)
 }
 
 func (s *service) apply(ctx context.Context, submission cluster.Submission) ([]cluster.Change, error) {

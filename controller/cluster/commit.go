@@ -52,4 +52,5 @@ func (l *leader) committed(before, after []raftstore.Pipeline) {
 		l.tenderOf(record).rouse(record.Idle)
 	}
 	l.changed.raise()
+	nudge(l.referee.wake)
 }

@@ -36,6 +36,7 @@ type leader struct {
 	crowd   crowd
 	queues  queues
 	outlook outlook[outages]
+	referee *referee
 	// keeper sizes the workers, and flinkKeepers the TaskManagers.
 	keeper       *provision.Keeper
 	flinkKeepers []*provision.Keeper
@@ -50,7 +51,7 @@ func (c *Controller) lead(term context.Context) error {
 	if err := c.store.Advance(term); err != nil {
 		return err
 	}
-	l := &leader{Controller: c, term: term, queues: newQueues(), tenders: map[string]*tender{}}
+	l := &leader{Controller: c, term: term, queues: newQueues(), referee: newReferee(), tenders: map[string]*tender{}}
 	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
 	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {
 		return err
@@ -76,6 +77,8 @@ func (c *Controller) lead(term context.Context) error {
 	for _, supply := range c.config.TaskManagers {
 		l.flinkKeepers = append(l.flinkKeepers, l.keep(taskManagers{l, supply}, supply.Supply))
 	}
+	l.crowd.start(l.refereeTrials)
+	l.crowd.start(l.sweepAfterTrials)
 	c.leader.Store(l)
 	c.log.Info("leading", "pipelines", len(state.Pipelines), "workers", len(state.Workers))
 	<-term.Done()

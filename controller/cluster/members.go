@@ -23,6 +23,7 @@ func (c *Controller) Members(ctx context.Context) (view.Members, error) {
 		members := view.Members{
 			Leader: l.store.Self().Name, Servers: l.servers(ctx), Workers: l.workers(), Wanted: l.keeper.Report(),
 			Store: l.store.Settings().Store, Freeze: l.freeze(), Warning: l.costWarning(),
+			Trials: l.referee.trials(), TrialRoom: l.trialRoom(),
 		}
 		for _, keeper := range l.flinkKeepers {
 			members.TaskManagers = append(members.TaskManagers, keeper.Report())

@@ -36,9 +36,12 @@ func (l *leader) putModules(ctx context.Context, submission Submission) error {
 	return nil
 }
 
-// usedModules returns the hashes of those that some pipeline names.
+// usedModules returns the hashes of those that some pipeline or trial names.
 func (l *leader) usedModules() map[string]bool {
 	used := map[string]bool{}
+	for _, e := range l.referee.present() {
+		used[e.module] = true
+	}
 	for _, record := range l.store.Export().Pipelines {
 		if hash := record.Definition.Code.ModuleHash(); hash != "" {
 			used[hash] = true

@@ -51,17 +51,27 @@ func (b *rollBook) note(index uint64, records []raftstore.Pipeline) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	for i := range records {
-		id := records[i].ID
 		attempt, listed := onRoll(&records[i])
-		if before, was := b.attempts[id]; before == attempt && was == listed {
-			continue
-		}
-		if b.attempts[id] = attempt; !listed {
-			delete(b.attempts, id)
-		}
-		if b.index, b.changes = index, append(b.changes, rollChange{index, id}); len(b.changes) > keptRollChanges {
-			b.from, b.changes = b.changes[0].index, b.changes[1:]
-		}
+		b.set(index, records[i].ID, attempt, listed)
+	}
+}
+
+// noteTrial takes in the attempt of a trial that should run, or with 0 that none should. No other change may have the index.
+func (b *rollBook) noteTrial(index uint64, id string, attempt uint64) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.set(index, id, attempt, attempt > 0)
+}
+
+func (b *rollBook) set(index uint64, id string, attempt uint64, listed bool) {
+	if before, was := b.attempts[id]; before == attempt && was == listed {
+		return
+	}
+	if b.attempts[id] = attempt; !listed {
+		delete(b.attempts, id)
+	}
+	if b.index, b.changes = index, append(b.changes, rollChange{index, id}); len(b.changes) > keptRollChanges {
+		b.from, b.changes = b.changes[0].index, b.changes[1:]
 	}
 }
 

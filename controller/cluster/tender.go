@@ -50,6 +50,7 @@ type tender struct {
 	// admitted is when it took a place among those that are starting, if it has one.
 	admitted time.Time
 	heat     grouping.Heat
+	tuner    tuner
 	// flink is nil until a pipeline on Flink has had a turn.
 	flink *flink.Tender
 }
@@ -74,6 +75,7 @@ func newTender(l *leader, record raftstore.Pipeline) *tender {
 func (t *tender) run() {
 	defer t.forget()
 	defer t.leaveQueue()
+	defer t.endTuner()
 	next := time.NewTimer(0)
 	defer next.Stop()
 	for t.term.Err() == nil {
@@ -82,6 +84,7 @@ func (t *tender) run() {
 			return
 		}
 		t.idle.Store(record.Idle)
+		t.tendTuner(record)
 		err := cmp.Or(t.queuedTurn(record), t.save(record))
 		next.Reset(controller.UntilTick(t.intervalFor(&record)))
 		if err != nil && !errors.Is(err, raftstore.ErrStale) && !lostLeadership(err) && t.term.Err() == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
@@ -49,6 +50,8 @@ func (l *leader) commit(ctx context.Context, commitment transport.Commitment) (t
 	commit := l.store.CommitCheckpoint
 	if len(commitment.Lifted) > 0 || commitment.Absorbed.Pipeline != "" {
 		commit = l.commitMoves
+	} else if strings.HasPrefix(commitment.Pipeline, trialPrefix) {
+		commit = l.referee.commit
 	}
 	err := commit(ctx, commitment)
 	if errors.Is(err, raftstore.ErrStale) {

@@ -43,11 +43,12 @@ func (w workforce) Survey(ctx context.Context, horizon time.Duration) (provision
 	for _, worker := range workers.workers {
 		member := provision.Member{
 			Name: worker.Name, Zone: worker.Zone, Rack: worker.Rack, Slots: worker.Slots, Tasks: worker.tasks, Cores: worker.Cores,
-			State: worker.state(), Held: held[worker.Name],
+			State: worker.state(), InUse: worker.tasks+worker.idle > 0, Held: held[worker.Name],
 		}
 		member.Removable = member.State != provision.Ready && !worker.needed && worker.tasks == 0
 		survey.Members = append(survey.Members, member)
 	}
+	w.referee.addTrials(&survey)
 	return w.vouch(ctx, survey)
 }
 

@@ -81,6 +81,15 @@ func (d *Directory) detail(ctx context.Context, name string) (s subject, figures
 	return s, figures, nil
 }
 
+// Picture returns all that is known of a job.
+func (d *Directory) Picture(name string) (*view.Picture, error) {
+	picture, advisor, err := d.sketch(name)
+	if err == nil && advisor != nil {
+		advisor.Detail(picture)
+	}
+	return picture, err
+}
+
 // Status describes one pipeline, or a group.
 func (d *Directory) Status(ctx context.Context, name string) (view.Status, error) {
 	s, figures, err := d.detail(ctx, name)

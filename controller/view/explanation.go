@@ -23,6 +23,8 @@ type Explanation struct {
 	// Now says why nothing is being done, the most decisive cause first, and Numbers is the evidence for that.
 	Now     []Cause        `json:"now"`
 	Numbers scaler.Numbers `json:"numbers"`
+	// Tuning is as in a Status.
+	Tuning *Tuning `json:"tuning,omitempty"`
 	// Decisions holds the recent ones, the oldest first.
 	Decisions []Decision `json:"decisions"`
 }
@@ -50,7 +52,7 @@ func (d *Decision) Predicts() bool {
 // Explanation says why the pipeline is not being changed now, and gives its recent decisions.
 func (p *Picture) Explanation() Explanation {
 	return Explanation{
-		Name: p.Record.Definition.Name, Now: p.causes(), Numbers: p.standing().Numbers,
+		Name: p.Record.Definition.Name, Now: p.causes(), Numbers: p.standing().Numbers, Tuning: p.Tuning,
 		Decisions: checked(p.Record.Decisions, slices.Concat(p.Readings.Verdicts, VerdictsIn(p.Standing.Numbers))),
 	}
 }

@@ -13,6 +13,9 @@ type Members struct {
 	// Wanted is of the workers, and TaskManagers of each Flink cluster that has a provisioner.
 	Wanted       provision.Report   `json:"wanted"`
 	TaskManagers []provision.Report `json:"taskmanagers,omitempty"`
+	// Trials holds those that run or wait. TrialRoom is the most tasks that one could have, with the workers that may be added.
+	Trials    []TrialStatus `json:"trials,omitempty"`
+	TrialRoom int           `json:"trial_room"`
 	// Store is the URL of the checkpoint store; empty means the servers' disks.
 	Store  string            `json:"store,omitempty"`
 	Freeze *raftstore.Freeze `json:"freeze,omitempty"`
@@ -39,4 +42,13 @@ type WorkerStatus struct {
 	Slots int    `json:"slots"`
 	Tasks int    `json:"tasks"`
 	Cores int    `json:"cores"`
+}
+
+// TrialStatus is a harmless copy of a pipeline. Its tasks are not among a worker's.
+type TrialStatus struct {
+	Pipeline string   `json:"pipeline"`
+	Tasks    int      `json:"tasks"`
+	Workers  []string `json:"workers,omitempty"`
+	// Waiting says why it has no workers yet.
+	Waiting string `json:"waiting,omitempty"`
 }

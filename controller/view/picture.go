@@ -28,6 +28,8 @@ type Picture struct {
 	Advised map[string]int
 	// Forecast is nil until there is one.
 	Forecast *scaler.Forecast
+	// Tuning is nil unless the pipeline tunes itself.
+	Tuning *Tuning
 }
 
 // Glance is the latest news from a pipeline's engine. Its slices are never changed.

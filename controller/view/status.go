@@ -28,6 +28,8 @@ type Status struct {
 	ExpectedOutage float64 `json:"expected_outage_seconds,omitempty"`
 	// Recovery is absent unless the pipeline runs, takes checkpoints, and has shown its arrivals and its work.
 	Recovery *scaler.Recovery `json:"recovery,omitempty"`
+	// Tuning is absent unless its file has "tuning: auto".
+	Tuning *Tuning `json:"tuning,omitempty"`
 	// Sharing is absent for a group, and for a pipeline on Flink.
 	Sharing *Sharing `json:"sharing,omitempty"`
 	// StateSize is absent if it holds none, and for a member, whose state is counted with its group's.
@@ -100,7 +102,7 @@ func (p *Picture) Status() Status {
 	status := Status{
 		Summary: p.Summary(), Lead: record.Lead, Attempt: record.Attempt,
 		Epoch: record.Plan.Epoch, Settled: record.Settled == record.Plan.Epoch,
-		Stages: p.stages(), Now: p.causes(), Sources: p.standing().Numbers.Sources,
+		Stages: p.stages(), Now: p.causes(), Sources: p.standing().Numbers.Sources, Tuning: p.Tuning,
 	}
 	if status.StateSize = p.stateSize(); !record.Group && p.Spec.Flink == nil {
 		status.Sharing = &Sharing{Alone: p.whyAlone()}

@@ -56,7 +56,7 @@ type TuningLog struct {
 
 // Configuration is a way to run a pipeline. A setting that is absent is left to the engine.
 type Configuration struct {
-	// Tasks has the size of each stage, in order. For a running pipeline it is a ceiling.
+	// Tasks has the size of each stage, in order. For a running pipeline it is a ceiling, or 0 for none.
 	Tasks             []int   `json:"tasks"`
 	CheckpointSeconds float64 `json:"checkpoint_seconds,omitempty"`
 	Batch             int     `json:"batch,omitempty"`
@@ -72,7 +72,9 @@ func ConfigurationOf(tasks []int, settings pipeline.Settings) Configuration {
 func (c Configuration) String() string {
 	sizes := make([]string, len(c.Tasks))
 	for i, tasks := range c.Tasks {
-		sizes[i] = strconv.Itoa(tasks)
+		if sizes[i] = strconv.Itoa(tasks); tasks == 0 {
+			sizes[i] = "any"
+		}
 	}
 	text := strings.Join(sizes, "+") + " tasks"
 	if c.CheckpointSeconds > 0 {

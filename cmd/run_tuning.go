@@ -1,0 +1,53 @@
+package cmd
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/tsalps/tsalps/controller/tuning"
+	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// tuneAll has the pipelines that ask for it tune themselves, one at a time, until stop is called or the run is interrupted.
+func (s *launcher) tuneAll(runs []launched, definitions []pipeline.Definition) (stop func()) {
+	ctx, cancel := context.WithCancel(s.interrupted)
+	var tuners sync.WaitGroup
+	turns := make(chan struct{}, 1)
+	for _, started := range runs {
+		run, native := started.(*pipelineRun)
+		if !native || !run.spec.Tunes {
+			continue
+		}
+		name := run.spec.Name
+		definition := definitions[slices.IndexFunc(definitions, func(d pipeline.Definition) bool { return d.Name == name })]
+		subject := tuning.Subject{
+			Spec: run.spec, Turns: turns, Tell: func(news string) { s.tellDecision(name, news) },
+			Ground: thisMachine{run.job, run.spec, definition, s.options.Code},
+		}
+		tuners.Go(func() { s.host.Tune(ctx, s.control, subject) })
+	}
+	return func() {
+		cancel()
+		tuners.Wait()
+	}
+}
+
+// thisMachine is the tuning.Ground of a run. Its trials have a low priority, so they get only the time that is spare.
+type thisMachine struct {
+	*dataplane.Job
+	spec       *pipeline.Spec
+	definition pipeline.Definition
+	code       *linker.Linker
+}
+
+func (m thisMachine) Room(context.Context) int { return localRoom(m.spec) }
+
+func (m thisMachine) Try(
+	ctx context.Context, recording *pipeline.Recording, configuration trial.Configuration, rate float64,
+) (trial.Outcome, error) {
+	return trial.Procedure{Goals: m.spec.Goals}.In(localVenue(m.code, m.definition, recording))(ctx, configuration, rate)
+}

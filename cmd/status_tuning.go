@@ -1,0 +1,56 @@
+package cmd
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tsalps/tsalps/cmd/display"
+	"github.com/tsalps/tsalps/controller/view"
+)
+
+// printTuning adds the rows of a pipeline that tunes itself.
+func printTuning(text page, tuning *view.Tuning) {
+	if tuning == nil {
+		return
+	}
+	text.row("tuning", tuning.State+": "+tuning.Reason)
+	if tuning.Applied != nil {
+		text.row("tuned", fmt.Sprintf("%v: %s", tuning.Applied, tuning.LastChange))
+	} else if tuning.LastChange != "" {
+		text.row("untuned", tuning.LastChange)
+	}
+	if len(tuning.Recent) > 0 {
+		text.row("trials", fmt.Sprintf("%d met the goals, %d missed them, %d yielded and %d failed, in %.0f core-seconds",
+			tuning.Trials[view.TrialMet], tuning.Trials[view.TrialMissed], tuning.Trials[view.TrialYielded],
+			tuning.Trials[view.TrialFailed], tuning.CoreSeconds))
+	}
+}
+
+// explainTuning adds to those rows what has been found, and the last trials.
+func explainTuning(text page, tuning *view.Tuning) {
+	if tuning == nil {
+		return
+	}
+	text.line("")
+	printTuning(text, tuning)
+	for _, level := range tuning.Levels {
+		text.row("found", fmt.Sprintf("for %s: %v, which takes %.0f cores and %s",
+			display.PerSecond(level.Rate), level.Configuration, level.Cores, humanize.IBytes(uint64(level.MemoryBytes))))
+	}
+	for _, trial := range tuning.Recent {
+		text.row("tried", fmt.Sprintf("%s %v at %s: %s (%s)",
+			localTime(trial.At), trial.Configuration, display.PerSecond(trial.Rate), trial.End, trial.Result))
+	}
+}
+
+func printTrials(text page, trials []view.TrialStatus) {
+	for _, trial := range trials {
+		if trial.Waiting != "" {
+			text.line("A trial of %s waits: %s.", trial.Pipeline, trial.Waiting)
+		} else {
+			text.line("A trial of %s has %s on %s.", trial.Pipeline, display.Counted(trial.Tasks, "task"), strings.Join(trial.Workers, ", "))
+		}
+	}
+}

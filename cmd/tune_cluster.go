@@ -1,0 +1,50 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/controller/cluster"
+	"github.com/tsalps/tsalps/controller/tuning/search"
+	"github.com/tsalps/tsalps/controller/tuning/trial"
+)
+
+// clusterTrials has the leader of the cluster at --server run each trial.
+func clusterTrials(c *cli.Context, t tuneSubject) (tuneVenue, error) {
+	const mostAbreast, budget, longestCheckpoint = 4, 3 * time.Minute, 4 * time.Second
+	servers, err := parseAddresses(c.String("server"))
+	if err != nil {
+		return tuneVenue{}, misuse(c, "--server: "+err.Error())
+	}
+	client, err := (&session{Context: c, servers: servers}).connect()
+	if err != nil {
+		return tuneVenue{}, err
+	}
+	members, err := client.Members(c.Context)
+	if err != nil {
+		return tuneVenue{}, err
+	}
+	if members.TrialRoom < len(t.spec.Stages) {
+		return tuneVenue{}, errors.New("the cluster has no spare room for a trial, which takes a slot and a core for each task: " +
+			"start a worker, or leave out --server")
+	}
+	limits := search.Limits{Tasks: members.TrialRoom, Checkpoint: max(longestCheckpoint, t.procedure.Window)}
+	for _, worker := range members.Workers {
+		limits.Slots = max(limits.Slots, worker.Slots)
+	}
+	asked := cluster.Trial{
+		Pipeline: t.definition, Modules: linkerOf(c).Binaries(), Recording: t.recording.Encode(), Window: t.procedure.Window,
+	}
+	return tuneVenue{
+		where: "on the cluster's spare workers", space: search.NewSpace(t.spec, limits), budget: budget,
+		abreast: min(members.TrialRoom/len(t.spec.Stages), mostAbreast),
+		try: func(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Outcome, error) {
+			one := asked
+			one.Configuration, one.Rate = configuration, rate
+			return client.Trial(ctx, one)
+		},
+	}, nil
+}

@@ -1,0 +1,206 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/provision"
+	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+func trialOf(window time.Duration, tasks ...int) Trial {
+	recording := pipeline.Recording{Tracks: []pipeline.Track{{
+		Records: 1, Lines: 1, Pieces: []pipeline.Piece{{Text: []byte("{}\n"), Records: 1, Lines: 1}},
+	}}}
+	return Trial{
+		Pipeline: counting("p", "count", "a"), Recording: recording.Encode(), Rate: 100, Window: window,
+		Configuration: trial.Configuration{Tasks: tasks},
+	}
+}
+
+// tried is a request for a trial that is under way.
+type tried struct {
+	cancel  context.CancelFunc
+	done    chan struct{}
+	outcome trial.Outcome
+	err     error
+}
+
+func (w *world) try(asked Trial) *tried {
+	ctx, cancel := context.WithCancel(w.Context())
+	t, leader := &tried{cancel: cancel, done: make(chan struct{})}, w.leader()
+	go func() {
+		defer close(t.done)
+		t.outcome, t.err = leader.Trial(ctx, asked)
+	}()
+	return t
+}
+
+// awaitCopy returns the assignment of a trial that a worker has been given.
+func (w *world) awaitCopy(worker string) (job transport.Assignment) {
+	w.Helper()
+	w.eventually(worker+" leads a trial", func() bool {
+		job = w.workers[worker].read().job
+		return strings.HasPrefix(job.Pipeline, trialPrefix)
+	})
+	return job
+}
+
+// awaitNoTrace waits until no roll lists a trial, and the store has nothing of it.
+func (w *world) awaitNoTrace(id string) {
+	w.Helper()
+	w.eventually("nothing is left of "+id, func() bool {
+		_, listed := w.leader().leader.Load().roster.roll.since(0).Attempts[id]
+		return !listed && len(must(w.blobs.List(w.Context(), id))(w)) == 0
+	})
+}
+
+func TestATrialFailsAloneAndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1, 4)
+	before := w.run(1)
+	spare, interrupted, resume := w.addWorker("w2", 4), make(chan transport.Job), make(chan struct{})
+	transport.Handle(spare.node, transport.Interrupt, func(_ context.Context, job transport.Job) (none transport.Empty, _ error) {
+		interrupted <- job
+		<-resume
+		return none, nil
+	})
+	asked := w.try(trialOf(50*time.Millisecond, 1, 3))
+	first := w.awaitCopy("w2")
+	if spec := must(first.Definition.Parse())(w); spec.Rehearsal == nil || tasksByWorker(first.Plan.Stages)["w2"] != 4 {
+		t.Fatalf("the copy is %+v", first)
+	}
+	must(pipeline.DecodeRecording(must(w.blobs.Get(w.Context(), first.Definition.Rehearsal.Blob, nil))(w)))(w)
+	if !w.checkpoint(first.Job, 7) || <-interrupted != first.Job {
+		t.Fatal("the copy could not commit, or another job was made to fail")
+	}
+	members, listed := w.members(), must(w.leader().List(w.Context(), view.Query{}))(w)
+	if len(members.Trials) != 1 || members.Workers[1].Tasks != 0 || len(listed) != 1 {
+		t.Errorf("the members are %+v, and the pipelines %+v", members, listed)
+	}
+	close(resume)
+	if <-asked.done; asked.err != nil || !asked.outcome.Recovered || asked.outcome.Cores != 4 {
+		t.Errorf("the outcome is %+v: %v", asked.outcome, asked.err)
+	}
+	if second := spare.read().job; second.Attempt != 2 || second.From.Number != 7 {
+		t.Errorf("it went on as %+v", second)
+	}
+	w.awaitNoTrace(first.Pipeline)
+	if after := w.status(); after.Attempt != before.Attempt || after.Checkpoint != nil || w.checkpoint(first.Job, 8) {
+		t.Errorf("the pipeline is now %+v, or the copy can still commit", after)
+	}
+}
+
+func TestAPipelineTakesATrialsSlotsAsIfTheyWereFree(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1, 4)
+	asked := w.try(trialOf(time.Hour, 1, 3))
+	first := w.awaitCopy("w1")
+	if status := w.run(3); status.Tasks != 4 {
+		t.Errorf("the pipeline got %d tasks", status.Tasks)
+	}
+	w.awaitNoTrace(first.Pipeline)
+	w.eventually("a worker is wanted for the trial", func() bool {
+		wanted := w.members().Wanted
+		return wanted.Count == 3 && wanted.Reason == "trials need room" // The pipeline wants two, to be apart.
+	})
+	asked.cancel()
+	<-asked.done
+	w.await(raftstore.Running, 0)
+}
+
+func TestATrialEndsWithItsClientOrItsLeader(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 3, 1, 4)
+	asked := w.try(trialOf(time.Hour, 1, 1))
+	first := w.awaitCopy("w1")
+	asked.cancel()
+	w.awaitNoTrace(first.Pipeline)
+
+	w.workers["w1"].set(func(s *script) { s.job = transport.Assignment{} })
+	asked = w.try(trialOf(time.Hour, 1, 1))
+	second := w.awaitCopy("w1")
+	w.kill(w.leader())
+	if <-asked.done; asked.err == nil {
+		t.Error("the trial outlived its leader")
+	}
+	w.awaitNoTrace(second.Pipeline)
+}
+
+func TestABadTrialIsRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1, 4)
+	for want, spoil := range map[string]func(*Trial){
+		"each of the 2 stages": func(t *Trial) { t.Configuration.Tasks = []int{1} },
+		"from 1 to 256":        func(t *Trial) { t.Configuration.Tasks[1] = 0 },
+		"outside the bounds":   func(t *Trial) { t.Configuration.Settings.Batch = -1 },
+		"the rate":             func(t *Trial) { t.Rate = 0 },
+		"the window":           func(t *Trial) { t.Window = -1 },
+		"recording is not of":  func(t *Trial) { t.Recording = new(pipeline.Recording).Encode() },
+		"format":               func(t *Trial) { t.Recording = nil },
+		"as its file has it":   func(t *Trial) { t.Pipeline.Group = true },
+	} {
+		asked := trialOf(0, 1, 1)
+		spoil(&asked)
+		if _, err := w.leader().Trial(w.Context(), asked); !errors.Is(err, view.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func vacant(name string, tasks int, busy float64) vacancy {
+	worker := transport.Worker{Name: name, Slots: 8, Cores: 6}
+	return vacancy{standing: standing{Worker: worker, health: health{heard: true}, tasks: tasks}, busy: busy}
+}
+
+func TestATrialGetsOnlySpareSlotsAndCores(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(*vacancy)
+		room   int
+	}{
+		"an empty worker":      {func(*vacancy) {}, 8},
+		"an idle pipeline":     {func(v *vacancy) { v.idle = 2 }, 5},
+		"busy cores":           {func(v *vacancy) { v.tasks, v.busy = 3, 2.5 }, 2},
+		"a busy neighbour":     {func(v *vacancy) { v.busy = 3 }, 2},
+		"taken slots":          {func(v *vacancy) { v.tasks = 7 }, 1},
+		"another trial":        {func(v *vacancy) { v.trialTasks = 4 }, 2},
+		"a drain":              {func(v *vacancy) { v.draining = true }, 0},
+		"a neighbour's strain": {func(v *vacancy) { v.strained = "p" }, 0},
+	} {
+		v := vacant("w", 0, 0)
+		if test.change(&v); v.room() != test.room {
+			t.Errorf("with %s there is room for %d, not %d", name, v.room(), test.room)
+		}
+	}
+}
+
+func TestTheRefereeSeatsWaitsAndDismisses(t *testing.T) {
+	r, now := newReferee(), time.Now()
+	enter := func(tasks, together int) context.Context {
+		life, dismiss := context.WithCancelCause(t.Context())
+		if err := r.enter(&entrant{tasks: tasks, together: together, dismiss: dismiss}); err != nil {
+			t.Fatal(err)
+		}
+		return life
+	}
+	older, younger, queued, hopeless := enter(3, 0), enter(2, 0), enter(4, 0), enter(6, 2)
+	r.judge(vacancies{vacant("w", 1, 0.1)}, now, time.Minute)
+	survey := provision.Survey{Members: []provision.Member{{Name: "w"}}}
+	if r.addTrials(&survey); survey.Need.Trials != (provision.Trials{Running: true, Slots: 10, Members: 4}) || survey.Members[0].Held == "" {
+		t.Errorf("the survey is %+v", survey)
+	}
+	r.judge(vacancies{vacant("w", 2, 1.5)}, now.Add(time.Hour), time.Minute)
+	got := fmt.Sprint(older.Err(), errors.Is(context.Cause(younger), trial.ErrYielded), queued.Err(),
+		errors.Is(context.Cause(hopeless), view.ErrConflict))
+	if want := "<nil> true <nil> true"; got != want {
+		t.Errorf("want %s, got %s", want, got)
+	}
+}

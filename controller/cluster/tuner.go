@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/tuning"
+	"github.com/tsalps/tsalps/controller/tuning/search"
+	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// recordingTimeout allows for the recording, and for sending it.
+const recordingTimeout = time.Minute
+
+// tuner is the self-tuning of one revision of a pipeline.
+type tuner struct {
+	revision uint64
+	// cancel is nil unless the revision tunes itself.
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// tendTuner has the present revision tune itself, if its file asks for that.
+func (t *tender) tendTuner(record raftstore.Pipeline) {
+	if t.tuner.revision == record.Revision || record.Group {
+		return
+	}
+	t.endTuner()
+	t.tuner.revision = record.Revision
+	spec, advisor, err := t.advisorOf(record)
+	if err != nil || !spec.Written().Tunes || spec.Flink != nil {
+		return
+	}
+	subject := tuning.Subject{
+		Spec: spec, Advisor: advisor, Pictures: t.directory, Turns: t.referee.turns,
+		Ground: spareWorkers{t.leader, record.Definition, spec.Goals},
+		Limits: search.Limits{Slots: t.roster.fleet().mostSlots()},
+		Tell:   func(news string) { t.log.Info(news, "pipeline", t.name) },
+	}
+	var ctx context.Context
+	ctx, t.tuner.cancel = context.WithCancel(t.term)
+	t.tuner.running.Go(func() { tuning.Run(ctx, subject) })
+}
+
+// endTuner takes back all that the tuner has told the advisor, which may by now be that of the next revision.
+func (t *tender) endTuner() {
+	if t.tuner.cancel == nil {
+		return
+	}
+	t.tuner.cancel()
+	t.tuner.running.Wait()
+	t.tuner.cancel = nil
+	advisor := t.seen.knownAdvisor()
+	advisor.Tune(scaler.Tuning{})
+	advisor.ShowTuning(nil)
+}
+
+func (f fleet) mostSlots() (slots int) {
+	for _, worker := range f.workers {
+		slots = max(slots, worker.Slots)
+	}
+	return slots
+}
+
+// spareWorkers is the tuning.Ground of a pipeline that runs on workers.
+type spareWorkers struct {
+	*leader
+	definition pipeline.Definition
+	goals      pipeline.Goals
+}
+
+// Room implements tuning.Ground.
+func (s spareWorkers) Room(context.Context) (tasks int) { return s.referee.room.refresh(s.trialRoom) }
+
+// Record implements tuning.Ground.
+func (s spareWorkers) Record(ctx context.Context) (*pipeline.Recording, error) {
+	record, _ := s.store.Pipeline(s.definition.Name)
+	lead, found := s.roster.fleet().find(record.Lead)
+	if !found {
+		return nil, errors.New("no worker runs it")
+	}
+	ctx, cancel := context.WithTimeout(ctx, recordingTimeout)
+	defer cancel()
+	encoded, err := transport.FetchRecording(ctx, s.node, lead.Address, jobOf(&record))
+	if err != nil {
+		return nil, fmt.Errorf("worker %s: %w", lead.Name, err)
+	}
+	return pipeline.DecodeRecording(encoded)
+}
+
+// Try implements tuning.Ground.
+func (s spareWorkers) Try(
+	ctx context.Context, recording *pipeline.Recording, configuration trial.Configuration, rate float64,
+) (trial.Outcome, error) {
+	try := trial.Procedure{Goals: s.goals}.In(venue{leader: s.leader, original: s.definition, recording: recording})
+	return try(ctx, configuration, rate)
+}

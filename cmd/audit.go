@@ -17,18 +17,23 @@ import (
 // auditPeriod takes in two of Flink's default refreshes, and with audit.Grace ends within half a minute.
 const auditPeriod = 15 * time.Second
 
+// auditRecovery is the goal that a pipeline on Flink has by default.
+const auditRecovery = 2 * time.Minute
+
 func auditCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "audit",
 		Usage:     "report on the jobs of a Flink cluster, and change nothing",
 		ArgsUsage: "FLINK_URL",
 		Description: "Tells for each job its bottleneck, its skew, the sizes that would keep up, the slots that those save,\n" +
-			"the health of its checkpoints, and what stands in the way of managing it. FLINK_URL is that of Flink's dashboard.\n\n" +
+			"the health of its checkpoints, the recovery to expect, and what stands in the way of managing it.\n" +
+			"FLINK_URL is that of Flink's dashboard.\n\n" +
 			"Example: tsalps audit http://flink.example.com:8081 -o html > audit.html",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "text", Usage: "print as `FORMAT`: text, json or html"},
 			&cli.StringFlag{Name: "job", Usage: "audit only the `JOB` with this name or id"},
 			&cli.DurationFlag{Name: "for", Value: auditPeriod, Usage: "measure for at least this `TIME`"},
+			&cli.DurationFlag{Name: "recovery", Value: auditRecovery, Usage: "hold jobs to a recovery within this `TIME`"},
 			&cli.StringFlag{Name: "token", EnvVars: []string{"TSALPS_FLINK_TOKEN"}, Usage: "send this bearer `TOKEN`"},
 			&cli.StringFlag{Name: "user", EnvVars: []string{"TSALPS_FLINK_USER"}, Usage: "sign in as `USER`, by basic authentication"},
 			&cli.StringFlag{Name: "password", EnvVars: []string{"TSALPS_FLINK_PASSWORD"}, Usage: "the user's `PASSWORD`"},
@@ -52,6 +57,9 @@ func runAudit(c *cli.Context) error {
 	if period < time.Second || period > 24*time.Hour {
 		return misuse(c, "--for is from 1s to 24h")
 	}
+	if c.Duration("recovery") < time.Second {
+		return misuse(c, "--recovery is at least 1s")
+	}
 	client, err := auditClient(c)
 	if err != nil {
 		return misuse(c, err.Error())
@@ -60,7 +68,7 @@ func runAudit(c *cli.Context) error {
 	if screen.Medium(c.App.ErrWriter).Width > 0 {
 		fmt.Fprintf(c.App.ErrWriter, "Watching the jobs, for %v at most...\n", period+audit.Grace)
 	}
-	report, err := audit.Run(c.Context, client, c.String("job"), period)
+	report, err := audit.Run(c.Context, client, audit.Terms{Job: c.String("job"), Period: period, Recovery: c.Duration("recovery")})
 	if c.Err() != nil {
 		return errors.New("interrupted")
 	} else if err != nil {

@@ -61,7 +61,7 @@ func (p *process) supplyOf(source provision.Source, servers func() []string) (su
 		children.Command, err = p.workerCommandLine(cmp.Or(source.Slots, p.flags.Int("slots")))
 	} else {
 		supply.Terms.Startup, children.Kind = cmp.Or(source.Startup, taskManagerStartup), "taskmanager"
-		children.Command, err = taskManagerCommandLine()
+		children.Command, err = taskManagerCommandLine(source)
 	}
 	if err != nil {
 		return supply, err
@@ -84,15 +84,20 @@ func (p *process) workerCommandLine(slots int) (func(name string) []string, erro
 	}, err
 }
 
-func taskManagerCommandLine() (func(name string) []string, error) {
+func taskManagerCommandLine(source provision.Source) (func(name string) []string, error) {
 	home := os.Getenv("FLINK_HOME")
 	script, err := exec.LookPath(filepath.Join(home, "bin", "taskmanager.sh"))
 	if home == "" || err != nil {
 		return nil, errors.New("set FLINK_HOME to a Flink distribution that has bin/taskmanager.sh")
 	}
-	return func(name string) []string {
-		return []string{script, "start-foreground", "-Dtaskmanager.resource-id=" + name}
-	}, nil
+	shared := []string{script, "start-foreground"}
+	if source.Slots > 0 {
+		shared = append(shared, fmt.Sprint("-Dtaskmanager.numberOfTaskSlots=", source.Slots))
+	}
+	if source.Memory > 0 {
+		shared = append(shared, fmt.Sprintf("-Dtaskmanager.memory.process.size=%db", source.Memory))
+	}
+	return func(name string) []string { return append(slices.Clip(shared), "-Dtaskmanager.resource-id="+name) }, nil
 }
 
 // learnZone sets --zone from the node that --zone-from names. It waits for an API server that is down.

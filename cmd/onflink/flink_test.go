@@ -34,7 +34,7 @@ func TestOnFlink(t *testing.T) {
 	}
 	t.Setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1") // The optimising compiler would cost more than it saves.
 	t.Setenv("FLINK_TOKEN", token)
-	cluster := flinktest.Run(t, flinktest.Options{Slots: 24, Settings: map[string]string{"pekko.ask.timeout": "2 min"}})
+	cluster := flinktest.Run(t, flinktest.Options{Slots: 40, Settings: map[string]string{"pekko.ask.timeout": "2 min"}})
 	play := func(name string, test func(*scene)) {
 		t.Run(name, func(t *testing.T) {
 			s := &scene{T: t, Rig: &rig.Rig{Program: program, Dir: t.TempDir()}, flink: cluster}
@@ -45,6 +45,7 @@ func TestOnFlink(t *testing.T) {
 	var plays sync.WaitGroup // More run at once than t.Parallel would allow, since they mostly wait.
 	for name, test := range map[string]func(*scene){
 		"manage": managesAJob, "finish": waitsForInputThatEnds, "cluster": outlastsItsLeader, "run": splitsAndIsTakenOver,
+		"tune": triesACopy,
 	} {
 		plays.Go(func() { play(name, test) })
 	}
@@ -94,6 +95,23 @@ steps:
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 || rows != `{"sum":3}`+"\n" ||
 		!strings.Contains(err.Error(), "records rejected: 1") {
 		s.Errorf("got %q and %v", rows, err)
+	}
+}
+
+func triesACopy(s *scene) {
+	s.feed(1, 2)
+	report := s.tsalps("tune", s.summing("tried", ""), "-o", "json",
+		"--rate", "50", "--parallelism", "sums=2", "--checkpoint", "1s", "--length", "2s", "--repeats", "1")
+	jobs := slices.DeleteFunc(must(s.flink.Client.Jobs(s.Context()))(s), func(job rest.JobSummary) bool { return !job.IsTrial() })
+	s.awaitJobs(rest.TrialPrefix+"tried", slices.Repeat([]rest.State{rest.Canceled}, len(jobs))...)
+	failures := must(s.flink.Client.Failures(s.Context(), jobs[0].ID))(s)
+	if !strings.Contains(fmt.Sprint(failures), "fails on purpose") {
+		s.Errorf("the copy had the failures %v, and the report is %s", failures, report)
+	}
+	for _, place := range []string{s.Dir + "/out", s.Dir + "/tried.rejects"} {
+		if _, err := os.Stat(place); err == nil {
+			s.Errorf("the copy has made %s", place)
+		}
 	}
 }
 
@@ -188,6 +206,9 @@ func splitsAndIsTakenOver(s *scene) {
 	s.feed(3)
 	s.awaitSums(3)
 	job := must(s.flink.Client.Job(s.Context(), id))(s)
+	if longest := must(s.flink.Client.Facts(s.Context(), id))(s).LongestInterval(); longest != 10*time.Minute {
+		s.Errorf("the job's own interval is %v", longest)
+	}
 	if !slices.ContainsFunc(job.Vertices, func(vertex rest.Vertex) bool { return strings.Contains(vertex.Name, "Local") }) {
 		s.Errorf("no vertex aggregates locally: %+v", job.Vertices)
 	}

@@ -81,6 +81,7 @@ func (s *scene) summing(name, more string) (file string) {
 	return s.write(name+".yaml", fmt.Sprintf(`
 name: %s
 flink: {url: %q}
+goals: {recovery: 1h} # So the job's own interval is beyond the tests' patience, and its rows have to ask for checkpoints.
 steps:
   - {name: input, read: {url: %q, follow: true, format: json, fields: {k: string, v: int}}}
   - {name: sums, aggregate: {by: [k], compute: {sum: sum(v)}}}

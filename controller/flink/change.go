@@ -47,6 +47,7 @@ func (j *Job) Apply(_ context.Context, plan pipeline.Plan) error {
 	if len(plan.Stages) != len(j.vertices) {
 		return fmt.Errorf("the plan has %d stages, and the job %d vertices", len(plan.Stages), len(j.vertices))
 	}
+	j.pacer.wanted = j.spec.Settings.Or(plan.Settings).Checkpoint
 	sizes := sizesOf(plan.Stages)
 	requirements := j.requirementsFor(sizes)
 	if j.spec.Advise || slices.Equal(sizes, j.seen.Sizes()) && maps.Equal(requirements, j.asked) && j.offered == nil {
@@ -54,7 +55,7 @@ func (j *Job) Apply(_ context.Context, plan pipeline.Plan) error {
 		return nil
 	}
 	j.plan.Epoch, j.askAt = min(j.plan.Epoch, plan.Epoch-1), time.Time{}
-	j.change = &change{plan: plan, requirements: requirements, from: j.seen.Sizes(), deployed: j.deployed(), nudge: firstNudge}
+	j.change = &change{plan: plan, requirements: requirements, from: j.seen.Sizes(), deployed: j.seen.Deployed(), nudge: firstNudge}
 	return nil
 }
 
@@ -65,13 +66,13 @@ func (j *Job) advance(ctx context.Context) error {
 	case c == nil:
 	case c.askedAt.IsZero():
 		return j.begin(ctx)
-	case !c.restarted && (j.seen.State != rest.Running || j.deployed().After(c.deployed)):
+	case !c.restarted && (j.seen.State != rest.Running || j.seen.Deployed().After(c.deployed)):
 		c.restarted = true
 		j.bePatient()
 		j.patience = j.patience.Add(slack * j.cost.Pause)
 	case !c.restarted:
 		j.nudge(ctx)
-	case !c.timed && j.running():
+	case !c.timed && j.seen.AllRun():
 		j.time(ctx)
 	}
 	return nil
@@ -94,7 +95,7 @@ func (j *Job) begin(ctx context.Context) error {
 	if err := j.demand(ctx, c.requirements); err != nil {
 		return err
 	}
-	c.askedAt, c.deployed, c.nudge = time.Now(), j.deployed(), firstNudge
+	c.askedAt, c.deployed, c.nudge = time.Now(), j.seen.Deployed(), firstNudge
 	c.nudgeAt, c.deadline = c.askedAt.Add(c.nudge), c.askedAt.Add(j.delays.Stabilization+slack*j.lead())
 	return nil
 }
@@ -103,14 +104,8 @@ func (j *Job) begin(ctx context.Context) error {
 // To restart now would throw away more work than is held up by waiting for it.
 func (j *Job) nearlyDone(checkpoints rest.Checkpoints) bool {
 	last := checkpoints.Latest
-	since := time.Since(last.Ended) + j.skew
+	since := time.Since(last.Ended) + j.witness.skew
 	return checkpoints.InProgress > 0 && last.Took > schedulerPatience*j.interval && last.Took/2 < since && since < last.Took*5/4
-}
-
-func (j *Job) running() bool {
-	return j.seen.State == rest.Running && !slices.ContainsFunc(j.seen.Vertices, func(vertex rest.Vertex) bool {
-		return vertex.State != rest.Running && vertex.State != rest.Finished
-	})
 }
 
 // nudge asks for a checkpoint now and then, unless one is on its way. If that fails, the job's own next one will do.
@@ -123,9 +118,9 @@ func (j *Job) nudge(ctx context.Context) {
 	c.nudgeAt = time.Now().Add(c.nudge)
 	checkpoints, err := j.client.Checkpoints(ctx, j.seen.ID)
 	if err == nil && checkpoints.InProgress == 0 {
-		_ = j.client.TriggerCheckpoint(ctx, j.seen.ID)
+		_, _ = j.client.TriggerCheckpoint(ctx, j.seen.ID)
 	} else if err == nil && time.Since(c.askedAt) < j.delays.Stabilization+j.spec.Goals.Recovery {
-		c.deadline = slices.MaxFunc([]time.Time{c.deadline, c.nudgeAt.Add(j.lead())}, time.Time.Compare)
+		c.deadline = later(c.deadline, c.nudgeAt.Add(j.lead()))
 	}
 }
 
@@ -139,7 +134,7 @@ func (j *Job) confirm(ctx context.Context) error {
 			return nil
 		}
 		if !arrived && slices.Equal(sizes, c.from) && time.Now().Before(c.deadline) {
-			c.restarted, c.measuring, c.timed, c.deployed = false, false, false, j.deployed() // Any restart had another cause.
+			c.restarted, c.measuring, c.timed, c.deployed = false, false, false, j.seen.Deployed() // Any restart had another cause.
 			return nil
 		}
 		if c.restarted && !c.timed {

@@ -8,27 +8,17 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// deployed returns when the job's tasks last started, on the JobManager's clock.
-func (j *Job) deployed() (at time.Time) {
-	for _, vertex := range j.seen.Vertices {
-		if vertex.Started.After(at) {
-			at = vertex.Started.Time
-		}
-	}
-	return at
-}
-
 // cooldown returns how much is left of the scheduler's.
 func (j *Job) cooldown() time.Duration {
-	return min(max(time.Until(j.deployed().Add(j.delays.Cooldown-j.skew)), 0), j.delays.Cooldown)
+	return min(max(time.Until(j.seen.Deployed().Add(j.delays.Cooldown-j.witness.skew)), 0), j.delays.Cooldown)
 }
 
 // time measures what the restart has cost. Until Flink's cached answers tell of it, the earlier cost stands.
 func (j *Job) time(ctx context.Context) {
 	c := j.change
 	from, until, err := j.client.LastRestart(ctx, j.seen)
-	if c.timed = err == nil && from.After(c.deployed) && !until.Before(j.deployed()); c.timed {
-		j.cost = pipeline.Restart{Startup: max(from.Add(-j.skew).Sub(c.askedAt), 0), Pause: max(until.Sub(from), time.Second)}
+	if c.timed = err == nil && from.After(c.deployed) && !until.Before(j.seen.Deployed()); c.timed {
+		j.cost = pipeline.Restart{Startup: max(from.Add(-j.witness.skew).Sub(c.askedAt), 0), Pause: max(until.Sub(from), time.Second)}
 	}
 }
 

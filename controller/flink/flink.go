@@ -77,7 +77,7 @@ func (e *notRunningError) Error() string {
 	switch state := e.job.State; {
 	case e.failure != "":
 		return fmt.Sprintf("job %s is %s; its last failure was: %s", e.job.ID, spell(state), e.failure)
-	case state == "CREATED":
+	case state == rest.Created:
 		return fmt.Sprintf("job %s waits for slots; if that lasts, start a TaskManager", e.job.ID)
 	default:
 		return fmt.Sprintf("job %s is %s", e.job.ID, spell(state))

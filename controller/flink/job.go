@@ -24,18 +24,19 @@ var errReplaced = errors.New("the job has ended, or the JobManager has started i
 
 // Job is a running Flink job as a controller.Engine. It is for one goroutine, and does its work when it is observed.
 type Job struct {
-	client *rest.Client
-	meter  *rest.Meter
-	spec   *pipeline.Spec
+	client  *rest.Client
+	meter   *rest.Meter
+	witness *Witness
+	pacer   pacer
+	spec    *pipeline.Spec
 	// These are from when it was attached to. interval is that of its checkpoints, and rival says why it can only be advised on.
 	vertices []pipeline.Vertex
 	delays   rest.Delays
 	interval time.Duration
 	rival    string
 
-	// seen is Flink's latest description of it, and skew how far the JobManager's clock is ahead of ours.
+	// seen is Flink's latest description of it.
 	seen rest.Job
-	skew time.Duration
 	// plan is the one in force, and change the way to the next, if there is one.
 	plan   pipeline.Plan
 	change *change
@@ -90,7 +91,7 @@ func (j *Job) preflight(ctx context.Context, id string, own *steps) error {
 	if facts.Job.State != rest.Running || len(facts.Job.Vertices) == 0 {
 		return notRunning(ctx, j.client, facts.Job.JobSummary)
 	}
-	j.seen, j.skew = facts.Job, time.Until(facts.Job.Now)
+	j.seen, j.witness, j.pacer.pause = facts.Job, NewWitness(j.client, facts), facts.CheckpointConfig.Pause
 	j.vertices, j.delays, j.interval = verticesOf(facts.Job, own), facts.Settings.Delays(), facts.CheckpointConfig.Interval
 	j.cost = guessCost(facts.Checkpoints.Latest, j.interval)
 	if err := checkBounded(j.spec, j.vertices); err != nil || j.spec.Advise {
@@ -121,9 +122,9 @@ func (j *Job) Plan() pipeline.Plan { return j.plan }
 // Close frees the connections to Flink. The job runs on.
 func (j *Job) Close() { j.client.Close() }
 
-// Observe implements controller.Engine. It also takes the next step of a change that is under way.
+// Observe implements controller.Engine. It also takes the next step of a change that is under way, and keeps the plan's interval.
 func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
-	if time.Now().Before(j.askAt) {
+	if j.pace(ctx); time.Now().Before(j.askAt) {
 		return pipeline.Observation{}, controller.ErrNothingNew
 	}
 	observation, err := j.look(ctx)
@@ -177,7 +178,8 @@ func (j *Job) refresh(ctx context.Context) error {
 	case job.State != rest.Running: // Meanwhile Flink shows the sizes that it hopes for, or no vertices.
 		job.Vertices = j.seen.Vertices
 	}
-	j.seen, j.skew = job, max(j.skew, time.Until(job.Now)) // An answer from Flink's cache only seems to be behind.
+	j.seen = job
+	j.witness.Follow(ctx, job)
 	return nil
 }
 

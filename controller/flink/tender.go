@@ -165,8 +165,7 @@ func (t *Tender) steer(ctx context.Context, record raftstore.Pipeline, spec *pip
 		next.Settled, next.Owed = record.Plan.Epoch, t.job.owed
 	}
 	if !spec.Adopts() && time.Now().After(t.checkpointAt) {
-		checkpoints, _ := t.job.client.Checkpoints(ctx, record.Flink.ID) // Without them, the last one seen stands.
-		next, t.checkpointAt = savedAt(next, restorePoint(checkpoints)), time.Now().Add(checkpointRest)
+		next, t.checkpointAt = savedAt(next, restorePoint(t.job.witness.checkpoints)), time.Now().Add(checkpointRest)
 	}
 	if ruling != nil {
 		return t.enact(next, ruling, advisor)
@@ -179,7 +178,7 @@ func (t *Tender) steer(ctx context.Context, record raftstore.Pipeline, spec *pip
 
 func (t *Tender) enact(record raftstore.Pipeline, ruling *controller.Ruling, advisor *controller.Advisor) error {
 	if len(ruling.Stages) > 0 {
-		record = Replanned(record, ruling.Stages)
+		record.Plan = ruling.Next(record.Plan)
 	}
 	err := t.log.Rule(record, ruling)
 	if err == nil {

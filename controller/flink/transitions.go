@@ -1,12 +1,11 @@
 package flink
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"maps"
 	"reflect"
 	"slices"
 
+	"github.com/tsalps/tsalps/controller/flink/submit"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 )
@@ -15,7 +14,7 @@ import (
 // job here, before it is submitted, so that it cannot be twice. They keep one whose job may still run, as after a restore.
 func launched(record raftstore.Pipeline, spec *pipeline.Spec) raftstore.Pipeline {
 	record.Attempt, record.Lead, record.Phase = record.Attempt+1, raftstore.FlinkLead, raftstore.Pending
-	record.Settled, record.Owed, record.Problem = record.Plan.Epoch, nil, ""
+	record.Settled, record.Owed, record.Problem, record.Plan.Settings = record.Plan.Epoch, nil, "", spec.Settings
 	if record.Flink.Rival != "" {
 		record.Flink.Rival, record.Flink.Shape = "", record.Flink.Shape+1
 	}
@@ -23,9 +22,7 @@ func launched(record raftstore.Pipeline, spec *pipeline.Spec) raftstore.Pipeline
 	case spec.Adopts():
 		record.Began = record.Revision
 	case record.Flink.ID == "":
-		var id [16]byte
-		_, _ = rand.Read(id[:]) // It never fails.
-		record.Began, record.Flink.ID, record.Flink.Query = record.Revision, hex.EncodeToString(id[:]), spec.Query()
+		record.Began, record.Flink.ID, record.Flink.Query = record.Revision, submit.NewID(), spec.Query()
 	default:
 		record.Retiring = record.Began != record.Revision
 	}
@@ -72,7 +69,7 @@ func savedAt(record raftstore.Pipeline, path string) raftstore.Pipeline {
 
 // Replanned returns a pipeline on Flink with its next plan.
 func Replanned(record raftstore.Pipeline, stages []pipeline.StagePlan) raftstore.Pipeline {
-	record.Plan = pipeline.Plan{Epoch: record.Plan.Epoch + 1, Stages: stages}
+	record.Plan = pipeline.Plan{Epoch: record.Plan.Epoch + 1, Stages: stages, Settings: record.Plan.Settings}
 	return record
 }
 

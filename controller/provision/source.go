@@ -10,12 +10,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 const (
 	defaultLocalMax = 8
-	objectName      = `[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?`
-	sourceForms     = "write local://?max=8, or kubernetes://NAMESPACE/statefulset/NAME?max=20, or the same with deployment"
+	// With less than leastMemory, the parts that Flink sets aside leave a TaskManager no heap.
+	leastMemory, mostMemory = 1 << 30, 1 << 40
+	objectName              = `[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?`
+	sourceForms             = "write local://?max=8, or kubernetes://NAMESPACE/statefulset/NAME?max=20, or the same with deployment"
 )
 
 // Source is a provisioner as the user names it.
@@ -27,6 +31,8 @@ type Source struct {
 	// Startup and Slots are zero unless they are given.
 	Startup time.Duration
 	Slots   int
+	// Memory is that of a local TaskManager's whole process, and 0 unless it is given.
+	Memory uint64
 	// Flink is the URL of the cluster whose TaskManagers the machines are. It is empty for workers.
 	Flink       string
 	RestartJobs bool
@@ -78,7 +84,7 @@ func parseSource(text string) (s Source, err error) {
 		s.Workload, s.Min = &Workload{Namespace: parts[1], Kind: strings.ToLower(parts[2]), Name: parts[3]}, 1
 		maps.Copy(options, s.Access.options())
 	case place == "local://" || place == "local":
-		s.Max, options["slots"] = defaultLocalMax, &s.Slots
+		s.Max, options["slots"], options["memory"] = defaultLocalMax, &s.Slots, &s.Memory
 	default:
 		return s, errors.New(sourceForms)
 	}
@@ -98,12 +104,12 @@ func (s *Source) check() error {
 		return fmt.Errorf("min=%d is more than max=%d", s.Min, s.Max)
 	case s.Flink == "" && s.RestartJobs:
 		return errors.New("restart_jobs is for TaskManagers, so it needs flink=URL")
+	case s.Flink == "" && s.Memory > 0:
+		return errors.New("memory is for TaskManagers, so it needs flink=URL")
 	case s.Flink == "":
 		return nil
 	case err != nil || flink.Host == "" || flink.User != nil || flink.Scheme != "http" && flink.Scheme != "https":
 		return errors.New("flink takes the url that its pipelines have, such as http://host:8081, with no user or password")
-	case s.Slots > 0:
-		return errors.New("slots is for workers: a TaskManager has those of Flink's configuration")
 	default:
 		return nil
 	}
@@ -141,6 +147,10 @@ func readOptions(query string, options map[string]any) error {
 		case *int:
 			if *value, err = strconv.Atoi(text); err != nil || *value < 0 || *value > MostMachines {
 				takes = fmt.Sprint("a whole number up to ", MostMachines)
+			}
+		case *uint64:
+			if *value, err = humanize.ParseBytes(text); err != nil || *value < leastMemory || *value > mostMemory {
+				takes = "a size from 1GiB to 1TiB"
 			}
 		case *bool:
 			if *value, err = strconv.ParseBool(text); err != nil {

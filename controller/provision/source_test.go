@@ -34,6 +34,8 @@ func TestBadSourcesAreRefusedWithTheCause(t *testing.T) {
 		"local://?maximum=1":                  `no option "maximum", only flink, max,`,
 		"local://?startup=90":                 "such as 90s",
 		"local://?restart_jobs=true":          "needs flink=URL",
+		"local://?memory=2GiB":                "needs flink=URL",
+		"local://?flink=http://f&memory=2":    "from 1GiB to 1TiB",
 		"local://?flink=http://u:secret@f":    "no user or password",
 		"local:// local://?max=2":             "give one for the workers",
 	} {

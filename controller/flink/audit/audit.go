@@ -38,9 +38,17 @@ type Sizing struct {
 
 func sizing(now, advised int) Sizing { return Sizing{now, advised, now - advised} }
 
-// Run audits the jobs that have the wanted name or id or, if that is empty, all. It watches them together, for period.
-func Run(ctx context.Context, client *rest.Client, wanted string, period time.Duration) (Report, error) {
-	limited, cancel := context.WithTimeout(ctx, period+Grace)
+// Terms are those of an audit.
+type Terms struct {
+	// Job is the name or the id of those to audit. If it is empty, all are.
+	Job string
+	// Period is how long they are watched, all together, and Recovery the goal that they are held to.
+	Period, Recovery time.Duration
+}
+
+// Run audits the jobs of a cluster.
+func Run(ctx context.Context, client *rest.Client, terms Terms) (Report, error) {
+	limited, cancel := context.WithTimeout(ctx, terms.Period+Grace)
 	defer cancel()
 	overview, err := client.Overview(limited)
 	if err != nil {
@@ -50,7 +58,7 @@ func Run(ctx context.Context, client *rest.Client, wanted string, period time.Du
 	if err != nil {
 		return Report{}, err
 	}
-	listed, err := chooseJobs(limited, client, wanted)
+	listed, err := chooseJobs(limited, client, terms.Job)
 	if err != nil {
 		return Report{}, err
 	}
@@ -59,7 +67,7 @@ func Run(ctx context.Context, client *rest.Client, wanted string, period time.Du
 	}
 	var watchers sync.WaitGroup
 	for i, job := range listed {
-		watchers.Go(func() { report.Jobs[i] = watch(limited, client, job, period).judge() })
+		watchers.Go(func() { report.Jobs[i] = watch(limited, client, job, terms.Period).judge(terms.Recovery) })
 	}
 	watchers.Wait()
 	slices.SortStableFunc(report.Jobs, func(a, b Job) int {
@@ -72,7 +80,7 @@ func Run(ctx context.Context, client *rest.Client, wanted string, period time.Du
 func chooseJobs(ctx context.Context, client *rest.Client, wanted string) ([]rest.JobSummary, error) {
 	jobs, err := client.Jobs(ctx)
 	jobs = slices.DeleteFunc(jobs, func(job rest.JobSummary) bool {
-		return job.State.Ended() || wanted != "" && wanted != job.Name && wanted != job.ID
+		return job.State.Ended() || job.IsTrial() || wanted != "" && wanted != job.Name && wanted != job.ID
 	})
 	if err == nil && wanted != "" && len(jobs) == 0 {
 		err = fmt.Errorf("no job that runs at %s has the name or the id %q; audit them all to see their names", client.URL(), wanted)

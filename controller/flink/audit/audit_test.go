@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/flink"
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
 	"github.com/tsalps/tsalps/controller/flink/rest"
 	"github.com/tsalps/tsalps/pipeline"
@@ -30,7 +31,7 @@ func connect(t *testing.T, url string) *rest.Client {
 func auditUnchanged(t *testing.T, url string, period time.Duration) (Report, map[string]Job) {
 	t.Helper()
 	proxy := flinktest.NewProxy(t, url)
-	report, err := Run(t.Context(), connect(t, proxy.URL), "", period)
+	report, err := Run(t.Context(), connect(t, proxy.URL), Terms{Period: period, Recovery: 2 * time.Minute})
 	if err != nil || len(proxy.Mutations()) > 0 {
 		t.Fatalf("got %v, after %q", err, proxy.Mutations())
 	}
@@ -124,7 +125,7 @@ func TestAJobThatCannotBeMeasuredIsLeftAsItIs(t *testing.T) {
 					time.Sleep(10 * ms)
 				}
 			}()
-			job := watch(ctx, connect(t, proxy.URL), rest.JobSummary{ID: id}, time.Second).judge()
+			job := watch(ctx, connect(t, proxy.URL), rest.JobSummary{ID: id}, time.Second).judge(time.Minute)
 			if job.Verdict != Unmeasured || job.Slots.Saved != 0 || advised(job) != nil || !strings.Contains(job.Findings[0], c.says) {
 				t.Errorf("got %+v", job)
 			}
@@ -143,7 +144,8 @@ func TestAStuckJobIsBehindAtTheVertexThatHangs(t *testing.T) {
 			{Subtasks: []rest.SubtaskWork{{Idle: interval}, {Busy: interval}}},
 		}},
 	}
-	if job := w.judge(); job.Verdict != Behind || job.Bottleneck != "database" || job.Slots.Saved != 0 {
+	w.witness = flink.NewWitness(nil, w.facts)
+	if job := w.judge(time.Minute); job.Verdict != Behind || job.Bottleneck != "database" || job.Slots.Saved != 0 {
 		t.Errorf("got %+v", job)
 	}
 }

@@ -47,6 +47,7 @@ type Checkpoint struct {
 
 func checkpointsOf(facts rest.Facts) *Checkpoints {
 	config, record, last := facts.CheckpointConfig, facts.Checkpoints, facts.Checkpoints.Latest
+	config.Interval = facts.LongestInterval()
 	c := &Checkpoints{Interval: config.Interval.Seconds(), Completed: record.Completed, Failed: record.Failed}
 	age := max(facts.Job.Now.Sub(cmp.Or(last.Ended, facts.Job.Started.Time)), 0)
 	if last.ID > 0 {
@@ -58,7 +59,7 @@ func checkpointsOf(facts rest.Facts) *Checkpoints {
 		c.Health, c.Detail = Off, "a restart loses the job's state"
 	case record.Failing != "":
 		c.Health, c.Detail = Failing, fmt.Sprintf("%d of %d failed, the last among them", record.Failed, record.Failed+record.Completed)
-	case age > overduePeriods*(max(config.Interval, config.Pause)+last.Took)+overdueSlack:
+	case age > overduePeriods*(config.Interval+last.Took)+overdueSlack:
 		c.Health = Overdue
 		c.Detail = fmt.Sprintf("none has completed for %v, though one is due every %v", age.Round(time.Second), config.Interval)
 	case c.Last == nil:

@@ -3,9 +3,11 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/flink"
 	"github.com/tsalps/tsalps/controller/flink/rest"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -44,11 +46,31 @@ func (w *watched) findings(job Job, appraisals []scaler.Appraisal) (found []stri
 			}
 		}
 	}
+	found = append(found, recoveryFindings(job.Recovery)...)
 	if len(w.failures) > 0 {
 		last := w.failures[0]
 		if ago := max(w.facts.Job.Now.Sub(last.At), 0); ago < recently {
 			say("It failed %v ago: %s.", ago.Round(time.Second), last.Cause)
 		}
+	}
+	return found
+}
+
+// recoveryFindings tell what the loss of a TaskManager would cost.
+func recoveryFindings(recovery *scaler.Recovery) (found []string) {
+	if recovery == nil {
+		return nil
+	}
+	seconds := func(s float64) time.Duration { return time.Duration(math.Ceil(s)) * time.Second }
+	if recovery.Worst > 0 {
+		found = sentence("If a TaskManager died, it would stand still for about %v, and have caught up after %v at most.",
+			seconds(recovery.Start+recovery.Restore), seconds(recovery.Worst))
+	}
+	if recovery.Unmet != "" {
+		return append(found, sentence("It would not recover within %v: %s.", seconds(recovery.Goal), recovery.Unmet)...)
+	}
+	if needless := flink.NeedlessCheckpoints(recovery); needless != "" {
+		found = append(found, sentence("For a recovery within %v, %s.", seconds(recovery.Goal), needless)...)
 	}
 	return found
 }

@@ -57,7 +57,7 @@ func TestOnRealFlink(t *testing.T) {
 	if err := cluster.Client.Require(t.Context(), large.ID, required); err != nil {
 		t.Fatal(err)
 	}
-	_ = cluster.Client.TriggerCheckpoint(t.Context(), large.ID) // The scheduler rescales at the next, and the job's own would do.
+	_, _ = cluster.Client.TriggerCheckpoint(t.Context(), large.ID) // The scheduler rescales at the next. The job's own would do.
 	if err := cluster.AwaitRunning(t.Context(), large.ID, advised(large)...); err != nil {
 		t.Fatal(err)
 	}

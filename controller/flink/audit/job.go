@@ -50,6 +50,8 @@ type Job struct {
 	Checkpoints *Checkpoints    `json:"checkpoints"`
 	Obstacles   []rest.Obstacle `json:"obstacles"`
 	Manageable  bool            `json:"manageable"`
+	// Recovery is that from the loss of a TaskManager, at the present sizes. It is nil unless checkpoints and arrivals are known.
+	Recovery *scaler.Recovery `json:"recovery"`
 }
 
 // Vertex is the audit of a chain of operators.
@@ -94,10 +96,9 @@ type Subtask struct {
 	Busy    float64 `json:"busy"`
 }
 
-func (w *watched) judge() Job {
+func (w *watched) judge(recovery time.Duration) Job {
 	seen := w.facts.Job
-	// Keeping up is the only goal, so any will do for the others.
-	goals := pipeline.Goals{Latency: time.Minute, Recovery: time.Minute}
+	goals := pipeline.Goals{Latency: time.Minute, Recovery: recovery} // The sizes are for keeping up, so any latency will do.
 	spec, plan := flink.Describe(&pipeline.Spec{Goals: goals, Flink: &pipeline.Flink{Job: seen.ID}}, seen)
 	job := Job{
 		ID: seen.ID, Name: seen.Name, State: seen.State, Verdict: Unmeasured,
@@ -112,7 +113,10 @@ func (w *watched) judge() Job {
 	}
 	var appraisals []scaler.Appraisal
 	if w.doubt == nil {
-		appraisals, w.doubt = scaler.Appraise(spec, plan, flink.ObservationOf(seen, w.work))
+		observation := flink.ObservationOf(seen, w.work)
+		appraisals, w.doubt = scaler.Appraise(spec, plan, observation)
+		w.witness.Testify(&observation)
+		job.Recovery, _ = scaler.Foresee(spec, plan, observation) // It fails only where the appraisal has.
 	}
 	now, advised := seen.Sizes(), seen.Sizes()
 	for i, appraisal := range appraisals {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/flink"
 	"github.com/tsalps/tsalps/controller/flink/rest"
 )
 
@@ -25,7 +26,8 @@ type watched struct {
 	// described says that the facts are whole. Otherwise they hold only what the list of jobs says.
 	described bool
 	// work is the sum of the measurements since the job last changed its shape.
-	work rest.Work
+	work    rest.Work
+	witness *flink.Witness
 	// doubt is why the job was not measured, or nil if it was.
 	doubt error
 }
@@ -74,11 +76,12 @@ func (w *watched) step(ctx context.Context, client *rest.Client, meter *rest.Met
 		if w.failures, err = client.Failures(ctx, facts.Job.ID); err != nil {
 			return err
 		}
-		w.facts, w.described = facts, true
+		w.facts, w.described, w.witness = facts, true, flink.NewWitness(client, facts)
 	}
 	work, err := meter.Measure(ctx, w.facts.Job)
 	if err == nil {
 		w.add(work)
+		w.witness.Follow(ctx, w.facts.Job)
 	} else if !routine(err) {
 		w.follow(ctx, client)
 	}

@@ -62,6 +62,15 @@ func (f *Fake) Restart(id string, pause time.Duration) {
 	f.change(func() { f.job(id).start(time.Now().Add(pause), f.job(id).sizes) })
 }
 
+// Fail has a job note a failure, and start again.
+func (f *Fake) Fail(id, cause string) {
+	f.change(func() {
+		job := f.job(id)
+		job.failures, job.attempt = append(job.failures, rest.Failure{At: job.now, Cause: cause}), job.attempt+1
+		job.start(job.now.Add(fakePause), job.sizes)
+	})
+}
+
 // HoldSavepoints keeps those of a job from ever completing.
 func (f *Fake) HoldSavepoints(id string) { f.change(func() { f.job(id).stuck = true }) }
 

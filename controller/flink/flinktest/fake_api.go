@@ -21,18 +21,22 @@ func (f *Fake) routes() map[string]route {
 	const job, vertex = "/jobs/{job}", "/jobs/{job}/vertices/{vertex}"
 	fixed := func(answer any) route { return func(*fakeJob, *http.Request) any { return answer } }
 	return map[string]route{
-		"GET /overview":                         f.overview,
-		"GET /taskmanagers":                     f.taskManagers,
-		"GET /jobmanager/config":                f.config,
-		"GET /jobs/overview":                    f.listJobs,
-		"GET " + job:                            (*fakeJob).details,
-		"PATCH " + job:                          func(j *fakeJob, _ *http.Request) any { j.state = rest.Canceled; return object{} },
-		"POST " + job + "/stop":                 (*fakeJob).stop,
-		"GET " + job + "/savepoints/1":          (*fakeJob).savepoint,
-		"GET " + job + "/config":                fixed(object{}),
-		"GET " + job + "/exceptions":            fixed(object{}),
-		"GET " + job + "/checkpoints":           (*fakeJob).listCheckpoints,
-		"POST " + job + "/checkpoints":          func(j *fakeJob, _ *http.Request) any { j.triggered = true; return object{} },
+		"GET /overview":                    f.overview,
+		"GET /taskmanagers":                f.taskManagers,
+		"GET /jobmanager/config":           f.config,
+		"GET /jobs/overview":               f.listJobs,
+		"GET " + job:                       (*fakeJob).details,
+		"PATCH " + job:                     func(j *fakeJob, _ *http.Request) any { j.state = rest.Canceled; return object{} },
+		"POST " + job + "/stop":            (*fakeJob).stop,
+		"GET " + job + "/savepoints/1":     (*fakeJob).savepoint,
+		"GET " + job + "/config":           fixed(object{}),
+		"GET " + job + "/exceptions":       (*fakeJob).exceptions,
+		"GET " + job + "/checkpoints":      (*fakeJob).listCheckpoints,
+		"POST " + job + "/checkpoints":     (*fakeJob).trigger,
+		"GET " + job + "/checkpoints/next": (*fakeJob).triggerStatus,
+		"GET " + job + "/checkpoints/details/{id}/subtasks/{of}": fixed(object{"summary": object{"checkpoint_duration": object{
+			"sync": object{"max": 2, "avg": 1}, "async": object{"max": 4, "avg": 3},
+		}}}),
 		"GET " + job + "/checkpoints/config":    (*fakeJob).checkpointConfig,
 		"GET " + job + "/resource-requirements": (*fakeJob).requirements,
 		"PUT " + job + "/resource-requirements": (*fakeJob).require,
@@ -52,7 +56,7 @@ func (f *Fake) overview(*fakeJob, *http.Request) any {
 func (f *Fake) taskManagers(*fakeJob, *http.Request) any {
 	var all []object
 	for i := range f.options.TaskManagers {
-		free := min(f.options.Slots, max(0, f.freeSlots()-i*f.options.Slots))
+		free := min(f.options.Slots, max(0, f.freeSlots()-(f.options.TaskManagers-1-i)*f.options.Slots)) // The first fill first.
 		all = append(all, object{"id": fmt.Sprint("taskmanager-", i), "slotsNumber": f.options.Slots, "freeSlots": free})
 	}
 	return object{"taskmanagers": all}
@@ -110,6 +114,23 @@ func (j *fakeJob) savepoint(*http.Request) any {
 	return object{"status": object{"id": "COMPLETED"}, "operation": object{"location": "file:/savepoints/1"}}
 }
 
+func (j *fakeJob) trigger(*http.Request) any {
+	j.triggered = true
+	return object{"request-id": "next"}
+}
+
+func (j *fakeJob) triggerStatus(*http.Request) any {
+	return object{"status": object{"id": map[bool]string{true: "IN_PROGRESS", false: "COMPLETED"}[j.triggered]}}
+}
+
+func (j *fakeJob) exceptions(*http.Request) any {
+	var entries []object
+	for _, failure := range slices.Backward(j.failures) {
+		entries = append(entries, object{"stacktrace": "java.lang.Exception: " + failure.Cause, "timestamp": failure.At.UnixMilli()})
+	}
+	return object{"exceptionHistory": object{"entries": entries}}
+}
+
 func (j *fakeJob) checkpointConfig(*http.Request) any {
 	if j.load.Checkpoint < 0 {
 		return refusal{http.StatusNotFound, "Checkpointing is not enabled for this job."}
@@ -162,6 +183,7 @@ func (j *fakeJob) subtasks(r *http.Request) any {
 		}
 		subtasks = append(subtasks, object{
 			"status": j.status(), "attempt": j.attempt, "start-time": j.started.UnixMilli(),
+			"taskmanager-id":  "taskmanager-0",
 			"status-duration": object{"RUNNING": j.now.Sub(j.started).Milliseconds()},
 			"metrics": object{
 				"read-records": read, "read-bytes": 200 * read, "write-records": written,

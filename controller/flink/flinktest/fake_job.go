@@ -32,6 +32,7 @@ type fakeJob struct {
 	checkpoints []time.Time
 	restored    int
 	triggered   bool
+	failures    []rest.Failure
 	// stuck keeps a savepoint from ever completing.
 	stuck bool
 }

@@ -2,10 +2,15 @@ package rest
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"time"
 )
+
+// LongestIntervalKey is the parameter by which a job of steps tells the interval that it keeps while no output waits.
+const LongestIntervalKey = "tsalps.longest-checkpoint-interval"
 
 // CheckpointConfig is how a job takes checkpoints.
 type CheckpointConfig struct {
@@ -47,7 +52,8 @@ type Checkpoint struct {
 	// Ended is on the JobManager's clock.
 	Ended time.Time
 	Took  time.Duration
-	Bytes int64
+	// Bytes is what a restore would load, and Written the part of it that was new.
+	Bytes, Written int64
 	// Path is where a job can be started from it, if it is a savepoint or is retained.
 	Path string
 }
@@ -61,11 +67,12 @@ func (c *Client) Checkpoints(ctx context.Context, job string) (Checkpoints, erro
 		}
 		Latest struct {
 			Completed struct {
-				ID    int64
-				Ended Time   `json:"latest_ack_timestamp"`
-				Took  int64  `json:"end_to_end_duration"`
-				Bytes int64  `json:"state_size"`
-				Path  string `json:"external_path"`
+				ID      int64
+				Ended   Time   `json:"latest_ack_timestamp"`
+				Took    int64  `json:"end_to_end_duration"`
+				Bytes   int64  `json:"state_size"`
+				Written int64  `json:"checkpointed_size"`
+				Path    string `json:"external_path"`
 			}
 			Savepoint struct {
 				ID   int64
@@ -83,7 +90,7 @@ func (c *Client) Checkpoints(ctx context.Context, job string) (Checkpoints, erro
 	counts, latest := answer.Counts, answer.Latest.Completed
 	checkpoints := Checkpoints{
 		Completed: counts.Completed, Failed: counts.Failed, InProgress: counts.InProgress,
-		Latest: Checkpoint{latest.ID, latest.Ended.Time, millis(latest.Took), latest.Bytes, latest.Path},
+		Latest: Checkpoint{latest.ID, latest.Ended.Time, millis(latest.Took), latest.Bytes, latest.Written, latest.Path},
 	}
 	if savepoint := answer.Latest.Savepoint; savepoint.ID >= latest.ID {
 		checkpoints.Savepoint = savepoint.Path
@@ -98,7 +105,7 @@ func (c *Client) Checkpoints(ctx context.Context, job string) (Checkpoints, erro
 func (c *Client) FinalCheckpoints(ctx context.Context, job string) (Checkpoints, error) {
 	settings, err := c.Settings(ctx)
 	if err == nil {
-		err = sleep(ctx, min(settings.Delays().Cache, requestTimeout))
+		err = Sleep(ctx, min(settings.Delays().Cache, requestTimeout))
 	}
 	if err != nil {
 		return Checkpoints{}, err
@@ -106,9 +113,44 @@ func (c *Client) FinalCheckpoints(ctx context.Context, job string) (Checkpoints,
 	return c.Checkpoints(ctx, job)
 }
 
-// TriggerCheckpoint asks for a checkpoint now, and does not wait for it.
-func (c *Client) TriggerCheckpoint(ctx context.Context, job string) error {
-	return c.call(ctx, http.MethodPost, jobPath(job)+"/checkpoints", struct{}{}, nil)
+// TriggerCheckpoint asks for a checkpoint now, and returns what CheckpointPending knows the request by.
+func (c *Client) TriggerCheckpoint(ctx context.Context, job string) (request string, err error) {
+	var answer accepted
+	err = c.call(ctx, http.MethodPost, jobPath(job)+"/checkpoints", struct{}{}, &answer)
+	return answer.Request, err
+}
+
+// CheckpointPending reports whether one that was asked for has neither completed nor failed. Flink does not cache this.
+func (c *Client) CheckpointPending(ctx context.Context, job, request string) (bool, error) {
+	var answer struct{ Status struct{ ID string } }
+	err := c.get(ctx, jobPath(job)+"/checkpoints/"+url.PathEscape(request), &answer)
+	return answer.Status.ID == "IN_PROGRESS", err
+}
+
+// CheckpointCost is what one checkpoint took from a job.
+type CheckpointCost struct {
+	// Stall is the longest that it held a record up on its way through all vertices. Work is the time of all subtasks
+	// together, which includes their waits for the store.
+	Stall, Work time.Duration
+}
+
+// CheckpointCost is for one of the last few, which are all that Flink remembers.
+func (c *Client) CheckpointCost(ctx context.Context, job Job, id int64) (cost CheckpointCost, err error) {
+	for _, vertex := range job.Vertices {
+		var answer struct {
+			Summary struct {
+				Duration struct{ Sync, Async struct{ Max, Avg float64 } } `json:"checkpoint_duration"`
+			}
+		}
+		path := fmt.Sprintf("%s/checkpoints/details/%d/subtasks/%s", jobPath(job.ID), id, url.PathEscape(vertex.ID))
+		if err := c.get(ctx, path, &answer); err != nil {
+			return CheckpointCost{}, err
+		}
+		took := answer.Summary.Duration
+		cost.Stall += millis(took.Sync.Max)
+		cost.Work += millis((took.Sync.Avg + took.Async.Avg) * float64(vertex.Parallelism))
+	}
+	return cost, nil
 }
 
 func millis[N int64 | float64](n N) time.Duration { return time.Duration(n * N(time.Millisecond)) }

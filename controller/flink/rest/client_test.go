@@ -83,8 +83,9 @@ func TestReadOnlyClientSendsNoChange(t *testing.T) {
 	proxy, job, ctx := flinktest.NewProxy(t, fake.URL), fake.Submit(flinktest.Load{}), t.Context()
 	client := connect(t, pipeline.Flink{URL: proxy.URL}, rest.ReadOnly)
 	_, stopped := client.Stop(ctx, job, "")
+	_, triggered := client.TriggerCheckpoint(ctx, job)
 	for i, err := range []error{
-		stopped, client.Cancel(ctx, job), client.TriggerCheckpoint(ctx, job),
+		stopped, triggered, client.Cancel(ctx, job), client.Coordinate(ctx, job, "uid", rest.Order{}, nil),
 		client.Require(ctx, job, nil), client.Submit(ctx, nil, nil),
 	} {
 		if !errors.Is(err, rest.ErrReadOnly) {

@@ -28,6 +28,9 @@ type TaskManager struct {
 	ID        string `json:"id"`
 	Slots     int    `json:"slotsNumber"`
 	FreeSlots int    `json:"freeSlots"`
+	Memory    struct {
+		Bytes int64 `json:"totalProcessMemory"`
+	} `json:"memoryConfiguration"`
 }
 
 // TaskManagers lists those that are registered.

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -14,6 +15,8 @@ type State string
 
 // The states that are told apart.
 const (
+	// Created is that of a job that waits for slots.
+	Created  State = "CREATED"
 	Running  State = "RUNNING"
 	Finished State = "FINISHED"
 	Failed   State = "FAILED"
@@ -41,6 +44,12 @@ type JobSummary struct {
 	State   State  `json:"state"`
 	Started Time   `json:"start-time"`
 }
+
+// TrialPrefix starts the name of each job that is a harmless copy of a pipeline.
+const TrialPrefix = "TS-ALPS trial of "
+
+// IsTrial reports whether the job is a harmless copy.
+func (j JobSummary) IsTrial() bool { return strings.HasPrefix(j.Name, TrialPrefix) }
 
 // Jobs lists the jobs, the newest first. Ended jobs stay for a while, so a name may repeat.
 func (c *Client) Jobs(ctx context.Context) ([]JobSummary, error) {
@@ -104,6 +113,22 @@ func (j Job) Slots(sizes []int) (slots int) {
 		slots += width
 	}
 	return slots
+}
+
+// AllRun reports whether the job runs, and has no subtask that is yet to.
+func (j Job) AllRun() bool {
+	starting := func(v Vertex) bool { return v.State != Running && v.State != Finished }
+	return j.State == Running && !slices.ContainsFunc(j.Vertices, starting)
+}
+
+// Deployed returns when the job's tasks last started, on the JobManager's clock.
+func (j Job) Deployed() (at time.Time) {
+	for _, vertex := range j.Vertices {
+		if vertex.Started.After(at) {
+			at = vertex.Started.Time
+		}
+	}
+	return at
 }
 
 // Sizes returns the parallelism of each vertex.

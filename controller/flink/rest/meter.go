@@ -99,7 +99,7 @@ func (m *Meter) settledReading(ctx context.Context, job Job) ([]vertexReading, e
 			return reading, nil
 		}
 		previous = reading
-		if err := sleep(ctx, settleTime); err != nil {
+		if err := Sleep(ctx, settleTime); err != nil {
 			return nil, err
 		}
 	}

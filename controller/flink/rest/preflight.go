@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -29,6 +30,14 @@ func (c *Client) Facts(ctx context.Context, job string) (facts Facts, err error)
 	calls.Go(func() (err error) { facts.Checkpoints, err = c.Checkpoints(ctx, job); return err })
 	err = calls.Wait()
 	return facts, err
+}
+
+// LongestInterval returns the most time that the job lets go by between two checkpoints, or 0 if it takes none.
+func (f Facts) LongestInterval() time.Duration {
+	if f.CheckpointConfig.Interval == 0 {
+		return 0
+	}
+	return max(parseDuration(f.Settings[LongestIntervalKey], f.CheckpointConfig.Interval), f.CheckpointConfig.Pause)
 }
 
 // Obstacle stands in the way of rescaling a job.

@@ -57,11 +57,12 @@ func (r vertexReading) timed() bool { return !r.untimed() }
 
 // subtaskAnswer is one subtask in Flink's details of a vertex.
 type subtaskAnswer struct {
-	Status    State
-	Attempt   int
-	Started   int64           `json:"start-time"`
-	Durations map[State]int64 `json:"status-duration"`
-	Metrics   struct {
+	Status      State
+	Attempt     int
+	TaskManager string          `json:"taskmanager-id"`
+	Started     int64           `json:"start-time"`
+	Durations   map[State]int64 `json:"status-duration"`
+	Metrics     struct {
 		RecordsIn   *number `json:"read-records"`
 		RecordsOut  *number `json:"write-records"`
 		BytesIn     *number `json:"read-bytes"`

@@ -64,17 +64,11 @@ func (c *Client) LastRestart(ctx context.Context, job Job) (from, until time.Tim
 			from = checkpoint.Ended.Time
 		}
 	}
-	var latest int64
-	for _, vertex := range job.Vertices {
-		var answer struct{ Subtasks []subtaskAnswer }
-		if err := c.get(ctx, vertexPath(job.ID, vertex), &answer); err != nil {
-			return from, until, err
-		}
-		for _, subtask := range answer.Subtasks {
-			latest = max(latest, subtask.Started+subtask.Durations["DEPLOYING"]+subtask.Durations["INITIALIZING"])
-		}
+	deployment, err := c.Deployment(ctx, job)
+	if err != nil {
+		return from, until, err
 	}
-	if until = time.UnixMilli(latest); from.IsZero() || !from.Before(until) {
+	if until = deployment.Running; from.IsZero() || !from.Before(until) {
 		return from, until, errors.New("the job's checkpoints do not tell of a restart")
 	}
 	return from, until, nil

@@ -46,6 +46,11 @@ func (c *Client) Cancel(ctx context.Context, job string) error {
 	return c.call(ctx, http.MethodPatch, jobPath(job)+"?mode=cancel", struct{}{}, nil)
 }
 
+// accepted is the answer to a request that Flink carries out in the background.
+type accepted struct {
+	Request string `json:"request-id"`
+}
+
 // Stop asks for a job to end with a savepoint, and returns what Savepoint knows the request by.
 // An empty directory stands for the cluster's own.
 func (c *Client) Stop(ctx context.Context, job, directory string) (request string, err error) {
@@ -53,9 +58,7 @@ func (c *Client) Stop(ctx context.Context, job, directory string) (request strin
 		Directory string `json:"targetDirectory,omitempty"`
 		Drain     bool   `json:"drain"`
 	}{Directory: directory}
-	var answer struct {
-		Request string `json:"request-id"`
-	}
+	var answer accepted
 	err = c.call(ctx, http.MethodPost, jobPath(job)+"/stop", body, &answer)
 	return answer.Request, err
 }
@@ -78,7 +81,8 @@ func (c *Client) Savepoint(ctx context.Context, job, request string) (path strin
 	return answer.Operation.Location, err
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

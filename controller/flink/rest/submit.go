@@ -3,21 +3,29 @@ package rest
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"mime/multipart"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 )
 
 const uploadTimeout = 2 * time.Minute
 
 // Submit starts the job of a serialized execution plan, which has the job's id in it.
-func (c *Client) Submit(ctx context.Context, plan, jar []byte) error {
-	const request = `{"executionPlanFileName":"plan.bin","jobJarFileNames":["job.jar"],"jobArtifactFileNames":[]}`
+func (c *Client) Submit(ctx context.Context, plan []byte, jars ...[]byte) error {
+	files, names := map[string][]byte{"plan.bin": plan}, make([]string, len(jars))
+	for i, jar := range jars {
+		names[i] = fmt.Sprintf("job-%d.jar", i)
+		files[names[i]] = jar
+	}
+	request := fmt.Sprintf(`{"executionPlanFileName":"plan.bin","jobJarFileNames":["%s"],"jobArtifactFileNames":[]}`,
+		strings.Join(names, `","`))
 	var body bytes.Buffer // Writes to it do not fail.
 	form := multipart.NewWriter(&body)
 	_ = form.WriteField("request", request)
-	for name, content := range map[string][]byte{"plan.bin": plan, "job.jar": jar} {
+	for name, content := range files {
 		file, _ := form.CreateFormFile(name, name)
 		_, _ = file.Write(content)
 	}

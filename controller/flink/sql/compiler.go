@@ -35,6 +35,9 @@ func compile(spec *pipeline.Spec, options Options, reveal func(pipeline.Secret) 
 		timed: slices.ContainsFunc(spec.Steps, goesByTime), outputs: map[*pipeline.Step]relation{},
 	}
 	c.Endless = slices.ContainsFunc(spec.Steps, func(step *pipeline.Step) bool { return step.Endless })
+	if err := c.checkSettings(); err != nil {
+		return nil, fmt.Errorf("the settings of pipeline %q cannot hold on Flink: %w", spec.Name, err)
+	}
 	c.add("LOAD MODULE `tsalps`")
 	for _, step := range spec.Steps {
 		if c.outputs[step] = c.step(step); c.err != nil {

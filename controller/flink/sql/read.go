@@ -23,16 +23,22 @@ func (c *compiler) read(step *pipeline.Step, read *pipeline.Read) relation {
 	if read.Replay != nil && read.Generator == nil {
 		c.refuse(`a replay is not paced there; remove "replay"`)
 	}
-	if read.Kafka != nil {
+	var options []option
+	switch {
+	case read.Playback != nil:
+		options = c.replaying(read)
+	case read.Kafka != nil:
 		return c.sift(step, c.readTopics(step, read, columns, rows))
+	default:
+		options = []option{{"connector", "tsalps"}, {"path", c.files(read)}, c.sourceSpelling(read)}
 	}
-	options := []option{{"connector", "tsalps"}, {"path", c.files(read)}, c.sourceSpelling(read)}
 	if rows.has(rowtimeColumn) {
 		columns = append(columns, "WATERMARK FOR "+rowtimeColumn+" AS SOURCE_WATERMARK()")
 	}
 	if c.Endless {
 		options = append(options, option{"step", step.Name}, option{"state", step.StateKey()},
-			option{"follow", fmt.Sprint(read.Follow)}, option{"lateness", fmt.Sprint(read.Lateness.Nanoseconds())})
+			option{"follow", fmt.Sprint(read.Follow || read.Playback != nil)},
+			option{"lateness", fmt.Sprint(read.Lateness.Nanoseconds())})
 	}
 	c.table(step.Name, columns, options)
 	return c.sift(step, rows)

@@ -1,6 +1,8 @@
 package sql
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +18,10 @@ const (
 	// batchTasks is the most tasks of a vertex in batch mode, unless a step asks for more. Each exchange
 	// of each task takes an eighth of the network memory that a TaskManager has as it comes.
 	batchTasks = 4
+	// largestMiniBatch is how many records an aggregate with no window gathers at most, unless the file sets a batch.
+	largestMiniBatch = 100_000
+
+	retentionKey = "execution.checkpointing.externalized-checkpoint-retention"
 )
 
 func (c *compiler) settings() map[string]string {
@@ -27,6 +33,8 @@ func (c *compiler) settings() map[string]string {
 	}
 	if c.Endless {
 		maps.Copy(settings, c.streamSettings())
+		maps.Copy(settings, c.checkpointSettings())
+		maps.Copy(settings, c.memorySettings())
 	} else {
 		maps.Copy(settings, c.batchSettings())
 	}
@@ -39,7 +47,49 @@ func (c *compiler) settings() map[string]string {
 			}
 		}
 	}
+	if c.spec.Rehearsal != nil {
+		maps.Copy(settings, c.trialSettings())
+	}
 	return settings
+}
+
+// checkSettings refuses those of the file that this job has nothing for.
+func (c *compiler) checkSettings() error {
+	switch fixed := c.spec.Settings; {
+	case fixed.Slots > 0:
+		return errors.New(`a job's tasks go to whichever slots are free; remove "slots", and set ` +
+			"taskmanager.numberOfTaskSlots in Flink, or slots in the --provision of its TaskManagers")
+	case !c.Endless && (fixed != pipeline.Settings{} || c.spec.Tunes):
+		return errors.New(`input that ends makes a batch job, which sizes itself and takes no checkpoints; ` +
+			`remove "settings" and "tuning"`)
+	case fixed.Batch > 0 && c.emits() == nil:
+		return errors.New(`records travel in buffers of a fixed size, and are gathered by number only for an aggregate ` +
+			`with no window; remove "batch", or set execution.buffer-timeout.interval under "flink"`)
+	case fixed.Checkpoint > 0 && setsForFlink(c.spec, intervalKey):
+		return fmt.Errorf(`"checkpoint" and %s set the same thing; keep one of them`, intervalKey)
+	}
+	return nil
+}
+
+// memorySettings moves state off the heap, where nothing bounds it, to the backend that keeps the rest on disk.
+func (c *compiler) memorySettings() map[string]string {
+	if c.spec.Settings.Memory == 0 {
+		return nil
+	}
+	return map[string]string{
+		"state.backend.type":                          "rocksdb",
+		"state.backend.rocksdb.memory.fixed-per-slot": fmt.Sprint(c.spec.Settings.Memory, "b"),
+	}
+}
+
+// emits returns the period of each aggregate that has no window.
+func (c *compiler) emits() (periods []time.Duration) {
+	for _, step := range c.spec.Steps {
+		if aggregate, ok := step.Operation.(*pipeline.Aggregate); ok && !aggregate.Window.Timed() {
+			periods = append(periods, aggregate.Emit)
+		}
+	}
+	return periods
 }
 
 func (c *compiler) batchSettings() map[string]string {
@@ -64,12 +114,11 @@ func (c *compiler) batchSettings() map[string]string {
 
 func (c *compiler) streamSettings() map[string]string {
 	settings := map[string]string{
-		"execution.runtime-mode":                                    "streaming",
-		"execution.checkpointing.interval":                          "1s",
-		"execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
-		"pipeline.object-reuse":                                     "true",
-		"pipeline.max-parallelism":                                  fmt.Sprint(keyGroups),
-		"table.optimizer.agg-phase-strategy":                        "ONE_PHASE",
+		"execution.runtime-mode":             "streaming",
+		retentionKey:                         "RETAIN_ON_CANCELLATION",
+		"pipeline.object-reuse":              "true",
+		"pipeline.max-parallelism":           fmt.Sprint(keyGroups),
+		"table.optimizer.agg-phase-strategy": "ONE_PHASE",
 		// The controller sees a checkpoint some seconds late, and a job that Flink loses goes on from that one.
 		"execution.checkpointing.num-retained": "10",
 		// A cluster's own settings must not expire state, or give it another shape.
@@ -78,20 +127,17 @@ func (c *compiler) streamSettings() map[string]string {
 		"table.optimizer.distinct-agg.split.enabled": "false",
 	}
 	least, splits := 1, c.options.TwoPhase
-	var emits []time.Duration
 	for _, step := range c.spec.Steps {
 		least, splits = max(least, step.Stage.Parallelism.Min), splits || step.Stage.Partitioning == pipeline.TSA
-		if aggregate, ok := step.Operation.(*pipeline.Aggregate); ok && !aggregate.Window.Timed() {
-			emits = append(emits, aggregate.Emit)
-		}
 	}
 	settings["parallelism.default"] = fmt.Sprint(least)
 	if splits {
 		settings["table.optimizer.agg-phase-strategy"] = "TWO_PHASE"
 	}
-	if emits != nil {
-		settings["table.exec.mini-batch.enabled"], settings["table.exec.mini-batch.size"] = "true", "100000"
-		settings["table.exec.mini-batch.allow-latency"] = fmt.Sprint(max(slices.Min(emits).Milliseconds(), 1), "ms")
+	if emits := c.emits(); emits != nil {
+		settings["table.exec.mini-batch.enabled"] = "true"
+		settings["table.exec.mini-batch.size"] = fmt.Sprint(cmp.Or(c.spec.Settings.Batch, largestMiniBatch))
+		settings["table.exec.mini-batch.allow-latency"] = millis(slices.Min(emits))
 	}
 	var sizes []string
 	for _, vertex := range slices.Sorted(maps.Keys(c.options.Sizes)) {

@@ -40,6 +40,8 @@ type Options struct {
 	TwoPhase bool
 	// Sizes gives, by the id of a vertex, the number of tasks that it starts with.
 	Sizes map[string]int
+	// Trial matters only to a harmless copy.
+	Trial Trial
 }
 
 // Program is what Flink's client is given.

@@ -13,10 +13,11 @@ const (
 	setAside Earlier = "set-aside"
 	// rejectsFormat spells the columns of the rejects' table, and leaves out those that are null.
 	rejectsFormat pipeline.Format = "rejects"
+	rejectsState                  = "rejects"
 )
 
 func (c *compiler) write(step *pipeline.Step, write *pipeline.Write, rows relation) {
-	if write.Kafka != nil {
+	if write.Kafka != nil && c.spec.Rehearsal == nil {
 		c.writeTopic(step, write, rows)
 		return
 	}
@@ -35,6 +36,8 @@ func (c *compiler) insert(table, query string) {
 func (c *compiler) destination(name, state string, write *pipeline.Write, earlier Earlier) []option {
 	url := write.URL
 	switch {
+	case c.spec.Rehearsal != nil:
+		return c.discarding(state)
 	case !write.IsLocal() && !write.IsStore():
 		c.refuse("only files, S3, HDFS and Kafka are written there")
 	case c.Endless && !strings.HasSuffix(url, "/"):
@@ -74,7 +77,7 @@ func (c *compiler) writeRejects() {
 	}
 	// In batch mode a union is an exchange, and each of those takes much of a TaskManager's network memory.
 	c.table(name, []string{"`file` STRING", "`line` BIGINT", "`step` STRING", "`reason` STRING", "`record` BYTES"},
-		append(c.destination("rejects", "rejects", rejection.Place, earlier),
+		append(c.destination("rejects", rejectsState, rejection.Place, earlier),
 			option{"action", string(rejection.Action)}, option{"inserts", fmt.Sprint(len(queries))},
 			spelling{Format: rejectsFormat}.option()))
 	for _, query := range queries {

@@ -7,6 +7,8 @@ package submit
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,10 +34,25 @@ type Job struct {
 	Savepoint string `json:"savepoint"`
 	// AllowLostState starts the job even if the savepoint has state that no step takes. Without it the job then fails.
 	AllowLostState bool `json:"allowLostState"`
+	// Jars go with the job, beside the library.
+	Jars [][]byte `json:"-"`
 }
+
+// NewID returns one for a job.
+func NewID() string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	return hex.EncodeToString(id[:])
+}
+
+// Vertex is one of a planned job. Its ID depends only on the steps.
+type Vertex struct{ ID, Name string }
 
 // Planner is a running JVM. It plans one script after another, and is not safe for concurrent use.
 type Planner struct {
+	// Vertices are those of the script that was planned last.
+	Vertices []Vertex
+
 	requests *json.Encoder
 	answers  *json.Decoder
 	// log may be read once stop has returned.
@@ -45,8 +62,9 @@ type Planner struct {
 
 // answer matches Planner.java.
 type answer struct {
-	Failure string
-	Graph   []byte
+	Failure  string
+	Vertices []Vertex
+	Graph    []byte
 }
 
 // Start starts a planner from FLINK_HOME, which lasts until Close or the end of ctx.
@@ -103,9 +121,11 @@ func (p *Planner) Plan(script *sql.Script) error {
 	if err != nil {
 		return err
 	}
-	if _, err = p.ask(map[string]any{"program": program}); err != nil {
+	planned, err := p.ask(map[string]any{"program": program})
+	if err != nil {
 		return errors.New(program.Hide(err.Error()))
 	}
+	p.Vertices = planned.Vertices
 	return nil
 }
 
@@ -115,7 +135,7 @@ func (p *Planner) Submit(ctx context.Context, client *rest.Client, job Job) erro
 	if err != nil {
 		return err
 	}
-	if err = client.Submit(ctx, planned.Graph, library.Jar()); err != nil {
+	if err = client.Submit(ctx, planned.Graph, append([][]byte{library.Jar()}, job.Jars...)...); err != nil {
 		// An earlier try got through, or this one did and its answer was lost.
 		if _, unknown := client.Job(ctx, job.ID); unknown == nil {
 			return nil

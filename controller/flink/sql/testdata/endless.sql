@@ -1,9 +1,11 @@
 -- The pipeline endless, for Flink 2.2
 SET 'execution.checkpointing.externalized-checkpoint-retention' = 'RETAIN_ON_CANCELLATION';
-SET 'execution.checkpointing.interval' = '1s';
+SET 'execution.checkpointing.interval' = '1000ms';
+SET 'execution.checkpointing.interval-during-backlog' = '1000ms';
 SET 'execution.checkpointing.num-retained' = '10';
 SET 'execution.runtime-mode' = 'streaming';
 SET 'parallelism.default' = '1';
+SET 'pipeline.global-job-parameters.tsalps.longest-checkpoint-interval' = '1000ms';
 SET 'pipeline.max-parallelism' = '720';
 SET 'pipeline.name' = 'endless';
 SET 'pipeline.object-reuse' = 'true';

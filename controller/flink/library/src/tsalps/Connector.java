@@ -6,6 +6,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
@@ -59,7 +60,8 @@ public final class Connector implements DynamicTableSourceFactory, DynamicTableS
         @Override
         public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
             FileSource source = new FileSource(spelling(options), options.get("path"),
-                    Boolean.parseBoolean(options.get("follow")), Long.parseLong(options.getOrDefault("lateness", "0")));
+                    Boolean.parseBoolean(options.get("follow")), Long.parseLong(options.getOrDefault("lateness", "0")),
+                    Replay.of(options.get(Replay.OPTION)));
             if (!options.containsKey("state")) {
                 return SourceProvider.of(source);
             }
@@ -70,8 +72,13 @@ public final class Connector implements DynamicTableSourceFactory, DynamicTableS
                 /** The planner renames the last operator, so the one that names the vertex comes before it. */
                 @Override
                 public DataStream<RowData> produceDataStream(ProviderContext unused, StreamExecutionEnvironment environment) {
-                    return environment.fromSource(source, WatermarkStrategy.noWatermarks(), step + " (read)", type)
-                            .uid(state).forceNonParallel().rebalance()
+                    DataStream<RowData> rows = environment
+                            .fromSource(source, WatermarkStrategy.noWatermarks(), step + " (read)", type)
+                            .uid(state).forceNonParallel();
+                    if (source.replay() != null && source.replay().loops()) {
+                        rows = rows.transform("mark", type, new Marker(source.spelling(), source.replay())).forceNonParallel();
+                    }
+                    return rows.rebalance()
                             .map(record -> record, type).name(step + " (after read)").uid(state + "-after")
                             .map(record -> record, type);
                 }
@@ -112,7 +119,14 @@ public final class Connector implements DynamicTableSourceFactory, DynamicTableS
                 return OutputFormatProvider.of(
                         new BatchOutput(destination, Integer.parseInt(options.getOrDefault("inserts", "1"))));
             }
-            return (DataStreamSinkProvider) (unused, rows) -> StreamOutput.attach(rows, destination, options.get("state"));
+            return (DataStreamSinkProvider) (unused, rows) -> stream(rows, destination, options.get("state"));
+        }
+
+        private DataStreamSink<byte[]> stream(DataStream<RowData> rows, Destination destination, String state) {
+            DataStream<byte[]> texts = Prompt.attach(StreamOutput.spell(rows, destination, state), state);
+            return destination.isTrial()
+                    ? Probe.attach(texts, state, !destination.isRejects(), Long.parseLong(options.get("detection")))
+                    : StreamOutput.publish(texts, destination, state);
         }
 
         @Override

@@ -19,6 +19,11 @@ record Destination(Encoder encoder, String url, String earlier, String action) i
         return url.endsWith("/");
     }
 
+    /** The rows of a trial are spelled, and go nowhere. */
+    boolean isTrial() {
+        return url.isEmpty();
+    }
+
     boolean isRejects() {
         return encoder.spelling().is("rejects");
     }

@@ -21,8 +21,11 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
 
-/** Reads files. Flink's own source tells no line numbers, and never sees what is added to a file that it has read. */
-record FileSource(Spelling spelling, String url, boolean follow, long lateness)
+/**
+ * Reads files. Flink's own source tells no line numbers, and never sees what is added to a file that it has read.
+ * In a trial, replay is not null and stands for them.
+ */
+record FileSource(Spelling spelling, String url, boolean follow, long lateness, Replay replay)
         implements Source<RowData, Split, Split[]>, DynamicParallelismInference {
 
     @Override
@@ -140,7 +143,8 @@ record FileSource(Spelling spelling, String url, boolean follow, long lateness)
                 return isLast ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
             }
             if (reading == null) {
-                reading = follow ? new Following(spelling, url, lateness, split) : Reading.once(spelling, split);
+                reading = replay != null ? new Replaying(spelling, replay, lateness, split)
+                        : follow ? new Following(spelling, url, lateness, split) : Reading.once(spelling, split);
             }
             InputStatus status = reading.poll(output);
             if (status == InputStatus.MORE_AVAILABLE) {

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.table.data.RowData;
@@ -147,8 +146,7 @@ final class Following implements Reading {
         split.watermark = Math.max(split.watermark, spelling.time() == null ? millis * 1_000_000 : Math.min(least, furthest));
         if (split.watermark > emitted) {
             emitted = split.watermark;
-            // Flink's watermark says that its own instant has passed.
-            output.emitWatermark(new Watermark(Math.floorDiv(emitted, 1_000_000) - 1));
+            output.emitWatermark(Reading.watermark(emitted));
         }
     }
 

@@ -22,9 +22,14 @@ final class OpenFile implements Closeable {
     long line;
 
     OpenFile(Spelling spelling, Cursor cursor, Inputs.File file, boolean ends) throws IOException {
+        this(spelling, cursor, Inputs.open(file, cursor.offset, ends), ends);
+    }
+
+    /** text starts at the cursor. */
+    OpenFile(Spelling spelling, Cursor cursor, InputStream text, boolean ends) {
         this.spelling = spelling;
         this.cursor = cursor;
-        text = Inputs.open(file, cursor.offset, ends);
+        this.text = text;
         lines = new Lines(text, cursor.offset == 0, ends);
     }
 

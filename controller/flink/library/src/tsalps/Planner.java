@@ -39,7 +39,9 @@ public final class Planner {
 
     record Job(String id, String savepoint, boolean allowLostState) {}
 
-    record Answer(String failure, byte[] graph) {}
+    record Vertex(String id, String name) {}
+
+    record Answer(String failure, List<Vertex> vertices, byte[] graph) {}
 
     private static final Pattern VIEW = Pattern.compile("(?s)CREATE VIEW (`[^`]+`) AS\\n(.*)");
 
@@ -52,16 +54,17 @@ public final class Planner {
         JobGraph graph = null;
         for (String line; (line = requests.readLine()) != null; ) {
             Request request = Json.read(line, Request.class);
-            Answer answer = new Answer(null, null);
+            Answer answer;
             try {
                 if (request.program != null) {
                     graph = null;
                     graph = plan(arguments[0], request.program);
+                    answer = new Answer(null, vertices(graph), null);
                 } else {
-                    answer = new Answer(null, serialize(Objects.requireNonNull(graph, "no script is planned"), request.job));
+                    answer = new Answer(null, null, serialize(Objects.requireNonNull(graph, "no script is planned"), request.job));
                 }
             } catch (Exception | LinkageError | AssertionError | StackOverflowError failure) {
-                answer = new Answer(cause(failure), null);
+                answer = new Answer(cause(failure), null, null);
             }
             answers.println(Json.write(answer));
         }
@@ -99,6 +102,11 @@ public final class Planner {
         } else {
             tables.executeSql(statement);
         }
+    }
+
+    private static List<Vertex> vertices(JobGraph graph) {
+        return graph.getVerticesSortedTopologicallyFromSources().stream()
+                .map(vertex -> new Vertex(vertex.getID().toString(), vertex.getName())).toList();
     }
 
     private static byte[] serialize(JobGraph graph, Job job) throws IOException {

@@ -3,6 +3,7 @@ package tsalps;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
+import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.table.data.RowData;
@@ -41,6 +42,11 @@ interface Reading extends Closeable {
                 open.close();
             }
         };
+    }
+
+    /** Flink's watermark says that its own instant has passed. */
+    static Watermark watermark(long nanos) {
+        return new Watermark(Math.floorDiv(nanos, 1_000_000) - 1);
     }
 
     static RowData row(Spelling spelling, OpenFile file, Decoder.Decoded record, Instant time, Instant watermark) {

@@ -37,6 +37,10 @@ final class Rows {
         return of(values);
     }
 
+    static int lineColumn(Spelling spelling) {
+        return spelling.fields().size() + 1;
+    }
+
     static Object value(RowData row, int column, String type) {
         return row.isNullAt(column) ? null : switch (type) {
             case "int" -> row.getLong(column);

@@ -18,6 +18,8 @@ final class Split implements SourceSplit {
     public long watermark = Clock.NONE;
     /** The time at which all records of input that ends arrive, in milliseconds. */
     public long arrival;
+    /** How many records of a recording have been read, in all laps. The first came at arrival. */
+    public long replayed;
 
     @Override
     public String splitId() {

@@ -29,17 +29,20 @@ final class StreamOutput extends RichFlatMapFunction<RowData, byte[]> implements
         this.destination = destination;
     }
 
-    static DataStreamSink<byte[]> attach(DataStream<RowData> rows, Destination destination, String state) {
+    /** With no exchange on the way to the sink, the updates of a key stay in their order. */
+    static DataStream<byte[]> spell(DataStream<RowData> rows, Destination destination, String state) {
+        return rows.flatMap(new StreamOutput(destination)).name("spell").uid(state + "-claim").setParallelism(rows.getParallelism());
+    }
+
+    static DataStreamSink<byte[]> publish(DataStream<byte[]> texts, Destination destination, String state) {
         Encoder encoder = destination.encoder();
         FileSink<byte[]> parts =
                 FileSink.forBulkFormat(Inputs.path(destination.url()), (BulkWriter.Factory<byte[]>) out -> new Part(encoder, out))
                 .withBucketAssigner(new BasePathBucketAssigner<>())
                 .withOutputFileConfig(new OutputFileConfig("part", encoder.extension()))
                 .build();
-        // With no exchange on the way, the updates of a key stay in their order.
-        int tasks = rows.getParallelism();
-        return rows.flatMap(new StreamOutput(destination)).name("spell").uid(state + "-claim").setParallelism(tasks)
-                .sinkTo(parts).name(destination.isRejects() ? "rejects" : "write").uid(state).setParallelism(tasks);
+        return texts.sinkTo(parts).name(destination.isRejects() ? "rejects" : "write").uid(state)
+                .setParallelism(texts.getParallelism());
     }
 
     /**
@@ -55,7 +58,7 @@ final class StreamOutput extends RichFlatMapFunction<RowData, byte[]> implements
             claimed |= url.equals(destination.url());
         }
         claims.clear();
-        if (destination.keeps() && getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
+        if (destination.keeps() && !destination.isTrial() && getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
             claims.add(destination.url());
             if (!claimed) {
                 destination.claim();

@@ -1,0 +1,67 @@
+package flink
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/flink/rest"
+	"github.com/tsalps/tsalps/scaler"
+)
+
+// pacer keeps a checkpoint interval that is shorter than a job's own, which Flink cannot change, by asking for
+// checkpoints in between. If the controller goes, the job is left with its own.
+type pacer struct {
+	// wanted is 0 for the job's own interval, and pause is the least that the job allows between two checkpoints.
+	wanted, pause time.Duration
+	// request is the last, until its checkpoint has ended. Flink would queue any number of them.
+	request string
+	askedAt time.Time
+}
+
+// pace asks for a checkpoint if one is due. If that fails, so will the next observation, which then says why.
+func (j *Job) pace(ctx context.Context) {
+	p, w := &j.pacer, j.witness
+	interval := max(j.wantedInterval(), p.pause+w.checkpoints.Latest.Took)
+	if j.spec.Advise || interval >= w.longest || !j.seen.AllRun() || min(w.age(), time.Since(p.askedAt)) < interval {
+		return
+	}
+	if p.request != "" {
+		if pending, err := j.client.CheckpointPending(ctx, j.seen.ID, p.request); pending {
+			return
+		} else if err != nil && !rest.IsNotFound(err) {
+			p.askedAt = time.Now()
+			return
+		}
+	}
+	p.request, _ = j.client.TriggerCheckpoint(ctx, j.seen.ID)
+	p.askedAt = time.Now()
+}
+
+// wantedInterval is the plan's. No plan has one until some checkpoints have shown their cost, and the job's own may be hours apart.
+func (j *Job) wantedInterval() time.Duration {
+	const samples, samplesAGoal = 3, 4
+	switch {
+	case j.pacer.wanted > 0:
+		return j.pacer.wanted
+	case j.witness.sampled < samples:
+		return j.spec.Goals.Recovery / samplesAGoal
+	default:
+		return j.witness.longest
+	}
+}
+
+// NeedlessCheckpoints says so if someone's job takes several times as many as its goals call for, and is otherwise empty.
+// It leaves half of what the present load affords to a higher one.
+func NeedlessCheckpoints(recovery *scaler.Recovery) string {
+	const margin, worthSaying = 2, 3
+	if recovery == nil || recovery.Affords < margin*worthSaying*recovery.Interval {
+		return ""
+	}
+	enough := time.Duration(recovery.Affords / margin * float64(time.Second)).Truncate(time.Second)
+	if enough == 0 {
+		return ""
+	}
+	return fmt.Sprintf("its checkpoints are needlessly frequent, as one every %v would do; "+
+		"if its sinks may publish that seldom, raise execution.checkpointing.interval", enough)
+}

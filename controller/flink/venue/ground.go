@@ -1,0 +1,94 @@
+package venue
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/flink/rest"
+	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// surveyRest is the time between two looks for room while no trial runs.
+const surveyRest = 10 * time.Second
+
+// Recorder returns some of a pipeline's input, as New takes it. It reads the sources, as a job cannot be recorded from inside.
+type Recorder func(context.Context, *pipeline.Spec) (*pipeline.Recording, error)
+
+// Ground is the tuning.Ground of steps on Flink. It keeps no JVM and no connection between trials.
+type Ground struct {
+	// Spec is as its file has it.
+	Spec     *pipeline.Spec
+	Recorder Recorder
+	// Reserve, unless it is nil, returns how many slots a provisioner may still add.
+	Reserve func() int
+
+	// venue is that of the trial under way.
+	venue atomic.Pointer[Venue]
+	// room is the last that was seen, and holds until lookAt.
+	mutex  sync.Mutex
+	room   int
+	lookAt time.Time
+}
+
+// Room implements tuning.Ground. There is none while Flink does not answer.
+func (g *Ground) Room(ctx context.Context) int {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if time.Now().After(g.lookAt) {
+		g.room, g.lookAt = g.look(ctx), time.Now().Add(surveyRest)
+	}
+	return g.room
+}
+
+func (g *Ground) look(ctx context.Context) int {
+	client, err := rest.New(*g.Spec.Flink, rest.ReadWrite)
+	if err != nil {
+		return 0
+	}
+	defer client.Close()
+	room, err := roomIn(ctx, client)
+	if err != nil || room < 0 {
+		return 0
+	}
+	if g.Reserve != nil {
+		room += g.Reserve()
+	}
+	return room
+}
+
+// Record implements tuning.Ground.
+func (g *Ground) Record(ctx context.Context) (*pipeline.Recording, error) {
+	return g.Recorder(ctx, g.Spec)
+}
+
+// Try implements tuning.Ground.
+func (g *Ground) Try(
+	ctx context.Context, recording *pipeline.Recording, configuration trial.Configuration, rate float64,
+) (trial.Outcome, error) {
+	venue, err := New(g.Spec, recording)
+	if err != nil {
+		return trial.Outcome{}, err
+	}
+	defer venue.Close()
+	g.venue.Store(venue)
+	defer g.venue.Store(nil)
+	return venue.Try(trial.Procedure{Goals: g.Spec.Goals})(ctx, configuration, rate)
+}
+
+// Awaited returns how many slots a trial is waiting for, which a provisioner may add.
+func (g *Ground) Awaited() int {
+	if venue := g.venue.Load(); venue != nil {
+		return int(venue.awaited.Load())
+	}
+	return 0
+}
+
+// Try returns a procedure as it is carried out here, at a pace that suits a JVM.
+func (v *Venue) Try(procedure trial.Procedure) trial.Try {
+	procedure.Window, procedure.Tick = cmp.Or(procedure.Window, window), tick
+	return procedure.In(v)
+}

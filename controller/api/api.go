@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path"
+	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -53,9 +55,19 @@ func newService(server Server, mux *http.ServeMux) *service {
 	config := huma.DefaultConfig("TS-ALPS", "1")
 	// The page of documentation would load scripts from elsewhere, and links to schemas would clutter every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = prefix+"/openapi", "", "", nil
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearerScheme: {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{bearerScheme: {}}}
 	return &service{Server: server, api: humago.New(mux, config)}
+}
+
+// schemaName qualifies the types of the packages whose names for them, such as Outcome, are also those of package view.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	qualifiers := map[string]string{"recovery": "Recovery", "trial": "Trial"}
+	return qualifiers[path.Base(t.PkgPath())] + huma.DefaultSchemaNamer(t, hint)
 }
 
 // route describes an operation.

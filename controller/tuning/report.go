@@ -43,7 +43,7 @@ func (t *tuner) report(obstacle string, room int) *view.Tuning {
 
 // note enters a trial in the log. Reports share the log's map and slice, so it makes new ones.
 func (t *tuner) note(ended result) {
-	entry := view.Trial{At: time.Now().UTC().Truncate(time.Millisecond), Rate: ended.Rate, Configuration: described(ended.Configuration)}
+	entry := view.PastTrial{At: time.Now().UTC().Truncate(time.Millisecond), Rate: ended.Rate, Configuration: described(ended.Configuration)}
 	switch outcome := ended.outcome; {
 	case errors.Is(ended.err, trial.ErrYielded):
 		entry.End, entry.Result = view.TrialYielded, ended.err.Error()
@@ -58,7 +58,7 @@ func (t *tuner) note(ended result) {
 	maps.Copy(counts, t.log.Trials)
 	counts[entry.End]++
 	t.log.Trials, t.log.CoreSeconds = counts, t.log.CoreSeconds+ended.outcome.Cores*ended.outcome.Took.Seconds()
-	t.log.Recent = slices.Concat(t.log.Recent[max(len(t.log.Recent)-keptTrials+1, 0):], []view.Trial{entry})
+	t.log.Recent = slices.Concat(t.log.Recent[max(len(t.log.Recent)-keptTrials+1, 0):], []view.PastTrial{entry})
 	t.Tell(fmt.Sprintf("trial of %s: %s (%s)", atRate(entry.Configuration, entry.Rate), entry.End, entry.Result))
 }
 

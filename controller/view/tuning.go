@@ -51,7 +51,7 @@ type TuningLog struct {
 	// LastChange says why the pipeline last got a configuration, or lost one.
 	LastChange string `json:"last_change,omitempty"`
 	// Recent holds the last trials, the oldest first.
-	Recent []Trial `json:"recent_trials,omitempty"`
+	Recent []PastTrial `json:"recent_trials,omitempty"`
 }
 
 // Configuration is a way to run a pipeline. A setting that is absent is left to the engine.
@@ -101,8 +101,8 @@ type Level struct {
 	MemoryBytes int64   `json:"memory_bytes"`
 }
 
-// Trial is one that has ended.
-type Trial struct {
+// PastTrial is one that has ended.
+type PastTrial struct {
 	At            time.Time     `json:"at"`
 	Rate          float64       `json:"rate"`
 	Configuration Configuration `json:"configuration"`

@@ -15,7 +15,7 @@ func experimentCommand() *cli.Command {
 		Description: "Example: tsalps experiment partition",
 		Subcommands: []*cli.Command{
 			partitionCommand(), scalingCommand(), backtestCommand(), placementCommand(), speedCommand(), operatorsCommand(),
-			outageCommand(), densityCommand(), flinkExperimentCommand(), broadcastCommand(),
+			outageCommand(), recoveryCommand(), densityCommand(), flinkExperimentCommand(), broadcastCommand(),
 		},
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,14 +13,16 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/experiments/rig"
+	"github.com/tsalps/tsalps/experiments/testbed"
 )
 
 const (
 	name = "outage"
-	// calm is how long a measurement goes on after the event, and patience bounds the whole of it.
-	calm, patience = 2 * time.Second, 5 * time.Minute
+	// calm is how long a measurement goes on after the event.
+	calm = 2 * time.Second
 
 	pipelineFile = `name: ` + name + `
+settings: {checkpoint: 1s}
 steps:
   - read: {url: input.jsonl, follow: true, fields: {key: int, sent: int}}
   - name: counts
@@ -42,29 +43,28 @@ type Config struct {
 }
 
 type bench struct {
-	*rig.Rig
-	probe *probe
+	testbed.Cluster
+	probe *testbed.Probe
 	out   io.Writer
 }
 
 // Run starts three servers and three workers, and prints a line for each event.
 func Run(ctx context.Context, config Config, out io.Writer) error {
-	dir, err := os.MkdirTemp("", "tsalps-outage-")
+	cluster, err := testbed.Open(ctx, config.Program)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // It is in the system's temporary directory.
+	defer cluster.Close()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	b := &bench{Rig: &rig.Rig{Program: config.Program, Dir: dir}, out: out}
-	defer b.Close()
-	if b.probe, err = startProbe(ctx, filepath.Join(dir, "input.jsonl"), config.Keys); err != nil {
+	b := &bench{Cluster: cluster, out: out}
+	if b.probe, err = testbed.StartProbe(ctx, filepath.Join(b.Dir, "input.jsonl"), config.Keys); err != nil {
 		return err
 	}
 	if err := b.start(ctx, config.Keys); err != nil {
 		return err
 	}
-	go func() { cancel(b.probe.feed(ctx, config.Keys, config.Rate)) }()
+	go func() { cancel(b.probe.Feed(ctx, func(time.Duration) float64 { return float64(config.Rate) })) }()
 
 	fmt.Fprintf(out, "%-34s %14s %14s %10s\n", fmt.Sprint(config.Keys, " KEYS"), "LONGEST DELAY", "LONGEST GAP", "TOOK")
 	wait := func(ctx context.Context) error { return connector.Sleep(ctx, 5*time.Second) }
@@ -86,41 +86,18 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 }
 
 func (b *bench) start(ctx context.Context, keys int) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, testbed.Patience)
 	defer cancel()
-	for i := 1; i <= 3; i++ {
-		if _, err := b.Server(fmt.Sprint("s", i), "--no-worker"); err != nil {
-			return err
-		}
-		if _, err := b.Worker(fmt.Sprint("w", i), "--rack", fmt.Sprint("r", i)); err != nil {
-			return err
-		}
-	}
-	if err := b.awaitAll(ctx); err != nil {
+	if err := b.Apply(ctx, name, fmt.Sprintf(pipelineFile, b.probe.Address)); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(b.Dir, "outage.yaml"), fmt.Appendf(nil, pipelineFile, b.probe.address), 0o600); err != nil {
-		return err
-	}
-	if err := b.command("apply", "outage.yaml")(ctx); err != nil {
-		return err
-	}
-	if err := rig.Await(ctx, func() error { return b.probe.hasSeen(keys) }); err != nil {
+	if err := b.probe.AwaitRows(ctx, keys); err != nil {
 		return err
 	}
 	if err := b.command("rescale", name, "counts", "2")(ctx); err != nil {
 		return err
 	}
 	return connector.Sleep(ctx, calm)
-}
-
-func (b *bench) awaitAll(ctx context.Context) error {
-	for _, process := range b.Processes() {
-		if err := rig.Await(ctx, func() error { return process.Ready(ctx) }); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (b *bench) command(args ...string) func(context.Context) error {
@@ -132,12 +109,12 @@ func (b *bench) command(args ...string) func(context.Context) error {
 
 // measure causes an event once the pipeline has caught up, and watches until it has again.
 func (b *bench) measure(ctx context.Context, event string, cause func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, testbed.Patience)
 	defer cancel()
-	if err := b.probe.awaitCaughtUp(ctx); err != nil {
+	if err := b.probe.AwaitCaughtUp(ctx); err != nil {
 		return err
 	}
-	b.probe.collect()
+	b.probe.Collect()
 	began := time.Now()
 	if err := cause(ctx); err != nil {
 		return fmt.Errorf("%s: %w", event, err)
@@ -146,10 +123,10 @@ func (b *bench) measure(ctx context.Context, event string, cause func(context.Co
 	if err := connector.Sleep(ctx, calm); err != nil {
 		return err
 	}
-	if err := b.probe.awaitCaughtUp(ctx); err != nil {
+	if err := b.probe.AwaitCaughtUp(ctx); err != nil {
 		return fmt.Errorf("%s: %w", event, err)
 	}
-	delay, gap := b.probe.collect()
+	delay, gap := b.probe.Collect()
 	_, err := fmt.Fprintf(b.out, "%-34s %11d ms %11d ms %7d ms\n",
 		event, delay.Milliseconds(), gap.Milliseconds(), took.Milliseconds())
 	return err
@@ -184,11 +161,7 @@ func (b *bench) failures(ctx context.Context) error {
 		}); err != nil {
 			return err
 		}
-		process.Kill()
-		if err := process.Start(); err != nil {
-			return err
-		}
-		if err := b.awaitAll(ctx); err != nil {
+		if err := b.Revive(ctx, process); err != nil {
 			return err
 		}
 		// The return of a worker moves tasks, which should not be taken for the next failure.

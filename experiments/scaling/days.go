@@ -16,8 +16,8 @@ import (
 const (
 	// livePeak is the most records a second on days of load.
 	livePeak = 16_000
-	// madeUpAuthors has as many keys as Reddit had authors in early 2006, and as hot a first one.
-	madeUpAuthors = "generate://reddit?keys=7311&skew=1.27&seed=1"
+	// MadeUpAuthors has as many keys as Reddit had authors in early 2006, and as hot a first one.
+	MadeUpAuthors = "generate://reddit?keys=7311&skew=1.27&seed=1"
 	// liveNearBound is the most that ALPS is meant to pay on the dataplane, in multiples of the clairvoyant's cost.
 	liveNearBound = 1.4
 	// closeEnough is how far the simulator may be from the dataplane.
@@ -28,10 +28,10 @@ const (
 func (e *Experiment) days(ctx context.Context) error {
 	source, url, key := e.LiveTrace, e.Comments, "author"
 	if source.Values == nil {
-		source = madeUp("made-up waves", e.Days, 0)
+		source = MadeUp("made-up waves", e.Days, 0)
 	}
 	if url == "" {
-		url, key = madeUpAuthors, "subreddit"
+		url, key = MadeUpAuthors, "subreddit"
 	}
 	load, day := source.firstDays(e.Days, e.Duration, controller.Interval)
 	if slices.Max(load.Values) == 0 {

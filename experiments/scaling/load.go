@@ -40,8 +40,8 @@ func (t Trace) peakAt(mean float64) float64 {
 	return min(mean*slices.Max(t.Values)/stat.Mean(t.Values, nil), highest)
 }
 
-// madeUp returns so many days of a daily wave, quieter at weekends, with noise. Bursts come about so often a day.
-func madeUp(name string, days int, bursts float64) Trace {
+// MadeUp returns so many days of a daily wave, quieter at weekends, with noise. Bursts come about so often a day.
+func MadeUp(name string, days int, bursts float64) Trace {
 	const step, noise, weekend, fading = 5 * time.Minute, 0.04, 0.7, 0.7
 	stepsADay := int(contest.Day / step)
 	random, burst := rand.New(rand.NewPCG(1, 1)), 0.0

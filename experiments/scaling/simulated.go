@@ -59,7 +59,7 @@ func (e *Experiment) traces(ctx context.Context) error {
 	}
 	traces := e.Traces
 	if len(traces) == 0 {
-		traces = []Trace{madeUp("made-up waves", 14, 0), madeUp("made-up bursts", 14, 0.5)}
+		traces = []Trace{MadeUp("made-up waves", 14, 0), MadeUp("made-up bursts", 14, 0.5)}
 	}
 	var courses []*contest.Course
 	for _, t := range traces {
@@ -71,7 +71,7 @@ func (e *Experiment) traces(ctx context.Context) error {
 // streams simulates comments and text at several rates and skews, with heat that moves.
 func (e *Experiment) streams(ctx context.Context) error {
 	const keys, days, lowShare, shift = 10_000, 3, 0.2, 7 * time.Hour
-	load := madeUp("", days, 0)
+	load := MadeUp("", days, 0)
 	var courses []*contest.Course
 	for _, makeWorld := range []func() (simulator.World, error){redditWorld, textWorld} {
 		for _, skew := range []float64{0, 1, 1.4} {

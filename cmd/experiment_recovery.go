@@ -1,0 +1,69 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/cmd/display"
+	"github.com/tsalps/tsalps/experiments/recovery"
+	"github.com/tsalps/tsalps/experiments/scaling"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+func recoveryCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "recovery",
+		Usage:     "kill workers under a recovery goal, and weigh a day's checkpoints against a fixed interval",
+		ArgsUsage: "[TRACE.csv...]",
+		Description: "The first day of each trace is simulated, and that of the first is played live. With none, a day is made up.\n\n" +
+			"Example: tsalps experiment recovery --part kills --scenario 1m-60 --kills 3",
+		Flags: []cli.Flag{
+			&cli.StringSliceFlag{Name: "part", Usage: fmt.Sprint("any of ", recovery.Parts()), DefaultText: "all"},
+			&cli.StringSliceFlag{Name: "scenario", Usage: fmt.Sprint("any of ", recovery.Scenarios()), DefaultText: "all"},
+			&cli.IntFlag{Name: "kills", Usage: "how many there are in each scenario", Value: 5},
+			&cli.DurationFlag{Name: "duration", Usage: "length of the live day", Value: time.Minute},
+			&cli.StringFlag{Name: "out", Usage: "write CSV and plots to `DIR`"},
+		},
+		Action: func(c *cli.Context) error { return unlessInterrupted(c, runRecovery(c)) },
+	}
+}
+
+func runRecovery(c *cli.Context) (err error) {
+	parts, partsErr := chosen(c, "part", recovery.Parts())
+	scenarios, scenariosErr := chosen(c, "scenario", recovery.Scenarios())
+	if err := cmp.Or(
+		partsErr, scenariosErr, checkPaths(c, "out"), checkRange(c, "kills", 1, 100, c.Int("kills")),
+		checkRange(c, "duration", 10*time.Second, time.Hour, c.Duration("duration")),
+	); err != nil {
+		return misuse(c, err.Error())
+	}
+	experiment := &recovery.Experiment{
+		Kills: c.Int("kills"), Scenarios: scenarios, Duration: c.Duration("duration"),
+		Tables: c.App.Writer, Progress: log.New(c.App.ErrWriter, "", log.Ltime).Printf,
+		Save: func(string, func(io.Writer) error) error { return nil },
+	}
+	var inputs []*pipeline.Read
+	for _, path := range c.Args().Slice() {
+		trace, err := scaling.ReadTrace(path)
+		if err != nil {
+			return cli.Exit(err, statusUsage)
+		}
+		trace.Name = display.Inert(trace.Name)
+		experiment.Traces, inputs = append(experiment.Traces, trace), append(inputs, &pipeline.Read{URL: path})
+	}
+	if experiment.Program, err = os.Executable(); err != nil {
+		return err
+	}
+	if results, err := openResults(c, inputs); err != nil {
+		return err
+	} else if results != nil {
+		experiment.Save = results.save
+	}
+	return experiment.Run(c.Context, parts)
+}

@@ -39,6 +39,8 @@ type script struct {
 	// group and table are reported as they are too.
 	group *pipeline.GroupObservation
 	table uint64
+	// checkpoints is too.
+	checkpoints *pipeline.CheckpointObservation
 	// observed counts the observations, and applied the changes of plan that it was sent.
 	observed, applied int
 
@@ -146,7 +148,7 @@ func (f *fakeWorker) observe(job transport.Job) transport.Report {
 	}
 	counter := pipeline.TaskObservation{Records: each, Busy: time.Duration(each) * time.Millisecond}
 	return transport.Report{State: transport.Running, Warnings: f.warnings, Table: f.table, Observation: pipeline.Observation{
-		At: time.Now(), Troubles: f.troubles, Group: f.group,
+		At: time.Now(), Troubles: f.troubles, Group: f.group, Checkpoints: f.checkpoints,
 		Interval: interval, Epoch: plan.Epoch, Settled: f.settled, Cores: 8, CPU: time.Millisecond,
 		Stages: []pipeline.StageObservation{
 			{

@@ -47,14 +47,22 @@ groups:
         annotations:
           summary: "{{ $value }} of the pipelines in {{ $labels.pipeline }} are sick. See tsalps top for which."
       - alert: TsalpsCheckpointsStalled
-        # A pipeline that has read nothing new takes none.
+        # A pipeline that has read nothing new takes none, and a file may ask for an interval of up to an hour.
         expr: |
           max by (job, pipeline) (tsalps_pipeline_checkpoint_age_seconds) > 300
           and on (job, pipeline) rate(tsalps_records_total{outcome="read"}[4m]) > 0
+          unless on (job, pipeline) tsalps_pipeline_checkpoint_age_seconds < 1.25 * tsalps_checkpoint_interval_seconds
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.pipeline }} takes no checkpoints, so its exactly-once output waits. See tsalps status."
+      - alert: TsalpsRecoveryGoalUnmet
+        # Whoever runs a single worker knows that no other would take over.
+        expr: max by (job, pipeline) (tsalps_recovery_goal_unmet) > 0 unless on (job) sum by (job) (tsalps_workers) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.pipeline }} would miss its recovery goal if a worker died. See tsalps status for why."
       - alert: TsalpsRecordsRejected
         expr: |
           sum by (job, pipeline) (rate(tsalps_records_total{outcome="rejected"}[5m]))

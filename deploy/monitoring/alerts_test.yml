@@ -87,6 +87,10 @@ tests:
       - {series: 'tsalps_records_total{job="a",instance="s1",pipeline="bad",outcome="read"}', values: 0+10x9}
       - {series: 'tsalps_records_total{job="a",instance="s1",pipeline="good",outcome="read"}', values: 0+10x9}
       - {series: 'tsalps_records_total{job="a",instance="s1",pipeline="quiet",outcome="read"}', values: 10x9}
+      - {series: 'tsalps_pipeline_checkpoint_age_seconds{job="a",instance="s1",pipeline="sparse"}', values: 1+60x9}
+      - {series: 'tsalps_checkpoint_interval_seconds{job="a",instance="s1",pipeline="sparse"}', values: 600x9}
+      - {series: 'tsalps_checkpoint_interval_seconds{job="a",instance="s1",pipeline="bad"}', values: 60x9}
+      - {series: 'tsalps_records_total{job="a",instance="s1",pipeline="sparse",outcome="read"}', values: 0+10x9}
     alert_rule_test:
       - {alertname: TsalpsCheckpointsStalled, eval_time: 4m}
       - alertname: TsalpsCheckpointsStalled
@@ -94,6 +98,20 @@ tests:
         exp_alerts:
           - exp_labels: {job: a, severity: critical, pipeline: bad}
             exp_annotations: {summary: "bad takes no checkpoints, so its exactly-once output waits. See tsalps status."}
+  - interval: 1m
+    input_series:
+      - {series: 'tsalps_recovery_goal_unmet{job="a",instance="s1",pipeline="bad"}', values: 1x20}
+      - {series: 'tsalps_recovery_goal_unmet{job="a",instance="s1",pipeline="brief"}', values: 1x5 0x14}
+      - {series: 'tsalps_workers{job="a",instance="s1",state="ready"}', values: 3x20}
+      - {series: 'tsalps_recovery_goal_unmet{job="small",instance="s1",pipeline="alone"}', values: 1x20}
+      - {series: 'tsalps_workers{job="small",instance="s1",state="ready"}', values: 1x20}
+    alert_rule_test:
+      - {alertname: TsalpsRecoveryGoalUnmet, eval_time: 14m}
+      - alertname: TsalpsRecoveryGoalUnmet
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: a, severity: warning, pipeline: bad}
+            exp_annotations: {summary: "bad would miss its recovery goal if a worker died. See tsalps status for why."}
   - interval: 1m
     input_series:
       - {series: 'tsalps_records_total{job="a",instance="s1",pipeline="bad",outcome="read"}', values: 0+1000x20}

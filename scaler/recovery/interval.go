@@ -18,8 +18,8 @@ const (
 	briefShare = 1.0 / 30
 	// An interval is lengthened only by worthLengthening, and once that has been possible for the goal, or leastPatience.
 	worthLengthening, leastPatience = 1.4, 5.0
-	// Each one that has to be taken back soon doubles that wait, up to mostPatience.
-	mostPatience = 1800.0
+	// Each one that is taken back within twice that wait, or within soon, doubles it, up to mostPatience.
+	soon, mostPatience = 60.0, 1800.0
 )
 
 // Choice is the question of how often to take a checkpoint.
@@ -136,7 +136,7 @@ type Follower struct {
 // Next returns the interval to have at the time now, under a goal.
 func (f *Follower) Next(present, best time.Duration, now, goal float64) time.Duration {
 	patience := min(max(goal, leastPatience)*math.Exp2(f.regrets), mostPatience)
-	if f.lengthenedAt > 0 && now-f.lengthenedAt > 2*patience {
+	if f.lengthenedAt > 0 && now-f.lengthenedAt > max(2*patience, soon) {
 		f.lengthenedAt, f.regrets = 0, max(f.regrets-1, 0)
 	}
 	if best < present && f.lengthenedAt > 0 {

@@ -56,11 +56,16 @@
  * @property {Checkpoint[]} [checkpoints]
  * @property {{rows: number, bytes: number, seconds: number}} [restore]
  * @property {number} [expected_outage_seconds]
+ * @property {Recovery} [recovery]
  * @property {{with: number, alike: number, busy_seconds?: number, backlog_bytes?: number, alone?: string}} [sharing]
  * @property {{rows: number, memory_bytes: number, disk_bytes: number}} [state_size]
  *
  * @typedef {Summary & Particulars} Status
  * @typedef {{number: number, at: string, bytes: number, written: number}} Checkpoint
+ * @typedef {{goal_seconds: number, expected_seconds?: number, worst_seconds?: number, start_seconds: number,
+ *   restore_seconds: number, catch_up_tasks: number, catch_up_capacity: number, checkpoint_interval_seconds: number,
+ *   checkpoint_work_seconds: number, unmet?: string, last?: Failure}} Recovery
+ * @typedef {{at: string, seconds: number, predicted_seconds?: number, unfinished?: boolean}} Failure
  */
 
 /**
@@ -102,7 +107,8 @@
  * @typedef {{id: string, at: string, epoch: number, action: string, reason: string, numbers?: Numbers,
  *   checks?: Record<string, Check>}} Decision  The page adds the id.
  * @typedef {{predicted: number, measured: number, held: boolean}} Check
- * @typedef {{sources?: Demand[], stages?: Sizing[], outlook?: Outlook, tasks?: Record<string, number>}} Numbers
+ * @typedef {{sources?: Demand[], stages?: Sizing[], outlook?: Outlook, recovery?: Recovery,
+ *   tasks?: Record<string, number>}} Numbers
  * @typedef {{stage: string, arrivals: number, forecast: Band, backlog: number, stalled?: number}} Demand
  * @typedef {{stage: string, rate: number, seconds_a_record: number, load: number, predicted: number, ceiling?: number,
  *   hot_key?: string, hot_share?: number, limit?: string, floor?: number}} Sizing

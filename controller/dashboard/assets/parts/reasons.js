@@ -21,6 +21,7 @@ const limits = {
   stalled: 'a partition that cannot be read',
   outage: 'a source that is out',
   partitions: 'the partitions of its source',
+  tuned: 'the size that trials have shown to be enough',
 };
 
 /** A stage whose hottest task changes by less than this was not what a decision was about. */
@@ -39,7 +40,7 @@ export function reasons(decision) {
   const { label, symbol, colour } = kindOf(decision);
   /** @type {import('../core/types.js').Numbers} */
   const numbers = decision.numbers ?? {};
-  const { sources = [], stages = [], outlook, tasks } = numbers;
+  const { sources = [], stages = [], outlook, recovery, tasks } = numbers;
   const changed = stages.filter((sizing) => Math.abs(sizing.load - sizing.predicted) > noticeable || sizing.limit);
   const behind = sources.some(({ backlog, arrivals }) => backlog > noticeableLag * arrivals);
   const telling = changed.length ? changed : stages;
@@ -49,7 +50,11 @@ export function reasons(decision) {
     h('h3', h('span.mark', { class: colour }, icon(symbol)), label, h('time', moment(decision.at))),
     h('p.summary', decision.reason),
     part('What it saw', [...sources.map((source) => demand(source, sources.length > 1)), ...telling.flatMap(cost)]),
-    part('What it worked out', [...telling.map((stage) => sizing(stage, behind)), ...(outlook ? [restart(outlook)] : [])]),
+    part('What it worked out', [
+      ...telling.map((stage) => sizing(stage, behind)),
+      ...(outlook ? [restart(outlook)] : []),
+      ...(recovery ? [failure(recovery)] : []),
+    ]),
     part(
       'Where the tasks went',
       Object.entries(tasks ?? {}).map(([worker, n]) => h('p', `${plural(n, 'task')} on ${worker}`)),
@@ -128,6 +133,16 @@ function restart({ capacity, seconds, peak, pause_seconds }) {
     strong(rate(capacity)),
     `, and up to ${rate(peak)} are forecast for the next `,
     `${span(seconds)}. A change is a restart, which pauses it for ${span(pause_seconds)}.`,
+  );
+}
+
+/** @param {import('../core/types.js').Recovery} recovery */
+function failure({ worst_seconds, goal_seconds, catch_up_tasks, catch_up_capacity, checkpoint_work_seconds }) {
+  return h(
+    'p',
+    worst_seconds ? ['A recovery would take up to ', strong(span(worst_seconds))] : 'A recovery would never end',
+    `, for a goal of ${span(goal_seconds)}. It would catch up with ${plural(catch_up_tasks, 'task')}, at `,
+    `${rate(catch_up_capacity)}. A checkpoint takes ${span(checkpoint_work_seconds)} of a core.`,
   );
 }
 

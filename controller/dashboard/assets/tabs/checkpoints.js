@@ -1,6 +1,6 @@
 import { h, isSelecting } from '../core/dom.js';
 import { bytes, count, dash, moment, span } from '../core/format.js';
-import { code, empty, gauge, panel, table, tiles } from '../parts/widgets.js';
+import { code, empty, gauge, notice, panel, table, tiles } from '../parts/widgets.js';
 
 /** @typedef {import('../core/types.js').Checkpoint} Checkpoint */
 
@@ -12,7 +12,8 @@ export function checkpointsTab(app) {
   /** @type {Checkpoint[]} */
   let recent = [];
   return {
-    view({ checkpoint: last, checkpoints = [], restore, expected_outage_seconds }) {
+    view({ checkpoint: last, checkpoints = [], restore, recovery, expected_outage_seconds }) {
+      if (!last && recovery) return prospects(recovery);
       if (!last) {
         return empty(
           'No checkpoint yet',
@@ -24,6 +25,7 @@ export function checkpointsTab(app) {
       if (!recent.length || !isSelecting()) recent = checkpoints.length ? [...checkpoints].reverse() : [last];
       const largest = Math.max(1, ...recent.map((checkpoint) => checkpoint.bytes));
       return [
+        recovery && prospects(recovery),
         tiles([
           { label: 'Last checkpoint', value: `#${last.number}`, note: `at ${moment(last.at)}${pace(recent)}` },
           { label: 'Size', value: bytes(last.bytes), note: `${bytes(last.written)} of it new` },
@@ -56,6 +58,30 @@ export function checkpointsTab(app) {
       ];
     },
   };
+}
+
+/** @param {import('../core/types.js').Recovery} recovery */
+function prospects({ expected_seconds, worst_seconds, goal_seconds, checkpoint_interval_seconds, unmet, last }) {
+  /** @param {number} [seconds] */
+  const length = (seconds) => (seconds ? span(seconds) : 'never');
+  return [
+    unmet && notice('warning', `The recovery goal would be missed: ${unmet}.`),
+    tiles([
+      { label: 'Recovery now', value: length(expected_seconds), note: 'until caught up, if a worker died' },
+      {
+        label: 'Recovery at worst',
+        value: length(worst_seconds),
+        note: `goal ${span(goal_seconds)}`,
+        tone: Boolean(unmet) && 'warning',
+      },
+      { label: 'Interval', value: span(checkpoint_interval_seconds), note: 'at most, between checkpoints' },
+      {
+        label: 'Last recovery',
+        value: last ? `${last.unfinished ? 'over ' : ''}${span(last.seconds)}` : dash,
+        note: last ? `${length(last.predicted_seconds)} predicted, at ${moment(last.at)}` : 'no failure so far',
+      },
+    ]),
+  ];
 }
 
 /** @param {Checkpoint[]} recent  the newest first */

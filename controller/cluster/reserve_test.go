@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// saving has the workers report work for one task of count, and checkpoints after which so many records were read.
+func (w *world) saving(replay int64) {
+	for _, worker := range w.workers {
+		worker.set(func(s *script) {
+			s.arrivals, s.checkpoints = 50, &pipeline.CheckpointObservation{Count: 1, Replay: replay}
+		})
+	}
+}
+
+func headed(definition pipeline.Definition, line string) pipeline.Definition {
+	definition.Text = line + definition.Text
+	return definition
+}
+
+func TestAFailureIsCaughtUpWithMoreTasksAndOutlastsTheLeader(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 3, 2, 8)
+	w.saving(4000)
+	must(w.apply(submit(counting("p", "count", "a"))))(w)
+	var before view.Status
+	w.eventually("it expects a recovery", func() bool {
+		before = w.status()
+		return before.Recovery != nil && before.Recovery.Checkpoints.Count > 2
+	})
+	w.check(w.workers[before.Lead].node.Close())
+	w.eventually("it is stored how that went", func() bool { return len(w.record().Memory) > 0 })
+	decisions := w.record().Decisions
+	sprints := slices.IndexFunc(decisions, func(d raftstore.Decision) bool { return strings.Contains(d.Reason, "for catching up") })
+	if sprints < 0 || !slices.ContainsFunc(decisions[sprints:], func(d raftstore.Decision) bool { return d.Action == "recovered" }) {
+		t.Fatalf("its decisions are%s", w.lastWords())
+	}
+	w.kill(w.leader())
+	w.eventually("the next leader knows of it, and that no worker is left to lose", func() bool {
+		r := w.status().Recovery
+		return r != nil && r.Last != nil && strings.Contains(r.Unmet, "another worker")
+	})
+}
+
+func TestSettingsReachTheLeadFromTheFileAndFromChiron(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 2, 8)
+	w.saving(0)
+	has := func(want pipeline.Settings) func() bool {
+		return func() bool {
+			lead := w.workers[w.record().Lead]
+			return lead != nil && lead.read().job.Plan.Settings == want
+		}
+	}
+	must(w.apply(submit(headed(counting("p", "count", "a"), "settings: {checkpoint: 7s, batch: 64}"))))(w)
+	w.eventually("the first plan has the file's", has(pipeline.Settings{Checkpoint: 7 * time.Second, Batch: 64}))
+	must(w.apply(submit(headed(counting("p", "count", "a"), "settings: {batch: 32}\ngoals: {recovery: 800ms}"))))(w)
+	w.eventually("a tight goal shortens the interval", func() bool {
+		settings := w.record().Plan.Settings
+		return settings.Batch == 32 && settings.Checkpoint > 0 && settings.Checkpoint < time.Second && has(settings)()
+	})
+}
+
+func TestTheReserveIsAPartOfWhatTheWorstLossLeaves(t *testing.T) {
+	spec := must(counting("p", "count", "a").Parse())(t)
+	record := raftstore.Pipeline{Crew: map[string]uint64{"a": 1, "b": 1}}
+	record.Plan.Stages = []pipeline.StagePlan{
+		{Parallelism: 1, Workers: []string{"a"}}, {Parallelism: 3, Workers: []string{"a", "b", "b"}},
+	}
+	for _, c := range []struct {
+		// The workers a, b and c have so many slots, and b has others' tasks.
+		slots  []int
+		others int
+		want   scaler.Reserve
+	}{
+		{[]int{8, 8, 8}, 0, scaler.Reserve{Spare: 12, Cores: 4}},
+		{[]int{8, 8, 8}, 6, scaler.Reserve{Spare: 1, Cores: 4}},
+		{[]int{3, 3}, 0, scaler.Reserve{Spare: -1, Cores: 2}},
+		{[]int{2, 8}, 6, scaler.Reserve{Spare: -2, Cores: 2}},
+	} {
+		var f fleet
+		for i, slots := range c.slots {
+			worker := standing{tasks: []int{2, 2 + c.others, 0}[i]}
+			worker.Worker, worker.heard = transport.Worker{Name: "abc"[i : i+1], Slots: slots, Cores: 2}, true
+			f.workers = append(f.workers, worker)
+		}
+		if c.want.Silence = silence; f.reserve(spec, &record, f.free()) != c.want {
+			t.Errorf("%+v: got %+v", c, f.reserve(spec, &record, f.free()))
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tsalps/tsalps/controller/flink/venue"
 	"github.com/tsalps/tsalps/controller/tuning"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/dataplane"
@@ -18,17 +19,21 @@ func (s *launcher) tuneAll(runs []launched, definitions []pipeline.Definition) (
 	var tuners sync.WaitGroup
 	turns := make(chan struct{}, 1)
 	for _, started := range runs {
-		run, native := started.(*pipelineRun)
-		if !native || !run.spec.Tunes {
-			continue
+		subject := tuning.Subject{Turns: turns}
+		switch run := started.(type) {
+		case *pipelineRun:
+			if !run.spec.Tunes { // A group has no definition.
+				continue
+			}
+			own := slices.IndexFunc(definitions, func(d pipeline.Definition) bool { return d.Name == run.spec.Name })
+			subject.Spec, subject.Ground = run.spec, thisMachine{run.job, run.spec, definitions[own], s.options.Code}
+		case *flinkRun:
+			subject.Spec, subject.Ground = run.spec, &venue.Ground{Spec: run.spec, Recorder: recordForFlink}
 		}
-		name := run.spec.Name
-		definition := definitions[slices.IndexFunc(definitions, func(d pipeline.Definition) bool { return d.Name == name })]
-		subject := tuning.Subject{
-			Spec: run.spec, Turns: turns, Tell: func(news string) { s.tellDecision(name, news) },
-			Ground: thisMachine{run.job, run.spec, definition, s.options.Code},
+		if subject.Spec != nil && subject.Spec.Tunes {
+			subject.Tell = func(news string) { s.tellDecision(subject.Spec.Name, news) }
+			tuners.Go(func() { s.host.Tune(ctx, s.control, subject) })
 		}
-		tuners.Go(func() { s.host.Tune(ctx, s.control, subject) })
 	}
 	return func() {
 		cancel()

@@ -46,7 +46,7 @@ func serverCommand() *cli.Command {
 }
 
 func startServer(p *process) (err error) {
-	config := cluster.Config{Log: p.log}
+	config := cluster.Config{Log: p.log, Recorder: recordForFlink}
 	if config.StoreURL, config.Costs, err = readSettings(p.flags); err != nil {
 		return cli.Exit(err, statusUsage)
 	}
@@ -67,7 +67,7 @@ func startServer(p *process) (err error) {
 		return err
 	}
 	store, err := raftstore.OpenMember(raftstore.Config{
-		Name: p.Name, Directory: filepath.Join(p.data, raftFolder), Node: p.node, Joining: joining,
+		Name: p.Name, Directory: filepath.Join(p.data, raftFolder), Node: p.node, Joining: joining, Log: p.log,
 	})
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -8,8 +9,19 @@ import (
 
 	"github.com/tsalps/tsalps/controller/flink/venue"
 	"github.com/tsalps/tsalps/controller/tuning/search"
+	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
+	"github.com/tsalps/tsalps/pipeline"
 )
+
+// recordForFlink is a venue.Recorder.
+func recordForFlink(ctx context.Context, spec *pipeline.Spec) (*pipeline.Recording, error) {
+	recording, err := dataplane.Record(ctx, spec, nil)
+	if err != nil {
+		return nil, err
+	}
+	return playback.Plain(recording), nil
+}
 
 // flinkTrials runs one at a time, since slots share their TaskManager's processor and would disturb each other's measurements.
 func flinkTrials(c *cli.Context, t tuneSubject) (tuneVenue, error) {

@@ -41,7 +41,9 @@ type Config struct {
 	Workers      provision.Supply
 	TaskManagers []FlinkSupply
 	Archive      Archive
-	Log          *slog.Logger
+	// Recorder takes input for the trials of steps on Flink, which no worker reads.
+	Recorder func(context.Context, *pipeline.Spec) (*pipeline.Recording, error)
+	Log      *slog.Logger
 }
 
 // Controller is safe for concurrent use. Its requests give a *NotLeaderError on any server but the leader.

@@ -11,6 +11,8 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/flink"
 	"github.com/tsalps/tsalps/controller/flink/sql"
+	flinkvenue "github.com/tsalps/tsalps/controller/flink/venue"
+	"github.com/tsalps/tsalps/controller/tuning"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -24,6 +26,7 @@ const flinkPatience = 20 * time.Second
 func (t *tender) tendOnFlink(record raftstore.Pipeline, spec *pipeline.Spec, advisor *controller.Advisor) error {
 	if !record.Live() && (record.Wanted == raftstore.WantDeleted || record.Discarded) {
 		t.parting.Store(&record.Problem)
+		t.flinkGrounds.Delete(t.name)
 		record.Flink.Savepoint = ""
 		return t.purge(record)
 	}
@@ -40,6 +43,16 @@ func (t *tender) tendOnFlink(record raftstore.Pipeline, spec *pipeline.Spec, adv
 		t.seen.note(record, &transport.Report{Observation: lookout.Observation})
 	}
 	return err
+}
+
+// tunedOnFlink returns a subject whose trials run in Flink's free slots, or on TaskManagers that are added for them.
+func (t *tender) tunedOnFlink(subject tuning.Subject) tuning.Subject {
+	spec := subject.Spec.Written()
+	ground := &flinkvenue.Ground{Spec: spec, Recorder: t.config.Recorder}
+	ground.Reserve = func() int { return t.flinkReserve(spec.Flink.URL) }
+	t.flinkGrounds.Store(t.name, ground)
+	subject.Spec, subject.Ground = spec, ground
+	return flinkvenue.OnStages(subject)
 }
 
 // flinkLog is the flink.Log of a tender.

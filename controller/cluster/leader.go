@@ -37,6 +37,8 @@ type leader struct {
 	queues  queues
 	outlook outlook[outages]
 	referee *referee
+	// flinkGrounds has the latest *venue.Ground of each pipeline that has tuned itself on Flink, by name.
+	flinkGrounds sync.Map
 	// keeper sizes the workers, and flinkKeepers the TaskManagers.
 	keeper       *provision.Keeper
 	flinkKeepers []*provision.Keeper

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller/flink/rest"
+	flinkvenue "github.com/tsalps/tsalps/controller/flink/venue"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -37,7 +38,7 @@ func (taskManagers) Forget(context.Context, string) error { return nil }
 type flinkDemand struct {
 	// access is that of any one of them, or nil if there is none.
 	access *pipeline.Flink
-	// slots is what the pipelines that are managed want, and jobs has their ids.
+	// slots is what the pipelines that are managed want, and trials wait for, and jobs has their ids.
 	slots            int
 	jobs             []string
 	managed, advised bool
@@ -82,6 +83,9 @@ func (t taskManagers) demand(horizon time.Duration) (demand flinkDemand) {
 		if err != nil || spec.Flink == nil || spec.Flink.URL != t.supply.URL {
 			continue
 		}
+		if ground, tunes := t.flinkGrounds.Load(record.Definition.Name); tunes {
+			demand.slots += ground.(*flinkvenue.Ground).Awaited()
+		}
 		if demand.access = spec.Flink; spec.Advise || record.Flink.Rival != "" {
 			demand.advised = true
 			continue
@@ -90,6 +94,15 @@ func (t taskManagers) demand(horizon time.Duration) (demand flinkDemand) {
 		demand.add(record, t.needsOf(record, horizon))
 	}
 	return demand
+}
+
+// flinkReserve returns how many slots a provisioner may still add to the Flink cluster at url.
+func (l *leader) flinkReserve(url string) int {
+	i := slices.IndexFunc(l.config.TaskManagers, func(supply FlinkSupply) bool { return supply.URL == url })
+	if i < 0 || l.Controller.leader.Load() != l { // The keepers are there once it has taken office.
+		return 0
+	}
+	return l.flinkKeepers[i].Report().Reserve
 }
 
 func (d *flinkDemand) add(record raftstore.Pipeline, foreseen []scaler.Need) {

@@ -35,7 +35,7 @@ func (t *tender) tendTuner(record raftstore.Pipeline) {
 	t.endTuner()
 	t.tuner.revision = record.Revision
 	spec, advisor, err := t.advisorOf(record)
-	if err != nil || !spec.Written().Tunes || spec.Flink != nil {
+	if err != nil || !spec.Written().Tunes {
 		return
 	}
 	subject := tuning.Subject{
@@ -43,6 +43,9 @@ func (t *tender) tendTuner(record raftstore.Pipeline) {
 		Ground: spareWorkers{t.leader, record.Definition, spec.Goals},
 		Limits: search.Limits{Slots: t.roster.fleet().mostSlots()},
 		Tell:   func(news string) { t.log.Info(news, "pipeline", t.name) },
+	}
+	if spec.Flink != nil {
+		subject = t.tunedOnFlink(subject)
 	}
 	var ctx context.Context
 	ctx, t.tuner.cancel = context.WithCancel(t.term)

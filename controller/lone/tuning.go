@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/controller/flink/venue"
 	"github.com/tsalps/tsalps/controller/tuning"
 )
 
@@ -18,5 +19,8 @@ func (h *Host) Tune(ctx context.Context, control *controller.Controller, subject
 		}
 	}
 	subject.Advisor, subject.Pictures = control.Managing(subject.Spec.Name), h.Directory
+	if subject.Spec.Flink != nil {
+		subject = venue.OnStages(subject)
+	}
 	tuning.Run(ctx, subject)
 }

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -170,15 +169,13 @@ func (v *Venue) planOnce(ctx context.Context, script *sql.Script) error {
 }
 
 // sizeOf gives a vertex as many tasks as the widest of its stages.
-func (j *job) sizeOf(vertex string, script *sql.Script) (tasks int) {
+func (j *job) sizeOf(vertex string, script *sql.Script) int {
 	if strings.HasPrefix(vertex, "Source: ") { // One task reads.
 		return 1
 	}
-	stages := script.StagesOf(vertex)
-	for i, stage := range j.venue.spec.Stages {
-		if stages == nil || slices.ContainsFunc(stages, func(own *pipeline.Stage) bool { return own.Name == stage.Name }) {
-			tasks = max(tasks, j.tasks[i])
-		}
+	var names []string
+	for _, stage := range script.StagesOf(vertex) {
+		names = append(names, stage.Name)
 	}
-	return tasks
+	return widest(j.venue.spec.Stages, j.tasks, names)
 }

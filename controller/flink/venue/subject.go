@@ -1,0 +1,65 @@
+package venue
+
+import (
+	"slices"
+
+	"github.com/tsalps/tsalps/controller/tuning"
+	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/scaler"
+)
+
+// OnStages returns a subject whose Advisor and Pictures go by the stages of the file, as trials do, and not by the job's vertices.
+func OnStages(subject tuning.Subject) tuning.Subject {
+	between := &interpreter{Advisor: subject.Advisor, pictures: subject.Pictures, stages: subject.Spec.Stages}
+	subject.Advisor, subject.Pictures = between, between
+	return subject
+}
+
+// interpreter is for the goroutine of one tuner.
+type interpreter struct {
+	tuning.Advisor
+	pictures tuning.Pictures
+	stages   []*pipeline.Stage
+	// vertices are those of the last picture.
+	vertices []pipeline.Vertex
+}
+
+func (in *interpreter) Picture(name string) (*view.Picture, error) {
+	seen, err := in.pictures.Picture(name)
+	if err != nil {
+		return nil, err
+	}
+	picture, planned := *seen, seen.Record.Plan.Stages
+	in.vertices, picture.Record.Plan.Stages = seen.Record.Flink.Vertices, make([]pipeline.StagePlan, len(in.stages))
+	for i, stage := range in.stages {
+		tasks := 1
+		for v, vertex := range in.vertices[:min(len(in.vertices), len(planned))] {
+			if slices.Contains(vertex.Stages, stage.Name) {
+				tasks = max(tasks, planned[v].Parallelism)
+			}
+		}
+		picture.Record.Plan.Stages[i] = pipeline.StagePlan{Name: stage.Name, Parallelism: tasks}
+	}
+	return &picture, nil
+}
+
+func (in *interpreter) Tune(chosen scaler.Tuning) {
+	if tasks := chosen.Ceilings; len(tasks) > 0 {
+		chosen.Ceilings = nil
+		for _, vertex := range in.vertices {
+			chosen.Ceilings = append(chosen.Ceilings, widest(in.stages, tasks, vertex.Stages))
+		}
+	}
+	in.Advisor.Tune(chosen)
+}
+
+// widest returns the tasks of a vertex that runs the named stages. One that runs none may use all of the job's slots.
+func widest(stages []*pipeline.Stage, tasks []int, names []string) (most int) {
+	for i, stage := range stages {
+		if len(names) == 0 || slices.Contains(names, stage.Name) {
+			most = max(most, tasks[i])
+		}
+	}
+	return most
+}

@@ -46,6 +46,9 @@ func printStatus(text page, status view.Status) {
 	if gauge.Recovery(&text.table, status.Recovery); status.Recovery == nil && status.ExpectedOutage > 0 {
 		text.row("recovery", fmt.Sprintf("output would stop for about %.1fs if a worker were killed", status.ExpectedOutage))
 	}
+	if status.Flink != nil && status.Flink.Advice != "" {
+		text.row("advice", status.Flink.Advice)
+	}
 	printLoad(text, status)
 	printTuning(text, status.Tuning)
 	if status.Group != "" {

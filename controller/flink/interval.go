@@ -2,11 +2,9 @@ package flink
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/tsalps/tsalps/controller/flink/rest"
-	"github.com/tsalps/tsalps/scaler"
 )
 
 // pacer keeps a checkpoint interval that is shorter than a job's own, which Flink cannot change, by asking for
@@ -49,19 +47,4 @@ func (j *Job) wantedInterval() time.Duration {
 	default:
 		return j.witness.longest
 	}
-}
-
-// NeedlessCheckpoints says so if someone's job takes several times as many as its goals call for, and is otherwise empty.
-// It leaves half of what the present load affords to a higher one.
-func NeedlessCheckpoints(recovery *scaler.Recovery) string {
-	const margin, worthSaying = 2, 3
-	if recovery == nil || recovery.Affords < margin*worthSaying*recovery.Interval {
-		return ""
-	}
-	enough := time.Duration(recovery.Affords / margin * float64(time.Second)).Truncate(time.Second)
-	if enough == 0 {
-		return ""
-	}
-	return fmt.Sprintf("its checkpoints are needlessly frequent, as one every %v would do; "+
-		"if its sinks may publish that seldom, raise execution.checkpointing.interval", enough)
 }

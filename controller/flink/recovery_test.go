@@ -2,14 +2,12 @@ package flink
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
 	"github.com/tsalps/tsalps/controller/flink/rest"
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/scaler"
 )
 
 const unreachable = "TaskManager with id a is no longer reachable."
@@ -100,15 +98,5 @@ func TestNoCheckpointIsAskedForInVain(t *testing.T) {
 				t.Errorf("it sent %v", s.proxy.Mutations())
 			}
 		})
-	}
-}
-
-func TestNeedlessCheckpointsAreNamed(t *testing.T) {
-	t.Parallel()
-	if said := NeedlessCheckpoints(&scaler.Recovery{Interval: 1, Affords: 81}); !strings.Contains(said, "one every 40s") {
-		t.Errorf("got %q", said)
-	}
-	if said := NeedlessCheckpoints(&scaler.Recovery{Interval: 30, Affords: 81}); said != "" {
-		t.Errorf("got %q", said)
 	}
 }

@@ -62,6 +62,8 @@ type FlinkStatus struct {
 	JobID string `json:"job_id,omitempty"`
 	// Savepoint is the one that its steps go on from.
 	Savepoint string `json:"savepoint,omitempty"`
+	// Advice is on what only the owner of a job can change.
+	Advice string `json:"advice,omitempty"`
 }
 
 // ForecastStatus is the arrivals to expect at all sources together.
@@ -127,6 +129,9 @@ func (p *Picture) Status() Status {
 	}
 	if flink := p.Spec.Flink; flink != nil {
 		status.Flink = &FlinkStatus{URL: flink.URL, JobID: record.Flink.ID, Savepoint: record.Flink.Savepoint}
+		if p.Spec.Adopts() {
+			status.Flink.Advice = NeedlessCheckpoints(status.Recovery)
+		}
 	}
 	return status
 }

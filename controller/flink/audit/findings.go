@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsalps/tsalps/controller/flink"
 	"github.com/tsalps/tsalps/controller/flink/rest"
+	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -69,7 +69,7 @@ func recoveryFindings(recovery *scaler.Recovery) (found []string) {
 	if recovery.Unmet != "" {
 		return append(found, sentence("It would not recover within %v: %s.", seconds(recovery.Goal), recovery.Unmet)...)
 	}
-	if needless := flink.NeedlessCheckpoints(recovery); needless != "" {
+	if needless := view.NeedlessCheckpoints(recovery); needless != "" {
 		found = append(found, sentence("For a recovery within %v, %s.", seconds(recovery.Goal), needless)...)
 	}
 	return found

@@ -63,6 +63,7 @@ func (c *coordinator) draft(b *barrier) *manifest {
 			state.Ended = b.ended[stage.source]
 			m.Sources[stage.head().StateKey()] = state
 		case stage.keepsState():
+			stage.Held = stage.held
 			m.Aggregates[stage.head().StateKey()] = stage.aggregateState
 		case stage.sink != nil:
 			m.Sinks[stage.sink.key] = stage.sink.sealed

@@ -51,6 +51,8 @@ type aggregateState struct {
 	ClosedUntil int64           `json:"closed_until"`
 	Ledger      statemgr.Ledger `json:"ledger"`
 	Pulse       step.Pulse      `json:"pulse,omitzero"`
+	// Held is the rows of state, for which a restore makes room.
+	Held int `json:"held,omitempty"`
 }
 
 // segments returns the blobs of state that the manifest needs, by name.

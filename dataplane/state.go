@@ -99,6 +99,7 @@ func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 			continue
 		}
 		state := from.Aggregates[stage.head().StateKey()]
+		stage.reserve(state.Held)
 		for _, segment := range state.Ledger.Segments {
 			loads.Go(func() error { return stage.load(ctx, &state, segment, &rows) })
 		}
@@ -111,6 +112,17 @@ func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 		answer.Damage = err.Error()
 	}
 	return answer, nil
+}
+
+// reserve has this worker's tasks make room for their shares of some state, while that is being fetched.
+func (s *stage) reserve(rows int) {
+	for _, t := range s.members {
+		if k, sole := t.keyed.(*soleState); sole {
+			t.receive(&mail{label: label{Kind: kindErrand}, errand: func() {
+				k.store.Reserve(rows, func(group int) bool { return k.holding.Tasks[group] == t.id })
+			}})
+		}
+	}
 }
 
 func (s *stage) load(ctx context.Context, state *aggregateState, segment statemgr.Segment, rows *atomic.Int64) error {

@@ -47,6 +47,8 @@ func (a *Account) Limit(bytes int64) {
 // room returns the most that the job could have in memory.
 func (a *Account) room() int64 { return min(a.own.room.Load(), a.budget.room.Load()) }
 
+func (a *Account) tight() bool { return a.own.tight() || a.budget.tight() }
+
 // declare notes what a tenant holds now.
 func (a *Account) declare(t *Tenant, bytes int64) {
 	a.own.lock.Lock()

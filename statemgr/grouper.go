@@ -1,6 +1,7 @@
 package statemgr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -40,11 +41,13 @@ func (g grouper) size() int {
 	if len(g) == 0 {
 		return 1
 	}
-	last := g[len(g)-1]
-	if last.pairs == nil {
-		return last.strings.size()
-	}
-	return last.pairs.size()
+	return g.last().size()
+}
+
+// last returns the dictionary that numbers the groups.
+func (g grouper) last() *dictionary {
+	level := g[len(g)-1]
+	return cmp.Or(level.pairs, level.strings)
 }
 
 // textSize returns the size of the strings that do not fit a key.

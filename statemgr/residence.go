@@ -82,7 +82,7 @@ func (s *shard) recycle(arena *record.Arena) {
 	if s.quota == 0 || s.hot.Len() < s.quota {
 		return
 	}
-	if account := s.tenant.account; !account.own.tight() && !account.budget.tight() {
+	if !s.tenant.account.tight() {
 		s.quota += s.quota / 4
 		return
 	}

@@ -123,15 +123,19 @@ func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
 		s.mergeSharded(partials, arena)
 		return
 	}
-	only, most := s.shard(0), unshardedRows*s.form.TableShards()
-	if s.form.Coarse {
-		most = fullGroups
-	}
+	only := s.shard(0)
 	only.table().Merge(partials, arena)
-	if only.weigh(); only.hot.Full() || only.len() > most {
+	if only.weigh(); only.hot.Full() || only.len() > s.mostUnsharded() {
 		s.split(arena)
 	}
 	s.tenant.balance(arena)
+}
+
+func (s *Store) mostUnsharded() int {
+	if s.form.Coarse {
+		return fullGroups
+	}
+	return unshardedRows * s.form.TableShards()
 }
 
 // Touch makes sure that the one group of a form with no key exists.

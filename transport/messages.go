@@ -27,6 +27,8 @@ const (
 	Suspend Call[Job, Empty] = "worker.suspend"
 	// Interrupt ends the job as the loss of a worker would, with no last checkpoint. It is then Interrupted.
 	Interrupt Call[Job, Empty] = "worker.interrupt"
+	// Vigil is answered only when the worker closes. So its caller learns at once of the death of the process.
+	Vigil Call[Empty, Empty] = "worker.vigil"
 )
 
 // Empty is the answer of a call that has none.

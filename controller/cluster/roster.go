@@ -94,6 +94,7 @@ func (r *roster) admit(worker raftstore.Worker, h health) {
 		r.losses.raise()
 	}
 	r.leader.crowd.start(func() { r.beat(ctx, m) })
+	r.leader.crowd.start(func() { r.keepVigil(ctx, m) })
 	r.leader.wakeAll()
 }
 

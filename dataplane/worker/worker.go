@@ -96,6 +96,7 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	w.host = dataplane.NewHost(node, w.self, w.store)
 	w.host.Memory, w.host.Code = config.Memory, config.Code
 	transport.Handle(node, transport.Ping, w.ping)
+	transport.Handle(node, transport.Vigil, w.vigil)
 	transport.Handle(node, transport.Start, w.start)
 	transport.Handle(node, transport.Apply, w.apply)
 	transport.Handle(node, transport.Observe, w.observe)
@@ -136,6 +137,14 @@ func (w *Worker) Close() error {
 	w.host.Keep(func(transport.Job, uint64) bool { return false })
 	w.busy.Wait()
 	return errors.Join(w.spools.Close(), w.claim.Close())
+}
+
+func (w *Worker) vigil(ctx context.Context, none transport.Empty) (transport.Empty, error) {
+	select {
+	case <-ctx.Done():
+	case <-w.open.Done():
+	}
+	return none, nil
 }
 
 func (w *Worker) register() {

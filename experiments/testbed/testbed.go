@@ -46,11 +46,13 @@ func (c Cluster) Close() {
 }
 
 func (c Cluster) awaitAll(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	const startWithin = 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, startWithin)
 	defer cancel()
 	for _, process := range c.Processes() {
 		if err := rig.Await(ctx, func() error { return process.Ready(ctx) }); err != nil {
-			return err
+			said, _ := os.ReadFile(process.LogFile()) // It is about to be removed.
+			return fmt.Errorf("%s did not start: %w; its log begins:\n%.1000s", process.Name, err, said)
 		}
 	}
 	return nil

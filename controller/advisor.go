@@ -33,6 +33,8 @@ type Advisor struct {
 	keeper     keeper
 	past       past
 	selfTuning selfTuning
+	// observedAt is when the policy last had an observation.
+	observedAt time.Time
 	// steering is empty in a cluster.
 	steering steering
 	// meter is nil until the pipeline has been managed, and decisions counts them by action.
@@ -101,6 +103,7 @@ func (a *Advisor) Advise(plan pipeline.Plan, observation *pipeline.Observation, 
 		a.confine(plan, a.steering.pins, pipeline.MaxFlinkParallelism)
 	}
 	now := time.Now()
+	a.observedAt = now
 	if frozen = frozen || a.steering.freeze.Holds(now); a.alps != nil {
 		a.alps.Freeze(frozen)
 	}
@@ -176,6 +179,7 @@ func (a *Advisor) Standing() (standing scaler.Standing, advised map[string]int) 
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if a.alps != nil {
+		a.alps.Lapse(time.Since(a.observedAt))
 		standing = a.alps.Standing()
 	}
 	if standing.State == scaler.Asking {

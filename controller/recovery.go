@@ -33,6 +33,7 @@ func (a *Advisor) Recover(plan pipeline.Plan, since time.Duration, left scaler.R
 	a.withALPS(func(alps *scaler.ALPS) {
 		alps.Brace(left)
 		alps.Freeze(frozen)
+		alps.Lapse(time.Since(a.observedAt) - since)
 		stages = alps.Recover(plan, since)
 	})
 	return stages

@@ -12,6 +12,8 @@ const (
 	patientMemory = 1.5
 	// longMemory is for what comes in bursts, such as a window's rows.
 	longMemory = 3.0
+	// usualCostMemory is for what a record is taken to cost after a failure.
+	usualCostMemory = 5.0
 )
 
 // fading returns the part of a memory that is left at an age.

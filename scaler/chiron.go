@@ -2,6 +2,7 @@ package scaler
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -49,11 +50,12 @@ type chiron struct {
 	// seen is the latest, if the job takes checkpoints, and failover the same if the engine recovers by itself.
 	seen     *pipeline.CheckpointObservation
 	failover *pipeline.Failover
-	// behind is the records that a failure now would leave to be read.
-	behind float64
-	// load is the latest too, and ahead the arrivals that a promise allows for.
-	load  load
-	ahead float64
+	// unread is the records that waited at the sources at seenAt, which was lapse seconds ago.
+	seenAt        time.Time
+	unread, lapse float64
+	// rate is the arrivals, and ahead those that a promise allows for. level is their mean while they only waver.
+	rate, ahead float64
+	level       average
 
 	// interval is the one that is wanted, or 0 for the engine's own. inForce is that of the plan.
 	interval, inForce time.Duration
@@ -74,6 +76,9 @@ func (a *ALPS) Brace(reserve Reserve) { a.chiron.reserve = reserve }
 // Freeze says whether changes of size are being held back, so that none is counted on after a failure.
 func (a *ALPS) Freeze(frozen bool) { a.chiron.frozen = frozen }
 
+// Lapse says how long ago the last observation was. A failure now would go back that much further.
+func (a *ALPS) Lapse(since time.Duration) { a.chiron.lapse = max(since.Seconds(), 0) }
+
 // observe takes each observation, even one that ALPS cannot use.
 func (c *chiron) observe(plan pipeline.Plan, observation *pipeline.Observation, withheld State) {
 	if plan.Settings.Checkpoint != c.inForce {
@@ -88,7 +93,7 @@ func (c *chiron) observe(plan pipeline.Plan, observation *pipeline.Observation, 
 	c.followFailover(observation)
 	c.seen = copied(c.seen, observation.Checkpoints)
 	reading, unread := readingOf(observation)
-	c.behind = max(float64(c.seen.Replay), 0) + unread
+	c.unread, c.seenAt, c.lapse = unread, observation.At, 0
 	if c.costs.Observe(c.seen, reading.Read); c.seen.Count > 0 {
 		gap := (c.engine.now - c.countedAt) / float64(c.seen.Count)
 		c.gaps, c.countedAt = append(slices.Delete(c.gaps, 0, len(c.gaps)/keptGaps), gap), c.engine.now
@@ -155,6 +160,17 @@ func (c *chiron) kept(interval time.Duration) time.Duration {
 	return planned
 }
 
+// behind returns the records that a failure now would leave to be read. Checkpoints that were on time are taken to have stayed so.
+func (c *chiron) behind() float64 {
+	const jitter = 0.02
+	interval, age := c.kept(c.inForce).Seconds(), c.seen.Age.Seconds()
+	took := c.costs.At(c.rate)(interval).Took
+	if oldest := interval + took; age <= oldest && age+c.lapse > oldest+jitter {
+		return c.unread + c.rate*(took+math.Mod(age+c.lapse-took, interval))
+	}
+	return c.unread + max(float64(c.seen.Replay), 0) + c.rate*c.lapse
+}
+
 // failure describes one that is followed by a sprint, while records arrive at rate.
 func (c *chiron) failure(after sprint, rate float64) recovery.Failure {
 	f := recovery.Failure{Rate: rate, Capacity: after.capacity, State: recovery.State{
@@ -171,7 +187,7 @@ func (c *chiron) failure(after sprint, rate float64) recovery.Failure {
 
 // choice poses the question of the interval, for a pipeline that keeps up. One that does not takes checkpoints often anyway.
 func (c *chiron) choice() *recovery.Choice {
-	rate := max(c.ahead, c.load.arrivals)
+	rate := max(c.ahead, c.rate)
 	failure := c.failure(c.utmost(), rate)
 	choice := &recovery.Choice{
 		Goal: c.goal(), Latency: c.engine.goal, Expected: c.model.Expect(failure), Feared: c.model.Fear(failure),
@@ -185,17 +201,29 @@ func (c *chiron) choice() *recovery.Choice {
 	return choice
 }
 
+// follow takes the measured arrivals.
+func (c *chiron) follow(arrivals float64) {
+	seconds := c.engine.interval
+	kept := fading(seconds, patientMemory)
+	if max(arrivals/c.rate, c.rate/arrivals) > worthwhile {
+		kept = 0
+	}
+	c.level.add(arrivals*seconds, seconds, kept)
+	c.rate = c.level.value()
+}
+
 // reviewRecovery chooses the interval anew, and the headroom where that has to stand ready, if that is due.
 func (a *ALPS) reviewRecovery(total load) {
 	c, now := &a.chiron, a.engine.now
-	c.load = total
+	c.follow(total.arrivals)
 	due := now-c.reviewedAt >= reviewEvery || total.arrivals > notableChange*c.reviewedFor
 	if !due || c.comeback != nil || !c.knows() {
 		return
 	}
 	goal := c.spec.Goals.Recovery
-	trend, _ := a.Expect(min(goal, duration(trendHorizon)))
-	c.reviewedAt, c.reviewedFor, c.ahead = now, total.arrivals, max(trend.Value, a.seasonalPeak(goal))
+	// The load half way through a recovery stands for all of it. A trend counts the more, the surer it is.
+	trend, _ := a.Expect(min(goal/2, duration(trendHorizon)))
+	c.reviewedAt, c.reviewedFor, c.ahead = now, total.arrivals, max((trend.Value+trend.Low)/2, a.seasonalPeak(goal))
 	choice := c.choice()
 	a.planner.headroom = c.headroom(choice)
 	if !c.costs.Known() || c.spec.Settings.Checkpoint > 0 || c.spec.Advise || c.spec.Group {

@@ -61,16 +61,17 @@ func (a *ALPS) Recovering() bool { return a.chiron.comeback != nil }
 
 // begin starts to watch a recovery that is late by delay, and returns its sprint.
 func (c *chiron) begin(delay float64) sprint {
-	after := c.sprintAfter(c.behind + delay*c.load.arrivals)
-	failure := c.failure(after, c.load.arrivals)
-	c.comeback = &comeback{Watch: recovery.Watch{Failure: failure, Terms: c.model.Expect(failure), Behind: c.behind, Delay: delay}}
+	behind := c.behind()
+	after := c.sprintAfter(behind + delay*c.rate)
+	failure := c.failure(after, c.rate)
+	c.comeback = &comeback{Watch: recovery.Watch{Failure: failure, Terms: c.model.Expect(failure), Behind: behind, Delay: delay}}
 	return after
 }
 
 // sprintAfter returns the sprint for a failure that leaves so many records behind. Like any backlog, they are
 // drained as soon as the latency goal asks, since that takes no more work than draining them slowly.
 func (c *chiron) sprintAfter(behind float64) sprint {
-	terms := c.model.Expect(c.failure(c.sprintAt(0), c.load.arrivals))
+	terms := c.model.Expect(c.failure(c.sprintAt(0), c.rate))
 	const shortest = 0.25
 	drain := max(min(max(c.engine.goal, shortestDrain), (c.goal()-terms.Outage())/2), shortest)
 	return c.sprintFor(c.model.EstimateFor(terms.CapacityFor(behind, terms.Outage()+drain)))
@@ -83,6 +84,7 @@ func (c *chiron) followFailover(observation *pipeline.Observation) {
 		return
 	}
 	if c.failover != nil && !latest.Last.At.Equal(c.failover.Last.At) && !latest.Last.At.IsZero() && c.knows() {
+		c.lapse = max(latest.Last.At.Sub(c.seenAt).Seconds(), 0)
 		c.begin(0)
 		w, last := c.comeback, &latest.Last
 		w.elapsed, w.ran = observation.At.Sub(last.At).Seconds(), max(last.Detect+last.Start+observation.Restore.Took, 0).Seconds()

@@ -44,7 +44,7 @@ func Foresee(spec *pipeline.Spec, plan pipeline.Plan, observation pipeline.Obser
 	if err != nil {
 		return nil, err
 	}
-	a.chiron.load = total
+	a.chiron.follow(total.arrivals)
 	a.chiron.observe(plan, &observation, "")
 	return a.chiron.prognosis(plan.Settings.Checkpoint), nil
 }
@@ -71,9 +71,9 @@ func (c *chiron) prognosis(interval time.Duration) *Recovery {
 	if !c.knows() {
 		return nil
 	}
-	interval, rate := c.kept(interval), c.load.arrivals
+	interval, rate := c.kept(interval), c.rate
 	choice, tariff := c.choice(), c.costs.At(rate)
-	behind := c.behind
+	behind := c.behind()
 	now := c.sprintAfter(behind)
 	terms, cost := c.model.Expect(c.failure(now, rate)), tariff(interval.Seconds())
 	oldest := max(rate*tariff.Oldest(interval.Seconds()), behind)
@@ -120,7 +120,7 @@ func (c *chiron) whyUnmet(choice *recovery.Choice, terms recovery.Terms, interva
 	case terms.Outage() >= goal:
 		return fmt.Sprintf("restoring its state takes %s: keep less of it, or raise goals.recovery", formatSeconds(terms.Restore))
 	case meets(interval):
-		return fmt.Sprintf("%s records have yet to be read or saved: wait until it has caught up", FormatCount(c.behind))
+		return fmt.Sprintf("%s records have yet to be read or saved: wait until it has caught up", FormatCount(c.behind()))
 	case meets(choice.Shortest()) && fixed:
 		return fmt.Sprintf("its file has checkpoints %v apart: shorten or remove settings.checkpoint", interval)
 	case meets(choice.Shortest()):

@@ -72,14 +72,17 @@ func (a *ALPS) wantedSettings(present pipeline.Settings) pipeline.Settings {
 }
 
 func (c *chiron) explainInterval(r *Recovery) string {
-	load := "at " + FormatCount(c.load.arrivals) + "/s"
-	if c.ahead > notable*c.load.arrivals {
+	load := "at " + FormatCount(c.rate) + "/s"
+	if c.ahead > notable*c.rate {
 		load += ", forecast up to " + FormatCount(c.ahead) + "/s"
 	}
-	switch goal := c.spec.Goals.Recovery; {
+	choice := c.choice()
+	switch goal, worst := c.spec.Goals.Recovery, choice.Worst(choice.Expected, duration(r.Interval)); {
 	case r.Interval <= r.Affords:
 		return fmt.Sprintf("%s, that is the longest that keeps the recovery goal of %v safe", load, goal)
-	case r.Interval > recovery.DefaultInterval.Seconds() && r.Interval == c.choice().Shortest().Seconds():
+	case worst <= goal.Seconds():
+		return fmt.Sprintf("%s, a recovery could take %s, which leaves little of the goal of %v", load, formatSeconds(worst), goal)
+	case r.Interval > recovery.DefaultInterval.Seconds():
 		return fmt.Sprintf("%s, the recovery goal of %v is at risk, but more checkpoints would cost too much", load, goal)
 	default:
 		return fmt.Sprintf("%s, the recovery goal of %v is at risk, and more checkpoints would hardly help", load, goal)

@@ -25,6 +25,15 @@ func (z sprint) tasks() (tasks int) {
 	return tasks
 }
 
+// usualCost returns the seconds of a record over a longer time than ALPS goes by.
+// Near its capacity, a pipeline's recovery would swing widely with each passing hiccup.
+func (s *stage) usualCost() float64 { return cmp.Or(s.usual.value(), s.cost.predict()) }
+
+// plainShare returns that of a layout by its keys alone. What else holds tasks back, real failures tell better.
+func (s *stage) plainShare(l layout) float64 {
+	return l.share / s.layoutWith(l.method, l.tasks, 1).share
+}
+
 // grows reports whether the attempt after a failure can have more tasks than the one before.
 func (c *chiron) grows() bool {
 	return !c.engine.restarts() && c.failover == nil && !c.frozen && !c.spec.Advise
@@ -68,7 +77,8 @@ func (c *chiron) sprintAt(arrivals float64) sprint {
 	z := sprint{layouts: make([]layout, len(c.stages)), capacity: math.MaxFloat32}
 	for i, s := range c.stages {
 		z.layouts[i] = s.current
-		if wanted := 1 / s.work(arrivals*s.mean); s.cost.known() && wanted < s.current.share && s.useful > s.current.tasks {
+		wanted := 1 / (arrivals*s.mean*s.usualCost() + s.activity.upkeep.value())
+		if arrivals > 0 && s.cost.known() && wanted < s.current.share && s.useful > s.current.tasks {
 			larger := s.smallest(s.current.method, wanted, pipeline.Bounds{Min: s.current.tasks, Max: s.useful})
 			if larger.share < s.current.share && larger.tasks > s.current.tasks {
 				z.layouts[i] = larger
@@ -81,8 +91,8 @@ func (c *chiron) sprintAt(arrivals float64) sprint {
 		if !s.cost.known() || s.mean == 0 {
 			continue
 		}
-		computing += s.mean * s.cost.predict() * min(s.processor.share.value(), 1)
-		takes := max(1/z.layouts[i].share-s.activity.upkeep.value(), 0) / s.cost.predict()
+		computing += s.mean * s.usualCost() * min(s.processor.share.value(), 1)
+		takes := max(1/s.plainShare(z.layouts[i])-s.activity.upkeep.value(), 0) / s.usualCost()
 		if sink := s.sink.taken; sink > 0 && sink < takes && sink/s.mean < z.capacity {
 			z.capacity, z.narrowest, z.limit = sink/s.mean, s, LimitSink
 		} else if takes/s.mean < z.capacity {

@@ -53,6 +53,8 @@ type stage struct {
 	trial     trial
 	check     check
 	notice    notice
+	// usual is the seconds of a record of late, once the tasks are warm.
+	usual average
 	// asked is the last move returned, and sizedFor what the stage knew when it last changed.
 	asked    move
 	sizedFor struct{ arrivals, cost float64 }
@@ -168,6 +170,7 @@ func (s *stage) observe(observed *pipeline.StageObservation, seconds float64, la
 		if recovering {
 			a.cold = -pointsASize // The sizes of a sprint are too far from the usual ones to tell the bend.
 		}
+		s.usual.add(a.latest.busy, a.latest.records, fading(seconds, usualCostMemory))
 		s.cost.observe(a.latest, kept, s.plan.Parallelism, a.readings-a.cold)
 	}
 	s.processor.observe(observed.Probe, seconds)

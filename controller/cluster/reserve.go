@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -20,13 +21,8 @@ func (a *attempt) hear(report *transport.Report) {
 	}
 }
 
-// brokeAt estimates when an attempt that had been heard from broke: between two looks, or two heartbeats.
-func (a *attempt) brokeAt() time.Time {
-	if a.doubtedAt.IsZero() {
-		return a.heardAt
-	}
-	return a.doubtedAt.Add(-min(a.doubtedAt.Sub(a.heardAt), heartbeatInterval) / 2)
-}
+// brokeAt estimates when an attempt that had been heard from broke. A worker's death wakes the tender at once.
+func (a *attempt) brokeAt() time.Time { return cmp.Or(a.doubtedAt, a.heardAt) }
 
 // reserve returns what a running pipeline would have after the loss of the worst of its workers, while so many slots
 // are spare. All pipelines on that worker would need new ones, and each gets its part of those that are then left.

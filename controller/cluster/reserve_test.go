@@ -38,12 +38,12 @@ func TestAFailureIsCaughtUpWithMoreTasksAndOutlastsTheLeader(t *testing.T) {
 		return before.Recovery != nil && before.Recovery.Checkpoints.Count > 2
 	})
 	w.check(w.workers[before.Lead].node.Close())
-	w.eventually("it is stored how that went", func() bool { return len(w.record().Memory) > 0 })
-	decisions := w.record().Decisions
-	sprints := slices.IndexFunc(decisions, func(d raftstore.Decision) bool { return strings.Contains(d.Reason, "for catching up") })
-	if sprints < 0 || !slices.ContainsFunc(decisions[sprints:], func(d raftstore.Decision) bool { return d.Action == "recovered" }) {
-		t.Fatalf("its decisions are%s", w.lastWords())
+	decided := func(words string) bool {
+		return slices.ContainsFunc(w.record().Decisions, func(d raftstore.Decision) bool { return strings.Contains(d.Reason, words) })
 	}
+	w.eventually("it has caught up with more tasks, and stored how that went", func() bool {
+		return decided("are for catching up") && decided("after the failure") && len(w.record().Memory) > 0
+	})
 	w.kill(w.leader())
 	w.eventually("the next leader knows of it, and that no worker is left to lose", func() bool {
 		r := w.status().Recovery

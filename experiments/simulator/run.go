@@ -112,6 +112,7 @@ type player struct {
 // recoverer is a policy that has a part in recoveries, as ALPS has.
 type recoverer interface {
 	Recover(plan pipeline.Plan, since time.Duration) []pipeline.StagePlan
+	Lapse(since time.Duration)
 	Resume(since time.Duration)
 }
 
@@ -173,6 +174,7 @@ func (p *player) advance(until float64) {
 
 func (p *player) fail() {
 	if policy, recovers := p.Policy.(recoverer); recovers && p.World.Flink == nil {
+		policy.Lapse(duration(p.engine.now - p.engine.report.at))
 		p.plan.Stages = policy.Recover(p.plan, 0)
 		p.plan.Epoch++
 	}

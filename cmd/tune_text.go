@@ -76,7 +76,8 @@ func (r *tuneReport) printTable(text page) {
 func roughSpan(seconds float64) string { return display.Span(twoDigits(seconds)) }
 
 func withInterval(e study.Estimate, spell func(float64) string) string {
-	if e.High == 0 || spell(e.Low) == spell(e.High) {
+	const negligible = 1.02
+	if e.High <= negligible*e.Low || spell(e.Low) == spell(e.High) {
 		return spell(e.Mean)
 	}
 	return fmt.Sprintf("%s (%s-%s)", spell(e.Mean), spell(e.Low), spell(e.High))

@@ -79,5 +79,18 @@ func DecodeRecording(data []byte) (*Recording, error) {
 	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&recording); err != nil {
 		return nil, fmt.Errorf("the recording is damaged: %w", err)
 	}
+	if recording.Records() <= 0 || slices.ContainsFunc(recording.Tracks, Track.isMiscounted) {
+		return nil, errors.New("the recording is damaged: its counts do not fit its text")
+	}
 	return &recording, nil
+}
+
+func (t Track) isMiscounted() bool {
+	for _, piece := range t.Pieces {
+		if piece.Records < 1 || piece.Lines < piece.Records || len(piece.Text) == 0 {
+			return true
+		}
+		t.Records, t.Lines = t.Records-int64(piece.Records), t.Lines-int64(piece.Lines)
+	}
+	return t.Records != 0 || t.Lines != 0
 }

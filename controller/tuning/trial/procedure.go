@@ -35,7 +35,8 @@ func (p Procedure) In(venue Venue) Try {
 		}
 		defer func() { err = errors.Join(err, started.Close()) }()
 		began := time.Now()
-		t := &run{Procedure: p, copy: started, outcome: Outcome{Rate: rate}, cycle: cycle{length: configuration.Settings.Checkpoint}}
+		t := &run{Procedure: p, copy: started}
+		t.outcome.Rate, t.scales.rate, t.cycle.length = rate, rate, configuration.Settings.Checkpoint
 		if err := t.measure(ctx); err != nil {
 			return Outcome{}, err
 		}
@@ -52,8 +53,12 @@ type run struct {
 	outcome Outcome
 	// latest is the last observation that had news.
 	latest pipeline.Observation
+	mark   mark
+	scales scales
 	usage  Usage
 	cycle  cycle
+	// usual is the backlog before the failure.
+	usual float64
 }
 
 func (t *run) measure(ctx context.Context) error {
@@ -70,16 +75,16 @@ func (t *run) measure(ctx context.Context) error {
 		t.outcome.Throughput, t.outcome.Recovery = steady.pace(), t.patience()
 		return nil
 	}
-	t.outcome.Throughput = steady.capacity()
+	t.outcome.Throughput, t.usual = steady.capacity(), steady.usualBacklog()
 	return t.breakAndTime(ctx)
 }
 
 // patience is the longest recovery that is told apart from none.
 func (t *run) patience() time.Duration { return 2 * t.Goals.Recovery }
 
-// caughtUp reports whether no more waits than comes between two observations.
+// caughtUp reports whether no more waits than usual, or than comes between two observations.
 func (t *run) caughtUp() bool {
-	return markOf(&t.latest).backlog <= max(t.outcome.Rate*t.Tick.Seconds(), 1)
+	return t.mark.backlog <= max(t.usual, t.outcome.Rate*t.Tick.Seconds(), 1)
 }
 
 // fallsBehind reports whether a backlog that is more than a hiccup has grown over a stretch.
@@ -101,7 +106,7 @@ func (t *run) observe(ctx context.Context, deadline time.Time) (bool, error) {
 			return false, err
 		}
 		if len(observation.Stages) > 0 {
-			t.latest = observation
+			t.latest, t.mark = observation, t.scales.weigh(&observation)
 			t.usage.Note(&observation)
 			t.cycle.note(observation.Checkpoints)
 			return true, nil
@@ -135,12 +140,12 @@ func (t *run) warmUp(ctx context.Context) error {
 
 // watch follows the copy for the window and, unless it falls behind, on to the worst moment for a failure.
 func (t *run) watch(ctx context.Context) (*stretch, error) {
-	steady := stretchAfter(&t.latest, t.outcome.Rate)
+	steady := stretchAfter(&t.latest, t.mark, t.outcome.Rate)
 	for steady.length() < t.Window || !t.fallsBehind(steady) && !t.cycle.isEnding(t.latest.Interval) {
 		if err := t.next(ctx); err != nil {
 			return nil, err
 		}
-		steady.add(&t.latest)
+		steady.add(&t.latest, t.mark)
 		if t.cycle.isStuck(t.patience()) {
 			return nil, errors.New("the copy completes no checkpoint; see whether there is room where they are stored")
 		}
@@ -170,10 +175,10 @@ func (t *run) breakAndTime(ctx context.Context) error {
 		case elapsed > t.patience():
 			return nil
 		case behind == nil:
-			behind = stretchAfter(&t.latest, t.outcome.Rate)
+			behind = stretchAfter(&t.latest, t.mark, t.outcome.Rate)
 			continue
 		}
-		if behind.add(&t.latest); behind.observations >= telling {
+		if behind.add(&t.latest, t.mark); len(behind.backlogs) >= telling {
 			t.outcome.Throughput, t.outcome.Work = behind.pace(), behind.work()
 		}
 		if behind.length() >= 2*t.Window {

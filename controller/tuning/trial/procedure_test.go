@@ -12,9 +12,9 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-const rate, outage = 1000, 500 * time.Millisecond
+const rate, mailbox, fanOut, outage = 1000, 200, 3, 500 * time.Millisecond
 
-// queue is a venue and its one copy: a fluid queue on the clock of a synctest bubble.
+// queue is a venue and its one copy: a fluid queue, partly in the mailboxes of two stages, on the clock of a synctest bubble.
 type queue struct {
 	capacity float64
 	// interval is the one that it keeps, whatever it is configured with.
@@ -47,9 +47,15 @@ func (q *queue) Observe(context.Context) (pipeline.Observation, error) {
 	}
 	o.Checkpoints.Age = now.Sub(q.cut)
 	o.Latency.Add(time.Millisecond+time.Duration((arrived-q.read)/rate*1e9), int64(taken))
+	queued := min(int64(arrived-q.read)/2, mailbox)
 	o.Stages = []pipeline.StageObservation{{
-		Source: &pipeline.SourceObservation{Backlog: int64(arrived - q.read)},
-		Tasks:  []pipeline.TaskObservation{{Busy: time.Duration(taken / q.capacity * 1e9), StateBytes: 100, SpilledBytes: 11}},
+		Source: &pipeline.SourceObservation{Backlog: int64(arrived-q.read) - 2*queued},
+		Tasks:  []pipeline.TaskObservation{{Records: int64(math.Round(taken)), Queued: queued}},
+	}, {
+		Tasks: []pipeline.TaskObservation{{
+			Records: int64(math.Round(fanOut * taken)), Queued: fanOut * queued, Busy: time.Duration(taken / q.capacity * 1e9),
+			StateBytes: 100, SpilledBytes: 11,
+		}},
 	}}
 	return o, nil
 }
@@ -92,7 +98,7 @@ func TestTheFiguresAreThoseOfAQueueThatFailsAtTheWorstMoment(t *testing.T) {
 				o, err := try(t.Context(), q, test.configured)
 				recovery := outage.Seconds() + (test.interval+outage).Seconds()*rate/(test.capacity-rate)
 				if err != nil || !o.Recovered || o.Projected != test.projected || !near(o.Recovery.Seconds(), recovery) ||
-					!near(o.Throughput, test.capacity) || !near(o.Work[0], 1/test.capacity) || o.State != 111 || !q.closed {
+					!near(o.Throughput, test.capacity) || !near(o.Work[1], 1/test.capacity) || o.State != 111 || !q.closed {
 					t.Errorf("got %+v, %v; want a recovery of %.2f s", o, err, recovery)
 				}
 				if q.lost < test.interval*9/10 || o.Latency > 5*time.Millisecond {
@@ -131,4 +137,23 @@ func TestACopyIsClosedHoweverItsTrialEnds(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestACopySplitsHotKeysWhereTheFileAllows(t *testing.T) {
+	specs, err := pipeline.Parse("counts.yaml", []byte(`
+settings: {batch: 7}
+steps:
+  - read: {url: in.txt}
+  - aggregate: {by: [line], compute: {n: count()}}
+  - {aggregate: {by: [n], compute: {lines: count()}}, partitioning: hash}
+  - write: {url: "-"}
+`), func(string) (string, bool) { return "", false })
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := trial.Configuration{Tasks: []int{2, 3, 4}, Settings: pipeline.Settings{Batch: 1, Slots: 2}}.Plan(specs[0])
+	if plan.Stages[1].Partitioning != pipeline.TSA || plan.Stages[2].Partitioning != pipeline.Hash ||
+		pipeline.CountTasks(plan.Stages) != 9 || plan.Settings != (pipeline.Settings{Batch: 7, Slots: 2}) {
+		t.Errorf("got %+v", plan)
+	}
 }

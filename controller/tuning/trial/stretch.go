@@ -12,39 +12,23 @@ type stretch struct {
 	rate float64
 	// first and last are the ends. What the first counts lies before the stretch.
 	first, last mark
-	// observations counts those after the first.
-	observations int
-	latency      pipeline.Latencies
+	// backlogs has that of each observation after the first.
+	backlogs []float64
+	latency  pipeline.Latencies
 	// worked has the time of each task of each stage.
 	worked [][]time.Duration
 }
 
-// mark is how many records waited at a moment.
-type mark struct {
-	at      time.Time
-	backlog float64
-}
-
-func markOf(observation *pipeline.Observation) mark {
-	m := mark{at: observation.At}
-	for _, stage := range observation.Stages {
-		if stage.Source != nil {
-			m.backlog += float64(stage.Source.Backlog)
-		}
-	}
-	return m
-}
-
-func stretchAfter(observation *pipeline.Observation, rate float64) *stretch {
-	s := &stretch{rate: rate, first: markOf(observation), last: markOf(observation)}
+func stretchAfter(observation *pipeline.Observation, at mark, rate float64) *stretch {
+	s := &stretch{rate: rate, first: at, last: at}
 	for _, stage := range observation.Stages {
 		s.worked = append(s.worked, make([]time.Duration, len(stage.Tasks)))
 	}
 	return s
 }
 
-func (s *stretch) add(observation *pipeline.Observation) {
-	s.last, s.observations = markOf(observation), s.observations+1
+func (s *stretch) add(observation *pipeline.Observation, at mark) {
+	s.last, s.backlogs = at, append(s.backlogs, at.backlog)
 	s.latency.Merge(&observation.Latency)
 	for i, stage := range observation.Stages {
 		for task, did := range stage.Tasks[:min(len(stage.Tasks), len(s.worked[i]))] {
@@ -54,6 +38,11 @@ func (s *stretch) add(observation *pipeline.Observation) {
 }
 
 func (s *stretch) length() time.Duration { return s.last.at.Sub(s.first.at) }
+
+// usualBacklog returns the median.
+func (s *stretch) usualBacklog() float64 {
+	return slices.Sorted(slices.Values(s.backlogs))[len(s.backlogs)/2]
+}
 
 // read returns how many records the sources read: those that came, less those that were left waiting.
 func (s *stretch) read() float64 {

@@ -27,7 +27,10 @@ type Configuration struct {
 func (c Configuration) Plan(spec *pipeline.Spec) pipeline.Plan {
 	plan := pipeline.Plan{Epoch: 1, Stages: scaler.FirstStages(spec, 1), Settings: spec.Settings.Or(c.Settings)}
 	for i, tasks := range c.Tasks {
-		plan.Stages[i].Parallelism = tasks
+		// No controller watches a copy, so it splits hot keys wherever one would be free to.
+		if plan.Stages[i].Parallelism = tasks; tasks > 1 && spec.Stages[i].Partitioning == pipeline.Auto {
+			plan.Stages[i].Partitioning = pipeline.TSA
+		}
 	}
 	return plan
 }

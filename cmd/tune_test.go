@@ -1,0 +1,80 @@
+package cmd
+
+import (
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tsalps/tsalps/controller/tuning/study"
+	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+const tunedFile = `goals: {latency: 100ms, recovery: 5s}
+steps:
+  - read: {url: in.txt}
+  - name: counts
+    aggregate: {by: [line], compute: {n: count()}}
+  - write: {url: "-"}
+`
+
+func parseTuned(t *testing.T, text string) *pipeline.Spec {
+	t.Helper()
+	specs, err := pipeline.Parse("tuned.yaml", []byte(text), func(string) (string, bool) { return "", false })
+	if err != nil {
+		t.Fatalf("%v in\n%s", err, text)
+	}
+	return specs[0]
+}
+
+// reportOn returns the text of a report on one configuration that always has this outcome.
+func reportOn(t *testing.T, configuration trial.Configuration, outcome trial.Outcome) string {
+	t.Helper()
+	subject := tuneSubject{spec: parseTuned(t, tunedFile), recording: &pipeline.Recording{}}
+	result := &study.Result{Configuration: configuration, Outcomes: []trial.Outcome{outcome}, Cores: 4}
+	if result.Throughput.Mean = outcome.Throughput; outcome.Recovered {
+		result.Recovered = 1
+	}
+	if outcome.Meets(subject.spec.Goals) {
+		result.Met = 1
+	}
+	var text strings.Builder
+	report := newTuneReport(subject, tuneLoad{Rate: 1000}, "here", []*study.Result{result}, time.Minute)
+	if err := report.print(&text, false); err != nil {
+		t.Fatal(err)
+	}
+	if err := report.tradeOffs().WritePNG(io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func TestTheAdviceOfTunePastesIntoTheFile(t *testing.T) {
+	best := trial.Configuration{
+		Tasks: []int{1, 3}, Settings: pipeline.Settings{Checkpoint: 90 * time.Second, Batch: 64, Memory: 1234 << 20, Slots: 2},
+	}
+	text := reportOn(t, best, trial.Outcome{Recovered: true})
+	lines := regexp.MustCompile(`(?s)\n(settings:.*?)# in the step read:\n(.*?)# in the step counts:\n(.*?\n)`).FindStringSubmatch(text)
+	if lines == nil {
+		t.Fatalf("there is no advice in\n%s", text)
+	}
+	pasted := parseTuned(t, lines[1]+strings.NewReplacer("in.txt}\n", "in.txt}\n"+lines[2], "counts\n", "counts\n"+lines[3]).Replace(tunedFile))
+	if pasted.Settings != best.Settings || pasted.Stages[0].Parallelism.Max != 1 || pasted.Stages[1].Parallelism.Min != 3 {
+		t.Errorf("the file has %+v after\n%s", pasted.Settings, text)
+	}
+}
+
+func TestTuneSaysWhyNothingMetTheGoals(t *testing.T) {
+	for want, outcome := range map[string]trial.Outcome{
+		"the fastest gets through 800/s":                   {Throughput: 800},
+		"had a latency of up to 1s, and the goal is 100ms": {Recovered: true, Latency: time.Second},
+		"took up to 9s to recover, and the goal is 5s":     {Recovered: true, Recovery: 9 * time.Second},
+	} {
+		if text := reportOn(t, trial.Configuration{Tasks: []int{1, 1}}, outcome); !strings.Contains(text, want) ||
+			!strings.Contains(text, "No configuration met the goals") || strings.Contains(text, "parallelism:") {
+			t.Errorf("want %q in\n%s", want, text)
+		}
+	}
+}

@@ -22,9 +22,10 @@ const (
 // evidence is what has been seen, the oldest first.
 type evidence struct {
 	// Learnt counts the results that there have ever been.
-	Learnt   int      `json:"learnt"`
-	Results  []result `json:"results,omitempty"`
-	Breaches []breach `json:"breaches,omitempty"`
+	Learnt    int        `json:"learnt"`
+	Results   []result   `json:"results,omitempty"`
+	Breaches  []breach   `json:"breaches,omitempty"`
+	Sightings []sighting `json:"sightings,omitempty"`
 }
 
 // result is a trial with an outcome whose numbers all have logarithms. At is zero for one that never lapses.
@@ -34,10 +35,13 @@ type result struct {
 	At      time.Time     `json:"at,omitzero"`
 }
 
-// breach is a configuration under which the real pipeline broke a goal, at a level of load that it was proven for.
+// breach is a configuration under which the real pipeline broke a goal, at a level of load that it was chosen for.
 type breach struct {
 	Trial
 	At time.Time `json:"at"`
+	// OnDisk is the share of the state that was, and Tight says that a stage was at its ceiling.
+	OnDisk float64 `json:"on_disk,omitempty"`
+	Tight  bool    `json:"tight,omitempty"`
 }
 
 // newResult fills in what the trial could not measure, unless that is too much.
@@ -93,16 +97,17 @@ func (e *evidence) add(added result, goals pipeline.Goals) {
 	e.Results = slices.Delete(e.Results, crowded[0], crowded[0]+1)
 }
 
-func (e *evidence) blame(t Trial, at time.Time) {
-	e.Breaches = append(e.Breaches[max(len(e.Breaches)+1-mostBreaches, 0):], breach{t, at})
+func (e *evidence) blame(b breach) {
+	e.Breaches = append(e.Breaches[max(len(e.Breaches)+1-mostBreaches, 0):], b)
 }
 
 // lapse forgets what is too old, and reports whether anything was.
 func (e *evidence) lapse(now time.Time) bool {
-	before := len(e.Results) + len(e.Breaches)
+	before := len(e.Results) + len(e.Breaches) + len(e.Sightings)
 	e.Results = slices.DeleteFunc(e.Results, func(r result) bool { return !r.At.IsZero() && now.Sub(r.At) > shelfLife })
 	e.Breaches = slices.DeleteFunc(e.Breaches, func(b breach) bool { return now.Sub(b.At) > breachLife })
-	return len(e.Results)+len(e.Breaches) < before
+	e.Sightings = slices.DeleteFunc(e.Sightings, func(s sighting) bool { return now.Sub(s.At) > shelfLife })
+	return len(e.Results)+len(e.Breaches)+len(e.Sightings) < before
 }
 
 func (e *evidence) rates() (rates []float64) {
@@ -140,11 +145,12 @@ func (e *evidence) verdicts(t Trial, goals pipeline.Goals) (met, missed int) {
 	return met, missed
 }
 
-// bars reports whether a breach rules a configuration out: one at this rate or a lower one, that had no less of anything.
-func (e *evidence) bars(t Trial) bool {
-	memory := func(t Trial) int64 { return cmp.Or(t.Configuration.Settings.Memory, math.MaxInt64) }
+// bars reports whether a breach rules out a configuration that has so much of its state on disk:
+// one at this rate or a lower one that was of the same, or had no less of what it ran short of.
+func (e *evidence) bars(t Trial, onDisk float64) bool {
 	return slices.ContainsFunc(e.Breaches, func(b breach) bool {
-		return b.Rate <= t.Rate && memory(t) <= memory(b.Trial) &&
-			slices.EqualFunc(t.Configuration.Tasks, b.Configuration.Tasks, func(has, had int) bool { return has <= had })
+		noLarger := slices.EqualFunc(t.Configuration.Tasks, b.Configuration.Tasks, func(has, had int) bool { return has <= had })
+		return b.Rate <= t.Rate &&
+			(same(t.Configuration, b.Configuration) || (b.Tight || b.OnDisk > 0) && noLarger && onDisk >= b.OnDisk)
 	})
 }

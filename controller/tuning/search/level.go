@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// levelsAnOctave is how many levels lie between a load and its double.
-	levelsAnOctave = 2
+	// nextLevel is the rate of a level, over that of the one below.
+	nextLevel = math.Sqrt2
 	// mostLevels are kept worked out.
 	mostLevels = 2 * mostResults
 	// sure is the chance of meeting both goals that the models must give a configuration, beside its trials having met them.
@@ -23,13 +23,13 @@ type level struct {
 	proven []Finding
 	// barren is the most tasks within which Step has found nothing worth a trial.
 	barren int
-	// reviewed says that Step has compared the proven configurations with the one in force.
-	reviewed bool
+	// real is the model of the real pipeline's latency, or nil until that is needed.
+	real *process
 }
 
 // levelOf returns the rate that stands for a load: the highest of its level.
 func levelOf(load float64) float64 {
-	return math.Exp2(math.Ceil(levelsAnOctave*math.Log2(max(load, 1))) / levelsAnOctave)
+	return math.Pow(nextLevel, math.Ceil(math.Log(max(load, 1))/math.Log(nextLevel)))
 }
 
 func (s *Search) level(rate float64) *level {
@@ -57,11 +57,11 @@ func (s *Search) level(rate float64) *level {
 // judge adds a configuration to the level's proven ones, if it is. One lucky trial is no proof, so the models must agree.
 func (s *Search) judge(l *level, t Trial) {
 	met, missed := s.Evidence.verdicts(t, s.goals)
-	if met <= missed || !s.space.allows(t.Configuration) || s.Evidence.bars(t) {
+	if met <= missed || !s.space.allows(t.Configuration) || s.Evidence.bars(t, s.space.onDisk(t.Configuration, l.stateBytes)) {
 		return
 	}
 	shape := l.shape(t.Configuration)
-	if recovers, timely := l.chances(&shape); recovers*timely >= sure || met >= mostRepeats && missed == 0 {
+	if l.passes(&shape) >= sure || met >= mostRepeats && missed == 0 {
 		memory := int64(math.Exp(l.footprint(&shape).mean))
 		l.proven = append(l.proven, Finding{t.Configuration, t.Rate, shape.cores, memory, met})
 	}

@@ -1,9 +1,9 @@
 package search
 
 import (
-	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,7 +15,7 @@ const (
 	// fullest is the share of its throughput beyond which a configuration counts as not keeping up.
 	fullest = 0.98
 	// Latencies are cut off at these multiples of the goal. How far they are beyond says nothing of where it is crossed.
-	quickest, slowest = 0.1, 3.0
+	quickest, slowest = 0.1, 2.0
 )
 
 // models predict what any configuration gives and costs at one rate.
@@ -33,14 +33,6 @@ type models struct {
 	outage float64
 	// A worker takes process bytes, and overhead for each byte of state that it holds.
 	process, overhead float64
-}
-
-// shape is a configuration as the models see it.
-type shape struct {
-	features
-	tasks []int
-	// checkpoint is the interval in seconds, and held the bytes of state in memory.
-	cores, workers, checkpoint, held float64
 }
 
 // newModels needs at least one result. They may be of any rate.
@@ -78,7 +70,7 @@ func (m *models) fitThroughput(results []result, shapes []shape) {
 		for i, r := range results {
 			work[i] = sample{shapes[i].ofStage(stage), math.Log(r.Outcome.Work[stage] * float64(r.Configuration.Tasks[stage]))}
 		}
-		m.work = append(m.work, fit(workPrior(), work))
+		m.work = append(m.work, fit(workPrior(m.space.Keyed[stage]), work))
 	}
 	slack := make([]sample, len(results))
 	for i, r := range results {
@@ -91,11 +83,24 @@ func (m *models) fitThroughput(results []result, shapes []shape) {
 func (m *models) fitLatency(results []result, shapes []shape) {
 	var latency []sample
 	for i, r := range results {
-		if share := r.Outcome.Latency.Seconds() / m.goals.Latency.Seconds(); r.use() < fullest {
-			latency = append(latency, sample{shapes[i].features, math.Log(min(max(share, quickest), slowest))})
+		if r.use() < fullest {
+			latency = append(latency, m.latencySample(&shapes[i], r.Outcome.Latency))
 		}
 	}
 	m.latency = fit(latencyPrior(), latency)
+}
+
+// fitReal returns a model of the latency that knows the real pipeline's too.
+func (m *models) fitReal(sightings []sighting) *process {
+	latency := slices.Clone(m.latency.samples)
+	for _, seen := range sightings {
+		latency = append(latency, m.latencySample(new(m.realShape(seen.Configuration, seen.Rate, seen.State)), seen.Latency))
+	}
+	return fit(latencyPrior(), latency)
+}
+
+func (m *models) latencySample(s *shape, latency time.Duration) sample {
+	return sample{s.features, math.Log(min(max(latency.Seconds()/m.goals.Latency.Seconds(), quickest), slowest))}
 }
 
 func (m *models) fitRecovery(results []result, shapes []shape) {
@@ -162,29 +167,4 @@ func leastSquares(values []float64, n int, residual func(value float64, i int) f
 		}
 	}
 	return values[floats.MinIdx(losses)]
-}
-
-func queueingAt(use float64) float64 { return -math.Log(1 - min(use, fullest)) }
-
-func (m *models) shape(c trial.Configuration) shape { return m.shapeAt(c, m.rate, m.stateBytes) }
-
-func (m *models) shapeAt(c trial.Configuration, rate, state float64) shape {
-	s := shape{tasks: c.Tasks, cores: float64(m.space.slots(c.Tasks)), held: state}
-	s.workers, s.checkpoint = m.space.workers(c), cmp.Or(c.Settings.Checkpoint, usualCheckpoint).Seconds()
-	if room := s.workers * float64(c.Settings.Memory); room > 0 && room < state {
-		s.held, s.features[spilled] = room, 1-room/state
-	}
-	batch := float64(cmp.Or(c.Settings.Batch, pipeline.MaxBatch))
-	f := &s.features
-	f[size], f[load], f[spills] = math.Log(float64(sum(c.Tasks))), math.Log(rate/m.rate), min(5*f[spilled], 1)
-	f[batching], f[messages] = math.Log2(batch/pipeline.MaxBatch)/8, math.Sqrt(16/batch)
-	f[interval], f[cuts] = math.Log(s.checkpoint), 1/s.checkpoint
-	f[remote], f[crowd] = 1-1/s.workers, math.Log(s.cores/s.workers)
-	return s
-}
-
-func (s *shape) ofStage(stage int) features {
-	f := s.features
-	f[size] = math.Log(float64(s.tasks[stage]))
-	return f
 }

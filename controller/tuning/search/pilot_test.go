@@ -17,21 +17,26 @@ type flight struct {
 	pause   time.Duration
 	trials  []Trial
 	changes []Change
+	// use is how full ALPS keeps its tasks.
+	use float64
 	// spent is the core-seconds of the trials, and ran those of the pipeline.
 	spent, ran float64
+	// recorded is the share of the state that a trial has, and slowest the highest latency that the pipeline had.
+	recorded float64
+	slowest  time.Duration
 }
 
 const tick = 20 * time.Second
 
 func newFlight(seed uint64) *flight {
 	w := newWorld(seed)
-	return &flight{world: w, Search: w.search(seed), now: time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)}
+	return &flight{world: w, Search: w.search(seed), recorded: 1, use: 0.9, now: time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)}
 }
 
 func (f *flight) running(load float64) trial.Configuration {
 	c := trial.Configuration{Tasks: []int{1, 1}, Settings: f.Applied().Settings}
 	for i, work := range f.truth(c, load).Work {
-		if c.Tasks[i] = int(math.Ceil(work * load / 0.9)); f.Applied().Tasks != nil {
+		if c.Tasks[i] = f.world.space.Stages[i].Clamp(int(math.Ceil(work * load / f.use))); f.Applied().Tasks != nil {
 			c.Tasks[i] = min(c.Tasks[i], f.Applied().Tasks[i])
 		}
 	}
@@ -41,12 +46,19 @@ func (f *flight) running(load float64) trial.Configuration {
 func (f *flight) step(load, ahead float64, broken bool) Advice {
 	tasks := f.running(load).Tasks
 	f.now, f.ran = f.now.Add(tick), f.ran+float64(sum(tasks))*tick.Seconds()
-	advice := f.Step(Situation{At: f.now, Load: load, Ahead: ahead, Tasks: tasks, Broken: broken, Room: 24, Pause: f.pause})
+	truth := f.truth(f.running(load), load)
+	f.slowest = max(f.slowest, truth.Latency)
+	advice := f.Step(Situation{
+		At: f.now, Load: load, Ahead: ahead, Tasks: tasks, State: truth.State, Latency: truth.Latency, Broken: broken,
+		Room: 24, Pause: f.pause,
+	})
 	if advice.Change != nil {
 		f.changes = append(f.changes, *advice.Change)
 	}
 	if advice.Trial != nil {
-		outcome := f.try(*advice.Trial)
+		copied := *f.world
+		copied.state *= f.recorded
+		outcome := copied.try(*advice.Trial)
 		f.Learn(*advice.Trial, outcome)
 		f.trials, f.spent = append(f.trials, *advice.Trial), f.spent+outcome.Cores*outcome.Took.Seconds()
 	}
@@ -68,6 +80,18 @@ func tuned(t *testing.T, seed uint64) *flight {
 	return f
 }
 
+// capped is tuned for a pipeline with no state to speak of, whose gain is all from the ceiling on a wasteful ALPS.
+func capped(t *testing.T, seed uint64) *flight {
+	t.Helper()
+	f := newFlight(seed)
+	f.state, f.use = 100, 0.3
+	before := sum(f.running(usualRate).Tasks)
+	if f.cruise(time.Hour, usualRate, 0); sum(f.running(usualRate).Tasks) > before*2/3 {
+		t.Fatalf("after %d trials it runs %v, and before them %d tasks", len(f.trials), f.running(usualRate), before)
+	}
+	return f
+}
+
 func TestASteadyPipelineIsTunedAndThenLeftAlone(t *testing.T) {
 	f := tuned(t, 1)
 	running := f.truth(f.running(usualRate), usualRate)
@@ -83,6 +107,19 @@ func TestASteadyPipelineIsTunedAndThenLeftAlone(t *testing.T) {
 	}
 }
 
+func TestMemoryIsLoweredInSafeStepsWhereTrialsHaveTooLittleState(t *testing.T) {
+	for seed := range uint64(4) {
+		f := newFlight(seed)
+		f.recorded, f.state = 0.01, 4*f.state
+		f.cruise(3*time.Hour, usualRate, 0)
+		running := f.truth(f.running(usualRate), usualRate)
+		if f.slowest > f.world.goals.Latency || running.Memory > running.State*3/4 || len(f.changes) < 2 || len(f.trials) > 6 {
+			t.Errorf("seed %d: after %d trials and the changes %v it has %+v, and was once as slow as %v",
+				seed, len(f.trials), f.changes, running, f.slowest)
+		}
+	}
+}
+
 func TestNothingIsAppliedWithoutAClearGain(t *testing.T) {
 	f := newFlight(2)
 	f.state = 100
@@ -92,7 +129,7 @@ func TestNothingIsAppliedWithoutAClearGain(t *testing.T) {
 }
 
 func TestTrialsComeAheadOfTheForecastLoad(t *testing.T) {
-	f := tuned(t, 3)
+	f := capped(t, 3)
 	before := len(f.trials)
 	f.cruise(time.Hour, usualRate, 1.5*usualRate)
 	if len(f.trials) == before || f.trials[before].Rate < 1.5*usualRate {
@@ -105,33 +142,34 @@ func TestTrialsComeAheadOfTheForecastLoad(t *testing.T) {
 
 func TestALoadBeyondTheProofLiftsTheCeilingAtOnce(t *testing.T) {
 	for _, broken := range []bool{false, true} {
-		f := tuned(t, 4)
+		f := capped(t, 4)
 		if change := f.step(2*usualRate, 0, broken).Change; change == nil || change.Configuration.Tasks != nil {
 			t.Errorf("broken %v: it advises %+v", broken, change)
 		}
-		if f.cruise(time.Minute, usualRate, 0); f.Applied().Tasks == nil {
+		if f.cruise(2*peakMemory, usualRate, 0); f.Applied().Tasks == nil {
 			t.Errorf("broken %v: what was proven is not used again for its own load", broken)
 		}
 	}
 }
 
 func TestABrokenGoalIsAnsweredAtOnceAndRemembered(t *testing.T) {
-	f := tuned(t, 5)
-	bad := f.Applied()
-	if change := f.step(usualRate, 0, true).Change; change == nil || change.Configuration.Tasks != nil {
-		t.Fatalf("it advises %+v", change)
-	}
-	if advice := f.step(usualRate, 0, true); advice != (Advice{}) {
-		t.Errorf("while the goal stays broken it advises %+v", advice)
-	}
-	snapshot := f.Snapshot()
-	f.Search, f.changes = f.search(5), nil
-	if err := f.Restore(snapshot); err != nil {
-		t.Fatal(err)
-	}
-	f.cruise(3*time.Hour, usualRate, 0)
-	if slices.ContainsFunc(f.changes, func(c Change) bool { return same(c.Configuration, bad) }) {
-		t.Errorf("a new leader goes back to %v", bad)
+	for _, f := range []*flight{tuned(t, 5), capped(t, 5)} {
+		bad := f.Applied()
+		if change := f.step(usualRate, 0, true).Change; change == nil || change.Configuration.Tasks != nil {
+			t.Fatalf("it advises %+v", change)
+		}
+		if advice := f.step(usualRate, 0, true); advice != (Advice{}) {
+			t.Errorf("while the goal stays broken it advises %+v", advice)
+		}
+		snapshot := f.Snapshot()
+		f.Search, f.changes = f.search(5), nil
+		if err := f.Restore(snapshot); err != nil {
+			t.Fatal(err)
+		}
+		f.cruise(3*time.Hour, usualRate, 0)
+		if slices.ContainsFunc(f.changes, func(c Change) bool { return same(c.Configuration, bad) }) {
+			t.Errorf("a new leader goes back to %v", bad)
+		}
 	}
 }
 

@@ -6,11 +6,11 @@ import (
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 )
 
-// busyTasks returns how many tasks each stage would keep busy all the time, at the level's rate.
-func (m *models) busyTasks(c trial.Configuration) []float64 {
-	s, busy := m.shape(c), make([]float64, len(m.work))
+// busyTasks returns how many tasks each stage would keep busy all the time.
+func (m *models) busyTasks(s *shape, rate float64) []float64 {
+	busy := make([]float64, len(m.work))
 	for stage, work := range m.work {
-		busy[stage] = m.rate * math.Exp(work.expect(new(s.ofStage(stage))))
+		busy[stage] = rate * math.Exp(work.expect(new(s.ofStage(stage))))
 	}
 	return busy
 }
@@ -29,12 +29,11 @@ func (m *models) use(s *shape) (use belief) {
 	return belief{use.mean - slack.mean, use.variance + slack.variance}
 }
 
-// chances returns those of meeting the recovery goal, which takes keeping up, and the latency goal.
-// It sets the shape's queueing.
-func (m *models) chances(s *shape) (recovers, timely float64) {
+// passes returns the chance that a trial meets both goals. It sets the shape's queueing.
+func (m *models) passes(s *shape) float64 {
 	use := m.use(s)
 	s.features[queueing] = queueingAt(math.Exp(use.mean))
-	// The goal is met if the use is under a bound, which is as uncertain as the error of Chiron's formula.
+	// The recovery goal is met if the use is under a bound, which is as uncertain as the error of Chiron's formula.
 	excess := m.recovery.predict(&s.features)
 	bound := func(excess float64) float64 {
 		goal := m.goals.Recovery.Seconds() / math.Exp(excess)
@@ -43,11 +42,8 @@ func (m *models) chances(s *shape) (recovers, timely float64) {
 	}
 	deviation := math.Sqrt(excess.variance)
 	doubt := (bound(excess.mean-deviation) - bound(excess.mean+deviation)) / 2
-	return belief{use.mean, use.variance + doubt*doubt}.below(bound(excess.mean)), m.timely(s)
+	return belief{use.mean, use.variance + doubt*doubt}.below(bound(excess.mean)) * m.latency.predict(&s.features).below(0)
 }
-
-// timely returns the chance of meeting the latency goal, with the queueing that the shape has.
-func (m *models) timely(s *shape) float64 { return m.latency.predict(&s.features).below(0) }
 
 // footprint predicts the logarithm of the memory.
 func (m *models) footprint(s *shape) belief {

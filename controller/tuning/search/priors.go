@@ -23,6 +23,12 @@ const (
 	// remote is the share of a task's peers that are on other workers, and crowd the logarithm of the tasks on one.
 	remote
 	crowd
+	// burden is about the logarithm of the state for each task that keeps any, once that is some tens of megabytes.
+	burden
+	// pressure is the logarithm of the rate for each task that keeps state, over the rate of the level.
+	pressure
+	// inEarnest is 1 for the real pipeline, and 0 for a trial.
+	inEarnest
 	// queueing is -log(1-u), where u is the share of its throughput that the rate takes.
 	queueing
 	featureCount
@@ -34,11 +40,15 @@ type features [featureCount]float64
 
 // workPrior is for the seconds that a record takes in a stage, as if all its tasks were as busy as the busiest.
 // That this hardly depends on their number is the model of ALPS.
-func workPrior() prior {
-	return prior{base: math.Log(1e-4), doubt: 5, bumps: 0.06, noise: 0.04, effects: []effect{
-		{size, 0.05, 0.12, 1.5}, {load, 0, 0.08, 3}, {messages, 0.2, 0.3, 0.8}, {spilled, 0.1, 0.4, 1}, {spills, 0.03, 0.15, 1.5},
+func workPrior(keyed bool) prior {
+	p := prior{base: math.Log(1e-4), doubt: 5, bumps: 0.06, noise: 0.04, effects: []effect{
+		{size, 0.05, 0.12, 1.5}, {load, 0, 0.08, 3}, {messages, 0.2, 0.3, 0.8},
 		{cuts, 0.02, 0.05, 3}, {remote, 0.05, 0.15, 1.5}, {crowd, 0, 0.05, 2},
 	}}
+	if keyed {
+		p.effects = append(p.effects, effect{spilled, 0.1, 0.4, 1}, effect{spills, 0.03, 0.15, 1.5})
+	}
+	return p
 }
 
 // slackPrior is for the throughput, over that of the slowest stage. It falls where the tasks share something.
@@ -51,8 +61,8 @@ func slackPrior() prior {
 // latencyPrior is for the latency, over the goal.
 func latencyPrior() prior {
 	return prior{base: -1.8, doubt: 1, bumps: 0.35, noise: 0.12, effects: []effect{
-		{queueing, 0.2, 0.25, 3}, {batching, 0.2, 0.7, 0.8}, {spilled, 0.6, 1, 0.7}, {spills, 0.2, 0.6, 1.5},
-		{load, 0, 0.3, 2.5}, {size, 0, 0.2, 3}, {interval, 0, 0.15, 4}, {remote, 0.1, 0.3, 2},
+		{queueing, 0.2, 0.25, 3}, {batching, 0.2, 0.7, 0.8}, {spilled, 1.2, 1, 0.7},
+		{burden, 0.3, 0.3, 3}, {pressure, 0.1, 0.3, 2}, {inEarnest, 0.2, 0.4, 2}, {interval, 0, 0.15, 6}, {remote, 0.05, 0.1, 6},
 	}}
 }
 
@@ -60,7 +70,7 @@ func latencyPrior() prior {
 func recoveryPrior() prior {
 	return prior{doubt: 0.3, bumps: 0.1, noise: 0.08, effects: []effect{
 		{load, 0, 0.2, 2}, {size, 0, 0.1, 2}, {spilled, 0.05, 0.25, 1}, {interval, 0, 0.1, 2}, {remote, 0, 0.15, 1.5},
-		{queueing, 0, 0.1, 2},
+		{queueing, 0, 0.1, 2}, {burden, 0.05, 0.2, 2},
 	}}
 }
 

@@ -29,6 +29,9 @@ type Search struct {
 	pending []Trial
 	// levels holds, by rate, what has been worked out from the evidence since that last changed.
 	levels map[float64]*level
+	watch  watch
+	// reviewed is the real pipeline as it was when the choice for it was last made.
+	reviewed review
 }
 
 // Trial is a configuration to try, and the records a second to try it at.

@@ -166,7 +166,7 @@ func TestARestoredSearchGoesOnAsTheOldOneWould(t *testing.T) {
 	if err := restored.Restore(newer); err == nil || !strings.Contains(err.Error(), "version 2") {
 		t.Errorf("a newer snapshot gives %v", err)
 	}
-	w.space.Stages = w.space.Stages[:1]
+	w.space.Stages, w.space.Keyed = w.space.Stages[:1], w.space.Keyed[:1]
 	edited := w.search(7)
 	if err := edited.Restore(old.Snapshot()); err != nil || len(edited.Summary().Levels) > 0 {
 		t.Errorf("with other stages it has %v, %v", edited.Summary(), err)

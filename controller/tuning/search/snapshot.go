@@ -48,6 +48,9 @@ func (s *Search) Restore(encoded []byte) error {
 		}
 	}
 	s.Evidence.Breaches = slices.DeleteFunc(s.Evidence.Breaches, func(b breach) bool { return !s.space.fits(b.Configuration) })
+	s.Evidence.Sightings = slices.DeleteFunc(s.Evidence.Sightings, func(seen sighting) bool {
+		return !s.space.fits(seen.Configuration) || !positive(seen.Rate) || seen.State < 0
+	})
 	if !s.space.allows(s.Applied()) || !positive(s.Course.InForce.Rate) {
 		s.Course.InForce = Trial{}
 	}

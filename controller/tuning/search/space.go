@@ -31,8 +31,9 @@ type Limits struct {
 // Space is the configurations that may be tried.
 type Space struct {
 	Limits
-	// Stages matches Spec.Stages.
+	// Stages and Keyed match Spec.Stages.
 	Stages []pipeline.Bounds
+	Keyed  []bool
 	// Shared says that the stages share slots, each with memory of its own, as on Flink.
 	Shared bool
 	// Fixed holds the settings that are not searched.
@@ -43,14 +44,21 @@ type Space struct {
 	Batches     []int
 	Memories    []int64
 	Packings    []int
+
+	// spell is how long the real pipeline has to be watched, to see its results at their latest.
+	spell time.Duration
 }
 
 // NewSpace returns all that the file leaves open, within the limits.
 func NewSpace(spec *pipeline.Spec, limits Limits) Space {
 	space := Space{Limits: limits, Shared: spec.Flink != nil, Fixed: spec.Settings}
-	keyed := false
 	for _, stage := range spec.Stages {
-		space.Stages, keyed = append(space.Stages, spec.Sizes(stage)), keyed || stage.Partitioning != pipeline.None
+		space.Stages, space.Keyed = append(space.Stages, spec.Sizes(stage)), append(space.Keyed, stage.Partitioning != pipeline.None)
+	}
+	for _, step := range spec.Steps {
+		if aggregate, is := step.Operation.(*pipeline.Aggregate); is {
+			space.spell = min(max(space.spell, aggregate.Window.Slide, aggregate.Emit), longestSpell)
+		}
 	}
 	if space.Shared {
 		if space.Fixed.Checkpoint == 0 {
@@ -65,7 +73,7 @@ func NewSpace(spec *pipeline.Spec, limits Limits) Space {
 	if space.Fixed.Batch == 0 {
 		space.Batches = append(ladder(16, pipeline.MaxBatch-1, 4), 0)
 	}
-	if space.Fixed.Memory == 0 && keyed {
+	if space.Fixed.Memory == 0 && slices.Contains(space.Keyed, true) {
 		space.Memories = append(ladder[int64](pipeline.MinMemory, mostMemory, 2), 0)
 	}
 	if space.Fixed.Slots == 0 && limits.Slots > 1 {
@@ -79,6 +87,15 @@ func ladder[T ~int | ~int64](least, most, factor T) (rungs []T) {
 		rungs = append(rungs, rung)
 	}
 	return rungs
+}
+
+// largest returns the most tasks that each stage may have.
+func (s *Space) largest() []int {
+	tasks := make([]int, len(s.Stages))
+	for i, bounds := range s.Stages {
+		tasks[i] = bounds.Max
+	}
+	return tasks
 }
 
 // slots returns how many the sizes take.
@@ -99,6 +116,24 @@ func (s *Space) workers(c trial.Configuration) float64 {
 	default:
 		return math.Ceil(slots / float64(min(cmp.Or(c.Settings.Slots, s.Slots), s.Slots)))
 	}
+}
+
+// onDisk returns the share of so many bytes of state that a configuration has no memory for.
+func (s *Space) onDisk(c trial.Configuration, state float64) float64 {
+	if c.Settings.Memory == 0 {
+		return 0
+	}
+	return max(1-s.workers(c)*float64(c.Settings.Memory)/state, 0)
+}
+
+// keepers returns how many of the tasks keep state, and at least 1.
+func (s *Space) keepers(tasks []int) (keepers float64) {
+	for i, keyed := range s.Keyed {
+		if keyed {
+			keepers += float64(tasks[i])
+		}
+	}
+	return max(keepers, 1)
 }
 
 // fits reports whether the configuration is one for this pipeline, though perhaps not one that would be tried.

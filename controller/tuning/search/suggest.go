@@ -43,7 +43,7 @@ type quest struct {
 	room int
 	// weight is that of the cores in the cost, and least the saving that makes a trial worth it.
 	weight, least float64
-	// following is nil unless ALPS will size the stages, below the configuration's sizes.
+	// following is nil unless the trial is for a running pipeline.
 	following *following
 
 	// bar is the logarithm of the cost to beat. It is infinite while there is none.
@@ -90,7 +90,8 @@ func (q *quest) guess() (trial.Configuration, bool) {
 func (q *quest) open(c trial.Configuration) bool {
 	t := Trial{c, q.rate}
 	met, missed := q.Evidence.verdicts(t, q.goals)
-	return q.space.slots(c.Tasks) <= q.room && met+missed < mostRepeats && missed < met+2 && !q.Evidence.bars(t) &&
+	barred := q.models != nil && q.Evidence.bars(t, q.space.onDisk(c, q.stateBytes))
+	return q.space.slots(c.Tasks) <= q.room && met+missed < mostRepeats && missed < met+2 && !barred &&
 		!slices.ContainsFunc(q.pending, t.equals) &&
 		!slices.ContainsFunc(q.proven, func(f Finding) bool { return same(f.Configuration, c) })
 }
@@ -128,22 +129,23 @@ func (q *quest) climb() (trial.Configuration, bool) {
 
 // setBar takes the trials under way to succeed, so that those beside them try something else.
 func (q *quest) setBar() {
-	q.bar = math.Inf(1)
-	lower := func(c trial.Configuration) {
-		shape := q.shape(q.following.run(q.models, c))
-		q.bar = min(q.bar, q.cost(&shape, q.weight).mean+fuss(c))
+	if f := q.following; f != nil {
+		cheapest := f.alone()
+		for _, option := range f.options(&q.Evidence) {
+			cheapest = min(cheapest, option.cost)
+		}
+		q.bar = math.Log(cheapest) + fuss(trial.Configuration{Tasks: f.running.Tasks})
+		return
 	}
-	for _, finding := range q.usable(q.following) {
+	q.bar = math.Inf(1)
+	lower := func(c trial.Configuration) { q.bar = min(q.bar, q.cost(new(q.shape(c)), q.weight).mean+fuss(c)) }
+	for _, finding := range q.proven {
 		lower(finding.Configuration)
 	}
 	for _, t := range q.pending {
 		if t.Rate == q.rate {
 			lower(t.Configuration)
 		}
-	}
-	if q.following != nil {
-		shape := q.shape(q.following.run(q.models, trial.Configuration{Settings: q.space.Fixed}))
-		q.bar = min(q.bar, q.cost(&shape, q.weight).mean+fuss(trial.Configuration{Tasks: shape.tasks}))
 	}
 }
 
@@ -175,7 +177,7 @@ func (q *quest) sized(near []int, settings pipeline.Settings) candidate {
 	const leastUse, margin = 0.1, 0.97
 	use := margin * max((goal-q.outage)/(goal+shape.checkpoint), leastUse) * math.Exp(q.slack.expect(&shape.features))
 	tasks := make([]int, len(near))
-	for stage, busy := range q.busyTasks(c) {
+	for stage, busy := range q.busyTasks(&shape, q.rate) {
 		tasks[stage] = int(min(math.Ceil(busy/use), float64(q.space.Stages[stage].Max)))
 	}
 	return q.assess(trial.Configuration{Tasks: q.space.confine(tasks, q.room), Settings: settings})
@@ -186,14 +188,22 @@ func (q *quest) assess(c trial.Configuration) candidate {
 	q.rated++
 	// least keeps a slope to climb where a chance or a saving rounds to nothing.
 	const least = 1e-100
-	tried, run := q.shape(c), q.shape(q.following.run(q.models, c))
-	cost := q.cost(&run, q.weight)
-	cost.mean += fuss(c)
-	recovers, timely := q.chances(&tried)
-	if run.features[queueing] = tried.features[queueing]; q.following != nil {
-		timely = min(timely, q.timely(&run))
+	tried := q.shape(c)
+	run, chance := tried, q.passes(&tried)
+	if q.following != nil {
+		if run = q.following.run(c); covers(&tried, &run) {
+			chance *= q.following.chance(&run)
+		} else {
+			chance = 0
+		}
 	}
-	rated := candidate{Configuration: c, chance: recovers * timely, merit: math.Log(recovers*timely+least) - cost.mean}
+	cost := q.cost(&run, q.weight)
+	if cost.mean += fuss(c); q.following != nil {
+		// A running pipeline pays for no trial whose only hope is that the cost has been overrated.
+		const doubt = 0.01
+		cost.variance = doubt * doubt
+	}
+	rated := candidate{Configuration: c, chance: chance, merit: math.Log(chance+least) - cost.mean}
 	if !math.IsInf(q.bar, 1) {
 		if rated.merit = math.Log(rated.chance*cost.shortfall(q.bar) + least); rated.merit <= math.Log(least) {
 			rated.merit -= max(cost.mean-q.bar, 0)

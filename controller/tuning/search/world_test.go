@@ -27,7 +27,7 @@ func newWorld(seed uint64) *world {
 	random := rand.New(rand.NewPCG(seed, 7))
 	return &world{
 		space: Space{
-			Limits: Limits{Slots: 8}, Stages: []pipeline.Bounds{{Min: 1, Max: 8}, {Min: 1, Max: 16}},
+			Limits: Limits{Slots: 8}, Stages: []pipeline.Bounds{{Min: 1, Max: 8}, {Min: 1, Max: 16}}, Keyed: []bool{false, true},
 			Checkpoints: []time.Duration{time.Second, 4 * time.Second}, Batches: []int{16, 0},
 			Memories: []int64{16 << 20, 64 << 20, 256 << 20, 0}, Packings: []int{2, 0},
 		},

@@ -86,7 +86,9 @@ func recall(c *cli.Context, data string) (membership, error) {
 	path := filepath.Join(data, membershipFile)
 	text, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(text, &known)
+		if err = json.Unmarshal(text, &known); err != nil && c.String("join") != "" {
+			known, err = membership{}, nil // It is damaged, and the flags say enough.
+		}
 	}
 	if err == nil && known.Version > membershipVersion {
 		err = errors.New("a later tsalps wrote it")

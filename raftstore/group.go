@@ -3,6 +3,7 @@ package raftstore
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,11 +50,38 @@ type Config struct {
 	Node      *transport.Node
 	// Joining keeps a server with no log from founding a group of its own. It waits to be admitted instead.
 	Joining bool
+	// Log is told of damage.
+	Log *slog.Logger
 }
 
-// OpenMember starts one server of a group.
+// OpenMember starts one server of a group. One that is Joining sets a damaged log aside, and
+// waits to be admitted as a new member. So it cannot vote on what it has forgotten.
 func OpenMember(config Config) (*Store, error) {
+	s, err := config.open()
+	if !errors.Is(err, errDamaged) {
+		return s, err
+	}
+	if !config.Joining {
+		return nil, fmt.Errorf("%w; start it with --join and the other servers or, if there are none, "+
+			"start a new cluster with another --data and restore a backup", err)
+	}
+	if failure := setAside(config.Directory); failure != nil {
+		return nil, errors.Join(err, failure)
+	}
+	config.Log.Error("the log is set aside, and the other servers will send theirs; if most of them have none, restore a backup",
+		"error", err, "kept", config.Directory+asideSuffix)
+	return config.open()
+}
+
+// Displaced reports whether the server has set a damaged log aside. It then never founds a group, since it has been in one.
+func (s *Store) Displaced() bool { return s.displaced }
+
+func (config Config) open() (*Store, error) {
 	return open(config.Directory, func(s *Store) (err error) {
+		if s.displaced = exists(config.Directory + asideSuffix); s.displaced && s.fresh && !config.Joining {
+			return fmt.Errorf("its log was damaged, and is now in %q: start it with --join and the other servers",
+				config.Directory+asideSuffix)
+		}
 		if s.self, err = s.storage.identify(config.Name, s.fresh); err != nil {
 			return err
 		}

@@ -40,9 +40,7 @@ func openStorage(directory string) (storage, error) {
 	if err := os.MkdirAll(directory, 0o700); err != nil {
 		return storage{}, err
 	}
-	options := *bbolt.DefaultOptions
-	options.Timeout = lockWait
-	bolt, err := raftboltdb.New(raftboltdb.Options{Path: filepath.Join(directory, logFile), BoltOptions: &options})
+	bolt, err := openLog(directory)
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return storage{}, errors.New("another tsalps is using it: stop that one, or use another directory")
 	}
@@ -52,7 +50,7 @@ func openStorage(directory string) (storage, error) {
 	if err := stampVersion(bolt); err != nil {
 		return storage{}, errors.Join(err, bolt.Close())
 	}
-	snapshots, err := raft.NewFileSnapshotStoreWithLogger(directory, keptSnapshots, hclog.NewNullLogger())
+	snapshots, err := openSnapshots(directory)
 	if err != nil {
 		return storage{}, errors.Join(err, bolt.Close())
 	}
@@ -60,11 +58,25 @@ func openStorage(directory string) (storage, error) {
 	if err != nil {
 		return storage{}, errors.Join(err, bolt.Close())
 	}
-	return storage{logs: cached, votes: bolt, snapshots: snapshots, close: bolt.Close}, nil
+	return storage{logs: cached, votes: bolt, snapshots: sealedSnapshots{snapshots, bolt}, close: bolt.Close}, nil
+}
+
+func openLog(directory string) (*sealed, error) {
+	if err := examine(directory); err != nil {
+		return nil, err
+	}
+	options := *bbolt.DefaultOptions
+	options.Timeout = lockWait
+	bolt, err := raftboltdb.New(raftboltdb.Options{Path: filepath.Join(directory, logFile), BoltOptions: &options})
+	return &sealed{BoltStore: bolt}, err
+}
+
+func openSnapshots(directory string) (raft.SnapshotStore, error) {
+	return raft.NewFileSnapshotStoreWithLogger(directory, keptSnapshots, hclog.NewNullLogger())
 }
 
 // stampVersion marks a directory with our format, and refuses one of a later format.
-func stampVersion(bolt *raftboltdb.BoltStore) error {
+func stampVersion(bolt raft.StableStore) error {
 	version, err := bolt.GetUint64([]byte(versionKey))
 	if errors.Is(err, raftboltdb.ErrKeyNotFound) || err == nil && version < formatVersion {
 		return bolt.SetUint64([]byte(versionKey), formatVersion)

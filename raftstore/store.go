@@ -46,6 +46,8 @@ type Store struct {
 	self    Server
 	// fresh says that no earlier process left anything to catch up with.
 	fresh bool
+	// displaced says that a damaged log lies beside this one.
+	displaced bool
 
 	leadership leadership
 	closing    chan struct{}
@@ -59,13 +61,17 @@ type Store struct {
 
 // Open starts a lone store that keeps its log in directory, or in memory if that is empty.
 func Open(directory string) (*Store, error) {
-	return open(directory, func(s *Store) error {
+	s, err := open(directory, func(s *Store) error {
 		if _, err := s.storage.votes.Get([]byte(identityKey)); err == nil {
 			return errors.New("it belongs to a server: use another directory")
 		}
 		address, loopback := raft.NewInmemTransport(loneID)
 		return s.start(loopback, raft.Server{ID: loneID, Address: address}, true)
 	})
+	if errors.Is(err, errDamaged) {
+		err = fmt.Errorf("%w; put back a good copy, or start afresh with another --data", err)
+	}
+	return s, err
 }
 
 // Reopen is Open for a directory that must hold a log already.

@@ -14,14 +14,15 @@ const enquire transport.Call[transport.Empty, allegiance] = "server.enquire"
 
 type allegiance struct {
 	ID string
-	// Member says that its log names a group, whether or not that has a leader.
+	// Member says that its log names a group, whether or not that has a leader, or did until it was damaged.
 	Member bool
 	// Founders is that of its Config.
 	Founders []string
 }
 
 func (c *Controller) allegiance() allegiance {
-	return allegiance{ID: c.store.Self().ID, Member: len(c.store.Servers()) > 0, Founders: c.config.Founders}
+	member := len(c.store.Servers()) > 0 || c.store.Displaced()
+	return allegiance{ID: c.store.Self().ID, Member: member, Founders: c.config.Founders}
 }
 
 // bootstrap starts a cluster if this server is the first of the founders, and every one of them says that it is in none.

@@ -41,9 +41,11 @@ func newMender(local *Server, cluster *replicated) *mender {
 }
 
 func (m *mender) run(ctx context.Context, log *slog.Logger) {
+	scrubber := scrubber{mender: m, log: log}
 	for failing := false; ; {
-		names, err := m.mend(ctx, time.Now())
-		if err != nil && !failing && ctx.Err() == nil {
+		err := scrubber.scrub(ctx, time.Now())
+		names, behind := m.mend(ctx, time.Now())
+		if err = cmp.Or(behind, err); err != nil && !failing && ctx.Err() == nil {
 			log.Warn("cannot catch up with the other servers' checkpoints", "error", err)
 		}
 		failing = err != nil
@@ -115,6 +117,11 @@ func (m *mender) copy(ctx context.Context, name string) error {
 	if _, arriving := m.local.arriving.Load(name); arriving || exists(m.local.blobs.path(name)) {
 		return nil
 	}
+	return m.fetch(ctx, name)
+}
+
+// fetch keeps a sound copy from any server.
+func (m *mender) fetch(ctx context.Context, name string) error {
 	data, err := m.cluster.Get(ctx, name, nil)
 	if err == nil {
 		err = m.local.keep(ctx, name, io.MultiReader(bytes.NewReader(data), bytes.NewReader(sealOf(data))))

@@ -1,6 +1,10 @@
 package connector
 
-import "time"
+import (
+	"errors"
+	"syscall"
+	"time"
+)
 
 // Concluder is a Sink that holds rows back from one stretch to the next.
 type Concluder interface {
@@ -28,7 +32,7 @@ type Refusal struct {
 	Write     int
 }
 
-// Postponement is the error of a sink that leaves it to its caller to try again.
+// Postponement is the error of a source or a sink that leaves it to its caller to try again.
 type Postponement struct {
 	Cause error
 	// Unsent is the messages of a Write that have not arrived, and Wait how long the other end asked to be left alone.
@@ -37,3 +41,14 @@ type Postponement struct {
 }
 
 func (p *Postponement) Error() string { return p.Cause.Error() }
+
+// LacksRoom reports whether an error is that of a full disk, or of a quota or a limit on files. Those pass when room is made.
+func LacksRoom(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
+}
+
+// MayPass reports whether a later try can do better without any change to the pipeline.
+func MayPass(err error) bool {
+	_, postponed := errors.AsType[*Postponement](err)
+	return postponed || LacksRoom(err)
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -159,6 +160,8 @@ func outcome(job *dataplane.Job, err error, abandoned bool) transport.Report {
 		report.State, report.Problem, report.Unreachable = transport.Interrupted, err.Error(), interruption.Worker
 	case abandoned || errors.Is(err, dataplane.ErrSuperseded):
 		report.State, report.Problem = transport.Interrupted, dataplane.ErrSuperseded.Error()
+	case connector.MayPass(err):
+		report.State, report.Problem = transport.Interrupted, err.Error()
 	default:
 		report.State, report.Problem = transport.Failed, err.Error()
 	}

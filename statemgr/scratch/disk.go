@@ -97,7 +97,8 @@ func (d *Disk) explain(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
-		return fmt.Errorf("state has outgrown the memory budget, and the disk of %s is full; free some space, %s", d.parent, advice)
+		return fmt.Errorf("state has outgrown the memory budget, and the disk of %s is full; free some space, %s (%w)",
+			d.parent, advice, err)
 	default:
 		return fmt.Errorf("state has outgrown the memory budget, and cannot be kept in %s: %w; %s", d.parent, err, advice)
 	}

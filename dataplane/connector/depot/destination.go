@@ -41,7 +41,7 @@ type Destination struct {
 	// Key names it in checkpoints. Writes with equal keys share one sink.
 	Key string
 	// Open returns a sink that gives up waiting when ctx is done. An error from either fails
-	// the members that write there, unless it is a *connector.Postponement.
+	// the members that write there, unless it is a *connector.Postponement or, under checkpoints, that of a full disk.
 	Open func(ctx context.Context, from Opening) (connector.Sink, error)
 	// Topic becomes the Address of the write's messages, unless it is empty.
 	Topic string

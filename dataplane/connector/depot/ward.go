@@ -60,13 +60,18 @@ func (d *Depot) admit(l *lane, trouble connector.Trouble) {
 func (d *Depot) sicken(l *lane, err error) {
 	d.admit(l, connector.Trouble{Cause: err, Since: time.Now()})
 	a := l.ailment
-	postponed, ok := errors.AsType[*connector.Postponement](err)
-	if !ok {
+	// Only an exact lane still has the rows that its sink dropped with the error.
+	postponed, asked := errors.AsType[*connector.Postponement](err)
+	if passes := asked || connector.LacksRoom(err) && d.isExact(l); !passes {
 		a.failed, d.ward.members = true, nil
 		return
 	}
 	a.pause = min(max(2*a.pause, shortestPause), longestPause)
-	a.retry = time.AfterFunc(max(postponed.Wait, a.pause/2+rand.N(a.pause/2)), func() {
+	wait := a.pause/2 + rand.N(a.pause/2)
+	if asked {
+		wait = max(wait, postponed.Wait)
+	}
+	a.retry = time.AfterFunc(wait, func() {
 		d.lock.Lock()
 		defer d.lock.Unlock()
 		a.retry = nil

@@ -88,16 +88,30 @@ func (r *Reader) advance() (caughtUp time.Time, err error) {
 	case r.segment == nil || start != r.start:
 		_ = r.Close() // It was only read.
 		if r.segment, err = os.Open(s.journal.segmentPath(start)); err != nil {
-			return now, err
+			return now, r.disown(err)
 		}
 		r.start = start
 	}
 	if r.current, err = readFrame(r.segment, r.at.Offset-start, &r.memory); errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
-	} else if err == nil {
-		r.pass()
 	}
-	return time.Time{}, err
+	if err != nil {
+		return now, r.disown(err)
+	}
+	r.pass()
+	return time.Time{}, nil
+}
+
+// disown takes an error of reading the journal. If the checkpoint store has its records too, the next attempt goes on from there.
+func (r *Reader) disown(err error) error {
+	s := r.spool
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if !s.mirrored || s.reader != r {
+		return err
+	}
+	s.journal.identity = ""
+	return &connector.Postponement{Cause: err}
 }
 
 // pass drops what has been delivered of a frame that was just loaded.
@@ -158,8 +172,10 @@ func (r *Reader) Demand() connector.Demand {
 func (r *Reader) Trouble() connector.Trouble {
 	r.spool.mutex.Lock()
 	defer r.spool.mutex.Unlock()
-	if trouble := r.spool.laggard(); trouble.Cause != nil {
-		return trouble
+	for _, trouble := range []connector.Trouble{r.spool.disk.Trouble(), r.spool.laggard()} {
+		if trouble.Cause != nil {
+			return trouble
+		}
 	}
 	return connector.TroubleOf(r.spool.source)
 }

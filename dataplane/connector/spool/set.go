@@ -89,7 +89,11 @@ func (set *Set) find(resume connector.Resume, key, directory string, mirrored bo
 	case s == nil:
 		s = &spool{name: name{resume.Pipeline, key}, limits: set.limits, shrunk: make(chan struct{}, 1)}
 		s.journal = journal{directory: directory, segmentBytes: set.limits.segmentBytes}
-		if err := s.journal.load(); err != nil {
+		err := s.journal.load()
+		if mirrored && errors.Is(err, errDamaged) {
+			err = s.journal.delete() // The checkpoint store has its records.
+		}
+		if err != nil {
 			return nil, place{}, errors.Join(err, s.journal.close())
 		}
 		set.spools[name{resume.Pipeline, key}] = s

@@ -27,6 +27,8 @@ type spool struct {
 	shrunk chan struct{}
 	// pumping counts the goroutine that accepts.
 	pumping sync.WaitGroup
+	// disk is in trouble while it has no room.
+	disk connector.Health
 
 	// mutex guards all that follows, and the counts of reader.
 	mutex   sync.Mutex
@@ -138,13 +140,27 @@ func (s *spool) pump(ctx context.Context, source connector.Source) error {
 		}
 		chunk, err := source.Read(ctx, buffer)
 		if err == nil && len(chunk.Text) > 0 {
-			err = s.append(chunk)
+			err = s.keep(ctx, chunk)
 		}
 		if err != nil {
 			return err
 		}
 		if len(chunk.Text) > len(buffer)/2 && len(buffer) < mostChunkBytes {
 			buffer = make([]byte, 2*len(buffer))
+		}
+	}
+}
+
+// keep waits for room on the disk, since the source cannot give the chunk again.
+func (s *spool) keep(ctx context.Context, chunk connector.Chunk) error {
+	defer s.disk.Note(nil)
+	for {
+		err := s.append(chunk)
+		if !connector.LacksRoom(err) {
+			return err
+		}
+		if s.disk.Note(err); connector.Sleep(ctx, connector.Heartbeat) != nil {
+			return err
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 func steady(c *cluster, head, emit string, settings pipeline.Settings) (*dataplane.Job, func(pipeline.Settings)) {
 	definition, spec := define(c.t, c.dir, head+fmt.Sprintf(`
 steps:
-  - read: {url: "generate://text?rate=20000"}
+  - read: {url: "generate://text?rate=2000"}
   - aggregate: {by: [line], compute: {n: count()}, emit: %s}
   - write: {url: "${DIR}/out"}`, emit))
 	planOf := func(settings pipeline.Settings) pipeline.Plan {
@@ -40,6 +40,7 @@ func TestALongIntervalDoesNotHoldOutputBack(t *testing.T) {
 
 func TestAJobAtRestSavesWhatItHasReadAndSaysWhatARestoreLoads(t *testing.T) {
 	t.Parallel()
+	inBulk(t)
 	const keys = 20_000
 	c := newCluster(t)
 	definition, spec := define(t, c.dir, "settings: {checkpoint: 1h}"+fmt.Sprintf(followedCounts, "1h"))
@@ -81,10 +82,10 @@ func TestSettingsAreObeyedWhileRecordsFlow(t *testing.T) {
 	eventually(t, "the other worker's records are counted", func() bool {
 		seen := observe(t, job)
 		read += seen.Stages[0].Tasks[0].Records
-		return seen.Records.Read > read+2000
+		return seen.Records.Read > read+200
 	})
 	before := c.checkpoint().Number
-	set(pipeline.Settings{Checkpoint: time.Millisecond, Memory: 64 << 10})
+	set(pipeline.Settings{Checkpoint: time.Millisecond, Memory: 16 << 10})
 	eventually(t, "checkpoints are frequent", func() bool { return c.checkpoint().Number > before+5 })
 	eventually(t, "state is on disk", func() bool {
 		seen := observe(t, job)

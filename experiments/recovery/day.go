@@ -26,6 +26,7 @@ type comparison struct {
 	trace         string
 	keys          int
 	live          bool
+	load          trace.Series
 	chosen, fixed outcome
 }
 
@@ -55,16 +56,16 @@ func (e *Experiment) days(ctx context.Context) error {
 		}
 		for _, each := range e.Traces {
 			e.Progress("simulating %s with %d keys", each.Name, keys)
-			s, c := simulation{costs: taken.costs(fixed)}, comparison{trace: each.Name, keys: keys}
-			if s.load, err = firstDay(each); err == nil {
-				c.chosen, c.fixed, err = s.compare(ctx)
+			c := comparison{trace: each.Name, keys: keys}
+			if c.load, err = firstDay(each); err == nil {
+				c.chosen, c.fixed, err = simulation{c.load, taken.costs(fixed)}.compare(ctx)
 			}
 			if all = append(all, c); err != nil {
 				return err
 			}
 		}
 	}
-	live, err := e.playLive(ctx, e.Traces[0], all[0].fixed.interval)
+	live, err := e.playLive(ctx, all[0])
 	if err != nil {
 		return err
 	}
@@ -78,23 +79,21 @@ func (s simulation) compare(ctx context.Context) (chosen, fixed outcome, err err
 	return chosen, fixed, err
 }
 
-// playLive runs two pipelines side by side through a day that is squeezed into the experiment's Duration.
-func (e *Experiment) playLive(ctx context.Context, of scaling.Trace, interval time.Duration) (comparison, error) {
-	day, err := firstDay(of)
-	if err != nil {
-		return comparison{}, err
-	}
-	e.Progress("playing %s live, beside an interval of %v", of.Name, interval)
+// playLive runs two pipelines side by side through a simulated day, squeezed into the experiment's Duration.
+func (e *Experiment) playLive(ctx context.Context, simulated comparison) (comparison, error) {
+	day := simulated.load
+	c := comparison{trace: simulated.trace, keys: simulated.keys, live: true, fixed: outcome{interval: simulated.fixed.interval}}
+	e.Progress("playing %s live, beside an interval of %v", c.trace, c.fixed.interval)
 	// The day's first load also serves to warm up.
 	rate := func(since time.Duration) float64 {
 		step := int(float64(len(day.Values)) * max(since-warmUp, 0).Seconds() / e.Duration.Seconds())
 		return max(day.Values[min(step, len(day.Values)-1)], 1)
 	}
-	c := comparison{trace: of.Name, keys: smallKeys, live: true, fixed: outcome{interval: interval}}
 	group, ctx := errgroup.WithContext(ctx)
 	for name, arm := range map[string]*outcome{"chosen": &c.chosen, "fixed": &c.fixed} {
 		group.Go(func() error {
-			return e.with(ctx, name, workload{keys: c.keys, interval: arm.interval}, rate, func(ctx context.Context, s *subject) (err error) {
+			w := workload{keys: c.keys, interval: arm.interval}
+			return e.with(ctx, name, w, rate, func(ctx context.Context, s *subject) (err error) {
 				if err = connector.Sleep(ctx, warmUp); err == nil {
 					arm.work, err = s.workOver(ctx, e.Duration)
 				}
@@ -102,6 +101,6 @@ func (e *Experiment) playLive(ctx context.Context, of scaling.Trace, interval ti
 			})
 		})
 	}
-	err = group.Wait()
+	err := group.Wait()
 	return c, err
 }

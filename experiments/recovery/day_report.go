@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/plot/plotter"
+
 	"github.com/tsalps/tsalps/experiments/figure"
 )
 
@@ -47,15 +49,35 @@ func (e *Experiment) reportDays(all []comparison) error {
 	fmt.Fprintln(e.Tables)
 	return errors.Join(
 		figure.WriteTable(e.Tables, append(columns.Headings("day", ""), rows...)),
-		e.Save("days.csv", csvOf(columns.Names("trace", "setting"), cells)))
+		e.Save("days.csv", csvOf(columns.Names("trace", "setting"), cells)), e.Save("day.png", all[0].timeline().WritePNG))
+}
+
+func (c comparison) timeline() figure.Timeline {
+	hours := c.load.Step.Hours()
+	curve := func(name string, style int, values []float64) figure.Curve {
+		curve := figure.Curve{Series: figure.Series{Name: name, Style: style}}
+		for step, value := range values {
+			curve.Points = append(curve.Points, plotter.XY{X: float64(step) * hours, Y: value}, plotter.XY{X: float64(step+1) * hours, Y: value})
+		}
+		return curve
+	}
+	return figure.Timeline{
+		Title: fmt.Sprintf("%s, %d keys, simulated", c.trace, c.keys), Axis: "hours", To: float64(len(c.load.Values)) * hours,
+		Strips: []figure.Strip{
+			{Label: "records a second", Curves: []figure.Curve{curve("load", 0, c.load.Values)}},
+			{Label: "checkpoint interval, s", Curves: []figure.Curve{
+				curve("best fixed", 4, c.fixed.intervals), curve("Chiron", 5, c.chosen.intervals),
+			}},
+		},
+	}
 }
 
 // judgeDays adds up the traces of each setting and size. A saving does not count where it misses the goal.
 func judgeDays(targets *figure.Targets, all []comparison) {
 	const mostShare = 50
-	kindOf := func(c comparison) comparison { return comparison{keys: c.keys, live: c.live} }
+	kindOf := func(c comparison) string { return fmt.Sprintf("%s, %d keys", c.setting(), c.keys) }
 	for _, kind := range figure.Distinct(all, kindOf) {
-		total := kind
+		var total comparison
 		for _, c := range all {
 			if kindOf(c) == kind {
 				total.chosen.add(c.chosen)
@@ -64,10 +86,10 @@ func judgeDays(targets *figure.Targets, all []comparison) {
 		}
 		bytes, time := total.share()
 		measured := fmt.Sprintf("%.0f%% of the bytes and %.0f%% of the time", bytes, time)
-		if !kind.live {
+		if total.chosen.failures > 0 {
 			measured += fmt.Sprintf("; %d of %d recoveries were late", total.chosen.late, total.chosen.failures)
 		}
-		targets.Judge(dayPart, fmt.Sprintf("half the checkpoint work of the best fixed interval: %s, %d keys", kind.setting(), kind.keys),
+		targets.Judge(dayPart, "half the checkpoint work of the best fixed interval: "+kind,
 			max(bytes, time) <= mostShare && inTime(total.chosen.late, total.chosen.failures), "%s", measured)
 	}
 }

@@ -1,10 +1,12 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/experiments/scaling/live"
 	"github.com/tsalps/tsalps/experiments/scaling/profile"
 	"github.com/tsalps/tsalps/experiments/simulator"
@@ -27,16 +29,16 @@ type outcome struct {
 	interval time.Duration
 	work
 	failures, late int
+	// intervals has the seconds between checkpoints at the end of each step of a simulated load.
+	intervals []float64
 }
 
-// failures has one in each hour, and one at the peak.
-func (s simulation) failures() []time.Duration {
-	peak := slices.Index(s.load.Values, slices.Max(s.load.Values))
-	times := []time.Duration{time.Duration(peak)*s.load.Step + s.load.Step/2}
-	for at := 45 * time.Minute; at < time.Duration(len(s.load.Values))*s.load.Step; at += time.Hour {
+// failures has one at the peak, and others at whole hours before and after that.
+func (s simulation) failures() (times []time.Duration) {
+	peak := time.Duration(slices.Index(s.load.Values, slices.Max(s.load.Values)))*s.load.Step + s.load.Step/2
+	for at := peak % time.Hour; at < time.Duration(len(s.load.Values))*s.load.Step; at += time.Hour {
 		times = append(times, at)
 	}
-	slices.Sort(times)
 	return times
 }
 
@@ -49,11 +51,20 @@ func (s simulation) play(ctx context.Context, interval time.Duration) (outcome, 
 	}
 	world := profile.Declared(spec)
 	world.Checkpoints = s.costs
-	result := simulator.Trial{World: world, Load: s.load, Policy: scaler.New(spec), Failures: s.failures(), Context: ctx}.Run()
-	played := outcome{
-		interval: interval, failures: len(result.Recoveries),
-		work: work{float64(result.Checkpoints), result.CheckpointBytes, result.CheckpointWork.Seconds()},
-	}
+	played, plan := outcome{interval: interval}, pipeline.Plan{Settings: spec.Settings}
+	result := simulator.Trial{
+		World: world, Load: s.load, Policy: scaler.New(spec), Failures: s.failures(), Context: ctx,
+		OnDecision: func(_ time.Time, decision scaler.Decision) {
+			if len(decision.Stages) > 0 {
+				plan = decision.Next(plan)
+			}
+		},
+		OnStep: func(simulator.Step) {
+			played.intervals = append(played.intervals, cmp.Or(plan.Settings.Checkpoint, dataplane.CommitInterval).Seconds())
+		},
+	}.Run()
+	played.failures = len(result.Recoveries)
+	played.work = work{float64(result.Checkpoints), result.CheckpointBytes, result.CheckpointWork.Seconds()}
 	for _, each := range result.Recoveries {
 		if each.Took > goal {
 			played.late++

@@ -20,8 +20,11 @@ type pacer struct {
 // pace asks for a checkpoint if one is due. If that fails, so will the next observation, which then says why.
 func (j *Job) pace(ctx context.Context) {
 	p, w := &j.pacer, j.witness
-	interval := max(j.wantedInterval(), p.pause+w.checkpoints.Latest.Took)
-	if j.spec.Advise || interval >= w.longest || !j.seen.AllRun() || min(w.age(), time.Since(p.askedAt)) < interval {
+	if j.spec.Advise {
+		return
+	}
+	w.kept = min(max(j.wantedInterval(), p.pause+w.checkpoints.Latest.Took), w.longest)
+	if w.kept == w.longest || !j.seen.AllRun() || min(w.age(), time.Since(p.askedAt)) < w.kept {
 		return
 	}
 	if p.request != "" {

@@ -38,7 +38,7 @@ func (w *Witness) death(first rest.Failure) time.Time {
 	until := earlier(from.Add(w.failover.Heartbeat), first.At)
 	if alive := w.checkpoints.Latest.Ended; alive.Before(until) {
 		from = later(from, alive)
-		until = later(from, earlier(until, alive.Add(w.longest)))
+		until = later(from, earlier(until, alive.Add(w.kept)))
 	}
 	return from.Add(until.Sub(from) / 2)
 }

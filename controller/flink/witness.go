@@ -16,9 +16,9 @@ const surveyRest = 10 * time.Second
 // would leave. It sends nothing but GET. What Flink does not tell stays as it last was. It is for one goroutine.
 type Witness struct {
 	client *rest.Client
-	// longest is the interval that the job keeps by itself.
-	longest  time.Duration
-	failover rest.Failover
+	// longest is the interval that the job keeps by itself, and kept the one in force, which may be shorter.
+	longest, kept time.Duration
+	failover      rest.Failover
 
 	// job is the latest description, and skew how far the JobManager's clock is ahead of ours.
 	job  rest.Job
@@ -44,7 +44,7 @@ type Witness struct {
 // NewWitness returns one that takes no earlier failure for news.
 func NewWitness(client *rest.Client, facts rest.Facts) *Witness {
 	return &Witness{
-		client: client, longest: facts.LongestInterval(), failover: facts.Settings.Failover(),
+		client: client, longest: facts.LongestInterval(), kept: facts.LongestInterval(), failover: facts.Settings.Failover(),
 		job: facts.Job, skew: time.Until(facts.Job.Now), checkpoints: facts.Checkpoints, told: max(facts.Checkpoints.Completed-1, 0),
 	}
 }

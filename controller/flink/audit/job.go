@@ -99,7 +99,7 @@ type Subtask struct {
 func (w *watched) judge(recovery time.Duration) Job {
 	seen := w.facts.Job
 	goals := pipeline.Goals{Latency: time.Minute, Recovery: recovery} // The sizes are for keeping up, so any latency will do.
-	spec, plan := flink.Describe(&pipeline.Spec{Goals: goals, Flink: &pipeline.Flink{Job: seen.ID}}, seen)
+	spec, plan := flink.Describe(&pipeline.Spec{Goals: goals, Advise: true, Flink: &pipeline.Flink{Job: seen.ID}}, seen)
 	job := Job{
 		ID: seen.ID, Name: seen.Name, State: seen.State, Verdict: Unmeasured,
 		Vertices: []Vertex{}, Findings: []string{}, Obstacles: []rest.Obstacle{},

@@ -13,9 +13,8 @@ import (
 const (
 	// The interval is reviewed every reviewEvery seconds, and as soon as the load has risen by notableChange.
 	reviewEvery = 1.0
-	// A promise counts on tasks that have yet to be added for firstTrusted times the load,
-	// and for as much again as the load with each failure that has tried them, up to mostTrusted.
-	firstTrusted, mostTrusted = 2, 4
+	// No goal is worth standing ready for more than mostReserved times the load.
+	mostReserved = 4
 	// A silent worker is allowed for in a goal of at least silenceRoom times its silence.
 	silenceRoom = 5
 	// trendHorizon is the most seconds for which a promise follows the trend of the load.
@@ -193,11 +192,8 @@ func (c *chiron) choice() *recovery.Choice {
 		Goal: c.goal(), Latency: c.engine.goal, Expected: c.model.Expect(failure), Feared: c.model.Fear(failure),
 		Tariff: c.costs.At(rate), Cores: float64(cmp.Or(c.engine.cores, c.sprintAt(0).tasks())),
 	}
-	// More tasks may find a limit that has never shown.
-	if feared, present := &choice.Feared, c.model.Fear(c.failure(c.sprintAt(0), rate)).Capacity; feared.Capacity > present {
-		trusted := min(firstTrusted+float64(len(c.model.Capacities)), mostTrusted)
-		feared.Capacity = min(feared.Capacity, max(present, trusted*rate))
-	}
+	present := c.model.Fear(c.failure(c.sprintAt(0), rate)).Capacity
+	choice.Feared.Capacity = min(choice.Feared.Capacity, max(present, c.model.Trusted(rate)))
 	return choice
 }
 
@@ -246,7 +242,7 @@ func (c *chiron) headroom(choice *recovery.Choice) float64 {
 		interval = min(interval, choice.Brief())
 	}
 	times, rate := choice.Headroom(interval), choice.Expected.Rate
-	if times > mostTrusted || rate == 0 {
+	if times > mostReserved || rate == 0 {
 		return 0
 	}
 	return c.model.EstimateFor(times*rate) / rate

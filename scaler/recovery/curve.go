@@ -10,6 +10,8 @@ const (
 	keptPoints = 9
 	// stubbornness is the spread of the points, as a sum of squares, that counts as much as the slope that was assumed.
 	stubbornness = 0.1
+	// forgiveness is the part of a miss that still counts after one more measurement.
+	forgiveness = 0.85
 	// Values are taken to lie between these.
 	tiny, huge = 1e-9, 1e15
 )
@@ -37,7 +39,7 @@ type line struct {
 	// It has slope from first to last, where it has been measured, and the assumed one beyond.
 	level, slope, assumed float64
 	first, last           float64
-	// below and above are the furthest that a point lies from it.
+	// below and above are the furthest that a point lies from it, the older ones in part.
 	below, above float64
 }
 
@@ -63,7 +65,10 @@ func (c Curve) fit(assumed float64) line {
 	}
 	slices.Sort(levels)
 	l.level = (levels[len(c)/2] + levels[(len(c)-1)/2]) / 2
-	l.below, l.above = l.level-levels[0], levels[len(c)-1]-l.level
+	for _, p := range c {
+		miss := p.Y - l.slope*p.X - l.level
+		l.below, l.above = max(forgiveness*l.below, -miss), max(forgiveness*l.above, miss)
+	}
 	return l
 }
 

@@ -17,9 +17,9 @@ const (
 	// briefShare of the goal is too little to be worth shortening.
 	briefShare = 1.0 / 30
 	// An interval is lengthened only by worthLengthening, and once that has been possible for the goal, or leastPatience.
-	worthLengthening, leastPatience = 1.4, 5.0
-	// Each one that is taken back within twice that wait, or within soon, doubles it, up to mostPatience.
-	soon, mostPatience = 60.0, 1800.0
+	worthLengthening, leastPatience = 1.3, 5.0
+	// Each one that is taken back within twice that wait, or within soon, doubles it and adds regretted to that factor.
+	soon, regretted, mostRegrets = 300.0, 0.15, 4.0
 )
 
 // Choice is the question of how often to take a checkpoint.
@@ -46,7 +46,7 @@ func (c *Choice) intervals() iter.Seq[time.Duration] {
 			}
 		}
 		for decade := time.Second; ; decade *= 10 {
-			for _, tenths := range [...]time.Duration{10, 12, 15, 20, 25, 30, 40, 50, 60, 80} {
+			for _, tenths := range [...]time.Duration{10, 12, 15, 17, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80} {
 				if interval := decade * tenths / 10; interval.Seconds() > longest || !yield(interval) {
 					return
 				}
@@ -135,14 +135,14 @@ type Follower struct {
 
 // Next returns the interval to have at the time now, under a goal.
 func (f *Follower) Next(present, best time.Duration, now, goal float64) time.Duration {
-	patience := min(max(goal, leastPatience)*math.Exp2(f.regrets), mostPatience)
+	patience := max(goal, leastPatience) * math.Exp2(f.regrets)
 	if f.lengthenedAt > 0 && now-f.lengthenedAt > max(2*patience, soon) {
 		f.lengthenedAt, f.regrets = 0, max(f.regrets-1, 0)
 	}
 	if best < present && f.lengthenedAt > 0 {
-		f.lengthenedAt, f.regrets = 0, f.regrets+1
+		f.lengthenedAt, f.regrets = 0, min(f.regrets+1, mostRegrets)
 	}
-	if best.Seconds() < worthLengthening*present.Seconds() {
+	if best.Seconds() < (worthLengthening+regretted*f.regrets)*present.Seconds() {
 		f.least = 0
 		return min(present, best)
 	}

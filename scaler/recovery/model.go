@@ -22,6 +22,8 @@ const (
 	tellingRestore = 0.02
 	// Less than sharedLimit of an estimated capacity is no error of measurement.
 	sharedLimit = 0.7
+	// Untried tasks are trusted for firstTrusted times the load, and once more with each failure, up to mostTrusted.
+	firstTrusted, mostTrusted = 2, 4
 	// Each part may be off by a factor whose logarithm is at least leastDoubt, and at most mostDoubt.
 	leastDoubt, mostDoubt = 0.05, math.Ln2
 	// These are added before any measurement, half of them after one, and so on. A start that the engine tells has half its doubt.
@@ -74,6 +76,16 @@ func (m *Model) capacity(estimate float64) (capacity, below float64) {
 	return min(l.at(estimate), estimate), l.below
 }
 
+// Trusted returns the most capacity that a promise may count on from tasks that are yet to be added, while records arrive
+// at rate. They may find a limit that has never shown, so that is what they have taken before, or a few times the rate.
+func (m *Model) Trusted(rate float64) float64 {
+	trusted := rate * min(firstTrusted+float64(len(m.Capacities)), mostTrusted)
+	for _, point := range m.Capacities {
+		trusted = max(trusted, math.Exp(point.Y))
+	}
+	return trusted
+}
+
 // EstimateFor returns the capacity that tasks must be estimated to have, to be expected to take so much.
 func (m *Model) EstimateFor(capacity float64) float64 {
 	if expected, _ := m.capacity(capacity); expected < capacity {
@@ -82,7 +94,7 @@ func (m *Model) EstimateFor(capacity float64) float64 {
 	return capacity
 }
 
-// Fear returns the terms if each part is as far off as it has ever been of late. A promise rests on these.
+// Fear returns the terms if each part is as far off as it has been of late. A promise rests on these.
 func (m *Model) Fear(f Failure) Terms {
 	doubt := func(seen, unseen float64, points Curve) float64 {
 		return math.Exp(min(max(seen, leastDoubt+unseen/float64(len(points)+1)), mostDoubt))

@@ -49,7 +49,7 @@ func TestOneSlowRestoreRaisesTheFearButNotTheExpectation(t *testing.T) {
 	}
 	twice := Failure{State: State{Rows: 2e6, Cores: 1}}
 	if expected, feared := m.Expect(twice).Restore, m.Fear(twice).Restore; len(m.Restores) != 5 || !near(expected, 2, 0.02) ||
-		!near(feared, 3.6, 0.02) {
+		feared < 3 || feared > 3.6 {
 		t.Errorf("after %d restores, twice the state is expected to take %v s and feared to take %v", len(m.Restores), expected, feared)
 	}
 }

@@ -16,7 +16,7 @@ func experimentCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			partitionCommand(), scalingCommand(), backtestCommand(), placementCommand(), speedCommand(), operatorsCommand(),
 			outageCommand(), recoveryCommand(), densityCommand(), flinkExperimentCommand(), broadcastCommand(),
-			campaignCommand(), soakCommand(),
+			tuningExperimentCommand(), campaignCommand(), soakCommand(),
 		},
 	}
 }

@@ -63,7 +63,7 @@ func newMetrics() *metrics {
 		state:       gauge("stage_state_bytes", "The keyed state of the stage, in memory and on disk.", "stage", "place"),
 		forecast:    gauge("source_forecast_per_second", "Forecast arrivals, with a 90% interval.", "stage", "bound"),
 
-		recovery:       gauge("recovery_seconds", "Time to recover from a worker's death: expected now, at worst, and as it last was.", "case"),
+		recovery:       gauge("recovery_seconds", "Time to recover from a worker's death: now, at worst, and last time.", "case"),
 		recoveryGoal:   gauge("recovery_goal_seconds", "The goal for that time."),
 		unmet:          gauge("recovery_goal_unmet", "1 while a worker's death could break the recovery goal, else 0."),
 		interval:       gauge("checkpoint_interval_seconds", "The longest time between two checkpoints."),

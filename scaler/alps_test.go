@@ -26,9 +26,18 @@ func TestNoObservationGivesAPlanOutOfBoundsOrANumberThatIsNotFinite(t *testing.T
 			s.execute(fmt.Sprintf("stage %s keyed=%[1]s waits=1ms hot=2 share=0.2 sink=1e9 min=%d max=%d", keyed, least, most))
 		}
 		s.execute("engine " + []string{"live", "restart tick=100s", "restart pause=2s startup=0s tick=1s", "flink"}[seed%4])
+		if seed%3 > 0 {
+			s.execute("checkpoints 5s keys=1e5 start=50ms")
+		}
 		s.execute("run 0s rate=5000")
-		for range 60 {
+		for step := range 60 {
+			if s.world.Checkpoints != nil && step%20 == 10 {
+				s.fail()
+			}
 			observation := s.step(s.rate, "")
+			if observation == nil {
+				continue
+			}
 			for range random.IntN(4) {
 				corrupt(observation, random)
 			}
@@ -49,6 +58,10 @@ func corrupt(observation *pipeline.Observation, random *rand.Rand) {
 	task, source := &stage.Tasks[random.IntN(len(stage.Tasks))], observation.Stages[0].Source
 	counts := []*int64{&task.Records, &task.Bytes, &source.Arrived, &source.Backlog, &observation.Records.Read}
 	times := []*time.Duration{&task.Busy, &task.Blocked, &task.Upkeep, &observation.Interval, &observation.CPU}
+	if seen := observation.Checkpoints; seen != nil && random.IntN(2) == 0 {
+		counts = []*int64{&seen.Replay, &seen.Rows, &seen.Bytes, &observation.Restore.Rows, &seen.Written}
+		times = []*time.Duration{&seen.Stall, &seen.Work, &seen.Took, &seen.Age, &observation.Restore.Took}
+	}
 	switch choice := random.IntN(15); {
 	case choice < 5:
 		*counts[choice] = odd

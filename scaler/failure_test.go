@@ -31,17 +31,21 @@ func (s *scenario) brace() {
 	s.alps.Freeze(s.frozen)
 }
 
+func (s *scenario) fail() {
+	if s.world.Flink == nil {
+		s.plan.Epoch, s.plan.Stages, s.down = s.plan.Epoch+1, s.alps.Recover(s.plan, 0), true
+	}
+	s.engine.Fail(s.plan)
+}
+
 // kill loses a worker now or at the worst moment, and plays until the pipeline has caught up.
 func (s *scenario) kill(when string, given settings) {
 	s.set(given, nil)
 	for when == "worst" && s.engine.UntilWorst() > s.tick {
 		s.decide(s.step(s.rate, ""))
 	}
-	if s.world.Flink == nil {
-		s.plan.Epoch, s.plan.Stages, s.down = s.plan.Epoch+1, s.alps.Recover(s.plan, 0), true
-	}
+	s.fail()
 	s.say("%s", scaler.Starting(s.plan.Stages).Reason)
-	s.engine.Fail(s.plan)
 	for decision, began := (scaler.Decision{}), s.now; decision.Action != scaler.Recovered && s.now < began+3600; {
 		if decision = s.decide(s.step(s.rate, "")); decision.Action != scaler.Keep {
 			s.say("%s", decision.Reason)

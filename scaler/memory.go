@@ -51,7 +51,8 @@ func (a *ALPS) Memory() Memory {
 	return Memory{kept}
 }
 
-// Recall takes the place of what a has learnt of the load and of failures. It replays the history, in up to some tenths of a second.
+// Recall takes the place of what a has learnt of the load and of failures.
+// It replays the history, in up to some tenths of a second.
 func (a *ALPS) Recall(memory Memory) {
 	past := memory.History()
 	a.chiron.model = memory.kept.Recovery

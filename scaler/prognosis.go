@@ -126,7 +126,8 @@ func (c *chiron) whyUnmet(choice *recovery.Choice, terms recovery.Terms, interva
 	case meets(choice.Shortest()):
 		return fmt.Sprintf("its checkpoints are %v apart, and it takes %v: let the controller act", interval, choice.Best())
 	case meets(pipeline.ShortestCheckpoint):
-		return fmt.Sprintf("checkpoints less than %v apart would cost too much: raise goals.recovery or goals.latency", choice.Shortest())
+		return fmt.Sprintf("checkpoints less than %v apart would cost too much: raise goals.recovery or goals.latency",
+			choice.Shortest())
 	default:
 		return fmt.Sprintf("it could take only %s/s while %s/s arrive, since %s",
 			FormatCount(choice.Expected.Capacity), FormatCount(choice.Expected.Rate), c.explainLimit(c.utmost()))

@@ -181,7 +181,8 @@ func (e *Engine) flow(until, rate float64) {
 		replayed, replaying := e.failure.serve(seconds, offered.capacity)
 		served, pressed := e.queue.serve(e.now+replaying, until, offered)
 		served, pressed = served+replayed, pressed+replaying
-		e.interval.served, e.interval.pressed, e.saver.uncovered = e.interval.served+served, e.interval.pressed+pressed, e.saver.uncovered+served
+		e.interval.served, e.interval.pressed = e.interval.served+served, e.interval.pressed+pressed
+		e.saver.uncovered += served
 		if e.failure.open && pressed < seconds-instant {
 			e.caughtUp(e.now + pressed)
 		}

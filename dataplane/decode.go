@@ -88,6 +88,7 @@ func (t *task) stamp(chunk *mail, times []int64, clocks []stampedClock) (waterma
 	request := stampRequest{Stage: t.stage.index, Turn: chunk.Turn, Run: run, Times: times, Clocks: clocks}
 	watermarks, err := stampOrder().to(t.part.running, t.part, t.stage.layout.Load().lead, request)
 	t.part.check(err)
+	t.stamping += time.Since(began)
 	t.blocked += time.Since(began)
 	return watermarks, err == nil
 }

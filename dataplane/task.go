@@ -41,6 +41,8 @@ type task struct {
 	activity step.Activity
 	// blocked is the time that the mail at hand has waited for other tasks, and waited that which is part of its own work.
 	blocked, waited time.Duration
+	// stamping is the part of blocked that went to the timeline. A smaller chunk would not wait less, so the pace ignores it.
+	stamping time.Duration
 	// owed is emulated service time not yet spent. Oversleeping makes it negative.
 	owed time.Duration
 }
@@ -121,7 +123,7 @@ func (t *task) handle(m *mail) {
 		}
 	}
 	began := time.Now()
-	t.blocked, t.waited = 0, 0
+	t.blocked, t.waited, t.stamping = 0, 0, 0
 	switch m.Kind {
 	case kindChunk:
 		t.decode(m)
@@ -159,7 +161,7 @@ func (t *task) handle(m *mail) {
 	}
 	t.stage.probe.end(probed, t.waited)
 	if m.Records > 0 {
-		t.stage.pace.learn(int(m.Units), elapsed)
+		t.stage.pace.learn(int(m.Units), elapsed-t.stamping)
 	}
 	t.meter.count(&m.label, works, elapsed-t.blocked, t.blocked)
 }

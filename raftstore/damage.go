@@ -3,8 +3,10 @@ package raftstore
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -147,17 +149,8 @@ func checkPages(path string, options *bbolt.Options) error {
 	}
 	defer db.Close() //nolint:errcheck // It was only read.
 	return db.View(func(tx *bbolt.Tx) (flaw error) {
-		// Check runs where no panic can be caught, and takes memory for each page that another claims to span.
-		const firstPage = 2
-		pages := int(tx.Size()) / db.Info().PageSize
-		for id := firstPage; id < pages; id++ {
-			if page, err := tx.Page(id); err != nil {
-				return err
-			} else if page.Type != "free" {
-				if id += page.OverflowCount; id >= pages {
-					return fmt.Errorf("page %d reaches past the end", page.ID)
-				}
-			}
+		if err := checkHeaders(tx); err != nil {
+			return err
 		}
 		for found := range tx.Check() {
 			flaw = cmp.Or(flaw, found)
@@ -166,7 +159,33 @@ func checkPages(path string, options *bbolt.Options) error {
 	})
 }
 
-// setAside makes room for a server to join its group anew. It keeps the directory for a person, in case no other server has a log.
+// checkHeaders comes before Bolt's own check, which runs where no panic can
+// be caught, and takes memory for each page that another claims to span.
+func checkHeaders(tx *bbolt.Tx) error {
+	file, err := os.Open(tx.DB().Path())
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // It was only read.
+	size := tx.DB().Info().PageSize
+	for id, pages := 0, int(tx.Size())/size; id < pages; id++ {
+		var ownID uint64 // A page starts with it.
+		page, err := tx.Page(id)
+		if err == nil && page.Type == "free" {
+			continue
+		}
+		header := io.NewSectionReader(file, int64(id*size), int64(size))
+		if err := cmp.Or(err, binary.Read(header, binary.NativeEndian, &ownID)); err != nil {
+			return err
+		}
+		if id += page.OverflowCount; id >= pages || ownID != uint64(page.ID) || strings.HasPrefix(page.Type, "unknown") {
+			return fmt.Errorf("page %d has a bad header", page.ID)
+		}
+	}
+	return nil
+}
+
+// setAside makes room for a server to join its group anew. It keeps the directory, in case no other server has a log.
 func setAside(directory string) error {
 	if err := os.RemoveAll(directory + asideSuffix); err != nil {
 		return err

@@ -58,7 +58,7 @@ func buildWith(t *testing.T, file, sound, bug string) string {
 	replace, err := json.Marshal(map[string]any{"Replace": map[string]string{path: planted}})
 	source = []byte(strings.Replace(string(source), sound, bug, 1))
 	must(t, errors.Join(err, os.WriteFile(planted, source, 0o600), os.WriteFile(overlay, replace, 0o600)))
-	build := exec.CommandContext(t.Context(), "go", "build", "-overlay", overlay, "-o", program, "github.com/tsalps/tsalps/cmd/tsalps")
+	build := exec.CommandContext(t.Context(), "go", "build", "-overlay", overlay, "-o", program, "../../cmd/tsalps")
 	build.Stderr = t.Output()
 	must(t, build.Run())
 	return program

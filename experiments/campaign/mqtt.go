@@ -1,3 +1,4 @@
+//nolint:misspell // That is how the broker spells its name.
 package campaign
 
 import (

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Each pipeline has a filter that passes everything, and an edit changes its number.
+// Each job has a filter that passes everything, and an edit changes its number.
 const (
 	readFields = `fields: {n: int, key: string, value: int, at: time}`
 	sums       = `by: [key], compute: {n: max(n), count: count(), total: sum(value)}`

@@ -44,16 +44,17 @@ func (v *supervisor) revive() error {
 
 // await polls until unmet gives no error. It gives up once the distance that comes with the error has stopped shrinking.
 func (s *site) await(ctx context.Context, unmet func() (distance int, err error)) error {
-	for least, since := math.MaxInt, time.Now(); ; {
+	for before, since := math.MaxInt, time.Now(); ; {
 		distance, lack := unmet()
 		switch {
 		case lack == nil:
 			return nil
-		case distance < least:
-			least, since = distance, time.Now()
+		case distance < before:
+			since = time.Now()
 		case time.Since(since) > patience:
 			return errors.Join(fmt.Errorf("no progress for %v: %w", patience, lack), s.problems(ctx))
 		}
+		before = distance
 		if err := errors.Join(pause(ctx, pollInterval), s.supervisor.revive()); err != nil {
 			return err
 		}
@@ -112,7 +113,7 @@ func (s *site) awaitMembers(ctx context.Context) error {
 		if err == nil && absent != 0 {
 			err = fmt.Errorf("the cluster is not whole: %+v %+v", members.Servers, members.Workers)
 		}
-		return absent, err
+		return 1, err
 	})
 }
 

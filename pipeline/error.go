@@ -29,8 +29,17 @@ func fileStart() *node { return &node{line: 1, column: 1} }
 func (p *parser) fail(at *node, format string, arguments ...any) {
 	if p.err == nil {
 		message := fmt.Sprintf(format, arguments...) + p.row.blame(cmp.Or(at.blamed, at.written, p.line(at.line)))
-		p.err = &Error{File: p.file, Line: at.line, Column: p.columnOf(at), Message: printable(message)}
+		p.err = &Error{File: p.file, Line: at.line, Column: p.columnOf(at), Message: printable(abridged(message))}
 	}
+}
+
+// abridged leaves out the middle of a message that quotes a very long value.
+func abridged(message string) string {
+	const head, tail = 600, 400
+	if runes := []rune(message); len(runes) > head+tail {
+		return string(runes[:head]) + " ... " + string(runes[len(runes)-tail:])
+	}
+	return message
 }
 
 // printable escapes the control characters that a library's message may repeat from the file.

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/tsalps/tsalps/pipeline/code"
+	"github.com/tsalps/tsalps/pipeline/regex"
 )
 
 // maxPipelines is the most that one file can have.
@@ -19,6 +20,7 @@ const maxPipelines = 2_000_000
 // The limits of one pipeline.
 const (
 	maxSteps     = 1000
+	maxPaths     = 100_000
 	maxFields    = 1000
 	maxNameBytes = 128
 )
@@ -79,6 +81,7 @@ type parser struct {
 	// weight is the size of the present pipeline's values so far, with aliases and variables expanded.
 	weight  int
 	anchors map[string]*node
+	repeats regex.Repeats
 	// row is nil unless it comes from a template.
 	row *row
 	// outputs holds the files and directories that it writes.

@@ -106,7 +106,7 @@ func (p *parser) aggregate(d *draft) *Aggregate {
 			break
 		}
 		call, err := expression.CompileAggregate(source, d.Input, p.calls)
-		p.failInside(e.value, err)
+		p.accept(e.value, call.Argument, err)
 		p.open(e.value, call.Argument)
 		p.add(d, e.key, record.Field{Name: e.key.text, Type: call.Type})
 		operation.Compute = append(operation.Compute, call)

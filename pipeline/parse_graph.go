@@ -20,6 +20,8 @@ type draft struct {
 	// These are steps at or before this one, if there are any: timeless leaves its rows
 	// with no event time, updating writes each key many times, and shuffled keeps no order.
 	timeless, updating, shuffled *Step
+	// paths counts the ways by which its rows come from a read or a keyed step.
+	paths int
 }
 
 // graph returns a pipeline's steps and stages, each after all that it reads.
@@ -187,6 +189,21 @@ func (p *parser) sorted(drafts []*draft) []*draft {
 		return nil
 	}
 	return order
+}
+
+// countPaths bounds the work of one chunk, which takes every path even if no record does.
+// Branches that part and meet again multiply the paths, until a keyed step starts afresh.
+func (p *parser) countPaths(d *draft) {
+	for _, source := range d.from {
+		d.paths += source.paths
+	}
+	if d.paths > maxPaths {
+		p.fail(d.node, `more than %d paths lead to this step, since branches part and meet again so often; `+
+			`use a map with "?:" in place of some`, maxPaths)
+	}
+	if len(d.from) == 0 || d.Keyed() {
+		d.paths = 1
+	}
 }
 
 func (p *parser) checkEnds(list *node, drafts []*draft) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/regex"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
 
@@ -67,6 +68,9 @@ func (p *parser) pattern(n *node) (pattern string, groups []SourceField) {
 	default:
 		clear(types)
 	}
+	if p.addRepeats(n, regex.RepeatsIn(pattern)); p.err != nil {
+		return "", nil
+	}
 	compiled, err := regexp.Compile(pattern)
 	if err != nil {
 		p.fail(n, "the pattern is not a regular expression: %s", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
@@ -81,4 +85,10 @@ func (p *parser) pattern(n *node) (pattern string, groups []SourceField) {
 		p.fail(n, `the pattern has no named group, such as (?P<status>\d+); the ready patterns are common and combined`)
 	}
 	return pattern, groups
+}
+
+func (p *parser) addRepeats(at *node, more regex.Repeats) {
+	if err := p.repeats.Add(more); err != nil {
+		p.fail(at, "%v", err)
+	}
 }

@@ -123,7 +123,7 @@ func (s *sequenceDraft) compile(n *node) *expression.Expression {
 		return nil
 	}
 	compiled, err := expression.CompileWithEarlier(source, s.Scope, s.names, s.calls)
-	s.failInside(n, err)
+	s.accept(n, compiled, err)
 	return compiled
 }
 

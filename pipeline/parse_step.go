@@ -28,6 +28,7 @@ func (p *parser) check(d *draft) {
 	if d.Operation = p.operation(d); d.Keyed() {
 		d.shuffled = d.Step
 	}
+	p.countPaths(d)
 	if len(d.Output) > maxFields {
 		p.fail(d.body, "a record has at most %d fields", maxFields)
 	}
@@ -68,9 +69,16 @@ func (p *parser) expression(n *node, input record.Schema) *expression.Expression
 		return nil
 	}
 	compiled, err := expression.Compile(source, input, p.calls)
-	p.failInside(n, err)
+	p.accept(n, compiled, err)
 	p.open(n, compiled)
 	return compiled
+}
+
+// accept takes what compiling n has given.
+func (p *parser) accept(n *node, compiled *expression.Expression, err error) {
+	if p.failInside(n, err); compiled != nil {
+		p.addRepeats(n, compiled.Repeats())
+	}
 }
 
 func (p *parser) filter(d *draft) *Filter {

@@ -128,18 +128,26 @@ func (t *table) columnName(heading string) string {
 	return t.loose[near]
 }
 
+// readTable refuses a plain file by its size, which UTF-16 may double, and so takes no memory for one that is far too large.
+func readTable(file *os.File) ([]byte, error) {
+	if info, err := file.Stat(); err != nil || info.Size() <= 2*maxTableBytes {
+		if data, err := io.ReadAll(io.LimitReader(asUTF8(file), maxTableBytes+1)); len(data) <= maxTableBytes {
+			return data, err
+		}
+	}
+	return nil, fmt.Errorf("the table is larger than %d MiB; split it", maxTableBytes>>20)
+}
+
 func (t *table) load(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return errors.Unwrap(err)
 	}
 	defer file.Close() //nolint:errcheck // It was only read.
-	data, err := io.ReadAll(io.LimitReader(asUTF8(file), maxTableBytes+1))
+	data, err := readTable(file)
 	switch extension := extensionOf(path); {
 	case err != nil:
 		return err
-	case len(data) > maxTableBytes:
-		return fmt.Errorf("the table is larger than %d MiB; split it", maxTableBytes>>20)
 	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension):
 		return t.loadJSON(withNewlines(data))
 	case slices.Contains([]string{".csv", ".tsv", ".txt"}, extension):

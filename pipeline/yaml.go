@@ -24,12 +24,7 @@ const quoteAdvice = "put the whole value in single quotes"
 // document returns the tree of an excerpt, or nil if that is empty or faulty.
 func (p *parser) document(text excerpt) (found *node) {
 	p.lines, p.linesBefore, p.weight = strings.Split(text.text, "\n"), text.before, 0
-	tokens := lexer.Tokenize(maskReferences(text.text))
-	for _, t := range tokens {
-		moved := *t.Position
-		moved.Line += text.before
-		t.Position = &moved
-	}
+	tokens := p.tokenize(text)
 	for tokens := range splitDocuments(tokens) {
 		switch tree := p.tree(tokens); {
 		case p.err != nil:
@@ -43,6 +38,30 @@ func (p *parser) document(text excerpt) (found *node) {
 		}
 	}
 	return found
+}
+
+// tokenize returns nothing if there are too many tokens. The lexer cannot be stopped, and each token takes
+// some 500 bytes, so it is given ever longer starts of a large document.
+func (p *parser) tokenize(text excerpt) (tokens token.Tokens) {
+	const stride = 128 << 10
+	masked := maskReferences(text.text)
+	for size := 0; size < len(masked); {
+		size = min(size+stride, len(masked))
+		tokens = lexer.Tokenize(masked[:size])
+		count := 0
+		for _, t := range tokens {
+			moved := *t.Position
+			moved.Line += text.before
+			if t.Position = &moved; t.Type == token.CommentType || t.Type == token.DocumentHeaderType {
+				continue
+			}
+			if count++; count > maxTokens {
+				p.fail(placeOf(t), "the pipeline has more than %d keys, values and marks; split it", maxTokens)
+				return nil
+			}
+		}
+	}
+	return tokens
 }
 
 // splitDocuments does the parser's own job, because it drops all that follows an empty document.
@@ -95,11 +114,8 @@ func (p *parser) tree(tokens token.Tokens) *node {
 	return p.convert(file.Docs[0].Body)
 }
 
-// screen applies the limits before parsing, refuses tags, and lets a lone dash be a value.
+// screen limits the nesting before parsing, refuses tags, and lets a lone dash be a value.
 func (p *parser) screen(tokens token.Tokens) {
-	if len(tokens) > maxTokens {
-		p.fail(placeOf(tokens[maxTokens]), "the pipeline has more than %d keys, values and marks; split it", maxTokens)
-	}
 	brackets, dashes := 0, 0
 	for i, t := range tokens {
 		switch t.Type {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/regex"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
 
@@ -19,6 +20,7 @@ type compiler struct {
 	custom bool
 	// terms counts visits, not nodes: the parser shares the middle of a < b < c.
 	terms, depth int
+	repeats      regex.Repeats
 	// compiled, unless it is nil, is given the term of each node.
 	compiled map[ast.Node]*term
 	// opening is nil unless the expression is being opened.
@@ -41,7 +43,7 @@ func (c *compiler) build(node ast.Node) (*term, error) {
 	case c.terms > maxTerms:
 		return nil, errorAt(node, "the expression has more than %d terms; split it over several steps", maxTerms)
 	case c.depth > maxDepth:
-		return nil, errorAt(node, "the expression is nested more than %d deep; split it over several steps", maxDepth)
+		return nil, errorAt(node, tooDeep, maxDepth)
 	case isNull(node):
 		return nil, errorAt(node, "nil has no type here; test for it with == nil or != nil, or make it one side of ?:")
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/regex"
 )
 
 // Expression is a checked expression. It has no state, so tasks share it.
@@ -79,6 +80,9 @@ func (e *Expression) Type() record.Type { return e.root.result }
 
 // Fields returns the positions of the columns that Eval reads, in ascending order.
 func (e *Expression) Fields() []int { return e.fields }
+
+// Repeats returns those of its patterns.
+func (e *Expression) Repeats() regex.Repeats { return e.compiler.repeats }
 
 // CanFail reports whether Eval may return failures.
 func (e *Expression) CanFail() bool { return e.root.canFail }

@@ -295,7 +295,7 @@ func TestLimits(t *testing.T) {
 	for want, source := range map[string]string{
 		"longer than 256 KiB":  strings.Repeat("1+", maxSourceBytes) + "1",
 		"more than 200 deep":   strings.Repeat("!", maxDepth) + "all",
-		"nesting depth":        strings.Repeat("(", maxSourceBytes),
+		"nested more than 200": strings.Repeat("(", maxSourceBytes),
 		"more than 1000 terms": strings.Repeat("(0 < ", 50) + "count" + strings.Repeat(" < 9 ? 1 : 0)", 50),
 	} {
 		if _, err := Compile(source, testSchema()); err == nil || !strings.Contains(err.Error(), want) {

@@ -140,7 +140,7 @@ func (c *compiler) call(node ast.Node, name string, nodes []ast.Node) (*term, er
 	if err != nil {
 		return nil, err
 	}
-	return candidates.apply(site{call: node, nodes: nodes, terms: arguments})
+	return candidates.apply(site{call: node, nodes: nodes, terms: arguments, repeats: &c.repeats})
 }
 
 func (c *compiler) compileAll(nodes []ast.Node) (terms []*term, err error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/regex"
 )
 
 // maxStringBytes bounds a string that a function makes. It is as long as a line of input can be.
@@ -20,6 +21,8 @@ type site struct {
 	nodes  []ast.Node
 	terms  []*term
 	result record.Type
+	// repeats are those of the whole expression.
+	repeats *regex.Repeats
 }
 
 // literal returns an argument that is a constant string.

@@ -74,6 +74,7 @@ func (e *Expression) allow(wording *Wording, allowed []bool, from, to int) {
 
 func (e *Expression) recompile(wording *Wording, allowed []bool) (*compiler, *term) {
 	c := e.compiler
+	c.repeats = 0
 	c.used, c.compiled = map[int]bool{}, map[ast.Node]*term{}
 	c.opening = &opening{wording: wording, allowed: allowed, opened: map[ast.Node]*openLiteral{}}
 	root, err := c.compile(e.tree)

@@ -18,6 +18,8 @@ const (
 	maxDepth       = 200
 )
 
+const tooDeep = "the expression is nested more than %d deep; split it over several steps"
+
 func parse(source string) (ast.Node, error) {
 	if len(source) > maxSourceBytes {
 		return nil, &Error{Message: fmt.Sprintf("the expression is longer than %d KiB", maxSourceBytes>>10)}
@@ -41,6 +43,9 @@ func parse(source string) (ast.Node, error) {
 
 // explain rewords the parser's messages for the mistakes that people make most.
 func explain(message string) string {
+	if strings.HasSuffix(message, "maximum allowed nesting depth") {
+		return fmt.Sprintf(tooDeep, maxDepth)
+	}
 	token, unexpected := strings.CutPrefix(message, "unexpected token ")
 	if !unexpected {
 		return message

@@ -29,6 +29,9 @@ func regexpFunctions() []function {
 
 func withPattern(build func(site, *regex.Program) (*term, error)) builder {
 	return func(s site) (*term, error) {
+		if err := s.repeats.Add(regex.RepeatsIn(s.literal(1))); err != nil {
+			return nil, errorAt(s.nodes[1], "%v", err)
+		}
 		checked, err := regexp.Compile(s.literal(1))
 		if err != nil {
 			return nil, errorAt(s.nodes[1], "the pattern is not in RE2 syntax, which has no lookaround and no backreferences: %s",

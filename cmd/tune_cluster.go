@@ -2,11 +2,12 @@ package cmd
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/cluster"
 	"github.com/tsalps/tsalps/controller/tuning/search"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
@@ -28,8 +29,12 @@ func clusterTrials(c *cli.Context, t tuneSubject) (tuneVenue, error) {
 		return tuneVenue{}, err
 	}
 	if members.TrialRoom < len(t.spec.Stages) {
-		return tuneVenue{}, errors.New("the cluster has no spare room for a trial, which takes a slot and a core for each task: " +
-			"start a worker, or leave out --server")
+		remedy := "start a worker"
+		if members.Freeze != nil && members.Wanted.Provisioner != "" {
+			remedy = "run 'tsalps unfreeze' to let workers be added"
+		}
+		return tuneVenue{}, fmt.Errorf("the cluster can spare room for %s, and a trial takes at least %d: %s, or leave out --server",
+			display.Counted(members.TrialRoom, "task"), len(t.spec.Stages), remedy)
 	}
 	limits := search.Limits{Tasks: members.TrialRoom, Checkpoint: max(longestCheckpoint, t.procedure.Window)}
 	for _, worker := range members.Workers {

@@ -17,6 +17,7 @@ func TestOnKubernetes(t *testing.T) {
 	k := startControlPlane(newSlowCluster(t))
 	t.Run("the chart's cluster follows the load", func(t *testing.T) { testChart(k.in(newSlowCluster(t), "chart")) })
 	t.Run("the chart grants no more than it uses", func(t *testing.T) { testRights(k.in(newSlowCluster(t), "rights")) })
+	t.Run("pods come and go for a trial", func(t *testing.T) { testTrialOnPods(k.in(newSlowCluster(t), "trial")) })
 	t.Run("a Deployment loses its drained pods", func(t *testing.T) { testDeployment(k.in(newSlowCluster(t), "deployment")) })
 }
 

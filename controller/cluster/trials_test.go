@@ -109,6 +109,11 @@ func TestAPipelineTakesATrialsSlotsAsIfTheyWereFree(t *testing.T) {
 	}
 	w.awaitNoTrace(first.Pipeline)
 	w.eventually("a worker is wanted for the trial", func() bool {
+		select {
+		case <-asked.done: // It has run out of patience.
+			asked = w.try(trialOf(time.Hour, 1, 3))
+		default:
+		}
 		wanted := w.members().Wanted
 		return wanted.Count == 3 && wanted.Reason == "trials need room" // The pipeline wants two, to be apart.
 	})
@@ -144,7 +149,7 @@ func TestABadTrialIsRefused(t *testing.T) {
 		"outside the bounds":   func(t *Trial) { t.Configuration.Settings.Batch = -1 },
 		"the rate":             func(t *Trial) { t.Rate = 0 },
 		"the window":           func(t *Trial) { t.Window = -1 },
-		"recording is not of":  func(t *Trial) { t.Recording = new(pipeline.Recording).Encode() },
+		"is damaged":           func(t *Trial) { t.Recording = new(pipeline.Recording).Encode() },
 		"format":               func(t *Trial) { t.Recording = nil },
 		"as its file has it":   func(t *Trial) { t.Pipeline.Group = true },
 	} {

@@ -16,6 +16,9 @@ import (
 // idleRoom is the slots that are wanted for all idle pipelines together: those that one needs to wake.
 const idleRoom = 2
 
+// replacement is about how long a lost machine takes to be replaced. A shorter recovery goal needs a spare one.
+const replacement = 30 * time.Second
+
 // workforce is the workers as a provision.Fleet.
 type workforce struct{ *leader }
 
@@ -107,6 +110,7 @@ func addNeed(need *provision.Need, spec *pipeline.Spec, record raftstore.Pipelin
 		}
 		return
 	}
+	need.Survives = need.Survives || spec.Endless() && spec.Goals.Recovery < replacement
 	chosen := view.Picture{Spec: spec, Record: record}
 	for i, stage := range record.Plan.Stages {
 		tasks := chosen.Wanted(i)

@@ -57,6 +57,9 @@ func TestTheCountKeepsToItsBounds(t *testing.T) {
 		w.need = Need{}
 		w.pass(60)
 		w.expect(1, "minimum")
+		w.need = Need{Slots: 2, Survives: true}
+		w.pass(60)
+		w.expect(2, "recovery goal")
 	})
 }
 

@@ -49,7 +49,8 @@ func (p *planner) step(now time.Time, survey Survey, group *Group) (Report, orde
 		return report, orders{recall: named(pool.seats, Spare), forget: pool.gone}
 	}
 	if stalled == "" {
-		report.Reserve = max(p.terms.Max-len(pool.seats), 0) * cmp.Or(p.usual.Slots, guessedSlots)
+		present := pool.count(func(s *seat) bool { return s.member.State == Ready || s.overdue })
+		report.Reserve = max(p.terms.Max-present, 0) * cmp.Or(p.usual.Slots, guessedSlots)
 	}
 	return report, pool.ordersFor(w.machines)
 }

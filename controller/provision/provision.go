@@ -21,6 +21,8 @@ type Need struct {
 	Apart int
 	// Dealt is the widest stage that is to be dealt over all members. It keeps members, and adds none.
 	Dealt int
+	// Survives says that Slots must be left after the loss of any one member.
+	Survives bool
 	// Trials come after all that.
 	Trials Trials
 }
@@ -131,6 +133,6 @@ type Report struct {
 	Provisioner string `json:"provisioner,omitempty"`
 	// Startup is how long a member takes to come, and so how far ahead Count looks.
 	Startup float64 `json:"startup_seconds"`
-	// Reserve is how many slots the provisioner may still add.
+	// Reserve is how many slots the provisioner may still add, or get back from a drain.
 	Reserve int `json:"-"`
 }

@@ -28,6 +28,9 @@ func (p *pool) want(need Need, terms Terms) (w want) {
 	if !terms.SharedCores {
 		w.atLeast(p.fewest(need.Cores, coresOf), "the pipelines need %s", counted(int(math.Ceil(need.Cores)), "core"))
 	}
+	if need.Survives {
+		w.atLeast(p.fewest(float64(need.Slots+max(p.usual.Slots, 1)), slotsOf), "a recovery goal needs room for the loss of a worker")
+	}
 	const spread = "no one worker, rack or zone may hold most of a stage"
 	if need.Apart > 0 {
 		w.atLeast(p.fewest(2, one), spread)

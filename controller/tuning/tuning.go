@@ -29,7 +29,7 @@ type Subject struct {
 	Limits   search.Limits
 	// Turns is shared by all pipelines. One holds a place in it for as long as it keeps a recording.
 	Turns chan struct{}
-	// Tell is given a line for each trial.
+	// Tell is given a line for each trial, and for each change that is no decision of ALPS.
 	Tell func(string)
 }
 
@@ -124,7 +124,7 @@ func (t *tuner) turn(ctx context.Context) {
 	}
 	// A choice that a freeze held back would later be blamed for what it had no part in.
 	if known && (picture.Freeze == nil || situation.Broken) {
-		t.follow(ctx, t.search.Step(situation), situation)
+		t.step(ctx, situation)
 	}
 	t.Advisor.Tune(scaler.Tuning{Settings: t.search.Applied().Settings, Ceilings: t.ceilings(), Reason: t.log.LastChange})
 	t.Advisor.ShowTuning(t.report(obstacle, situation.Room))
@@ -133,9 +133,14 @@ func (t *tuner) turn(ctx context.Context) {
 	}
 }
 
-func (t *tuner) follow(ctx context.Context, advice search.Advice, situation search.Situation) {
+func (t *tuner) step(ctx context.Context, situation search.Situation) {
+	before := t.search.Applied()
+	advice := t.search.Step(situation)
 	if change := advice.Change; change != nil {
 		t.log.LastChange, t.unsaved = change.Reason, true
+		if change.Configuration.Settings == before.Settings { // ALPS tells of a change of settings.
+			t.Tell("tuning changes its ceilings: " + change.Reason)
+		}
 		switch {
 		case t.applied():
 			t.log.Changes++

@@ -66,8 +66,8 @@ func evenPlan(spec *pipeline.Spec, epoch uint64, tasks int, keyed pipeline.Parti
 func randomPlan(random *rand.Rand, spec *pipeline.Spec, epoch uint64) pipeline.Plan {
 	plan := evenPlan(spec, epoch, 1, pipeline.Hash)
 	plan.Settings = pipeline.Settings{
-		Checkpoint: pick(random, 0, 0, 3*time.Millisecond, 40*time.Millisecond, time.Hour),
-		Batch:      pick(random, 0, 0, 7, 300), Memory: pick[int64](random, 0, 0, 0, 256<<10),
+		Checkpoint: pick(random, 0, 0, 8*time.Millisecond, 40*time.Millisecond, time.Hour),
+		Batch:      pick(random, 0, 0, 100, 500), Memory: pick[int64](random, 0, 0, 0, 256<<10),
 	}
 	for i := range plan.Stages {
 		stage := &plan.Stages[i]

@@ -79,13 +79,15 @@ func decode[Message any](c *codecs, body []byte) (message Message, err error) {
 		return message, errors.New("it is cut short")
 	}
 	preamble := body[4:][:binary.LittleEndian.Uint32(body)]
-	pool := poolOf(&c.decoders, decoderKey{reflect.TypeFor[Message](), string(preamble)})
+	key := decoderKey{reflect.TypeFor[Message](), string(preamble)}
+	pool := poolOf(&c.decoders, key)
 	d, ok := pool.Get().(*decoder)
 	if !ok {
 		d = new(decoder)
 		d.in.Reset(preamble)
 		d.gob = gob.NewDecoder(&d.in)
 		if err := d.gob.Decode(new(boxed[Message])); err != nil {
+			c.decoders.Delete(key)
 			return message, err
 		}
 	}

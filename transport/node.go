@@ -38,6 +38,7 @@ type Node struct {
 	identity identity
 	web      *web
 	codecs   codecs
+	lobby    lobby
 	// life ends with Close, and every socket with it.
 	life context.Context
 	end  context.CancelFunc
@@ -101,7 +102,9 @@ func (n *Node) accept() {
 		case err != nil:
 			time.Sleep(acceptPause) // most likely out of file descriptors, which passes
 		default:
-			go n.admit(newSocket(n.life, conn))
+			raw := newSocket(n.life, conn)
+			raw.leaveLobby = n.lobby.enter(conn)
+			go n.admit(raw)
 		}
 	}
 }
@@ -135,7 +138,9 @@ func (n *Node) greet(raw *socket) (net.Conn, *listener, error) {
 		// A client that asks for a protocol that nobody serves is told so by TLS.
 		return n.identity.config(httpProtocol, reader), nil
 	}})
-	err = conn.Handshake()
+	if err = conn.Handshake(); err == nil {
+		raw.leaveLobby()
+	}
 	return stream{conn}, to, err
 }
 

@@ -17,6 +17,8 @@ type socket struct {
 	net.Conn
 	release func() bool
 	in      *bufio.Reader
+	// leaveLobby is called once the peer is known, or gone.
+	leaveLobby func()
 
 	writing sync.Mutex
 	// gathered holds what is written while gathering is set.
@@ -26,7 +28,7 @@ type socket struct {
 
 func newSocket(life context.Context, conn net.Conn) *socket {
 	release := context.AfterFunc(life, func() { _ = conn.Close() })
-	return &socket{Conn: conn, in: bufio.NewReaderSize(conn, readBytes), release: release}
+	return &socket{Conn: conn, in: bufio.NewReaderSize(conn, readBytes), release: release, leaveLobby: func() {}}
 }
 
 // peek returns the first byte, and leaves it to be read.
@@ -67,6 +69,7 @@ func (s *socket) gather(write func() error) error {
 
 func (s *socket) Close() error {
 	s.release()
+	s.leaveLobby()
 	return s.Conn.Close()
 }
 

@@ -43,6 +43,8 @@ type web struct {
 	own      Secret
 	asMember http.RoundTripper
 	asReader http.RoundTripper
+
+	strangers, readers throttle
 }
 
 func newWeb(life context.Context, id identity, address string) (*web, error) {
@@ -53,6 +55,7 @@ func newWeb(life context.Context, id identity, address string) (*web, error) {
 	w := &web{
 		identity: id, host: hostOf(address), asMember: id.roundTripper(life), asReader: readOnly.roundTripper(life),
 		bearers: map[[sha256.Size]byte]rights{sha256.Sum256([]byte(readOnly.secret.Token())): reader}, own: NewSecret(),
+		strangers: newThrottle(), readers: newThrottle(),
 	}
 	if id.secret.MayWrite() {
 		w.bearers[sha256.Sum256([]byte(id.secret.Token()))] = member
@@ -83,13 +86,21 @@ func (w *web) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 			refuse(out, http.StatusForbidden, "a browser gets this only by IP address, from localhost or over HTTPS: use one of those")
 			return
 		}
-		handlers.public.ServeHTTP(out, request)
+		if isProbe(request.URL.Path) || !w.strangers.refuses(out) {
+			handlers.public.ServeHTTP(out, request)
+		}
 		return
 	}
 	granted, problem := w.authenticate(request)
 	if granted == stranger {
 		out.Header().Set("WWW-Authenticate", "Bearer")
 		refuse(out, http.StatusUnauthorized, problem)
+		return
+	}
+	if plain, ok := request.Context().Value(connKey{}).(*socket); ok {
+		plain.leaveLobby()
+	}
+	if granted == reader && w.readers.refuses(out) {
 		return
 	}
 	// These fail only on a connection that has ended, which the handler will find.
@@ -103,8 +114,10 @@ func (w *web) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 func isPublic(request *http.Request) bool {
 	asked := request.URL.Path
 	return (request.Method == http.MethodGet || request.Method == http.MethodHead) && path.Clean(asked) == asked &&
-		(asked == "/" || asked == "/healthz" || asked == "/readyz" || asked == "/metrics" || strings.HasPrefix(asked, "/assets/"))
+		(asked == "/" || isProbe(asked) || asked == "/metrics" || strings.HasPrefix(asked, "/assets/"))
 }
+
+func isProbe(path string) bool { return path == "/healthz" || path == "/readyz" }
 
 // tells reports whether a public path says anything of the cluster. The dashboard's page is the same
 // everywhere, but a process with no API has none, and names its servers there instead.

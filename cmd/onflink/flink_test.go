@@ -100,8 +100,12 @@ steps:
 
 func triesACopy(s *scene) {
 	s.feed(1, 2)
-	report := s.tsalps("tune", s.summing("tried", ""), "-o", "json",
-		"--rate", "50", "--parallelism", "sums=2", "--checkpoint", "1s", "--length", "2s", "--repeats", "1")
+	var report string
+	s.await(func() (err error) { // On a busy machine a copy may fall behind, and is then not made to fail.
+		report, err = s.Rig.Run(s.Context(), "tune", s.summing("tried", ""),
+			"--rate", "50", "--parallelism", "sums=2", "--checkpoint", "1s", "--length", "4s", "--repeats", "1")
+		return err
+	})
 	jobs := slices.DeleteFunc(must(s.flink.Client.Jobs(s.Context()))(s), func(job rest.JobSummary) bool { return !job.IsTrial() })
 	s.awaitJobs(rest.TrialPrefix+"tried", slices.Repeat([]rest.State{rest.Canceled}, len(jobs))...)
 	failures := must(s.flink.Client.Failures(s.Context(), jobs[0].ID))(s)

@@ -39,7 +39,7 @@ func (j *Job) pace(ctx context.Context) {
 	p.askedAt = time.Now()
 }
 
-// wantedInterval is the plan's. No plan has one until some checkpoints have shown their cost, and the job's own may be hours apart.
+// wantedInterval is the plan's. No plan has one until checkpoints have shown their cost, and the job's own may be hours apart.
 func (j *Job) wantedInterval() time.Duration {
 	const samples, samplesAGoal = 3, 4
 	switch {

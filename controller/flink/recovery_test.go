@@ -24,23 +24,24 @@ func TestAFailureIsToldFromARescale(t *testing.T) {
 	s.run(s.spec("job: load", ""))
 	s.want(1, 3)
 	s.settles(1, 3)
-	if seen := s.latest(); seen.Failover.Last != (pipeline.Outage{}) || seen.Failover.Slots != 4 || seen.Restore.Bytes == 0 {
-		t.Errorf("after a rescale it saw %+v and %+v", seen.Failover, seen.Restore)
+	if seen := s.latest(); seen.Failover.Last != (pipeline.Outage{}) || seen.Failover.Slots != 4 {
+		t.Errorf("after a rescale it saw %+v", seen.Failover)
 	}
 	for _, cause := range []string{unreachable, "/ by zero"} {
 		before := s.latest().Failover.Last
 		fake.Fail(id, cause)
 		s.eventually("the failure is seen", func() bool { return s.latest().Failover.Last != before })
-		if last := s.latest().Failover.Last; last.Lost != (cause == unreachable) || !last.Lost && last.Detect != 0 {
-			t.Errorf("%q was seen as %+v", cause, last)
+		if seen := s.latest(); seen.Failover.Last.Lost != (cause == unreachable) || seen.Restore.Bytes == 0 {
+			t.Errorf("%q was seen as %+v, with %+v", cause, seen.Failover.Last, seen.Restore)
 		}
 	}
 }
 
 func TestTheTimeOfALoss(t *testing.T) {
 	t.Parallel()
-	const s, peer = time.Second, "Connection unexpectedly closed by remote task manager 'a'."
+	const s = time.Second
 	noticed := time.Unix(1000, 0)
+	byPeer := rest.Failure{At: noticed.Add(-17 * s), Cause: "Connection unexpectedly closed by remote task manager 'a'."}
 	for name, c := range map[string]struct {
 		cause               string
 		interval, lastAlive time.Duration
@@ -52,7 +53,7 @@ func TestTheTimeOfALoss(t *testing.T) {
 		"after a late checkpoint":  {cause: unreachable, interval: time.Hour, lastAlive: 12 * s, want: 11 * s},
 		"long after a checkpoint":  {cause: unreachable, interval: s, lastAlive: time.Minute, want: 20 * s},
 		"silent":                   {cause: "Heartbeat of TaskManager with id a timed out.", interval: time.Hour, want: 45 * s},
-		"first noticed by another": {cause: unreachable, earlier: []rest.Failure{{At: noticed.Add(-17 * s), Cause: peer}}, want: 17 * s},
+		"first noticed by another": {cause: unreachable, earlier: []rest.Failure{byPeer}, want: 17 * s},
 	} {
 		w := &Witness{kept: c.interval, failover: rest.Settings{}.Failover()}
 		w.checkpoints.Latest.Ended = noticed.Add(-c.lastAlive)

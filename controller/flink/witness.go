@@ -27,7 +27,7 @@ type Witness struct {
 	checkpoints rest.Checkpoints
 	told        int
 	cost        rest.CheckpointCost
-	// sampled counts the observations that have had a checkpoint in them.
+	// sampled counts the observations that have had both records and a checkpoint in them.
 	sampled int
 
 	// deployment is that of the tasks which started at accounted.
@@ -126,7 +126,7 @@ func (w *Witness) Testify(observation *pipeline.Observation) {
 // checkpointsIn takes all that have completed since the last observation to be like the latest.
 func (w *Witness) checkpointsIn(observation *pipeline.Observation) *pipeline.CheckpointObservation {
 	latest, count := w.checkpoints.Latest, max(w.checkpoints.Completed-w.told, 0)
-	w.told, w.sampled = w.checkpoints.Completed, w.sampled+min(count, 1)
+	w.told = w.checkpoints.Completed
 	var read int64
 	for _, stage := range observation.Stages {
 		for _, task := range stage.Tasks {
@@ -134,6 +134,9 @@ func (w *Witness) checkpointsIn(observation *pipeline.Observation) *pipeline.Che
 				read += task.Records
 			}
 		}
+	}
+	if count > 0 && read > 0 {
+		w.sampled++
 	}
 	age, times := w.age(), time.Duration(count)
 	return &pipeline.CheckpointObservation{

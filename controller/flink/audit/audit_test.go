@@ -51,6 +51,24 @@ func advised(job Job) (sizes []int) {
 	return sizes
 }
 
+func TestTheRecoveryToExpectIsTold(t *testing.T) {
+	t.Parallel()
+	fake := flinktest.NewFake(t, flinktest.Options{TaskManagers: 2})
+	for name, interval := range map[string]time.Duration{"often": 100 * time.Millisecond, "seldom": time.Hour} {
+		fake.Submit(flinktest.Load{Name: name, Rates: []int{300}, Cost: time.Millisecond, Checkpoint: interval})
+	}
+	for name, want := range map[string]string{"often": "needlessly frequent", "seldom": "would not recover within 2m"} {
+		job := Job{Verdict: Unmeasured}
+		for tries := 0; job.Verdict == Unmeasured && tries < 10; tries++ { // A busy machine may delay the metrics.
+			_, jobs := auditUnchanged(t, fake.URL, 500*time.Millisecond)
+			job = jobs[name]
+		}
+		if !strings.Contains(strings.Join(job.Findings, " "), want) {
+			t.Errorf("%s: %q", name, job.Findings)
+		}
+	}
+}
+
 func TestEachJobGetsItsVerdict(t *testing.T) {
 	t.Parallel()
 	const us = time.Microsecond

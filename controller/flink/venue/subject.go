@@ -9,7 +9,7 @@ import (
 	"github.com/tsalps/tsalps/scaler"
 )
 
-// OnStages returns a subject whose Advisor and Pictures go by the stages of the file, as trials do, and not by the job's vertices.
+// OnStages returns a subject whose Advisor and Pictures go by the file's stages, as trials do, and not by the job's vertices.
 func OnStages(subject tuning.Subject) tuning.Subject {
 	between := &interpreter{Advisor: subject.Advisor, pictures: subject.Pictures, stages: subject.Spec.Stages}
 	subject.Advisor, subject.Pictures = between, between

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
 	"github.com/tsalps/tsalps/controller/flink/rest"
@@ -33,7 +34,7 @@ func TestACopyMakesRoomForARealJob(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	theirs := fake.Submit(flinktest.Load{Parallelism: 2})
+	theirs := fake.Submit(flinktest.Load{Parallelism: 2, Checkpoint: time.Hour})
 	copied := &job{venue: &Venue{client: client}, id: fake.Submit(flinktest.Load{Name: rest.TrialPrefix + "p", Parallelism: 4})}
 	if room, err := roomIn(ctx, client); room != 2 || err != nil || copied.look(ctx) != nil {
 		t.Fatalf("there is room for %d: %v", room, err)

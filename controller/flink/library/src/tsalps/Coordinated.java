@@ -25,7 +25,8 @@ final class Coordinated extends AbstractStreamOperatorFactory<byte[]>
     private final Maker<StreamOperatorParameters<byte[]>, Task> tasks;
     private final Maker<OperatorCoordinator.Context, Coordinator> coordinators;
 
-    Coordinated(Maker<StreamOperatorParameters<byte[]>, Task> tasks, Maker<OperatorCoordinator.Context, Coordinator> coordinators) {
+    Coordinated(Maker<StreamOperatorParameters<byte[]>, Task> tasks,
+            Maker<OperatorCoordinator.Context, Coordinator> coordinators) {
         this.tasks = tasks;
         this.coordinators = coordinators;
     }

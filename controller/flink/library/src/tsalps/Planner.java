@@ -61,7 +61,8 @@ public final class Planner {
                     graph = plan(arguments[0], request.program);
                     answer = new Answer(null, vertices(graph), null);
                 } else {
-                    answer = new Answer(null, null, serialize(Objects.requireNonNull(graph, "no script is planned"), request.job));
+                    Objects.requireNonNull(graph, "no script is planned");
+                    answer = new Answer(null, null, serialize(graph, request.job));
                 }
             } catch (Exception | LinkageError | AssertionError | StackOverflowError failure) {
                 answer = new Answer(cause(failure), null, null);

@@ -31,7 +31,8 @@ final class StreamOutput extends RichFlatMapFunction<RowData, byte[]> implements
 
     /** With no exchange on the way to the sink, the updates of a key stay in their order. */
     static DataStream<byte[]> spell(DataStream<RowData> rows, Destination destination, String state) {
-        return rows.flatMap(new StreamOutput(destination)).name("spell").uid(state + "-claim").setParallelism(rows.getParallelism());
+        return rows.flatMap(new StreamOutput(destination)).name("spell").uid(state + "-claim")
+                .setParallelism(rows.getParallelism());
     }
 
     static DataStreamSink<byte[]> publish(DataStream<byte[]> texts, Destination destination, String state) {

@@ -158,5 +158,6 @@ func (t *tuner) narrate(configuration trial.Configuration, outcome trial.Outcome
 	if !outcome.Recovered {
 		end = "does not catch up"
 	}
-	t.messages.Printf("  %s: latency %s, %s", describeConfiguration(t.spec, configuration), display.Span(outcome.Latency.Seconds()), end)
+	t.messages.Printf("  %s: latency %s, %s",
+		describeConfiguration(t.spec, configuration), display.Span(outcome.Latency.Seconds()), end)
 }

@@ -64,7 +64,8 @@ func standIns(c *cli.Context, spec *pipeline.Spec) (map[string]string, error) {
 		case named:
 			return nil, errors.New(suggest.Unknown("source", step, names))
 		default:
-			return nil, fmt.Errorf("the pipeline has %d sources; say which the file is for, as in --input %s=%s", len(names), names[0], input)
+			return nil, fmt.Errorf("the pipeline has %d sources; say which the file is for, as in --input %s=%s",
+				len(names), names[0], input)
 		}
 		if path == "" || path == pipeline.StandardStream || inputs[step] != "" {
 			return nil, fmt.Errorf("--input takes one file, directory or glob for the step %s", step)

@@ -56,11 +56,13 @@ func TestTheAdviceOfTunePastesIntoTheFile(t *testing.T) {
 		Tasks: []int{1, 3}, Settings: pipeline.Settings{Checkpoint: 90 * time.Second, Batch: 64, Memory: 1234 << 20, Slots: 2},
 	}
 	text := reportOn(t, best, trial.Outcome{Recovered: true})
-	lines := regexp.MustCompile(`(?s)\n(settings:.*?)# in the step read:\n(.*?)# in the step counts:\n(.*?\n)`).FindStringSubmatch(text)
+	advice := regexp.MustCompile(`(?s)\n(settings:.*?)# in the step read:\n(.*?)# in the step counts:\n(.*?\n)`)
+	lines := advice.FindStringSubmatch(text)
 	if lines == nil {
 		t.Fatalf("there is no advice in\n%s", text)
 	}
-	pasted := parseTuned(t, lines[1]+strings.NewReplacer("in.txt}\n", "in.txt}\n"+lines[2], "counts\n", "counts\n"+lines[3]).Replace(tunedFile))
+	paste := strings.NewReplacer("in.txt}\n", "in.txt}\n"+lines[2], "counts\n", "counts\n"+lines[3])
+	pasted := parseTuned(t, lines[1]+paste.Replace(tunedFile))
 	if pasted.Settings != best.Settings || pasted.Stages[0].Parallelism.Max != 1 || pasted.Stages[1].Parallelism.Min != 3 {
 		t.Errorf("the file has %+v after\n%s", pasted.Settings, text)
 	}

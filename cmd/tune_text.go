@@ -122,7 +122,7 @@ func (r *tuneReport) printAdvice(text page) {
 		}
 	}
 	for i, stage := range r.spec.Stages {
-		lines = append(lines, fmt.Sprintf("# in the step %s:", display.Inert(stage.Name)), fmt.Sprint("    parallelism: ", best.Tasks[i]))
+		lines = append(lines, "# in the step "+display.Inert(stage.Name)+":", fmt.Sprint("    parallelism: ", best.Tasks[i]))
 	}
 	text.add(append(lines, ""))
 	if best.Settings.Checkpoint > max(time.Second, r.spec.Goals.Latency) {

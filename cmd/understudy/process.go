@@ -66,8 +66,9 @@ func spawn() (*process, error) {
 	}
 	defer answering.Close() //nolint:errcheck // The process has its own.
 	p, command := &process{answers: gob.NewDecoder(answers)}, exec.Command(program, Command)
+	command.ExtraFiles, command.Stderr = []*os.File{answering}, &p.lastWords
 	// In a group of its own, all its threads are niced by one call, and Ctrl-C reaches only its parent.
-	command.ExtraFiles, command.Stderr, command.SysProcAttr = []*os.File{answering}, &p.lastWords, &syscall.SysProcAttr{Setpgid: true}
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	messages, err := command.StdinPipe()
 	if err == nil {
 		err = command.Start()

@@ -34,7 +34,9 @@ func (w *world) try(ctx context.Context, c trial.Configuration, rate float64) (t
 	case <-time.After(5 * time.Second):
 	}
 	tasks := float64(c.Tasks[0])
-	o := trial.Outcome{Rate: rate, Throughput: 100 * tasks, Latency: time.Millisecond, Recovery: time.Minute, Cores: tasks, Memory: 1e8}
+	o := trial.Outcome{
+		Rate: rate, Throughput: 100 * tasks, Latency: time.Millisecond, Recovery: time.Minute, Cores: tasks, Memory: 1e8,
+	}
 	if o.Recovered = o.Throughput > rate; o.Recovered {
 		o.Recovery = time.Duration(rate / (o.Throughput - rate) * float64(time.Second))
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// PieceBytes is the size up to which small chunks are joined, so that a copy that is behind gets them as large as a real one would.
+// PieceBytes is the size up to which small chunks are joined, as they are for a real reader that is behind.
 const PieceBytes = 32 << 10
 
 // Tape makes a track of the chunks of one source. It is not safe for concurrent use.

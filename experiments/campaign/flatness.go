@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	// floorShare picks a level from the low end of the samples. Tasks that come and go move the rest, and only a leak lifts that.
-	floorShare = 0.1
-	// A floor is flat if it rises by at most toleratedRise of itself, or by its gauge's slack.
+	// floor and median are shares of the samples that lie below a level.
+	floor, median = 0.1, 0.5
+	// A level is flat if it rises by at most toleratedRise of itself, or by its gauge's slack.
 	toleratedRise = 0.1
+	wholeCluster  = "all"
 	// leastSamples gives each third of a soak one.
 	leastSamples = 3
 )
@@ -33,23 +34,27 @@ func gauges() []gauge {
 		{figure.NewColumn("memory_mib", "", "memory, MiB", 1, func(s sample) float64 { return s.memory }), 4},
 		{figure.NewColumn("goroutines", "", "goroutines", 0, func(s sample) float64 { return s.goroutines }), 20},
 		{figure.NewColumn("descriptors", "", "descriptors", 0, func(s sample) float64 { return s.descriptors }), 10},
-		{figure.NewColumn("disk_mib", "", "disk, MiB", 2, func(s sample) float64 { return s.disk }), 1},
+		{figure.NewColumn("disk_mib", "", "disk, MiB", 2, func(s sample) float64 { return s.disk }), 8}, // A spool goes in such pieces.
 		{figure.NewColumn("files", "", "files", 0, func(s sample) float64 { return s.files }), 20},
 	}
 }
 
 // judge compares the last third of the soak with the middle one. In the first, caches and histories fill.
+// Tasks come and go, so one process grows only if even its floor has passed its earlier median. The sum is held to its median.
 func (all samples) judge(out io.Writer) error {
 	var targets figure.Targets
 	var growing []string
-	for _, process := range all.processes() {
-		own := all.of(process)
+	for _, process := range append(all.processes(), wholeCluster) {
+		own, level := all.of(process), floor
+		if process == wholeCluster {
+			own, level = all.sums(), median
+		}
 		if len(own) < leastSamples {
 			return errors.New("there are too few samples to judge: give a longer --duration")
 		}
 		middle, last := own[len(own)/3:2*len(own)/3], own[2*len(own)/3:]
 		for _, g := range gauges() {
-			before, after := quantile(middle, floorShare, g.Of), quantile(last, floorShare, g.Of)
+			before, after := quantile(middle, median, g.Of), quantile(last, level, g.Of)
 			flat := after-before <= max(toleratedRise*before, g.slack)
 			if targets.Judge(process, "flat "+g.Heading, flat, "%.*f, then %.*f", g.Decimals, before, g.Decimals, after); !flat {
 				growing = append(growing, g.Name+" of "+process)

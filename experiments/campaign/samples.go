@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/prometheus/common/expfmt"
@@ -78,6 +79,19 @@ func (all samples) processes() []string {
 
 func (all samples) of(process string) samples {
 	return those(all, func(s sample) bool { return s.process == process })
+}
+
+// sums adds up each round of samples.
+func (all samples) sums() (sums samples) {
+	for round := range slices.Chunk(all, len(all.processes())) {
+		var sum sample
+		for _, s := range round {
+			sum.memory, sum.disk, sum.files = sum.memory+s.memory, sum.disk+s.disk, sum.files+s.files
+			sum.goroutines, sum.descriptors = sum.goroutines+s.goroutines, sum.descriptors+s.descriptors
+		}
+		sums = append(sums, sum)
+	}
+	return sums
 }
 
 func (all samples) writeCSV(w io.Writer) error {

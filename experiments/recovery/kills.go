@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -17,6 +18,8 @@ const (
 	warmUp = goal + 3*time.Second
 	// lull comes before the random wait for each kill, and holds the checkpoint that follows a recovery.
 	lull = time.Second
+	// A recovery that has not ended after longestWatch counts as that long.
+	longestWatch = 6 * goal
 )
 
 // scenario is a workload under a steady load, in records a second.
@@ -92,14 +95,13 @@ func (s *subject) killAtRandom(ctx context.Context, lead bool) (kill, error) {
 	}
 	victim, struck := s.cluster.Process(before.victim(lead)), time.Now()
 	victim.Kill()
-	comeback, err := s.AwaitComeback(ctx, struck)
-	if err != nil {
-		return kill{}, err
-	}
+	watch, stop := context.WithTimeout(ctx, longestWatch)
+	defer stop()
+	comeback, end := s.AwaitComeback(watch, struck), time.Now()
 	return kill{
 		lead: victim.Name == before.Lead, promise: *before.Recovery,
-		outage: comeback.Resumed.Sub(struck).Seconds(), took: comeback.CaughtUp.Sub(struck).Seconds(),
-	}, s.cluster.Revive(ctx, victim)
+		outage: cmp.Or(comeback.Resumed, end).Sub(struck).Seconds(), took: cmp.Or(comeback.CaughtUp, end).Sub(struck).Seconds(),
+	}, cmp.Or(ctx.Err(), s.cluster.Revive(ctx, victim))
 }
 
 // victim returns the lead, or else the worker of a random task that is not on it, if there is one.

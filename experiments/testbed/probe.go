@@ -160,13 +160,16 @@ func (p *Probe) AwaitCaughtUp(ctx context.Context) error {
 	})
 }
 
-// AwaitComeback returns once an attempt that connected after a failure has caught up.
-func (p *Probe) AwaitComeback(ctx context.Context, failure time.Time) (comeback Comeback, err error) {
-	err = p.await(ctx, func() error {
-		if comeback = *p.latest; comeback.Connected.Before(failure) || comeback.CaughtUp.IsZero() {
+// AwaitComeback returns once an attempt that connected after a failure has caught up, or with what there is when ctx ends.
+func (p *Probe) AwaitComeback(ctx context.Context, failure time.Time) (comeback Comeback) {
+	_ = p.await(ctx, func() error { // The times that are zero tell.
+		if p.latest.Connected.After(failure) {
+			comeback = *p.latest
+		}
+		if comeback.CaughtUp.IsZero() {
 			return errors.New("no new attempt has caught up")
 		}
 		return nil
 	})
-	return comeback, err
+	return comeback
 }

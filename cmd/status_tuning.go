@@ -50,7 +50,8 @@ func printTrials(text page, trials []view.TrialStatus) {
 		if trial.Waiting != "" {
 			text.line("A trial of %s waits: %s.", trial.Pipeline, trial.Waiting)
 		} else {
-			text.line("A trial of %s has %s on %s.", trial.Pipeline, display.Counted(trial.Tasks, "task"), strings.Join(trial.Workers, ", "))
+			workers := strings.Join(trial.Workers, ", ")
+			text.line("A trial of %s has %s on %s.", trial.Pipeline, display.Counted(trial.Tasks, "task"), workers)
 		}
 	}
 }

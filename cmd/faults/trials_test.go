@@ -86,7 +86,8 @@ func TestATrialLeavesKafkaAsItWas(t *testing.T) {
 	broker := brokertest.StartKafka(t, kfake.SeedTopics(1, "in", "out"))
 	broker.Produce(brokertest.Records("in", 0, strings.Fields(numbered(0, perWindow))...)...)
 	c.write("copy.yaml", patientGoals+fmt.Sprintf(costlyCopy, broker.Address))
-	c.run("tune", "copy.yaml", "--server", c.Servers(), "--rate", "100", "--repeats", "1", "--length", "300ms", "--parallelism", "work=2")
+	c.run("tune", "copy.yaml", "--server", c.Servers(), "--rate", "100", "--repeats", "1",
+		"--length", "300ms", "--parallelism", "work=2")
 	groups, err := broker.Admin().ListGroups(c.context())
 	c.check(err)
 	if written := broker.Values("out"); len(groups)+len(written) > 0 {

@@ -53,7 +53,7 @@ func (s *submitted[Body]) Resolve(call huma.Context) []error {
 	kind := strings.ToLower(reflect.TypeFor[Body]().Name())
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](s.err); tooLarge {
 		s.err = fmt.Errorf("the %s is %w, at over %d MiB: split it, or use a template", kind, errTooLarge, maxSubmissionBytes>>20)
-	} else if s.err != nil {
+	} else if s.err != nil && !errors.Is(s.err, errCrowded) {
 		s.err = view.Invalid("the body is no %s: %w", kind, s.err)
 	}
 	return nil
@@ -76,7 +76,8 @@ func handleSubmitted[Body, Out any](s *service, r route, method func(context.Con
 
 func (s *service) addSubmitting() {
 	handleSubmitted(s, route{"plan", http.MethodPost, "/plan", looking, "Say what an apply would change"}, s.Controller.Plan)
-	handleSubmitted(s, route{"apply", http.MethodPost, "/pipelines", changing, "Create or edit pipelines, and prune others"}, s.apply)
+	handleSubmitted(s, route{"apply", http.MethodPost, "/pipelines", changing, "Create or edit pipelines, and prune others"},
+		s.apply)
 	handleSubmitted(s, route{"trial", http.MethodPost, "/trials", changing, "Measure a harmless copy on spare workers"},
 		s.Controller.Trial)
 }

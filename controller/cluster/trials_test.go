@@ -199,7 +199,8 @@ func TestTheRefereeSeatsWaitsAndDismisses(t *testing.T) {
 	older, younger, queued, hopeless := enter(3, 0), enter(2, 0), enter(4, 0), enter(6, 2)
 	r.judge(vacancies{vacant("w", 1, 0.1)}, now, time.Minute)
 	survey := provision.Survey{Members: []provision.Member{{Name: "w"}}}
-	if r.addTrials(&survey); survey.Need.Trials != (provision.Trials{Running: true, Slots: 10, Members: 4}) || survey.Members[0].Held == "" {
+	need := provision.Trials{Running: true, Slots: 10, Members: 4}
+	if r.addTrials(&survey); survey.Need.Trials != need || survey.Members[0].Held == "" {
 		t.Errorf("the survey is %+v", survey)
 	}
 	r.judge(vacancies{vacant("w", 2, 1.5)}, now.Add(time.Hour), time.Minute)

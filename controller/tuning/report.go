@@ -43,7 +43,8 @@ func (t *tuner) report(obstacle string, room int) *view.Tuning {
 
 // note enters a trial in the log. Reports share the log's map and slice, so it makes new ones.
 func (t *tuner) note(ended result) {
-	entry := view.PastTrial{At: time.Now().UTC().Truncate(time.Millisecond), Rate: ended.Rate, Configuration: described(ended.Configuration)}
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	entry := view.PastTrial{At: now, Rate: ended.Rate, Configuration: described(ended.Configuration)}
 	switch outcome := ended.outcome; {
 	case errors.Is(ended.err, trial.ErrYielded):
 		entry.End, entry.Result = view.TrialYielded, ended.err.Error()

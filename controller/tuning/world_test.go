@@ -167,7 +167,9 @@ func (w *world) Record(context.Context) (*pipeline.Recording, error) {
 	return &pipeline.Recording{}, nil
 }
 
-func (w *world) Try(ctx context.Context, _ *pipeline.Recording, c trial.Configuration, rate float64) (o trial.Outcome, err error) {
+func (w *world) Try(
+	ctx context.Context, _ *pipeline.Recording, c trial.Configuration, rate float64,
+) (o trial.Outcome, err error) {
 	w.set(func(f *facts) { f.rates, f.trying, err = append(f.rates, rate), f.trying+1, f.refusal })
 	defer w.set(func(f *facts) { f.trying-- })
 	if err != nil {

@@ -20,9 +20,8 @@ type Fake struct {
 	options  Options
 	settings rest.Settings
 	jobs     []*fakeJob
-	// submitted counts all jobs ever, and refreshed is when their metrics were last copied.
+	// submitted counts all jobs ever.
 	submitted int
-	refreshed time.Time
 }
 
 // NewFake starts a fake that lives as long as the test.
@@ -119,11 +118,8 @@ func (f *Fake) serve(answer route) http.HandlerFunc {
 			} else {
 				body = answer(f.job(id), r)
 			}
-			if r.PathValue("vertex") != "" && time.Since(f.refreshed) > f.settings.Delays().Refresh {
-				f.refreshed = time.Now()
-				for _, job := range f.jobs {
-					job.publish()
-				}
+			if job := f.job(r.PathValue("job")); job != nil && r.PathValue("vertex") != "" {
+				job.refreshAfter(r.RequestURI, f.settings.Delays().Refresh)
 			}
 		})
 		if refused, ok := body.(refusal); ok {

@@ -28,6 +28,10 @@ type fakeJob struct {
 	required              [2]rest.Bounds
 	// live is the present, and published what the REST API tells.
 	live, published fakeMetrics
+	// refreshed is when that was last copied. There have been so many requests since, of which lastRequest is the last.
+	refreshed   time.Time
+	requests    int
+	lastRequest string
 	// checkpoints holds when each was taken. The first has the id 1.
 	checkpoints []time.Time
 	restored    int
@@ -73,7 +77,15 @@ func (j *fakeJob) slots() int {
 	return max(j.sizes[0], j.sizes[1])
 }
 
-func (j *fakeJob) publish() {
+// refreshAfter takes a request for metrics. However slow the machine, it leaves a reader the time to
+// read all of them twice, unless the same request again shows that the reader only waits for news.
+func (j *fakeJob) refreshAfter(request string, interval time.Duration) {
+	const twoReadings = 8
+	reading := j.requests < twoReadings && request != j.lastRequest && j.published.subtasks[0] != nil
+	if j.requests, j.lastRequest = j.requests+1, request; reading || time.Since(j.refreshed) <= interval {
+		return
+	}
+	j.refreshed, j.requests = time.Now(), 0
 	j.published = fakeMetrics{[2][]fakeSubtask{slices.Clone(j.live.subtasks[0]), slices.Clone(j.live.subtasks[1])}, j.live.backlog}
 }
 

@@ -13,8 +13,10 @@ const (
 	setAside Earlier = "set-aside"
 	// rejectsFormat spells the columns of the rejects' table, and leaves out those that are null.
 	rejectsFormat pipeline.Format = "rejects"
-	rejectsState                  = "rejects"
 )
+
+// rejectsState is the state key of the rejects.
+const rejectsState = "rejects"
 
 func (c *compiler) write(step *pipeline.Step, write *pipeline.Write, rows relation) {
 	if write.Kafka != nil && c.spec.Rehearsal == nil {

@@ -81,8 +81,14 @@ func (m *machine) set(name string, record Pipeline) {
 	m.index(name, &record, 1)
 }
 
-// drop forgets a pipeline, or a group that has no members left.
+// drop forgets a pipeline or a group. That should have no members left; any that it has go with it, as they would from a snapshot.
 func (m *machine) drop(name string) {
+	m.table(name).changes.Clone().Ascend(func(member *Member) bool {
+		if member.Wanted != WantDeleted {
+			m.leave(member)
+		}
+		return true
+	})
 	m.index(name, new(m.Pipelines[name]), -1)
 	delete(m.Pipelines, name)
 	delete(m.groups, name)

@@ -124,6 +124,13 @@ func ReadState(stored io.Reader) (State, error) {
 	malformed := json.NewDecoder(stored).Decode(&state)
 	err := cmp.Or(checkVersion(state.Version), malformed)
 	state.Version = formatVersion
+	// JSON's null makes a map nil, to which the next entry could not add.
+	if state.Pipelines == nil {
+		state.Pipelines = map[string]Pipeline{}
+	}
+	if state.Workers == nil {
+		state.Workers = map[string]Worker{}
+	}
 	return state, err
 }
 

@@ -21,8 +21,9 @@ type stretch struct {
 	// the rate is the trough of a sine wave that peaks at so many times as much in each period, by default a day.
 	every, lasting, wave, period float64
 	// With office, the rate is so many times as much from 09:00 to 17:00, after a ramp of ten minutes.
-	office float64
-	fault  string
+	// early is by how many seconds the office's clocks are ahead.
+	office, early float64
+	fault         string
 	// show is "count" to count the changes and not to print them.
 	show string
 }
@@ -30,7 +31,7 @@ type stretch struct {
 // rate returns the arrivals a second at the time now, when that part of the stretch is over.
 func (r stretch) rate(now, part float64) float64 {
 	const opens, closes, ramp = 9 * 3600, 17 * 3600, 600
-	rate, clock := r.from+(r.to-r.from)*part, math.Mod(now, day)
+	rate, clock := r.from+(r.to-r.from)*part, math.Mod(now+r.early, day)
 	if r.every > 0 && math.Mod(now+1e-6, r.every) >= r.lasting {
 		return 0
 	}
@@ -43,7 +44,7 @@ func (s *scenario) run(seconds float64, given settings) {
 	r := stretch{to: math.NaN(), lasting: 1, wave: 1, period: day, office: 1}
 	s.set(given, map[string]any{
 		"rate": &s.rate, "noise": &s.noise, "to": &r.to, "every": &r.every, "wave": &r.wave, "office": &r.office,
-		"lasting": &r.lasting, "period": &r.period, "fault": &r.fault, "show": &r.show,
+		"lasting": &r.lasting, "period": &r.period, "fault": &r.fault, "show": &r.show, "early": &r.early,
 	})
 	if r.from = s.rate; math.IsNaN(r.to) {
 		r.to = r.from

@@ -28,7 +28,9 @@ var liveFile string
 
 const (
 	// livePeak records a second take liveCost each, in windows of liveWindow.
-	livePeak, liveCost, liveWindow = 30_000, 500 * time.Microsecond, 15 * time.Second
+	livePeak, liveCost, liveWindow = 4000, 4 * time.Millisecond, 15 * time.Second
+	// livePadding is the bytes of each key.
+	livePadding = 3000
 	// liveSteps is how many steps the day is played in.
 	liveSteps = 48
 )

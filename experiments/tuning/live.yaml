@@ -1,4 +1,4 @@
-# Windows with a long key for each comment. The cost stands for real work on one.
+# Windows with a long key for each comment. The padding gives them state, and the cost work, at a rate that takes little of a real core.
 name: live
 ${TUNING}
 goals: {latency: 2s, recovery: 30s}
@@ -8,10 +8,11 @@ steps:
       replay: {trace: load.csv, step: "${STEP}"}
       time: created_utc
       lateness: 0s
+  - map: {text: 'id + "${PADDING}"'}
   - name: windows
     cost: ${COST}
     aggregate:
-      by: [id, body]
+      by: [text]
       window: {tumble: "${WINDOW}"}
       compute: {comments: count(), score: sum(score)}
   - filter: comments > 1

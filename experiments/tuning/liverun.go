@@ -2,19 +2,20 @@ package tuning
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/experiments/figure"
 	"github.com/tsalps/tsalps/experiments/rig"
 	"github.com/tsalps/tsalps/pipeline/trace"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // startPatience is how long a process has to start serving.
@@ -35,70 +36,70 @@ type liveRun struct {
 }
 
 func (r *liveRun) play(ctx context.Context, processes *rig.Rig, load trace.Series) error {
-	address, logPath, err := r.start(ctx, processes, load.Step)
-	if err != nil {
-		return err
-	}
-	var status view.Status
-	starting, cancel := context.WithTimeout(ctx, startPatience)
-	defer cancel()
-	err = rig.Await(starting, func() error { return fetchStatus(starting, address, &status) })
-	seconds := time.NewTicker(time.Second)
-	defer seconds.Stop()
-	for end := time.Now().Add(time.Duration(len(load.Values)) * load.Step); err == nil && time.Now().Before(end); {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-seconds.C:
-		}
-		if err = fetchStatus(ctx, address, &status); err == nil {
-			r.note(&status)
-		}
+	base := filepath.Join(processes.Dir, r.Name)
+	client, err := r.start(ctx, processes, base, load.Step)
+	if err == nil {
+		err = r.follow(ctx, client, time.Duration(len(load.Values))*load.Step)
 	}
 	if err != nil {
-		said, _ := os.ReadFile(logPath) // It only adds to the error.
+		said, _ := os.ReadFile(base + ".log") // It only adds to the error.
 		return fmt.Errorf("the live run under %s: %w\n%s", r.Name, err, said)
 	}
 	return nil
 }
 
-func (r *liveRun) start(ctx context.Context, processes *rig.Rig, step time.Duration) (address, logPath string, err error) {
-	variables := map[string]string{"STEP": step.String(), "COST": liveCost.String(), "WINDOW": liveWindow.String()}
+// start names the run's files after base.
+func (r *liveRun) start(ctx context.Context, processes *rig.Rig, base string, step time.Duration) (*api.Client, error) {
+	variables := map[string]string{
+		"STEP": step.String(), "COST": liveCost.String(), "WINDOW": liveWindow.String(), "PADDING": strings.Repeat("x", livePadding),
+	}
 	if r.tunes {
 		variables["TUNING"] = "tuning: auto"
 	}
-	base := filepath.Join(processes.Dir, r.Name)
-	if err := os.WriteFile(base+".yaml", []byte(os.Expand(liveFile, func(name string) string { return variables[name] })), 0o600); err != nil {
-		return "", "", err
+	text := os.Expand(liveFile, func(name string) string { return variables[name] })
+	if err := os.WriteFile(base+".yaml", []byte(text), 0o600); err != nil {
+		return nil, err
 	}
-	if address, err = processes.FreeAddress(); err != nil {
-		return "", "", err
+	address, err := processes.FreeAddress()
+	if err != nil {
+		return nil, err
 	}
 	log, err := os.Create(base + ".log")
 	if err != nil {
-		return "", "", err
+		return nil, err
 	}
 	defer log.Close() //nolint:errcheck // The process has its own.
 	// The rig ends it, and must be the one that waits for it.
 	command := processes.Command(context.WithoutCancel(ctx), "run", "--data", base, "--listen", address, base+".yaml")
-	command.Stderr = log
-	return address, log.Name(), processes.Beside(command)
+	secret := transport.NewSecret()
+	command.Stderr, command.Env = log, append(command.Env, "TSALPS_TOKEN="+secret.Token())
+	if err := processes.Beside(command); err != nil {
+		return nil, err
+	}
+	return api.NewClient([]string{address}, secret)
 }
 
-func fetchStatus(ctx context.Context, address string, status *view.Status) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/v1/pipelines/live", nil)
-	if err != nil {
+func (r *liveRun) follow(ctx context.Context, client *api.Client, length time.Duration) error {
+	look := func(ctx context.Context) error {
+		status, err := client.Status(ctx, "live")
+		if err == nil {
+			r.note(&status)
+		}
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
+	starting, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	err := rig.Await(starting, func() error { return look(starting) })
+	seconds := time.NewTicker(time.Second)
+	defer seconds.Stop()
+	for end := time.Now().Add(length); err == nil && time.Now().Before(end); err = look(ctx) {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-seconds.C:
+		}
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
-	if *status = (view.Status{}); response.StatusCode != http.StatusOK {
-		return fmt.Errorf("its status is answered with %s", response.Status)
-	}
-	return json.NewDecoder(response.Body).Decode(status)
+	return err
 }
 
 func (r *liveRun) note(status *view.Status) {

@@ -86,7 +86,7 @@ func (s *Search) Step(now Situation) (advice Advice) {
 		now.Ahead = now.Load
 	}
 	advice.Change = s.review(now)
-	if advice.Change == nil && now.Room > 0 && len(s.pending) == 0 && s.Budget.allows() {
+	if advice.Change == nil && now.Room > 0 && len(s.pending) == 0 && s.Budget.allows() && s.calm(now) {
 		advice.Trial = s.explore(now)
 	}
 	return advice

@@ -39,8 +39,7 @@ func (s *Search) review(now Situation) *Change {
 	c, rate := &s.Course, levelOf(now.Ahead)
 	applied := c.InForce.Rate > 0
 	free := !now.At.Before(c.RestsUntil) && now.At.Sub(c.ChangedAt).Abs() >= max(dwell, dwellPauses*now.Pause)
-	// Sizes that are for a backlog say nothing of what the load needs.
-	free = free && now.Latency <= s.goals.Latency && !s.watch.surges(now.Load) && !s.watch.swells(s.space.slots(now.Tasks))
+	free = free && s.calm(now)
 	if !applied && (!free || len(s.Evidence.Results) == 0) {
 		return nil
 	}

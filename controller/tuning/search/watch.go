@@ -49,7 +49,10 @@ func (w *watch) note(now Situation, slots int, passed time.Duration) {
 
 func (w *watch) surges(load float64) bool { return load > surge*w.load }
 
-func (w *watch) swells(slots int) bool { return float64(slots) > surge*w.slots+1 }
+// calm reports whether the sizes in force are those that the load needs, and not those for a jump or a backlog.
+func (s *Search) calm(now Situation) bool {
+	return now.Latency <= s.goals.Latency && !s.watch.surges(now.Load) && float64(s.space.slots(now.Tasks)) <= surge*s.watch.slots+1
+}
 
 // sight returns a sighting whenever the pipeline has been much the same for two spells.
 // It has the latency of the better one, which leaves out a mishap but not what comes back in each.

@@ -99,7 +99,7 @@ func (c *coordinator) caughtUp() bool {
 
 func grouped(s *source) bool { return s.Kafka != nil && s.Kafka.Group != "" }
 
-// outgrows reports whether a stage is about to give up a journal, where saving all its state would then cost more than keeping up.
+// outgrows reports whether a stage is about to give up a journal, where saving all of its state would then cost more.
 func (c *coordinator) outgrows(stage *progress, now time.Time) bool {
 	expected := float64(stage.journalled) * c.interval.Seconds() / now.Sub(c.lastSeal).Seconds()
 	return stage.crowded && statemgr.Amplification*expected < float64(stage.held)

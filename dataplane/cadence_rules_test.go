@@ -47,7 +47,7 @@ func TestWhatBringsASparseCheckpointForward(t *testing.T) {
 			part: &part{spec: &pipeline.Spec{}}, checkpoints: &Checkpoints{Interval: time.Second},
 			sources: []*source{{Read: new(pipeline.Read), input: backlogged{}}}, sinks: []*sink{{}},
 		}}
-		c.cadence = cadence{interval: time.Minute, lastSeal: began, nextCommit: began.Add(time.Minute), nextTick: began.Add(time.Second)}
+		c.interval, c.lastSeal, c.nextCommit, c.nextTick = time.Minute, began, began.Add(time.Minute), began.Add(time.Second)
 		test.arrange(c)
 		tick := 0
 		for b := new(barrier); !b.seal; c.schedule(b) {

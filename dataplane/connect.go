@@ -68,11 +68,7 @@ func (j *Job) connect(from *manifest, options Options) (err error) {
 		return fmt.Errorf("%s: %w", rejectsStep, err)
 	}
 	j.sinks = append(j.sinks, newSink(j.rejects(), rejectsStep, key, output))
-	if unpublished := &j.rejects().sink.unpublished; j.spec.Rejection.Place != nil {
-		unpublished.follow(j.spec.Rejection.Place)
-	} else {
-		unpublished.waits = j.spec.Rejection.Action != pipeline.Skip
-	}
+	j.rejects().sink.unpublished.followRejects(&j.spec.Rejection)
 	return nil
 }
 

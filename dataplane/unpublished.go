@@ -21,7 +21,7 @@ type unpublished struct {
 
 // follow says where the rows go.
 func (u *unpublished) follow(write *pipeline.Write) {
-	switch u.roll = write.Roll; {
+	switch u.waits, u.roll = false, write.Roll; {
 	case write.Discard != 0:
 		u.waits = write.Discard == pipeline.DiscardAtCheckpoint
 	case write.Kafka != nil:
@@ -29,6 +29,12 @@ func (u *unpublished) follow(write *pipeline.Write) {
 	case write.MQTT != nil, write.Webhook != nil, write.TCP != nil, write.URL == pipeline.StandardStream:
 	default:
 		u.waits = !file.IsDevice(write.URL)
+	}
+}
+
+func (u *unpublished) followRejects(rejection *pipeline.Rejection) {
+	if u.waits = rejection.Action != pipeline.Skip; rejection.Place != nil {
+		u.follow(rejection.Place)
 	}
 }
 

@@ -49,9 +49,10 @@ type Segment struct {
 // Tally notes the kinds of the blocks that the segment was joined from.
 func (s *Segment) Tally(blocks []Block) {
 	for i := range blocks {
-		if blocks[i].kind == blockWhole {
+		switch blocks[i].kind {
+		case blockWhole:
 			s.Whole += blocks[i].rows
-		} else if blocks[i].kind == blockUnwritten {
+		case blockUnwritten:
 			s.Unwritten += blocks[i].rows
 		}
 	}

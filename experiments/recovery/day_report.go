@@ -32,8 +32,10 @@ func dayColumns() figure.Columns[comparison] {
 		figure.NewColumn("late_recoveries", "goal missed", "", 0, func(o outcome) float64 { return float64(o.late) }),
 	} {
 		columns = append(columns,
-			figure.NewColumn("fixed_"+pair.Name, pair.Group, "fixed", pair.Decimals, func(c comparison) float64 { return pair.Of(c.fixed) }),
-			figure.NewColumn("chiron_"+pair.Name, "", "Chiron", pair.Decimals, func(c comparison) float64 { return pair.Of(c.chosen) }))
+			figure.NewColumn("fixed_"+pair.Name, pair.Group, "fixed", pair.Decimals,
+				func(c comparison) float64 { return pair.Of(c.fixed) }),
+			figure.NewColumn("chiron_"+pair.Name, "", "Chiron", pair.Decimals,
+				func(c comparison) float64 { return pair.Of(c.chosen) }))
 	}
 	return append(columns,
 		figure.NewColumn("failures", "", "failures", 0, func(c comparison) float64 { return float64(c.chosen.failures) }))
@@ -43,7 +45,8 @@ func (e *Experiment) reportDays(all []comparison) error {
 	columns := dayColumns()
 	var rows, cells [][]string
 	for _, c := range all {
-		rows, cells = append(rows, columns.Row(c, c.trace, c.setting())), append(cells, columns.Row(c, figure.AsText(c.trace), c.setting()))
+		rows = append(rows, columns.Row(c, c.trace, c.setting()))
+		cells = append(cells, columns.Row(c, figure.AsText(c.trace), c.setting()))
 	}
 	judgeDays(&e.targets, all)
 	fmt.Fprintln(e.Tables)
@@ -57,7 +60,8 @@ func (c comparison) timeline() figure.Timeline {
 	curve := func(name string, style int, values []float64) figure.Curve {
 		curve := figure.Curve{Series: figure.Series{Name: name, Style: style}}
 		for step, value := range values {
-			curve.Points = append(curve.Points, plotter.XY{X: float64(step) * hours, Y: value}, plotter.XY{X: float64(step+1) * hours, Y: value})
+			from := float64(step) * hours
+			curve.Points = append(curve.Points, plotter.XY{X: from, Y: value}, plotter.XY{X: from + hours, Y: value})
 		}
 		return curve
 	}
@@ -65,7 +69,7 @@ func (c comparison) timeline() figure.Timeline {
 		Title: fmt.Sprintf("%s, %d keys, simulated", c.trace, c.keys), Axis: "hours", To: float64(len(c.load.Values)) * hours,
 		Strips: []figure.Strip{
 			{Label: "records a second", Curves: []figure.Curve{curve("load", 0, c.load.Values)}},
-			{Label: "checkpoint interval, s", Curves: []figure.Curve{
+			{Label: "checkpoint interval, s", Floor: 0.1, Curves: []figure.Curve{
 				curve("best fixed", 4, c.fixed.intervals), curve("Chiron", 5, c.chosen.intervals),
 			}},
 		},

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// A pipeline that waits takes recordCost for each record, in at most waitingTasks. That makes its capacity the same on any machine.
+	// A pipeline that waits takes recordCost for each record, in at most waitingTasks. So its capacity is the same anywhere.
 	recordCost   = 100 * time.Microsecond
 	waitingTasks = 4
 	fullCapacity = waitingTasks * int(time.Second/recordCost)

@@ -33,7 +33,8 @@ func TestAGainIsAppliedAndTrialsComeToRest(t *testing.T) {
 
 func TestABrokenGoalUndoesTheChangeAtOnce(t *testing.T) {
 	outlook := func(worst float64, last *recovery.Outcome) func(*facts) {
-		return func(f *facts) { f.picture.Standing.Numbers.Recovery = &scaler.Recovery{Goal: 20, Worst: worst, Last: last} }
+		recovery := &scaler.Recovery{Goal: 20, Worst: worst, Last: last}
+		return func(f *facts) { f.picture.Standing.Numbers.Recovery = recovery }
 	}
 	for name, breach := range map[string]func(*facts){
 		"latency":           func(f *facts) { f.latency = 2 },

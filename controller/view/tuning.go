@@ -15,18 +15,21 @@ import (
 // The states of self-tuning.
 const (
 	// TuningOff lasts until the pipeline is edited, and TuningWaiting until something else changes.
-	TuningOff, TuningWaiting = "off", "waiting"
-	TuningRecording          = "recording"
-	TuningTrying             = "trying"
+	TuningOff       = "off"
+	TuningWaiting   = "waiting"
+	TuningRecording = "recording"
+	TuningTrying    = "trying"
 	// TuningSettled says that no trial is worth its cost at the load that there is, or that is forecast.
 	TuningSettled = "settled"
 )
 
 // The ends of a trial.
 const (
-	TrialMet, TrialMissed = "met", "missed"
+	TrialMet    = "met"
+	TrialMissed = "missed"
 	// TrialYielded gave way to real work, and TrialFailed could not be run.
-	TrialYielded, TrialFailed = "yielded", "failed"
+	TrialYielded = "yielded"
+	TrialFailed  = "failed"
 )
 
 // Tuning is how "tuning: auto" stands with a pipeline. It is never changed once it is shown.

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
 )
 
 // reviewInterval is how often refused filters are asked for again, and joiners that have waited long enough forgotten.
@@ -122,6 +125,12 @@ func (s *source) take(ctx context.Context, sub *subscriber, packet packets.Contr
 	return nil
 }
 
+// isOutside reports whether a filter cannot have brought a topic. Brokers give "$" meanings of their own, and some take "." for "/".
+func isOutside(filter, topic string) bool {
+	filter = unshared(filter)
+	return !strings.ContainsAny(filter, "$.") && !connector.TopicMatches(filter, topic)
+}
+
 // deliver works out whom a message is for, and passes it on.
 func (s *source) deliver(ctx context.Context, sub *subscriber, message *packets.PublishPacket, ids []uint64) {
 	next := delivery{PublishPacket: message, from: sub.session}
@@ -131,6 +140,7 @@ func (s *source) deliver(ctx context.Context, sub *subscriber, message *packets.
 	} else {
 		// Subscribing again brings the retained messages again. A duplicate is one that was never acknowledged.
 		next.unwanted = message.Retain && sub.resumed && !message.Dup
+		next.stray = sub.resumed && s.place.ClientID != "" && isOutside(s.place.Filter, message.TopicName)
 	}
 	if s.room.Acquire(ctx, next.weight()) != nil {
 		return

@@ -167,6 +167,29 @@ func TestASourceComesBackAsTheSameClientAndSubscribesAgain(t *testing.T) {
 	}
 }
 
+func TestWhatAnEarlierSubscriptionBringsIsUnreadableAlone(t *testing.T) {
+	p := newPuppet(t)
+	p.place.ClientID, p.place.Filter = "own", "$share/team/a/+"
+	source := OpenVersion3(p.place, connector.Resume{}, "k")
+	defer source.Close() //nolint:errcheck // It was only read.
+	p.accept(packets.Accepted, true)
+	p.grant(1)
+	topics := []string{"a/1", "old/2", "a/3"}
+	for _, topic := range topics {
+		p.send(&packets.PublishPacket{FixedHeader: headOf(packets.Publish), TopicName: topic, Payload: []byte("x")})
+	}
+	for len(topics) > 0 {
+		chunk, err := source.Read(t.Context(), make([]byte, 4096, 4096+record.Padding))
+		brokertest.Check(t, err)
+		for message := range connector.Messages(chunk.Text) {
+			if string(message.Address) != topics[0] || strings.Contains(chunk.Unreadable, "client_id") != (topics[0] == "old/2") {
+				t.Fatalf("%s came for %s, and is unreadable for %q", message.Address, topics[0], chunk.Unreadable)
+			}
+			topics = topics[1:]
+		}
+	}
+}
+
 func TestAnEvictedSourceComesBackOnlyAfterACheckpoint(t *testing.T) {
 	p := newPuppet(t)
 	opened := OpenVersion3(p.place, connector.Resume{Pipeline: "p"}, "k")

@@ -57,6 +57,8 @@ type delivery struct {
 	// unwanted has it acknowledged and no more. only, unless it is empty, is the members that it is for.
 	unwanted bool
 	only     connector.Audience
+	// stray says that it came for a subscription that the pipeline no longer has.
+	stray bool
 }
 
 func (d delivery) weight() int64 { return min(int64(len(d.Payload)), waitingBytes) }
@@ -129,7 +131,7 @@ func (s *source) gather(buffer []byte) connector.Chunk {
 		if next.only != "" {
 			message.Key = []byte(next.only)
 		}
-		switch fits := len(chunk.Text)+message.Size() <= len(buffer); {
+		switch fits := len(chunk.Text)+message.Size() <= len(buffer) && !next.stray && chunk.Unreadable == ""; {
 		case next.unwanted:
 		case fits:
 			chunk.Text, chunk.Lines, s.count = message.Append(chunk.Text), chunk.Lines+1, s.count+1
@@ -140,6 +142,8 @@ func (s *source) gather(buffer []byte) connector.Chunk {
 			chunk.Text, chunk.Lines, s.count = connector.Place(nil, message.Append(nil)), 1, s.count+1
 			if len(next.Payload) > connector.MaxLineBytes {
 				chunk.Unreadable = connector.TooLong(len(next.Payload))
+			} else if next.stray {
+				chunk.Unreadable = `its topic is outside the filter, so the broker still has an earlier subscription; change "client_id"`
 			}
 		}
 		s.room.Release(next.weight())

@@ -104,10 +104,7 @@ func (s *source) warnings() []string {
 	if s.job.group != nil {
 		warnings = s.job.group.warnings()
 	}
-	if input, ok := s.input.(interface{ Warnings() []string }); ok {
-		warnings = append(warnings, input.Warnings()...)
-	}
-	return warnings
+	return append(warnings, connector.WarningsOf(s.input)...)
 }
 
 func (s *source) readAll() error {

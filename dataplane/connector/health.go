@@ -26,6 +26,14 @@ func TroubleOf(end any) Trouble {
 	return Trouble{}
 }
 
+// WarningsOf returns what a source has to say of its input, if it has such a method.
+func WarningsOf(source Source) []string {
+	if warning, ok := source.(interface{ Warnings() []string }); ok {
+		return warning.Warnings()
+	}
+	return nil
+}
+
 // Health is the part of a source or a sink that waits out faults. Any goroutine may call its methods.
 type Health struct {
 	lock    sync.Mutex

@@ -168,6 +168,13 @@ func (r *Reader) Demand() connector.Demand {
 	}
 }
 
+// Warnings are those of its source.
+func (r *Reader) Warnings() []string {
+	r.spool.mutex.Lock()
+	defer r.spool.mutex.Unlock()
+	return connector.WarningsOf(r.spool.source)
+}
+
 // Trouble is that of the spool, or else of its source.
 func (r *Reader) Trouble() connector.Trouble {
 	r.spool.mutex.Lock()

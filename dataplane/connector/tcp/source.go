@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -51,6 +52,8 @@ type source struct {
 	offers  chan offer
 	closed  chan struct{}
 	current offer
+	// full is set while no further client is taken.
+	full atomic.Bool
 }
 
 // offer is a chunk in the memory of a connection, which waits until it is taken.
@@ -68,6 +71,7 @@ func (s *source) serve(ctx context.Context) {
 		seats = make(chan struct{}, maxClients)
 	}
 	for {
+		s.full.Store(len(seats) == maxClients)
 		seats <- struct{}{}
 		conn, err := s.peers.next(ctx)
 		if err != nil {
@@ -107,6 +111,14 @@ func (s *source) receive(ctx context.Context, conn net.Conn) {
 }
 
 func (s *source) Trouble() connector.Trouble { return s.peers.health.Trouble() }
+
+// Warnings tells of clients that may be waiting, which nothing else would show.
+func (s *source) Warnings() []string {
+	if !s.full.Load() {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d clients are connected, and no more are read until one leaves; use several ports", maxClients)}
+}
 
 func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
 	if ctx.Err() != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -91,6 +92,22 @@ func TestClientsNeverMixTheirLines(t *testing.T) {
 			}
 			total, chunk.FirstLine = total+1, chunk.FirstLine+1
 		}
+	}
+}
+
+func TestAClientPastTheLimitIsWarnedOfAndWaitsItsTurn(t *testing.T) {
+	s := open(t, pipeline.Endpoint{Address: anyPort, Listen: true})
+	first := dial(t, s.peers)
+	for range maxClients - 1 {
+		conn := dial(t, s.peers)
+		send(t, conn, "in\n")
+		next(t, s)
+	}
+	send(t, dial(t, s.peers), "waited\n")
+	brokertest.Await(t, "it warns", func() bool { return len(s.Warnings()) == 1 })
+	brokertest.Check(t, first.Close())
+	if got := string(next(t, s).Text); got != "waited\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -46,7 +46,8 @@ const (
 // service has of its Server only the Log in a lone run.
 type service struct {
 	Server
-	api huma.API
+	api    huma.API
+	intake intake
 }
 
 func (s *service) alone() bool { return s.Store == nil }
@@ -126,6 +127,8 @@ func statusOf(err error) int {
 		return http.StatusServiceUnavailable
 	case errors.Is(err, errTooLarge):
 		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, errCrowded):
+		return http.StatusTooManyRequests
 	case errors.Is(err, view.ErrNotFound):
 		return http.StatusNotFound
 	case errors.Is(err, view.ErrInvalid):

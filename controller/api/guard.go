@@ -28,6 +28,10 @@ func (s *service) guard(needed access) func(huma.Context, func(huma.Context)) {
 	return func(call huma.Context, next func(huma.Context)) {
 		request, _ := humago.Unwrap(call)
 		leader, elsewhere := s.otherLeader()
+		if !elsewhere { // A body that is passed on takes no memory here.
+			request.Body = s.intake.meter(request.Body)
+			defer request.Body.Close() //nolint:errcheck // It only stops the count.
+		}
 		switch key := call.Header(keyHeader); {
 		case needed == changing && !transport.MayWrite(request):
 			s.refuse(call, http.StatusForbidden, readOnlyRefusal)

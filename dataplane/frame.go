@@ -2,12 +2,12 @@ package dataplane
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"io"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -94,7 +94,7 @@ type frameHead struct {
 
 type frameReader struct {
 	reader  *bufio.Reader
-	payload []byte
+	payload bytes.Buffer
 }
 
 func newFrameReader(conn io.Reader) *frameReader { return &frameReader{reader: bufio.NewReader(conn)} }
@@ -108,7 +108,7 @@ func (f *frameReader) next() (label, []byte, error) {
 	if head.Length > mostFrameBytes {
 		return label{}, nil, errors.New("a frame is too long")
 	}
-	f.payload = slices.Grow(f.payload[:0], int(head.Length))[:head.Length]
-	_, err := io.ReadFull(f.reader, f.payload)
-	return head.Label, f.payload, err
+	f.payload.Reset() // It grows with what comes, and not with what a length promises.
+	_, err := io.CopyN(&f.payload, f.reader, int64(head.Length))
+	return head.Label, f.payload.Bytes(), err
 }

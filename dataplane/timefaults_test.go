@@ -101,6 +101,11 @@ func TestABlockedPipelineMakesNoPartitionIdle(t *testing.T) {
   - {from: read, aggregate: {window: {tumble: 1s}, compute: {n: count()}}}
   - write: {url: "${DIR}/out"}`)
 	job := start(t, spec, evenPlan(spec, 1, 1, pipeline.Hash), dataplane.Options{Stdout: &stalling{}})
+	// A move of state that waits behind the blocked sink is no silence either.
+	eventually(t, "records flow", func() bool { return job.Records().Read > 0 })
+	if err := job.Apply(t.Context(), evenPlan(spec, 2, 3, pipeline.Hash)); err != nil {
+		t.Fatal(err)
+	}
 	eventually(t, "all is read", func() bool { return job.Records().Read == 3*records })
 	job.Stop()
 	if finish(t, job); job.Records().Rejected != 0 {

@@ -133,6 +133,7 @@ func (s *Saved) Read(data []byte) error {
 	}
 	for _, line := range page.Members {
 		s.members.put(line.Slot, &line)
+		s.counts = reaching(s.counts, line.Slot)
 	}
 	for _, line := range page.Counts {
 		s.counts = reaching(s.counts, line.Slot)

@@ -48,6 +48,15 @@ func (f frame) append(run []byte, topic string) []byte {
 	return run
 }
 
+// isWhole reports whether a run ends where a frame does.
+func isWhole(run []byte) bool {
+	end := 0
+	for end+headBytes <= len(run) {
+		end += headBytes + int(binary.LittleEndian.Uint32(run[end+14:]))
+	}
+	return end == len(run)
+}
+
 func frames(run []byte) iter.Seq[frame] {
 	return func(yield func(frame) bool) {
 		for len(run) > 0 {

@@ -2,6 +2,7 @@ package depot
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -48,6 +49,21 @@ type listedLane struct {
 type listedPiece struct{ Page, Offset, Size, Rows int32 }
 
 func (l *listedLane) isEmpty() bool { return l.State == nil && !l.Continued && len(l.Pieces) == 0 }
+
+// decode refuses a listing with a piece that lies in none of its pages.
+func (l *listing) decode(data []byte) error {
+	if err := (connector.Resume{State: data}).Decode(stateFormat, l); err != nil {
+		return err
+	}
+	for _, listed := range l.Lanes {
+		for _, p := range listed.Pieces {
+			if min(p.Page, p.Offset, p.Size) < 0 || int(p.Page) >= len(l.Pages) {
+				return errors.New("its checkpoint is damaged: rows that wait for their destinations are in no page")
+			}
+		}
+	}
+	return nil
+}
 
 // touch has the next checkpoint list a lane.
 func (d *Depot) touch(l *lane) {
@@ -121,7 +137,7 @@ func (d *Depot) list(some []*lane, overrides bool) (all listing) {
 // restore makes the lanes of the checkpoint, which are strays until routes lead to them.
 func (d *Depot) restore() error {
 	var state listing
-	if err := d.resume.Decode(stateFormat, &state); err != nil {
+	if err := state.decode(d.resume.State); err != nil {
 		return err
 	}
 	pages := map[string]*page{}
@@ -129,7 +145,7 @@ func (d *Depot) restore() error {
 		var part listing
 		data, err := d.load(id)
 		if err == nil {
-			err = connector.Resume{State: data}.Decode(stateFormat, &part)
+			err = part.decode(data)
 		}
 		if err != nil {
 			return err

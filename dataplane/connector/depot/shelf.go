@@ -192,7 +192,10 @@ func (d *Depot) read(of piece) ([]byte, error) {
 		p.data = data
 		d.shelf.cache(p)
 	}
-	return data[of.offset:][:of.size:of.size], nil
+	if end := int(of.offset) + int(of.size); end <= len(data) && isWhole(data[of.offset:end]) {
+		return data[of.offset:end:end], nil
+	}
+	return nil, fmt.Errorf("%s does not hold the rows that the checkpoint lists in it; restore a backup", p.Name)
 }
 
 // fetch is read for a caller that holds the lock and cannot do without the piece, which is owner's.

@@ -72,7 +72,7 @@ func middleDay(source scaling.Trace, peak float64) (history, load trace.Series) 
 
 func (d *day) run(ctx context.Context) {
 	d.plain, d.fixed, d.alone = d.setAside(d.sized), d.setAside(d.best), d.newAccount()
-	d.play(ctx, &d.alone, d.alps(), d.morning())
+	d.play(ctx, &d.alone, d.alps())
 
 	d.tuned = d.newAccount()
 	space := search.NewSpace(d.spec, search.Limits{Slots: workerSlots})
@@ -84,7 +84,7 @@ func (d *day) run(ctx context.Context) {
 			d.spread(d.tuned.memory, at, length, memory)
 		},
 	}
-	d.play(ctx, &d.tuned, t, d.morning())
+	d.play(ctx, &d.tuned, t)
 	d.trials, d.changes, d.undone = t.trials, t.changes, t.undone
 }
 
@@ -128,29 +128,41 @@ func (d *day) failures() []time.Duration {
 	return failures
 }
 
-func (d *day) play(ctx context.Context, a *account, p controller.Policy, first trial.Configuration) {
-	present, step := d.at(first, d.load.Values[0]), 0
-	// The simulator tells of a decision only once it has responded to it, so before is what was in force until then.
-	before, billed := present, d.load.Start
-	bill := func(until time.Time, of *footing) {
-		d.spread(a.memory, billed, until.Sub(billed), of.memory())
+// scalingPolicy is ALPS, tuned or not.
+type scalingPolicy interface {
+	controller.Policy
+	Recover(plan pipeline.Plan, since time.Duration) []pipeline.StagePlan
+	Resume(since time.Duration)
+}
+
+// metered tells the time before each decision, so that what was in force until then can be charged.
+type metered struct {
+	scalingPolicy
+	tell func(time.Time)
+}
+
+func (m metered) Decide(plan pipeline.Plan, observation *pipeline.Observation) scaler.Decision {
+	m.tell(observation.At)
+	return m.scalingPolicy.Decide(plan, observation)
+}
+
+func (d *day) play(ctx context.Context, a *account, p scalingPolicy) {
+	present, step, billed := d.at(d.morning(), d.load.Values[0]), 0, d.load.Start
+	bill := func(until time.Time) {
+		d.spread(a.memory, billed, until.Sub(billed), present.memory())
 		billed = until
 	}
 	a.Result = simulator.Trial{
-		Context: ctx, World: present.firstWorld(), First: first.Plan(d.spec).Stages, Load: d.load, Policy: p, Failures: d.failures(),
+		Context: ctx, World: present.world(), First: present.Plan(d.spec).Stages, Load: d.load, Failures: d.failures(),
+		Policy: metered{p, bill},
 		Respond: func(plan pipeline.Plan, rate float64) simulator.World {
-			before, present = present, d.at(configurationOf(plan), rate)
+			present = d.at(configurationOf(plan), rate)
 			return present.world()
-		},
-		OnDecision: func(at time.Time, decision scaler.Decision) {
-			if len(decision.Stages) > 0 {
-				bill(at, &before)
-			}
 		},
 		OnStep: func(done simulator.Step) {
 			a.cores[step] += done.Tasks
 			step++
-			bill(d.load.Time(step), &present)
+			bill(d.load.Time(step))
 		},
 	}.Run()
 }

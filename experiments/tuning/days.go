@@ -130,7 +130,8 @@ func (d *day) timeline() figure.Timeline {
 		return curveOf(series, values, hours, unit)
 	}
 	return figure.Timeline{
-		Title: fmt.Sprintf("%s on %s, %s engine", d.spec.Name, d.name, d.engine()), Axis: "hours", To: hours * float64(len(d.load.Values)),
+		Title: fmt.Sprintf("%s on %s, %s engine", d.spec.Name, d.name, d.engine()),
+		Axis:  "hours", To: hours * float64(len(d.load.Values)),
 		Strips: []figure.Strip{
 			{Label: "thousand records a second", Curves: []figure.Curve{curve(loadSeries(), d.load.Values, 1000)}},
 			{Label: "cores", Curves: []figure.Curve{

@@ -27,7 +27,8 @@ func (s *subject) space(rate float64) search.Space {
 		space.Stages[i].Max = max(int(math.Ceil(2*flow*stage.Cost)), leastOfMost)
 		flow *= stage.FanOut
 	}
-	space.Memories = slices.DeleteFunc(space.Memories, func(memory int64) bool { return float64(memory) > s.state.rows(rate)*rowBytes })
+	state := int64(s.state.rows(rate) * rowBytes)
+	space.Memories = slices.DeleteFunc(space.Memories, func(memory int64) bool { return memory > state })
 	return space
 }
 

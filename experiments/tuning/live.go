@@ -108,8 +108,10 @@ func (e *Experiment) reportLive(source scaling.Trace, alone, tuned *liveRun) err
 		figure.NewColumn("changes", "", "changes", 0, func(r *liveRun) float64 { return float64(r.log.Changes) }),
 		figure.NewColumn("undone", "", "undone", 0, func(r *liveRun) float64 { return float64(r.log.Undone) }),
 	}
-	title := fmt.Sprintf("live, trials counted; a fixed size takes %.0f cores and %.0f MiB", fixed.cores[0], fixed.memory[0]/mebibyte)
-	return tabulate(e, "live.csv", title, columns, []*liveRun{alone, tuned}, func(r *liveRun) []string { return []string{r.Name} }, "policy")
+	title := fmt.Sprintf("live, trials counted; a fixed size takes %.0f cores and %.0f MiB",
+		fixed.cores[0], fixed.memory[0]/mebibyte)
+	labels := func(r *liveRun) []string { return []string{r.Name} }
+	return tabulate(e, "live.csv", title, columns, []*liveRun{alone, tuned}, labels, "policy")
 }
 
 func (r *liveRun) meanCores() float64  { return stat.Mean(r.cores, nil) }

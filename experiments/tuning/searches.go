@@ -131,7 +131,7 @@ func (e *Experiment) reportSearches(hunts []*hunt) error {
 	e.Files = append(e.Files, File{"search.png", figure.Chart[point]{
 		Results: points, Axis: "load, of the peak", Along: point.load, Row: func(p point) string { return p.spec.Name },
 		Method: func(p point) figure.Series { return p.Series },
-		Panels: []figure.Panel[point]{{Label: "trials to come within 5%", Floor: 1, Of: func(p point) float64 { return p.trials }}},
+		Panels: []figure.Panel[point]{{Label: "trials", Floor: 1, Of: func(p point) float64 { return p.trials }}},
 	}.WritePNG})
 	labels := func(h *hunt) []string { return []string{h.spec.Name, h.load()} }
 	return tabulate(e, "search.csv", "trials to come within 5% of the best of a grid", columns, hunts, labels, "pipeline", "load")

@@ -59,8 +59,9 @@ func (f *footing) try(random *rand.Rand) trial.Outcome {
 	pressed := engine.Observe()
 	read, pace := float64(pressed.Records.Read), noise(paceNoise)
 	o := trial.Outcome{
-		Rate: f.rate, Throughput: pace * read / pressed.Interval.Seconds(), Latency: seconds(f.latency().Seconds() * noise(latencyNoise)),
-		Cores: f.cores(), Memory: int64(f.memory() * noise(memoryNoise)), State: int64(f.bytes * noise(memoryNoise)),
+		Rate: f.rate, Throughput: pace * read / pressed.Interval.Seconds(),
+		Latency: seconds(f.latency().Seconds() * noise(latencyNoise)),
+		Cores:   f.cores(), Memory: int64(f.memory() * noise(memoryNoise)), State: int64(f.bytes * noise(memoryNoise)),
 	}
 	for _, stage := range pressed.Stages {
 		var busiest time.Duration

@@ -30,7 +30,7 @@ const tick = 20 * time.Second
 
 func newFlight(seed uint64) *flight {
 	w := newWorld(seed)
-	return &flight{world: w, Search: w.search(seed), recorded: 1, use: 0.9, now: time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)}
+	return &flight{world: w, Search: w.search(seed), recorded: 1, use: 0.9, now: time.Unix(1e9, 0)}
 }
 
 func (f *flight) running(load float64) trial.Configuration {
@@ -65,16 +65,16 @@ func (f *flight) step(load, ahead float64, broken bool) Advice {
 	return advice
 }
 
-func (f *flight) cruise(length time.Duration, load, ahead float64) {
+func (f *flight) cruise(length time.Duration, ahead float64) {
 	for range length / tick {
-		f.step(load, ahead, false)
+		f.step(usualRate, ahead, false)
 	}
 }
 
 func tuned(t *testing.T, seed uint64) *flight {
 	t.Helper()
 	f := newFlight(seed)
-	if f.cruise(2*time.Hour, usualRate, 0); f.Applied().Tasks == nil {
+	if f.cruise(2*time.Hour, 0); f.Applied().Tasks == nil {
 		t.Fatalf("nothing is applied after %d trials", len(f.trials))
 	}
 	return f
@@ -86,7 +86,7 @@ func capped(t *testing.T, seed uint64) *flight {
 	f := newFlight(seed)
 	f.state, f.use = 100, 0.3
 	before := sum(f.running(usualRate).Tasks)
-	if f.cruise(time.Hour, usualRate, 0); sum(f.running(usualRate).Tasks) > before*2/3 {
+	if f.cruise(time.Hour, 0); sum(f.running(usualRate).Tasks) > before*2/3 {
 		t.Fatalf("after %d trials it runs %v, and before them %d tasks", len(f.trials), f.running(usualRate), before)
 	}
 	return f
@@ -99,9 +99,9 @@ func TestASteadyPipelineIsTunedAndThenLeftAlone(t *testing.T) {
 	if running.Latency > f.world.goals.Latency || running.Memory > alone.Memory*3/4 {
 		t.Errorf("tuned it has %+v, and untuned %+v", running, alone)
 	}
-	f.cruise(10*time.Hour, usualRate, 0)
+	f.cruise(10*time.Hour, 0)
 	trials, changes := len(f.trials), len(f.changes)
-	if f.cruise(12*time.Hour, usualRate, 0); len(f.trials) > trials || len(f.changes) > changes || f.spent > 0.02*f.ran {
+	if f.cruise(12*time.Hour, 0); len(f.trials) > trials || len(f.changes) > changes || f.spent > 0.02*f.ran {
 		t.Errorf("%d trials and %d changes became %d and %d, at %.1f%% of the pipeline's cost",
 			trials, changes, len(f.trials), len(f.changes), 100*f.spent/f.ran)
 	}
@@ -111,7 +111,7 @@ func TestMemoryIsLoweredInSafeStepsWhereTrialsHaveTooLittleState(t *testing.T) {
 	for seed := range uint64(4) {
 		f := newFlight(seed)
 		f.recorded, f.state = 0.01, 4*f.state
-		f.cruise(3*time.Hour, usualRate, 0)
+		f.cruise(3*time.Hour, 0)
 		running := f.truth(f.running(usualRate), usualRate)
 		if f.slowest > f.world.goals.Latency || running.Memory > running.State*3/4 || len(f.changes) < 2 || len(f.trials) > 6 {
 			t.Errorf("seed %d: after %d trials and the changes %v it has %+v, and was once as slow as %v",
@@ -123,7 +123,7 @@ func TestMemoryIsLoweredInSafeStepsWhereTrialsHaveTooLittleState(t *testing.T) {
 func TestNothingIsAppliedWithoutAClearGain(t *testing.T) {
 	f := newFlight(2)
 	f.state = 100
-	if f.cruise(3*time.Hour, usualRate, 0); len(f.changes) > 0 || len(f.trials) > 5 {
+	if f.cruise(3*time.Hour, 0); len(f.changes) > 0 || len(f.trials) > 5 {
 		t.Errorf("with next to no state it makes %d trials, and the changes %v", len(f.trials), f.changes)
 	}
 }
@@ -131,7 +131,7 @@ func TestNothingIsAppliedWithoutAClearGain(t *testing.T) {
 func TestTrialsComeAheadOfTheForecastLoad(t *testing.T) {
 	f := capped(t, 3)
 	before := len(f.trials)
-	f.cruise(time.Hour, usualRate, 1.5*usualRate)
+	f.cruise(time.Hour, 1.5*usualRate)
 	if len(f.trials) == before || f.trials[before].Rate < 1.5*usualRate {
 		t.Fatalf("it tries %v", f.trials[before:])
 	}
@@ -146,7 +146,7 @@ func TestALoadBeyondTheProofLiftsTheCeilingAtOnce(t *testing.T) {
 		if change := f.step(2*usualRate, 0, broken).Change; change == nil || change.Configuration.Tasks != nil {
 			t.Errorf("broken %v: it advises %+v", broken, change)
 		}
-		if f.cruise(2*peakMemory, usualRate, 0); f.Applied().Tasks == nil {
+		if f.cruise(2*peakMemory, 0); f.Applied().Tasks == nil {
 			t.Errorf("broken %v: what was proven is not used again for its own load", broken)
 		}
 	}
@@ -166,7 +166,7 @@ func TestABrokenGoalIsAnsweredAtOnceAndRemembered(t *testing.T) {
 		if err := f.Restore(snapshot); err != nil {
 			t.Fatal(err)
 		}
-		f.cruise(3*time.Hour, usualRate, 0)
+		f.cruise(3*time.Hour, 0)
 		if slices.ContainsFunc(f.changes, func(c Change) bool { return same(c.Configuration, bad) }) {
 			t.Errorf("a new leader goes back to %v", bad)
 		}
@@ -204,7 +204,7 @@ func TestTheBudgetShrinksAndOldResultsLapse(t *testing.T) {
 	f := tuned(t, 7)
 	before := len(f.trials)
 	f.now = f.now.Add(shelfLife)
-	if f.cruise(10*time.Minute, usualRate, 0); len(f.trials) == before || len(f.Evidence.Results) > len(f.trials)-before {
+	if f.cruise(10*time.Minute, 0); len(f.trials) == before || len(f.Evidence.Results) > len(f.trials)-before {
 		t.Errorf("a week later it has %d results, of which %d are new", len(f.Evidence.Results), len(f.trials)-before)
 	}
 }

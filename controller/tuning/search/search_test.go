@@ -45,7 +45,8 @@ func TestWhatOneLevelHasLearntServesTheNext(t *testing.T) {
 	s := w.search(1)
 	w.exhaust(s, usualRate, 14)
 	high, _ := s.Best(usualRate)
-	if low, found := s.Best(usualRate / 2); !found || w.cost(low.Configuration, usualRate/2) > w.cost(high.Configuration, usualRate) {
+	low, found := s.Best(usualRate / 2)
+	if !found || w.cost(low.Configuration, usualRate/2) > w.cost(high.Configuration, usualRate) {
 		t.Errorf("at half the rate, with no trial there, the best is %+v", low)
 	}
 	if beyond, found := s.Best(usualRate * 1.2); found {
@@ -145,7 +146,8 @@ func TestOutcomesWithGapsDoNoHarm(t *testing.T) {
 		s.Learn(next, outcome)
 	}
 	w.exhaust(s, usualRate, 12)
-	if best, found := s.Best(usualRate); !found || math.IsInf(w.cost(best.Configuration, usualRate), 1) || !json.Valid(s.Snapshot()) {
+	best, found := s.Best(usualRate)
+	if !found || math.IsInf(w.cost(best.Configuration, usualRate), 1) || !json.Valid(s.Snapshot()) {
 		t.Errorf("the best is %+v, and the snapshot %s", best, s.Snapshot())
 	}
 }
@@ -210,7 +212,8 @@ func BenchmarkLearnAndSuggest(b *testing.B) {
 	w := newWorld(10)
 	s := w.search(10)
 	for b.Loop() {
-		made := Trial{trial.Configuration{Tasks: []int{1 + w.random.IntN(8), 1 + w.random.IntN(16)}, Settings: w.space.draw(w.random)}, usualRate}
+		tasks := []int{1 + w.random.IntN(8), 1 + w.random.IntN(16)}
+		made := Trial{trial.Configuration{Tasks: tasks, Settings: w.space.draw(w.random)}, usualRate}
 		s.Learn(made, w.try(made))
 		next, _ := s.Suggest(usualRate)
 		s.Abandon(next)

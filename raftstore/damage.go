@@ -3,10 +3,8 @@ package raftstore
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,22 +27,32 @@ const (
 
 var errDamaged = errors.New("it is damaged")
 
-// examine reads all that Raft will, and returns errDamaged if any of it is not as it was written. It changes no file.
+// examine reads all that Raft will, and returns errDamaged if any of it is not as it was written.
 func examine(directory string) error {
 	if !exists(filepath.Join(directory, snapshotsFolder)) {
 		return nil
+	}
+	// This fails on a disk with no room for a file, and does not wrap the cause.
+	snapshots, err := openSnapshots(directory)
+	if err != nil {
+		return err
 	}
 	info, err := os.Stat(filepath.Join(directory, logFile))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		err = errors.New(logFile + " is empty or gone")
 	} else if err == nil {
-		err = readThrough(directory)
+		err = readThrough(directory, snapshots)
 	}
-	// What the system refuses says nothing of the content.
-	if _, refused := errors.AsType[syscall.Errno](err); err == nil || refused || errors.Is(err, bolterrors.ErrTimeout) {
+	if err == nil || isRefusal(err) || errors.Is(err, bolterrors.ErrTimeout) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", errDamaged, err)
+}
+
+// isRefusal reports whether an error is the system's, and so says nothing of a file's content.
+func isRefusal(err error) bool {
+	_, ofSystem := errors.AsType[syscall.Errno](err)
+	return ofSystem && !errors.Is(err, fs.ErrNotExist)
 }
 
 func exists(path string) bool {
@@ -52,7 +60,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func readThrough(directory string) (err error) {
+func readThrough(directory string, snapshots raft.SnapshotStore) (err error) {
 	// Bolt trusts its pages. It panics at a bad one, and faults at one past the end of the file.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -67,38 +75,40 @@ func readThrough(directory string) (err error) {
 	}
 	defer bolt.Close() //nolint:errcheck // It was only read.
 	log := &sealed{BoltStore: bolt}
-	covered, err := readSnapshots(directory, log)
+	if version, err := log.GetUint64([]byte(versionKey)); err == nil && version > formatVersion {
+		return nil // Only a later tsalps can judge it, and stampVersion says so.
+	}
+	covered, err := readSnapshots(filepath.Join(directory, snapshotsFolder), snapshots, log)
 	if err == nil {
 		err = readLog(log, covered)
 	}
 	if err != nil {
 		return err
 	}
-	options.PreLoadFreelist = true
-	return checkPages(path, options)
+	for _, key := range []string{versionKey, identityKey, "LastVoteTerm", "LastVoteCand"} {
+		if _, err := log.Get([]byte(key)); unlessAbsent(err) != nil {
+			return err
+		}
+	}
+	return checkPages(path)
 }
 
 // readSnapshots returns the index of the one that Raft will start from: the latest whose state is sound.
-func readSnapshots(directory string, seals raft.StableStore) (covered uint64, err error) {
+func readSnapshots(folder string, store raft.SnapshotStore, seals raft.StableStore) (covered uint64, err error) {
 	latest, err := seals.Get([]byte(snapshotKey))
-	if unlessAbsent(err) != nil {
-		return 0, err
-	}
-	store, err := openSnapshots(directory)
-	if err != nil {
+	if err := cmp.Or(unlessAbsent(err), reachDescriptions(folder)); err != nil {
 		return 0, err
 	}
 	snapshots, err := store.List()
 	for _, meta := range snapshots {
-		seal := snapshotSeal(meta.Index, meta.Configuration, meta.ConfigurationIndex)
-		if !strings.HasPrefix(meta.ID, fmt.Sprintf("%d-%d-", meta.Term, meta.Index)) ||
-			!exists(filepath.Join(directory, snapshotsFolder, meta.ID)) ||
-			bytes.HasPrefix(latest, number(meta.Index)) && !bytes.Equal(latest, seal) {
+		if !strings.HasPrefix(meta.ID, fmt.Sprintf("%d-%d-", meta.Term, meta.Index)) || !exists(filepath.Join(folder, meta.ID)) ||
+			bytes.HasPrefix(latest, []byte(meta.ID)) &&
+				!bytes.Equal(latest, snapshotSeal(meta.ID, meta.Configuration, meta.ConfigurationIndex)) {
 			return 0, fmt.Errorf("the description of a snapshot %w", errSeal)
 		}
 		if _, state, err := store.Open(meta.ID); err == nil {
 			return meta.Index, state.Close()
-		} else if _, refused := errors.AsType[syscall.Errno](err); refused && !errors.Is(err, fs.ErrNotExist) {
+		} else if isRefusal(err) {
 			return 0, err
 		}
 	}
@@ -108,7 +118,19 @@ func readSnapshots(directory string, seals raft.StableStore) (covered uint64, er
 	return 0, err
 }
 
+// reachDescriptions returns the system's refusal to read a snapshot's description. Raft would take that snapshot for gone.
+func reachDescriptions(folder string) error {
+	snapshots, err := os.ReadDir(folder)
+	for _, snapshot := range snapshots {
+		if _, err := os.ReadFile(filepath.Join(folder, snapshot.Name(), "meta.json")); snapshot.IsDir() && isRefusal(err) {
+			return err
+		}
+	}
+	return err
+}
+
 // readLog demands every entry after those that a snapshot has covered, and that those which are left of the others are sound.
+// It reads from both ends, since a server that was sent a snapshot can lack millions of entries in between.
 func readLog(log *sealed, covered uint64) error {
 	first, firstErr := log.FirstIndex()
 	last, lastErr := log.LastIndex()
@@ -116,22 +138,29 @@ func readLog(log *sealed, covered uint64) error {
 	if err = cmp.Or(firstErr, lastErr, unlessAbsent(err)); err != nil {
 		return err
 	}
-	for index := min(max(first, 1), covered+1); index <= last; index++ {
+	var flaw error
+	isSound := func(index uint64) bool {
 		var entry raft.Log
-		if err := log.GetLog(index, &entry); errors.Is(err, raft.ErrLogNotFound) && (index > covered || index == last) {
-			return fmt.Errorf("entry %d is in neither the log nor a sound snapshot", index)
-		} else if err != nil && !errors.Is(err, raft.ErrLogNotFound) {
-			return err
-		} else if entry.Term > term {
-			return fmt.Errorf("entry %d is of a term that has not begun", index)
+		err := log.GetLog(index, &entry)
+		if err == nil && entry.Term > term {
+			err = fmt.Errorf("entry %d is of a term that has not begun", index)
 		}
-	}
-	for _, key := range []string{versionKey, identityKey, "LastVoteTerm", "LastVoteCand"} {
-		if _, err := log.Get([]byte(key)); unlessAbsent(err) != nil {
-			return err
+		if !errors.Is(err, raft.ErrLogNotFound) {
+			flaw = cmp.Or(flaw, err)
 		}
+		return err == nil
 	}
-	return nil
+	gap := last
+	for gap > 0 && isSound(gap) {
+		gap--
+	}
+	for first < gap && isSound(first) {
+		first++
+	}
+	if flaw == nil && (gap > covered || gap == last && last > 0) {
+		return fmt.Errorf("entry %d is in neither the log nor a sound snapshot", gap)
+	}
+	return flaw
 }
 
 func unlessAbsent(err error) error {
@@ -139,50 +168,6 @@ func unlessAbsent(err error) error {
 		return nil
 	}
 	return err
-}
-
-// checkPages finds what would show only at a later write, such as a page that is both free and in use.
-func checkPages(path string, options *bbolt.Options) error {
-	db, err := bbolt.Open(path, 0, options)
-	if err != nil {
-		return err
-	}
-	defer db.Close() //nolint:errcheck // It was only read.
-	return db.View(func(tx *bbolt.Tx) (flaw error) {
-		if err := checkHeaders(tx); err != nil {
-			return err
-		}
-		for found := range tx.Check() {
-			flaw = cmp.Or(flaw, found)
-		}
-		return flaw
-	})
-}
-
-// checkHeaders comes before Bolt's own check, which runs where no panic can
-// be caught, and takes memory for each page that another claims to span.
-func checkHeaders(tx *bbolt.Tx) error {
-	file, err := os.Open(tx.DB().Path())
-	if err != nil {
-		return err
-	}
-	defer file.Close() //nolint:errcheck // It was only read.
-	size := tx.DB().Info().PageSize
-	for id, pages := 0, int(tx.Size())/size; id < pages; id++ {
-		var ownID uint64 // A page starts with it.
-		page, err := tx.Page(id)
-		if err == nil && page.Type == "free" {
-			continue
-		}
-		header := io.NewSectionReader(file, int64(id*size), int64(size))
-		if err := cmp.Or(err, binary.Read(header, binary.NativeEndian, &ownID)); err != nil {
-			return err
-		}
-		if id += page.OverflowCount; id >= pages || ownID != uint64(page.ID) || strings.HasPrefix(page.Type, "unknown") {
-			return fmt.Errorf("page %d has a bad header", page.ID)
-		}
-	}
-	return nil
 }
 
 // setAside makes room for a server to join its group anew. It keeps the directory, in case no other server has a log.

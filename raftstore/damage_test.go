@@ -3,6 +3,7 @@ package raftstore
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"math/rand/v2"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
@@ -18,14 +20,47 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// earlyEntries are covered by a snapshot, so the log may lack them.
-const earlyEntries = 10
+// The entries up to earlyEntries are covered by a snapshot, so a log may lack them.
+const earlyEntries, allEntries = 10, 60
 
 // remembered is all that Raft would start from.
 type remembered struct {
 	Term    uint64
 	Servers raft.Configuration
 	Entries []raft.Log
+}
+
+// killedLog returns a directory as kill -9 leaves it, with an entry as its last write.
+// The log has the same bytes every time but for the snapshot's seal, so that seeded damage does the same.
+func killedLog(t *testing.T, more ...func(storage)) (directory string, want remembered) {
+	t.Helper()
+	directory = t.TempDir()
+	disk, err := openStorage(directory)
+	check(t, err)
+	want = remembered{Term: 3, Servers: raft.Configuration{Servers: []raft.Server{{ID: "s1", Address: "here"}}}}
+	check(t, disk.votes.SetUint64([]byte(termKey), want.Term))
+	check(t, beginSnapshot(t, disk, earlyEntries, want.Servers).Close())
+	var entries []*raft.Log
+	for index := uint64(1); index <= allEntries; index++ {
+		entry := raft.Log{Index: index, Term: want.Term, Data: fmt.Appendf(nil, "%0100d", index)}
+		if entries = append(entries, &entry); index > earlyEntries {
+			want.Entries = append(want.Entries, entry)
+		}
+	}
+	check(t, errors.Join(disk.logs.StoreLogs(entries[:allEntries-1]), disk.logs.StoreLog(entries[allEntries-1])))
+	for _, change := range more {
+		change(disk)
+	}
+	check(t, disk.close())
+	return directory, want
+}
+
+func beginSnapshot(t *testing.T, disk storage, index uint64, servers raft.Configuration) raft.SnapshotSink {
+	t.Helper()
+	_, network := raft.NewInmemTransport("here")
+	sink, err := disk.snapshots.Create(raft.SnapshotVersionMax, index, 3, servers, 1, network)
+	check(t, err)
+	return sink
 }
 
 func recollect(t *testing.T, directory string) (all remembered, err error) {
@@ -44,53 +79,96 @@ func recollect(t *testing.T, directory string) (all remembered, err error) {
 		all.Servers = metas[0].Configuration
 	}
 	all.Term, err = log.GetUint64([]byte(termKey))
-	for entry := new(raft.Log); log.GetLog(uint64(earlyEntries+len(all.Entries)), entry) == nil; entry = new(raft.Log) {
+	for entry := new(raft.Log); log.GetLog(uint64(earlyEntries+1+len(all.Entries)), entry) == nil; entry = new(raft.Log) {
 		all.Entries = append(all.Entries, raft.Log{Index: entry.Index, Term: entry.Term, Type: entry.Type, Data: entry.Data})
 	}
 	return all, err
 }
 
-func TestDamageIsFoundOrDoesNoHarm(t *testing.T) {
-	directory := t.TempDir()
-	store := openLone(t, directory)
-	for i := range 40 {
-		check(t, store.PutWorker(t.Context(), Worker{Worker: transport.Worker{Name: fmt.Sprint("w", i)}}))
-		if store.raft.LastIndex() == earlyEntries-1 {
-			check(t, store.raft.Snapshot().Error())
+// damages yields copies of a file: each of a few lengths, and with one bit flipped in some bytes and in each page's header.
+func damages(sound []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		random := rand.New(rand.NewPCG(1, 1))
+		var places []int
+		for range 60 {
+			places = append(places, random.IntN(len(sound)))
 		}
-	}
-	check(t, store.Close())
-	want, err := recollect(t, directory)
-	check(t, err)
-	metas, _ := filepath.Glob(filepath.Join(directory, snapshotsFolder, "*", "meta.json"))
-	random := rand.New(rand.NewPCG(1, 1))
-	for path, trials := range map[string]int{filepath.Join(directory, logFile): 150, metas[0]: 40} {
-		sound, err := os.ReadFile(path)
-		check(t, err)
-		found := 0
-		for trial := range trials {
+		for page := 0; page < len(sound); page += os.Getpagesize() {
+			const flags, count, firstPlace, transaction = 8, 10, 20, 64
+			places = append(places, page, page+flags, page+count, page+count, page+count, page+firstPlace, page+transaction)
+		}
+		for i, at := range places {
 			damaged := slices.Clone(sound)
-			at := random.IntN(len(damaged))
-			for damaged[at] == 0 && trial%2 == 0 { // Most of a log is unused.
-				at = random.IntN(len(damaged))
-			}
-			if damaged[at] ^= 1 << random.IntN(8); trial%10 == 0 {
+			if damaged[at] ^= 1 << (i % 3); i < 8 {
 				damaged = damaged[:at]
 			}
-			// Bolt keeps its lock on a file at which it has panicked.
-			check(t, errors.Join(os.Remove(path), os.WriteFile(path, damaged, 0o600)))
+			if !yield(fmt.Sprintf("damage %d, at byte %d", i, at), damaged) {
+				return
+			}
+		}
+	}
+}
+
+func TestDamageIsFoundOrDoesNoHarm(t *testing.T) {
+	directory, want := killedLog(t)
+	metas, _ := filepath.Glob(filepath.Join(directory, snapshotsFolder, "*", "meta.json"))
+	for _, path := range []string{filepath.Join(directory, logFile), metas[0]} {
+		sound, err := os.ReadFile(path)
+		check(t, err)
+		// Bolt keeps its lock on a file at which it has panicked, so each content is a new file.
+		replace := func(content []byte) { check(t, errors.Join(os.Remove(path), os.WriteFile(path, content, 0o600))) }
+		for name, damaged := range damages(sound) {
+			replace(damaged)
 			got, err := recollect(t, directory)
 			if len(got.Servers.Servers) == 0 { // With no snapshot, the whole log does as well.
 				got.Servers = want.Servers
 			}
-			if errors.Is(err, errDamaged) {
-				found++
-			} else if err != nil || !reflect.DeepEqual(got, want) {
-				t.Errorf("trial %d, at byte %d of %s: it opens as something else: %v", trial, at, path, err)
+			if !errors.Is(err, errDamaged) && (err != nil || !reflect.DeepEqual(got, want)) {
+				t.Errorf("%s of %s: it opens with %d entries: %v", name, path, len(got.Entries), err)
 			}
 		}
-		if check(t, errors.Join(os.Remove(path), os.WriteFile(path, sound, 0o600))); found == 0 {
-			t.Errorf("no damage to %s was found", path)
+		replace(sound)
+		if got, err := recollect(t, directory); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("once %s is sound, it opens with %d entries: %v", path, len(got.Entries), err)
+		}
+	}
+}
+
+func TestSoundLogsPass(t *testing.T) {
+	const far = 1 << 40
+	for name, change := range map[string]func(storage){
+		"a recovery that was cut short": func(disk storage) {
+			time.Sleep(2 * time.Millisecond) // A snapshot's id ends with the time.
+			check(t, beginSnapshot(t, disk, earlyEntries, raft.Configuration{}).Cancel())
+		},
+		"a snapshot from far ahead": func(disk storage) {
+			check(t, beginSnapshot(t, disk, far, raft.Configuration{}).Close())
+			check(t, disk.logs.StoreLog(&raft.Log{Index: far + 1, Term: 3}))
+		},
+		"large entries, compaction and a new leader's entries": func(disk storage) {
+			for index := uint64(allEntries + 1); index < allEntries+10; index++ {
+				check(t, disk.logs.StoreLog(&raft.Log{Index: index, Term: 3, Data: make([]byte, index*index*10)}))
+			}
+			check(t, errors.Join(disk.logs.DeleteRange(1, earlyEntries), disk.logs.DeleteRange(allEntries+5, far)))
+		},
+		"a later format": func(disk storage) {
+			check(t, disk.votes.SetUint64([]byte(versionKey), formatVersion+1))
+			check(t, disk.votes.Set([]byte(termKey), []byte("spelled anew")))
+		},
+	} {
+		if directory, _ := killedLog(t, change); examine(directory) != nil {
+			t.Errorf("after %s: %v", name, examine(directory))
+		}
+	}
+}
+
+func TestWhatTheSystemRefusesIsNoDamage(t *testing.T) {
+	// A directory in a file's place is refused even to root. The first is the file with which Raft tries its folder.
+	for _, path := range []string{"permTest", "3-20-0/meta.json"} {
+		directory, _ := killedLog(t)
+		check(t, os.MkdirAll(filepath.Join(directory, snapshotsFolder, path), 0o700))
+		if err := examine(directory); err == nil || errors.Is(err, errDamaged) {
+			t.Errorf("without %s: %v", path, err)
 		}
 	}
 }

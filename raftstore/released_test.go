@@ -23,6 +23,7 @@ func releasedLog(t *testing.T, name string) string {
 	log, err := io.ReadAll(packed)
 	directory := t.TempDir()
 	check(t, errors.Join(err, file.Close(), os.WriteFile(filepath.Join(directory, logFile), log, 0o600)))
+	check(t, os.Mkdir(filepath.Join(directory, snapshotsFolder), 0o700)) // Without it, the log would not be examined.
 	return directory
 }
 

@@ -21,7 +21,7 @@ const (
 	sealBytes   = len(sealVersion) + 8
 	// termKey is Raft's own.
 	termKey = "CurrentTerm"
-	// snapshotKey holds the index of the latest snapshot, and the seal of its description.
+	// snapshotKey holds the id of the latest snapshot, and the seal of its description.
 	snapshotKey = "tsalps-snapshot"
 )
 
@@ -145,16 +145,21 @@ type sealedSnapshots struct {
 	seals raft.StableStore
 }
 
-func snapshotSeal(index uint64, servers raft.Configuration, since uint64) []byte {
+func snapshotSeal(id string, servers raft.Configuration, since uint64) []byte {
 	described, _ := json.Marshal(servers) // Strings and numbers always encode.
-	return append(number(index), sealOf(described, number(since))...)
+	return append([]byte(id), sealOf(described, number(since))...)
 }
 
+// Create seals by id, since Recover describes an index anew, and may be cut short with the older snapshot still in force.
 func (s sealedSnapshots) Create(
 	version raft.SnapshotVersion, index, term uint64, servers raft.Configuration, since uint64, network raft.Transport,
 ) (raft.SnapshotSink, error) {
-	if err := s.seals.Set([]byte(snapshotKey), snapshotSeal(index, servers, since)); err != nil {
+	sink, err := s.SnapshotStore.Create(version, index, term, servers, since, network)
+	if err != nil {
 		return nil, err
 	}
-	return s.SnapshotStore.Create(version, index, term, servers, since, network)
+	if err := s.seals.Set([]byte(snapshotKey), snapshotSeal(sink.ID(), servers, since)); err != nil {
+		return nil, errors.Join(err, sink.Cancel())
+	}
+	return sink, nil
 }

@@ -126,7 +126,42 @@ func (f *Form) Hashes(partials *record.Batch, arena *record.Arena) []uint64 {
 // Fits reports whether a batch from elsewhere holds partials of this form.
 func (f *Form) Fits(partials *record.Batch) bool {
 	return len(partials.Columns) == f.width &&
-		slices.EqualFunc(partials.Columns[:len(f.Keys)], f.Keys, func(c record.Column, t record.Type) bool { return c.Type == t })
+		slices.EqualFunc(partials.Columns[:len(f.Keys)], f.Keys, func(c record.Column, t record.Type) bool { return c.Type == t }) &&
+		f.fitsValues(partials)
+}
+
+func (f *Form) fitsValues(partials *record.Batch) bool {
+	// The entries of a bag add nothing to the other aggregates, and have no columns for them.
+	entries := slices.ContainsFunc(f.aggregates, func(a aggregate) bool { return a.collects() && partials.Columns[a.count].Type != 0 })
+	return !slices.ContainsFunc(f.aggregates, func(a aggregate) bool { return (a.collects() || !entries) && a.lacksValues(partials) })
+}
+
+// lacksValues reports whether partials have values of a type that a built-in aggregate cannot merge.
+func (a *aggregate) lacksValues(partials *record.Batch) bool {
+	folds := []expression.AggregateFunction{expression.Sum, expression.Avg, expression.Min, expression.Max}
+	if a.Code != nil || !a.collects() && !slices.Contains(folds, a.Function) {
+		return false
+	}
+	switch given := partials.Columns[a.value].Type; {
+	case a.collects() && given == 0:
+		return false
+	case a.Function == expression.Quantile:
+		return given != record.Int && given != record.Float
+	default:
+		return heldAs(given) != heldAs(a.Argument)
+	}
+}
+
+// heldAs returns the plain type whose arrays a column has.
+func heldAs(kind record.Type) record.Type {
+	switch kind {
+	case record.Time:
+		return record.Int
+	case record.JSON:
+		return record.String
+	default:
+		return kind
+	}
 }
 
 // Unchanged marks partials as written already, if the form tracks that.

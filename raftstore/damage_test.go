@@ -16,6 +16,7 @@ import (
 
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/tsalps/tsalps/transport"
 )
@@ -213,4 +214,17 @@ func TestNothingIsStoredInATermThatTheDiskHasNotTaken(t *testing.T) {
 		t.Errorf("the term is %d: %v", term, err)
 	}
 	check(t, log.Close())
+}
+
+func TestALoneStoreTellsOfADiskThatTakesNothing(t *testing.T) {
+	store := openLone(t, t.TempDir())
+	check(t, errors.Join(commit(t, store, "p", 1), store.storage.close()))
+	if commit(t, store, "p", 2) == nil {
+		t.Error("a closed file took a write")
+	}
+	eventually(t, "it has stepped down", func() bool { term, _ := store.leadership.get(); return term == nil })
+	if err := commit(t, store, "p", 2); !errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
+		t.Errorf("got %v", err)
+	}
+	check(t, store.Close())
 }

@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/hashicorp/raft"
@@ -52,7 +53,12 @@ func (s *Store) followElections() {
 }
 
 // Lead waits until this node leads and has applied its log. It returns a context that ends with that term.
+// Only its disk can keep a lone store from leading, so that one gives the disk's error instead of waiting for ever.
 func (s *Store) Lead(ctx context.Context) (context.Context, error) {
+	var failures <-chan error
+	if s.streams == nil {
+		failures = s.storage.failures
+	}
 	for {
 		term, changed := s.leadership.get()
 		if term != nil {
@@ -60,6 +66,8 @@ func (s *Store) Lead(ctx context.Context) (context.Context, error) {
 		}
 		select {
 		case <-changed:
+		case err := <-failures:
+			return nil, fmt.Errorf("the decision log cannot be written: %w", err)
 		case <-s.closing:
 			return nil, ErrClosed
 		case <-ctx.Done():

@@ -40,6 +40,8 @@ func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 // sealed is Raft's log and its stable store in one Bolt file.
 type sealed struct {
 	*raftboltdb.BoltStore
+	// failures gives the error of a write to those who are receiving at that moment.
+	failures chan error
 
 	mutex sync.Mutex
 	// unsavedTerm is one that the disk has not taken, or nil.
@@ -62,7 +64,19 @@ func (s *sealed) StoreLogs(entries []*raft.Log) error {
 		copies[i] = new(*entry)
 		copies[i].Extensions = entrySeal(entry)
 	}
-	return s.BoltStore.StoreLogs(copies)
+	return s.announce(s.BoltStore.StoreLogs(copies))
+}
+
+// announce passes on the outcome of a write. Raft keeps those of an election to itself.
+func (s *sealed) announce(err error) error {
+	for err != nil {
+		select {
+		case s.failures <- err:
+		default:
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *sealed) GetLog(index uint64, entry *raft.Log) error {
@@ -84,7 +98,7 @@ func (s *sealed) Set(key, value []byte) error {
 }
 
 func (s *sealed) put(key, value []byte) error {
-	return s.BoltStore.Set(key, slices.Concat(value, sealOf(key, value)))
+	return s.announce(s.BoltStore.Set(key, slices.Concat(value, sealOf(key, value))))
 }
 
 func (s *sealed) Get(key []byte) ([]byte, error) {

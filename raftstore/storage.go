@@ -28,6 +28,7 @@ type storage struct {
 	logs      raft.LogStore
 	votes     raft.StableStore
 	snapshots raft.SnapshotStore
+	failures  <-chan error
 	close     func() error
 }
 
@@ -58,7 +59,9 @@ func openStorage(directory string) (storage, error) {
 	if err != nil {
 		return storage{}, errors.Join(err, bolt.Close())
 	}
-	return storage{logs: cached, votes: bolt, snapshots: sealedSnapshots{snapshots, bolt}, close: bolt.Close}, nil
+	return storage{
+		logs: cached, votes: bolt, snapshots: sealedSnapshots{snapshots, bolt}, failures: bolt.failures, close: bolt.Close,
+	}, nil
 }
 
 func openLog(directory string) (*sealed, error) {
@@ -68,7 +71,7 @@ func openLog(directory string) (*sealed, error) {
 	options := *bbolt.DefaultOptions
 	options.Timeout = lockWait
 	bolt, err := raftboltdb.New(raftboltdb.Options{Path: filepath.Join(directory, logFile), BoltOptions: &options})
-	return &sealed{BoltStore: bolt}, err
+	return &sealed{BoltStore: bolt, failures: make(chan error)}, err
 }
 
 func openSnapshots(directory string) (raft.SnapshotStore, error) {

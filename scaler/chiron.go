@@ -138,6 +138,9 @@ func (c *chiron) effective(interval time.Duration) time.Duration {
 	if c.seen == nil || c.seen.Longest <= 0 {
 		return cmp.Or(interval, recovery.DefaultInterval)
 	}
+	if c.spec.Adopts() && (c.frozen || c.spec.Advise) { // No checkpoint is then added to the job's own.
+		return c.seen.Longest
+	}
 	return min(cmp.Or(interval, c.seen.Longest), c.seen.Longest)
 }
 
@@ -153,16 +156,16 @@ func (c *chiron) kept(interval time.Duration) time.Duration {
 	return planned
 }
 
-// behind returns the records that a failure now would leave to be read.
+// behind returns the records that a failure now would leave to be read, beyond those that are always in flight.
 // Checkpoints that were on time are taken to have stayed so.
 func (c *chiron) behind() float64 {
 	const jitter = 0.02
 	interval, age := c.kept(c.inForce).Seconds(), c.seen.Age.Seconds()
 	took := c.costs.At(c.rate)(interval).Took
 	if oldest := interval + took; age <= oldest && age+c.lapse > oldest+jitter {
-		return c.unread + c.rate*(took+math.Mod(age+c.lapse-took, interval))
+		return c.unread + c.rate*(took+math.Mod(age+c.lapse-took, interval)-inFlight)
 	}
-	return c.unread + max(float64(c.seen.Replay), 0) + c.rate*c.lapse
+	return c.unread + max(float64(c.seen.Replay), 0) + c.rate*(c.lapse-inFlight)
 }
 
 // failure describes one that is followed by a sprint, while records arrive at rate.

@@ -120,7 +120,7 @@ func (c *chiron) whyUnmet(choice *recovery.Choice, terms recovery.Terms, interva
 	case terms.Outage() >= goal:
 		return fmt.Sprintf("restoring its state takes %s: keep less of it, or raise goals.recovery", formatSeconds(terms.Restore))
 	case meets(interval):
-		return fmt.Sprintf("%s records have yet to be read or saved: wait until it has caught up", FormatCount(c.behind()))
+		return fmt.Sprintf("%s records have yet to be read or saved: wait until it has caught up", FormatCount(max(c.behind(), 0)))
 	case meets(choice.Shortest()) && fixed:
 		return fmt.Sprintf("its file has checkpoints %v apart: shorten or remove settings.checkpoint", interval)
 	case meets(choice.Shortest()):

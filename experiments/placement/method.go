@@ -65,6 +65,7 @@ func nirvana(w *world, before layout) (layout, error) {
 // problem is what a controller would have measured of the world.
 func (w *world) problem(before layout) (problem placement.Problem) {
 	const recordsInMessage = 100
+	problem.Outage.Start = restartSeconds
 	for _, m := range w.machines {
 		problem.Workers = append(problem.Workers, placement.Worker{
 			Name: m.name, Zone: strconv.Itoa(m.zone), Rack: strconv.Itoa(m.rack), Slots: m.slots, Taken: m.taken,

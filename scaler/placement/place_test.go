@@ -223,7 +223,7 @@ func TestARackIsCrowdedOnlyForWantOfSlots(t *testing.T) {
 
 func TestPredictRecovery(t *testing.T) {
 	p := simple(4, 1, 2)
-	p.Outage.Row, p.Stages[1].StateRows = 1e-6, 1e6
+	p.Outage.Start, p.Outage.Row, p.Stages[1].StateRows = 0.2, 1e-6, 1e6
 	p.Stages[0].Current, p.Stages[1].Current = []string{"w0"}, []string{"w0", "w1"}
 	p.Stages[0].load(0.1)
 	p.Stages[1].load(0.75)
@@ -259,7 +259,7 @@ func TestTheWorstOutageIsThatOfTheWorkerWhichIsHardestToReplace(t *testing.T) {
 	p := simple(2, 1, 1)
 	p.Outage.Row, p.Stages[1].StateRows, p.Workers[0].Speed = 1e-6, 1e6, 0.5
 	p.Stages[0].Current, p.Stages[1].Current = []string{"w0"}, []string{"w1"}
-	if got, err := WorstOutage(p); err != nil || got.Round(time.Millisecond) != 2200*time.Millisecond {
+	if got, err := WorstOutage(p); err != nil || got.Round(time.Millisecond) != 2100*time.Millisecond {
 		t.Errorf("got %v, %v", got, err)
 	}
 	p.Workers[0].Slots = 1

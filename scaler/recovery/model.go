@@ -10,7 +10,7 @@ import (
 // What is assumed until it has been measured.
 const (
 	// usualStart is the time to notice that a worker has died, and to commit and start a new attempt.
-	usualStart = 0.2
+	usualStart = 0.1
 	// Every worker reads and decodes all rows of a checkpoint, and its cores then share the merging of their own.
 	readByte, decodeRow, mergeRow = 0.5e-9, 50e-9, 250e-9
 	// rowBytes tells the rows on an engine that counts only bytes.
@@ -27,7 +27,7 @@ const (
 	// Each part may be off by a factor whose logarithm is at least leastDoubt, and at most mostDoubt.
 	leastDoubt, mostDoubt = 0.05, math.Ln2
 	// These are added before any measurement, half of them after one, and so on. A start that the engine tells has half its doubt.
-	startDoubt, restoreDoubt, capacityDoubt = 0.5, 0.6, 0.05
+	startDoubt, restoreDoubt, capacityDoubt = 0.6, 0.6, 0.05
 )
 
 // State is what has to be restored, by so many Cores.

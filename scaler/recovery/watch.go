@@ -76,11 +76,11 @@ func (w *Watch) Observe(r Reading, tolerated float64) bool {
 	w.all.add(r.Read, r.Busy)
 	w.replanned = r.Replanned
 	// A source may not know its backlog before it has been read from.
-	if r.Waiting <= tolerated && (w.all.records > 0 || w.Behind == 0) {
+	if r.Waiting <= tolerated && (w.all.records > 0 || w.Behind <= 0) {
 		// The backlog was gone some time into the reading.
 		part := r.Busy
 		if gain := w.capacity() - w.Terms.Rate; w.waiting > 0 && gain > 0 {
-			part = w.waiting / gain
+			part = max(w.waiting-tolerated, 0) / gain
 		}
 		w.elapsed += min(part, r.Seconds)
 		return true

@@ -106,12 +106,23 @@ func triesACopy(s *scene) {
 			"--rate", "50", "--parallelism", "sums=2", "--checkpoint", "1s", "--length", "4s", "--repeats", "1")
 		return err
 	})
-	jobs := slices.DeleteFunc(must(s.flink.Client.Jobs(s.Context()))(s), func(job rest.JobSummary) bool { return !job.IsTrial() })
-	s.awaitJobs(rest.TrialPrefix+"tried", slices.Repeat([]rest.State{rest.Canceled}, len(jobs))...)
-	failures := must(s.flink.Client.Failures(s.Context(), jobs[0].ID))(s)
-	if !strings.Contains(fmt.Sprint(failures), "fails on purpose") {
-		s.Errorf("the copy had the failures %v, and the report is %s", failures, report)
-	}
+	s.await(func() error { // Flink's answers come from caches.
+		jobs, err := s.flink.Client.Jobs(s.Context())
+		var failures []rest.Failure
+		for _, job := range jobs {
+			if job.Name != rest.TrialPrefix+"tried" {
+				continue
+			} else if !job.State.Ended() {
+				return fmt.Errorf("a copy is left %s", job.State)
+			}
+			more, _ := s.flink.Client.Failures(s.Context(), job.ID) // Or else at the next try.
+			failures = append(failures, more...)
+		}
+		if !strings.Contains(fmt.Sprint(failures), "fails on purpose") {
+			return errors.Join(fmt.Errorf("the copies had the failures %v, and the report is %s", failures, report), err)
+		}
+		return nil
+	})
 	for _, place := range []string{s.Dir + "/out", s.Dir + "/tried.rejects"} {
 		if _, err := os.Stat(place); err == nil {
 			s.Errorf("the copy has made %s", place)
@@ -215,6 +226,9 @@ func splitsAndIsTakenOver(s *scene) {
 	}
 	if !slices.ContainsFunc(job.Vertices, func(vertex rest.Vertex) bool { return strings.Contains(vertex.Name, "Local") }) {
 		s.Errorf("no vertex aggregates locally: %+v", job.Vertices)
+	}
+	if !slices.ContainsFunc(job.Vertices, func(v rest.Vertex) bool { return strings.Contains(v.Name, "spell -> write: Writer") }) {
+		s.Errorf("one more operator would part Kafka's sinks from their savepoints: %+v", job.Vertices)
 	}
 	run := s.start("--data", "data", file)
 	run.says("taking over job " + id)

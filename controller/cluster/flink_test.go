@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
+	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -94,7 +95,7 @@ func TestTheLeaderManagesAFlinkJob(t *testing.T) {
 func TestAFreezeHoldsAFlinkJob(t *testing.T) {
 	w, proxy, work := flinkWorld(t, 1, 1)
 	must(w.leader().Freeze(t.Context(), view.Expiry{}))(w)
-	must(w.apply(submit(managing("p", proxy.URL, ""))))(w)
+	must(w.apply(submit(managing("p", proxy.URL, "settings: {checkpoint: 100ms}"))))(w)
 	if w.hasDecided("withhold", 0); len(proxy.Mutations()) > 0 {
 		t.Errorf("it sent %v", proxy.Mutations())
 	}
@@ -117,22 +118,52 @@ func TestAdviceOnAFlinkJobChangesNothingUnderAnyLeader(t *testing.T) {
 	}
 }
 
+// hasSubmitted stores a record as that of steps which Flink already runs, since to submit them would take a JVM.
+func (w *world) hasSubmitted(url, lines string, record raftstore.Pipeline) {
+	w.Helper()
+	text := fmt.Sprintf(`name: p
+flink: {url: %q}
+steps: [read: {url: in/, follow: true, format: json, fields: {k: string}}, write: {url: out/, format: json}]
+%s`, url, lines)
+	record.Definition = pipeline.Definition{Name: "p", File: "test.yaml", Directory: "/data", Text: text}
+	record.ID, record.Revision, record.Began = raftstore.NewID(), 1, 1
+	record.Phase, record.Lead = raftstore.Running, raftstore.FlinkLead
+	leader := w.leader().leader.Load()
+	w.check(leader.exclusively(func() error { return leader.put(w.Context(), record) }))
+}
+
+// tardy is a provisioner whose machines have yet to come.
+type tardy struct{}
+
+func (tardy) List(context.Context) (provision.Group, error)   { return provision.Group{}, nil }
+func (tardy) Grow(context.Context, int) error                 { return nil }
+func (tardy) Release(context.Context, []string) (bool, error) { return true, nil }
+
+func TestTuningOnAFullFlinkCountsOnItsProvisioner(t *testing.T) {
+	t.Parallel()
+	fake, w := flinktest.NewFake(t, flinktest.Options{Slots: 1}), newWorld(t, 0, 0, 0)
+	id := fake.Submit(flinktest.Load{Name: "p", Rates: []int{100}, MaxParallelism: 1})
+	supply := provision.Supply{Provisioner: tardy{}, Terms: provision.Terms{Max: 2}}
+	w.config.TaskManagers = []FlinkSupply{{URL: fake.URL, Supply: supply}}
+	w.config.Recorder = func(_ context.Context, spec *pipeline.Spec) (*pipeline.Recording, error) {
+		return nil, fmt.Errorf("%s is empty", spec.Sources()[0].Operation.(*pipeline.Read).URL)
+	}
+	w.check(w.addServer("s1", t.TempDir()))
+	w.hasSubmitted(fake.URL, "tuning: auto", raftstore.Pipeline{Wanted: raftstore.WantRunning, Flink: raftstore.FlinkJob{ID: id}})
+	w.eventually("a trial is begun", func() bool { return w.status().Tuning != nil && len(w.status().Tuning.Recent) > 0 })
+	if first := w.status().Tuning.Recent[0]; !strings.Contains(first.Result, "/data/in/ is empty") {
+		t.Errorf("the trial was %+v", first)
+	}
+	must(named(w, (*Controller).Delete, "p"))(w)
+}
+
 func TestASavepointThatNeverEndsDoesNotHoldUpADeletion(t *testing.T) {
 	t.Parallel()
 	fake := flinktest.NewFake(t, flinktest.Options{Settings: map[string]string{"execution.checkpointing.dir": "file:/checkpoints"}})
 	id, proxy, w := fake.Submit(flinktest.Load{Name: "p"}), flinktest.NewProxy(t, fake.URL), newWorld(t, 1, 0, 0)
 	fake.HoldSavepoints(id)
-	text := fmt.Sprintf(`name: p
-flink: {url: %q}
-steps: [read: {url: in/, follow: true, format: json, fields: {k: string}}, write: {url: out/, format: json}]`, proxy.URL)
-	leader := w.leader().leader.Load()
-	w.check(leader.exclusively(func() error {
-		return leader.put(t.Context(), raftstore.Pipeline{
-			ID: raftstore.NewID(), Definition: pipeline.Definition{Name: "p", File: "test.yaml", Directory: "/data", Text: text},
-			Revision: 1, Began: 1, Wanted: raftstore.WantStopped, Phase: raftstore.Running, Lead: raftstore.FlinkLead, Retiring: true,
-			Flink: raftstore.FlinkJob{ID: id},
-		})
-	}))
+	stopping := raftstore.Pipeline{Wanted: raftstore.WantStopped, Retiring: true, Flink: raftstore.FlinkJob{ID: id}}
+	w.hasSubmitted(proxy.URL, "", stopping)
 	w.eventually("a savepoint is asked for", func() bool { return len(proxy.Mutations()) > 0 })
 	outcome := must(named(w, (*Controller).Delete, "p"))(w)
 	if sent := proxy.Mutations(); outcome.Warning != "" || sent[len(sent)-1] != "PATCH /jobs/"+id+"?mode=cancel" {

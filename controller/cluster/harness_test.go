@@ -27,6 +27,8 @@ type world struct {
 	blobs   blob.Store
 	servers []*server
 	workers map[string]*fakeWorker
+	// config is what servers start from.
+	config Config
 }
 
 type server struct {
@@ -87,7 +89,9 @@ func (w *world) addServer(name, directory string) error {
 	node, others := w.listen(), w.addresses()
 	store := must(raftstore.OpenMember(raftstore.Config{Name: name, Directory: directory, Node: node, Joining: len(others) > 0}))(w)
 	s := &server{name: name, directory: directory}
-	s.Controller = must(Start(Config{Node: node, Store: store, StoreURL: w.url, Log: slog.New(slog.DiscardHandler)}))(w)
+	config := w.config
+	config.Node, config.Store, config.StoreURL, config.Log = node, store, w.url, slog.New(slog.DiscardHandler)
+	s.Controller = must(Start(config))(w)
 	w.servers = append(w.servers, s)
 	ctx, cancel := context.WithTimeout(w.Context(), patience)
 	defer cancel()

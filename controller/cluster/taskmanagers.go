@@ -99,7 +99,7 @@ func (t taskManagers) demand(horizon time.Duration) (demand flinkDemand) {
 // flinkReserve returns how many slots a provisioner may still add to the Flink cluster at url.
 func (l *leader) flinkReserve(url string) int {
 	i := slices.IndexFunc(l.config.TaskManagers, func(supply FlinkSupply) bool { return supply.URL == url })
-	if i < 0 || l.Controller.leader.Load() != l { // The keepers are there once it has taken office.
+	if i < 0 || l.leader.Load() != l { // The keepers are there once it has taken office.
 		return 0
 	}
 	return l.flinkKeepers[i].Report().Reserve

@@ -37,6 +37,8 @@ type scene struct {
 	store *raftstore.Store
 	// alps has the real policy decide. Otherwise the test does, by want.
 	alps bool
+	// frozen has runs start under a freeze.
+	frozen bool
 
 	mutex        sync.Mutex
 	wanted       []int
@@ -135,6 +137,9 @@ func (s *scene) run(spec *pipeline.Spec) *running {
 	s.Helper()
 	ctx, cancel := context.WithTimeout(s.Context(), patience)
 	r := &running{Run: must(NewRun(ctx, spec, RunOptions{Store: s.store, Control: s.controller(), Tell: func(string) {}}))(s)}
+	if s.frozen {
+		r.advisor.Freeze(raftstore.Freeze{Since: time.Now()})
+	}
 	r.wait = sync.OnceValues(func() (raftstore.Pipeline, error) { return r.Wait(ctx) })
 	r.kill = func() {
 		cancel()

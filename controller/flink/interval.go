@@ -12,6 +12,8 @@ import (
 type pacer struct {
 	// wanted is 0 for the job's own interval, and pause is the least that the job allows between two checkpoints.
 	wanted, pause time.Duration
+	// held is for a freeze, under which a job that is not ours is left alone.
+	held bool
 	// request is the last, until its checkpoint has ended. Flink would queue any number of them.
 	request string
 	askedAt time.Time
@@ -20,7 +22,8 @@ type pacer struct {
 // pace asks for a checkpoint if one is due. If that fails, so will the next observation, which then says why.
 func (j *Job) pace(ctx context.Context) {
 	p, w := &j.pacer, j.witness
-	if j.spec.Advise {
+	if j.spec.Advise || p.held {
+		w.kept = w.longest
 		return
 	}
 	w.kept = min(max(j.wantedInterval(), p.pause+w.checkpoints.Latest.Took), w.longest)
@@ -41,13 +44,13 @@ func (j *Job) pace(ctx context.Context) {
 
 // wantedInterval is the plan's. No plan has one until checkpoints have shown their cost, and the job's own may be hours apart.
 func (j *Job) wantedInterval() time.Duration {
-	const samples, samplesAGoal = 3, 4
-	switch {
+	const samples, samplesAGoal, lengthsApart = 3, 4, 4
+	switch w := j.witness; {
 	case j.pacer.wanted > 0:
 		return j.pacer.wanted
-	case j.witness.sampled < samples:
-		return j.spec.Goals.Recovery / samplesAGoal
+	case w.sampled < samples && w.reading: // Those of an idle job would show nothing, however many they were.
+		return max(j.spec.Goals.Recovery/samplesAGoal, lengthsApart*w.checkpoints.Latest.Took)
 	default:
-		return j.witness.longest
+		return w.longest
 	}
 }

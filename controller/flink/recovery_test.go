@@ -91,11 +91,18 @@ func TestNoCheckpointIsAskedForInVain(t *testing.T) {
 	for name, lines := range map[string]string{
 		"with advice":            "advise: true\nsettings: {checkpoint: 100ms}",
 		"with a longer interval": "settings: {checkpoint: 1h}",
+		"with no input":          "goals: {recovery: 1s}",
+		"under a freeze":         "settings: {checkpoint: 100ms}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, _, _ := onFake(t, flinktest.Options{}, flinktest.Load{Checkpoint: time.Minute})
+			load := flinktest.Load{Checkpoint: time.Hour}
+			if name == "with no input" {
+				load.Rates = []int{0}
+			}
+			s, _, _ := onFake(t, flinktest.Options{}, load)
+			s.frozen = name == "under a freeze"
 			s.run(s.spec("job: load", lines))
-			if s.observes(4); len(s.proxy.Mutations()) > 0 {
+			if s.observes(8); len(s.proxy.Mutations()) > 0 {
 				t.Errorf("it sent %v", s.proxy.Mutations())
 			}
 		})

@@ -43,7 +43,7 @@ type Tender struct {
 	retired string
 	// refusal is why the steps could not be submitted. It counts only if Flink then does not have the job.
 	refusal error
-	// retirement is zero unless their job is to end, and checkpointAt is when to ask for its latest checkpoint.
+	// retirement is zero unless their job is to end, and checkpointAt is when a newer checkpoint may be noted.
 	retirement   retirement
 	checkpointAt time.Time
 }
@@ -152,7 +152,9 @@ func (t *Tender) steer(ctx context.Context, record raftstore.Pipeline, spec *pip
 		t.applied = record.Plan.Epoch
 	}
 	advisor.Confine(record.Plan, record.Pins, pipeline.MaxFlinkParallelism)
-	ruling := t.Lookout.Look(ctx, t.job, advisor, record.Plan, t.log.Frozen())
+	frozen := t.log.Frozen() || advisor.Frozen()
+	t.job.pacer.held = frozen && spec.Adopts()
+	ruling := t.Lookout.Look(ctx, t.job, advisor, record.Plan, frozen)
 	if rival, ok := errors.AsType[*rivalError](t.Lookout.Blind); ok {
 		return t.yield(record, rival.what)
 	}
@@ -165,7 +167,9 @@ func (t *Tender) steer(ctx context.Context, record raftstore.Pipeline, spec *pip
 		next.Settled, next.Owed = record.Plan.Epoch, t.job.owed
 	}
 	if !spec.Adopts() && time.Now().After(t.checkpointAt) {
-		next, t.checkpointAt = savedAt(next, restorePoint(t.job.witness.checkpoints)), time.Now().Add(checkpointRest)
+		if next = savedAt(next, restorePoint(t.job.witness.checkpoints)); next.Flink.Savepoint != record.Flink.Savepoint {
+			t.checkpointAt = time.Now().Add(checkpointRest)
+		}
 	}
 	if ruling != nil {
 		return t.enact(next, ruling, advisor)

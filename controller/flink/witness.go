@@ -27,8 +27,9 @@ type Witness struct {
 	checkpoints rest.Checkpoints
 	told        int
 	cost        rest.CheckpointCost
-	// sampled counts the observations that have had both records and a checkpoint in them.
+	// sampled counts the observations that have had both records and a checkpoint in them. reading says that the last had records.
 	sampled int
+	reading bool
 
 	// deployment is that of the tasks which started at accounted.
 	deployment rest.Deployment
@@ -55,13 +56,12 @@ func (w *Witness) Follow(ctx context.Context, job rest.Job) {
 	if !job.AllRun() {
 		return
 	}
-	if !job.Deployed().Equal(w.accounted) && w.account(ctx) != nil {
-		return
-	}
+	accounted := job.Deployed().Equal(w.accounted) || w.account(ctx) == nil
+	// A job that Flink loses goes on from the last of these that was seen, so they wait for nothing else.
 	if checkpoints, err := w.client.Checkpoints(ctx, job.ID); err == nil {
 		w.checkpoints = checkpoints
 	}
-	if time.Now().After(w.surveyAt) {
+	if accounted && time.Now().After(w.surveyAt) {
 		w.survey(ctx)
 	}
 }
@@ -135,7 +135,7 @@ func (w *Witness) checkpointsIn(observation *pipeline.Observation) *pipeline.Che
 			}
 		}
 	}
-	if count > 0 && read > 0 {
+	if w.reading = read > 0; w.reading && count > 0 {
 		w.sampled++
 	}
 	age, times := w.age(), time.Duration(count)

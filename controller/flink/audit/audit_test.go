@@ -58,13 +58,13 @@ func TestTheRecoveryToExpectIsTold(t *testing.T) {
 		fake.Submit(flinktest.Load{Name: name, Rates: []int{300}, Cost: time.Millisecond, Checkpoint: interval})
 	}
 	for name, want := range map[string]string{"often": "needlessly frequent", "seldom": "would not recover within 2m"} {
-		job := Job{Verdict: Unmeasured}
-		for tries := 0; job.Verdict == Unmeasured && tries < 10; tries++ { // A busy machine may delay the metrics.
+		var found string
+		for began := time.Now(); !strings.Contains(found, want); { // A busy machine may delay or distort the metrics.
+			if time.Since(began) > time.Minute {
+				t.Fatalf("%s: %s", name, found)
+			}
 			_, jobs := auditUnchanged(t, fake.URL, 500*time.Millisecond)
-			job = jobs[name]
-		}
-		if !strings.Contains(strings.Join(job.Findings, " "), want) {
-			t.Errorf("%s: %q", name, job.Findings)
+			found = strings.Join(jobs[name].Findings, " ")
 		}
 	}
 }

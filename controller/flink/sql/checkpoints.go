@@ -32,6 +32,8 @@ func LongestInterval(spec *pipeline.Spec) time.Duration {
 		return spec.Settings.Checkpoint
 	case spec.Advise, setsForFlink(spec, parametersKey), slices.ContainsFunc(spec.Steps, commitsToKafka):
 		return PromptInterval
+	case emits(spec) != nil && slices.ContainsFunc(spec.Steps, goesByTime):
+		return PromptInterval // Flink then goes by event time for "emit" too, and once input pauses only a checkpoint frees the rows.
 	}
 	return min(max(spec.Goals.Recovery/goalsAnInterval, PromptInterval), longestLull)
 }

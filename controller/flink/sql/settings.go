@@ -33,7 +33,6 @@ func (c *compiler) settings() map[string]string {
 	}
 	if c.Endless {
 		maps.Copy(settings, c.streamSettings())
-		maps.Copy(settings, c.checkpointSettings())
 		maps.Copy(settings, c.memorySettings())
 	} else {
 		maps.Copy(settings, c.batchSettings())
@@ -46,6 +45,9 @@ func (c *compiler) settings() map[string]string {
 				settings[key], _ = value.Reveal() // It is plain text.
 			}
 		}
+	}
+	if c.Endless { // The file's own relaxedKey is meant for a backlog, and could turn the checkpoints of a quiet job off.
+		maps.Copy(settings, c.checkpointSettings())
 	}
 	if c.spec.Rehearsal != nil {
 		maps.Copy(settings, c.trialSettings())
@@ -62,7 +64,7 @@ func (c *compiler) checkSettings() error {
 	case !c.Endless && (fixed != pipeline.Settings{} || c.spec.Tunes):
 		return errors.New(`input that ends makes a batch job, which sizes itself and takes no checkpoints; ` +
 			`remove "settings" and "tuning"`)
-	case fixed.Batch > 0 && c.emits() == nil:
+	case fixed.Batch > 0 && emits(c.spec) == nil:
 		return errors.New(`records travel in buffers of a fixed size, and are gathered by number only for an aggregate ` +
 			`with no window; remove "batch", or set execution.buffer-timeout.interval under "flink"`)
 	case fixed.Checkpoint > 0 && setsForFlink(c.spec, intervalKey):
@@ -83,8 +85,8 @@ func (c *compiler) memorySettings() map[string]string {
 }
 
 // emits returns the period of each aggregate that has no window.
-func (c *compiler) emits() (periods []time.Duration) {
-	for _, step := range c.spec.Steps {
+func emits(spec *pipeline.Spec) (periods []time.Duration) {
+	for _, step := range spec.Steps {
 		if aggregate, ok := step.Operation.(*pipeline.Aggregate); ok && !aggregate.Window.Timed() {
 			periods = append(periods, aggregate.Emit)
 		}
@@ -134,10 +136,10 @@ func (c *compiler) streamSettings() map[string]string {
 	if splits {
 		settings["table.optimizer.agg-phase-strategy"] = "TWO_PHASE"
 	}
-	if emits := c.emits(); emits != nil {
+	if periods := emits(c.spec); periods != nil {
 		settings["table.exec.mini-batch.enabled"] = "true"
 		settings["table.exec.mini-batch.size"] = fmt.Sprint(cmp.Or(c.spec.Settings.Batch, largestMiniBatch))
-		settings["table.exec.mini-batch.allow-latency"] = millis(slices.Min(emits))
+		settings["table.exec.mini-batch.allow-latency"] = millis(slices.Min(periods))
 	}
 	var sizes []string
 	for _, vertex := range slices.Sorted(maps.Keys(c.options.Sizes)) {

@@ -12,7 +12,10 @@ const (
 	followed = `steps: [read: {url: in, fields: {k: string}, follow: true}, `
 	copying  = followed + `write: {url: out/}]`
 	counting = followed + `aggregate: {by: [k]}, write: {url: out/}]`
-	ownKey   = `flink: {url: "http://flink", settings: {execution.checkpointing.interval: 5 min}}, `
+	timed    = `steps: [read: {url: in, fields: {k: string, at: time}, time: at, follow: true}, ` +
+		`aggregate: {by: [k], window: {tumble: 1m}}, aggregate: {by: [k]}, write: {url: out/}]`
+	noneKey = `flink: {url: "http://flink", settings: {execution.checkpointing.interval-during-backlog: 0s}}, `
+	ownKey  = `flink: {url: "http://flink", settings: {execution.checkpointing.interval: 5 min}}, `
 )
 
 func TestSettings(t *testing.T) {
@@ -25,6 +28,8 @@ func TestSettings(t *testing.T) {
 		`goals: {recovery: 2m}, advise: true, ` + copying:                               intervals("1000ms", "1000ms"),
 		`goals: {recovery: 2m}, ` + followed + `write: {url: "kafka://h/t"}]`:           intervals("1000ms", "1000ms"),
 		`settings: {checkpoint: 5s}, ` + copying:                                        intervals("5000ms", "5000ms"),
+		`goals: {recovery: 2m}, ` + timed:                                               intervals("1000ms", "1000ms"),
+		noneKey + copying:                                                               intervals("1000ms", "30000ms"),
 		ownKey + copying:                                                                intervals("5 min", "5 min"),
 		`settings: {batch: 64}, ` + counting:                                            {"mini-batch.size' = '64'"},
 		`settings: {memory: 64MiB}, ` + counting:                                        {"'rocksdb'", "fixed-per-slot' = '67108864b'"},

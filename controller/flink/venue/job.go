@@ -43,9 +43,11 @@ type job struct {
 	slotBytes int64
 
 	// last is the latest report that had news, and lookAt is when to see whether real jobs want the slots.
-	last     report
-	lookAt   time.Time
-	settling settling
+	last   report
+	lookAt time.Time
+	// unanswered is why the last request for a report failed, if it did.
+	unanswered error
+	settling   settling
 }
 
 func (j *job) slots() int { return slices.Max(slices.Collect(maps.Values(j.sizes))) }
@@ -75,7 +77,7 @@ func (j *job) Observe(ctx context.Context) (none pipeline.Observation, err error
 		j.lookAt = time.Now().Add(roomRest)
 	}
 	news, err := j.order(ctx, "REPORT")
-	if err != nil || news.ReachedNanos == 0 { // A job that restarts has no referee, and the next look finds any other cause.
+	if j.unanswered = err; err != nil || news.ReachedNanos == 0 { // A job that restarts has no referee.
 		return none, context.Cause(ctx)
 	}
 	if j.last.Now.IsZero() {
@@ -113,6 +115,8 @@ func (j *job) look(ctx context.Context) error {
 func (j *job) fault(ctx context.Context, what string) error {
 	if failures, _ := j.venue.client.Failures(ctx, j.id); len(failures) > 0 {
 		what += "; its last failure was: " + failures[0].Cause
+	} else if j.unanswered != nil {
+		what += "; the last request for its report gave: " + j.unanswered.Error()
 	}
 	return fmt.Errorf("the copy, job %s in Flink, %s; see whether the pipeline runs by itself", j.id, what)
 }

@@ -1,6 +1,7 @@
 package venue
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tsalps/tsalps/controller/tuning"
@@ -11,7 +12,7 @@ import (
 
 // OnStages returns a subject whose Advisor and Pictures go by the file's stages, as trials do, and not by the job's vertices.
 func OnStages(subject tuning.Subject) tuning.Subject {
-	between := &interpreter{Advisor: subject.Advisor, pictures: subject.Pictures, stages: subject.Spec.Stages}
+	between := &interpreter{Advisor: subject.Advisor, pictures: subject.Pictures, spec: subject.Spec}
 	subject.Advisor, subject.Pictures = between, between
 	return subject
 }
@@ -20,7 +21,7 @@ func OnStages(subject tuning.Subject) tuning.Subject {
 type interpreter struct {
 	tuning.Advisor
 	pictures tuning.Pictures
-	stages   []*pipeline.Stage
+	spec     *pipeline.Spec
 	// vertices are those of the last picture.
 	vertices []pipeline.Vertex
 }
@@ -31,8 +32,8 @@ func (in *interpreter) Picture(name string) (*view.Picture, error) {
 		return nil, err
 	}
 	picture, planned := *seen, seen.Record.Plan.Stages
-	in.vertices, picture.Record.Plan.Stages = seen.Record.Flink.Vertices, make([]pipeline.StagePlan, len(in.stages))
-	for i, stage := range in.stages {
+	in.vertices, picture.Record.Plan.Stages = seen.Record.Flink.Vertices, make([]pipeline.StagePlan, len(in.spec.Stages))
+	for i, stage := range in.spec.Stages {
 		tasks := 1
 		for v, vertex := range in.vertices[:min(len(in.vertices), len(planned))] {
 			if slices.Contains(vertex.Stages, stage.Name) {
@@ -45,10 +46,13 @@ func (in *interpreter) Picture(name string) (*view.Picture, error) {
 }
 
 func (in *interpreter) Tune(chosen scaler.Tuning) {
-	if tasks := chosen.Ceilings; len(tasks) > 0 {
+	if tasks := slices.Clone(chosen.Ceilings); len(tasks) > 0 {
+		for i, stage := range in.spec.Stages { // One with no ceiling had its most on trial, and so had its vertex.
+			tasks[i] = cmp.Or(tasks[i], in.spec.Sizes(stage).Max)
+		}
 		chosen.Ceilings = nil
 		for _, vertex := range in.vertices {
-			chosen.Ceilings = append(chosen.Ceilings, widest(in.stages, tasks, vertex.Stages))
+			chosen.Ceilings = append(chosen.Ceilings, widest(in.spec.Stages, tasks, vertex.Stages))
 		}
 	}
 	in.Advisor.Tune(chosen)

@@ -3,14 +3,17 @@ package venue
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
 	"github.com/tsalps/tsalps/controller/flink/rest"
+	"github.com/tsalps/tsalps/controller/tuning"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/scaler"
 )
 
 func TestWhatCannotBeCopiedIsRefused(t *testing.T) {
@@ -53,5 +56,56 @@ func TestACopyMakesRoomForARealJob(t *testing.T) {
 	err = copied.Close()
 	if seen, _ := client.Job(ctx, copied.id); err != nil || seen.State != rest.Canceled {
 		t.Errorf("the copy is %s: %v", seen.State, err)
+	}
+}
+
+func TestACopyWaitsForATaskManager(t *testing.T) {
+	t.Parallel()
+	fake := flinktest.NewFake(t, flinktest.Options{Slots: 4})
+	fake.Submit(flinktest.Load{Parallelism: 3})
+	spec := &pipeline.Spec{Flink: &pipeline.Flink{URL: fake.URL}}
+	client, err := rest.New(*spec.Flink, rest.ReadOnly)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ground, venue := &Ground{Spec: spec, Reserve: func() int { return 4 }}, &Venue{client: client}
+	if room := ground.Room(t.Context()); room != 5 {
+		t.Errorf("there is room for %d", room)
+	}
+	ground.venue.Store(venue)
+	waited := make(chan error, 1)
+	go func() { waited <- venue.awaitRoom(t.Context(), 2) }()
+	for ground.Awaited() != 2 && len(waited) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	if len(waited) > 0 {
+		t.Fatalf("it has not waited: %v", <-waited)
+	}
+	fake.AddTaskManagers(1)
+	if err := <-waited; err != nil || ground.Awaited() != 0 {
+		t.Errorf("it still wants %d slots: %v", ground.Awaited(), err)
+	}
+}
+
+// listener is an advisor that keeps the last ceilings.
+type listener struct {
+	tuning.Advisor
+	ceilings []int
+}
+
+func (l *listener) Tune(chosen scaler.Tuning) { l.ceilings = chosen.Ceilings }
+
+func TestAVertexKeepsTheTasksThatItHadOnTrial(t *testing.T) {
+	spec, advisor := new(pipeline.Spec), new(listener)
+	for _, name := range []string{"read", "count", "write"} {
+		spec.Stages = append(spec.Stages, &pipeline.Stage{Name: name, Parallelism: pipeline.Bounds{Min: 1, Max: 8}})
+	}
+	between := &interpreter{
+		Advisor: advisor, spec: spec, vertices: []pipeline.Vertex{{Stages: []string{"read"}}, {Stages: []string{"count", "write"}}},
+	}
+	for _, c := range [][2][]int{{{2, 3, 1}, {2, 3}}, {{2, 0, 1}, {2, 8}}, {nil, nil}} {
+		if between.Tune(scaler.Tuning{Ceilings: c[0]}); !slices.Equal(advisor.ceilings, c[1]) {
+			t.Errorf("%v became %v, want %v", c[0], advisor.ceilings, c[1])
+		}
 	}
 }

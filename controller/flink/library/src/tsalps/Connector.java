@@ -123,7 +123,7 @@ public final class Connector implements DynamicTableSourceFactory, DynamicTableS
         }
 
         private DataStreamSink<byte[]> stream(DataStream<RowData> rows, Destination destination, String state) {
-            DataStream<byte[]> texts = Prompt.attach(StreamOutput.spell(rows, destination, state), state);
+            DataStream<byte[]> texts = StreamOutput.spell(rows, destination, state);
             return destination.isTrial()
                     ? Probe.attach(texts, state, !destination.isRejects(), Long.parseLong(options.get("detection")))
                     : StreamOutput.publish(texts, destination, state);

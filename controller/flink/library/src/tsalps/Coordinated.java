@@ -14,18 +14,18 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 
-/** Makes an operator on spelled rows whose tasks report to a coordinator in the JobManager. Neither keeps any state. */
-final class Coordinated extends AbstractStreamOperatorFactory<byte[]>
-        implements OneInputStreamOperatorFactory<byte[], byte[]>, CoordinatedOperatorFactory<byte[]> {
+/** Makes an operator that gives spelled rows, and whose tasks report to a coordinator in the JobManager. That keeps no state. */
+final class Coordinated<In> extends AbstractStreamOperatorFactory<byte[]>
+        implements OneInputStreamOperatorFactory<In, byte[]>, CoordinatedOperatorFactory<byte[]> {
 
     interface Maker<From, Made> extends Serializable {
         Made make(From from);
     }
 
-    private final Maker<StreamOperatorParameters<byte[]>, Task> tasks;
+    private final Maker<StreamOperatorParameters<byte[]>, Task<In>> tasks;
     private final Maker<OperatorCoordinator.Context, Coordinator> coordinators;
 
-    Coordinated(Maker<StreamOperatorParameters<byte[]>, Task> tasks,
+    Coordinated(Maker<StreamOperatorParameters<byte[]>, Task<In>> tasks,
             Maker<OperatorCoordinator.Context, Coordinator> coordinators) {
         this.tasks = tasks;
         this.coordinators = coordinators;
@@ -38,6 +38,7 @@ final class Coordinated extends AbstractStreamOperatorFactory<byte[]>
     }
 
     @Override
+    @SuppressWarnings("rawtypes")
     public Class<Task> getStreamOperatorClass(ClassLoader loader) {
         return Task.class;
     }
@@ -55,7 +56,7 @@ final class Coordinated extends AbstractStreamOperatorFactory<byte[]>
         }
     }
 
-    abstract static class Task extends AbstractStreamOperator<byte[]> implements OneInputStreamOperator<byte[], byte[]> {
+    abstract static class Task<In> extends AbstractStreamOperator<byte[]> implements OneInputStreamOperator<In, byte[]> {
         final transient OperatorEventGateway coordinator;
 
         Task(StreamOperatorParameters<byte[]> parameters) {

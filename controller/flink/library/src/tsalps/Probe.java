@@ -13,7 +13,7 @@ import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /** Stands for a sink in a trial. It drops the rows, and tells the {@link Referee} of the marks that reach it. */
-final class Probe extends Coordinated.Task {
+final class Probe extends Coordinated.Task<byte[]> {
     private static final long PERIOD_MILLIS = 50;
 
     record Mark(OperatorID read, long arrival, long latencyMillis) implements Serializable {}
@@ -30,7 +30,8 @@ final class Probe extends Coordinated.Task {
     }
 
     static DataStreamSink<byte[]> attach(DataStream<byte[]> texts, String state, boolean measures, long detectionMillis) {
-        Coordinated probes = new Coordinated(task -> new Probe(task, measures), context -> new Referee(context, detectionMillis));
+        Coordinated<byte[]> probes =
+                new Coordinated<>(task -> new Probe(task, measures), context -> new Referee(context, detectionMillis));
         int tasks = texts.getParallelism();
         return texts.transform("probe", texts.getType(), probes).uid(state + "-probe").setParallelism(tasks)
                 .sinkTo(new DiscardingSink<>()).name("discard").uid(state).setParallelism(tasks);

@@ -3,35 +3,42 @@ package tsalps;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import org.apache.flink.api.common.accumulators.LongCounter;
-import org.apache.flink.api.common.functions.OpenContext;
-import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.api.common.serialization.BulkWriter;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.core.fs.FSDataOutputStream;
-import org.apache.flink.runtime.state.FunctionInitializationContext;
-import org.apache.flink.runtime.state.FunctionSnapshotContext;
-import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.functions.sink.filesystem.OutputFileConfig;
 import org.apache.flink.streaming.api.functions.sink.filesystem.bucketassigners.BasePathBucketAssigner;
+import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.util.Collector;
 
-/** Spells the rows of an endless job for Flink's file sink, which publishes whole parts at each checkpoint. */
-final class StreamOutput extends RichFlatMapFunction<RowData, byte[]> implements CheckpointedFunction {
+/**
+ * Spells the rows of an endless job for Flink's file sink, which publishes whole parts at each checkpoint, and tells a
+ * {@link Prompt} of them. That must not take an operator of its own: Flink finds the state of a Kafka sink by how many
+ * operators come before it in the whole graph, so one more would part that sink from its savepoints.
+ */
+final class StreamOutput extends Coordinated.Task<RowData> {
     private final Destination destination;
     private transient LongCounter counter;
+    /** Says that the coordinator knows of the rows since the last checkpoint. */
+    private boolean told;
 
-    private StreamOutput(Destination destination) {
+    private StreamOutput(StreamOperatorParameters<byte[]> parameters, Destination destination) {
+        super(parameters);
         this.destination = destination;
     }
 
     /** With no exchange on the way to the sink, the updates of a key stay in their order. */
     static DataStream<byte[]> spell(DataStream<RowData> rows, Destination destination, String state) {
-        return rows.flatMap(new StreamOutput(destination)).name("spell").uid(state + "-claim")
+        Coordinated<RowData> spellers = new Coordinated<>(task -> new StreamOutput(task, destination), Prompt::new);
+        return rows.transform("spell", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO, spellers).uid(state + "-claim")
                 .setParallelism(rows.getParallelism());
     }
 
@@ -51,7 +58,7 @@ final class StreamOutput extends RichFlatMapFunction<RowData, byte[]> implements
      * so any part in a directory that is not claimed is another run's.
      */
     @Override
-    public void initializeState(FunctionInitializationContext context) throws Exception {
+    public void initializeState(StateInitializationContext context) throws Exception {
         ListState<String> claims = context.getOperatorStateStore()
                 .getUnionListState(new ListStateDescriptor<>("claims", String.class));
         boolean claimed = false;
@@ -69,19 +76,26 @@ final class StreamOutput extends RichFlatMapFunction<RowData, byte[]> implements
     }
 
     @Override
-    public void snapshotState(FunctionSnapshotContext context) {}
+    public void snapshotState(StateSnapshotContext context) {
+        told = false;
+    }
 
     @Override
-    public void open(OpenContext context) {
+    public void open() {
         counter = destination.counter(getRuntimeContext());
     }
 
     @Override
-    public void flatMap(RowData row, Collector<byte[]> texts) {
-        byte[] text = destination.take(row, counter);
-        if (text != null) {
-            texts.collect(text);
+    public void processElement(StreamRecord<RowData> row) {
+        byte[] text = destination.take(row.getValue(), counter);
+        if (text == null) {
+            return;
         }
+        if (!told) {
+            told = true;
+            coordinator.sendEventToCoordinator(new Prompt.Waiting());
+        }
+        output.collect(row.replace(text));
     }
 
     private static final class Part implements BulkWriter<byte[]> {

@@ -139,8 +139,8 @@ func (t *tuner) compare(listed []trial.Configuration) (*tuneReport, error) {
 		Trials: t.Int("trials"), Repeats: t.Int("repeats"), Time: t.Duration("time"), OnOutcome: t.narrate,
 	}
 	extent := display.Counted(len(listed)*plan.Repeats, "trial")
-	if len(listed) == 0 {
-		plan.Search, plan.Time = search.New(venue.space, t.spec.Goals, 1), cmp.Or(plan.Time, venue.budget)
+	if t.searched = len(listed) == 0; t.searched {
+		plan.Search, plan.Time = search.New(t.searchable(venue.space), t.spec.Goals, 1), cmp.Or(plan.Time, venue.budget)
 		extent = "trials for up to " + display.Span(plan.Time.Seconds())
 	}
 	t.messages.Printf("%s: %s %s at %s; Ctrl-C reports what is known by then", t.spec.Name, extent, venue.where,

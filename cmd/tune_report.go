@@ -12,7 +12,6 @@ import (
 	"github.com/tsalps/tsalps/controller/tuning/study"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/experiments/figure"
-	"github.com/tsalps/tsalps/pipeline"
 )
 
 // tuneReport is the answer of the tune command.
@@ -34,7 +33,7 @@ type tuneReport struct {
 	Unmet          string    `json:"unmet,omitempty"`
 	Notes          []string  `json:"notes,omitempty"`
 
-	spec *pipeline.Spec
+	tuneSubject
 }
 
 type tuneRow struct {
@@ -57,7 +56,7 @@ type tuneRow struct {
 func newTuneReport(t tuneSubject, load tuneLoad, venue string, results []*study.Result, took time.Duration) *tuneReport {
 	r := &tuneReport{
 		Name: t.spec.Name, Venue: venue, Load: load, Recorded: t.recording.Records(), Took: took.Seconds(),
-		Confidence: study.Confidence, spec: t.spec,
+		Confidence: study.Confidence, tuneSubject: t,
 	}
 	r.Goals.Latency, r.Goals.Recovery = t.spec.Goals.Latency.Seconds(), t.spec.Goals.Recovery.Seconds()
 	for place, result := range results {
@@ -130,6 +129,14 @@ func (r *tuneReport) caveats() (notes []string) {
 	if r.Recorded < fewRecords {
 		notes = append(notes, fmt.Sprintf("The recording has only %s, so a copy has few keys and little state; "+
 			"--input gives it more.", display.Counted(r.Recorded, "record")))
+	}
+	if step := r.understated(); step != nil {
+		notes = append(notes, fmt.Sprintf("The step %s keeps its state for longer than the recording lasts. If its keys go on "+
+			"growing, it will need more memory and tasks, and recover more slowly, than its copies.", step.Name))
+	}
+	if !r.spec.Endless() {
+		notes = append(notes, "The input ends, and the trials played it as a stream. To get through it as fast as possible, "+
+			"set no parallelism.")
 	}
 	if rejected := first.result.Outcomes[0].Rejected; rejected > manyRejects {
 		notes = append(notes, fmt.Sprintf(`%s of the records were rejected, as unreadable or late; a stream has to be in `+

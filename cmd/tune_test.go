@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/tuning/search"
 	"github.com/tsalps/tsalps/controller/tuning/study"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/pipeline"
@@ -29,10 +30,20 @@ func parseTuned(t *testing.T, text string) *pipeline.Spec {
 	return specs[0]
 }
 
-// reportOn returns the text of a report on one configuration that always has this outcome.
-func reportOn(t *testing.T, configuration trial.Configuration, outcome trial.Outcome) string {
+// windowed is tunedFile with state that ends within a recording of a minute.
+func windowed() string {
+	return strings.NewReplacer("in.txt}", "in.txt, format: json, fields: {line: string, at: time}, time: at}",
+		"by: [line],", "by: [line], window: {tumble: 10s},").Replace(tunedFile)
+}
+
+func subjectOf(t *testing.T, file string) tuneSubject {
 	t.Helper()
-	subject := tuneSubject{spec: parseTuned(t, tunedFile), recording: &pipeline.Recording{}}
+	return tuneSubject{spec: parseTuned(t, file), recording: &pipeline.Recording{Span: time.Minute}}
+}
+
+// reportOn returns the text of a report on one configuration that always has this outcome.
+func reportOn(t *testing.T, subject tuneSubject, configuration trial.Configuration, outcome trial.Outcome) string {
+	t.Helper()
 	result := &study.Result{Configuration: configuration, Outcomes: []trial.Outcome{outcome}, Cores: 4}
 	if result.Throughput.Mean = outcome.Throughput; outcome.Recovered {
 		result.Recovered = 1
@@ -55,16 +66,35 @@ func TestTheAdviceOfTunePastesIntoTheFile(t *testing.T) {
 	best := trial.Configuration{
 		Tasks: []int{1, 3}, Settings: pipeline.Settings{Checkpoint: 90 * time.Second, Batch: 64, Memory: 1234 << 20, Slots: 2},
 	}
-	text := reportOn(t, best, trial.Outcome{Recovered: true})
+	text := reportOn(t, subjectOf(t, windowed()), best, trial.Outcome{Recovered: true})
 	advice := regexp.MustCompile(`(?s)\n(settings:.*?)# in the step read:\n(.*?)# in the step counts:\n(.*?\n)`)
 	lines := advice.FindStringSubmatch(text)
 	if lines == nil {
 		t.Fatalf("there is no advice in\n%s", text)
 	}
-	paste := strings.NewReplacer("in.txt}\n", "in.txt}\n"+lines[2], "counts\n", "counts\n"+lines[3])
-	pasted := parseTuned(t, lines[1]+paste.Replace(tunedFile))
+	paste := strings.NewReplacer("time: at}\n", "time: at}\n"+lines[2], "counts\n", "counts\n"+lines[3])
+	pasted := parseTuned(t, lines[1]+paste.Replace(windowed()))
 	if pasted.Settings != best.Settings || pasted.Stages[0].Parallelism.Max != 1 || pasted.Stages[1].Parallelism.Min != 3 {
 		t.Errorf("the file has %+v after\n%s", pasted.Settings, text)
+	}
+}
+
+func TestTuneAdvisesNothingThatItsTrialsCouldNotShow(t *testing.T) {
+	for file, understated := range map[string]bool{
+		tunedFile: true, windowed(): false, strings.Replace(windowed(), "10s", "1h", 1): true,
+	} {
+		subject := subjectOf(t, file)
+		subject.searched = true
+		space := subject.searchable(search.NewSpace(subject.spec, search.Limits{Slots: 8}))
+		if len(space.Memories) == 0 != understated || len(space.Packings) > 0 {
+			t.Errorf("the search has the bounds %v and the slots %v for\n%s", space.Memories, space.Packings, file)
+		}
+		best := trial.Configuration{Tasks: []int{1, 3}, Settings: pipeline.Settings{Checkpoint: time.Second}}
+		text := reportOn(t, subject, best, trial.Outcome{Recovered: true})
+		if strings.Contains(text, "checkpoint: ") || strings.Contains(text, "parallelism: {min: 3}") != understated ||
+			strings.Contains(text, "The step counts keeps its state") != understated {
+			t.Errorf("the advice for\n%sis\n%s", file, text)
+		}
 	}
 }
 
@@ -74,8 +104,8 @@ func TestTuneSaysWhyNothingMetTheGoals(t *testing.T) {
 		"had a latency of up to 1s, and the goal is 100ms": {Recovered: true, Latency: time.Second},
 		"took up to 9s to recover, and the goal is 5s":     {Recovered: true, Recovery: 9 * time.Second},
 	} {
-		if text := reportOn(t, trial.Configuration{Tasks: []int{1, 1}}, outcome); !strings.Contains(text, want) ||
-			!strings.Contains(text, "No configuration met the goals") || strings.Contains(text, "parallelism:") {
+		text := reportOn(t, subjectOf(t, tunedFile), trial.Configuration{Tasks: []int{1, 1}}, outcome)
+		if !strings.Contains(text, want) || !strings.Contains(text, "No configuration met the goals") || strings.Contains(text, "parallelism:") {
 			t.Errorf("want %q in\n%s", want, text)
 		}
 	}

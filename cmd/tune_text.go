@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/tuning/study"
@@ -108,25 +107,4 @@ func (r *tuneReport) printPlot(text page) {
 	text.add(append(lines, "       "+strings.Repeat("+"+strings.Repeat("-", decade-1), width/decade)+"+",
 		fmt.Sprintf("       %-*s%-*s%-*s%-*s%s", decade, "0.1%", decade, "1%", decade, "10%", decade, "the goal", "10x"),
 		"       worst latency or recovery, as a share of its goal"))
-}
-
-// printAdvice gives the lines that make the file run as the best configuration did.
-func (r *tuneReport) printAdvice(text page) {
-	best := r.Configurations[0].result.Configuration
-	text.line("%s is the cheapest that met the goals. To run that way, put this in the file:", r.Best)
-	lines := []string{""}
-	if settings := spellSettings(best.Settings); len(settings) > 0 {
-		lines = append(lines, "settings:")
-		for _, set := range settings {
-			lines = append(lines, fmt.Sprintf("  %s: %s", set.key, set.value))
-		}
-	}
-	for i, stage := range r.spec.Stages {
-		lines = append(lines, "# in the step "+display.Inert(stage.Name)+":", fmt.Sprint("    parallelism: ", best.Tasks[i]))
-	}
-	text.add(append(lines, ""))
-	if best.Settings.Checkpoint > max(time.Second, r.spec.Goals.Latency) {
-		text.line("With a checkpoint interval in the file, rows in files and Kafka transactions show only that often.")
-	}
-	text.line("Whatever you leave out, the controller goes on choosing as the load changes.")
 }

@@ -23,6 +23,8 @@ type tuneSubject struct {
 	spec       *pipeline.Spec
 	recording  *pipeline.Recording
 	procedure  trial.Procedure
+	// searched says that the configurations are a search's, and not listed by the user.
+	searched bool
 }
 
 // tuneVenue is where the tune command has its trials run.

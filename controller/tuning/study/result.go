@@ -48,19 +48,22 @@ func (r *Result) add(outcome trial.Outcome, goals pipeline.Goals) {
 }
 
 func estimateAll(results []*Result) {
-	of := func(figure func(trial.Outcome) float64) []Estimate {
+	of := func(figure func(trial.Outcome) (value float64, measured bool)) []Estimate {
 		samples := make([][]float64, len(results))
 		for i, result := range results {
 			for _, outcome := range result.Outcomes {
-				samples[i] = append(samples[i], figure(outcome))
+				if value, measured := figure(outcome); measured {
+					samples[i] = append(samples[i], value)
+				}
 			}
 		}
 		return estimateEach(samples)
 	}
-	latency := of(func(o trial.Outcome) float64 { return o.Latency.Seconds() })
-	throughput := of(func(o trial.Outcome) float64 { return o.Throughput })
-	recovery := of(func(o trial.Outcome) float64 { return o.Recovery.Seconds() })
-	memory := of(func(o trial.Outcome) float64 { return float64(o.Memory) })
+	latency := of(func(o trial.Outcome) (float64, bool) { return o.Latency.Seconds(), true })
+	throughput := of(func(o trial.Outcome) (float64, bool) { return o.Throughput, true })
+	// Trials that never caught up all have the same figure, which would narrow the intervals of the others.
+	recovery := of(func(o trial.Outcome) (float64, bool) { return o.Recovery.Seconds(), o.Recovered })
+	memory := of(func(o trial.Outcome) (float64, bool) { return float64(o.Memory), true })
 	for i, r := range results {
 		r.Latency, r.Throughput, r.Recovery, r.Memory = latency[i], throughput[i], recovery[i], memory[i]
 	}

@@ -115,6 +115,18 @@ func TestAtTheSameCostThePlainerSettingsWin(t *testing.T) {
 	}
 }
 
+func TestTrialsThatNeverCaughtUpSayNothingOfTheSpreadOfRecoveries(t *testing.T) {
+	once, never := new(Result), new(Result)
+	goals := pipeline.Goals{Latency: time.Second, Recovery: time.Second}
+	once.add(trial.Outcome{Recovered: true, Recovery: time.Second}, goals)
+	for range 3 {
+		never.add(trial.Outcome{Recovery: 2 * time.Second}, goals)
+	}
+	if rank([]*Result{once, never}); once.Recovery != (Estimate{Mean: 1}) {
+		t.Errorf("one recovery gives %+v", once.Recovery)
+	}
+}
+
 func TestIntervalsHoldTheTruthAsOftenAsTheySay(t *testing.T) {
 	const rounds, truth = 2000, 7.0
 	random, sizes := rand.New(rand.NewPCG(1, 2)), []int{1, 2, 3, 6}

@@ -40,6 +40,10 @@ type result struct {
 
 // Run deals the faults one after another, and prints how they went. It stops at the first that the cluster does not bear.
 func Run(ctx context.Context, config Config, out io.Writer) error {
+	return config.deal(ctx, schedule(config.Seed, config.Faults), out)
+}
+
+func (config Config) deal(ctx context.Context, faults []fault, out io.Writer) error {
 	var results []result
 	var outputs []output
 	err := atSite(ctx, config.Program, func(ctx context.Context, s *site) error {
@@ -48,11 +52,12 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 			return err
 		}
 		defer journal.Close() //nolint:errcheck // It is only evidence.
+		progress := io.MultiWriter(journal, config.Progress)
 		outputs = s.outputs()
-		for i, f := range schedule(config.Seed, config.Faults) {
+		for i, f := range faults {
 			began := time.Now()
 			r, story, err := s.suffer(ctx, f)
-			fmt.Fprintf(io.MultiWriter(journal, config.Progress), "%s %d/%d %s\n", began.Format("15:04:05.000"), i+1, config.Faults, story)
+			fmt.Fprintf(progress, "%s %d/%d %s\n", began.Format("15:04:05.000"), i+1, len(faults), story)
 			if err != nil {
 				return fmt.Errorf("fault %d, %s: %w", i+1, f, err)
 			}
@@ -65,7 +70,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%w\nrepeat the schedule with: tsalps experiment campaign --seed %d --faults %d",
-			err, config.Seed, min(len(results)+1, config.Faults))
+			err, config.Seed, min(len(results)+1, len(faults)))
 	}
 	_, err = fmt.Fprintf(out, "\nSeed %d: nothing was lost, doubled or wrong, and every recovery was unaided.\n", config.Seed)
 	return err

@@ -56,12 +56,18 @@ func (s *site) look(ctx context.Context, c change) (now scene, err error) {
 		if now.members, err = s.Members(ctx); err == nil {
 			now.status, err = s.Status(ctx, s.jobs[c.job].alias)
 		}
-		if err == nil && now.status.State != "running" {
-			err = fmt.Errorf("%s does not run", now.status.Name)
+		if err == nil && !now.isCast() {
+			err = fmt.Errorf("%s does not run, or the cluster is not whole", now.status.Name)
 		}
 		return 1, err
 	})
 	return now, err
+}
+
+// isCast reports whether the job runs and every role has a process. Just after an election, a leader may not know yet.
+func (now scene) isCast() bool {
+	return now.status.State == "running" && now.status.Lead != "" && now.members.Leader != "" && len(now.status.Stages) > 0 &&
+		!slices.ContainsFunc(now.status.Stages, func(stage rig.Stage) bool { return len(stage.Tasks) == 0 })
 }
 
 // commandFor picks a size or a worker other than the present one.

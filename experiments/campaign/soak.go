@@ -30,7 +30,7 @@ type SoakConfig struct {
 
 // Soak keeps changing the jobs under a steady load, and prints whether what each process holds stays flat.
 func Soak(ctx context.Context, config SoakConfig, out io.Writer) error {
-	return atSite(ctx, config.Program, func(ctx context.Context, s *site) error {
+	err := atSite(ctx, config.Program, func(ctx context.Context, s *site) error {
 		taken, err := s.soak(ctx, config)
 		if config.Save != nil && len(taken) > 0 {
 			err = errors.Join(err, config.Save("soak.csv", taken.writeCSV), config.Save("soak.png", taken.timeline().WritePNG))
@@ -40,6 +40,10 @@ func Soak(ctx context.Context, config SoakConfig, out io.Writer) error {
 		}
 		return errors.Join(taken.judge(out), writeOutputs(out, s.outputs()))
 	})
+	if err != nil {
+		return fmt.Errorf("%w\nrepeat the changes with: tsalps experiment soak --seed %d --duration %v", err, config.Seed, config.Duration)
+	}
+	return nil
 }
 
 // soak takes a sample after each change, once the output has caught up.

@@ -53,7 +53,8 @@ func (o oneBlob) Get(_ context.Context, _ string, check func([]byte) error) ([]b
 func FuzzManifest(f *testing.F) {
 	ledger := new(statemgr.Ledger).With(1, statemgr.Range{To: 8}, []statemgr.Segment{{Blob: "p/1", Checkpoint: 1, Rows: 9, Whole: 4}})
 	seed, err := json.Marshal(manifest{
-		Version: manifestVersion, Sources: map[string]sourceState{"read": {Position: []byte("at")}}, Sinks: map[string][]byte{"write": {1}},
+		Version: manifestVersion, Sources: map[string]sourceState{"read": {Position: []byte("at")}},
+		Sinks:      map[string][]byte{"write": {1}},
 		Aggregates: map[string]aggregateState{"count": {Ledger: ledger, Held: 9}}, Group: &bookState{Version: bookVersion},
 	})
 	if err != nil {

@@ -14,7 +14,8 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// spelledLog returns a log with most kinds of command. Each is a line, with any piece unpacked after a tab, where a fuzzer can change it.
+// spelledLog returns a log with most kinds of command.
+// Each is a line, with any piece unpacked after a tab, where a fuzzer can change it.
 func spelledLog(f *testing.F) (log []byte) {
 	f.Helper()
 	group := func(id string) Pipeline {

@@ -81,7 +81,8 @@ func (m *machine) set(name string, record Pipeline) {
 	m.index(name, &record, 1)
 }
 
-// drop forgets a pipeline or a group. That should have no members left; any that it has go with it, as they would from a snapshot.
+// drop forgets a pipeline or a group.
+// That should have no members left; any that it has go with it, as they would from a snapshot.
 func (m *machine) drop(name string) {
 	m.table(name).changes.Clone().Ascend(func(member *Member) bool {
 		if member.Wanted != WantDeleted {

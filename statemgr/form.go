@@ -132,8 +132,12 @@ func (f *Form) Fits(partials *record.Batch) bool {
 
 func (f *Form) fitsValues(partials *record.Batch) bool {
 	// The entries of a bag add nothing to the other aggregates, and have no columns for them.
-	entries := slices.ContainsFunc(f.aggregates, func(a aggregate) bool { return a.collects() && partials.Columns[a.count].Type != 0 })
-	return !slices.ContainsFunc(f.aggregates, func(a aggregate) bool { return (a.collects() || !entries) && a.lacksValues(partials) })
+	entries := slices.ContainsFunc(f.aggregates, func(a aggregate) bool {
+		return a.collects() && partials.Columns[a.count].Type != 0
+	})
+	return !slices.ContainsFunc(f.aggregates, func(a aggregate) bool {
+		return (a.collects() || !entries) && a.lacksValues(partials)
+	})
 }
 
 // lacksValues reports whether partials have values of a type that a built-in aggregate cannot merge.

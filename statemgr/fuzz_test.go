@@ -19,7 +19,8 @@ func FuzzReplay(f *testing.F) {
 	var seeds record.Arena
 	random := rand.New(rand.NewPCG(1, 0))
 	texts, numbers := randomKeys(random, record.String, 2, 9, &seeds), randomKeys(random, record.Int, 2, 9, &seeds)
-	lifted := &record.Batch{Rows: 2, Columns: form.Lift([]record.Column{texts}, []record.Column{{}, numbers, texts, texts}, nil, &seeds)}
+	arguments := []record.Column{{}, numbers, texts, texts}
+	lifted := &record.Batch{Rows: 2, Columns: form.Lift([]record.Column{texts}, arguments, nil, &seeds)}
 	f.Add(lifted.Encode([]byte{blockWhole}))
 	s := &saver{store: inMemory().NewStore(form), journal: inMemory().NewJournal(form), blobs: map[string][]byte{}}
 	s.store.Merge(lifted, &seeds)

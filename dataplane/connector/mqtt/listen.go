@@ -125,7 +125,8 @@ func (s *source) take(ctx context.Context, sub *subscriber, packet packets.Contr
 	return nil
 }
 
-// isOutside reports whether a filter cannot have brought a topic. Brokers give "$" meanings of their own, and some take "." for "/".
+// isOutside reports whether a filter cannot have brought a topic.
+// Brokers give "$" meanings of their own, and some take "." for "/".
 func isOutside(filter, topic string) bool {
 	filter = unshared(filter)
 	return !strings.ContainsAny(filter, "$.") && !connector.TopicMatches(filter, topic)

@@ -14,7 +14,7 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// A page of Bolt has a header that starts with its id, and then either a meta record or a table of elements followed by their data.
+// A page of Bolt has a header that starts with its id, and then a meta record, or a table of elements and their data.
 const pageHeaderBytes, elementBytes, metaBytes = 16, 16, 56
 
 // checkPages finds what reading does not: damage that hides the last entries, or that would show only at a later write.

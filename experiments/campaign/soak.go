@@ -41,7 +41,8 @@ func Soak(ctx context.Context, config SoakConfig, out io.Writer) error {
 		return errors.Join(taken.judge(out), writeOutputs(out, s.outputs()))
 	})
 	if err != nil {
-		return fmt.Errorf("%w\nrepeat the changes with: tsalps experiment soak --seed %d --duration %v", err, config.Seed, config.Duration)
+		return fmt.Errorf("%w\nrepeat the changes with: tsalps experiment soak --seed %d --duration %v",
+			err, config.Seed, config.Duration)
 	}
 	return nil
 }

@@ -3,11 +3,11 @@ package cmd
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/tuning/search"
+	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -39,42 +39,45 @@ func (t tuneSubject) searchable(space search.Space) search.Space {
 	return space
 }
 
-// printAdvice gives the lines that make the file run as the best configuration did.
+// printAdvice says how to make the file run as the best configuration did.
 func (r *tuneReport) printAdvice(text page) {
-	best, own := r.Configurations[0].result.Configuration, r.spec.Settings
-	advised := best.Settings
+	best := r.Configurations[0].result.Configuration
+	tried := best.Settings.Checkpoint
 	if r.searched {
 		// A search tries only short intervals, and the controller's own follows the real state.
-		advised.Checkpoint = own.Checkpoint
+		best.Settings.Checkpoint = r.spec.Settings.Checkpoint
 	}
-	text.line("%s is the cheapest that met the goals. To run that way, put this in the file:", r.Best)
-	lines := []string{""}
-	if advised != own {
-		lines = append(lines, "settings:")
-		for _, set := range spellSettings(advised) {
-			lines = append(lines, fmt.Sprintf("  %s: %s", set.key, set.value))
-		}
+	if lines := r.edits(best); len(lines) > 0 {
+		text.line("%s is the cheapest that met the goals. To run that way, put this in the file:", r.Best)
+		text.add(slices.Concat([]string{""}, lines, []string{""}))
+	} else {
+		text.line("%s is the cheapest that met the goals. Those are the least sizes that the file allows, so it needs no change.",
+			r.Best)
 	}
-	for i, stage := range r.spec.Stages {
-		lines = append(lines, "# in the step "+display.Inert(stage.Name)+":", "    parallelism: "+r.advisedSize(stage, best.Tasks[i]))
-	}
-	text.add(append(lines, ""))
-	if advised.Checkpoint != best.Settings.Checkpoint {
+	if best.Settings.Checkpoint != tried {
 		text.line("Leave the checkpoint interval to the controller, which takes the longest that meets the recovery goal.")
-	} else if advised.Checkpoint > max(time.Second, r.spec.Goals.Latency) {
+	} else if tried > max(time.Second, r.spec.Goals.Latency) {
 		text.line("With a checkpoint interval in the file, rows in files and Kafka transactions show only that often.")
 	}
 	text.line("Whatever you leave out, the controller goes on choosing as the load changes.")
 }
 
-// advisedSize leaves the controller room to add tasks where more state may need them.
-func (r *tuneReport) advisedSize(stage *pipeline.Stage, tasks int) string {
-	switch most := stage.Parallelism.Max; {
-	case r.understated() == nil || tasks >= most:
-		return strconv.Itoa(tasks)
-	case most < pipeline.MaxParallelism:
-		return fmt.Sprintf("{min: %d, max: %d}", tasks, most)
-	default:
-		return fmt.Sprintf("{min: %d}", tasks)
+// edits returns the lines that the file lacks. One that changed nothing else would still keep the pipeline out of a group.
+func (r *tuneReport) edits(advised trial.Configuration) (lines []string) {
+	if advised.Settings != r.spec.Settings {
+		lines = append(lines, "settings:")
+		for _, set := range spellSettings(advised.Settings) {
+			lines = append(lines, fmt.Sprintf("  %s: %s", set.key, set.value))
+		}
 	}
+	for i, stage := range r.spec.Stages {
+		bounds := pipeline.Bounds{Min: advised.Tasks[i], Max: advised.Tasks[i]}
+		if r.understated() != nil {
+			bounds.Max = max(bounds.Max, stage.Parallelism.Max) // More state may need more tasks.
+		}
+		if bounds != stage.Parallelism {
+			lines = append(lines, "# in the step "+display.Inert(stage.Name)+":", "    parallelism: "+spellBounds(bounds))
+		}
+	}
+	return lines
 }

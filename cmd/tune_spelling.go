@@ -37,6 +37,18 @@ func spellBytes(bytes int64) string {
 	return fmt.Sprint((bytes+mebibyte-1)/mebibyte, "MiB")
 }
 
+// spellBounds returns the value of a step's "parallelism".
+func spellBounds(bounds pipeline.Bounds) string {
+	switch bounds.Max {
+	case bounds.Min:
+		return strconv.Itoa(bounds.Min)
+	case pipeline.MaxParallelism:
+		return fmt.Sprintf("{min: %d}", bounds.Min)
+	default:
+		return fmt.Sprintf("{min: %d, max: %d}", bounds.Min, bounds.Max)
+	}
+}
+
 func describeConfiguration(spec *pipeline.Spec, configuration trial.Configuration) string {
 	var parts []string
 	for i, stage := range spec.Stages {

@@ -92,9 +92,17 @@ func TestTuneAdvisesNothingThatItsTrialsCouldNotShow(t *testing.T) {
 		best := trial.Configuration{Tasks: []int{1, 3}, Settings: pipeline.Settings{Checkpoint: time.Second}}
 		text := reportOn(t, subject, best, trial.Outcome{Recovered: true})
 		if strings.Contains(text, "checkpoint: ") || strings.Contains(text, "parallelism: {min: 3}") != understated ||
-			strings.Contains(text, "The step counts keeps its state") != understated {
+			strings.Contains(text, "The step counts keeps its state") != understated ||
+			strings.Contains(text, "in the step read") == understated {
 			t.Errorf("the advice for\n%sis\n%s", file, text)
 		}
+	}
+}
+
+func TestTuneSaysWhenTheFileNeedsNoChange(t *testing.T) {
+	text := reportOn(t, subjectOf(t, tunedFile), trial.Configuration{Tasks: []int{1, 1}}, trial.Outcome{Recovered: true})
+	if !strings.Contains(text, "needs no change") || strings.Contains(text, "parallelism:") {
+		t.Errorf("the advice is\n%s", text)
 	}
 }
 
@@ -105,7 +113,8 @@ func TestTuneSaysWhyNothingMetTheGoals(t *testing.T) {
 		"took up to 9s to recover, and the goal is 5s":     {Recovered: true, Recovery: 9 * time.Second},
 	} {
 		text := reportOn(t, subjectOf(t, tunedFile), trial.Configuration{Tasks: []int{1, 1}}, outcome)
-		if !strings.Contains(text, want) || !strings.Contains(text, "No configuration met the goals") || strings.Contains(text, "parallelism:") {
+		if !strings.Contains(text, want) || !strings.Contains(text, "No configuration met the goals") ||
+			strings.Contains(text, "parallelism:") {
 			t.Errorf("want %q in\n%s", want, text)
 		}
 	}

@@ -26,7 +26,8 @@ type scatter struct{ squares, freedom float64 }
 
 // estimateEach returns the geometric mean of each sample, and Student's interval for it: times and rates vary
 // by factors, and are never negative. A sample that is too small to show its own spread borrows that of all.
-func estimateEach(samples [][]float64) []Estimate {
+// grain is the least spread, for a figure that is rounded as it is measured and so may agree with itself by chance.
+func estimateEach(samples [][]float64, grain float64) []Estimate {
 	estimates, scatters, pooled := make([]Estimate, len(samples)), make([]scatter, len(samples)), scatter{}
 	for i, sample := range samples {
 		if len(sample) == 0 || slices.Min(sample) <= 0 {
@@ -46,7 +47,7 @@ func estimateEach(samples [][]float64) []Estimate {
 		if e.Mean == 0 && len(sample) > 0 {
 			e.Mean = stat.Mean(sample, nil)
 		} else if spread.freedom > 0 {
-			standardError := math.Sqrt(spread.squares / spread.freedom / float64(max(len(sample), 1)))
+			standardError := max(math.Sqrt(spread.squares/spread.freedom), grain) / math.Sqrt(float64(max(len(sample), 1)))
 			factor := math.Exp(distuv.StudentsT{Sigma: 1, Nu: spread.freedom}.Quantile((1+Confidence)/2) * standardError)
 			e.Low, e.High = e.Mean/factor, e.Mean*factor
 		}

@@ -48,7 +48,9 @@ func (r *Result) add(outcome trial.Outcome, goals pipeline.Goals) {
 }
 
 func estimateAll(results []*Result) {
-	of := func(figure func(trial.Outcome) (value float64, measured bool)) []Estimate {
+	// Latencies are counted in buckets up to 6% wide, and this is the deviation within one.
+	const latencyGrain = 0.017
+	of := func(grain float64, figure func(trial.Outcome) (value float64, measured bool)) []Estimate {
 		samples := make([][]float64, len(results))
 		for i, result := range results {
 			for _, outcome := range result.Outcomes {
@@ -57,13 +59,13 @@ func estimateAll(results []*Result) {
 				}
 			}
 		}
-		return estimateEach(samples)
+		return estimateEach(samples, grain)
 	}
-	latency := of(func(o trial.Outcome) (float64, bool) { return o.Latency.Seconds(), true })
-	throughput := of(func(o trial.Outcome) (float64, bool) { return o.Throughput, true })
+	latency := of(latencyGrain, func(o trial.Outcome) (float64, bool) { return o.Latency.Seconds(), true })
+	throughput := of(0, func(o trial.Outcome) (float64, bool) { return o.Throughput, true })
 	// Trials that never caught up all have the same figure, which would narrow the intervals of the others.
-	recovery := of(func(o trial.Outcome) (float64, bool) { return o.Recovery.Seconds(), o.Recovered })
-	memory := of(func(o trial.Outcome) (float64, bool) { return float64(o.Memory), true })
+	recovery := of(0, func(o trial.Outcome) (float64, bool) { return o.Recovery.Seconds(), o.Recovered })
+	memory := of(0, func(o trial.Outcome) (float64, bool) { return float64(o.Memory), true })
 	for i, r := range results {
 		r.Latency, r.Throughput, r.Recovery, r.Memory = latency[i], throughput[i], recovery[i], memory[i]
 	}

@@ -127,6 +127,16 @@ func TestTrialsThatNeverCaughtUpSayNothingOfTheSpreadOfRecoveries(t *testing.T) 
 	}
 }
 
+func TestLatenciesInOneBucketAreNotTakenForExact(t *testing.T) {
+	twice := new(Result)
+	for range 2 {
+		twice.add(trial.Outcome{Latency: time.Second}, pipeline.Goals{Latency: time.Second, Recovery: time.Second})
+	}
+	if rank([]*Result{twice}); twice.Latency.High < 1.06*twice.Latency.Low {
+		t.Errorf("the latency is %+v", twice.Latency)
+	}
+}
+
 func TestIntervalsHoldTheTruthAsOftenAsTheySay(t *testing.T) {
 	const rounds, truth = 2000, 7.0
 	random, sizes := rand.New(rand.NewPCG(1, 2)), []int{1, 2, 3, 6}
@@ -138,7 +148,7 @@ func TestIntervalsHoldTheTruthAsOftenAsTheySay(t *testing.T) {
 				samples[i] = append(samples[i], truth*math.Exp(0.3*random.NormFloat64()))
 			}
 		}
-		for i, e := range estimateEach(samples) {
+		for i, e := range estimateEach(samples, 0) {
 			if e.Low <= truth && truth <= e.High {
 				held[i] += 1.0 / rounds
 			}
@@ -149,7 +159,7 @@ func TestIntervalsHoldTheTruthAsOftenAsTheySay(t *testing.T) {
 			t.Errorf("with %d trials the interval holds in %.3f of cases", sizes[i], share)
 		}
 	}
-	if alone := estimateEach([][]float64{{truth}, {}, {0, 2}}); alone[0].High != 0 || alone[2] != (Estimate{Mean: 1}) {
+	if alone := estimateEach([][]float64{{truth}, {}, {0, 2}}, 0); alone[0].High != 0 || alone[2] != (Estimate{Mean: 1}) {
 		t.Errorf("with nothing known of the spread: got %v", alone)
 	}
 }

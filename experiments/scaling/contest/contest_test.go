@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -70,7 +71,7 @@ func TestTheSearchFindsWhatTryingEveryMarginFinds(t *testing.T) {
 		for margin := thorough.dials.lowest[0]; margin <= thorough.dials.highest[0]; margin++ {
 			thorough.try(t.Context(), setting{margin})
 		}
-		if thrifty.lead.Result != thorough.lead.Result || len(thrifty.played) > 12 {
+		if !reflect.DeepEqual(thrifty.lead.Result, thorough.lead.Result) || len(thrifty.played) > 12 {
 			t.Errorf("found %+v in %d trials, want %+v", thrifty.lead.Result, len(thrifty.played), thorough.lead.Result)
 		}
 	}

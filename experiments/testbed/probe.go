@@ -17,8 +17,8 @@ import (
 	"github.com/tsalps/tsalps/experiments/rig"
 )
 
-// Prompt is the most that a record takes to come back from a pipeline that has no backlog.
-const Prompt = 100 * time.Millisecond
+// prompt is the most that a record takes to come back from a pipeline that has no backlog.
+const prompt = 50 * time.Millisecond
 
 // Probe feeds a pipeline records {key, sent} through a file, and times the rows that come back
 // over TCP. Their last field must be the latest "sent" of the records that they stand for.
@@ -40,7 +40,7 @@ type Probe struct {
 	latest *Comeback
 }
 
-// Comeback is when an attempt connected, when its first row came, and its first that was Prompt. The last two may be zero.
+// Comeback is when an attempt connected, when its first row came, and its first that was prompt. The last two may be zero.
 type Comeback struct{ Connected, Resumed, CaughtUp time.Time }
 
 // StartProbe writes one record for each key to a file, and listens for rows. It removes the file when ctx ends.
@@ -117,7 +117,7 @@ func (p *Probe) hear(sent time.Duration, attempt *Comeback) {
 	if attempt.Resumed.IsZero() {
 		attempt.Resumed = now
 	}
-	if attempt.CaughtUp.IsZero() && now.Sub(p.sent) <= Prompt {
+	if attempt.CaughtUp.IsZero() && now.Sub(p.sent) <= prompt {
 		attempt.CaughtUp = now
 	}
 }
@@ -149,11 +149,11 @@ func (p *Probe) AwaitRows(ctx context.Context, rows int) error {
 	})
 }
 
-// AwaitCaughtUp returns once a record that was sent after the call has come back well within Prompt.
+// AwaitCaughtUp returns once a record that was sent after the call has come back within prompt.
 func (p *Probe) AwaitCaughtUp(ctx context.Context) error {
 	began := time.Now()
 	return p.await(ctx, func() error {
-		if p.sent.Before(began) || p.heard.Sub(p.sent) > Prompt/2 {
+		if p.sent.Before(began) || p.heard.Sub(p.sent) > prompt {
 			return errors.New("the pipeline has not caught up")
 		}
 		return nil

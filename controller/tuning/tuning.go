@@ -117,9 +117,13 @@ func (t *tuner) turn(ctx context.Context) {
 	t.bench.tidy(picture.At)
 	situation, known := t.vitals.situation(picture)
 	obstacle := obstacleIn(picture)
-	if obstacle != "" {
+	switch {
+	case obstacle != "":
 		t.bench.interrupt(obstacle)
-	} else if !t.bench.busy() {
+	case t.bench.busy(): // It has its recording, and would never end if each pause of the input cut it short.
+	case situation.Load == 0:
+		obstacle = "no input arrives"
+	default:
 		situation.Room, obstacle = t.bench.room(ctx, t.Spec, picture.At)
 	}
 	// A choice that a freeze held back would later be blamed for what it had no part in.

@@ -133,7 +133,6 @@ func TestAnObstacleEndsATrialAndIsNamed(t *testing.T) {
 		"frozen":       func(f *facts) { f.picture.Freeze = &raftstore.Freeze{} },
 		"stopped":      func(f *facts) { f.picture.Record.Phase = raftstore.Stopped },
 		"latency goal": func(f *facts) { f.latency = 2 },
-		"no input":     func(f *facts) { f.load = 0 },
 	} {
 		t.Run(reason, func(t *testing.T) {
 			inWorld(t, func(w *world) {
@@ -150,6 +149,18 @@ func TestAnObstacleEndsATrialAndIsNamed(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPauseOfTheInputEndsNoTrialAndStartsNone(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start(counting)
+		w.awaitTrial()
+		w.set(func(f *facts) { f.load = 0 })
+		now := w.after(10 * time.Minute)
+		if len(now.rates) != 1 || now.shown.Trials[view.TrialYielded] > 0 || now.shown.Reason != "no input arrives" {
+			w.Errorf("after %d trials it shows %+v", len(now.rates), now.shown)
+		}
+	})
 }
 
 func TestItSaysWhyItStartsNoTrial(t *testing.T) {

@@ -118,8 +118,6 @@ func obstacleIn(p *view.Picture) string {
 		return "the pipeline has yet to be measured"
 	case p.Strained():
 		return "the pipeline misses its latency goal, and comes first"
-	case loadOf(p.Readings.Recent) == 0:
-		return "no input arrives"
 	default:
 		return ""
 	}

@@ -109,8 +109,8 @@ type player struct {
 	down bool
 }
 
-// recoverer is a policy that has a part in recoveries, as ALPS has.
-type recoverer interface {
+// Recoverer is a policy that has a part in recoveries, as ALPS has.
+type Recoverer interface {
 	Recover(plan pipeline.Plan, since time.Duration) []pipeline.StagePlan
 	Lapse(since time.Duration)
 	Resume(since time.Duration)
@@ -173,7 +173,7 @@ func (p *player) advance(until float64) {
 }
 
 func (p *player) fail() {
-	if policy, recovers := p.Policy.(recoverer); recovers && p.World.Flink == nil {
+	if policy, recovers := p.Policy.(Recoverer); recovers && p.World.Flink == nil {
 		policy.Lapse(duration(p.engine.now - p.engine.report.at))
 		p.plan.Stages = policy.Recover(p.plan, 0)
 		p.plan.Epoch++
@@ -190,7 +190,7 @@ func (p *player) respond() {
 }
 
 func (p *player) ask() {
-	if policy, recovers := p.Policy.(recoverer); recovers && p.down {
+	if policy, recovers := p.Policy.(Recoverer); recovers && p.down {
 		policy.Resume(p.engine.SinceFailure())
 	}
 	p.down = false

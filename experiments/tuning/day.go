@@ -131,8 +131,7 @@ func (d *day) failures() []time.Duration {
 // scalingPolicy is ALPS, tuned or not.
 type scalingPolicy interface {
 	controller.Policy
-	Recover(plan pipeline.Plan, since time.Duration) []pipeline.StagePlan
-	Resume(since time.Duration)
+	simulator.Recoverer
 }
 
 // metered tells the time before each decision, so that what was in force until then can be charged.

@@ -19,6 +19,8 @@ const (
 	observeWithin = time.Second
 	// handoverWithin is how long a spool goes on accepting for a pipeline whose next attempt has not come here.
 	handoverWithin = 10 * time.Second
+	// orphanedAfter is how long the copy of a trial outlasts the last word from a leader.
+	orphanedAfter = 10 * time.Second
 )
 
 // ledJob is a job that this worker leads, from its assignment until the leader has moved on.
@@ -73,6 +75,9 @@ func (w *Worker) start(_ context.Context, assignment transport.Assignment) (tran
 	}
 	w.led[assignment.Pipeline] = job
 	w.unsettle(job)
+	if assignment.Definition.Rehearsal != nil {
+		w.busy.Go(func() { w.endWithoutLeader(job) })
+	}
 	w.busy.Go(func() {
 		// The job's memory is let go only once it is known to have ended.
 		defer job.running.Store(nil)
@@ -91,6 +96,20 @@ func (w *Worker) start(_ context.Context, assignment transport.Assignment) (tran
 			"state", job.outcome.State, "problem", job.outcome.Problem)
 	})
 	return transport.Empty{}, nil
+}
+
+// endWithoutLeader watches over the copy of a trial. With no leader, nobody would make it yield to a pipeline.
+func (w *Worker) endWithoutLeader(job *ledJob) {
+	for {
+		select {
+		case <-job.done:
+			return
+		case <-time.After(orphanedAfter / 2):
+			if !recently(w.pinged.Load(), orphanedAfter) {
+				job.abandon()
+			}
+		}
+	}
 }
 
 // unsettle is told when a job starts, and when it ends.

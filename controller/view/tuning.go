@@ -80,6 +80,9 @@ func (c Configuration) String() string {
 		}
 	}
 	text := strings.Join(sizes, "+") + " tasks"
+	if !slices.ContainsFunc(c.Tasks, func(tasks int) bool { return tasks > 0 }) {
+		text = "no ceiling on tasks"
+	}
 	if c.CheckpointSeconds > 0 {
 		text += fmt.Sprint(", checkpoint ", roughly(c.CheckpointSeconds))
 	}

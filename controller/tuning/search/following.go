@@ -30,6 +30,8 @@ type following struct {
 	load, expected float64
 	// peak and state are the highest load and the most bytes of late. state is 0 if it is as in trials.
 	peak, state float64
+	// deepest is the largest share of the state that may be on disk.
+	deepest float64
 	// Once worked out, tasks holds the sizes for the expected load under the settings in force, and busy how many of them work.
 	tasks []int
 	busy  []float64
@@ -104,7 +106,7 @@ func (f *following) alone() float64 {
 // options returns the proven configurations that should hold for the real pipeline, and the safe limits on its memory.
 func (f *following) options(e *evidence) (options []option) {
 	offer := func(c trial.Configuration, run *shape, proven bool) {
-		if f.chance(run) >= safe && !e.bars(Trial{c, f.rate}, run.features[spilled]) {
+		if onDisk := run.features[spilled]; onDisk <= f.deepest && f.chance(run) >= safe && !e.bars(Trial{c, f.rate}, onDisk) {
 			options = append(options, option{c, f.price(run), proven})
 		}
 	}

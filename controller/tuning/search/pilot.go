@@ -10,8 +10,6 @@ import (
 const (
 	// promising is the least saving to expect of a trial beside a running pipeline.
 	promising = 0.03
-	// After going back nothing is applied for a rest. Rests double, up to longestRest, until there has been none for that long.
-	firstRest, longestRest = time.Minute, 4 * time.Hour
 	// longestStep is the most time between two steps that earns trials.
 	longestStep = 5 * time.Minute
 )
@@ -49,16 +47,6 @@ type Change struct {
 	Reason string
 }
 
-// course is what has been done to the running pipeline.
-type course struct {
-	// InForce has the highest rate that its configuration was chosen for. It is zero while none is applied.
-	InForce   Trial     `json:"in_force,omitzero"`
-	ChangedAt time.Time `json:"changed_at,omitzero"`
-	// Rest is the latest, and RestsUntil its end.
-	Rest       time.Duration `json:"rest,omitempty"`
-	RestsUntil time.Time     `json:"rests_until,omitzero"`
-}
-
 // Applied returns the configuration of the last Change.
 func (s *Search) Applied() trial.Configuration { return s.Course.InForce.Configuration }
 
@@ -66,6 +54,9 @@ func (s *Search) Applied() trial.Configuration { return s.Course.InForce.Configu
 func (s *Search) Step(now Situation) (advice Advice) {
 	passed := min(max(now.At.Sub(s.Clock), 0), longestStep)
 	if s.Clock = now.At; s.Evidence.lapse(now.At) {
+		clear(s.levels)
+	}
+	if s.Course.forgive(now.At) {
 		clear(s.levels)
 	}
 	measured := positive(now.Load) && s.space.fits(trial.Configuration{Tasks: now.Tasks})
@@ -92,7 +83,8 @@ func (s *Search) Step(now Situation) (advice Advice) {
 	return advice
 }
 
-// retreat goes back to ALPS alone. The configuration is blamed only if the load is steady, and one that it was chosen for.
+// retreat goes back to ALPS alone, and rests.
+// The configuration is blamed only if the load is steady, and one that it was chosen for.
 func (s *Search) retreat(now Situation, measured bool) *Change {
 	c := &s.Course
 	switch {
@@ -100,22 +92,21 @@ func (s *Search) retreat(now Situation, measured bool) *Change {
 		return nil
 	case now.Pause > 0 && now.At.Sub(c.ChangedAt) < s.goals.Recovery:
 		return nil // The restart for a change is not its configuration's fault.
-	case !measured || now.Load > c.InForce.Rate || s.watch.surges(now.Load):
+	}
+	seen, onDisk := s.present(now), 0.0
+	if measured {
+		onDisk = s.space.onDisk(seen.Configuration, seen.State)
+	}
+	if c.note(strike{now.At, s.watch.peak, onDisk}); !measured || now.Load > c.InForce.Rate || s.watch.surges(now.Load) {
 		return s.change(Trial{}, now, "a goal is broken, after a jump in the load")
 	}
-	seen := s.present(now)
 	seen.Latency = max(seen.Latency, s.goals.Latency)
 	s.remember(seen)
 	s.Evidence.blame(breach{
-		Trial: Trial{c.InForce.Configuration, levelOf(now.Load)}, At: now.At, OnDisk: s.space.onDisk(seen.Configuration, seen.State),
+		Trial: Trial{c.InForce.Configuration, levelOf(now.Load)}, At: now.At, OnDisk: onDisk,
 		Tight: !slices.EqualFunc(now.Tasks, c.InForce.Configuration.Tasks, func(tasks, ceiling int) bool { return tasks < ceiling }),
 	})
 	clear(s.levels)
-	if now.At.Sub(c.RestsUntil) > longestRest {
-		c.Rest = 0
-	}
-	c.Rest = min(max(2*c.Rest, firstRest), longestRest)
-	c.RestsUntil = now.At.Add(c.Rest)
 	return s.change(Trial{}, now, "a goal is broken under the tuned configuration")
 }
 
@@ -141,6 +132,7 @@ func (s *Search) following(l *level, now Situation, expected float64) *following
 	}
 	return &following{
 		level: l, running: s.present(now).Configuration, load: now.Load, expected: expected, peak: s.watch.peak, state: s.watch.state,
+		deepest: s.Course.deepest(s.watch.peak),
 	}
 }
 

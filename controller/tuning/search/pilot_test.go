@@ -173,6 +173,27 @@ func TestABrokenGoalIsAnsweredAtOnceAndRemembered(t *testing.T) {
 	}
 }
 
+func TestGoingBackBecomesRareAndKeepsItsDistance(t *testing.T) {
+	f := tuned(t, 5)
+	first, undone := f.Applied(), 0
+	for range 23 * time.Hour / tick {
+		// A jump is blamed on no configuration, and this one comes whenever any is applied.
+		if f.Applied().Tasks != nil {
+			if undone++; undone > 1 && f.Applied().Settings.Memory > 0 && f.Applied().Settings.Memory <= first.Settings.Memory {
+				t.Errorf("after %v broke a goal, it runs %v", first, f.Applied())
+			}
+			f.step(1.2*usualRate, 0, true)
+		}
+		f.step(usualRate, 0, false)
+	}
+	if undone > 7 {
+		t.Errorf("it went back %d times in a day", undone)
+	}
+	if f.cruise(2*breachLife, 0); len(f.Course.Strikes) > 0 || f.Applied().Tasks == nil {
+		t.Errorf("two calm days later it has %+v", f.Course)
+	}
+}
+
 func TestTheRestartForAChangeIsNotHeldAgainstIt(t *testing.T) {
 	f := newFlight(6)
 	f.pause = 5 * time.Second

@@ -56,7 +56,8 @@ func (s *Search) review(now Situation) *Change {
 	if applied && slices.Equal(c.InForce.Configuration.Tasks, s.space.largest()) {
 		c.InForce.Rate = rate // With no ceiling, only the latency limits the load.
 	}
-	forced := applied && (rate > c.InForce.Rate || running.features[spilled] > 0 && f.chance(&running) < risky)
+	onDisk := running.features[spilled]
+	forced := applied && (rate > c.InForce.Rate || onDisk > 0 && f.chance(&running) < risky)
 	if !forced && !free {
 		return nil
 	}
@@ -81,7 +82,7 @@ func grounds(chosen option, to Trial) string {
 	case chosen.proven:
 		return fmt.Sprintf(", and trials at %.0f/s have met both goals with this one", to.Rate)
 	case chosen.Tasks != nil:
-		return ", and the latency has room for this limit on memory"
+		return fmt.Sprintf(", and the latency has room for a limit of %d MiB on memory", chosen.Settings.Memory>>20)
 	default:
 		return ", so the defaults are back"
 	}

@@ -55,14 +55,28 @@ func (c *coordinator) schedule(b *barrier) {
 	if b.tick = c.sparse() && !now.Before(c.nextTick); b.tick {
 		c.nextTick = following(c.nextTick, c.checkpoints.Interval, now)
 	}
-	if c.hurried.Swap(false) || b.tick && c.cannotWait(now) {
+	if c.hurried.Swap(false) || c.endangered(b) || b.tick && c.cannotWait(now) {
 		c.nextCommit = now
 	}
 	if b.seal = !c.nextCommit.IsZero() && !now.Before(c.nextCommit); b.seal {
 		c.lastSeal, c.nextCommit = now, following(c.nextCommit, c.interval, now)
+		c.turnedOver.Store(false)
 	} else if b.tick {
 		c.doze.commits++
 	}
+}
+
+func (j *Job) noteTurnover() {
+	if j.store != nil && !j.turnedOver.Swap(true) {
+		connector.Wake(j.wanted)
+	}
+}
+
+// endangered reports whether a failure could lose what was read of followed files. That
+// does not wait for a tick, since a whole interval is at stake, unless the last seal is more recent than one.
+func (c *coordinator) endangered(b *barrier) bool {
+	return c.sparse() && c.spec.Settings.Checkpoint == 0 && c.turnedOver.Load() &&
+		(b.tick || b.due.Sub(c.lastSeal) >= c.checkpoints.Interval)
 }
 
 // cannotWait is called at a tick, and reports whether anything needs a checkpoint before the next.

@@ -27,6 +27,7 @@ func TestWhatBringsASparseCheckpointForward(t *testing.T) {
 			c.sinks[0].unpublished.since.Store(new(began.Add(time.Millisecond)))
 		}
 	}
+	crowd := func(c *coordinator, rows int) { c.progress = []*progress{{crowded: true, journalled: rows, held: 1000}} }
 	for name, test := range map[string]struct {
 		arrange func(*coordinator)
 		tick    int
@@ -37,11 +38,12 @@ func TestWhatBringsASparseCheckpointForward(t *testing.T) {
 		"a long latency goal": {func(c *coordinator) { waiting(c, "out/"); c.spec.Goals.Latency = 7 * time.Second }, 7},
 		"the file's interval": {func(c *coordinator) { waiting(c, "out/"); c.spec.Settings.Checkpoint = time.Minute }, never},
 		"a socket":            {func(c *coordinator) { c.sources[0].TCP = new(pipeline.Endpoint) }, 1},
+		"a file that is gone": {func(c *coordinator) { c.turnedOver.Store(true) }, 1},
 		"a consumer group":    {func(c *coordinator) { c.sources[0].Kafka = &pipeline.Kafka{Group: "g"} }, slowTicks},
 		"a backlog":           {func(c *coordinator) { c.sources[0].input = backlogged{backlog: 1000} }, slowTicks},
 		"having caught up":    {func(c *coordinator) { c.behind = true }, 1},
-		"a long journal":      {func(c *coordinator) { c.progress = []*progress{{crowded: true, journalled: 1, held: 1000}} }, 1},
-		"a futile journal":    {func(c *coordinator) { c.progress = []*progress{{crowded: true, journalled: 500, held: 1000}} }, never},
+		"a long journal":      {func(c *coordinator) { crowd(c, 1) }, 1},
+		"a futile journal":    {func(c *coordinator) { crowd(c, 500) }, never},
 	} {
 		c := &coordinator{Job: &Job{
 			part: &part{spec: &pipeline.Spec{}}, checkpoints: &Checkpoints{Interval: time.Second},

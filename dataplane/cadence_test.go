@@ -2,6 +2,8 @@ package dataplane_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -36,6 +38,29 @@ func TestALongIntervalDoesNotHoldOutputBack(t *testing.T) {
 	c := newCluster(t)
 	steady(c, "goals: {latency: 20ms}", "10ms", pipeline.Settings{Checkpoint: time.Hour})
 	eventually(t, "rows are published", func() bool { return c.checkpoint().Records.Written > 0 })
+}
+
+func TestAFileThatIsRemovedAfterItWasReadBringsACheckpoint(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	// The generator keeps the job from resting, which would bring one too.
+	definition, spec := define(t, c.dir, `
+steps:
+  - {name: logs, read: {url: "${DIR}/input", follow: true}}
+  - aggregate: {by: [line], compute: {n: count()}, emit: 1h}
+  - write: {url: "${DIR}/out"}
+  - {name: noise, read: {url: "generate://text?rate=2000"}}
+  - aggregate: {compute: {n: count()}, emit: 1h}
+  - write: {url: "${DIR}/other"}`)
+	plan := c.place(evenPlan(spec, 0, 1, pipeline.Hash), "a", func() string { return "a" })
+	plan.Settings.Checkpoint = time.Hour
+	appendLines(t, c.dir, "input", numbered(10)...)
+	job := c.mustStart(definition, plan)
+	eventually(t, "records flow", func() bool { return job.Records().Read > 200 })
+	if err := os.Remove(filepath.Join(c.dir, "input")); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "a checkpoint has what was read", func() bool { return c.checkpoint().Records.Read > 200 })
 }
 
 func TestAJobAtRestSavesWhatItHasReadAndSaysWhatARestoreLoads(t *testing.T) {

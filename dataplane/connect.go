@@ -121,6 +121,9 @@ func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resum
 			if follower, ok := input.(interface{ WakeBy(*file.Watcher) }); ok {
 				follower.WakeBy(options.Watcher)
 			}
+			if follower, ok := input.(interface{ OnTurnover(func()) }); ok {
+				follower.OnTurnover(j.noteTurnover)
+			}
 			return input, err
 		case j.store != nil:
 			return j.openSpool(key, read, resume, stream)

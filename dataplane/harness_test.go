@@ -18,8 +18,9 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// patience bounds waits that end at once unless something is broken.
-const patience = 60 * time.Second
+// patience bounds waits that end soon unless something is broken. It allows for a test that
+// needs seconds of processor time, and has a sixteenth of what a busy machine leaves.
+const patience = 3 * time.Minute
 
 // TestMain lets more tests run at once than there are cores, since most of the parallel ones wait for a partition to turn idle.
 func TestMain(m *testing.M) {

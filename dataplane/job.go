@@ -38,6 +38,8 @@ type Job struct {
 	stopping, suspending atomic.Bool
 	// hurried says that a sink wants a checkpoint before it is due.
 	hurried atomic.Bool
+	// turnedOver says that a followed file has come, gone or been truncated since the last seal.
+	turnedOver atomic.Bool
 	// wanted asks for a barrier. Requests that come during one share the next.
 	// stirred asks for one soon, and may do so for every chunk.
 	wanted, stirred chan struct{}

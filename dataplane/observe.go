@@ -43,7 +43,7 @@ func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
 	}
 	if j.members != nil {
 		if j.store != nil {
-			observation.Checkpoints.Fixed = j.checkpoints.Interval
+			observation.Checkpoints.Longest = j.checkpoints.Interval
 		}
 		j.observeMembers(&observation)
 	}

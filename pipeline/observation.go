@@ -89,8 +89,6 @@ type CheckpointObservation struct {
 	Replay int64
 	// Rows and Bytes are what a restore of it would load.
 	Rows, Bytes int64
-	// Fixed is the interval of a job that keeps its own, whatever the plan says. Otherwise it is 0.
-	Fixed time.Duration
 	// Longest, unless it is 0, is the interval that the job keeps by itself. A plan can only shorten it.
 	Longest time.Duration
 }

@@ -27,6 +27,7 @@ type follower struct {
 	url    string
 	source *pipeline.Read
 	skip   func(path string) bool
+	turnover
 
 	// mutex guards all that follows, since Demand looks at the files too. Read drops it to sleep.
 	mutex    sync.Mutex
@@ -142,7 +143,9 @@ func (f *follower) read(t *tail, buffer []byte) (connector.Chunk, error) {
 	f.density.lines += int64(chunk.Lines)
 	if t.offset > before || err == nil {
 		f.measure(t, max(t.size, t.offset))
-		t.heard = f.clock
+		if t.heard = f.clock; t.gone {
+			f.noteTurnover()
+		}
 	}
 	silence := f.clock - t.heard
 	switch {

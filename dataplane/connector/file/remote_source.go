@@ -33,6 +33,7 @@ type remoteSource struct {
 	skip func(path string) bool
 	life context.Context
 	stop context.CancelFunc
+	turnover
 
 	history history
 	// listing is nil during a round, and after the last.
@@ -197,7 +198,9 @@ func (s *remoteSource) cut(ctx context.Context, buffer []byte) (connector.Chunk,
 		}
 		return chunk, nil
 	case errors.Is(err, io.EOF):
-		s.history.finish(file, s.read.Follow)
+		if s.history.finish(file, s.read.Follow); s.read.Follow {
+			s.noteTurnover() // Its removal would show only at a later listing.
+		}
 	case s.read.Follow && errors.Is(err, fs.ErrNotExist):
 		s.tellLoss(file.Path)
 	case s.read.Follow && errors.Is(err, store.ErrChanged): // The next round goes on with what it has become.

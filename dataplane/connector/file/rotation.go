@@ -163,6 +163,7 @@ func (t *tail) endsBefore(at bookmark) bool {
 
 // outliveTruncation goes on in a copy of a file that was truncated. Without one, it tells of what was lost.
 func (f *follower) outliveTruncation(t *tail) {
+	f.noteTurnover()
 	siblings, _ := f.match(filepath.Dir(t.lines.name)) // A directory that cannot be listed has nothing to offer.
 	if f.moveToCopy(t, siblings) {
 		return

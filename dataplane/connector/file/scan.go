@@ -84,6 +84,7 @@ func (f *follower) reconcile() error {
 		if gone := !matched[id]; gone != t.gone {
 			// Its writer may have it open yet, so it gets a full silence before it is given up.
 			t.gone, t.ending, t.heard, t.retry = gone, false, f.clock, 0
+			f.noteTurnover()
 		}
 	}
 	if len(cutOff) == 0 {
@@ -109,6 +110,7 @@ func (f *follower) add(in input) error {
 		t.keepsHead()
 		f.measure(t, in.info.Size())
 		f.noteDate(in.info.ModTime())
+		f.noteTurnover()
 		f.partitions++
 		f.tails = append(f.tails, t)
 		f.news = append(f.news, connector.Chunk{Name: in.path, Partition: t.partition, News: connector.Found})

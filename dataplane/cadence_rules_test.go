@@ -27,7 +27,9 @@ func TestWhatBringsASparseCheckpointForward(t *testing.T) {
 			c.sinks[0].unpublished.since.Store(new(began.Add(time.Millisecond)))
 		}
 	}
-	crowd := func(c *coordinator, rows int) { c.progress = []*progress{{crowded: true, journalled: rows, held: 1000}} }
+	crowd := func(c *coordinator, rows int) {
+		c.progress = []*progress{{crowded: true, journalled: rows, held: 1000}}
+	}
 	for name, test := range map[string]struct {
 		arrange func(*coordinator)
 		tick    int

@@ -10,8 +10,12 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// keptDecisions is how many of a pipeline's decisions the state remembers.
-const keptDecisions = 100
+const (
+	// keptDecisions is how many of a pipeline's decisions the state remembers.
+	keptDecisions = 100
+	// Changes of the checkpoint interval follow the load all day, so only keptRoutine of them may take the place of others.
+	routineAction, keptRoutine = "checkpoint", 10
+)
 
 // The ways in which the state refuses a command.
 var (
@@ -176,6 +180,14 @@ func (m *machine) importAll(pipelines []Pipeline, members []*Member, leastAttemp
 }
 
 func recent(earlier, later []Decision) []Decision {
-	all := slices.Concat(earlier, later)
+	all, routine := slices.Concat(earlier, later), 0
+	for i := len(all) - 1; i >= 0; i-- {
+		if all[i].Action != routineAction {
+			continue
+		}
+		if routine++; routine > keptRoutine {
+			all = slices.Delete(all, i, i+1)
+		}
+	}
 	return all[max(len(all)-keptDecisions, 0):]
 }

@@ -79,6 +79,16 @@ func TestOnlyRecentDecisionsAreKept(t *testing.T) {
 	check(t, store.Close())
 }
 
+func TestChangesOfTheIntervalLeaveRoomForOtherDecisions(t *testing.T) {
+	kept := []Decision{{Action: "recover"}}
+	for epoch := range uint64(2 * keptDecisions) {
+		kept = recent(kept, []Decision{{Action: routineAction, Epoch: epoch}})
+	}
+	if len(kept) != 1+keptRoutine || kept[0].Action != "recover" || kept[1].Epoch != 2*keptDecisions-keptRoutine {
+		t.Errorf("kept %+v", kept)
+	}
+}
+
 func TestTheLogSurvivesAndStaysShort(t *testing.T) {
 	directory := filepath.Join(t.TempDir(), "new")
 	var want History

@@ -101,3 +101,33 @@ func TestALoadThatSwingsChangesTheIntervalEverMoreRarely(t *testing.T) {
 		t.Errorf("%d changes in 90 swings", changes)
 	}
 }
+
+func TestInputThatNeverComesIsNotWaitedFor(t *testing.T) {
+	w := Watch{Behind: 3, Terms: Terms{Start: 0.1, Capacity: 1e6}}
+	w.Resume(0.25, 0.25)
+	for readings := 1; !w.Observe(Reading{Seconds: 1}, 1); readings++ {
+		if readings > quietEnough {
+			t.Fatal("it still waits, though nothing is left to read")
+		}
+	}
+	var m Model
+	failed := time.Unix(1e9, 0)
+	if m.Learn(&w, failed.Add(5250*time.Millisecond), true); m.Last.Seconds != 0.25 || !m.Last.At.Equal(failed) {
+		t.Errorf("got %+v", m.Last)
+	}
+}
+
+func TestAFewCheapRecordsTellNothingOfTheCapacity(t *testing.T) {
+	for _, c := range []struct {
+		records, estimate float64
+		points            int
+	}{{3, 1e6, 0}, {3, 100, 1}, {5000, 1e6, 1}} {
+		var m Model
+		w := Watch{Behind: c.records, Failure: Failure{Capacity: c.estimate}}
+		w.Resume(0.1, 0.1)
+		caughtUp := w.Observe(Reading{Seconds: 0.25, Busy: 0.03, Read: c.records}, 1)
+		if m.Learn(&w, time.Unix(1e9, 0), caughtUp); !caughtUp || len(m.Capacities) != c.points {
+			t.Errorf("%+v: learnt %v", c, m.Capacities)
+		}
+	}
+}

@@ -6,6 +6,13 @@ import (
 	"time"
 )
 
+const (
+	// A source may not know its backlog before it has been read from. One that gives nothing for so many seconds has none.
+	quietEnough = 5.0
+	// Less than tellingWork is mostly the cost of starting, and so are under tellingRecords that are estimated to take less.
+	tellingWork, tellingRecords = 0.02, 1000
+)
+
 // Outcome is a real recovery beside its prediction.
 type Outcome struct {
 	// At is when the failure was.
@@ -40,6 +47,8 @@ type Watch struct {
 
 	// The times count from the failure. Records flowed again at resumed, and the last reading ended at elapsed.
 	resumed, elapsed float64
+	// quiet is the time for which a backlog was then waited for in vain.
+	quiet float64
 	// late says that the readings miss the beginning, and replanned is that of the last.
 	late, replanned bool
 	// waiting is the backlog of the last reading.
@@ -75,7 +84,10 @@ func (w *Watch) Elapsed() float64 { return w.elapsed }
 func (w *Watch) Observe(r Reading, tolerated float64) bool {
 	w.all.add(r.Read, r.Busy)
 	w.replanned = r.Replanned
-	// A source may not know its backlog before it has been read from.
+	if waited := w.elapsed + r.Seconds - w.resumed; r.Waiting <= tolerated && w.all.records == 0 && waited >= quietEnough {
+		w.elapsed, w.quiet = w.resumed, waited
+		return true
+	}
 	if r.Waiting <= tolerated && (w.all.records > 0 || w.Behind <= 0) {
 		// The backlog was gone some time into the reading.
 		part := r.Busy
@@ -97,8 +109,9 @@ func (w *Watch) Observe(r Reading, tolerated float64) bool {
 
 // capacity returns what the tasks that the attempt started with took, or 0 if that did not show.
 func (w *Watch) capacity() float64 {
-	const tellingWork = 0.02
 	switch {
+	case w.all.records < min(tellingRecords, tellingWork*w.Failure.Capacity):
+		return 0
 	case w.full.records > 0:
 		return w.full.rate()
 	case !w.replanned && w.all.seconds >= tellingWork:
@@ -120,8 +133,9 @@ func (w *Watch) outage() float64 {
 func (m *Model) Learn(w *Watch, now time.Time, caughtUp bool) {
 	expected := w.Terms
 	expected.Start += w.Delay
+	ago := time.Duration((w.elapsed + w.quiet) * float64(time.Second))
 	m.Last = Outcome{
-		At: now.Add(-time.Duration(w.elapsed * float64(time.Second))).UTC().Truncate(time.Millisecond), Unfinished: !caughtUp,
+		At: now.Add(-ago).UTC().Truncate(time.Millisecond), Unfinished: !caughtUp,
 		Seconds: w.elapsed, Outage: w.outage(), PredictedOutage: expected.Outage(), Delay: w.Delay,
 	}
 	if predicted := expected.Seconds(w.Behind); !math.IsInf(predicted, 1) {

@@ -114,23 +114,41 @@ func (c *chiron) machine() string {
 // whyUnmet names the first cause that would have to go.
 func (c *chiron) whyUnmet(choice *recovery.Choice, terms recovery.Terms, interval time.Duration) string {
 	meets := func(interval time.Duration) bool { return choice.Worst(choice.Expected, interval) <= choice.Goal }
-	switch goal, fixed := c.spec.Goals.Recovery.Seconds(), c.spec.Settings.Checkpoint > 0; {
+	switch goal := c.spec.Goals.Recovery.Seconds(); {
 	case terms.Start >= goal:
 		return fmt.Sprintf("noticing a failure and starting again takes %s: raise goals.recovery", formatSeconds(terms.Start))
 	case terms.Outage() >= goal:
 		return fmt.Sprintf("restoring its state takes %s: keep less of it, or raise goals.recovery", formatSeconds(terms.Restore))
 	case meets(interval):
 		return fmt.Sprintf("%s records have yet to be read or saved: wait until it has caught up", FormatCount(max(c.behind(), 0)))
-	case meets(choice.Shortest()) && fixed:
-		return fmt.Sprintf("its file has checkpoints %v apart: shorten or remove settings.checkpoint", interval)
 	case meets(choice.Shortest()):
-		return fmt.Sprintf("its checkpoints are %v apart, and it takes %v: let the controller act", interval, choice.Best())
+		return c.whyTooFarApart(choice, interval)
 	case meets(pipeline.ShortestCheckpoint):
 		return fmt.Sprintf("checkpoints less than %v apart would cost too much: raise goals.recovery or goals.latency",
 			choice.Shortest())
 	default:
 		return fmt.Sprintf("it could take only %s/s while %s/s arrive, since %s",
 			FormatCount(choice.Expected.Capacity), FormatCount(choice.Expected.Rate), c.explainLimit(c.utmost()))
+	}
+}
+
+// whyTooFarApart says what keeps the interval from being one that would meet the goal.
+func (c *chiron) whyTooFarApart(choice *recovery.Choice, interval time.Duration) string {
+	best := choice.Best()
+	apart := fmt.Sprintf("its checkpoints are %v apart, and should be %v", interval, best)
+	switch {
+	case c.spec.Settings.Checkpoint > 0:
+		return fmt.Sprintf("its file has checkpoints %v apart: shorten or remove settings.checkpoint", interval)
+	case best == 0:
+		return fmt.Sprintf("even checkpoints %v apart would leave no time to spare: raise goals.recovery", choice.Shortest())
+	case c.spec.Group:
+		return apart + ", but a group keeps its interval: raise goals.recovery"
+	case c.spec.Advise:
+		return apart + ", but it only takes advice: shorten the interval, or raise goals.recovery"
+	case c.spec.Adopts() && c.frozen:
+		return apart + ", but scaling is frozen: run tsalps unfreeze"
+	default:
+		return apart + ": let the controller act"
 	}
 }
 

@@ -42,9 +42,6 @@ func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
 		observation.Checkpoints = j.costs.collect(j.sources)
 	}
 	if j.members != nil {
-		if j.store != nil {
-			observation.Checkpoints.Longest = j.checkpoints.Interval
-		}
 		j.observeMembers(&observation)
 	}
 	return observation, nil

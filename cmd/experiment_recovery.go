@@ -21,7 +21,7 @@ func recoveryCommand() *cli.Command {
 		Name:      "recovery",
 		Usage:     "kill workers under a recovery goal, and weigh a day's checkpoints against a fixed interval",
 		ArgsUsage: "[TRACE.csv...]",
-		Description: "The first day of each trace is simulated, and that of the first is played live. With none, a day is made up.\n\n" +
+		Description: "The first day of each trace is simulated, and that of the first played live. With none, a day is made up.\n\n" +
 			"Example: tsalps experiment recovery --part kills --scenario 1m-60 --kills 3",
 		Flags: []cli.Flag{
 			&cli.StringSliceFlag{Name: "part", Usage: fmt.Sprint("any of ", recovery.Parts()), DefaultText: "all"},

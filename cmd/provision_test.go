@@ -19,14 +19,14 @@ func TestALocalTaskManagerGetsItsSlotsAndMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, source := range map[string]provision.Source{
-		"": {},
-		"-Dtaskmanager.numberOfTaskSlots=3 -Dtaskmanager.memory.process.size=2147483648b ": {Slots: 3, Memory: 2 << 30},
+		"start-foreground": {},
+		"start-foreground -Dtaskmanager.numberOfTaskSlots=3 -Dtaskmanager.memory.process.size=2147483648b": {Slots: 3, Memory: 2 << 30},
 	} {
 		line, err := taskManagerCommandLine(source)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.Join(line("a")[1:], " "); got != "start-foreground "+want+"-Dtaskmanager.resource-id=a" {
+		if got := strings.Join(line("a")[1:], " "); got != want+" -Dtaskmanager.resource-id=a" {
 			t.Errorf("%+v gave %s", source, got)
 		}
 	}

@@ -51,7 +51,8 @@ func (o oneBlob) Get(_ context.Context, _ string, check func([]byte) error) ([]b
 
 // FuzzManifest holds that a manifest is refused, or can be followed by another checkpoint.
 func FuzzManifest(f *testing.F) {
-	ledger := new(statemgr.Ledger).With(1, statemgr.Range{To: 8}, []statemgr.Segment{{Blob: "p/1", Checkpoint: 1, Rows: 9, Whole: 4}})
+	segments := []statemgr.Segment{{Blob: "p/1", Checkpoint: 1, Rows: 9, Whole: 4}}
+	ledger := new(statemgr.Ledger).With(1, statemgr.Range{To: 8}, segments)
 	seed, err := json.Marshal(manifest{
 		Version: manifestVersion, Sources: map[string]sourceState{"read": {Position: []byte("at")}},
 		Sinks:      map[string][]byte{"write": {1}},

@@ -10,10 +10,12 @@ import (
 
 // The bounds of the settings.
 const (
-	ShortestCheckpoint, LongestCheckpoint = 100 * time.Millisecond, time.Hour
-	MaxBatch                              = 4096
-	MinMemory, MaxMemory                  = 8 << 20, 1 << 40
-	MaxSlots                              = 1024
+	ShortestCheckpoint = 100 * time.Millisecond
+	LongestCheckpoint  = time.Hour
+	MaxBatch           = 4096
+	MinMemory          = 8 << 20
+	MaxMemory          = 1 << 40
+	MaxSlots           = 1024
 )
 
 // Settings is how a pipeline runs, beside the sizes of its stages. A zero field is not set.

@@ -12,11 +12,11 @@ func (s *Spec) Workload() string {
 		if write, writes := step.Operation.(*Write); writes {
 			work.Operation = write.discarding()
 		}
-		part := fmt.Sprint(work.settings(), step.Cost, step.Stage.Steps[0] == step, step.Stage.Partitioning)
+		var inputs []int
 		for _, from := range step.From {
-			part += fmt.Sprint(" ", places[from])
+			inputs = append(inputs, places[from])
 		}
-		parts = append(parts, part)
+		parts = append(parts, fmt.Sprint(work.settings(), step.Cost, step.Stage.Steps[0] == step, step.Stage.Partitioning, inputs))
 	}
 	return digest(parts...)
 }

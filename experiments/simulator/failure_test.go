@@ -25,7 +25,8 @@ func TestAFailureGoesBackByAWholeInterval(t *testing.T) {
 		Failures: []time.Duration{time.Minute},
 	}.Run()
 	// At 60% of the capacity, 10 s to repeat and an outage of 20 s take 45 s to make up. No record counts twice.
-	if len(result.Recoveries) != 1 || math.Abs(result.Recoveries[0].Took.Seconds()-65) > 0.1 || math.Abs(result.Records-360_000) > 1 {
+	if len(result.Recoveries) != 1 || math.Abs(result.Recoveries[0].Took.Seconds()-65) > 0.1 ||
+		math.Abs(result.Records-360_000) > 1 {
 		t.Errorf("got %+v", result)
 	}
 }

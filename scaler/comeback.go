@@ -129,14 +129,14 @@ func (c *chiron) watch(reading recovery.Reading, observation *pipeline.Observati
 		begins := max(w.elapsed-reading.Seconds, 0)
 		w.Resume(min(cmp.Or(w.ran, begins), w.elapsed), max(begins, min(w.ran, w.elapsed)))
 	}
-	tolerated := 0.0
+	usual := 0.0
 	for _, s := range c.stages {
 		if s.source != nil {
-			tolerated += 1 + s.source.arrivals()*(inFlight+s.source.rhythm.period)
+			usual += 1 + s.source.arrivals()*(inFlight+s.source.rhythm.period)
 		}
 	}
 	reading.Replanned = observation.Epoch != w.epoch
-	caughtUp := w.Observe(reading, min(tolerated, max(w.Terms.Backlog(w.Behind)/2, 1)))
+	caughtUp := w.Observe(reading, usual)
 	if caughtUp || w.Elapsed() > w.Delay+max(watchedGoals*c.goal(), leastWatched) {
 		c.model.Learn(&w.Watch, observation.At, caughtUp)
 		c.comeback, c.unreported = nil, true

@@ -131,3 +131,17 @@ func TestAFewCheapRecordsTellNothingOfTheCapacity(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureJustAfterACheckpointDoesNotPassTheLoadOffAsTheCapacity(t *testing.T) {
+	const rate, capacity, usual = 28_000, 40_000, 1400
+	var m Model
+	failure := Failure{Rate: rate, Capacity: capacity}
+	w := &Watch{Failure: failure, Terms: Terms{Start: 0.02, Rate: rate, Capacity: capacity}}
+	w.Resume(0.02, 0.02)
+	if !w.Observe(Reading{Seconds: 0.1, Busy: 0.08, Read: 0.08 * capacity, Waiting: usual / 2}, usual) {
+		t.Fatal("it has read its backlog, and is still waited for")
+	}
+	if m.Learn(w, time.Now(), true); math.Abs(m.Expect(failure).Capacity/capacity-1) > 0.01 {
+		t.Errorf("it is now expected to take %.0f a second", m.Expect(failure).Capacity)
+	}
+}

@@ -80,10 +80,15 @@ func (w *Watch) Resume(ran, read float64) { w.resumed, w.elapsed, w.late = ran, 
 // Elapsed returns the time from the failure to the end of the last reading.
 func (w *Watch) Elapsed() float64 { return w.elapsed }
 
-// Observe reports whether the pipeline has caught up, if so many records may wait in one that has.
-func (w *Watch) Observe(r Reading, tolerated float64) bool {
+// Observe reports whether the pipeline has caught up, if it is usual for so many records to wait in one that has.
+func (w *Watch) Observe(r Reading, usual float64) bool {
 	w.all.add(r.Read, r.Busy)
 	w.replanned = r.Replanned
+	tolerated := usual
+	// A backlog that is no more than usual still has to be read.
+	if backlog := w.Terms.Backlog(w.Behind); w.all.records < backlog {
+		tolerated = min(usual, max(backlog/2, 1))
+	}
 	if waited := w.elapsed + r.Seconds - w.resumed; r.Waiting <= tolerated && w.all.records == 0 && waited >= quietEnough {
 		w.elapsed, w.quiet = w.resumed, waited
 		return true
@@ -97,7 +102,8 @@ func (w *Watch) Observe(r Reading, tolerated float64) bool {
 		w.elapsed += min(part, r.Seconds)
 		return true
 	}
-	if !r.Replanned {
+	// With no more than the usual waiting, tasks go at the pace of the arrivals, which says nothing of their own.
+	if !r.Replanned && r.Waiting > usual {
 		if w.first.records > 0 {
 			w.full.add(r.Read, r.Seconds)
 		}

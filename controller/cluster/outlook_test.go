@@ -16,7 +16,7 @@ func TestStatusExpectsAnOutageWhileItCouldRecover(t *testing.T) {
 		t.Errorf("with one worker it expects %v s", alone.ExpectedOutage)
 	}
 	w.addWorker("w2", 2)
-	w.eventually("it expects an outage, though it would have to shrink", func() bool { return w.status().ExpectedOutage >= 0.1 })
+	w.eventually("it expects an outage, though it would have to shrink", func() bool { return w.status().ExpectedOutage > 0 })
 	must(named(w, (*Controller).Stop, "p"))(t)
 	if stopped := w.status(); stopped.ExpectedOutage != 0 {
 		t.Errorf("stopped, it expects %v s", stopped.ExpectedOutage)

@@ -257,7 +257,7 @@ func TestPredictRecovery(t *testing.T) {
 
 func TestTheWorstOutageIsThatOfTheWorkerWhichIsHardestToReplace(t *testing.T) {
 	p := simple(2, 1, 1)
-	p.Outage.Row, p.Stages[1].StateRows, p.Workers[0].Speed = 1e-6, 1e6, 0.5
+	p.Outage.Start, p.Outage.Row, p.Stages[1].StateRows, p.Workers[0].Speed = 0.1, 1e-6, 1e6, 0.5
 	p.Stages[0].Current, p.Stages[1].Current = []string{"w0"}, []string{"w1"}
 	if got, err := WorstOutage(p); err != nil || got.Round(time.Millisecond) != 2100*time.Millisecond {
 		t.Errorf("got %v, %v", got, err)

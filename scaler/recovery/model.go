@@ -10,7 +10,7 @@ import (
 // What is assumed until it has been measured.
 const (
 	// usualStart is the time to notice that a worker has died, and to commit and start a new attempt.
-	usualStart = 0.1
+	usualStart = 0.05
 	// Every worker reads and decodes all rows of a checkpoint, and its cores then share the merging of their own.
 	readByte, decodeRow, mergeRow = 0.5e-9, 50e-9, 250e-9
 	// rowBytes tells the rows on an engine that counts only bytes.

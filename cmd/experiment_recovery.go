@@ -10,10 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/experiments/recovery"
-	"github.com/tsalps/tsalps/experiments/scaling"
-	"github.com/tsalps/tsalps/pipeline"
 )
 
 func recoveryCommand() *cli.Command {
@@ -48,19 +45,13 @@ func runRecovery(c *cli.Context) (err error) {
 		Tables: c.App.Writer, Progress: log.New(c.App.ErrWriter, "", log.Ltime).Printf,
 		Save: func(string, func(io.Writer) error) error { return nil },
 	}
-	var inputs []*pipeline.Read
-	for _, path := range c.Args().Slice() {
-		trace, err := scaling.ReadTrace(path)
-		if err != nil {
-			return cli.Exit(err, statusUsage)
-		}
-		trace.Name = display.Inert(trace.Name)
-		experiment.Traces, inputs = append(experiment.Traces, trace), append(inputs, &pipeline.Read{URL: path})
+	if experiment.Traces, err = readTraces(c.Args().Slice()); err != nil {
+		return cli.Exit(err, statusUsage)
 	}
 	if experiment.Program, err = os.Executable(); err != nil {
 		return err
 	}
-	if results, err := openResults(c, inputs); err != nil {
+	if results, err := openResults(c, readsOf(c.Args().Slice())); err != nil {
 		return err
 	} else if results != nil {
 		experiment.Save = results.save

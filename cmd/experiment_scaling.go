@@ -69,13 +69,8 @@ func runScaling(c *cli.Context) error {
 
 // readScalingInputs reads the traces and checks the comments, so that a bad one is refused before the long runs.
 func readScalingInputs(c *cli.Context, experiment *scaling.Experiment) (inputs []*pipeline.Read, err error) {
-	for _, path := range c.Args().Slice() {
-		trace, err := scaling.ReadTrace(path)
-		if err != nil {
-			return nil, err
-		}
-		trace.Name = display.Inert(trace.Name)
-		experiment.Traces = append(experiment.Traces, trace)
+	if experiment.Traces, err = readTraces(c.Args().Slice()); err != nil {
+		return nil, err
 	}
 	if c.IsSet("live-trace") {
 		if experiment.LiveTrace, err = scaling.ReadTrace(c.String("live-trace")); err != nil {
@@ -88,10 +83,28 @@ func readScalingInputs(c *cli.Context, experiment *scaling.Experiment) (inputs [
 			return nil, fmt.Errorf("--comments: %w", err)
 		}
 	}
-	for _, path := range slices.Concat(c.Args().Slice(), []string{c.String("live-trace"), c.String("comments")}) {
+	return readsOf(slices.Concat(c.Args().Slice(), []string{c.String("live-trace"), c.String("comments")})), nil
+}
+
+// readTraces gives them names that are safe to print.
+func readTraces(paths []string) (traces []scaling.Trace, err error) {
+	for _, path := range paths {
+		trace, err := scaling.ReadTrace(path)
+		if err != nil {
+			return nil, err
+		}
+		trace.Name = display.Inert(trace.Name)
+		traces = append(traces, trace)
+	}
+	return traces, nil
+}
+
+// readsOf describes the files that were given, so that no result overwrites one.
+func readsOf(paths []string) (reads []*pipeline.Read) {
+	for _, path := range paths {
 		if path != "" {
-			inputs = append(inputs, &pipeline.Read{URL: path})
+			reads = append(reads, &pipeline.Read{URL: path})
 		}
 	}
-	return inputs, nil
+	return reads
 }

@@ -10,10 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tsalps/tsalps/cmd/display"
-	"github.com/tsalps/tsalps/experiments/scaling"
 	"github.com/tsalps/tsalps/experiments/tuning"
-	"github.com/tsalps/tsalps/pipeline"
 )
 
 func tuningExperimentCommand() *cli.Command {
@@ -46,19 +43,13 @@ func runTuningExperiment(c *cli.Context) error {
 		Seeds: c.Int("seeds"), Duration: c.Duration("duration"),
 		Tables: c.App.Writer, Progress: log.New(c.App.ErrWriter, "", log.Ltime).Printf,
 	}
-	var inputs []*pipeline.Read
-	for _, path := range c.Args().Slice() {
-		trace, err := scaling.ReadTrace(path)
-		if err != nil {
-			return cli.Exit(err, statusUsage)
-		}
-		trace.Name = display.Inert(trace.Name)
-		experiment.Traces, inputs = append(experiment.Traces, trace), append(inputs, &pipeline.Read{URL: path})
+	if experiment.Traces, err = readTraces(c.Args().Slice()); err != nil {
+		return cli.Exit(err, statusUsage)
 	}
 	if experiment.Program, err = os.Executable(); err != nil {
 		return err
 	}
-	results, err := openResults(c, inputs)
+	results, err := openResults(c, readsOf(c.Args().Slice()))
 	if err != nil {
 		return err
 	}

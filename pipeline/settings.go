@@ -46,7 +46,8 @@ func (p *parser) settings(n *node) Settings {
 		Memory:     p.memory(n.get("memory")),
 		Slots:      int(p.integer(n.get("slots"), 0, 1, MaxSlots)),
 	}
-	if at := n.get("checkpoint"); at != nil && (settings.Checkpoint < ShortestCheckpoint || settings.Checkpoint > LongestCheckpoint) {
+	if at := n.get("checkpoint"); at != nil &&
+		(settings.Checkpoint < ShortestCheckpoint || settings.Checkpoint > LongestCheckpoint) {
 		p.fail(at, "%s be from 100ms to 1h, not %q", at.must(), at.text)
 	}
 	return settings

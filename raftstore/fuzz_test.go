@@ -24,7 +24,8 @@ func spelledLog(f *testing.F) (log []byte) {
 		}
 	}
 	member := func(name, group string) *Member {
-		return &Member{Definition: pipeline.Definition{Name: name, Text: "t"}, Group: group, Wanted: WantRunning, Claims: []string{name}}
+		definition := pipeline.Definition{Name: name, Text: "t"}
+		return &Member{Definition: definition, Group: group, Wanted: WantRunning, Claims: []string{name}}
 	}
 	leaving := member("m", "@g")
 	leaving.Successor = &Pipeline{ID: "m", Definition: leaving.Definition}
@@ -82,7 +83,7 @@ func restoreSpelled(stored []byte) (*machine, error) {
 	return m, m.Restore(io.NopCloser(bytes.NewReader(stored)))
 }
 
-// FuzzLog holds that no entry crashes a server, which it would do again at each start, or leads to a snapshot that cannot be read.
+// FuzzLog holds that no entry crashes a server, which it would do again at each start, or leads to an unreadable snapshot.
 func FuzzLog(f *testing.F) {
 	log := spelledLog(f)
 	f.Add(log)

@@ -141,7 +141,7 @@ func TestAFailureJustAfterACheckpointDoesNotPassTheLoadOffAsTheCapacity(t *testi
 	if !w.Observe(Reading{Seconds: 0.1, Busy: 0.08, Read: 0.08 * capacity, Waiting: usual / 2}, usual) {
 		t.Fatal("it has read its backlog, and is still waited for")
 	}
-	if m.Learn(w, time.Now(), true); math.Abs(m.Expect(failure).Capacity/capacity-1) > 0.01 {
+	if m.Learn(w, time.Time{}, true); math.Abs(m.Expect(failure).Capacity/capacity-1) > 0.01 {
 		t.Errorf("it is now expected to take %.0f a second", m.Expect(failure).Capacity)
 	}
 }

@@ -181,8 +181,8 @@ func (m *machine) importAll(pipelines []Pipeline, members []*Member, leastAttemp
 
 func recent(earlier, later []Decision) []Decision {
 	all, routine := slices.Concat(earlier, later), 0
-	for i := len(all) - 1; i >= 0; i-- {
-		if all[i].Action != routineAction {
+	for i, decision := range slices.Backward(all) {
+		if decision.Action != routineAction {
 			continue
 		}
 		if routine++; routine > keptRoutine {

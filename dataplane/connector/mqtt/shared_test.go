@@ -64,13 +64,14 @@ func TestOverlappingFiltersBringAMessageOnceAndRetainedOnesOnlyToJoiners(t *test
 	broker.Stop()
 	topics.Remove("a/#")
 	broker.Start().AwaitSubscriptions(12)
+	hear(t, source) // The last messages were never acknowledged.
+	topics.Add("z", 9, true)
+	broker.AwaitSubscriptions(13)
 	broker.Publish("a/b/c", []string{"restarted"})
 	broker.Publish("end", []string{"end"})
 	for heard := []string(nil); !slices.Contains(heard, "a/b/c restarted"); {
-		heard = hear(t, source) // Any number of the last messages may not have been acknowledged.
+		heard = hear(t, source) // More than one end may come again.
 	}
-	topics.Add("z", 9, true)
-	broker.AwaitSubscriptions(13)
 	broker.Publish("a/y", []string{"unwanted"})
 	broker.Publish("a/b/c", []string{"again"})
 	expectHeard(t, broker, source, "a/b/c again")

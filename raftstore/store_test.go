@@ -50,7 +50,8 @@ func TestStaleDecisionsAreRefused(t *testing.T) {
 	check(t, commit(t, store, "b", 1))
 	check(t, store.Commit(t.Context(), "a", Decision{Epoch: 2, Reason: "holding"}, nil, pipeline.Settings{}))
 	for _, err := range []error{
-		commit(t, store, "a", 2), commit(t, store, "a", 1), store.Commit(t.Context(), "a", Decision{Epoch: 1}, nil, pipeline.Settings{}),
+		commit(t, store, "a", 2), commit(t, store, "a", 1),
+		store.Commit(t.Context(), "a", Decision{Epoch: 1}, nil, pipeline.Settings{}),
 	} {
 		if !errors.Is(err, ErrStale) {
 			t.Errorf("got %v, want ErrStale", err)

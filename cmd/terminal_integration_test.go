@@ -76,6 +76,7 @@ func (d desk) open(t *testing.T, width int, shell string) pane {
 		p.tmux("kill-server")
 		_ = os.RemoveAll(sockets)
 	})
+	p.await(`\S`) // Keys that come before the prompt would be echoed ahead of it.
 	return p
 }
 

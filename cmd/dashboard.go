@@ -13,8 +13,8 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/api"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -67,7 +67,7 @@ func openDashboard(s *session) error {
 		return err
 	}
 	fmt.Fprintln(s.App.ErrWriter, "the link is to an encrypted tunnel, which stays open until Ctrl-C")
-	for connector.Sleep(ctx, rememberEvery) == nil {
+	for sleep.For(ctx, rememberEvery) == nil {
 		_ = servers.learn(ctx) // With no leader there is nothing new to learn.
 	}
 	return nil

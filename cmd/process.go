@@ -18,8 +18,8 @@ import (
 
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/monitor"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/worker"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -101,7 +101,7 @@ func (p *process) awaitSecret() (transport.Secret, error) {
 func awaitSecret(ctx context.Context, patience time.Duration) (transport.Secret, error) {
 	for began := time.Now(); ; {
 		secret, err := transport.LoadSecret()
-		if !errors.Is(err, transport.ErrNoSecret) || time.Since(began) > patience || connector.Sleep(ctx, readyPoll) != nil {
+		if !errors.Is(err, transport.ErrNoSecret) || time.Since(began) > patience || sleep.For(ctx, readyPoll) != nil {
 			return secret, err
 		}
 	}
@@ -172,7 +172,7 @@ func (p *process) serve(ctx context.Context) error {
 	for ctx.Err() == nil && !p.ready() {
 		time.Sleep(readyPoll)
 	}
-	for ; ctx.Err() == nil; _ = connector.Sleep(ctx, rememberEvery) {
+	for ; ctx.Err() == nil; _ = sleep.For(ctx, rememberEvery) {
 		if !p.joined.Swap(true) {
 			p.log.Info("ready")
 		}

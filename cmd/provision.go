@@ -17,7 +17,7 @@ import (
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/provision/kubernetes"
 	"github.com/tsalps/tsalps/controller/provision/local"
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // The start-up times that stand until one is measured.
@@ -117,7 +117,7 @@ func (p *process) learnZone() error {
 	if errors.Is(err, kubernetes.ErrUnavailable) {
 		p.log.Warn("waiting to learn the zone", "cause", err)
 	}
-	for errors.Is(err, kubernetes.ErrUnavailable) && connector.Sleep(p.flags.Context, time.Second) == nil {
+	for errors.Is(err, kubernetes.ErrUnavailable) && sleep.For(p.flags.Context, time.Second) == nil {
 		zone, err = client.Zone(p.flags.Context, node)
 	}
 	if err != nil {

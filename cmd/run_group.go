@@ -13,8 +13,8 @@ import (
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/dataplane"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -150,7 +150,7 @@ func (g *groupRun) Lift(ctx context.Context, name string) error {
 			return grouping.Lift(store, member, "it is rescaled", runTerms())
 		}
 	})
-	for ; err == nil && g.launcher.control.Managing(name) == nil; err = connector.Sleep(ctx, liftPoll) {
+	for ; err == nil && g.launcher.control.Managing(name) == nil; err = sleep.For(ctx, liftPoll) {
 		if member, isMember := store.Member(name); isMember && member.Successor == nil {
 			return grouping.WhyStaying(store, member)
 		}

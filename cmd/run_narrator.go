@@ -12,8 +12,8 @@ import (
 
 	"github.com/tsalps/tsalps/cmd/progress"
 	"github.com/tsalps/tsalps/cmd/screen"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -100,7 +100,7 @@ func (n *narrator) showProgress(specs []*pipeline.Spec) (stop func()) {
 	var drawing sync.WaitGroup
 	if screen.CanDraw(os.Stderr) && !slices.ContainsFunc(specs, sharesTerminal) {
 		drawing.Go(func() {
-			for connector.Sleep(showing, progressInterval) == nil {
+			for sleep.For(showing, progressInterval) == nil {
 				n.console.Show(n.progress()...)
 			}
 			n.console.Show()

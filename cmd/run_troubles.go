@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/cmd/display"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 func (n *narrator) tellTroubles(running context.Context, name string, troubles func() []pipeline.Trouble) {
 	n.with(name, func(s *story) { s.troubles = troubles })
 	lastSeen := map[string]time.Time{}
-	for connector.Sleep(running, n.paced(troubleInterval)) == nil {
+	for sleep.For(running, n.paced(troubleInterval)) == nil {
 		for _, trouble := range troubles() {
 			if _, told := lastSeen[trouble.Step]; !told {
 				n.messages.Printf("%s: step %s is waiting, and keeps trying: %s", name, trouble.Step, display.Inert(advised(trouble.Cause)))

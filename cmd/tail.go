@@ -13,8 +13,8 @@ import (
 
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/api"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -97,7 +97,7 @@ func (t *tail) follow(ctx context.Context) error {
 			err = nil
 		}
 		if err == nil && !t.sated() {
-			err = connector.Sleep(ctx, tailPause)
+			err = sleep.For(ctx, tailPause)
 		}
 		if err != nil {
 			return err

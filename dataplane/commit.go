@@ -9,8 +9,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -213,7 +213,7 @@ func (j *Job) insist(try func() error) error {
 			return err
 		}
 		j.problem.Store(&err)
-		if connector.Sleep(j.running, pause) != nil {
+		if sleep.For(j.running, pause) != nil {
 			return context.Cause(j.running)
 		}
 	}

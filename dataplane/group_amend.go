@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -42,7 +42,7 @@ func (j *Job) Amend(ctx context.Context, changes transport.Table) error {
 			return err
 		}
 		// Records get as long as the step took, so that none waits behind two.
-		if err := connector.Sleep(ctx, min(time.Since(began), longestRest)); err != nil {
+		if err := sleep.For(ctx, min(time.Since(began), longestRest)); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -93,7 +94,7 @@ func (j *Job) rest(ctx context.Context) error {
 		if time.Since(began) > restWithin {
 			return depot.ErrUnderWay
 		}
-		if err := connector.Sleep(ctx, restPause); err != nil {
+		if err := sleep.For(ctx, restPause); err != nil {
 			return err
 		}
 	}
@@ -111,7 +112,7 @@ func meet(ctx context.Context, a, b connector.Meeter) error {
 		if time.Since(began) > meetWithin {
 			return errors.New("the younger group has not caught up")
 		}
-		if err := connector.Sleep(ctx, meetPause); err != nil {
+		if err := sleep.For(ctx, meetPause); err != nil {
 			return err
 		}
 	}

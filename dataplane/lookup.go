@@ -11,6 +11,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // settleTime is how long a table that has changed must then stay the same, or its refresh interval if that is shorter.
@@ -70,14 +71,14 @@ func (r *reference) load(ctx context.Context, patient bool) error {
 		if !patient || time.Since(began) > tablePatience {
 			return err
 		}
-		if err := connector.Sleep(ctx, settleTime); err != nil {
+		if err := sleep.For(ctx, settleTime); err != nil {
 			return err
 		}
 	}
 }
 
 func (r *reference) keepFresh(ctx context.Context) {
-	for connector.Sleep(ctx, r.lookup.Refresh) == nil {
+	for sleep.For(ctx, r.lookup.Refresh) == nil {
 		err := r.refresh(ctx)
 		if err != nil {
 			err = fmt.Errorf("the table is not refreshed, and stays as it was: %w", err)
@@ -93,7 +94,7 @@ func (r *reference) refresh(ctx context.Context) error {
 	if err != nil || seen == current.digest {
 		return err
 	}
-	if err := connector.Sleep(ctx, min(settleTime, r.lookup.Refresh)); err != nil {
+	if err := sleep.For(ctx, min(settleTime, r.lookup.Refresh)); err != nil {
 		return err
 	}
 	switch next, err := readEdition(ctx, r.lookup); {

@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -103,7 +104,7 @@ func scanTable(ctx context.Context, table *pipeline.Read, take func(*connector.C
 
 // giveUpOn cancels the reading of a source whose trouble lasts, which the source itself would wait out for ever.
 func giveUpOn(ctx context.Context, input connector.Source, cancel context.CancelCauseFunc) {
-	for connector.Sleep(ctx, time.Second) == nil {
+	for sleep.For(ctx, time.Second) == nil {
 		if trouble := connector.TroubleOf(input); trouble.Cause != nil && time.Since(trouble.Since) > tablePatience {
 			cancel(trouble.Cause)
 		}

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -59,7 +59,7 @@ func (j *Job) Sample(ctx context.Context, step, after string) (pipeline.Sample, 
 func (j *Job) sample(ctx context.Context, site tapSite, after string) (pipeline.Sample, error) {
 	for began := time.Now(); ; {
 		sample, err := j.gather(ctx, site, after)
-		if err != nil || len(sample.Records) > 0 || time.Since(began) > samplePatience || connector.Sleep(ctx, samplePause) != nil {
+		if err != nil || len(sample.Records) > 0 || time.Since(began) > samplePatience || sleep.For(ctx, samplePause) != nil {
 			return sample, err
 		}
 	}

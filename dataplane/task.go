@@ -3,9 +3,9 @@ package dataplane
 import (
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
@@ -170,7 +170,7 @@ func (t *task) handle(m *mail) {
 func (t *task) pay(records int) {
 	if t.owed += time.Duration(records) * t.stage.head().Cost; t.owed > 0 {
 		began := time.Now()
-		t.part.check(connector.Sleep(t.part.running, t.owed))
+		t.part.check(sleep.For(t.part.running, t.owed))
 		slept := time.Since(began)
 		t.owed, t.waited = t.owed-slept, t.waited+slept
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -36,7 +37,7 @@ func (j *Job) Troubles() []pipeline.Trouble {
 // checkpoints that loses nothing, since the next attempt goes on from the last one.
 func (j *Job) abandonIfStuck() {
 	asked := time.Now()
-	for connector.Sleep(j.running, connector.Heartbeat) == nil {
+	for sleep.For(j.running, connector.Heartbeat) == nil {
 		for _, sink := range j.sinks {
 			trouble := connector.TroubleOf(sink.output)
 			if trouble.Cause == nil || min(time.Since(asked), time.Since(trouble.Since)) < stopPatience {

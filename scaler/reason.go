@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -180,12 +182,7 @@ func (s *stage) describeHotKey() string {
 	return fmt.Sprintf("%.40q has %.0f%% of the records", s.keys.hottest, 100*s.keys.top())
 }
 
-func countTasks(tasks int) string {
-	if tasks == 1 {
-		return "1 task"
-	}
-	return fmt.Sprintf("%d tasks", tasks)
-}
+func countTasks(tasks int) string { return english.Plural(tasks, "task", "") }
 
 // FormatCount rounds a number of records to what a reader can take in, as reasons do.
 func FormatCount(records float64) string {

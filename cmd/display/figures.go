@@ -5,15 +5,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/scaler"
 )
 
 // Counted writes a count with its noun, as in "1 row" or "2 rows".
 func Counted[Count int | int64](count Count, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
+	return english.Plural(int(count), noun, "")
 }
 
 // PerSecond writes a rate, as in 1.2k/s.

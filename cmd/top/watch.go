@@ -8,6 +8,7 @@ import (
 
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // A snapshot is taken every refresh, and given up on after patience.
@@ -56,7 +57,7 @@ func Watch(ctx context.Context, source Source, first Snapshot, terminal *screen.
 func (w *watcher) follow(ctx context.Context, focus Focus) (stop func()) {
 	ctx, stop = context.WithCancel(ctx)
 	go func() {
-		for again := true; again; again = connector.Sleep(ctx, refresh) == nil {
+		for again := true; again; again = sleep.For(ctx, refresh) == nil {
 			asking, cancel := context.WithTimeoutCause(ctx, patience, errors.New("no server answers"))
 			snapshot, err := Take(asking, w.source, focus)
 			if cancel(); ctx.Err() == nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler/placement"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -110,7 +111,7 @@ func (c *Controller) serveTerms(ctx context.Context) {
 			c.log.Error("cannot lead", "error", err)
 			c.store.Resign()
 		}
-		pause(term, retryPause)
+		_ = sleep.For(term, retryPause)
 		release()
 		end()
 	}

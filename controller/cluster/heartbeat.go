@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -18,7 +19,7 @@ func (r *roster) beat(ctx context.Context, m *member) {
 	for ctx.Err() == nil {
 		waiting, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 		if r.ping(waiting, m) {
-			pause(ctx, controller.UntilTick(heartbeatInterval))
+			_ = sleep.For(ctx, controller.UntilTick(heartbeatInterval))
 		} else if <-waiting.Done(); ctx.Err() == nil && m.Address != r.leader.node.Address() { // Its own worker is only slow.
 			r.judge(m, func(h health) health { return h.missed(mostAreSilent(r.healths())) })
 		}

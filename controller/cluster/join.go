@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -61,7 +62,7 @@ func (c *Controller) Join(ctx context.Context, addresses []string) error {
 			complained = time.Now()
 			c.log.Warn("still trying to join", "error", failure)
 		}
-		pause(ctx, retryPause/4)
+		_ = sleep.For(ctx, retryPause/4)
 	}
 	return ctx.Err()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -47,7 +48,7 @@ func (l *leader) tryRevision(
 func (l *leader) revise(ctx context.Context, name string, revise revision) (raftstore.Pipeline, error) {
 	record, done, err := l.tryRevision(ctx, name, revise)
 	for !done && err == nil {
-		pause(ctx, retryPause)
+		_ = sleep.For(ctx, retryPause)
 		record, done, err = l.tryRevision(ctx, name, revise)
 	}
 	if err != nil || !record.Live() {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -67,7 +69,7 @@ func (t *tender) pin(
 	record.Pins, record.PinsUntil = with(record.Pins, name, wanted.Tasks), with(record.PinsUntil, name, wanted.Until)
 	if needed := pipeline.CountTasks(stages); needed > open.free() && needed > pipeline.CountTasks(before) {
 		return record, nil, view.Conflict("%q would need %s, and the workers have %d for it: start a worker, or ask for fewer",
-			spec.Name, plural(needed, "slot"), open.free())
+			spec.Name, english.Plural(needed, "slot", ""), open.free())
 	}
 	if !record.Live() || sameStages(stages, before) {
 		return record, []raftstore.Decision{{Action: "rescale", Reason: wanted.String()}}, nil

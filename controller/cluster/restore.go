@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -44,7 +46,7 @@ func (c *Controller) Restore(ctx context.Context, in io.Reader) (view.Outcome, e
 		if err := l.exclusively(func() (err error) { restored, err = l.adopt(ctx, state); return err }); err != nil {
 			return view.Outcome{}, err
 		}
-		return view.Outcome{Message: "restored " + plural(restored, "pipeline")}, nil
+		return view.Outcome{Message: "restored " + english.Plural(restored, "pipeline", "")}, nil
 	})
 }
 

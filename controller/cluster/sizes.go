@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -61,7 +63,7 @@ func fit(
 	}
 	if excess > 0 {
 		return nil, fmt.Errorf("it needs at least %s, and the workers have %d free: start a worker, or stop a pipeline",
-			plural(slots+excess, "slot"), slots)
+			english.Plural(slots+excess, "slot", ""), slots)
 	}
 	fitted := slices.Clone(wanted)
 	for i, stage := range wanted {
@@ -79,11 +81,4 @@ func sameStages(a, b []pipeline.StagePlan) bool {
 		return a.Parallelism == b.Parallelism && a.Partitioning == b.Partitioning &&
 			slices.Equal(a.Owners, b.Owners) && slices.Equal(a.Workers, b.Workers)
 	})
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -89,7 +91,7 @@ func (t *tender) follow(
 		return record, false, err
 	}
 	if lacking := pipeline.CountTasks(ruling.Stages) - pipeline.CountTasks(stages); lacking > 0 {
-		ruling.Entry.Reason += fmt.Sprintf("; there are no slots for %s of those", plural(lacking, "task"))
+		ruling.Entry.Reason += fmt.Sprintf("; there are no slots for %s of those", english.Plural(lacking, "task", ""))
 	}
 	ruling.Entry = withMoves(ruling.Entry, before, stages)
 	return replanned(record, stages, open), true, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -90,7 +91,7 @@ func (c *trialCopy) Fail(context.Context) error {
 	defer cancel()
 	_, err := transport.Interrupt.Do(ctx, c.node, c.lead, c.job)
 	if err == nil {
-		pause(c.life, controller.Interval)
+		_ = sleep.For(c.life, controller.Interval)
 		err = c.launch()
 	}
 	return c.blame(err)

@@ -8,6 +8,8 @@ import (
 	"net"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -150,6 +152,6 @@ func (vs vacancies) shortage(tasks, together int) (reason string, lacksWorkers b
 	if together > 0 && together < tasks {
 		apart = fmt.Sprintf(", at most %d on a worker", together)
 	}
-	return fmt.Sprintf("it needs room for %s%s, and the workers can spare %d: start a worker", plural(tasks, "task"), apart,
-		calm.room()), true
+	return fmt.Sprintf("it needs room for %s%s, and the workers can spare %d: start a worker",
+		english.Plural(tasks, "task", ""), apart, calm.room()), true
 }

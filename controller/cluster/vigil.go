@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -14,6 +15,6 @@ func (r *roster) keepVigil(ctx context.Context, m *member) {
 		if _, err := transport.Vigil.Do(ctx, r.leader.node, m.Address, transport.Empty{}); errors.Is(err, transport.ErrGone) {
 			r.probe(ctx, m.Name)
 		}
-		pause(ctx, heartbeatTimeout)
+		_ = sleep.For(ctx, heartbeatTimeout)
 	}
 }

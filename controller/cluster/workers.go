@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -118,7 +120,7 @@ func checkDrain(workers fleet, name string) error {
 		return view.Conflict("%s is the last worker that takes tasks: start another first", name)
 	case slots < tasks:
 		return view.Conflict("the other workers have %s for %s: start a worker, or shrink or stop a pipeline",
-			plural(slots, "slot"), plural(tasks, "task"))
+			english.Plural(slots, "slot", ""), english.Plural(tasks, "task", ""))
 	default:
 		return nil
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"sort"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // MostMachines bounds every count, whatever the measurements say.
@@ -24,9 +26,9 @@ func (w *want) atLeast(machines int, format string, arguments ...any) {
 
 // want returns how many machines the need calls for at this moment.
 func (p *pool) want(need Need, terms Terms) (w want) {
-	w.atLeast(p.fewest(float64(need.Slots), slotsOf), "the pipelines need %s", counted(need.Slots, "slot"))
+	w.atLeast(p.fewest(float64(need.Slots), slotsOf), "the pipelines need %s", english.Plural(need.Slots, "slot", ""))
 	if !terms.SharedCores {
-		w.atLeast(p.fewest(need.Cores, coresOf), "the pipelines need %s", counted(int(math.Ceil(need.Cores)), "core"))
+		w.atLeast(p.fewest(need.Cores, coresOf), "the pipelines need %s", english.Plural(int(math.Ceil(need.Cores)), "core", ""))
 	}
 	if need.Survives {
 		w.atLeast(p.fewest(float64(need.Slots+max(p.usual.Slots, 1)), slotsOf), "a recovery goal needs room for the loss of a worker")
@@ -123,11 +125,4 @@ func (p *pool) outside(machines int, domain func(Member) string) int {
 		}
 	}
 	return total - largest
-}
-
-func counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"sync"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // The pause between two tries doubles from shortestPause to longestPause.
@@ -72,7 +74,7 @@ func (h *Health) Insist(ctx context.Context, try func() error) error {
 		if h.Note(err); err == nil {
 			return nil
 		}
-		if err := Sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
+		if err := sleep.For(ctx, pause/2+rand.N(pause/2)); err != nil {
 			return err
 		}
 	}

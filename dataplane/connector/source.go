@@ -1,7 +1,6 @@
 package connector
 
 import (
-	"context"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -30,16 +29,6 @@ func Place(buffer, text []byte) []byte {
 		buffer = make([]byte, len(text), len(text)+record.Padding)
 	}
 	return buffer[:copy(buffer, text)]
-}
-
-// Sleep waits for duration, or returns ctx's error as soon as it is done.
-func Sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // Wake wakes whoever waits on a channel of capacity 1. Calls that come meanwhile merge.

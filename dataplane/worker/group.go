@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -19,7 +19,7 @@ func (w *Worker) readTable(ctx context.Context, job transport.Job, after uint64)
 		page, err := ask(ctx, w.servers, transport.ReadTable, transport.TableCursor{Job: job, After: after})
 		switch {
 		case err != nil:
-			if err := connector.Sleep(ctx, registerPause); err != nil {
+			if err := sleep.For(ctx, registerPause); err != nil {
 				return transport.Table{}, err
 			}
 		case page.Stale:

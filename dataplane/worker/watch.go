@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -38,7 +38,7 @@ func (w *watcher) stir(job *ledJob) {
 
 // run keeps the answer to a heartbeat ready, since a source may be slow to tell its backlog and a heartbeat must not be.
 func (w *watcher) run(ctx context.Context) {
-	for connector.Sleep(ctx, watchPause) == nil {
+	for sleep.For(ctx, watchPause) == nil {
 		if !w.look() {
 			select {
 			case <-w.woke:

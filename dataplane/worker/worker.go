@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -169,7 +169,7 @@ func (w *Worker) register() {
 				failures = 0
 			}
 		}
-		if connector.Sleep(w.open, max(registerPause, forgottenAfter-time.Since(time.Unix(0, w.pinged.Load())))) != nil {
+		if sleep.For(w.open, max(registerPause, forgottenAfter-time.Since(time.Unix(0, w.pinged.Load())))) != nil {
 			return
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -83,7 +83,7 @@ func (l *lab) apart(ctx context.Context, feed string, rules int) (o outcome, sta
 		}
 		return outcome{rules: rules}, false, err
 	}
-	if err := connector.Sleep(ctx, l.Duration/30); err != nil {
+	if err := sleep.For(ctx, l.Duration/30); err != nil {
 		return o, false, err
 	}
 	if o, err = s.play(ctx, s.compose(l.Duration/30), time.Second); err == nil && o.right() {

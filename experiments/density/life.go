@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // The targets for a node with all its rules.
@@ -77,10 +77,10 @@ func (s *scene) live(ctx context.Context, length time.Duration) (b biography, er
 
 // idle lets the node come to rest, and returns the cores that it then takes.
 func (s *scene) idle(ctx context.Context, length time.Duration) (float64, error) {
-	if err := connector.Sleep(ctx, length/6); err != nil {
+	if err := sleep.For(ctx, length/6); err != nil {
 		return 0, err
 	}
-	return s.cores(func() error { return connector.Sleep(ctx, length/3) })
+	return s.cores(func() error { return sleep.For(ctx, length/3) })
 }
 
 // restart returns the time from a kill until all rules run again.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/experiments/figure"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // rowPatience is how long a load waits for its next missing row, before it takes the rest for lost.
@@ -61,7 +61,7 @@ func (s *scene) play(ctx context.Context, c *script, patience time.Duration) (o 
 			if _, err := s.feed.input.Write(c.framed[c.ends[sent]:c.ends[due]]); err != nil {
 				return err
 			}
-			if sent = due; connector.Sleep(ctx, time.Millisecond) != nil {
+			if sent = due; sleep.For(ctx, time.Millisecond) != nil {
 				return ctx.Err()
 			}
 		}

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/experiments/rig"
 	"github.com/tsalps/tsalps/experiments/testbed"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -67,7 +67,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	go func() { cancel(b.probe.Feed(ctx, func(time.Duration) float64 { return float64(config.Rate) })) }()
 
 	fmt.Fprintf(out, "%-34s %14s %14s %10s\n", fmt.Sprint(config.Keys, " KEYS"), "LONGEST DELAY", "LONGEST GAP", "TOOK")
-	wait := func(ctx context.Context) error { return connector.Sleep(ctx, 5*time.Second) }
+	wait := func(ctx context.Context) error { return sleep.For(ctx, 5*time.Second) }
 	if err := b.measure(ctx, "nothing", wait); err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (b *bench) start(ctx context.Context, keys int) error {
 	if err := b.command("rescale", name, "counts", "2")(ctx); err != nil {
 		return err
 	}
-	return connector.Sleep(ctx, calm)
+	return sleep.For(ctx, calm)
 }
 
 func (b *bench) command(args ...string) func(context.Context) error {
@@ -120,7 +120,7 @@ func (b *bench) measure(ctx context.Context, event string, cause func(context.Co
 		return fmt.Errorf("%s: %w", event, err)
 	}
 	took := time.Since(began)
-	if err := connector.Sleep(ctx, calm); err != nil {
+	if err := sleep.For(ctx, calm); err != nil {
 		return err
 	}
 	if err := b.probe.AwaitCaughtUp(ctx); err != nil {
@@ -165,7 +165,7 @@ func (b *bench) failures(ctx context.Context) error {
 			return err
 		}
 		// The return of a worker moves tasks, which should not be taken for the next failure.
-		if err := connector.Sleep(ctx, calm); err != nil {
+		if err := sleep.For(ctx, calm); err != nil {
 			return err
 		}
 	}

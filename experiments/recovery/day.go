@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/experiments/scaling"
 	"github.com/tsalps/tsalps/experiments/scaling/contest"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/pipeline/trace"
 )
 
@@ -94,7 +94,7 @@ func (e *Experiment) playLive(ctx context.Context, simulated comparison) (compar
 		group.Go(func() error {
 			w := workload{keys: c.keys, interval: arm.interval}
 			return e.with(ctx, name, w, rate, func(ctx context.Context, s *subject) (err error) {
-				if err = connector.Sleep(ctx, warmUp); err == nil {
+				if err = sleep.For(ctx, warmUp); err == nil {
 					arm.work, err = s.workOver(ctx, e.Duration)
 				}
 				return err

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/experiments/figure"
 	"github.com/tsalps/tsalps/experiments/testbed"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -59,7 +59,7 @@ func (e *Experiment) kills(ctx context.Context) error {
 	var all []kill
 	for _, each := range slices.DeleteFunc(scenarios(), func(s scenario) bool { return !slices.Contains(e.Scenarios, s.name) }) {
 		if err := e.with(ctx, each.name, each.workload, steady(each.rate), func(ctx context.Context, s *subject) error {
-			if err := connector.Sleep(ctx, warmUp); err != nil {
+			if err := sleep.For(ctx, warmUp); err != nil {
 				return err
 			}
 			for range e.Kills {
@@ -87,7 +87,7 @@ func (s *subject) killAtRandom(ctx context.Context, lead bool) (kill, error) {
 	if err != nil {
 		return kill{}, err
 	}
-	if err := connector.Sleep(ctx, lull+seconds(rand.Float64()*before.Recovery.Interval)); err != nil {
+	if err := sleep.For(ctx, lull+seconds(rand.Float64()*before.Recovery.Interval)); err != nil {
 		return kill{}, err
 	}
 	if before, err = s.status(ctx); err != nil {

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/experiments/rig"
 	"github.com/tsalps/tsalps/experiments/testbed"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -157,7 +157,7 @@ func (s *subject) status(ctx context.Context) (answer status, err error) {
 func (s *subject) workOver(ctx context.Context, length time.Duration) (work, error) {
 	before, err := s.status(ctx)
 	if err == nil {
-		err = connector.Sleep(ctx, length)
+		err = sleep.For(ctx, length)
 	}
 	if err != nil {
 		return work{}, err

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/experiments/rig"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // prompt is the most that a record takes to come back from a pipeline that has no backlog.
@@ -82,7 +82,7 @@ func appendRecord(lines []byte, key int, sent time.Duration) []byte {
 func (p *Probe) Feed(ctx context.Context, rate func(time.Duration) float64) error {
 	var lines []byte
 	began := time.Since(p.born)
-	for due := began; connector.Sleep(ctx, time.Millisecond) == nil; lines = lines[:0] {
+	for due := began; sleep.For(ctx, time.Millisecond) == nil; lines = lines[:0] {
 		now := time.Since(p.born)
 		for pause := time.Duration(float64(time.Second) / rate(now-began)); due < now; due += pause {
 			lines = appendRecord(lines, rand.IntN(p.keys), due)

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // LongestIntervalKey is the parameter by which a job of steps tells the interval that it keeps while no output waits.
@@ -105,7 +107,7 @@ func (c *Client) Checkpoints(ctx context.Context, job string) (Checkpoints, erro
 func (c *Client) FinalCheckpoints(ctx context.Context, job string) (Checkpoints, error) {
 	settings, err := c.Settings(ctx)
 	if err == nil {
-		err = Sleep(ctx, min(settings.Delays().Cache, requestTimeout))
+		err = sleep.For(ctx, min(settings.Delays().Cache, requestTimeout))
 	}
 	if err != nil {
 		return Checkpoints{}, err

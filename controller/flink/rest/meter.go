@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -99,7 +101,7 @@ func (m *Meter) settledReading(ctx context.Context, job Job) ([]vertexReading, e
 			return reading, nil
 		}
 		previous = reading
-		if err := Sleep(ctx, settleTime); err != nil {
+		if err := sleep.For(ctx, settleTime); err != nil {
 			return nil, err
 		}
 	}

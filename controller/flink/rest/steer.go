@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"time"
 )
 
 // Requirements holds, by the id of each vertex, what the adaptive scheduler has been asked for.
@@ -79,14 +78,4 @@ func (c *Client) Savepoint(ctx context.Context, job, request string) (path strin
 		err = fmt.Errorf("its savepoint failed: %s", traceGist(answer.Operation.Failure.Trace))
 	}
 	return answer.Operation.Location, err
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tsalps/tsalps/controller/flink/sql"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -58,7 +59,7 @@ func (j *job) awaitStart(ctx context.Context) error {
 		if time.Since(began) > startPatience {
 			return j.fault(ctx, fmt.Sprintf("has passed no record on in %v", startPatience))
 		}
-		if err := rest.Sleep(ctx, tick); err != nil {
+		if err := sleep.For(ctx, tick); err != nil {
 			return err
 		}
 		if _, err := j.Observe(ctx); err != nil {
@@ -185,7 +186,7 @@ func (j *job) Close() error {
 			return nil
 		}
 		err = j.venue.client.Cancel(ctx, j.id)
-		if waited := rest.Sleep(ctx, tick); waited != nil {
+		if waited := sleep.For(ctx, tick); waited != nil {
 			return fmt.Errorf("the copy, job %s in Flink, is not cancelled, and ends by itself within a minute: %w",
 				j.id, cmp.Or(err, waited))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tsalps/tsalps/controller/flink/rest"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -65,7 +66,7 @@ func (v *Venue) awaitRoom(ctx context.Context, slots int) error {
 		if room, err := v.Room(ctx); err != nil || room >= slots {
 			return err
 		}
-		if err := rest.Sleep(ctx, roomRest); err != nil {
+		if err := sleep.For(ctx, roomRest); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,7 @@ package depot
 import (
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -52,7 +52,7 @@ func (d *Depot) dispatch(at *line) {
 		go func() {
 			slow := time.AfterFunc(slowTurn, func() { d.recount(at, 0, 1) })
 			if failedAgain := d.serve(l); failedAgain {
-				_ = connector.Sleep(d.ctx, sickRest) // It only paces the next.
+				_ = sleep.For(d.ctx, sickRest) // It only paces the next.
 			}
 			if slow.Stop() {
 				d.recount(at, -1, 0)

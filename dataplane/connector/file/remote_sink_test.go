@@ -17,6 +17,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/store"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 func brackets() format.Envelope {
@@ -118,7 +119,7 @@ func (o *ordeal) run(ctx context.Context, resume connector.Resume, rows int, fro
 		case 0:
 			if freezing.TryLock() {
 				close(frozen)
-				return connector.Sleep(ctx, time.Duration(o.roll(8000))*time.Millisecond)
+				return sleep.For(ctx, time.Duration(o.roll(8000))*time.Millisecond)
 			}
 		case 1, 2:
 			return errDown

@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/store"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // A store may charge for each listing. So a followed one is listed again after one part
@@ -81,7 +82,7 @@ func (s *remoteSource) list(pause time.Duration) {
 	s.listing = l
 	go func() {
 		defer close(l.done)
-		if l.err = connector.Sleep(s.life, pause); l.err != nil {
+		if l.err = sleep.For(s.life, pause); l.err != nil {
 			return
 		}
 		l.err = s.Do(s.life, "read", path, func() (err error) {

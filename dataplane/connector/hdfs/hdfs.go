@@ -16,6 +16,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/store"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -160,7 +161,7 @@ func (c *cluster) create(ctx context.Context, name string, fill func(io.Writer) 
 			return err
 		}
 		for pause := shortestPause; ; pause *= 2 {
-			if err := file.Close(); !errors.Is(err, hdfs.ErrReplicating) || pause > longestPause || connector.Sleep(ctx, pause) != nil {
+			if err := file.Close(); !errors.Is(err, hdfs.ErrReplicating) || pause > longestPause || sleep.For(ctx, pause) != nil {
 				return err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -27,7 +28,7 @@ type survey struct {
 
 func (s *source) keepSurveying() {
 	for s.surveys.Insist(s.running, s.survey) == nil {
-		if connector.Sleep(s.running, surveyInterval) != nil {
+		if sleep.For(s.running, surveyInterval) != nil {
 			return
 		}
 	}

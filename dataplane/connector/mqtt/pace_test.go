@@ -13,6 +13,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
@@ -51,7 +52,7 @@ func BenchmarkASteadyLoadThroughTheStore(b *testing.B) {
 
 // offer publishes messages at a steady rate. Each starts with when it was sent.
 func offer(ctx context.Context, sink connector.Sink, rate, count int) {
-	for began, sent := time.Now(), 0; sent < count && connector.Sleep(ctx, time.Millisecond) == nil; {
+	for began, sent := time.Now(), 0; sent < count && sleep.For(ctx, time.Millisecond) == nil; {
 		var rows []byte
 		for ; sent < min(count, int(time.Since(began).Seconds()*float64(rate))); sent++ {
 			value := binary.LittleEndian.AppendUint64(nil, uint64(time.Now().UnixNano()))

@@ -21,6 +21,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -105,7 +106,7 @@ func newSession(conn net.Conn, level byte) *session {
 		}
 	}()
 	go func() {
-		for connector.Sleep(open, keepAlive/3) == nil && s.send(packets.NewControlPacket(packets.Pingreq)) == nil {
+		for sleep.For(open, keepAlive/3) == nil && s.send(packets.NewControlPacket(packets.Pingreq)) == nil {
 			s.flush()
 		}
 	}()

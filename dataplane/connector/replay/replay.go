@@ -13,6 +13,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // tick is how often a reader that keeps up is handed what has become due.
@@ -116,7 +117,7 @@ func (p *pacer) await(ctx context.Context) error {
 	if p.delivered >= p.due {
 		pause := max(time.Until(p.looked.Add(tick)), time.Until(p.schedule.Arrival(p.delivered).Add(time.Microsecond)))
 		if pause > 0 {
-			if err := connector.Sleep(ctx, min(pause, connector.Heartbeat)); err != nil {
+			if err := sleep.For(ctx, min(pause, connector.Heartbeat)); err != nil {
 				return err
 			}
 		}
@@ -133,7 +134,7 @@ func (p *pacer) runOut(ctx context.Context) (connector.Chunk, error) {
 	if left <= 0 {
 		return connector.Chunk{}, io.EOF
 	}
-	err := connector.Sleep(ctx, min(left, connector.Heartbeat))
+	err := sleep.For(ctx, min(left, connector.Heartbeat))
 	return p.nothing(), err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
@@ -95,7 +96,7 @@ func (a *archive) takeOver(ctx context.Context, next int64) (unread []run, hasPr
 	}
 	claims, err := a.claims(ctx)
 	if len(claims) > 1 {
-		err = connector.Sleep(ctx, lease)
+		err = sleep.For(ctx, lease)
 	}
 	if err != nil {
 		return nil, false, err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -112,7 +113,7 @@ func (b *branch) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 	}
 	if b.reader.Store(reader); reader == nil {
 		b.Note(errNoTrunk)
-		return connector.Chunk{}, connector.Sleep(ctx, connector.Heartbeat)
+		return connector.Chunk{}, sleep.For(ctx, connector.Heartbeat)
 	}
 	chunk, err := reader.Read(ctx, buffer)
 	b.at.Cursor.At = reader.at
@@ -121,7 +122,7 @@ func (b *branch) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 		if b.Note(errNoTrunk); !errors.Is(err, io.EOF) && !errors.Is(err, errStopped) && !errors.Is(err, errReplaced) {
 			b.Note(err)
 		}
-		return connector.Chunk{}, errors.Join(b.Close(), connector.Sleep(ctx, connector.Heartbeat))
+		return connector.Chunk{}, errors.Join(b.Close(), sleep.For(ctx, connector.Heartbeat))
 	}
 	if b.Note(nil); b.at.Cursor.Filter != "" && chunk.Framing == connector.ByMessage {
 		b.sift(&chunk)

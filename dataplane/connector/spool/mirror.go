@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -84,7 +85,7 @@ func (m *mirror) begin(ctx context.Context) error {
 	})
 	// No other worker could get past records that only the journal has, so a checkpoint has to cover those first.
 	for err == nil && !hasPrevious && m.released.Load() < m.next {
-		err = connector.Sleep(ctx, connector.Heartbeat)
+		err = sleep.For(ctx, connector.Heartbeat)
 	}
 	m.begun = err == nil
 	return err

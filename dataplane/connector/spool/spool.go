@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // A spool takes chunkBytes from its source at a time, and up to mostChunkBytes once that has
@@ -159,7 +160,7 @@ func (s *spool) keep(ctx context.Context, chunk connector.Chunk) error {
 		if !connector.LacksRoom(err) {
 			return err
 		}
-		if s.disk.Note(err); connector.Sleep(ctx, connector.Heartbeat) != nil {
+		if s.disk.Note(err); sleep.For(ctx, connector.Heartbeat) != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // The pause between two tries doubles from shortestPause to longestPause.
@@ -46,7 +47,7 @@ func findPeers(ctx context.Context, endpoint pipeline.Endpoint) (*peers, error) 
 // next tries until it has a connection or ctx is done.
 func (p *peers) next(ctx context.Context) (net.Conn, error) {
 	for {
-		if err := connector.Sleep(ctx, time.Until(p.tried.Add(p.pause))); err != nil {
+		if err := sleep.For(ctx, time.Until(p.tried.Add(p.pause))); err != nil {
 			return nil, err
 		}
 		// A peer that hangs up at once counts as one that refuses, so only a connection that lasted ends the back-off.

@@ -10,6 +10,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // refusalWait is how long a peer that has closed its side is given to refuse a write.
@@ -99,7 +100,7 @@ func (o *outflow) send(ctx context.Context, lines []byte) error {
 		return err
 	}
 	for deadline := time.Now().Add(refusalWait); time.Now().Before(deadline); {
-		if err := connector.Sleep(ctx, time.Millisecond); err != nil {
+		if err := sleep.For(ctx, time.Millisecond); err != nil {
 			return err
 		}
 		if _, err := o.conn.Write(nil); err != nil {

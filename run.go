@@ -7,14 +7,14 @@ import (
 	"io"
 	"os"
 
-	"github.com/tsalps/tsalps/cmd"
+	"github.com/tsalps/tsalps/cmd/run"
 	"github.com/tsalps/tsalps/cmd/typed"
 	"github.com/tsalps/tsalps/operator"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
 // ErrRejected is wrapped by the error of a run that is done, but has rejected records. The command exits with 3 for it.
-var ErrRejected = cmd.ErrRejected
+var ErrRejected = run.ErrRejected
 
 // Options are those of [Pipeline.Run].
 type Options struct {
@@ -54,13 +54,13 @@ func Take[T any](s Stream, take func(T) error) {
 
 // Check returns what is wrong with the pipeline, if anything is.
 func (p *Pipeline) Check() error {
-	return p.embed(cmd.Embedded.Check)
+	return p.embed(run.Embedded.Check)
 }
 
 // Run runs the pipeline in this process, under the same controller as on a cluster, until its input ends or ctx does.
 // Endless input then stops cleanly. Input that ends gives ctx's error, and leaves no output unless there is Data to go on from.
 func (p *Pipeline) Run(ctx context.Context, options Options) (counts Counts, err error) {
-	around := cmd.Surroundings{Data: options.Data, Memory: options.Memory, Stdin: os.Stdin, Stdout: os.Stdout}
+	around := run.Surroundings{Data: options.Data, Memory: options.Memory, Stdin: os.Stdin, Stdout: os.Stdout}
 	done := make(chan struct{})
 	defer close(done)
 	if p.input != nil {
@@ -69,7 +69,7 @@ func (p *Pipeline) Run(ctx context.Context, options Options) (counts Counts, err
 	if p.output != nil {
 		around.Stdout = p.output()
 	}
-	err = p.embed(func(e cmd.Embedded) (err error) {
+	err = p.embed(func(e run.Embedded) (err error) {
 		counts, err = e.Run(ctx, around)
 		return err
 	})
@@ -81,13 +81,13 @@ func (p *Pipeline) Apply(ctx context.Context, servers string) error {
 	if p.input != nil || p.output != nil {
 		return errors.New("a cluster cannot reach the Feed or the Take of this program; read and write URLs")
 	}
-	return p.embed(func(e cmd.Embedded) error { return e.Apply(ctx, servers) })
+	return p.embed(func(e run.Embedded) error { return e.Apply(ctx, servers) })
 }
 
-func (p *Pipeline) embed(use func(cmd.Embedded) error) error {
+func (p *Pipeline) embed(use func(run.Embedded) error) error {
 	text, err := p.YAML()
 	if err != nil {
 		return err
 	}
-	return use(cmd.Embedded{File: cmp.Or(p.name, "pipeline") + ".yaml", Text: text, Units: p.units})
+	return use(run.Embedded{File: cmp.Or(p.name, "pipeline") + ".yaml", Text: text, Units: p.units})
 }

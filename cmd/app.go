@@ -1,4 +1,5 @@
-// Package cmd is the tsalps command line: flags, wiring and printing.
+// Package cmd is the tsalps command line: flags, wiring and printing. It has the list of commands and the
+// smallest of them. Each family of the others has a package, and package command has what they share.
 package cmd
 
 import (
@@ -11,17 +12,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/cmd/display"
-	"github.com/tsalps/tsalps/cmd/understudy"
+	"github.com/tsalps/tsalps/cmd/localtrial"
+	"github.com/tsalps/tsalps/cmd/memory"
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/pipeline/code"
-)
-
-// The exit statuses that scripts rely on.
-const (
-	statusFailed   = 1
-	statusUsage    = 2
-	statusRejected = 3
 )
 
 // Main runs the command in args, which starts with the program's name, and returns the exit status.
@@ -30,17 +26,17 @@ func Main(args []string, units ...code.Unit) int {
 	found, err := linker.New(units)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "tsalps:", display.InertLines(err.Error()))
-		return statusFailed
+		return command.StatusFailed
 	}
 	// A closed pipe should be an error to report, not a silent death.
 	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := untilInterrupted(context.Background())
+	ctx, stop := command.UntilInterrupted(context.Background())
 	defer stop()
 	if len(args) > 2 && args[1] == completing {
 		printCandidates(ctx, args[2:])
 		return 0
 	}
-	if len(args) == 2 && args[1] == understudy.Command {
+	if len(args) == 2 && args[1] == localtrial.Command {
 		return serveTrial(ctx, found)
 	}
 
@@ -50,8 +46,8 @@ func Main(args []string, units ...code.Unit) int {
 		Description: "New here? Try 'tsalps demo'. 'tsalps COMMAND --help' has an example of each command.",
 		Commands:    commands(),
 		Action:      unknownCommand,
-		Metadata:    map[string]any{linkerKey: found},
-		Version:     thisBuild().String(),
+		Metadata:    map[string]any{command.LinkerKey: found},
+		Version:     command.ThisBuild().String(),
 		// The library's help command would answer a wrong topic with the status that means rejects.
 		HideHelpCommand: true,
 		// Main prints errors and picks the status itself.
@@ -65,14 +61,20 @@ func Main(args []string, units ...code.Unit) int {
 		return 0
 	}
 	if message := err.Error(); message != "" {
-		fmt.Fprintln(os.Stderr, "tsalps:", display.InertLines(advised(message)))
+		fmt.Fprintln(os.Stderr, "tsalps:", display.InertLines(command.Advised(message)))
 	}
 	if exit, ok := errors.AsType[cli.ExitCoder](err); ok {
 		return exit.ExitCode()
 	}
-	return statusFailed
+	return command.StatusFailed
 }
 
-func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+// serveTrial is Main for a process that a localtrial.Runner has started.
+func serveTrial(ctx context.Context, code *linker.Linker) int {
+	memory.BoundGarbage()
+	if err := localtrial.Serve(ctx, code); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return command.StatusFailed
+	}
+	return 0
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
 )
 
@@ -52,10 +53,10 @@ func TestAuditSaysWhatIsWrongAndShowsNoSecret(t *testing.T) {
 		says   string
 	}{
 		{[]string{"--help"}, 0, "TSALPS_FLINK_TOKEN"},
-		{nil, statusUsage, "give one URL"},
-		{[]string{proxy.URL, "-o", "xml"}, statusUsage, "text, json or html"},
-		{[]string{proxy.URL, "--user", "me"}, statusUsage, "keep one of them"},
-		{[]string{proxy.URL}, statusFailed, "502 Bad Gateway: No upstream is healthy"},
+		{nil, command.StatusUsage, "give one URL"},
+		{[]string{proxy.URL, "-o", "xml"}, command.StatusUsage, "text, json or html"},
+		{[]string{proxy.URL, "--user", "me"}, command.StatusUsage, "keep one of them"},
+		{[]string{proxy.URL}, command.StatusFailed, "502 Bad Gateway: No upstream is healthy"},
 	} {
 		command := exec.Command("tsalps", append([]string{"audit"}, c.args...)...)
 		command.Env = append(os.Environ(), "TSALPS_FLINK_TOKEN=hunter2")

@@ -7,20 +7,25 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/audit"
+	"github.com/tsalps/tsalps/cmd/check"
+	"github.com/tsalps/tsalps/cmd/client"
+	"github.com/tsalps/tsalps/cmd/daemon"
+	"github.com/tsalps/tsalps/cmd/experiment"
+	"github.com/tsalps/tsalps/cmd/run"
 	"github.com/tsalps/tsalps/cmd/screen"
+	"github.com/tsalps/tsalps/cmd/simulate"
+	"github.com/tsalps/tsalps/cmd/tune"
 )
 
 // commands returns them all. The help lists the groups in the order of the alphabet.
 func commands() []*cli.Command {
 	return slices.Concat(
-		group("Getting started", demoCommand(), initCommand(), checkCommand(), runCommand()),
-		group("Looking at pipelines",
-			dashboardCommand(), topCommand(), listCommand(), statusCommand(), explainCommand(), tailCommand(), rejectsCommand()),
-		group("Managing pipelines",
-			planCommand(), applyCommand(), stopCommand(), startCommand(), deleteCommand(),
-			rescaleCommand(), migrateCommand(), freezeCommand(), unfreezeCommand(), historyCommand()),
-		group("Operating a cluster", serverCommand(), workerCommand(), drainCommand(), clusterCommand()),
-		group("Planning", auditCommand(), simulateCommand(), tuneCommand(), forecastCommand(), experimentCommand()),
+		group("Getting started", demoCommand(), initCommand(), check.Command(), run.Command()),
+		group("Looking at pipelines", client.LookingCommands()...),
+		group("Managing pipelines", client.ManagingCommands()...),
+		group("Operating a cluster", daemon.ServerCommand(), daemon.WorkerCommand(), client.DrainCommand(), clusterCommand()),
+		group("Planning", audit.Command(), simulate.Command(), tune.Command(), simulate.ForecastCommand(), experiment.Command()),
 		group("Setting up", completionCommand(), schemaCommand(), versionCommand()),
 	)
 }
@@ -35,9 +40,7 @@ func group(title string, commands ...*cli.Command) []*cli.Command {
 func clusterCommand() *cli.Command {
 	return &cli.Command{
 		Name: "cluster", Usage: "look after the servers and workers", Description: "Example: tsalps cluster members",
-		Subcommands: []*cli.Command{
-			membersCommand(), removeCommand(), backupCommand(), restoreCommand(), recoverCommand(), tokenCommand(),
-		},
+		Subcommands: append(client.ClusterCommands(), daemon.RecoverCommand()),
 	}
 }
 

@@ -9,7 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/controller/api"
+	"github.com/tsalps/tsalps/controller/dashboard"
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/experiments/demo"
 	"github.com/tsalps/tsalps/transport"
@@ -26,11 +28,12 @@ func demoCommand() *cli.Command {
 		},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
-				return misuse(c, "demo takes no arguments")
+				return command.Misuse(c, "demo takes no arguments")
 			}
 			duration := c.Duration("duration")
 			if duration < demo.MinDuration || duration > demo.MaxDuration {
-				return misuse(c, fmt.Sprintf("--duration must be from %v to %v, not %v", demo.MinDuration, demo.MaxDuration, duration))
+				return command.Misuse(c,
+					fmt.Sprintf("--duration must be from %v to %v, not %v", demo.MinDuration, demo.MaxDuration, duration))
 			}
 			return playDemo(c, duration)
 		},
@@ -40,19 +43,20 @@ func demoCommand() *cli.Command {
 // playDemo has a secret of its own, which it keeps nowhere. Its link can only look, so that the race stays fair.
 func playDemo(c *cli.Context, duration time.Duration) error {
 	secret := transport.NewSecret()
-	node, err := listenAlone("127.0.0.1:0", secret)
+	node, err := command.ListenAlone("127.0.0.1:0", secret)
 	if err != nil {
 		fmt.Fprintln(c.App.ErrWriter, "tsalps: the demo goes on without its dashboard:", err)
 		return demo.Run(c.Context, c.App.Writer, duration, func(*lone.Host) {})
 	}
 	defer node.Shutdown()
-	link := signedInLink(node.Address(), secret.ReadOnly().Ticket(time.Now().Add(longestLinkLife))) + "&pipeline=ALPS"
+	ticket := secret.ReadOnly().Ticket(time.Now().Add(dashboard.LongestLinkLife))
+	link := dashboard.SignedInLink(node.Address(), ticket) + "&pipeline=ALPS"
 	var opened atomic.Bool
 	err = demo.Run(c.Context, c.App.Writer, duration, func(runs *lone.Host) {
 		answers := api.LoneHandler(runs)
-		node.HandleHTTP(withDashboard(http.NotFoundHandler()), http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
+		node.HandleHTTP(dashboard.Beside(http.NotFoundHandler()), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			opened.Store(true)
-			answers.ServeHTTP(out, request)
+			answers.ServeHTTP(w, r)
 		}))
 		fmt.Fprintf(c.App.Writer, "Watch it in a browser:\n%s\n\n", link)
 	})

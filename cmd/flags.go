@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/tsalps/tsalps/cmd/client"
 )
 
 // flagsFirst moves a command's flags before its arguments, because urfave/cli stops reading flags at the first argument.
@@ -42,7 +44,7 @@ func commandFirst(args []string) []string {
 	name := 0
 	for name < len(args) && strings.HasPrefix(args[name], "-") {
 		flag, _, joined := strings.Cut(strings.TrimLeft(args[name], "-"), "=")
-		if !takesValue(clientFlags(), flag) {
+		if !takesValue(client.Flags(), flag) {
 			return args
 		}
 		if name++; !joined {

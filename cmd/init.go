@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/dataplane/starter"
 )
 
@@ -21,7 +22,7 @@ func initCommand() *cli.Command {
 		},
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 {
-				return misuse(c, "init takes one sample file")
+				return command.Misuse(c, "init takes one sample file")
 			}
 			options := starter.Options{Encoding: c.String("encoding"), Demo: c.Bool("demo")}
 			text, err := starter.Pipeline(c.Context, c.Args().First(), options)

@@ -7,10 +7,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
 
-// reportMisuse makes a wrong flag or subcommand a short message and statusUsage, in place of the whole help.
+// reportMisuse makes a wrong flag or subcommand a short message and StatusUsage, in place of the whole help.
 func reportMisuse(commands []*cli.Command) {
 	for _, command := range commands {
 		command.OnUsageError, command.HideHelpCommand = badFlag, true
@@ -21,28 +22,20 @@ func reportMisuse(commands []*cli.Command) {
 	}
 }
 
-func misuse(c *cli.Context, problem string) error {
-	pointer := "; see"
-	if strings.HasSuffix(problem, "?") {
-		pointer = " See"
-	}
-	return cli.Exit(fmt.Sprintf("%s%s '%s --help'", problem, pointer, c.Command.HelpName), statusUsage)
-}
-
 // badFlag rewords what the flag package says, which is all that it tells of a fault.
 func badFlag(c *cli.Context, err error, _ bool) error {
 	typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	var names []string
 	for _, flag := range c.Command.Flags {
 		if fault, bad := strings.CutSuffix(err.Error(), ": parse error"); bad && namesFlag(fault, flag) {
-			return misuse(c, fault+": write "+valueOf(flag))
+			return command.Misuse(c, fault+": write "+valueOf(flag))
 		}
 		names = append(names, "--"+flag.Names()[0])
 	}
 	if unknown {
-		return misuse(c, suggest.Unknown("flag", "--"+typed, names))
+		return command.Misuse(c, suggest.Unknown("flag", "--"+typed, names))
 	}
-	return misuse(c, err.Error())
+	return command.Misuse(c, err.Error())
 }
 
 func namesFlag(fault string, flag cli.Flag) bool {
@@ -70,11 +63,11 @@ func unknownCommand(c *cli.Context) error {
 	case !c.Args().Present() || typed == "help":
 		return cli.ShowSubcommandHelp(c)
 	case strings.HasSuffix(typed, ".yaml") || strings.HasSuffix(typed, ".yml"):
-		return cli.Exit(fmt.Sprintf("a command comes before the file, as in 'tsalps run %s'", typed), statusUsage)
+		return cli.Exit(fmt.Sprintf("a command comes before the file, as in 'tsalps run %s'", typed), command.StatusUsage)
 	}
 	var names []string
 	for _, command := range c.Command.Subcommands {
 		names = append(names, command.Name)
 	}
-	return misuse(c, suggest.Unknown("command", typed, names))
+	return command.Misuse(c, suggest.Unknown("command", typed, names))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/pipeline/schema"
 )
 
@@ -17,7 +18,7 @@ func schemaCommand() *cli.Command {
 			"Example: tsalps schema > pipeline.schema.json",
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
-				return misuse(c, "schema takes no arguments")
+				return command.Misuse(c, "schema takes no arguments")
 			}
 			text, err := schema.JSON()
 			if err == nil {

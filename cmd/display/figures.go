@@ -2,11 +2,13 @@ package display
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -34,4 +36,12 @@ func Span(seconds float64) string {
 		unit *= 10
 	}
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(length.Round(unit).String())
+}
+
+// Bounds spells the least and the most tasks of a stage.
+func Bounds(bounds pipeline.Bounds) string {
+	if bounds.Min == bounds.Max {
+		return strconv.Itoa(bounds.Min)
+	}
+	return fmt.Sprintf("%d to %d", bounds.Min, bounds.Max)
 }

@@ -1,5 +1,5 @@
-// Package screen handles the terminal: what it can show, a line of progress
-// that keeps out of the way of other output, and a full screen with keys.
+// Package screen handles the terminal: what it can show, pages of text and tables, a line of
+// progress that keeps out of the way of other output, and a full screen with keys.
 package screen
 
 import (

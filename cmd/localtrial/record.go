@@ -1,0 +1,18 @@
+package localtrial
+
+import (
+	"context"
+
+	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/connector/playback"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// RecordForFlink is a venue.Recorder.
+func RecordForFlink(ctx context.Context, spec *pipeline.Spec) (*pipeline.Recording, error) {
+	recording, err := dataplane.Record(ctx, spec, nil)
+	if err != nil {
+		return nil, err
+	}
+	return playback.Plain(recording), nil
+}

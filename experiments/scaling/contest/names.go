@@ -1,0 +1,4 @@
+package contest
+
+// Policies names ALPS and its rivals.
+func Policies() []string { return append([]string{ALPS}, Rivals()...) }

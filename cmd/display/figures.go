@@ -14,7 +14,7 @@ import (
 
 // Counted writes a count with its noun, as in "1 row" or "2 rows".
 func Counted[Count int | int64](count Count, noun string) string {
-	return english.Plural(int(count), noun, "")
+	return fmt.Sprint(count, " ", english.PluralWord(int(count), noun, ""))
 }
 
 // PerSecond writes a rate, as in 1.2k/s.

@@ -4,7 +4,7 @@
 // All that a leader knows beyond the log it can learn again by asking the workers, so
 // a new one adopts running jobs and finishes what the old one began. What to do next is
 // worked out by pure functions (gap.go, health.go, sizes.go, edit.go, transitions.go);
-// a goroutine for each pipeline (tender.go) and each worker (roster.go) does it.
+// a goroutine for each pipeline (reconciler.go) and each worker (roster.go) does it.
 package cluster
 
 import (
@@ -85,7 +85,7 @@ func Start(config Config) (*Controller, error) {
 	relay(c, transport.ReadTable, (*leader).readTable)
 	relay(c, enrol, (*leader).enrol)
 	transport.Handle(c.node, identify, func(context.Context, transport.Empty) (string, error) { return c.store.Self().ID, nil })
-	transport.Handle(c.node, enquire, func(context.Context, transport.Empty) (allegiance, error) { return c.allegiance(), nil })
+	transport.Handle(c.node, enquire, func(context.Context, transport.Empty) (membership, error) { return c.membership(), nil })
 	var ctx context.Context
 	ctx, c.stop = context.WithCancel(context.Background())
 	c.running.Go(func() { c.serveTerms(ctx) })

@@ -22,41 +22,41 @@ import (
 // flinkPatience is how long a request waits for Flink to act, which takes a checkpoint and perhaps a cool-down.
 const flinkPatience = 20 * time.Second
 
-// tendOnFlink is the turn of a pipeline that the leader tends itself, with no worker and no slot.
-func (t *tender) tendOnFlink(record raftstore.Pipeline, spec *pipeline.Spec, advisor *controller.Advisor) error {
+// reconcileOnFlink is the turn of a pipeline that the leader tends itself, with no worker and no slot.
+func (r *reconciler) reconcileOnFlink(record raftstore.Pipeline, spec *pipeline.Spec, advisor *controller.Advisor) error {
 	if !record.Live() && (record.Wanted == raftstore.WantDeleted || record.Discarded) {
-		t.parting.Store(&record.Problem)
-		t.flinkGrounds.Delete(t.name)
+		r.parting.Store(&record.Problem)
+		r.flinkGrounds.Delete(r.name)
 		record.Flink.Savepoint = ""
-		return t.purge(record)
+		return r.purge(record)
 	}
 	if stage := expiredPin(&record, time.Now()); stage != "" {
-		return t.unpin(record, stage)
+		return r.unpin(record, stage)
 	}
-	if t.flink == nil {
-		t.flink = flink.NewTender(flinkLog{t}, flink.Output{})
+	if r.flink == nil {
+		r.flink = flink.NewTender(flinkLog{r}, flink.Output{})
 	}
-	err := t.flink.Turn(t.term, record, spec, advisor)
-	if lookout := &t.flink.Lookout; lookout.Blind != nil {
-		t.seen.miss(record.Attempt, lookout.Blind.Error())
+	err := r.flink.Turn(r.term, record, spec, advisor)
+	if lookout := &r.flink.Lookout; lookout.Blind != nil {
+		r.seen.miss(record.Attempt, lookout.Blind.Error())
 	} else {
-		t.seen.note(record, &transport.Report{Observation: lookout.Observation})
+		r.seen.note(record, &transport.Report{Observation: lookout.Observation})
 	}
 	return err
 }
 
 // tunedOnFlink returns a subject whose trials run in Flink's free slots, or on TaskManagers that are added for them.
-func (t *tender) tunedOnFlink(subject tuning.Subject) tuning.Subject {
+func (r *reconciler) tunedOnFlink(subject tuning.Subject) tuning.Subject {
 	spec := subject.Spec.Written()
-	ground := &flinkvenue.Ground{Spec: spec, Recorder: t.config.Recorder}
-	ground.Reserve = func() int { return t.flinkReserve(spec.Flink.URL) }
-	t.flinkGrounds.Store(t.name, ground)
+	ground := &flinkvenue.Ground{Spec: spec, Recorder: r.config.Recorder}
+	ground.Reserve = func() int { return r.flinkReserve(spec.Flink.URL) }
+	r.flinkGrounds.Store(r.name, ground)
 	subject.Spec, subject.Ground = spec, ground
 	return flinkvenue.OnStages(subject)
 }
 
-// flinkLog is the flink.Log of a tender.
-type flinkLog struct{ *tender }
+// flinkLog is the flink.Log of a reconciler.
+type flinkLog struct{ *reconciler }
 
 func (l flinkLog) Note(record raftstore.Pipeline, decisions ...raftstore.Decision) error {
 	return l.exclusively(func() error { return l.put(l.term, record, decisions...) })

@@ -48,76 +48,76 @@ func (l *leader) hasTable(name string, revision uint64) bool {
 	case !group.Live():
 		return true
 	default:
-		return grouping.Wanted(l.store, &group) == raftstore.WantRunning && l.tenderOf(group).table.Load() >= revision
+		return grouping.Wanted(l.store, &group) == raftstore.WantRunning && l.reconcilerOf(group).table.Load() >= revision
 	}
 }
 
 // followMembers has a group do what its members want of it. It reports whether that was a change.
-func (t *tender) followMembers(record raftstore.Pipeline) (bool, error) {
-	if record.Wanted == raftstore.WantDeleted || grouping.Wanted(t.store, &record) == record.Wanted {
+func (r *reconciler) followMembers(record raftstore.Pipeline) (bool, error) {
+	if record.Wanted == raftstore.WantDeleted || grouping.Wanted(r.store, &record) == record.Wanted {
 		return false, nil
 	}
-	return true, t.exclusively(func() error {
-		if next, changed := steered(record, grouping.Wanted(t.store, &record)); changed {
-			return t.put(t.term, next)
+	return true, r.exclusively(func() error {
+		if next, changed := steered(record, grouping.Wanted(r.store, &record)); changed {
+			return r.put(r.term, next)
 		}
 		return nil
 	})
 }
 
-// tendMembers is the part of a turn that only a running group has, or a job that follows one.
-func (t *tender) tendMembers(ctx context.Context, s *situation) error {
+// reconcileMembers is the part of a turn that only a running group has, or a job that follows one.
+func (r *reconciler) reconcileMembers(ctx context.Context, s *situation) error {
 	record, observation := &s.record, &s.report.Observation
 	if s.report.State != transport.Running || record.Retiring {
 		return nil
 	}
 	if observation.Group == nil {
-		return t.keepUp(ctx, s)
+		return r.keepUp(ctx, s)
 	}
-	t.ailing.Store(observation.Group.SickCount > 0)
-	t.noteTable(s.report.Table)
-	switch census := t.store.Census(t.name); {
+	r.ailing.Store(observation.Group.SickCount > 0)
+	r.noteTable(s.report.Table)
+	switch census := r.store.Census(r.name); {
 	case s.report.Table < census.Revision:
-		inForce, err := transport.Refresh.Do(ctx, t.node, s.fleet.addresses(record.Crew)[record.Lead], jobOf(record))
-		t.noteTable(inForce)
+		inForce, err := transport.Refresh.Do(ctx, r.node, s.fleet.addresses(record.Crew)[record.Lead], jobOf(record))
+		r.noteTable(inForce)
 		return err
 	case census.Lifting > 0:
-		return t.exclusively(func() error { return t.change(t.term, grouping.Grounded(t.store, observation.Group)) })
+		return r.exclusively(func() error { return r.change(r.term, grouping.Grounded(r.store, observation.Group)) })
 	case record.Follows != "":
-		return t.keepUp(ctx, s)
+		return r.keepUp(ctx, s)
 	default:
-		return t.liftHot(s)
+		return r.liftHot(s)
 	}
 }
 
-func (t *tender) noteTable(revision uint64) {
-	if revision > t.table.Load() {
-		t.table.Store(revision)
-		t.changed.raise()
+func (r *reconciler) noteTable(revision uint64) {
+	if revision > r.table.Load() {
+		r.table.Store(revision)
+		r.changed.raise()
 	}
 }
 
 // keepUp brings a job to the lead of any group that it follows. If it is a group too, they are merged once it has read enough.
-func (t *tender) keepUp(ctx context.Context, s *situation) error {
+func (r *reconciler) keepUp(ctx context.Context, s *situation) error {
 	record := s.record
-	older, _ := t.store.Pipeline(record.Follows)
+	older, _ := r.store.Pipeline(record.Follows)
 	switch {
 	case !steady(older) || !atRest(older) || !atRest(record):
 		return nil
 	case older.Lead != record.Lead:
-		return t.exclusively(func() error {
-			workers, task := t.roster.fleet(), leadTask(&record)
+		return r.exclusively(func() error {
+			workers, task := r.roster.fleet(), leadTask(&record)
 			stages, _, err := migrated(record, workers, task, older.Lead)
 			if err != nil {
 				return err
 			}
 			record.Placed = with(record.Placed, task, older.Lead)
 			reason := "it has to be on the lead of " + record.Follows
-			return t.put(t.term, replanned(record, stages, workers), moving("place", reason, record.Plan.Stages, stages))
+			return r.put(r.term, replanned(record, stages, workers), moving("place", reason, record.Plan.Stages, stages))
 		})
-	case record.Group && t.attempt.chase.Due(&s.report.Observation) && grouping.MayMerge(t.store, &record):
+	case record.Group && r.attempt.chase.Due(&s.report.Observation) && grouping.MayMerge(r.store, &record):
 		merger := transport.Merger{Older: jobOf(&older), Younger: jobOf(&record)}
-		_, err := transport.Merge.Do(ctx, t.node, s.fleet.addresses(record.Crew)[record.Lead], merger)
+		_, err := transport.Merge.Do(ctx, r.node, s.fleet.addresses(record.Crew)[record.Lead], merger)
 		return err
 	default:
 		return nil
@@ -131,8 +131,8 @@ func jobOf(record *raftstore.Pipeline) transport.Job {
 }
 
 // besideOlder returns a job that is to start on the lead of any group that it follows, if that has room.
-func (t *tender) besideOlder(record raftstore.Pipeline, open fleet) raftstore.Pipeline {
-	older, _ := t.store.Pipeline(record.Follows)
+func (r *reconciler) besideOlder(record raftstore.Pipeline, open fleet) raftstore.Pipeline {
+	older, _ := r.store.Pipeline(record.Follows)
 	if worker, found := open.find(older.Lead); found && worker.free() > 0 {
 		record.Placed = with(record.Placed, leadTask(&record), older.Lead)
 	}
@@ -140,22 +140,22 @@ func (t *tender) besideOlder(record raftstore.Pipeline, open fleet) raftstore.Pi
 }
 
 // liftHot lifts out a member that has grown hot, if there are the slots for it.
-func (t *tender) liftHot(s *situation) error {
+func (r *reconciler) liftHot(s *situation) error {
 	const room = 4 // It is of no use to one that could not grow.
-	spec, err := t.parse(s.record)
+	spec, err := r.parse(s.record)
 	if err != nil || s.handsOff || !spec.Endless() || s.fleet.spare(nil) < room {
 		return err
 	}
-	name, reason := t.heat.Observe(&s.report.Observation)
+	name, reason := r.heat.Observe(&s.report.Observation)
 	if name == "" {
 		return nil
 	}
-	return t.exclusively(func() error {
-		member, isMember := t.store.Member(name)
-		if !isMember || t.freeze() != nil {
+	return r.exclusively(func() error {
+		member, isMember := r.store.Member(name)
+		if !isMember || r.freeze() != nil {
 			return nil
 		}
-		return t.change(t.term, grouping.LiftHot(t.store, member, reason, t.terms()))
+		return r.change(r.term, grouping.LiftHot(r.store, member, reason, r.terms()))
 	})
 }
 

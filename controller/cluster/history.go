@@ -22,7 +22,7 @@ func (c *Controller) HandOver(ctx context.Context) {
 	if l := c.leader.Load(); l != nil {
 		var saves sync.WaitGroup
 		for _, record := range l.store.Export().Pipelines {
-			if advisor := l.tenderOf(record).seen.knownAdvisor(); advisor != nil {
+			if advisor := l.reconcilerOf(record).seen.knownAdvisor(); advisor != nil {
 				// The next leader has the last save to go on from.
 				saves.Go(func() { _ = advisor.Save(ctx, true) })
 			}
@@ -40,7 +40,7 @@ func (c *Controller) Learn(ctx context.Context, name string, past history.Histor
 		if err != nil {
 			return view.Outcome{}, err
 		}
-		spec, advisor, err := l.tenderOf(record).advisorOf(record)
+		spec, advisor, err := l.reconcilerOf(record).advisorOf(record)
 		if err != nil {
 			return view.Outcome{}, err
 		}

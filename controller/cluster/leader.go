@@ -32,11 +32,11 @@ type leader struct {
 	// enrolling is as changing, for the Raft group.
 	enrolling sync.Mutex
 	// changed is raised by each commit but those of checkpoints.
-	changed signal
-	crowd   crowd
-	queues  queues
-	outlook outlook[outages]
-	referee *referee
+	changed    signal
+	routines   routines
+	queues     queues
+	prediction prediction[outages]
+	referee    *referee
 	// flinkGrounds has the latest *venue.Ground of each pipeline that has tuned itself on Flink, by name.
 	flinkGrounds sync.Map
 	// keeper sizes the workers, and flinkKeepers the TaskManagers.
@@ -44,8 +44,8 @@ type leader struct {
 	flinkKeepers []*provision.Keeper
 
 	mutex sync.Mutex
-	// tenders is by the pipeline's id.
-	tenders map[string]*tender
+	// reconcilers is by the pipeline's id.
+	reconcilers map[string]*reconciler
 }
 
 // lead returns when the term and all that it started have ended.
@@ -53,7 +53,7 @@ func (c *Controller) lead(term context.Context) error {
 	if err := c.store.Advance(term); err != nil {
 		return err
 	}
-	l := &leader{Controller: c, term: term, queues: newQueues(), referee: newReferee(), tenders: map[string]*tender{}}
+	l := &leader{Controller: c, term: term, queues: newQueues(), referee: newReferee(), reconcilers: map[string]*reconciler{}}
 	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
 	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {
 		return err
@@ -66,26 +66,26 @@ func (c *Controller) lead(term context.Context) error {
 	}
 	l.changing.Unlock()
 	l.roster.probe(term)
-	// Tenders commit nothing until this is done, so the records are still current.
+	// Reconcilers commit nothing until this is done, so the records are still current.
 	if err := l.exclusively(func() error {
 		for _, record := range state.Pipelines {
-			l.tenderOf(record)
+			l.reconcilerOf(record)
 		}
 		return l.stakeClaims(term, state.Pipelines)
 	}); err != nil {
 		return err
 	}
-	l.keeper = l.keep(workforce{l}, c.config.Workers)
+	l.keeper = l.keep(workerPool{l}, c.config.Workers)
 	for _, supply := range c.config.TaskManagers {
 		l.flinkKeepers = append(l.flinkKeepers, l.keep(taskManagers{l, supply}, supply.Supply))
 	}
-	l.crowd.start(l.refereeTrials)
-	l.crowd.start(l.sweepAfterTrials)
+	l.routines.start(l.refereeTrials)
+	l.routines.start(l.sweepAfterTrials)
 	c.leader.Store(l)
 	c.log.Info("leading", "pipelines", len(state.Pipelines), "workers", len(state.Workers))
 	<-term.Done()
 	c.leader.Store(nil)
-	l.crowd.wait()
+	l.routines.wait()
 	c.log.Info("no longer leading")
 	return nil
 }
@@ -93,38 +93,38 @@ func (c *Controller) lead(term context.Context) error {
 // keep has a fleet follow its tasks for the rest of the term.
 func (l *leader) keep(fleet provision.Fleet, supply provision.Supply) *provision.Keeper {
 	keeper := provision.NewKeeper(fleet, supply, l.log)
-	l.crowd.start(func() { keeper.Run(l.term) })
+	l.routines.start(func() { keeper.Run(l.term) })
 	return keeper
 }
 
-// tenderOf returns a pipeline's tender, and starts it if need be.
-func (l *leader) tenderOf(record raftstore.Pipeline) *tender {
+// reconcilerOf returns a pipeline's reconciler, and starts it if need be.
+func (l *leader) reconcilerOf(record raftstore.Pipeline) *reconciler {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	t := l.tenders[record.ID]
-	if t == nil {
-		t = newTender(l, record)
-		l.tenders[record.ID] = t
-		l.crowd.start(func() {
-			t.run()
+	r := l.reconcilers[record.ID]
+	if r == nil {
+		r = newReconciler(l, record)
+		l.reconcilers[record.ID] = r
+		l.routines.start(func() {
+			r.run()
 			l.mutex.Lock()
 			defer l.mutex.Unlock()
-			delete(l.tenders, record.ID)
+			delete(l.reconcilers, record.ID)
 		})
 	}
-	return t
+	return r
 }
 
 func (l *leader) wakeAll() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	for _, t := range l.tenders {
-		t.rouse(t.idle.Load())
+	for _, r := range l.reconcilers {
+		r.wakeUp(r.idle.Load())
 	}
 }
 
 func (l *leader) specOf(record raftstore.Pipeline) (*pipeline.Spec, error) {
-	return l.tenderOf(record).parse(record)
+	return l.reconcilerOf(record).parse(record)
 }
 
 func (l *leader) blobs() (blob.Store, error) { return l.openBlobs(l.store.Settings().Store) }

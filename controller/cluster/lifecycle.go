@@ -62,7 +62,7 @@ func (c *Controller) Delete(ctx context.Context, name string) (view.Outcome, err
 		if members := l.grouped(name); members != nil {
 			return l.wantAll(ctx, members, raftstore.WantDeleted)
 		}
-		var t *tender
+		var r *reconciler
 		outcome := view.Outcome{Message: name + " is deleted"}
 		if spec := l.onFlink(name); spec != nil && spec.Adopts() {
 			outcome.Message += ", and its job runs on in Flink"
@@ -70,7 +70,7 @@ func (c *Controller) Delete(ctx context.Context, name string) (view.Outcome, err
 		if err := l.exclusively(func() error {
 			record, _ := l.store.Pipeline(name)
 			if record.Wanted == raftstore.WantDeleted {
-				t = l.tenderOf(record)
+				r = l.reconcilerOf(record)
 				return nil
 			}
 			if _, err := l.find(name); err != nil {
@@ -79,16 +79,16 @@ func (c *Controller) Delete(ctx context.Context, name string) (view.Outcome, err
 			if record.Group {
 				return view.Conflict("the group %s goes by itself once no job reads through it or catches up with it: delete those", name)
 			}
-			t = l.tenderOf(record)
+			r = l.reconcilerOf(record)
 			return l.put(ctx, record.Deleting())
 		}); err != nil {
 			return view.Outcome{}, err
 		}
 		err := l.await(ctx, func() (bool, error) {
 			record, _ := l.store.Pipeline(name)
-			return record.ID != t.id, nil
+			return record.ID != r.id, nil
 		})
-		if parting := t.parting.Load(); parting != nil {
+		if parting := r.parting.Load(); parting != nil {
 			outcome.Warning = *parting
 		}
 		return outcome, err

@@ -12,10 +12,10 @@ import (
 )
 
 // place runs Nirvana: it returns the wanted stages with workers from open, starting from where the record has them.
-func (t *tender) place(
+func (r *reconciler) place(
 	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
 ) ([]pipeline.StagePlan, error) {
-	problem, err := t.problem(spec, record, wanted, open)
+	problem, err := r.problem(spec, record, wanted, open)
 	if err != nil {
 		return nil, err
 	}
@@ -27,14 +27,14 @@ func (t *tender) place(
 }
 
 // problem gathers what Nirvana needs to know.
-func (t *tender) problem(
+func (r *reconciler) problem(
 	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
 ) (placement.Problem, error) {
-	costs, err := t.costs()
+	costs, err := r.costs()
 	if err != nil {
 		return placement.Problem{}, err
 	}
-	busy := t.busyCores(t)
+	busy := r.busyCores(r)
 	var workers []placement.Worker
 	for _, w := range open.workers {
 		workers = append(workers, placement.Worker{
@@ -42,10 +42,10 @@ func (t *tender) problem(
 			Cores: w.Cores, Busy: busy[w.Name], Delay: w.delay,
 		})
 	}
-	t.seen.Lock()
-	problem := t.seen.measurements.Problem(spec, record.Plan, pipeline.Plan{Stages: wanted}, workers)
-	advisor := t.seen.advisor
-	t.seen.Unlock()
+	r.seen.Lock()
+	problem := r.seen.measurements.Problem(spec, record.Plan, pipeline.Plan{Stages: wanted}, workers)
+	advisor := r.seen.advisor
+	r.seen.Unlock()
 	if problem.Costs = costs; advisor != nil {
 		problem.Outage = advisor.Outage()
 	}
@@ -60,11 +60,11 @@ func (t *tender) problem(
 }
 
 // arrange cuts the wanted stages to the slots that are open, and places them.
-func (t *tender) arrange(
+func (r *reconciler) arrange(
 	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
 ) ([]pipeline.StagePlan, error) {
 	if record.Idle && pipeline.CountTasks(wanted) == len(wanted) && small(&record) {
-		if stages, found := open.lodge(wanted); found {
+		if stages, found := open.placeIdle(wanted); found {
 			return stages, nil
 		}
 	}
@@ -72,17 +72,17 @@ func (t *tender) arrange(
 	if err != nil {
 		return nil, err
 	}
-	return t.place(spec, record, fitted, open)
+	return r.place(spec, record, fitted, open)
 }
 
 // busyCores returns how many cores of each worker the pipelines use, but for one.
-func (l *leader) busyCores(but *tender) map[string]float64 {
+func (l *leader) busyCores(but *reconciler) map[string]float64 {
 	busy := map[string]float64{}
 	l.eachActive(func(record raftstore.Pipeline) {
-		if t := l.tenderOf(record); t != but && record.Live() {
-			t.seen.Lock()
-			defer t.seen.Unlock()
-			for worker, cores := range t.seen.measurements.Cores() {
+		if r := l.reconcilerOf(record); r != but && record.Live() {
+			r.seen.Lock()
+			defer r.seen.Unlock()
+			for worker, cores := range r.seen.measurements.Cores() {
 				busy[worker] += cores
 			}
 		}

@@ -107,7 +107,7 @@ func TestFitTakesWhatThereIsAndCutsGrowthFirst(t *testing.T) {
 }
 
 func TestRestsGrowAndAreForgotten(t *testing.T) {
-	var s setbacks
+	var s backoff
 	var rests []time.Duration
 	now := time.Unix(0, 0)
 	for _, after := range []time.Duration{0, time.Second, time.Second, time.Hour} {

@@ -50,7 +50,7 @@ func (c *Controller) RecentRejects(ctx context.Context, name string) (view.Rejec
 		if err != nil {
 			return view.Rejects{}, err
 		}
-		last := &l.tenderOf(record).rejects
+		last := &l.reconcilerOf(record).rejects
 		last.Lock()
 		defer last.Unlock()
 		if began := time.Now(); began.After(last.due) || name != last.name {

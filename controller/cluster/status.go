@@ -28,12 +28,12 @@ func (j jobs) Sketch(name string) (*view.Picture, *controller.Advisor, error) {
 
 // sketch gathers what a pipeline's summary needs, which it has even if the error says that its file no longer parses.
 func (l *leader) sketch(record raftstore.Pipeline) (*view.Picture, *controller.Advisor, error) {
-	t := l.tenderOf(record)
-	spec, advisor, err := t.advisorOf(record)
+	r := l.reconcilerOf(record)
+	spec, advisor, err := r.advisorOf(record)
 	picture := &view.Picture{
-		At: time.Now(), Spec: cmp.Or(spec, &pipeline.Spec{}), Record: record, Freeze: l.freeze(), Seen: t.seen.latest(),
+		At: time.Now(), Spec: cmp.Or(spec, &pipeline.Spec{}), Record: record, Freeze: l.freeze(), Seen: r.seen.latest(),
 	}
-	// The tender is about to commit as much.
+	// The reconciler is about to commit as much.
 	if record.Phase == raftstore.Running && l.roster.fleet().missing(record.Crew) != "" {
 		picture.Record.Phase = raftstore.Recovering
 	}
@@ -67,7 +67,7 @@ func (c *Controller) Status(ctx context.Context, name string) (view.Status, erro
 		}
 		if record, err := l.find(cmp.Or(status.Group, name)); err == nil {
 			if spec, err := l.specOf(record); err == nil {
-				status.ExpectedOutage = l.tenderOf(record).expectedOutage(spec, record).Round(time.Millisecond).Seconds()
+				status.ExpectedOutage = l.reconcilerOf(record).expectedOutage(spec, record).Round(time.Millisecond).Seconds()
 			}
 		}
 		return status, nil

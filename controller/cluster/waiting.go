@@ -31,14 +31,14 @@ func (s *signal) raise() {
 	}
 }
 
-// crowd is a sync.WaitGroup that requests may still add to while it is waited for. It then starts nothing.
-type crowd struct {
+// routines is a sync.WaitGroup that requests may still add to while it is waited for. It then starts nothing.
+type routines struct {
 	mutex   sync.Mutex
 	closed  bool
 	running sync.WaitGroup
 }
 
-func (c *crowd) start(work func()) {
+func (c *routines) start(work func()) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if !c.closed {
@@ -46,7 +46,7 @@ func (c *crowd) start(work func()) {
 	}
 }
 
-func (c *crowd) wait() {
+func (c *routines) wait() {
 	c.mutex.Lock()
 	c.closed = true
 	c.mutex.Unlock()

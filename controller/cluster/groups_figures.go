@@ -1,0 +1,86 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// Archive reads what the job of a group has stored about its members, in formats that are the engine's.
+type Archive struct {
+	// Counts returns those that a checkpoint has, by number.
+	Counts func(context.Context, blob.Store, pipeline.Checkpoint) (map[uint64]pipeline.RecordCounts, error)
+	// Rejects returns those of the group's lines that are a member's.
+	Rejects func(member pipeline.Definition, lines []byte) ([]byte, error)
+}
+
+// lastCounts is what the checkpoint of a group that does not run was found to have.
+type lastCounts struct {
+	sync.Mutex
+	checkpoint uint64
+	byNumber   map[uint64]pipeline.RecordCounts
+}
+
+// askLead makes a call of the worker that leads a job.
+func askLead[Request, Answer any](
+	ctx context.Context, l *leader, record raftstore.Pipeline, call transport.Call[Request, Answer], request Request,
+) (none Answer, err error) {
+	lead, found := l.roster.fleet().find(record.Lead)
+	if !found {
+		return none, errors.New("no worker runs it")
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return call.Do(ctx, l.node, lead.Address, request)
+}
+
+// Figures asks the group's job or, if that does not run, its checkpoint.
+func (j jobs) Figures(ctx context.Context, group string, numbers []uint64) []view.Figures {
+	record, err := j.find(group)
+	if err != nil {
+		return nil
+	}
+	r := j.reconcilerOf(record)
+	if record.Phase == raftstore.Running && !r.seen.latest().Silent {
+		asked := transport.Inquiry{Job: transport.Job{Pipeline: record.ID, Attempt: record.Attempt}, Members: numbers}
+		if figures, err := askLead(ctx, j.leader, record, transport.Figures, asked); err == nil {
+			r.seen.counts.forget()
+			return figures
+		}
+	}
+	counts, figures := j.countsAt(ctx, &r.seen.counts, record.Checkpoint), make([]view.Figures, len(numbers))
+	for i, number := range numbers {
+		figures[i].Records = counts[number]
+	}
+	return figures
+}
+
+func (c *lastCounts) forget() {
+	c.Lock()
+	defer c.Unlock()
+	c.checkpoint, c.byNumber = 0, nil
+}
+
+// countsAt returns earlier counts, or none, while the store cannot be read.
+func (l *leader) countsAt(
+	ctx context.Context, last *lastCounts, checkpoint pipeline.Checkpoint,
+) map[uint64]pipeline.RecordCounts {
+	last.Lock()
+	defer last.Unlock()
+	blobs, err := l.blobs()
+	if err != nil || checkpoint.Number == 0 || checkpoint.Number == last.checkpoint {
+		return last.byNumber
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if counts, err := l.config.Archive.Counts(ctx, blobs, checkpoint); err == nil {
+		last.checkpoint, last.byNumber = checkpoint.Number, counts
+	}
+	return last.byNumber
+}

@@ -1,0 +1,106 @@
+package cluster
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/scaler"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// silence is how long a worker that stops answering takes to be counted as lost.
+const silence = lostAfter * heartbeatTimeout
+
+// hear takes a report of the attempt's lead.
+func (a *attempt) hear(report *transport.Report) {
+	if a.activity.observe(&report.Observation); report.State == transport.Running && len(report.Observation.Stages) > 0 {
+		a.heardAt, a.doubtedAt = time.Now(), time.Time{}
+	}
+}
+
+// brokeAt estimates when an attempt that had been heard from broke. A worker's death wakes the reconciler at once.
+func (a *attempt) brokeAt() time.Time { return cmp.Or(a.doubtedAt, a.heardAt) }
+
+// reserve returns what a running pipeline would have after the loss of the worst of its workers, while so many slots
+// are spare. All pipelines on that worker would need new ones, and each gets its part of those that are then left.
+func (f fleet) reserve(spec *pipeline.Spec, record *raftstore.Pipeline, spare int) scaler.Reserve {
+	usable, cores := 0, 0
+	for i := range f.workers {
+		if worker := &f.workers[i]; worker.usable() {
+			usable, cores = usable+1, cores+worker.Cores
+		}
+	}
+	reserve := scaler.Reserve{Spare: spare, Silence: silence}
+	if reserve.Alone = usable < 2; record.Idle {
+		reserve.Spare = 0
+	}
+	if reserve.Alone || record.Idle {
+		return reserve
+	}
+	reserve.Cores = cores
+	for name := range record.Crew {
+		worker, _ := f.find(name)
+		part := float64(countOn(record.Plan.Stages, name)) / float64(max(worker.tasks, 1))
+		if left := float64(spare - worker.free() - worker.tasks); part > 0 {
+			reserve.Spare, reserve.Cores = min(reserve.Spare, int(math.Floor(left*part))), min(reserve.Cores, cores-worker.Cores)
+		}
+	}
+	canSpare := 0
+	for i, stage := range record.Plan.Stages {
+		canSpare += max(stage.Parallelism-spec.Stages[i].Parallelism.Min, 0)
+	}
+	if reserve.Spare+canSpare < 0 {
+		return scaler.Reserve{Alone: true, Silence: silence}
+	}
+	return reserve
+}
+
+func countOn(stages []pipeline.StagePlan, worker string) (tasks int) {
+	for _, stage := range stages {
+		for _, name := range stage.Workers {
+			if name == worker {
+				tasks++
+			}
+		}
+	}
+	return tasks
+}
+
+// catchUpStages returns those that the next attempt should start on, which after a failure may be larger than the plan's.
+// They take no slot that another pipeline needs to start again, and only their part of the rest.
+func (r *reconciler) catchUpStages(record raftstore.Pipeline, open fleet) []pipeline.StagePlan {
+	if r.failedAt.IsZero() {
+		return record.Plan.Stages
+	}
+	left := scaler.Reserve{Cores: open.cores(), Silence: silence}
+	if !record.Idle {
+		spare := open.without(r.backoff.shunned(time.Now())...).free() - pipeline.CountTasks(record.Plan.Stages)
+		claimed, claimants := r.claims(record.ID)
+		left.Spare = min(spare, max(spare-claimed, 0)/(claimants+1))
+	}
+	return r.seen.knownAdvisor().Recover(record.Plan, time.Since(r.failedAt), left, r.freeze() != nil)
+}
+
+// claims counts the slots that the pipelines which are about to start lack, and those pipelines, but for the one with an id.
+func (l *leader) claims(but string) (slots, pipelines int) {
+	workers := l.roster.fleet()
+	l.eachActive(func(record raftstore.Pipeline) {
+		lacks := 0
+		switch {
+		case record.ID == but || record.OnFlink():
+		case record.Live():
+			for name, tasks := range holdings(record) {
+				if worker, found := workers.find(name); !found || worker.lost || worker.Incarnation != record.Crew[name] {
+					lacks += tasks
+				}
+			}
+		case record.Phase == raftstore.Pending, record.Phase == raftstore.Recovering:
+			lacks = pipeline.CountTasks(record.Plan.Stages)
+		}
+		slots, pipelines = slots+lacks, pipelines+min(lacks, 1)
+	})
+	return slots, pipelines
+}

@@ -1,0 +1,284 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/controller/flink"
+	"github.com/tsalps/tsalps/controller/grouping"
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// suspendTimeout is how long a job has for its last checkpoint. The next attempt then starts from the one before.
+const suspendTimeout = 30 * time.Second
+
+// mostRefusals is how often in a row a lead may fail to take a plan.
+const mostRefusals = 5
+
+// reconciler keeps one pipeline as the log wants it. Only its own goroutine uses the fields after seen.
+type reconciler struct {
+	*leader
+	name, id   string
+	wake       chan struct{}
+	prediction prediction[time.Duration]
+	rejects    lastRejects
+	pace       pace
+	// idle is that of the record at the last turn.
+	idle atomic.Bool
+	// table is the latest revision of a group's members that has been in force. ailing says that some of them are sick.
+	table  atomic.Uint64
+	ailing atomic.Bool
+	// parting is what a deleted pipeline may have left behind on Flink.
+	parting atomic.Pointer[string]
+	seen    observed
+
+	// situation is the latest. It lies here so that a turn need not allocate one.
+	situation situation
+	attempt   attempt
+	// joins is that of the fleet on which the pipeline was last placed.
+	joins   uint64
+	backoff backoff
+	// failedAt is when the last attempt broke, until the next has been observed.
+	failedAt time.Time
+	// admitted is when it took a place among those that are starting, if it has one.
+	admitted time.Time
+	heat     grouping.Heat
+	tuner    tuner
+	// flink is nil until a pipeline on Flink has had a turn.
+	flink *flink.Tender
+}
+
+// attempt is what this leader has seen of the live attempt.
+type attempt struct {
+	number           uint64
+	started, advised bool
+	retiringSince    time.Time
+	chase            grouping.Chase
+	refusals         int
+	activity         activity
+	// heardAt is when it last reported its work, and doubtedAt when the first look after that began.
+	heardAt, doubtedAt time.Time
+}
+
+func newReconciler(l *leader, record raftstore.Pipeline) *reconciler {
+	return &reconciler{leader: l, name: record.Definition.Name, id: record.ID, wake: make(chan struct{}, 1)}
+}
+
+// run returns when the pipeline is gone or the term has ended.
+func (r *reconciler) run() {
+	defer r.forget()
+	defer r.leaveQueue()
+	defer r.endTuner()
+	next := time.NewTimer(0)
+	defer next.Stop()
+	for r.term.Err() == nil {
+		record, _ := r.store.Pipeline(r.name)
+		if record.ID != r.id {
+			return
+		}
+		r.idle.Store(record.Idle)
+		r.reconcileTuner(record)
+		err := cmp.Or(r.queuedTurn(record), r.save(record))
+		next.Reset(controller.UntilTick(r.intervalFor(&record)))
+		if err != nil && !errors.Is(err, raftstore.ErrStale) && !lostLeadership(err) && r.term.Err() == nil {
+			r.seen.complain(err.Error())
+		}
+		select {
+		case <-r.term.Done():
+		case <-r.wake:
+		case <-next.C:
+		}
+	}
+}
+
+// save stores what ALPS has learnt, if that is due.
+func (r *reconciler) save(record raftstore.Pipeline) error {
+	advisor := r.seen.knownAdvisor()
+	if advisor == nil || record.Wanted == raftstore.WantDeleted || record.Idle && r.attempt.activity.silent {
+		return nil
+	}
+	return advisor.Save(r.term, record.Phase == raftstore.Stopped || record.Phase == raftstore.Failed)
+}
+
+// forget removes the pipeline's metrics, and lets go of any job on Flink.
+func (r *reconciler) forget() {
+	if r.flink != nil {
+		r.flink.Close()
+	}
+	if advisor := r.seen.knownAdvisor(); advisor != nil {
+		advisor.Forget()
+	}
+}
+
+// turn takes one step. A step that commits wakes the reconciler for the next.
+func (r *reconciler) turn(record raftstore.Pipeline) error {
+	if spec, advisor, err := r.advisorOf(record); err == nil && spec.Flink != nil {
+		return r.reconcileOnFlink(record, spec, advisor)
+	}
+	if record.Group {
+		if changed, err := r.followMembers(record); changed {
+			return err
+		}
+	}
+	calls, cancel := r.calls()
+	defer cancel()
+	s := r.look(calls, record)
+	return cmp.Or(r.take(calls, s), r.reconcileMembers(calls, s))
+}
+
+// take takes the step that a situation calls for.
+func (r *reconciler) take(calls context.Context, s *situation) error {
+	record, job := s.record, jobOf(&s.record)
+	var err error
+	switch s.gap() {
+	case stepWait:
+	case stepPurge:
+		return r.purge(record)
+	case stepUnpin:
+		return r.unpin(record, s.expired)
+	case stepLaunch:
+		return r.launch(record, record, "")
+	case stepStart:
+		return r.start(s, job, s.fleet.addresses(record.Crew))
+	case stepApply:
+		replan := transport.Replan{Job: job, Plan: record.Plan, Addresses: s.fleet.addresses(record.Crew)}
+		return cmp.Or(r.send(calls, s, replan), r.advise(s, false))
+	case stepSuspend:
+		_, err = transport.Suspend.Do(calls, r.node, s.fleet.addresses(record.Crew)[record.Lead], job)
+	case stepSettle:
+		return r.advise(s, true)
+	case stepRetire:
+		return r.launch(record, record.Ended(raftstore.Pending, ""), "")
+	case stepRecover:
+		return r.restart(s)
+	case stepFinish:
+		return r.conclude(record.Ended(raftstore.Finished, ""), "finish", "all input is read and all output is written")
+	case stepFail:
+		return r.conclude(record.Ended(raftstore.Failed, s.report.Problem), "fail", s.report.Problem)
+	case stepToggleIdle:
+		return cmp.Or(r.advise(s, false), r.toggleIdle(record))
+	case stepPlace:
+		return r.rebalance(s)
+	case stepAdvise:
+		return r.advise(s, false)
+	}
+	return err
+}
+
+// calls returns the context for calls to workers. None may keep the reconciler waiting on one that is known to be lost.
+func (r *reconciler) calls() (context.Context, context.CancelFunc) {
+	calls, cancel := context.WithTimeout(r.term, callTimeout)
+	release := context.AfterFunc(r.roster.losses.next(), cancel)
+	return calls, func() {
+		release()
+		cancel()
+	}
+}
+
+// look asks the lead, unless the attempt is known to be broken.
+func (r *reconciler) look(ctx context.Context, record raftstore.Pipeline) *situation {
+	if r.attempt.number != record.Attempt || !record.Live() {
+		r.attempt = attempt{number: record.Attempt}
+	}
+	if record.Wanted != raftstore.WantRunning || record.Phase == raftstore.Failed {
+		r.failedAt = time.Time{}
+	}
+	r.attempt.doubtedAt = cmp.Or(r.attempt.doubtedAt, time.Now())
+	if record.Retiring && r.attempt.retiringSince.IsZero() {
+		r.attempt.retiringSince = time.Now()
+	}
+	s := &r.situation
+	*s = situation{record: record, fleet: r.roster.fleet(), joins: r.joins, expired: expiredPin(&record, time.Now())}
+	spec, unparsed := r.parse(record)
+	s.handsOff = unparsed == nil && r.handsOff(spec)
+	if record.Live() && s.fleet.missing(record.Crew) == "" {
+		lead, _ := s.fleet.find(record.Lead)
+		var err error
+		if s.report, err = transport.Observe.Do(ctx, r.node, lead.Address, jobOf(&record)); err != nil {
+			r.seen.miss(record.Attempt, fmt.Sprintf("its lead %s does not report: %v", record.Lead, err))
+			r.roster.probe(r.term, record.Lead)
+			r.attempt.activity.silent = false
+		} else {
+			r.seen.note(record, &s.report)
+			r.attempt.hear(&s.report)
+		}
+		s.idle = unparsed == nil && mayIdle(spec, &record) && r.attempt.activity.idle(record.Idle)
+		s.fleet = r.roster.fleet()
+	}
+	s.started, s.outdated = r.attempt.started, record.Group && s.report.Table < r.store.Census(r.name).Revision
+	r.attempt.started = s.started || cmp.Or(s.report.State, transport.Unknown) != transport.Unknown
+	s.overdue = record.Retiring && time.Since(r.attempt.retiringSince) > suspendTimeout
+	if s.joins != s.fleet.joins && unparsed == nil && r.seen.knownAdvisor().Recovering() {
+		s.joins = s.fleet.joins // Moving tasks to a new worker can wait until it has caught up.
+	}
+	s.resting = time.Now().Before(r.backoff.retryAt)
+	return s
+}
+
+func (r *reconciler) start(s *situation, job transport.Job, addresses map[string]string) error {
+	r.changing.Lock() // Whoever committed the attempt has then put it on the roll.
+	index := r.roster.roll.latest()
+	r.changing.Unlock()
+	ctx, cancel := r.calls()
+	defer cancel()
+	_, err := transport.Start.Do(ctx, r.node, addresses[s.record.Lead], transport.Assignment{
+		Job: job, Index: index, Definition: s.record.Definition, Plan: s.record.Plan, Group: s.record.Group,
+		Addresses: addresses, Store: r.store.Settings().Store, From: s.record.Checkpoint,
+	})
+	if err != nil && !errors.Is(err, transport.ErrUnreachable) {
+		s.report.Problem = fmt.Sprintf("%s would not start it: %v", s.record.Lead, err)
+		return r.restart(s)
+	}
+	r.attempt.started = err == nil
+	return err
+}
+
+// send gives the lead its plan. If it keeps refusing, a new attempt takes the plan from the start.
+func (r *reconciler) send(ctx context.Context, s *situation, replan transport.Replan) error {
+	_, err := transport.Apply.Do(ctx, r.node, replan.Addresses[s.record.Lead], replan)
+	if err == nil {
+		r.attempt.refusals = 0
+	} else if r.attempt.refusals++; r.attempt.refusals >= mostRefusals {
+		s.report.Problem = fmt.Sprintf("%s would not take plan %d: %v", s.record.Lead, replan.Plan.Epoch, err)
+		return r.restart(s)
+	}
+	return err
+}
+
+func (r *reconciler) conclude(record raftstore.Pipeline, action, reason string) error {
+	return r.exclusively(func() error { return r.put(r.term, record, raftstore.Decision{Action: action, Reason: reason}) })
+}
+
+// purge deletes a pipeline's blobs, once the workers have been told to write no more.
+func (r *reconciler) purge(record raftstore.Pipeline) error {
+	r.roster.probe(r.term)
+	blobs, err := r.blobs()
+	if err == nil && record.Group {
+		err = r.handDownRejects(blobs)
+	}
+	if err == nil {
+		err = blob.DeleteAll(r.term, blobs, r.id+"/")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot delete its checkpoints: %w", err)
+	}
+	if r.forget(); record.Definition.Code.ModuleHash() != "" {
+		defer r.sweepModules(r.term)
+	}
+	return r.exclusively(func() error {
+		if record.Wanted != raftstore.WantDeleted {
+			record.ID, record.Discarded = raftstore.NewID(), false // The name of a deleted blob cannot be used again.
+			record.Stays, record.AsMember = nil, nil
+			return r.put(r.term, record)
+		}
+		defer r.changed.raise()
+		return r.store.Delete(r.term, r.id)
+	})
+}

@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// founder starts a server that does not join, and so stays in no cluster until it starts one.
+func (w *world) founder(node *transport.Node, founders ...string) *Controller {
+	s := &server{name: "founder"}
+	store := must(raftstore.OpenMember(raftstore.Config{Name: s.name, Directory: w.TempDir(), Node: node, Joining: true}))(w)
+	s.Controller = must(Start(Config{Node: node, Store: store, Founders: founders, Log: slog.New(slog.DiscardHandler)}))(w)
+	w.servers = append(w.servers, s)
+	return s.Controller
+}
+
+func TestTheFirstFounderStartsNoClusterUnlessAllSayThatTheyAreInNone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 0, 0)
+	member, gone, fresh := w.addresses()[0], w.listen(), w.founder(w.listen()).node.Address()
+	w.check(gone.Close())
+	for name, c := range map[string]struct {
+		others []string
+		founds bool
+	}{
+		"all fresh":       {[]string{fresh}, true},
+		"a member":        {[]string{fresh, member}, false},
+		"one down":        {[]string{fresh, gone.Address()}, false},
+		"one for another": {[]string{fresh, fresh}, false},
+	} {
+		node := w.listen()
+		first := w.founder(node, append([]string{node.Address()}, c.others...)...)
+		if err := first.bootstrap(t.Context()); first.membership().Member != c.founds {
+			t.Errorf("%s: %+v, %v", name, first.membership(), err)
+		}
+	}
+}
+
+func TestFoundersThatEachComeFirstStartNoCluster(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 0, 0, 0)
+	a, b := w.listen(), w.listen()
+	for _, first := range []*Controller{w.founder(a, a.Address(), b.Address()), w.founder(b, b.Address(), a.Address())} {
+		err := first.bootstrap(t.Context())
+		if err == nil || !strings.Contains(err.Error(), "same order") || first.membership().Member {
+			t.Errorf("%+v, %v", first.membership(), err)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/pipeline/sleep"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// probeTimeout is how long a decision waits for a worker that does not answer at once.
+const probeTimeout = 150 * time.Millisecond
+
+// beat pings a worker for as long as it is on the roster.
+func (r *roster) beat(ctx context.Context, m *member) {
+	for ctx.Err() == nil {
+		waiting, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+		if r.ping(waiting, m) {
+			_ = sleep.For(ctx, controller.UntilTick(heartbeatInterval))
+		} else if <-waiting.Done(); ctx.Err() == nil && m.Address != r.leader.node.Address() { // Its own worker is only slow.
+			r.judge(m, func(h health) health { return h.missed(mostAreSilent(r.healths())) })
+		}
+		cancel()
+	}
+}
+
+// ping reports whether it learnt anything: that the worker lives, or that its process is gone.
+func (r *roster) ping(ctx context.Context, m *member) bool {
+	sent := time.Now()
+	presence, err := transport.Ping.Do(ctx, r.leader.node, m.Address, r.rollFor(m))
+	if errors.Is(err, transport.ErrGone) {
+		// The connection may have been reset under a process that lives. The second call dials afresh.
+		presence, err = transport.Ping.Do(ctx, r.leader.node, m.Address, r.rollFor(m))
+	}
+	switch {
+	case err == nil && presence.Worker.Name == m.Name && presence.Worker.Incarnation == m.Incarnation:
+		roundTrip := time.Since(sent)
+		r.judge(m, func(health) health {
+			m.link.observe(roundTrip)
+			return health{heard: true, watches: presence.Watches}
+		})
+		m.heard.Store(presence.Heard)
+		r.leader.alert(&presence)
+	case err == nil:
+		r.judge(m, health.gone)
+		// Another process has the address. As it is being pinged, it would never register. The next heartbeat tries again.
+		_, _ = r.leader.enlist(r.leader.term, presence.Worker)
+	case errors.Is(err, transport.ErrGone):
+		r.judge(m, health.gone)
+	default:
+		return false
+	}
+	return true
+}
+
+// probe pings the named workers now, or with no names all that are not lost. It returns those that stayed silent.
+func (r *roster) probe(ctx context.Context, names ...string) map[string]bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	var pings sync.WaitGroup
+	var mutex sync.Mutex
+	silent := map[string]bool{}
+	for _, m := range r.pick(names) {
+		pings.Go(func() {
+			if !r.pingShared(ctx, m) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				silent[m.Name] = true
+			}
+		})
+	}
+	pings.Wait()
+	return silent
+}
+
+// pingShared is ping, but that those who ask at the same time share one. It is sent after each of them has asked.
+func (r *roster) pingShared(ctx context.Context, m *member) bool {
+	asked := time.Now()
+	select {
+	case m.probing <- struct{}{}:
+		defer func() { <-m.probing }()
+	case <-ctx.Done():
+		return false
+	}
+	if m.answered.Before(asked) {
+		if sent := time.Now(); r.ping(ctx, m) {
+			m.answered = sent
+		}
+	}
+	return !m.answered.Before(asked)
+}
+
+// rollFor returns the heartbeat for a worker.
+func (r *roster) rollFor(m *member) transport.Roll {
+	roll := r.roll.since(m.heard.Load())
+	roll.Servers = r.leader.store.Addresses()
+	return roll
+}
+
+// watchConnection has a worker pinged the moment that its connection breaks.
+// The next heartbeat would add a random wait to each recovery.
+func (r *roster) watchConnection(ctx context.Context, m *member) {
+	for ctx.Err() == nil {
+		if _, err := transport.Vigil.Do(ctx, r.leader.node, m.Address, transport.Empty{}); errors.Is(err, transport.ErrGone) {
+			r.probe(ctx, m.Name)
+		}
+		_ = sleep.For(ctx, heartbeatTimeout)
+	}
+}

@@ -1,0 +1,223 @@
+package cluster
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// gatheringTime is how long a new leader that has not heard most workers waits for them before it places anything.
+const gatheringTime = 3 * time.Second
+
+// roster is the leader's knowledge of the workers.
+type roster struct {
+	leader *leader
+	began  time.Time
+	// losses is raised when a worker is lost or replaced.
+	losses signal
+
+	roll *rollBook
+
+	mutex   sync.Mutex
+	members map[string]*member
+	// booked counts the tasks of live attempts by worker, but for those that are idle. needed counts the attempts by worker.
+	booked, idle, needed map[string]int
+	// active has the names of the pipelines that take slots, or may be about to.
+	active map[string]bool
+	// joins counts the times that a worker has come, or come back.
+	joins uint64
+	// current is the fleet, or nil if it has changed since it was last asked for.
+	current *fleet
+}
+
+// member is one process of a worker. The roster's mutex guards all between Worker and dismiss.
+type member struct {
+	transport.Worker
+	draining, spare bool
+	health          health
+	link            link
+	dismiss         context.CancelFunc
+	// heard is the index of the last roll that it has acknowledged.
+	heard atomic.Uint64
+	// probing has room for one probe, and guards answered: when the last that it answered was sent.
+	probing  chan struct{}
+	answered time.Time
+}
+
+// standing is a worker at one moment.
+type standing struct {
+	transport.Worker
+	health
+	draining, spare bool
+	// tasks take a slot each, and idle ones do not.
+	tasks, idle int
+	// needed says that its loss would interrupt a job.
+	needed bool
+	delay  time.Duration
+}
+
+// usable reports whether the worker can be given tasks.
+func (s standing) usable() bool { return s.answering() && !s.draining }
+
+func newRoster(l *leader, state raftstore.State) *roster {
+	r := &roster{
+		leader: l, began: time.Now(), roll: newRollBook(state), members: map[string]*member{},
+		booked: map[string]int{}, idle: map[string]int{}, needed: map[string]int{}, active: map[string]bool{},
+	}
+	for _, record := range state.Pipelines {
+		r.book(raftstore.Pipeline{}, record)
+	}
+	return r
+}
+
+// admit puts a worker on the roster, in the place of any earlier process of that name.
+func (r *roster) admit(worker raftstore.Worker, h health) {
+	ctx, dismiss := context.WithCancel(r.leader.term)
+	m := &member{Worker: worker.Worker, draining: worker.Draining, spare: worker.Spare, health: h, dismiss: dismiss}
+	m.probing = make(chan struct{}, 1)
+	r.mutex.Lock()
+	earlier := r.members[m.Name]
+	r.members[m.Name], r.current = m, nil
+	if h.heard {
+		r.joins++
+	}
+	r.mutex.Unlock()
+	if earlier != nil {
+		earlier.dismiss()
+		r.losses.raise()
+	}
+	r.leader.routines.start(func() { r.beat(ctx, m) })
+	r.leader.routines.start(func() { r.watchConnection(ctx, m) })
+	r.leader.wakeAll()
+}
+
+func (r *roster) remove(name string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.members[name].dismiss()
+	delete(r.members, name)
+	r.current = nil
+}
+
+// setDrain starts a drain, or calls it off, which is as good as a join.
+func (r *roster) setDrain(worker raftstore.Worker) {
+	r.mutex.Lock()
+	m := r.members[worker.Name]
+	if m.draining, m.spare, r.current = worker.Draining, worker.Spare, nil; !m.draining {
+		r.joins++
+	}
+	r.mutex.Unlock()
+	r.leader.wakeAll()
+}
+
+// judge changes a member's health. verdict runs under the mutex.
+func (r *roster) judge(m *member, verdict func(health) health) {
+	r.mutex.Lock()
+	before := m.health
+	after := verdict(before)
+	m.health, r.current = after, nil
+	changed := before.lost != after.lost && r.members[m.Name] == m
+	drained := m.draining && r.needed[m.Name] == 0
+	if changed && !after.lost {
+		r.joins++
+	}
+	r.mutex.Unlock()
+	switch {
+	case !changed:
+		return
+	case after.lost && drained:
+		r.leader.log.Info("a drained worker has ended", "worker", m.Name)
+		r.losses.raise()
+	case after.lost:
+		r.leader.log.Warn("a worker is lost", "worker", m.Name)
+		r.losses.raise()
+	default:
+		r.leader.log.Info("a worker is back", "worker", m.Name)
+	}
+	r.leader.wakeAll()
+}
+
+// healths needs the mutex.
+func (r *roster) healths() []health {
+	all := make([]health, 0, len(r.members))
+	for _, m := range r.members {
+		all = append(all, m.health)
+	}
+	return all
+}
+
+// gathering reports whether placing should wait for more workers, lest all work land on the first to come.
+func (r *roster) gathering() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return time.Since(r.began) < gatheringTime && mostAreUnheard(r.healths())
+}
+
+// pick returns the named members, or with no names all that are not lost.
+func (r *roster) pick(names []string) []*member {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(r.members)), func(m *member) bool {
+		return len(names) == 0 && m.health.lost || len(names) > 0 && !slices.Contains(names, m.Name)
+	})
+}
+
+// book moves the slots that a pipeline held before a change to those that it holds after.
+func (r *roster) book(before, after raftstore.Pipeline) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.current = nil
+	r.count(&before, -1)
+	r.count(&after, 1)
+	resting := after.Idle || after.Wanted == raftstore.WantDeleted ||
+		!after.Live() && (after.Phase == raftstore.Stopped || after.Phase == raftstore.Finished)
+	if r.active[after.Definition.Name] = true; resting {
+		delete(r.active, after.Definition.Name)
+	}
+}
+
+func (r *roster) count(record *raftstore.Pipeline, sign int) {
+	counts := r.booked
+	if record.Idle {
+		counts = r.idle
+	}
+	for worker, tasks := range holdings(*record) {
+		counts[worker] += sign * tasks
+	}
+	for worker := range record.Crew {
+		r.needed[worker] += sign
+	}
+}
+
+// activeNames returns those of the pipelines that take slots, or may be about to, in order.
+func (r *roster) activeNames() []string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.Sorted(maps.Keys(r.active))
+}
+
+// fleet returns the workers as they stand.
+func (r *roster) fleet() fleet {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.current != nil {
+		return *r.current
+	}
+	f := fleet{joins: r.joins, workers: make([]standing, 0, len(r.members))}
+	for name, m := range r.members {
+		f.workers = append(f.workers, standing{
+			Worker: m.Worker, health: m.health, draining: m.draining, spare: m.spare, delay: m.link.delay,
+			tasks: r.booked[name], idle: r.idle[name], needed: r.needed[name] > 0,
+		})
+	}
+	slices.SortFunc(f.workers, func(a, b standing) int { return strings.Compare(a.Name, b.Name) })
+	r.current = new(f)
+	return f
+}

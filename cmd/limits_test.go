@@ -60,6 +60,7 @@ func excessesOfPipelines() []excess {
 		{want: "more than 100000 paths", pipeline: withSteps(numberedLines(
 			"- {name: l%[1]d, filter: n > 0}\n- {name: s%[1]d, from: [l%[1]d, s%[2]d], filter: n > 1}", 60))},
 		{want: "from 1 to 256", pipeline: withSteps("- {filter: n > 0, parallelism: 1000000}")},
+		{want: "more than 16384 tasks", pipeline: withSteps(many("- {filter: n > 0, parallelism: 256}\n", 990))},
 		{want: "more than 1000000 windows", pipeline: withSteps("- aggregate: {window: {slide: 1ns, size: 1d}}")},
 		{want: "3650d", pipeline: withSteps("- aggregate: {window: {tumble: 4000d}}")},
 		{want: "longer than 256 KiB", pipeline: withSteps("- filter: " + many("n+", 200_000) + "n")},
@@ -94,6 +95,7 @@ func excessesOfRecords() []excess {
 		{"the limit is 16384", reading(csv), func() string { return "n" + many(",x", 20_000) + "\n1\n" }},
 		{"longer than 1 MiB", reading(csv), func() string { return many("x", 2<<20) }},
 		{"more than 64 MiB", reading(avro), func() string { return avroHead + "\x02\x12\x80\x80\x80\x80\x08data" + marker }},
+		{"MiB of text", "rejects: {action: halt}\n" + withSteps(many("- map: {s: s + s}\n", 40)), func() string { return `{"s":"x"}` }},
 		{"more than 16 MiB of text", "rejects: {action: halt}\n" + withSteps("- map: {s: 'repeat(s, n)'}"), func() string {
 			return `{"s":"x","n":1000000000000}`
 		}},

@@ -24,6 +24,9 @@ type draft struct {
 	paths int
 }
 
+// maxLeastTasks bounds the tasks that a file can demand of a pipeline. Memory grows with the pairs of them.
+const maxLeastTasks = 16 << 10
+
 // graph returns a pipeline's steps and stages, each after all that it reads.
 func (p *parser) graph(list *node) ([]*Step, []*Stage) {
 	if !p.is(list, sequence) {
@@ -44,12 +47,16 @@ func (p *parser) graph(list *node) ([]*Step, []*Stage) {
 
 	var steps []*Step
 	var stages []*Stage
+	tasks := 0
 	for _, d := range p.sorted(drafts) {
 		if p.check(d); p.err != nil {
 			return nil, nil
 		}
 		if p.place(d) {
-			stages = append(stages, d.Stage)
+			stages, tasks = append(stages, d.Stage), tasks+d.Stage.Parallelism.Min
+		}
+		if tasks > maxLeastTasks {
+			p.fail(d.node, `the stages up to here ask for more than %d tasks in all; lower or remove "parallelism"`, maxLeastTasks)
 		}
 		p.floors(d)
 		steps = append(steps, d.Step)

@@ -2,10 +2,6 @@ package expression
 
 import "github.com/tsalps/tsalps/pipeline/record"
 
-// maxJoinedBytes bounds the text that one + makes of one batch. Rows may share
-// their text, as after a flatmap, so the sum is not bounded by the input.
-const maxJoinedBytes = 1 << 30
-
 func concatenation(left, right *term) *term {
 	return newTerm(record.String, func(f frame) value {
 		l, leftMask := left.operand(f)
@@ -19,7 +15,7 @@ func concatenation(left, right *term) *term {
 		for row := range out.Spans {
 			x, y := in.at(row)
 			length := x.Len() + y.Len()
-			if size+length > maxJoinedBytes {
+			if length > maxStringBytes || !f.arena.MayMake(length) {
 				log.add(row, tooMuchText)
 				length = 0
 			}

@@ -1,6 +1,10 @@
 package expression
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
 
 // fault is why a row has no value.
 type fault = uint32
@@ -36,7 +40,7 @@ func reasons(source string) [faultKinds]string {
 		divisionByZero: "division by zero" + where,
 		notFinite:      "the result is not a finite number" + where,
 		tooMuchText: fmt.Sprintf("more than %d MiB of text for one record, or %d MiB for one batch,%s",
-			maxStringBytes>>20, maxJoinedBytes>>20, where),
+			maxStringBytes>>20, record.MaxMadeBytes>>20, where),
 		notNumber: "a value is not a number" + lenient,
 		notBool:   "a value is not true or false" + lenient,
 		notTime:   "a value is not a time of the expected layout" + lenient,

@@ -206,6 +206,7 @@ func TestKnownAnswers(t *testing.T) {
 		`try(int("-")) ?? try(1 / 0) ?? 3`:                                    "3",
 		`concat(1, "/", 0.5, "/", true)`:                                      "1/0.5/true",
 		`greatest(1, 2.5)`:                                                    "2.5",
+		`len(repeat("a", 9000000) + repeat("b", 9000000))`:                    string(tooLong),
 		`len(repeat(repeat("ab", 4096), 4096))`:                               string(tooLong),
 		`len(replace(repeat("a", 5000), "a", repeat("b", 5000)))`:             string(tooLong),
 	} {
@@ -246,6 +247,20 @@ func TestManualListsTheFunctions(t *testing.T) {
 		}
 		if !strings.Contains(string(manual)+"\n", string(want)+"\n") {
 			t.Errorf("the manual should have%s", want)
+		}
+	}
+}
+
+func TestAllExpressionsOfABatchShareOneLimitOnText(t *testing.T) {
+	batch := &record.Batch{Rows: 2, Columns: []record.Column{{Type: record.Int, Ints: []int64{200, 200}}}}
+	for _, source := range []string{`repeat("abc", n)`, `repeat("a", n) + "b"`} {
+		program, arena := mustCompile(t, source, record.Schema{{Name: "n", Type: record.Int}}), new(record.Arena)
+		arena.MayMake(record.MaxMadeBytes - 700)
+		if _, failures := program.Eval(batch, arena); len(failures) != 1 || failures[0].Row != 1 {
+			t.Errorf("%s near the limit: %v", source, failures)
+		}
+		if got := evaluate(t, program, batch, arena); got[1] == tooLong {
+			t.Errorf("%s: the next batch is refused too", source)
 		}
 	}
 }

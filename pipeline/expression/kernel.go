@@ -89,7 +89,7 @@ func (o *outcome) fail(row int, cause fault) {
 func (o *outcome) appendText(in row, write func(dst []byte, r row) ([]byte, fault)) record.Span {
 	start := len(o.Text)
 	text, cause := write(o.Text, in)
-	if cause == noFault && (len(text)-start > maxStringBytes || len(text) > maxJoinedBytes) {
+	if cause == noFault && (len(text)-start > maxStringBytes || !o.log.frame.arena.MayMake(len(text)-start)) {
 		cause = tooMuchText
 	}
 	if cause != noFault {

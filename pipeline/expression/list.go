@@ -8,7 +8,7 @@ import (
 )
 
 // maxItems bounds the items that one function makes of one batch, whose rows may all share one long text.
-const maxItems = maxJoinedBytes / 8
+const maxItems = record.MaxMadeBytes / 8
 
 func listFunctions() []function {
 	s, list, separator := param("s", record.String), param("xs", record.List), param("separator", record.String)

@@ -16,6 +16,21 @@ type Arena struct {
 	buckets slab[uint16]
 	words   slab[uint64]
 	columns slab[Column]
+	// made counts the text that MayMake has allowed.
+	made int
+}
+
+// MaxMadeBytes bounds the text that all expressions together make of one batch. Each
+// may double it, and rows may share their text, so the input alone does not bound it.
+const MaxMadeBytes = 1 << 30
+
+// MayMake reports whether n more bytes of text keep within MaxMadeBytes, and if so counts them.
+func (a *Arena) MayMake(n int) bool {
+	if a.made+n > MaxMadeBytes {
+		return false
+	}
+	a.made += n
+	return true
 }
 
 // Ints returns room for n integers or times.
@@ -50,13 +65,13 @@ func (a *Arena) Columns(n int) []Column {
 }
 
 // Mark is a moment in the life of an Arena.
-type Mark struct{ ints, floats, bools, spans, text, indexes, buckets, words, columns int }
+type Mark struct{ ints, floats, bools, spans, text, indexes, buckets, words, columns, made int }
 
 // Mark returns the present moment, for Release.
 func (a *Arena) Mark() Mark {
 	return Mark{
 		a.ints.used, a.floats.used, a.bools.used, a.spans.used,
-		a.text.used, a.indexes.used, a.buckets.used, a.words.used, a.columns.used,
+		a.text.used, a.indexes.used, a.buckets.used, a.words.used, a.columns.used, a.made,
 	}
 }
 
@@ -64,7 +79,7 @@ func (a *Arena) Mark() Mark {
 func (a *Arena) Release(m Mark) {
 	a.ints.used, a.floats.used, a.bools.used, a.spans.used = m.ints, m.floats, m.bools, m.spans
 	a.text.used, a.indexes.used, a.buckets.used = m.text, m.indexes, m.buckets
-	a.words.used, a.columns.used = m.words, m.columns
+	a.words.used, a.columns.used, a.made = m.words, m.columns, m.made
 }
 
 // Reset takes back everything.

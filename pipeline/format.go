@@ -26,7 +26,7 @@ type Spelling struct {
 	Columns []string
 	// Optional names the fields whose columns a header may lack.
 	Optional []string
-	// Verbatim has CSV written without a guard against formulas.
+	// Verbatim has CSV written without a guard against formulas, and lines with the line breaks in their values.
 	Verbatim bool
 	// Pattern is a regular expression whose named groups are the fields of a line.
 	Pattern string

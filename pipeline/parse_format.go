@@ -95,7 +95,10 @@ func impliedFormat(body *node, read *Read) Format {
 // sinkFormat sets the format of a sink whose place is known, for rows like input, and returns the format's options.
 func (p *parser) sinkFormat(body *node, input record.Schema, write *Write) Spelling {
 	write.Format = cmp.Or(p.formatName(body.get("format")), FormatOf(write.URL), JSON)
-	p.onlyWith(body, write.Format, CSV, "delimiter", "decimal", "header", "verbatim")
+	p.onlyWith(body, write.Format, CSV, "delimiter", "decimal", "header")
+	if write.Format != Lines {
+		p.onlyWith(body, write.Format, CSV, "verbatim")
+	}
 	p.onlyWith(body, write.Format, Avro, "codec")
 	p.onlyWith(body, write.Format, GeoJSON, "longitude", "latitude")
 	switch {
@@ -112,7 +115,7 @@ func (p *parser) sinkFormat(body *node, input record.Schema, write *Write) Spell
 		p.fail(body.get("format"), "lines are written from exactly one field, but there are %d: %s; select one, or write json",
 			len(input), suggest.List(input.Names()))
 	}
-	return Spelling{}
+	return Spelling{Verbatim: p.boolean(body.get("verbatim"))}
 }
 
 func (p *parser) formatName(n *node) Format {

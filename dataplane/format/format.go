@@ -60,7 +60,7 @@ func NewDecoder(read *pipeline.Read) Decoder {
 	return newJSONDecoder(read.Fields)
 }
 
-// NewEncoder returns the encoder of JSON or of lines, which have no options. For lines the schema has one field.
+// NewEncoder returns the encoder of JSON or of lines, with no options. For lines the schema has one field.
 func NewEncoder(format pipeline.Format, schema record.Schema) Encoder {
 	return newEncoder(&pipeline.Write{Format: format}, schema)
 }
@@ -101,7 +101,7 @@ func NewMessageEncoder(write *pipeline.Write, schema record.Schema) MessageEncod
 func newEncoder(write *pipeline.Write, schema record.Schema) encoder {
 	switch write.Format {
 	case pipeline.Lines:
-		return linesEncoder{}
+		return newLinesEncoder(write)
 	case pipeline.CSV:
 		return &csvEncoder{write.Spelling, schema}
 	case pipeline.Avro:

@@ -7,9 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
 
@@ -36,14 +34,9 @@ func (d *jsonDecoder) Warnings() []string {
 	var warnings []string
 	root := membersOf(*sample)
 	for i := range d.fields {
-		field := &d.fields[i]
-		value, advice := lookUp(root, field.Path)
-		switch {
-		case !d.seen[i].Load():
+		if field := &d.fields[i]; !d.seen[i].Load() {
+			advice := explainAbsence(root, field.Path)
 			warnings = append(warnings, fmt.Sprintf("field %q is always null, since no record has it: %s", field.Name, advice))
-		case field.Type == record.Time && field.Layout == "" && isCompactDate(value):
-			warnings = append(warnings, fmt.Sprintf(
-				`field %q: %s is read as seconds since 1970; if it is a date, give the field the layout %q`, field.Name, value, compactDate))
 		}
 	}
 	return warnings
@@ -57,25 +50,16 @@ func membersOf(value []byte) (members map[string]json.RawMessage) {
 	return members
 }
 
-// lookUp returns the value at a path, or else says which keys stand where the path breaks off.
-func lookUp(members map[string]json.RawMessage, path []string) (value []byte, advice string) {
+// explainAbsence says which keys stand where a path breaks off.
+func explainAbsence(members map[string]json.RawMessage, path []string) string {
 	value, found := members[path[0]]
 	switch head, _, dotted := strings.Cut(path[0], "."); {
 	case !found && dotted && members[head] != nil:
-		return nil, fmt.Sprintf("for a nested value, give the field the path %q", path[0])
+		return fmt.Sprintf("for a nested value, give the field the path %q", path[0])
 	case !found:
-		return nil, suggest.Unknown("key", path[0], slices.Sorted(maps.Keys(members)))
+		return suggest.Unknown("key", path[0], slices.Sorted(maps.Keys(members)))
 	case len(path) > 1:
-		return lookUp(membersOf(value), path[1:])
+		return explainAbsence(membersOf(value), path[1:])
 	}
-	return value, ""
-}
-
-// compactDate is the spelling of a date that is also a valid count of seconds.
-const compactDate = "20060102"
-
-func isCompactDate(value []byte) bool {
-	const firstYear, lastYear = 1900, 2199
-	day, err := time.Parse(compactDate, strings.Trim(string(value), `"`))
-	return err == nil && firstYear <= day.Year() && day.Year() <= lastYear
+	return ""
 }

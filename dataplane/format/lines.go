@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -38,21 +39,41 @@ func (d *linesDecoder) Warnings() []string {
 	return nil
 }
 
-// linesEncoder writes the one field of each row as text.
-type linesEncoder struct{}
+// linesEncoder writes the one field of each row as text. Unless it is verbatim
+// it spells a line break as \n, so that a value cannot pass for several rows.
+type linesEncoder struct{ verbatim bool }
+
+func newLinesEncoder(write *pipeline.Write) linesEncoder {
+	rowsTravelAlone := write.Broker() != nil || write.Webhook != nil && write.Webhook.Batch == 1
+	return linesEncoder{verbatim: write.Spelling.Verbatim || rowsTravelAlone}
+}
 
 func (linesEncoder) envelope() Envelope { return Envelope{} }
 
-func (linesEncoder) Append(dst []byte, batch *record.Batch) []byte {
+func (e linesEncoder) Append(dst []byte, batch *record.Batch) []byte {
 	var times timeWriter
+	start := len(dst)
 	for row := range batch.Rows {
 		dst = append(appendText(dst, &batch.Columns[0], row, &times), '\n')
+	}
+	// One count is far quicker than a search in each value, and few batches have to be written again.
+	if e.verbatim || bytes.Count(dst[start:], []byte{'\n'}) == batch.Rows {
+		return dst
+	}
+	dst = dst[:start]
+	for row := range batch.Rows {
+		dst = append(e.AppendRow(dst, batch, row), '\n')
 	}
 	return dst
 }
 
-func (linesEncoder) AppendRow(dst []byte, batch *record.Batch, row int) []byte {
-	return appendText(dst, &batch.Columns[0], row, new(timeWriter))
+func (e linesEncoder) AppendRow(dst []byte, batch *record.Batch, row int) []byte {
+	start := len(dst)
+	dst = appendText(dst, &batch.Columns[0], row, new(timeWriter))
+	if e.verbatim || bytes.IndexByte(dst[start:], '\n') < 0 {
+		return dst
+	}
+	return append(dst[:start], bytes.ReplaceAll(dst[start:], []byte{'\n'}, []byte(`\n`))...)
 }
 
 // appendText writes a value without quotes, and a null as nothing.

@@ -43,3 +43,22 @@ func TestLinesWriteAnyTypeAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueWithALineBreakStaysOneRow(t *testing.T) {
+	schema := record.Schema{{Name: "v", Type: record.String}}
+	batch, _ := decoderOfSchema(schema).Decode(originOf(`{"v":"a\nforged"}`+"\n"+`{"v":"b"}`), new(record.Arena))
+	const escaped, verbatim = `a\nforged`, "a\nforged"
+	for write, want := range map[*pipeline.Write]string{
+		{}: escaped,
+		{Service: pipeline.Service{Webhook: &pipeline.Webhook{Batch: 2}}}: escaped,
+		{Service: pipeline.Service{Webhook: &pipeline.Webhook{Batch: 1}}}: verbatim,
+		{Service: pipeline.Service{MQTT: new(pipeline.MQTT)}}:             verbatim,
+		{Spelling: pipeline.Spelling{Verbatim: true}}:                     verbatim,
+	} {
+		write.Format = pipeline.Lines
+		rows, row := newEncoder(write, schema).Append([]byte("\n"), &batch), newEncoder(write, schema).AppendRow(nil, &batch, 0)
+		if string(rows) != "\n"+want+"\nb\n" || string(row) != want {
+			t.Errorf("%+v gave %q and %q", write, rows, row)
+		}
+	}
+}

@@ -20,6 +20,7 @@ const (
 	notLayout
 	unknownOrder
 	shortYear
+	dateOrCount
 	unknownMark
 	notJSON
 	unknownZone
@@ -51,6 +52,8 @@ func (p problem) reason(field *pipeline.SourceField, value []byte) string {
 	case shortYear:
 		cause = fmt.Sprintf("has a year of two digits; if that comes last, give the field the layout %s or %s",
 			pipeline.DayFirst, pipeline.MonthFirst)
+	case dateOrCount:
+		cause = fmt.Sprintf("may be a date or seconds since 1970; give the field the layout %q or %s", compactDate, pipeline.Seconds)
 	case unknownMark:
 		cause = `may have a decimal mark or a thousands separator; for csv, set "decimal" to "." or ","`
 	case notJSON:

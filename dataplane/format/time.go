@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -63,7 +64,23 @@ func parseEpoch(text []byte) (int64, problem) {
 	return parseCount(text, power)
 }
 
+// compactDate is the spelling of a date that is also a valid count of seconds.
+const compactDate = "20060102"
+
+// spellsDate reports whether the digits of a count are also a date from 1900 to 2199.
+func spellsDate(count int64) bool {
+	return 1900_00_00 < count && count < 2200_00_00 && date{int(count / 1e4), int(count / 100 % 100), int(count % 100)}.exists()
+}
+
+func isCompactDate(text []byte) bool {
+	count, err := strconv.ParseInt(string(text), 10, 64)
+	return err == nil && len(text) == len(compactDate) && spellsDate(count)
+}
+
 func epochNanos(count int64) (int64, problem) {
+	if spellsDate(count) {
+		return 0, dateOrCount
+	}
 	if _, nanos, most := epochUnit(count); -most <= count && count <= most {
 		return count * nanos, 0
 	}

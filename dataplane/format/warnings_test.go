@@ -9,8 +9,8 @@ import (
 )
 
 func TestWarnings(t *testing.T) {
-	dotted, dated := field("user.city", record.String), field("day", record.Time)
-	dotted.Path, dated.Layout = []string{"user.city"}, compactDate
+	dotted := field("user.city", record.String)
+	dotted.Path = []string{"user.city"}
 	number := func(path string) Decoder { return jsonDecoderOf(field(path, record.Int)) }
 	for _, c := range []struct {
 		decoder Decoder
@@ -23,10 +23,6 @@ func TestWarnings(t *testing.T) {
 		{jsonDecoderOf(dotted), []string{`{"user":{"city":"Oslo"}}`}, `give the field the path "user.city"`},
 		{number("id"), []string{`{}`, "{}\n" + `{"id":null}`}, ""},
 		{number("id"), []string{"", "oops"}, ""},
-		{jsonDecoderOf(field("day", record.Time)), []string{`{"day":"20240506"}`}, `give the field the layout "20060102"`},
-		{jsonDecoderOf(field("day", record.Time)), []string{`{"day":1714979289}`}, ""},
-		{jsonDecoderOf(dated), []string{`{"day":20240506}`}, ""},
-		{number("day"), []string{`{"day":20240506}`}, ""},
 		{NewDecoder(&pipeline.Read{Format: pipeline.Lines}), []string{"one\rtwo\r"}, `"in":1 holds a CR`},
 		{NewDecoder(&pipeline.Read{Format: pipeline.Lines}), []string{"one\r\ntwo\r\n"}, ""},
 	} {

@@ -138,7 +138,7 @@ definitions:
       format:
         description: The default follows the URL's extension, or else is json.
         anyOf: [{enum: [json, lines, csv, avro, geojson]}, *variable]
-      verbatim: {<<: *switch, description: "CSV: leaves alone text that a spreadsheet would take for a formula."}
+      verbatim: {<<: *switch, description: "Leaves alone what a spreadsheet would run in CSV, and line breaks in lines."}
       codec: {anyOf: [{enum: [snappy, deflate, zstandard, bzip2, xz, "null", null]}, *variable], description: "Avro: the compression."}
       longitude: {<<: *text, description: "GeoJSON: the field that holds it."}
       latitude: {<<: *text, description: "GeoJSON: the field that holds it."}

@@ -1,10 +1,7 @@
 package tsalps;
 
 import java.io.IOException;
-import java.time.LocalDate;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -148,21 +145,13 @@ final class CsvSearch {
             throw new Fault("field " + Json.quote(field.name()) + ": " + Fault.excerpt(values.get(0))
                     + " may count a spreadsheet's days or seconds since 1970; give the field the layout spreadsheet or seconds");
         }
-        if (values.stream().allMatch(CsvSearch::isCompactDate)) {
+        if (values.stream().allMatch(TimeReader::isCompactDate)) {
             return "20060102";
         }
         List<String> plain = values.stream().filter(value -> reads(value, "")).toList();
         boolean dayFirst = !plain.stream().allMatch(value -> reads(value, TimeReader.MONTH_FIRST));
         boolean monthFirst = !plain.stream().allMatch(value -> reads(value, TimeReader.DAY_FIRST));
         return dayFirst == monthFirst ? "" : dayFirst ? TimeReader.DAY_FIRST : TimeReader.MONTH_FIRST;
-    }
-
-    private static boolean isCompactDate(String value) {
-        try {
-            return value.matches("(19|20|21)\\d{6}") && LocalDate.parse(value, DateTimeFormatter.BASIC_ISO_DATE) != null;
-        } catch (DateTimeParseException e) {
-            return false;
-        }
     }
 
     private static boolean reads(String value, String order) {

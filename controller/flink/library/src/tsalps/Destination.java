@@ -47,7 +47,7 @@ record Destination(Encoder encoder, String url, String earlier, String action) i
                     + new String(encoder.encode(row), StandardCharsets.UTF_8));
         }
         counter.add(1);
-        return keeps() ? encoder.encode(row) : null;
+        return keeps() ? encoder.line(row) : null;
     }
 
     List<String> parts() throws IOException {

@@ -45,6 +45,12 @@ record Encoder(Spelling spelling) implements Serializable {
         });
     }
 
+    /** Returns a row of a file, in which a line break in a value must not start another. */
+    byte[] line(RowData row) {
+        boolean escapes = spelling.is("lines") && !spelling.verbatim() && !row.isNullAt(0);
+        return escapes ? bytes(Values.text(value(row, 0)).replace("\n", "\\n")) : encode(row);
+    }
+
     private static byte[] bytes(String text) {
         return text.getBytes(StandardCharsets.UTF_8);
     }

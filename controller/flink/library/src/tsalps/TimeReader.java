@@ -7,6 +7,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -48,8 +49,19 @@ final class TimeReader {
         return twoDigits + (twoDigits < 69 ? 2000 : 1900);
     }
 
+    static boolean isCompactDate(String value) {
+        try {
+            return value.matches("(19|20|21)\\d{6}") && LocalDate.parse(value, DateTimeFormatter.BASIC_ISO_DATE) != null;
+        } catch (DateTimeException e) {
+            return false;
+        }
+    }
+
     /** The size of a count tells its unit. */
     private static Instant sinceEpoch(String text) {
+        if (isCompactDate(text)) {
+            throw new Fault("may be a date or seconds since 1970; give the field the layout \"20060102\" or seconds");
+        }
         long size = Math.abs(Times.nanos(count(text, 0)));
         return count(text, size < 100_000_000_000L ? 9 : size < 100_000_000_000_000L ? 6 : size < 100_000_000_000_000_000L ? 3
                 : 0);

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
@@ -126,7 +127,7 @@ func (s *scratch) compress(codec pipeline.Codec, datums []byte) []byte {
 	var writer io.WriteCloser
 	switch codec {
 	case pipeline.Snappy:
-		s.text = binary.BigEndian.AppendUint32(snappy.Encode(s.text[:cap(s.text)], datums), crc32.ChecksumIEEE(datums))
+		s.text = binary.BigEndian.AppendUint32(s2.EncodeSnappy(s.text[:cap(s.text)], datums), crc32.ChecksumIEEE(datums))
 		return s.text
 	case pipeline.Zstandard:
 		if s.zstdWriter == nil {

@@ -64,10 +64,11 @@ func ReadKeys(ctx context.Context, url string) (Stream, error) {
 
 // ReadWords returns the keys that words(lower(line)) gives for a file, directory or glob.
 func ReadWords(ctx context.Context, url string) (Stream, error) {
+	lowerCase, splitter := text.LowerCase(), text.NewSplitter()
 	return read(ctx, url, func(chunk []byte, arena *record.Arena) record.Column {
 		chunk = slices.Grow(bytes.ToValidUTF8(chunk, []byte(" ")), record.Padding)
-		lower := text.Lower(&record.Column{Type: record.String, Text: chunk, Spans: text.Lines(chunk, arena)}, arena)
-		words := text.Words(&lower, arena)
+		lower := lowerCase.Convert(record.Column{Type: record.String, Text: chunk, Spans: text.Lines(chunk, arena)}, arena)
+		words := splitter.Words(lower, arena)
 		return record.Column{Type: record.String, Text: words.Text, Spans: words.Items}
 	})
 }

@@ -15,7 +15,7 @@ func listFunctions() []function {
 	return []function{
 		{"words", takes(s), record.List, "the maximal runs of Unicode letters and combining marks",
 			"TSALPS_WORDS({s})",
-			columnwise(func(s record.Column, arena *record.Arena) record.Column { return text.Words(&s, arena) })},
+			func(s site) (*term, error) { return columnwise(text.NewSplitter().Words)(s) }},
 		{"split", takes(s, separator), record.List, "the parts between separators, or each character if that is empty",
 			"TSALPS_SPLIT({s}, {separator})", pieces(split)},
 		{"len", takes(list), record.Int, "the number of items", "CARDINALITY({xs})", small(columnwise(countItems))},

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -16,9 +15,8 @@ import (
 func rewritingFunctions() []function {
 	s, n, fill := param("s", record.String), param("n", record.Int), param("fill", record.String).or(stringConstant(" "))
 	return []function{
-		{"lower", takes(s), record.String, "the string in lower case", "TSALPS_LOWER({s})",
-			columnwise(func(s record.Column, arena *record.Arena) record.Column { return text.Lower(&s, arena) })},
-		{"upper", takes(s), record.String, "the string in upper case", "TSALPS_UPPER({s})", texts(upper)},
+		{"lower", takes(s), record.String, "the string in lower case", "TSALPS_LOWER({s})", inCase(text.LowerCase)},
+		{"upper", takes(s), record.String, "the string in upper case", "TSALPS_UPPER({s})", inCase(text.UpperCase)},
 		{"concat", takes(several("x", anyType)), record.String, "the values as strings, one after another", "CONCAT({x})", concat},
 		{"replace", takes(s, param("old", record.String), param("new", record.String)), record.String,
 			"s with new in place of each old", "TSALPS_REPLACE({s}, {old}, {new})", texts(replace)},
@@ -40,21 +38,8 @@ func rewritingFunctions() []function {
 	}
 }
 
-func upper(dst []byte, r row) ([]byte, fault) {
-	s, start := r.text(0), len(dst)
-	dst = append(dst, s...)
-	var seen byte
-	raised := dst[start:]
-	for i, c := range raised {
-		raised[i], seen = c-('a'-'A')*bit(c-'a' <= 'z'-'a'), seen|c
-	}
-	if seen >= utf8.RuneSelf {
-		dst = dst[:start]
-		for _, character := range s {
-			dst = utf8.AppendRune(dst, unicode.ToUpper(character))
-		}
-	}
-	return dst, noFault
+func inCase(newCase func() *text.Case) builder {
+	return func(s site) (*term, error) { return columnwise(newCase().Convert)(s) }
 }
 
 func concat(s site) (_ *term, err error) {

@@ -12,8 +12,9 @@ import (
 func FuzzEachAgreesWithRegexp(f *testing.F) {
 	for _, source := range []string{
 		``, `a*`, `a+?`, `(a)|(b)|É`, `^a`, `(?m)^|$`, `\b\w`, `(?i)k|é`, `[^a]*b`, `(a*)*c`, `(|a)+`, `(a|aa)+$`, `x|(a+)+b`, `.?`,
+		`([\w.]+)@`, `.*b`, `(.*?)é`, `a.*?É`, `[^é]*?\n`, `\p{L}+b`, `(?i)É+|字`, `[é-字]+?$`, `[^\x00-\x{10FFFF}]`, `(?:a+b)+ `,
 	} {
-		for _, line := range []string{"", "a", "baaéÉ\nab \u212a", "x" + strings.Repeat("a", 60) + " x aab"} {
+		for _, line := range []string{"", "a", "ũé字😀b a.b@", "baaéÉ\nab \u212a", "x" + strings.Repeat("a", 60) + " x aab"} {
 			f.Add(source, line)
 		}
 	}

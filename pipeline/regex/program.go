@@ -5,100 +5,129 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 )
 
-// Program is a regular expression, made ready for a search that takes a run of like characters in one step.
-// It is safe for concurrent use.
+// Program is a regular expression, made ready for a search that takes a run of like characters in one step,
+// and tries no way that the next character rules out. It is safe for concurrent use.
 type Program struct {
 	Regexp *regexp.Regexp
 	steps  []instruction
 	start  uint32
 	// anchored is set if a match can only start where the line does.
 	anchored bool
-	// passed holds the bytes with which no match starts.
-	passed [256]bool
+	// passed holds bytes with which no match starts.
+	passed *[256]bool
+	// leading is the class of the run that every match starts with, or nil.
+	leading *class
 	// searches lends *Search to Each.
 	searches sync.Pool
 }
 
-// instRun stands in for a choice that takes as many characters of a class as it can.
-const instRun = syntax.InstOp(255)
+// These stand in for a choice that repeats a class as often as it can, and as seldom as it can.
+const instRun, instLazyRun syntax.InstOp = 254, 255
 
 type instruction struct {
-	syntax.Inst
-	// accepts holds the ASCII characters of a class. For a run, it has all the other bytes or none of them.
-	accepts *[256]bool
+	Op       syntax.InstOp
+	Out, Arg uint32
+	// class is what a character or a run takes.
+	class *class
+	// passed holds bytes that a lazy run takes, and with which what follows it cannot start.
+	passed *[256]bool
+	// first has the characters with which a match can go on from here.
+	first filter
 }
 
 // Compile takes what regexp.Compile has made.
 func Compile(checked *regexp.Regexp) *Program {
 	tree, _ := syntax.Parse(checked.String(), syntax.Perl)
 	compiled, _ := syntax.Compile(tree.Simplify())
-	p := &Program{Regexp: checked, start: uint32(compiled.Start), anchored: compiled.StartCond()&syntax.EmptyBeginText != 0}
-	for _, inst := range compiled.Inst {
-		step := instruction{Inst: inst}
-		if syntax.InstRune <= inst.Op && inst.Op <= syntax.InstRuneAnyNotNL {
-			step.Op, step.accepts = syntax.InstRune, new([256]bool)
-			for c := range rune(utf8.RuneSelf) {
-				step.accepts[c] = inst.MatchRune(c)
-			}
-		}
-		p.steps = append(p.steps, step)
+	p := &Program{Regexp: checked, steps: stepsOf(compiled), start: uint32(compiled.Start)}
+	p.anchored = compiled.StartCond()&syntax.EmptyBeginText != 0
+	seen := make([]bool, len(p.steps))
+	for at := range p.steps {
+		p.findFirst(uint32(at), seen)
 	}
-	p.findPassed()
 	for at := range p.steps {
 		p.fuseRun(uint32(at))
 	}
+	p.passed, p.leading = bytesOutside(&p.steps[p.start].first), p.leadingRun()
 	p.searches.New = func() any { return p.NewSearch() }
 	return p
 }
 
-// findPassed follows every way from the start to its first character.
-func (p *Program) findPassed() {
-	for c := range p.passed {
-		p.passed[c] = c < utf8.RuneSelf || !utf8.RuneStart(byte(c))
-	}
-	seen := make([]bool, len(p.steps))
-	for ways := []uint32{p.start}; len(ways) > 0; ways = ways[1:] {
-		if seen[ways[0]] {
-			continue
-		}
-		seen[ways[0]] = true
-		switch step := &p.steps[ways[0]]; step.Op {
-		case syntax.InstRune:
-			for c := range utf8.RuneSelf {
-				p.passed[c] = p.passed[c] && !step.accepts[c]
-			}
-		case syntax.InstMatch:
-			clear(p.passed[:utf8.RuneSelf])
-		case syntax.InstAlt:
-			ways = append(ways, step.Out, step.Arg)
+func stepsOf(compiled *syntax.Prog) []instruction {
+	// The copies that a repeat makes of a class have the same runes, and share it.
+	steps, classes := make([]instruction, len(compiled.Inst)), map[*rune]*class{}
+	for at, inst := range compiled.Inst {
+		steps[at] = instruction{Op: inst.Op, Out: inst.Out, Arg: inst.Arg}
+		switch {
+		case inst.Op < syntax.InstRune:
+		case len(inst.Rune) == 0:
+			steps[at].Op = syntax.InstFail
 		default:
-			ways = append(ways, step.Out)
+			if classes[&inst.Rune[0]] == nil {
+				classes[&inst.Rune[0]] = newClass(inst)
+			}
+			steps[at].Op, steps[at].class = syntax.InstRune, classes[&inst.Rune[0]]
 		}
 	}
+	return steps
 }
 
-// fuseRun turns a choice into a run, if its first way is one character and then the same choice again.
+// findFirst follows every way from a step to its first character.
+func (p *Program) findFirst(at uint32, seen []bool) filter {
+	step := &p.steps[at]
+	if seen[at] {
+		return step.first
+	}
+	seen[at], step.first = true, everything() // That is safe for a way that comes back here with no character.
+	switch step.Op {
+	case syntax.InstMatch, syntax.InstFail:
+	case syntax.InstRune:
+		step.first = step.class.filter
+	case syntax.InstAlt:
+		step.first = p.findFirst(step.Out, seen).or(p.findFirst(step.Arg, seen))
+	default:
+		step.first = p.findFirst(step.Out, seen)
+	}
+	return step.first
+}
+
+// fuseRun turns a choice into a run, if one of its ways is a character and then the same choice again.
 func (p *Program) fuseRun(at uint32) {
 	choice := &p.steps[at]
 	if choice.Op != syntax.InstAlt {
 		return
 	}
-	class := &p.steps[choice.Out]
-	if class.Op != syntax.InstRune || class.Out != at || len(class.Rune) < 2 {
-		return
+	switch first, second := &p.steps[choice.Out], &p.steps[choice.Arg]; {
+	case first.Op == syntax.InstRune && first.Out == at:
+		choice.Op, choice.Out, choice.class = instRun, choice.Arg, first.class
+	case second.Op == syntax.InstRune && second.Out == at:
+		choice.Op, choice.passed = instLazyRun, bytesOutside(&first.first)
+		for b := range choice.passed {
+			choice.passed[b] = choice.passed[b] && second.class.bytes[b]
+		}
 	}
-	low, high := class.Rune[len(class.Rune)-2], class.Rune[len(class.Rune)-1]
-	wide := low <= utf8.RuneSelf && high == unicode.MaxRune
-	if !wide && high >= utf8.RuneSelf {
-		return
+}
+
+// bytesOutside returns the bytes that start no character of a filter.
+func bytesOutside(f *filter) *[256]bool {
+	var outside [256]bool
+	for b := range outside {
+		outside[b] = b < utf8.RuneSelf && !f.has(byte(b)) || b >= utf8.RuneSelf && (b < firstLead || !f.hasWide())
 	}
-	accepts := *class.accepts
-	for c := utf8.RuneSelf; c < len(accepts); c++ {
-		accepts[c] = wide
+	return &outside
+}
+
+// leadingRun returns the class of the x* or x+ with which the pattern starts, or nil.
+func (p *Program) leadingRun() *class {
+	step := &p.steps[p.start]
+	for step.Op == syntax.InstCapture {
+		step = &p.steps[step.Out]
 	}
-	choice.Op, choice.Out, choice.accepts = instRun, choice.Arg, &accepts
+	if next := &p.steps[step.Out]; step.Op == instRun || step.Op == syntax.InstRune && next.Op == instRun && next.class == step.class {
+		return step.class
+	}
+	return nil
 }

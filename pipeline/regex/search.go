@@ -70,9 +70,13 @@ func (s *Search) from(line []byte, start int) bool {
 	for i := range s.Captures {
 		s.Captures[i] = -1
 	}
+	first := &s.steps[s.start].first
 	for s.retreats = s.retreats[:0]; start <= len(line) && (start == 0 || !s.anchored); start++ {
 		if !s.anchored {
-			start += runLength(line[start:], &s.passed)
+			start += runLength(line[start:], s.passed)
+		}
+		if !first.admits(line, start) {
+			continue
 		}
 		for step, at, more := s.start, start, true; more; step, at, more = s.retreat(line) {
 			if s.attempt(line, step, at) {
@@ -82,6 +86,9 @@ func (s *Search) from(line []byte, start int) bool {
 			if s.budget <= 0 {
 				return false
 			}
+		}
+		if s.leading != nil { // A start further into the same run has no way that this one has not tried.
+			start = s.leading.takeAll(line, start)
 		}
 	}
 	return false
@@ -93,18 +100,26 @@ func (s *Search) attempt(line []byte, next uint32, at int) bool {
 		step := &s.steps[next]
 		switch next = step.Out; step.Op {
 		case syntax.InstRune:
-			if at < len(line) && step.accepts[line[at]] {
+			if at < len(line) && line[at] < utf8.RuneSelf && step.class.bytes[line[at]] {
 				at++
 			} else {
-				at, ok = step.takeWide(line, at)
+				at, ok = step.class.takeWide(line, at)
 			}
 		case instRun:
 			floor := at
-			if at += runLength(line[at:], step.accepts); at > floor {
+			if at = step.class.takeAll(line, at); at > floor {
 				s.retreats, s.budget = append(s.retreats, retreat{next, int32(at - 1), int32(floor)}), s.budget-(at-floor)/4
 			}
+		case instLazyRun:
+			passed := runLength(line[at:], step.passed)
+			at, s.budget = at+passed, s.budget-passed/4
+			fallthrough
 		case syntax.InstAlt:
-			s.retreats = append(s.retreats, retreat{step.Arg, int32(at), int32(at)})
+			if s.steps[next].first.admits(line, at) {
+				s.retreats = append(s.retreats, retreat{step.Arg, int32(at), int32(at)})
+			} else {
+				next = step.Arg
+			}
 		case syntax.InstCapture:
 			s.retreats = append(s.retreats, retreat{step.Arg, int32(s.Captures[step.Arg]), -1})
 			s.Captures[step.Arg] = at
@@ -121,25 +136,6 @@ func (s *Search) attempt(line []byte, next uint32, at int) bool {
 	return false
 }
 
-func runLength(text []byte, accepts *[256]bool) int {
-	for i, c := range text {
-		if !accepts[c] {
-			return i
-		}
-	}
-	return len(text)
-}
-
-// takeWide steps over a character beyond ASCII, if the class has it.
-func (i *instruction) takeWide(line []byte, at int) (int, bool) {
-	if at < len(line) && line[at] >= utf8.RuneSelf {
-		if character, size := utf8.DecodeRune(line[at:]); i.MatchRune(character) {
-			return at + size, true
-		}
-	}
-	return at, false
-}
-
 // holdsAt tests an anchor or a word boundary. Only ASCII matters to those, so bytes can stand in for characters.
 func (i *instruction) holdsAt(line []byte, at int) bool {
 	before, after := rune(-1), rune(-1)
@@ -154,16 +150,18 @@ func (i *instruction) holdsAt(line []byte, at int) bool {
 
 // retreat returns the next way to try, if any is left.
 func (s *Search) retreat(line []byte) (step uint32, at int, more bool) {
-	for len(s.retreats) > 0 {
-		last := &s.retreats[len(s.retreats)-1]
-		way := *last
-		if last.at--; way.floor < 0 || last.at < way.floor {
-			s.retreats = s.retreats[:len(s.retreats)-1]
-		}
+	for ; len(s.retreats) > 0; s.retreats = s.retreats[:len(s.retreats)-1] {
+		way := &s.retreats[len(s.retreats)-1]
 		if way.floor < 0 {
 			s.Captures[way.step] = int(way.at)
-		} else if way.at == way.floor || utf8.RuneStart(line[way.at]) {
-			return way.step, int(way.at), true
+			continue
+		}
+		first := &s.steps[way.step].first
+		for at, floor := int(way.at), int(way.floor); at >= floor; at-- {
+			if first.admits(line, at) {
+				way.at = int32(at - 1)
+				return way.step, at, true
+			}
 		}
 	}
 	return 0, 0, false

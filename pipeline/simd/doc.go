@@ -1,5 +1,5 @@
 // Package simd holds the loops that need vector instructions. Each has an AVX2
-// form, chosen at run time, and a portable twin that serves other processors
+// form, chosen at run time (Positions one for AVX-512 too), and a portable twin that serves other processors
 // and the purego build tag.
 //
 // Kernels work on whole vectors, so text must be followed by record.Padding

@@ -57,7 +57,10 @@ func Count(masks []uint64) int {
 // Positions lists the set bits in order. It writes them to positions, which
 // must have room for all of them and 64 more.
 func Positions(masks []uint64, positions []uint32) []uint32 {
-	if accelerated() {
+	switch {
+	case compressesBytes():
+		return positions[:positionsAVX512(masks, positions)]
+	case accelerated():
 		return positions[:positionsAVX2(masks, positions)]
 	}
 	return positionsPortable(masks, positions)
@@ -93,22 +96,24 @@ func bounds(spans []record.Span) []uint32 {
 	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(spans))), 2*len(spans))
 }
 
-// LowerASCII copies text to lowered, with A to Z in lower case. It may write to lowered's padding.
-func LowerASCII(lowered, text []byte) {
+// SwapCase copies text to swapped, with the 26 letters from first, which is A or a, in their other case.
+// It may write to swapped's padding.
+func SwapCase(swapped, text []byte, first byte) {
 	if vectors := (len(text) + 31) / 32; accelerated() {
-		lowerAVX2(lowered[:32*vectors], text[:32*vectors], vectors)
+		swapCaseAVX2(swapped[:32*vectors], text[:32*vectors], vectors, uint32(first))
 	} else {
-		lowerPortable(lowered, text)
+		swapCasePortable(swapped, text, first)
 	}
 }
 
-func lowerPortable(lowered, text []byte) {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
+func swapCasePortable(swapped, text []byte, first byte) {
+	const ones, tops, letters = 0x0101010101010101, 0x8080808080808080, 26
+	fromFirst, pastLast := (0x80-uint64(first))*ones, (0x80-letters-uint64(first))*ones
 	for at := 0; at < len(text); at += 8 {
 		word := binary.LittleEndian.Uint64(text[at : at+8])
 		low := word &^ tops
-		upper := (low + (0x80-'A')*ones) &^ (low + (0x7f-'Z')*ones) &^ word & tops
-		binary.LittleEndian.PutUint64(lowered[at:at+8], word|upper>>2)
+		changing := (low + fromFirst) &^ (low + pastLast) &^ word & tops
+		binary.LittleEndian.PutUint64(swapped[at:at+8], word^changing>>2)
 	}
 }
 

@@ -8,10 +8,13 @@ package simd
 func matchAVX2(text []byte, masks []uint64, fold uint32, low uint32, width uint32)
 
 //go:noescape
-func lowerAVX2(lowered []byte, text []byte, vectors int)
+func swapCaseAVX2(swapped []byte, text []byte, vectors int, first uint32)
 
 //go:noescape
 func positionsAVX2(masks []uint64, positions []uint32) (count int)
+
+//go:noescape
+func positionsAVX512(masks []uint64, positions []uint32) (count int)
 
 //go:noescape
 func charactersAVX2(counts []int64, text []byte, bounds []uint32)

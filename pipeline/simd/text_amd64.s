@@ -44,12 +44,12 @@ done:
 	VZEROUPPER
 	RET
 
-// func lowerAVX2(lowered []byte, text []byte, vectors int)
+// func swapCaseAVX2(swapped []byte, text []byte, vectors int, first uint32)
 // Requires: AVX, AVX2
-TEXT ·lowerAVX2(SB), NOSPLIT, $0-56
-	MOVQ         lowered_base+0(FP), AX
+TEXT ·swapCaseAVX2(SB), NOSPLIT, $0-60
+	MOVQ         swapped_base+0(FP), AX
 	MOVQ         text_base+24(FP), CX
-	MOVL         $0x00000041, DX
+	MOVL         first+56(FP), DX
 	VMOVD        DX, X0
 	VPBROADCASTB X0, Y0
 	MOVL         $0x00000019, DX
@@ -69,7 +69,7 @@ loop:
 	VPMINUB  Y1, Y4, Y5
 	VPCMPEQB Y5, Y4, Y4
 	VPAND    Y2, Y4, Y4
-	VPOR     Y4, Y3, Y3
+	VPXOR    Y4, Y3, Y3
 	VMOVDQU  Y3, (AX)
 	ADDQ     $0x20, CX
 	ADDQ     $0x20, AX
@@ -444,6 +444,68 @@ next:
 	ADDQ $0x08, AX
 	DECQ DI
 	JNZ  loop
+
+done:
+	VZEROUPPER
+	RET
+
+DATA bitNumbers<>+0(SB)/8, $0x0706050403020100
+DATA bitNumbers<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA bitNumbers<>+16(SB)/8, $0x1716151413121110
+DATA bitNumbers<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA bitNumbers<>+32(SB)/8, $0x2726252423222120
+DATA bitNumbers<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA bitNumbers<>+48(SB)/8, $0x3736353433323130
+DATA bitNumbers<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL bitNumbers<>(SB), RODATA|NOPTR, $64
+
+// func positionsAVX512(masks []uint64, positions []uint32) (count int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, POPCNT
+TEXT ·positionsAVX512(SB), NOSPLIT, $0-56
+	MOVQ         masks_base+0(FP), AX
+	MOVQ         positions_base+24(FP), CX
+	VMOVDQU64    bitNumbers<>+0(SB), Z0
+	VPXORD       Z1, Z1, Z1
+	MOVL         $0x00000040, DX
+	VPBROADCASTD DX, Z2
+	XORQ         DX, DX
+	MOVQ         DX, count+48(FP)
+	MOVQ         masks_len+8(FP), BX
+	TESTQ        BX, BX
+	JZ           done
+
+loop:
+	KMOVQ         (AX), K1
+	POPCNTQ       (AX), SI
+	VPCOMPRESSB.Z Z0, K1, Z3
+	VEXTRACTI32X4 $0x00, Z3, X4
+	VPMOVZXBD     X4, Z4
+	VPADDD        Z1, Z4, Z4
+	VMOVDQU32     Z4, (CX)(DX*4)
+	CMPQ          SI, $0x08
+	JBE           next
+	VEXTRACTI32X4 $0x01, Z3, X4
+	VPMOVZXBD     X4, Z4
+	VPADDD        Z1, Z4, Z4
+	VMOVDQU32     Z4, 64(CX)(DX*4)
+	CMPQ          SI, $0x20
+	JBE           next
+	VEXTRACTI32X4 $0x02, Z3, X4
+	VPMOVZXBD     X4, Z4
+	VPADDD        Z1, Z4, Z4
+	VMOVDQU32     Z4, 128(CX)(DX*4)
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPMOVZXBD     X3, Z3
+	VPADDD        Z1, Z3, Z3
+	VMOVDQU32     Z3, 192(CX)(DX*4)
+
+next:
+	ADDQ   SI, DX
+	MOVQ   DX, count+48(FP)
+	VPADDD Z2, Z1, Z1
+	ADDQ   $0x08, AX
+	DECQ   BX
+	JNZ    loop
 
 done:
 	VZEROUPPER

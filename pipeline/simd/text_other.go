@@ -2,9 +2,11 @@
 
 package simd
 
-func accelerated() bool { return false }
+func accelerated() bool     { return false }
+func compressesBytes() bool { return false }
 
 func matchAVX2([]byte, []uint64, uint32, uint32, uint32) { panic("simd: no AVX2") }
-func lowerAVX2([]byte, []byte, int)                      { panic("simd: no AVX2") }
+func swapCaseAVX2([]byte, []byte, int, uint32)           { panic("simd: no AVX2") }
 func positionsAVX2([]uint64, []uint32) int               { panic("simd: no AVX2") }
+func positionsAVX512([]uint64, []uint32) int             { panic("simd: no AVX-512") }
 func charactersAVX2([]int64, []byte, []uint32)           { panic("simd: no AVX2") }

@@ -37,6 +37,9 @@ func TestMatchAndPositions(t *testing.T) {
 		if got := Positions(masks, arena.Indexes(Count(masks)+64)); !slices.Equal(got, want) {
 			t.Fatalf("%+v in %x: got %v, want %v", class, text, got, want)
 		}
+		if room := arena.Indexes(len(want) + 64); accelerated() && !slices.Equal(room[:positionsAVX2(masks, room)], want) {
+			t.Fatalf("AVX2 finds other positions in %x", masks)
+		}
 		twin := make([]uint64, len(text)/64)
 		if matchPortable(text, twin, class); !slices.Equal(twin, masks[:len(twin)]) {
 			t.Fatalf("%+v in %x: the portable masks are %x, not %x", class, text, twin, masks)
@@ -47,18 +50,18 @@ func TestMatchAndPositions(t *testing.T) {
 	})
 }
 
-func TestLowerASCII(t *testing.T) {
-	eachRandomText(func(_ *rand.Rand, text []byte, arena *record.Arena) {
-		want := bytes.Clone(text)
+func TestSwapCase(t *testing.T) {
+	eachRandomText(func(random *rand.Rand, text []byte, arena *record.Arena) {
+		want, first := bytes.Clone(text), "Aa"[random.IntN(2)]
 		for at, b := range want {
-			if 'A' <= b && b <= 'Z' {
-				want[at] += 'a' - 'A'
+			if first <= b && b < first+26 {
+				want[at] ^= 'a' - 'A'
 			}
 		}
-		for _, lower := range []func(lowered, text []byte){LowerASCII, lowerPortable} {
+		for _, swap := range []func(swapped, text []byte, first byte){SwapCase, swapCasePortable} {
 			got := arena.Text(len(text))
-			if lower(got, text); !bytes.Equal(got, want) {
-				t.Fatalf("%x was lowered to %x", text, got)
+			if swap(got, text, first); !bytes.Equal(got, want) {
+				t.Fatalf("%x became %x", text, got)
 			}
 		}
 	})

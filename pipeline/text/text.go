@@ -41,11 +41,6 @@ func find(text []byte, class simd.Class, arena *record.Arena) []uint32 {
 	return simd.Positions(masks, arena.Indexes(count+64))
 }
 
-// findWide returns the offsets of the characters beyond ASCII.
-func findWide(text []byte, arena *record.Arena) []uint32 {
-	return find(text, simd.Class{Low: 0xc0, High: 0xff}, arena)
-}
-
 // sparseBytesPerRow is about how many bytes a kernel scans in the time that it takes to copy one row.
 const sparseBytesPerRow = 128
 
@@ -75,19 +70,4 @@ func ordered(column *record.Column, arena *record.Arena) (record.Column, record.
 	}
 	dense := column.Clone(arena)
 	return dense, record.Span{End: dense.Spans[len(spans)-1].End}
-}
-
-// memo remembers what a slow function of a character gave, since a text uses few characters.
-type memo[T any] [256]struct {
-	character rune
-	value     T
-}
-
-// get must not be asked about NUL, which marks an empty entry.
-func (m *memo[T]) get(character rune, compute func(rune) T) T {
-	entry := &m[uint8(character)]
-	if entry.character != character {
-		entry.character, entry.value = character, compute(character)
-	}
-	return entry.value
 }

@@ -24,9 +24,17 @@ func column(values []string, gap string, rows []uint32, arena *record.Arena) rec
 	return built.Take(rows, arena)
 }
 
-func checkKernels(t *testing.T, input *record.Column, arena *record.Arena) {
+type kernels struct {
+	lower, upper *Case
+	*Splitter
+}
+
+func newKernels() kernels { return kernels{LowerCase(), UpperCase(), NewSplitter()} }
+
+func (k kernels) check(t *testing.T, input *record.Column, arena *record.Arena) {
 	t.Helper()
-	lowered, lists, lengths := Lower(input, arena), Words(input, arena), Lengths(input, arena)
+	lowered, raised := k.lower.Convert(*input, arena), k.upper.Convert(*input, arena)
+	lists, lengths := k.Words(*input, arena), Lengths(input, arena)
 	for row := range input.Spans {
 		value := string(input.Bytes(row))
 		var words []string
@@ -45,6 +53,9 @@ func checkKernels(t *testing.T, input *record.Column, arena *record.Arena) {
 		if got := string(lowered.Bytes(row)); got != strings.ToLower(value) {
 			t.Fatalf("%q was lowered to %q", value, got)
 		}
+		if got := string(raised.Bytes(row)); got != strings.ToUpper(value) {
+			t.Fatalf("%q was raised to %q", value, got)
+		}
 		if int(lengths[row]) != utf8.RuneCountInString(value) {
 			t.Fatalf("%q does not have %d characters", value, lengths[row])
 		}
@@ -54,6 +65,7 @@ func checkKernels(t *testing.T, input *record.Column, arena *record.Arena) {
 func TestKernelsMatchTheStandardLibrary(t *testing.T) {
 	pieces := []string{"a", "Word", " ", ", ", "É", "é", "“", "7", "МИР", "字", "𐐀", "😀", "\x00", "@[`{", "İ", "Ⱥ", "K"}
 	var arena record.Arena
+	k := newKernels()
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		usable, values := pieces[:1+random.IntN(len(pieces))], make([]string, random.IntN(40))
@@ -78,13 +90,25 @@ func TestKernelsMatchTheStandardLibrary(t *testing.T) {
 				input.Nulls = append(input.Nulls, random.IntN(3) == 0)
 			}
 		}
-		checkKernels(t, &input, &arena)
+		k.check(t, &input, &arena)
+		arena.Reset()
+	}
+}
+
+func TestEveryCharacter(t *testing.T) {
+	var arena record.Arena
+	k := newKernels()
+	for first := rune(0); first < 0x20000; first += 8 {
+		input := column([]string{string([]rune{first, first + 1, first + 2, first + 3, first + 4, first + 5, first + 6, first + 7})},
+			"", []uint32{0}, &arena)
+		k.check(t, &input, &arena)
 		arena.Reset()
 	}
 }
 
 func FuzzLines(f *testing.F) {
 	f.Add("One\r\n\r\n\ntwo İ “three”\r\r")
+	k := newKernels()
 	f.Fuzz(func(t *testing.T, source string) {
 		var arena record.Arena
 		source = strings.ToValidUTF8(source, "?") + "\n"
@@ -98,11 +122,12 @@ func FuzzLines(f *testing.F) {
 			}
 			row++
 		}
-		checkKernels(t, &lines, &arena)
+		k.check(t, &lines, &arena)
 	})
 }
 
 func BenchmarkKernels(b *testing.B) {
+	k := newKernels()
 	for name, line := range map[string]string{
 		"ascii":  "Queues are bounded, so a slow sink slows the source.\r\n",
 		"quoted": "“Queues are bounded,” she said, “so it’s flat.”\n",
@@ -117,8 +142,8 @@ func BenchmarkKernels(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			b.ReportAllocs()
 			for b.Loop() {
-				lowered := Lower(&record.Column{Type: record.String, Text: text, Spans: Lines(text, &arena)}, &arena)
-				Words(&lowered, &arena)
+				lowered := k.lower.Convert(record.Column{Type: record.String, Text: text, Spans: Lines(text, &arena)}, &arena)
+				k.Words(lowered, &arena)
 				arena.Release(mark)
 			}
 		})

@@ -1,7 +1,9 @@
 package text
 
 import (
+	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -9,10 +11,26 @@ import (
 	"github.com/tsalps/tsalps/pipeline/simd"
 )
 
-// Words returns, for each row, the list of its maximal runs of letters and
-// combining marks. A null row stays null and has no items.
-func Words(column *record.Column, arena *record.Arena) record.Column {
-	rows, stretch := ordered(column, arena)
+// Splitter finds words, which are the maximal runs of letters and combining marks. It is safe for concurrent use.
+type Splitter struct{ separators characterSet }
+
+// NewSplitter returns a Splitter, which is worth keeping.
+func NewSplitter() *Splitter {
+	var s Splitter
+	for _, inWord := range slices.Concat(unicode.Letter.R16, unicode.Mark.R16) {
+		for character := rune(inWord.Lo); character <= rune(inWord.Hi); character += rune(inWord.Stride) {
+			s.separators.add(character)
+		}
+	}
+	for i := range s.separators {
+		s.separators[i] = ^s.separators[i]
+	}
+	return &s
+}
+
+// Words returns the list of each row's words. A null row stays null and has no items.
+func (s *Splitter) Words(column record.Column, arena *record.Arena) record.Column {
+	rows, stretch := ordered(&column, arena)
 	lists := record.Column{Type: record.List, Nulls: rows.Nulls, Spans: arena.Spans(len(rows.Spans))}
 	if stretch.Len() == 0 {
 		clear(lists.Spans)
@@ -20,7 +38,7 @@ func Words(column *record.Column, arena *record.Arena) record.Column {
 		return lists
 	}
 	lists.Text = rows.Text[stretch.Start:stretch.End]
-	masks := letters(lists.Text, arena)
+	masks := s.letters(lists.Text, arena)
 	keepRows(masks, &rows, stretch)
 
 	// An edge is a letter after none, or none after a letter.
@@ -41,15 +59,27 @@ func Words(column *record.Column, arena *record.Arena) record.Column {
 }
 
 // letters returns the mask of the bytes that belong to letters and marks.
-func letters(text []byte, arena *record.Arena) []uint64 {
+func (s *Splitter) letters(text []byte, arena *record.Arena) []uint64 {
 	masks := simd.Match(text, simd.Class{Low: 'a', High: 'z', Fold: 'a' - 'A'}, arena)
-	var inWord memo[bool]
-	for _, at := range findWide(text, arena) {
-		if character, size := utf8.DecodeRune(text[at:]); inWord.get(character, isLetterOrMark) {
-			run := uint64(1)<<size - 1
-			masks[at/64] |= run << (at % 64)
-			masks[at/64+1] |= run >> (64 - at%64)
+	wide := findWide(text, arena)
+	if len(wide) == 0 {
+		return masks
+	}
+	// Most characters beyond ASCII are letters, so all are taken for such, and the others taken out again.
+	for i, mask := range simd.Match(text, simd.Class{Low: utf8.RuneSelf, High: 0xff}, arena) {
+		masks[i] |= mask
+	}
+	for _, at := range s.separators.sift(text, wide) {
+		if text[at] >= firstOfFourBytes {
+			if character, _ := utf8.DecodeRune(text[at:]); isLetterOrMark(character) {
+				continue
+			}
 		}
+		// The character's size is not taken from its first byte, since half of one may lie just before a row.
+		others := binary.LittleEndian.Uint32(text[at+1:at+5])&0xc0c0c0c0 ^ 0x80808080
+		run := uint64(2)<<(bits.TrailingZeros32(others)/8) - 1
+		masks[at/64] &^= run << (at % 64)
+		masks[at/64+1] &^= run >> (64 - at%64)
 	}
 	return masks
 }

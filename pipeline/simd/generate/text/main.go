@@ -1,4 +1,4 @@
-// Command text writes the AVX2 kernels for plain text.
+// Command text writes the vector kernels for plain text.
 package main
 
 import (
@@ -12,8 +12,9 @@ import (
 func main() {
 	ConstraintExpr("!purego")
 	matchRange()
-	lowerASCII()
+	swapCase()
 	positions()
+	compressedPositions()
 	countCharacters()
 	Generate()
 }
@@ -73,21 +74,21 @@ func matchRange() {
 	})
 }
 
-func lowerASCII() {
-	TEXT("lowerAVX2", NOSPLIT, "func(lowered, text []byte, vectors int)")
+func swapCase() {
+	TEXT("swapCaseAVX2", NOSPLIT, "func(swapped, text []byte, vectors int, first uint32)")
 	Pragma("noescape")
-	lowered, text := pointer("lowered"), pointer("text")
-	low, width, caseBit := splatConstant('A'), splatConstant('Z'-'A'), splatConstant('a'-'A')
+	swapped, text := pointer("swapped"), pointer("text")
+	low, width, caseBit := splat(Load(Param("first"), GP32())), splatConstant('Z'-'A'), splatConstant('a'-'A')
 	repeat(Load(Param("vectors"), GP64()), func() {
-		bytes, upper := YMM(), YMM()
+		bytes, changing := YMM(), YMM()
 		VMOVDQU(Mem{Base: text}, bytes)
-		VMOVDQA(bytes, upper)
-		inRange(upper, low, width)
-		VPAND(caseBit, upper, upper)
-		VPOR(upper, bytes, bytes)
-		VMOVDQU(bytes, Mem{Base: lowered})
+		VMOVDQA(bytes, changing)
+		inRange(changing, low, width)
+		VPAND(caseBit, changing, changing)
+		VPXOR(changing, bytes, bytes)
+		VMOVDQU(bytes, Mem{Base: swapped})
 		ADDQ(Imm(32), text)
-		ADDQ(Imm(32), lowered)
+		ADDQ(Imm(32), swapped)
 	})
 }
 
@@ -149,6 +150,48 @@ func positions() {
 		Label("next")
 		Store(count, Return("count"))
 		ADDL(Imm(64), base)
+		ADDQ(Imm(8), masks)
+	})
+}
+
+// compressedPositions has AVX-512 gather the numbers of a mask's bits as bytes, and widens 16 of those at a time.
+func compressedPositions() {
+	table := GLOBL("bitNumbers", RODATA|NOPTR)
+	for i := range 8 {
+		DATA(8*i, U64(0x0706050403020100+0x0808080808080808*uint64(i)))
+	}
+
+	TEXT("positionsAVX512", NOSPLIT, "func(masks []uint64, positions []uint32) (count int)")
+	Pragma("noescape")
+	masks, out := pointer("masks"), pointer("positions")
+	numbers, bases, stride, count := ZMM(), ZMM(), ZMM(), GP64()
+	VMOVDQU64(table, numbers)
+	VPXORD(bases, bases, bases)
+	MOVL(U32(64), count.As32())
+	VPBROADCASTD(count.As32(), stride)
+	XORQ(count, count)
+	Store(count, Return("count"))
+	repeat(Load(Param("masks").Len(), GP64()), func() {
+		set, chosen, found := GP64(), K(), ZMM()
+		KMOVQ(Mem{Base: masks}, chosen)
+		POPCNTQ(Mem{Base: masks}, set)
+		VPCOMPRESSB_Z(numbers, chosen, found)
+		for quarter := range 4 {
+			// Masks are mostly sparse, or have the edges of about a dozen words. Neither is near these bounds.
+			if quarter > 0 && quarter < 3 {
+				CMPQ(set, Imm(uint64(8+24*(quarter-1))))
+				JBE(LabelRef("next"))
+			}
+			wide := ZMM()
+			VEXTRACTI32X4(Imm(uint64(quarter)), found, wide.AsX())
+			VPMOVZXBD(wide.AsX(), wide)
+			VPADDD(bases, wide, wide)
+			VMOVDQU32(wide, Mem{Base: out, Index: count, Scale: 4, Disp: 64 * quarter})
+		}
+		Label("next")
+		ADDQ(set, count)
+		Store(count, Return("count"))
+		VPADDD(stride, bases, bases)
 		ADDQ(Imm(8), masks)
 	})
 }

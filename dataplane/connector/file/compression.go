@@ -11,6 +11,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/tsalps/tsalps/dataplane/connector/file/gunzip"
 )
 
 const (
@@ -56,9 +58,10 @@ func newCompressor(kind compression, archive io.Writer) (compressor, error) {
 
 // decompressor reads one archive after another with the same memory. It starts no goroutine.
 type decompressor struct {
-	stored *bufio.Reader
-	gzip   gzip.Reader
-	zstd   *zstd.Decoder
+	gzip *gunzip.Reader
+	// zstd reads through buffered.
+	zstd     *zstd.Decoder
+	buffered *bufio.Reader
 	// current is gzip or zstd, unless err says why the archive could not be started.
 	current io.Reader
 	err     error
@@ -66,20 +69,21 @@ type decompressor struct {
 
 // open returns a reader of what stored holds, which is valid until the next call.
 func (d *decompressor) open(kind compression, stored io.Reader) io.Reader {
-	if kind == uncompressed {
-		return stored
-	}
-	if d.stored == nil {
-		d.stored = bufio.NewReaderSize(nil, archiveReadBytes)
-	}
-	d.stored.Reset(stored)
 	switch {
+	case kind == uncompressed:
+		return stored
 	case kind == gzipped:
-		d.current, d.err = &d.gzip, d.gzip.Reset(d.stored)
+		if d.gzip == nil {
+			d.gzip = new(gunzip.Reader)
+		}
+		d.gzip.Reset(stored)
+		d.current, d.err = d.gzip, nil
 	case d.zstd != nil:
-		d.current, d.err = d.zstd, d.zstd.Reset(d.stored)
+		d.buffered.Reset(stored)
+		d.current, d.err = d.zstd, d.zstd.Reset(d.buffered)
 	default:
-		d.zstd, d.err = zstd.NewReader(d.stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
+		d.buffered = bufio.NewReaderSize(stored, archiveReadBytes)
+		d.zstd, d.err = zstd.NewReader(d.buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
 		d.current = d.zstd
 	}
 	return d

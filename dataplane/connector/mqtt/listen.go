@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,14 +81,20 @@ func (s *source) listen(ctx context.Context, sub *subscriber) error {
 
 // follow makes wishes of the changes in the topics or, for the start of a session, of all.
 func (s *source) follow(sub *subscriber, all bool) {
-	var changes []wish
+	var coming, going []wish
 	s.topics.take(all, func(filter string, joiners []uint64, wanted bool) {
 		// A new session brings all members their retained messages.
 		if all && !sub.resumed || !wanted {
 			joiners = nil
 		}
-		changes = append(changes, wish{filter: filter, wanted: wanted, retained: !s.shared || s.retention.expect(filter, joiners)})
+		if retained := !s.shared || s.retention.expect(filter, joiners); wanted {
+			coming = append(coming, wish{filter: filter, wanted: true, retained: retained})
+		} else {
+			going = append(going, wish{filter: filter})
+		}
 	})
+	// A filter that goes may be all that brings the messages of one that comes, until the broker has that.
+	changes := slices.Concat(coming, going)
 	sub.wishes = append(append(sub.wishes, sub.cover.uncover(changes)...), changes...)
 	s.retention.prolong()
 	sub.resting = false
@@ -104,6 +111,7 @@ func (s *source) review(sub *subscriber) {
 }
 
 func (s *source) take(ctx context.Context, sub *subscriber, packet packets.ControlPacket) error {
+	defer sub.room.Release(payloadBytes(packet))
 	switch packet := packet.(type) {
 	case nil:
 		return sub.failure

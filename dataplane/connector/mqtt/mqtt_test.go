@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
@@ -210,6 +211,23 @@ func TestAnEvictedSourceComesBackOnlyAfterACheckpoint(t *testing.T) {
 		brokertest.Check(t, conn.Close())
 		opened.Release(nil)
 	}
+}
+
+func TestLargeMessagesWaitWithTheBrokerWhileNobodyTakesThem(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		broker, client := net.Pipe()
+		s := newSession(client, level3)
+		defer s.end()
+		go func() {
+			message := packets.PublishPacket{FixedHeader: headOf(packets.Publish), TopicName: "a", Payload: make([]byte, waitingBytes/2)}
+			for range 5 {
+				_ = message.Write(broker) // It ends with the session.
+			}
+		}()
+		if synctest.Wait(); len(s.inbox) != 2 {
+			t.Errorf("%d are in the inbox", len(s.inbox))
+		}
+	})
 }
 
 func TestAMessageOverTheLimitIsUnreadableAlone(t *testing.T) {

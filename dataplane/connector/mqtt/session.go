@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
@@ -60,6 +61,8 @@ type session struct {
 	inbox   chan packets.ControlPacket
 	failure error
 	end     context.CancelFunc
+	// room is what the messages in the inbox leave of waitingBytes.
+	room *semaphore.Weighted
 
 	writing sync.Mutex
 	writer  *bufio.Writer
@@ -96,6 +99,7 @@ func newSession(conn net.Conn, level byte) *session {
 	context.AfterFunc(open, func() { _ = conn.Close() }) // What was written has been flushed, or is not wanted.
 	s := &session{
 		conn: conn, level: level, inbox: make(chan packets.ControlPacket, inboxPackets), end: end, writer: bufio.NewWriter(conn),
+		room: semaphore.NewWeighted(waitingBytes),
 	}
 	go func() {
 		defer close(s.inbox)
@@ -119,6 +123,9 @@ func (s *session) listen(open context.Context) error {
 		if err != nil {
 			return err
 		}
+		if s.room.Acquire(open, payloadBytes(packet)) != nil {
+			return net.ErrClosed
+		}
 		if _, isPong := packet.(*packets.PingrespPacket); !isPong {
 			select {
 			case s.inbox <- packet:
@@ -126,6 +133,18 @@ func (s *session) listen(open context.Context) error {
 				return net.ErrClosed
 			}
 		}
+	}
+}
+
+// payloadBytes is how much of waitingBytes a packet takes. One that is larger waits alone.
+func payloadBytes(packet packets.ControlPacket) int64 {
+	switch message := packet.(type) {
+	case *packets.PublishPacket:
+		return min(int64(len(message.Payload)), waitingBytes)
+	case *identified:
+		return payloadBytes(&message.PublishPacket)
+	default:
+		return 0
 	}
 }
 
@@ -225,7 +244,8 @@ func (s *session) leave() {
 	if s.send(packets.NewControlPacket(packets.Disconnect)) == nil {
 		s.flush()
 	}
-	for range s.inbox { //nolint:revive // What still comes was not acknowledged, so the broker keeps it.
+	for packet := range s.inbox { // What still comes was not acknowledged, so the broker keeps it.
+		s.room.Release(payloadBytes(packet))
 	}
 }
 

@@ -46,7 +46,8 @@ func TestOverlappingFiltersBringAMessageOnceAndRetainedOnesOnlyToJoiners(t *test
 	for member, filter := range []string{"end", "a/b/c", "a/+/c", "a/b/+", "a/#"} {
 		topics.Add(filter, uint64(member), true)
 	}
-	source := OpenShared(placeAt(broker.Address, "unused"), topics, connector.Resume{Pipeline: "p"}, "k")
+	// A source of a pipeline with checkpoints would wait for one, if the broker were back before it had seen it down.
+	source := OpenShared(placeAt(broker.Address, "unused"), topics, connector.Resume{}, "k")
 	defer source.Close() //nolint:errcheck // It was only read.
 	topics.AwaitGranted(t.Context())
 	broker.Publish("a/b/c", []string{"twice", "twice"})

@@ -2,6 +2,7 @@ package mqtt
 
 import (
 	"context"
+	"encoding/binary"
 	"math"
 	"net"
 	"slices"
@@ -30,6 +31,8 @@ type publisher struct {
 	session *session
 	// lastID is that of the last packet.
 	lastID uint16
+	// packet is memory for the one at hand.
+	packet encoded
 }
 
 // flight is a message that waits for its acknowledgement, and where it starts in its run.
@@ -63,10 +66,7 @@ func (p *publisher) publish(ctx context.Context, run []byte) (delivered int, err
 		flights []flight
 		message connector.Message
 	)
-	packet := packets.PublishPacket{
-		FixedHeader: packets.FixedHeader{MessageType: packets.Publish, Qos: p.place.QoS, Retain: p.place.Retain},
-		TopicName:   p.place.Envelope.Topic.Texts[0],
-	}
+	topic := []byte(p.place.Envelope.Topic.Texts[0])
 	for sent := 0; sent < len(run) || len(flights) > 0; {
 		if sent == len(run) || len(flights) == mostInFlight {
 			delivered = flights[0].start
@@ -80,13 +80,13 @@ func (p *publisher) publish(ctx context.Context, run []byte) (delivered int, err
 		}
 		start := sent
 		if sent = len(run) - len(message.Cut(run[sent:])); message.Address != nil {
-			packet.TopicName = string(message.Address)
+			topic = message.Address
 		}
-		if packet.Payload = message.Value; packet.Qos > 0 {
+		if p.place.QoS > 0 {
 			p.lastID = p.lastID%math.MaxUint16 + 1
-			packet.MessageID, flights = p.lastID, append(flights, flight{p.lastID, start})
+			flights = append(flights, flight{p.lastID, start})
 		}
-		if err := p.session.send(&packet); err != nil {
+		if err := p.session.send(p.encode(topic, message.Value)); err != nil {
 			return delivered, err
 		}
 	}
@@ -94,6 +94,20 @@ func (p *publisher) publish(ctx context.Context, run []byte) (delivered int, err
 		return delivered, net.ErrClosed
 	}
 	return len(run), nil
+}
+
+// encode returns the packet of a message, until the next call. Paho's would make garbage of several times its size.
+func (p *publisher) encode(topic, value []byte) *encoded {
+	first, idBytes := packets.Publish<<4|p.place.QoS<<1, 2*int(p.place.QoS)
+	if p.place.Retain {
+		first |= 1
+	}
+	packet := binary.AppendUvarint(append(p.packet[:0], first), uint64(2+len(topic)+idBytes+len(value)))
+	if packet = append(binary.BigEndian.AppendUint16(packet, uint16(len(topic))), topic...); idBytes > 0 {
+		packet = binary.BigEndian.AppendUint16(packet, p.lastID)
+	}
+	p.packet = append(packet, value...)
+	return &p.packet
 }
 
 // Trouble implements connector.Carrier.

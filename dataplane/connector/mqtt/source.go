@@ -2,6 +2,7 @@ package mqtt
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,8 @@ type source struct {
 	held  *delivery
 	owed  []delivery
 	count int64
+	// answers is memory for their acknowledgements.
+	answers encoded
 }
 
 // delivery is a message, with the session in which it is to be acknowledged.
@@ -61,7 +64,7 @@ type delivery struct {
 	stray bool
 }
 
-func (d delivery) weight() int64 { return min(int64(len(d.Payload)), waitingBytes) }
+func (d delivery) weight() int64 { return payloadBytes(d.PublishPacket) }
 
 // Open returns a source that subscribes at once, and again after any failure. key tells it from the pipeline's others.
 func Open(place *pipeline.MQTT, resume connector.Resume, key string) connector.Source {
@@ -158,15 +161,20 @@ func (s *source) gather(buffer []byte) connector.Chunk {
 func (s *source) acknowledge() {
 	for i, owed := range s.owed {
 		if owed.Qos > 0 {
-			_ = owed.from.send(&packets.PubackPacket{FixedHeader: headOf(packets.Puback), MessageID: owed.MessageID})
+			s.answers = binary.BigEndian.AppendUint16(append(s.answers, packets.Puback<<4, 2), owed.MessageID)
 		}
 		if i == len(s.owed)-1 || s.owed[i+1].from != owed.from {
+			_ = owed.from.send(s.answers)
 			owed.from.flush()
+			s.answers = s.answers[:0]
 		}
 	}
 	clear(s.owed)
 	s.owed = s.owed[:0]
 }
+
+// Acknowledges has a spool sync each chunk, since the broker forgets it at the next Read.
+func (s *source) Acknowledges() bool { return s.place.QoS > 0 }
 
 func (*source) Position() ([]byte, error) { return nil, nil }
 

@@ -52,6 +52,23 @@ func TestWithoutIDsAFilterIsDroppedWhileAWiderOneBringsItsMessages(t *testing.T)
 	expectDropped("a/+")
 }
 
+func TestAFilterGoesOnlyAfterThoseThatItStoodInForAreBack(t *testing.T) {
+	p, topics := newPuppet(t), NewTopics()
+	topics.Add("a/#", 1, true)
+	topics.Add("a/b", 2, true)
+	topics.take(true, func(string, []uint64, bool) {}) // An earlier session had both, and dropped the narrow one.
+	topics.Remove("a/#")
+	source := OpenShared(p.place, topics, connector.Resume{}, "k")
+	defer source.Close() //nolint:errcheck // It was only read.
+	p.acceptOnlyVersion3()
+	if coming := next[*packets.SubscribePacket](p).Topics; !slices.Equal(coming, []string{"a/b"}) {
+		t.Fatal(coming)
+	}
+	if going := next[*packets.UnsubscribePacket](p).Topics; !slices.Equal(going, []string{"a/#"}) {
+		t.Fatal(going)
+	}
+}
+
 func TestThinningLosesNoTopic(t *testing.T) {
 	t.Parallel()
 	filters := strings.Fields("# +/# a/# a/+/# a/b/# + a a/+ +/b +/+ a/b a/b/c a/+/c $s/# $s/b")

@@ -42,6 +42,8 @@ type journal struct {
 	// end is the offset after the last frame, and records counts the lines before it.
 	end, records int64
 	memory       []byte
+	// synced is the offset up to which this process has had the journal synced.
+	synced int64
 }
 
 func (j *journal) path(name string) string { return filepath.Join(j.directory, name) }
@@ -115,7 +117,7 @@ func (j *journal) restart(origin []byte, records int64) error {
 		return err
 	}
 	identity := rand.Text()
-	j.origin, j.starts, j.end, j.records = origin, []int64{0}, 0, records
+	j.origin, j.starts, j.end, j.records, j.synced = origin, []int64{0}, 0, records, 0
 	if err := errors.Join(j.openTail(0), os.WriteFile(j.path(originFile), origin, fileMode)); err != nil {
 		return err
 	}
@@ -153,6 +155,27 @@ func (j *journal) append(chunk connector.Chunk) (err error) {
 	}
 	j.end, j.records = j.end+int64(len(j.memory)), j.records+int64(chunk.Lines)
 	return nil
+}
+
+// takeUnsynced returns the files and directories that have to be synced for all frames to outlive a power cut.
+func (j *journal) takeUnsynced() (paths []string) {
+	if j.synced == j.end {
+		return nil
+	}
+	first := j.segmentOf(j.synced)
+	for _, start := range j.starts[slices.Index(j.starts, first):] {
+		paths = append(paths, j.segmentPath(start))
+	}
+	if j.synced == 0 {
+		pipeline := filepath.Dir(j.directory)
+		set := filepath.Dir(pipeline)
+		paths = append(paths, j.path(identityFile), j.path(originFile), pipeline, set, filepath.Dir(set))
+	}
+	if j.synced <= j.starts[len(j.starts)-1] {
+		paths = append(paths, j.directory)
+	}
+	j.synced = j.end
+	return paths
 }
 
 // segmentOf returns the start of the segment that holds offset, which must not have been released.

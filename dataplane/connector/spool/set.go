@@ -26,6 +26,7 @@ type limits struct {
 type Set struct {
 	directory string
 	limits    limits
+	syncPath  func(string) error
 
 	mutex sync.Mutex
 	// spools is nil once the set is closed.
@@ -36,7 +37,9 @@ type name struct{ pipeline, key string }
 
 // NewSet keeps spools in directory, which is made when one is needed and must hold nothing else.
 func NewSet(directory string) *Set {
-	return &Set{directory: directory, limits: limits{spoolBytes: 1 << 30, segmentBytes: 8 << 20}, spools: map[name]*spool{}}
+	return &Set{
+		directory: directory, limits: limits{spoolBytes: 1 << 30, segmentBytes: 8 << 20}, syncPath: syncPath, spools: map[name]*spool{},
+	}
 }
 
 // Open returns a *Reader, from the position in resume, of the pipeline's spool of this key. Earlier readers
@@ -87,7 +90,7 @@ func (set *Set) find(resume connector.Resume, key, directory string, mirrored bo
 	case resume.Pipeline == "":
 		return nil, place{}, errors.New("only a pipeline that takes checkpoints has one")
 	case s == nil:
-		s = &spool{name: name{resume.Pipeline, key}, limits: set.limits, shrunk: make(chan struct{}, 1)}
+		s = &spool{name: name{resume.Pipeline, key}, limits: set.limits, syncPath: set.syncPath, shrunk: make(chan struct{}, 1)}
 		s.journal = journal{directory: directory, segmentBytes: set.limits.segmentBytes}
 		err := s.journal.load()
 		if mirrored && errors.Is(err, errDamaged) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"os"
 	"sync"
 	"time"
 
@@ -22,6 +24,8 @@ var errStopped = errors.New("it has stopped accepting, because its pipeline no l
 type spool struct {
 	name   name
 	limits limits
+	// syncPath makes a file or a directory outlive a power cut.
+	syncPath func(string) error
 	// attempt is the latest that has opened it.
 	attempt uint64
 	// shrunk wakes the pump.
@@ -143,6 +147,9 @@ func (s *spool) pump(ctx context.Context, source connector.Source) error {
 		if err == nil && len(chunk.Text) > 0 {
 			err = s.keep(ctx, chunk)
 		}
+		if err == nil && acknowledges(source) {
+			err = s.sync()
+		}
 		if err != nil {
 			return err
 		}
@@ -150,6 +157,33 @@ func (s *spool) pump(ctx context.Context, source connector.Source) error {
 			buffer = make([]byte, 2*len(buffer))
 		}
 	}
+}
+
+// acknowledges reports whether the next Read lets the sender forget the last chunk, of which there is then no other copy.
+func acknowledges(source connector.Source) bool {
+	acknowledging, ok := source.(interface{ Acknowledges() bool })
+	return ok && acknowledging.Acknowledges()
+}
+
+// sync puts all that has been accepted on the disk. It holds no lock meanwhile, so readers need not wait for that.
+func (s *spool) sync() error {
+	s.mutex.Lock()
+	paths := s.journal.takeUnsynced()
+	s.mutex.Unlock()
+	for _, path := range paths {
+		if err := s.syncPath(path); err != nil && !errors.Is(err, fs.ErrNotExist) { // A checkpoint may have passed it.
+			return err
+		}
+	}
+	return nil
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // keep waits for room on the disk, since the source cannot give the chunk again.

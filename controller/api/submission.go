@@ -18,12 +18,15 @@ import (
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
 )
 
 const (
 	// maxSubmissionBytes leaves room for the largest pipeline file, escaped as JSON.
 	maxSubmissionBytes = pipeline.MaxFileBytes + pipeline.MaxFileBytes/2
-	submissionTimeout  = 10 * time.Minute
+	// maxModestBytes is for a trial, with its recording and a module, and for a plan of one who may only look.
+	maxModestBytes    = 192 << 20
+	submissionTimeout = 10 * time.Minute
 )
 
 // submitted is the input of an operation that takes a large body, such as a submission. It decodes that
@@ -40,9 +43,13 @@ var errTooLarge = errors.New("too large")
 func (s *submitted[Body]) Resolve(call huma.Context) []error {
 	request, out := humago.Unwrap(call)
 	s.err = &http.MaxBytesError{}
-	if request.ContentLength <= maxSubmissionBytes {
+	limit := int64(maxSubmissionBytes)
+	if _, isTrial := any(&s.body).(*cluster.Trial); isTrial || !transport.MayWrite(request) {
+		limit = maxModestBytes
+	}
+	if request.ContentLength <= limit {
 		_ = call.SetReadDeadline(time.Now().Add(submissionTimeout)) // Without it, a slow sender only holds its own connection.
-		bounded := http.MaxBytesReader(out, request.Body, maxSubmissionBytes)
+		bounded := http.MaxBytesReader(out, request.Body, limit)
 		body := json.NewDecoder(bounded)
 		body.DisallowUnknownFields()
 		if s.err = body.Decode(&s.body); s.err == nil {
@@ -52,7 +59,7 @@ func (s *submitted[Body]) Resolve(call huma.Context) []error {
 	}
 	kind := strings.ToLower(reflect.TypeFor[Body]().Name())
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](s.err); tooLarge {
-		s.err = fmt.Errorf("the %s is %w, at over %d MiB: split it, or use a template", kind, errTooLarge, maxSubmissionBytes>>20)
+		s.err = fmt.Errorf("the %s is %w, at over %d MiB: split it, or use a template", kind, errTooLarge, limit>>20)
 	} else if s.err != nil && !errors.Is(s.err, errCrowded) {
 		s.err = view.Invalid("the body is no %s: %w", kind, s.err)
 	}

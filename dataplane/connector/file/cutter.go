@@ -51,6 +51,10 @@ func Cut(name string, reader io.Reader, read *pipeline.Read, buffer []byte) iter
 			if chunk, err := records.cut(buffer); err != nil || !yield(chunk) {
 				return
 			}
+			// Many streams may be open, so none keeps the memory of a long record.
+			if held := &records.held; held.Cap() > 8*len(buffer) && held.Len() < len(buffer) {
+				*held = *bytes.NewBuffer(bytes.Clone(held.Bytes()))
+			}
 		}
 	}
 }

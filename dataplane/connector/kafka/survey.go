@@ -109,7 +109,12 @@ func (s *source) update(p *partition, found *survey) {
 		return
 	}
 	if s.fetchers[p.leader] == nil {
-		f := &fetcher{source: s, broker: p.leader, wanted: make(chan struct{}, 1), unpacker: newUnpacker(s.registry, s.buffers)}
+		unpacker, err := s.newUnpacker()
+		if err != nil {
+			p.fail(err)
+			return
+		}
+		f := &fetcher{source: s, broker: p.leader, wanted: make(chan struct{}, 1), unpacker: unpacker}
 		s.fetchers[p.leader] = f
 		s.working.Go(f.run)
 	}

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -19,22 +20,26 @@ type unpacker struct {
 	registry     *registry.Client
 	buffers      buffers
 	scratch      *scratch
-	decompressor kgo.Decompressor
+	decompressor *decompressor
 	headers      []byte
 }
 
-func newUnpacker(schemas *registry.Client, buffers buffers) unpacker {
+func (s *source) newUnpacker() (unpacker, error) {
 	lent := &scratch{}
-	return unpacker{registry: schemas, buffers: buffers, scratch: lent, decompressor: kgo.DefaultDecompressor(lent)}
+	codecs, err := newDecompressor(s.running, s.place, lent)
+	return unpacker{registry: s.registry, buffers: s.buffers, scratch: lent, decompressor: codecs}, err
 }
 
 // unpack gives an order its outcome, which may be both messages and an error that comes after them.
 func (u *unpacker) unpack(ctx context.Context, o *order, answer *kmsg.FetchResponseTopicPartition) {
 	defer u.scratch.reset()
+	u.decompressor.unpacked = 0
 	o.FetchPartition, o.next = kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
 		Offset: o.from, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{u.scratch},
 	}, answer, u.decompressor, nil)
-	if o.Err != nil {
+	if errors.Is(o.Err, errEnough) {
+		o.Err = nil
+	} else if o.Err != nil {
 		// The client may step over what it cannot parse, which would lose it.
 		if o.next = o.from; len(o.Records) > 0 {
 			o.next = o.Records[len(o.Records)-1].Offset + 1

@@ -3,11 +3,8 @@ package tcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"net"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,6 +20,8 @@ const (
 	maxClients = 1024
 	// readBytes is the memory of one connection, unless it has a longer line.
 	readBytes = 64 << 10
+	// Only mostLongLines connections at a time read on in a line past longLineBytes, since each may take many MiB for it.
+	longLineBytes, mostLongLines = 2 * readBytes, 16
 	// A source that stops takes what has reached this machine: from each connection up to
 	// lastBytes, which is more than the system holds for it, while it has waited less than lastWait.
 	lastBytes = 16 << 20
@@ -38,7 +37,10 @@ func Open(read *pipeline.Read) (connector.Source, error) {
 		stop()
 		return nil, err
 	}
-	s := &source{read: read, peers: peers, stop: stop, offers: make(chan offer), closed: make(chan struct{})}
+	s := &source{
+		read: read, peers: peers, stop: stop,
+		offers: make(chan offer), closed: make(chan struct{}), longLines: make(chan struct{}, mostLongLines),
+	}
 	go s.serve(ctx)
 	return s, nil
 }
@@ -54,6 +56,8 @@ type source struct {
 	current offer
 	// full is set while no further client is taken.
 	full atomic.Bool
+	// longLines has a token for each connection that is in one.
+	longLines chan struct{}
 }
 
 // offer is a chunk in the memory of a connection, which waits until it is taken.
@@ -92,9 +96,10 @@ func (s *source) receive(ctx context.Context, conn net.Conn) {
 	if s.peers.endpoint.Listen {
 		name = fmt.Sprint(name, " from ", conn.RemoteAddr())
 	}
-	text, taken := &inflow{conn: conn, stopped: ctx.Err}, make(chan struct{}, 1)
+	text, taken := &inflow{conn: conn, stopped: ctx.Err, longLines: s.longLines}, make(chan struct{}, 1)
+	defer text.setLong(false)
 	for chunk := range file.Cut(name, text, s.read, make([]byte, readBytes, readBytes+record.Padding)) {
-		if text.broken {
+		if text.uncut = 0; text.broken {
 			chunk.Unreadable = "the connection ended in the middle of the line"
 		}
 		select {
@@ -150,41 +155,4 @@ func (s *source) Close() error {
 	s.peers.close()
 	close(s.closed)
 	return nil
-}
-
-// inflow reads a connection, and gives io.EOF however that ends.
-type inflow struct {
-	conn    net.Conn
-	stopped func() error
-	// broken is set if it ended other than by the peer's close.
-	ended, broken bool
-	// lateBytes and lateWait are what has been read and waited since the stop.
-	lateBytes int
-	lateWait  time.Duration
-}
-
-func (i *inflow) Read(p []byte) (int, error) {
-	if i.ended {
-		return 0, io.EOF
-	}
-	n, err := i.read(p)
-	i.ended, i.broken = err != nil, err != nil && !errors.Is(err, io.EOF)
-	return n, nil
-}
-
-func (i *inflow) read(p []byte) (int, error) {
-	if i.stopped() == nil {
-		return i.conn.Read(p)
-	}
-	if i.lateBytes >= lastBytes || i.lateWait >= lastWait {
-		return 0, os.ErrDeadlineExceeded
-	}
-	began := time.Now()
-	_ = i.conn.SetReadDeadline(began.Add(lastWait)) // The read fails too if this does.
-	n, err := i.conn.Read(p)
-	// A read that fills p did not wait for the peer, however long a busy machine took over it.
-	if i.lateBytes += n; n < len(p) {
-		i.lateWait += time.Since(began)
-	}
-	return n, err
 }

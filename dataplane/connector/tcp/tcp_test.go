@@ -95,6 +95,33 @@ func TestClientsNeverMixTheirLines(t *testing.T) {
 	}
 }
 
+func TestLongLinesTakeTurnsAndHoldUpNoShortOne(t *testing.T) {
+	s := open(t, pipeline.Endpoint{Address: anyPort, Listen: true})
+	long, finish := strings.Repeat("x", 3*longLineBytes), make(chan struct{})
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	for range 2 * mostLongLines {
+		conn := dial(t, s.peers)
+		senders.Go(func() {
+			send(t, conn, long)
+			<-finish
+			send(t, conn, "\n")
+		})
+	}
+	brokertest.Await(t, "all turns are taken", func() bool { return len(s.longLines) == mostLongLines })
+	send(t, dial(t, s.peers), "short\n")
+	if got := string(next(t, s).Text); got != "short\n" {
+		t.Errorf("got %.20q", got)
+	}
+	close(finish)
+	for range 2 * mostLongLines {
+		if got := string(next(t, s).Text); got != long+"\n" {
+			t.Errorf("got %d bytes", len(got))
+		}
+	}
+	brokertest.Await(t, "all turns are given up", func() bool { return len(s.longLines) == 0 })
+}
+
 func TestAClientPastTheLimitIsWarnedOfAndWaitsItsTurn(t *testing.T) {
 	s := open(t, pipeline.Endpoint{Address: anyPort, Listen: true})
 	first := dial(t, s.peers)

@@ -109,11 +109,17 @@ func (l *leader) copyPipeline(
 		if err != nil {
 			return record, err
 		}
-		// The copies of spools are input, and come and go too fast to be caught up with.
-		names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, record.ID+"/spool-") })
-		listedAll := stillLatest()
-		copiedAll, err := copyBlobs(ctx, blobs, archive, names, copied)
-		if err != nil || listedAll && copiedAll || stillLatest() {
+		listedAll, state := stillLatest(), slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return strings.HasPrefix(name, record.ID+"/spool-")
+		})
+		copiedAll, err := copyBlobs(ctx, blobs, archive, state, copied)
+		if err != nil {
+			return record, err
+		}
+		if listedAll && copiedAll || stillLatest() {
+			// The rest are messages that a broker no longer has. Those that vanish are no reason to
+			// go round again: the pipeline has dealt with them, and a busy one would never be caught up with.
+			_, err := copyBlobs(ctx, blobs, archive, names, copied)
 			return record, err
 		}
 	}

@@ -160,6 +160,7 @@ func TestABackupOfARunningPipelineIsWholeAndFences(t *testing.T) {
 	job := w.job().Job
 	w.checkpoint(job, 1)
 	w.check(w.blobs.Put(t.Context(), job.Pipeline+"/base", []byte("state")))
+	w.check(w.blobs.Put(t.Context(), job.Pipeline+"/spool-unread", []byte("messages")))
 	// The first blob that it writes finds the pipeline a checkpoint further on, and the old one deleted.
 	var backup bytes.Buffer
 	overtake := sync.OnceFunc(func() {
@@ -178,6 +179,7 @@ func TestABackupOfARunningPipelineIsWholeAndFences(t *testing.T) {
 	other.refused(view.ErrInvalid, "not a whole backup", errorOf(other.leader().Restore(t.Context(), strings.NewReader("text"))))
 	must(other.leader().Restore(t.Context(), &backup))(t)
 	status := other.await(raftstore.Running, 1000)
+	must(other.blobs.Get(t.Context(), job.Pipeline+"/spool-unread", nil))(t)
 	_, err := other.blobs.Get(t.Context(), other.job().From.Manifest, nil)
 	if errors.Is(err, fs.ErrNotExist) || other.job().From.Number != 2 || status.Stages[1].Parallelism != 3 ||
 		other.checkpoint(job, 3) {

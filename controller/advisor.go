@@ -20,8 +20,10 @@ type Advisor struct {
 	id string
 	// saving is held from reading the memory until that is stored. It is locked before mutex.
 	saving sync.Mutex
-	// ordered wakes Manage for an order.
-	ordered chan struct{}
+	// committing keeps a pin from coming between a ruling of Manage and its commit. It is locked first of all.
+	committing sync.Mutex
+	// pinned wakes Manage for a pin.
+	pinned chan struct{}
 
 	mutex  sync.Mutex
 	spec   *pipeline.Spec
@@ -35,8 +37,6 @@ type Advisor struct {
 	selfTuning selfTuning
 	// observedAt is when the policy last had an observation.
 	observedAt time.Time
-	// steering is empty in a cluster.
-	steering steering
 	// meter is nil until the pipeline has been managed, and decisions counts them by action.
 	meter     *meter
 	decisions map[scaler.Action]int
@@ -53,7 +53,7 @@ type Ruling struct {
 func (c *Controller) Advisor(spec *pipeline.Spec) *Advisor {
 	record, _ := c.store.Pipeline(spec.Name)
 	a := &Advisor{control: c, id: record.ID, keeper: newKeeper(record.Memory), decisions: map[scaler.Action]int{}}
-	a.ordered = make(chan struct{}, 1)
+	a.pinned = make(chan struct{}, 1)
 	a.selfTuning.knowledge = a.memory().Knowledge()
 	a.adopt(spec)
 	return a
@@ -75,19 +75,6 @@ func (a *Advisor) adopt(spec *pipeline.Spec) {
 	}
 }
 
-// Confine is that of ALPS.
-func (a *Advisor) Confine(plan pipeline.Plan, pins map[string]int, spare int) {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	a.confine(plan, pins, spare)
-}
-
-func (a *Advisor) confine(plan pipeline.Plan, pins map[string]int, spare int) {
-	if a.alps != nil && len(plan.Stages) == len(a.spec.Stages) {
-		a.alps.Confine(plan, pins, spare)
-	}
-}
-
 // Advise takes the next observation and the latest plan, and returns what to commit, or nil.
 func (a *Advisor) Advise(plan pipeline.Plan, observation *pipeline.Observation, frozen bool) *Ruling {
 	a.mutex.Lock()
@@ -99,12 +86,7 @@ func (a *Advisor) Advise(plan pipeline.Plan, observation *pipeline.Observation, 
 		a.past.epoch = plan.Epoch
 		a.keepVerdicts()
 	}
-	if a.steering.pins != nil {
-		a.confine(plan, a.steering.pins, pipeline.MaxFlinkParallelism)
-	}
-	now := time.Now()
-	a.observedAt = now
-	if frozen = frozen || a.steering.freeze.Holds(now); a.alps != nil {
+	if a.observedAt = time.Now(); a.alps != nil {
 		a.alps.Freeze(frozen)
 	}
 	decision := a.policy.Decide(plan, observation)
@@ -116,9 +98,7 @@ func (a *Advisor) Advise(plan pipeline.Plan, observation *pipeline.Observation, 
 	if tell := a.control.options.OnObservation; tell != nil {
 		tell(a.spec, plan, observation)
 	}
-	switch ordered := a.steering.next(plan, now); {
-	case ordered != nil:
-		return ordered
+	switch {
 	case decision.Action == scaler.Keep:
 		return nil
 	case len(decision.Stages) == 0:
@@ -186,4 +166,11 @@ func (a *Advisor) Standing() (standing scaler.Standing, advised map[string]int) 
 		advised = sizesOf(a.advice.latest)
 	}
 	return standing, advised
+}
+
+// Spec returns the spec that the pipeline is scaled by, which on Flink is made from its job.
+func (a *Advisor) Spec() *pipeline.Spec {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.spec
 }

@@ -6,6 +6,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -77,4 +78,21 @@ func (c *Controller) FirstPlan(ctx context.Context, spec *pipeline.Spec) (pipeli
 		plan.Stages = scaler.FirstStages(spec, runtime.GOMAXPROCS(0))
 	}
 	return plan, nil
+}
+
+// Managing returns the advisor of a pipeline, or nil until its first plan is in force.
+func (c *Controller) Managing(name string) *Advisor {
+	known, _ := c.metrics.advisors.Load(name)
+	advisor, _ := known.(*Advisor)
+	return advisor
+}
+
+// CheckSavedState refuses to run a pipeline from a lone store's record if its engine could not load the state there.
+func CheckSavedState(record *raftstore.Pipeline, spec *pipeline.Spec) error {
+	native, ofFlinkSteps := record.Checkpoint.Number > 0, record.Flink.Query != ""
+	if native && spec.Flink != nil || ofFlinkSteps && (spec.Flink == nil || spec.Adopts()) {
+		return errors.New("its saved state is that of another engine, or of steps that it no longer has; " +
+			"undo the edit, or start afresh with another --data")
+	}
+	return nil
 }

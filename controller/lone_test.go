@@ -102,3 +102,19 @@ func TestALoneRunTakesPinsAndFreezesThatExpire(t *testing.T) {
 		}
 	})
 }
+
+func TestPinsAndTheFreezeEndWithTheirRun(t *testing.T) {
+	data, ctx := t.TempDir(), t.Context()
+	store := got(lone.Open(ctx, data))(t)
+	record := raftstore.Pipeline{Definition: pipeline.Definition{Name: "a"}}
+	check(t, store.Put(ctx, record.Pinned("in", 2, time.Now().Add(time.Hour))))
+	got(lone.New(store).Freeze(ctx, view.Expiry{}))(t)
+	check(t, store.Close())
+
+	store = got(lone.Open(ctx, data))(t)
+	record, exists := store.Pipeline("a")
+	if !exists || len(record.Pins)+len(record.PinsUntil) > 0 || store.Freeze().Holds(time.Now()) {
+		t.Errorf("the next run has %+v and %+v", record, store.Freeze())
+	}
+	check(t, store.Close())
+}

@@ -17,6 +17,9 @@ type loop struct {
 	engine  Engine
 	pace    pace
 	lookout Lookout
+	// awaited is the epoch of the last plan that a pin called for, and expiring says that a pin has an end.
+	awaited  uint64
+	expiring bool
 }
 
 // Manage controls an engine that has been started on plan, and returns nil once
@@ -51,7 +54,8 @@ func (l *loop) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-rung:
-		case <-l.ordered:
+		case <-l.pinned:
+			l.pace.calm = 0
 		case <-tick.C:
 		}
 		if l.pace.due(pipelines) || wait > Interval {
@@ -70,13 +74,43 @@ func (a *Advisor) Prime(ctx context.Context) error {
 }
 
 func (l *loop) turn(ctx context.Context) error {
-	if ruling := l.lookout.Look(ctx, l.engine, l.Advisor, l.plan, false); ruling != nil {
+	l.committing.Lock()
+	defer l.committing.Unlock()
+	if err := l.followPins(ctx); err != nil {
+		return err
+	}
+	if ruling := l.lookout.Look(ctx, l.engine, l.Advisor, l.plan, l.control.store.Freeze().Holds(time.Now())); ruling != nil {
 		return l.enact(ctx, ruling)
 	}
 	if l.lookout.Observation.Silent() && l.pace.calm > CalmAfter {
 		return nil // There is nothing new to store.
 	}
 	return l.Save(ctx, false)
+}
+
+// followPins applies the plan that a pin has committed, keeps the policy off pinned stages, and ends a pin whose time is up.
+func (l *loop) followPins(ctx context.Context) error {
+	record, _ := l.control.store.Pipeline(l.name)
+	if record.Plan.Epoch > l.plan.Epoch {
+		l.plan, l.awaited = record.Plan, record.Plan.Epoch
+		if err := l.apply(ctx); err != nil {
+			return err
+		}
+	}
+	l.Confine(l.plan, record.Pins, pipeline.MaxParallelism)
+	l.expiring = len(record.PinsUntil) > 0
+	if stage := record.ExpiredPin(time.Now()); stage != "" {
+		return l.Unpin(ctx, stage)
+	}
+	return nil
+}
+
+func (l *loop) apply(ctx context.Context) error {
+	l.pace.calm = 0
+	if err := l.engine.Apply(ctx, l.plan); err != nil {
+		return fmt.Errorf("cannot apply plan %d: %w", l.plan.Epoch, err)
+	}
+	return nil
 }
 
 // enact commits a ruling, and only then applies it.
@@ -91,8 +125,8 @@ func (l *loop) enact(ctx context.Context, ruling *Ruling) error {
 		return fmt.Errorf("cannot commit a decision: %w", err)
 	}
 	if changes {
-		if err := l.engine.Apply(ctx, l.plan); err != nil {
-			return fmt.Errorf("cannot apply plan %d: %w", l.plan.Epoch, err)
+		if err := l.apply(ctx); err != nil {
+			return err
 		}
 	}
 	l.Enacted(ruling, l.plan)
@@ -101,5 +135,6 @@ func (l *loop) enact(ctx context.Context, ruling *Ruling) error {
 
 // restful reports whether nothing but input could call for a decision.
 func (l *loop) restful() bool {
-	return l.lookout.Observation.Silent() && pipeline.CountTasks(l.plan.Stages) == len(l.plan.Stages) && !l.steered()
+	seen := &l.lookout.Observation
+	return seen.Silent() && pipeline.CountTasks(l.plan.Stages) == len(l.plan.Stages) && !l.expiring && seen.Settled >= l.awaited
 }

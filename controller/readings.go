@@ -50,7 +50,8 @@ func keepLast[T any](values []T, value T, most int) []T {
 // record takes in an observation that the policy has seen. It needs the mutex.
 func (a *Advisor) record(plan pipeline.Plan, observation *pipeline.Observation) {
 	p := &a.past
-	if point, closed := a.measure(plan).observe(observation); closed {
+	point, closed := a.measure(plan).observe(observation)
+	if closed {
 		point.At, point.Forecast = time.Now().UTC().Truncate(time.Millisecond), p.expected
 		if a.meter.live() {
 			point.Lag = cmp.Or(p.arrivalTime(point), point.Lag)
@@ -58,9 +59,14 @@ func (a *Advisor) record(plan pipeline.Plan, observation *pipeline.Observation) 
 		p.add(point)
 		p.expected, _ = a.expect(gaugeWindow)
 	}
-	if a.id == "" {
-		return
+	if saved := observation.Checkpoints; a.id != "" && (closed || saved != nil && saved.Count > 0) {
+		a.listCheckpoint()
 	}
+}
+
+// listCheckpoint notes the one that the store has, or that it has been discarded. It needs the mutex.
+func (a *Advisor) listCheckpoint() {
+	p := &a.past
 	stored, _ := a.control.store.Pipeline(a.spec.Name)
 	if kept := len(p.checkpoints); stored.Checkpoint.Number == 0 {
 		p.checkpoints = nil

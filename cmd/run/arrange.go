@@ -45,9 +45,6 @@ func loadRun(c *cli.Context) (definitions []pipeline.Definition, shared bool, er
 func arrangeRun(
 	c *cli.Context, store *raftstore.Store, definitions []pipeline.Definition, shared bool,
 ) (specs []*pipeline.Spec, dropped int, err error) {
-	if _, err := store.History(c.Context, ""); err != nil { // It waits for the log of an earlier run.
-		return nil, 0, err
-	}
 	alone, groups, terms := definitions, []string(nil), runTerms()
 	if terms.NoLifts, terms.Steered = c.String("data") == "", c.IsSet("listen"); shared || store.Clock() > 0 {
 		if alone, groups, dropped, err = formGroups(c.Context, store, terms, definitions); err != nil {

@@ -14,12 +14,12 @@ import (
 	"github.com/tsalps/tsalps/cmd/memory"
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/cluster"
+	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/code"
-	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
@@ -108,7 +108,7 @@ func runEmbedded(
 	ctx context.Context, spec *pipeline.Spec, data string, options dataplane.Options,
 ) (_ pipeline.RecordCounts, err error) {
 	var none pipeline.RecordCounts
-	store, err := raftstore.Open(data)
+	store, err := lone.Open(ctx, data)
 	if err != nil {
 		return none, err
 	}

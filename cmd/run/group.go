@@ -187,7 +187,7 @@ func (g *groupRun) act(ctx context.Context, spec *pipeline.Spec, observation *pi
 		return nil
 	}
 	var hot, reason string
-	if spec.Endless() && record.Follows == "" && !g.launcher.control.Managing(g.name).Frozen() {
+	if spec.Endless() && record.Follows == "" && !store.Freeze().Holds(time.Now()) {
 		hot, reason = g.heat.Observe(observation)
 	}
 	if hot != "" && g.launcher.blobs == nil {

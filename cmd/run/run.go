@@ -14,7 +14,6 @@ import (
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
-	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
@@ -56,7 +55,7 @@ func run(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	store, err := raftstore.Open(c.String("data"))
+	store, err := lone.Open(c.Context, c.String("data"))
 	if err != nil {
 		return err
 	}

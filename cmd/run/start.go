@@ -135,10 +135,11 @@ func (s *launcher) observed(spec *pipeline.Spec, plan pipeline.Plan, observation
 }
 
 func (s *launcher) resume(ctx context.Context, spec *pipeline.Spec) (*dataplane.Checkpoints, error) {
-	id, attempt, from, err := s.store.Resume(ctx, spec.Name)
-	if record, _ := s.store.Pipeline(spec.Name); err == nil && record.Flink.Query != "" {
-		err = errors.New("its saved state is Flink's; undo the edit, or start afresh with another --data")
+	record, _ := s.store.Pipeline(spec.Name)
+	if err := controller.CheckSavedState(&record, spec); err != nil {
+		return nil, err
 	}
+	id, attempt, from, err := s.store.Resume(ctx, spec.Name)
 	job := transport.Job{Pipeline: id, Attempt: attempt}
 	return &dataplane.Checkpoints{
 		Job: job, Store: s.blobs, From: from,

@@ -138,7 +138,9 @@ func (s *scene) run(spec *pipeline.Spec) *running {
 	ctx, cancel := context.WithTimeout(s.Context(), patience)
 	r := &running{Run: must(NewRun(ctx, spec, RunOptions{Store: s.store, Control: s.controller(), Tell: func(string) {}}))(s)}
 	if s.frozen {
-		r.advisor.Freeze(raftstore.Freeze{Since: time.Now()})
+		if err := s.store.SetFreeze(ctx, raftstore.Freeze{Since: time.Now()}); err != nil {
+			s.Fatal(err)
+		}
 	}
 	r.wait = sync.OnceValues(func() (raftstore.Pipeline, error) { return r.Wait(ctx) })
 	r.kill = func() {

@@ -68,9 +68,8 @@ func NewRun(ctx context.Context, spec *pipeline.Spec, options RunOptions) (*Run,
 
 // resumed returns the record of an earlier run, if any, for the next. A job that it left running is taken over.
 func resumed(record raftstore.Pipeline, spec *pipeline.Spec) (raftstore.Pipeline, error) {
-	if record.Checkpoint.Number > 0 || spec.Adopts() && record.Flink.Query != "" {
-		return record, errors.New("its saved state is that of another engine, or of steps that it no longer has; " +
-			"undo the edit, or start afresh with another --data")
+	if err := controller.CheckSavedState(&record, spec); err != nil {
+		return record, err
 	}
 	if record.Flink.Query == "" { // Any job that it names is someone else's.
 		record.Flink.ID = ""
@@ -123,7 +122,7 @@ func (r *Run) Wait(ctx context.Context) (raftstore.Pipeline, error) {
 		case ctx.Err() != nil || !record.Live() && record.Phase != raftstore.Pending:
 			return record, r.advisor.Save(context.WithoutCancel(ctx), true)
 		}
-		if err := r.turn(ctx, tender, record); err != nil && ctx.Err() == nil {
+		if err := r.turn(ctx, tender, record); err != nil && ctx.Err() == nil && !errors.Is(err, raftstore.ErrStale) {
 			r.tell(err.Error())
 		}
 		r.latest.Store(new(tender.Lookout))
@@ -139,6 +138,9 @@ func (r *Run) ends(record raftstore.Pipeline) bool {
 func (r *Run) turn(ctx context.Context, tender *Tender, record raftstore.Pipeline) error {
 	if r.stopping.Load() && record.Wanted != raftstore.WantStopped {
 		return r.put(record.Stopping())
+	}
+	if stage := record.ExpiredPin(time.Now()); stage != "" {
+		return r.advisor.Unpin(ctx, stage)
 	}
 	if record.Flink.Shape != r.shape {
 		r.spec, r.shape = SpecOf(r.spec, &record), record.Flink.Shape
@@ -159,11 +161,14 @@ func (r *Run) put(record raftstore.Pipeline, decisions ...raftstore.Decision) er
 	for i := range decisions {
 		decisions[i].At, decisions[i].Epoch = time.Now(), record.Plan.Epoch
 	}
-	r.failure = r.options.Store.Put(context.Background(), record, decisions...)
-	return r.failure
+	err := r.options.Store.Put(context.Background(), record, decisions...)
+	if !errors.Is(err, raftstore.ErrStale) { // A pin has come between, and the next turn starts from that.
+		r.failure = err
+	}
+	return err
 }
 
-// loneLog is the Log of a Run, whose advisor keeps any freeze itself.
+// loneLog is the Log of a Run.
 type loneLog struct{ *Run }
 
 func (l loneLog) Note(record raftstore.Pipeline, decisions ...raftstore.Decision) error {
@@ -180,4 +185,4 @@ func (l loneLog) Rule(record raftstore.Pipeline, ruling *controller.Ruling) erro
 	return l.put(record, ruling.Entry)
 }
 
-func (loneLog) Frozen() bool { return false }
+func (l loneLog) Frozen() bool { return l.options.Store.Freeze().Holds(time.Now()) }

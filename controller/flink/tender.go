@@ -152,7 +152,7 @@ func (t *Tender) steer(ctx context.Context, record raftstore.Pipeline, spec *pip
 		t.applied = record.Plan.Epoch
 	}
 	advisor.Confine(record.Plan, record.Pins, pipeline.MaxFlinkParallelism)
-	frozen := t.log.Frozen() || advisor.Frozen()
+	frozen := t.log.Frozen()
 	t.job.pacer.held = frozen && spec.Adopts()
 	ruling := t.Lookout.Look(ctx, t.job, advisor, record.Plan, frozen)
 	if rival, ok := errors.AsType[*rivalError](t.Lookout.Blind); ok {

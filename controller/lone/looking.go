@@ -23,7 +23,10 @@ func (h *Host) sketch(e *entry) (*view.Picture, *controller.Advisor) {
 	if advisor != nil {
 		picture.Spec = advisor.Spec()
 		advisor.Sketch(picture)
-		advisor.Steered(picture)
+		picture.Record.Settled = advisor.Settled()
+	}
+	if freeze := h.store.Freeze(); freeze.Holds(picture.At) {
+		picture.Freeze = &freeze
 	}
 	return picture, advisor
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
 )
@@ -55,10 +54,15 @@ func (h *Host) Rescale(ctx context.Context, name string, rescaling view.Rescalin
 	if err != nil {
 		return view.Outcome{}, err
 	}
-	if advisor.Pin(pin); !e.await(ctx, advisor.Obeyed) {
-		return view.Outcome{}, view.Conflict("%q has ended, so it cannot be rescaled: run it again", name)
+	ended := view.Conflict("%q has ended, so it cannot be rescaled: run it again", name)
+	if phase, _ := e.state(); phase != raftstore.Running {
+		return view.Outcome{}, ended
 	}
-	return view.Outcome{Message: pin.String()}, nil
+	epoch, err := advisor.Pin(ctx, pin)
+	if err == nil && !e.await(ctx, func() bool { return advisor.Settled() >= epoch }) {
+		err = ended
+	}
+	return view.Outcome{Message: pin.String()}, err
 }
 
 // Freeze keeps the controller from scaling any pipeline of the run.
@@ -67,26 +71,10 @@ func (h *Host) Freeze(ctx context.Context, expiry view.Expiry) (view.Outcome, er
 	if err != nil {
 		return view.Outcome{}, err
 	}
-	return h.setFreeze(ctx, freeze)
+	return view.Frozen(freeze), h.store.SetFreeze(ctx, freeze)
 }
 
 // Unfreeze ends a freeze, if there is one.
 func (h *Host) Unfreeze(ctx context.Context) (view.Outcome, error) {
-	return h.setFreeze(ctx, raftstore.Freeze{})
-}
-
-func (h *Host) setFreeze(ctx context.Context, freeze raftstore.Freeze) (view.Outcome, error) {
-	var advisors []*controller.Advisor
-	for _, e := range h.all() {
-		advisor, err := e.advisor(ctx)
-		if phase, _ := e.state(); err == nil {
-			advisors = append(advisors, advisor)
-		} else if phase == raftstore.Running {
-			return view.Outcome{}, err
-		}
-	}
-	for _, advisor := range advisors {
-		advisor.Freeze(freeze)
-	}
-	return view.Frozen(freeze), nil
+	return view.Frozen(raftstore.Freeze{}), h.store.SetFreeze(ctx, raftstore.Freeze{})
 }

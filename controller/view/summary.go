@@ -109,6 +109,7 @@ func (p *Picture) Summary() Summary {
 		summary.LastDecision = &Decision{Decision: record.Decisions[count-1]}
 		summary.LastDecision.Numbers = nil
 	}
+	summary.Spark = slices.Grow(summary.Spark, len(p.Readings.Recent))
 	for _, point := range p.Readings.Recent {
 		summary.Spark = append(summary.Spark, point.Load)
 	}

@@ -55,3 +55,18 @@ func (a *Advisor) Outage() (pace recovery.Pace) {
 	a.withALPS(func(alps *scaler.ALPS) { pace = alps.Outage() })
 	return pace
 }
+
+// Needs is that of ALPS.
+func (a *Advisor) Needs(horizon time.Duration) (needs []scaler.Need) {
+	a.withALPS(func(alps *scaler.ALPS) { needs = alps.Needs(horizon) })
+	return needs
+}
+
+// Confine is that of ALPS.
+func (a *Advisor) Confine(plan pipeline.Plan, pins map[string]int, spare int) {
+	a.withALPS(func(alps *scaler.ALPS) {
+		if len(plan.Stages) == len(a.spec.Stages) {
+			alps.Confine(plan, pins, spare)
+		}
+	})
+}

@@ -93,8 +93,9 @@ func (s *session) showLink(link string, until time.Time) error {
 // following reaches a cluster through the servers that were given, and through those that it has since.
 type following struct {
 	secret transport.Secret
-	given  []string
-	client atomic.Pointer[api.Client]
+	// given are the servers that the user named, and others the rest that client knows.
+	given, others []string
+	client        atomic.Pointer[api.Client]
 }
 
 func (f *following) learn(ctx context.Context) error {
@@ -107,12 +108,17 @@ func (f *following) learn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return f.use(slices.DeleteFunc(leader.Servers, func(server string) bool { return slices.Contains(f.given, server) }))
+	others := slices.DeleteFunc(leader.Servers, func(server string) bool { return slices.Contains(f.given, server) })
+	if slices.Sort(others); slices.Equal(others, f.others) {
+		return nil
+	}
+	return f.use(others)
 }
 
 func (f *following) use(others []string) error {
 	client, err := api.NewClient(slices.Concat(f.given, others), f.secret)
 	if err == nil {
+		f.others = others
 		f.client.Store(client)
 	}
 	return err

@@ -7,21 +7,17 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/cmd/memory"
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/cluster"
-	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
-	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/statemgr"
-	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 // ErrRejected is wrapped by the error of an embedded run that is done, but has rejected records.
@@ -108,22 +104,17 @@ func runEmbedded(
 	ctx context.Context, spec *pipeline.Spec, data string, options dataplane.Options,
 ) (_ pipeline.RecordCounts, err error) {
 	var none pipeline.RecordCounts
-	store, err := lone.Open(ctx, data)
+	saved, err := openStorage(ctx, data)
 	if err != nil {
 		return none, err
 	}
-	defer func() { err = cmp.Or(err, store.Close()) }()
+	defer func() { err = cmp.Or(err, saved.close()) }()
 	if data != "" {
-		saving := &launcher{store: store, spools: spool.NewSet(filepath.Join(data, "spool"))}
-		defer saving.spools.Close() //nolint:errcheck // What it had accepted is on disk already.
-		if saving.blobs, err = blob.Open(filepath.Join(data, "checkpoints")); err != nil {
-			return none, err
-		}
-		if options.Checkpoints, err = saving.resume(ctx, spec); err != nil {
+		if options.Checkpoints, err = saved.resume(ctx, spec); err != nil {
 			return none, err
 		}
 	}
-	control := controller.New(store, controller.Options{})
+	control := controller.New(saved.store, controller.Options{})
 	plan, err := control.FirstPlan(ctx, spec)
 	if err != nil {
 		return none, err

@@ -23,12 +23,12 @@ type flinkRun struct {
 	spec *pipeline.Spec
 }
 
-func (s *launcher) prepareOnFlink(ctx context.Context, spec *pipeline.Spec) (run *flinkRun, err error) {
-	run = &flinkRun{spec: spec, launcher: s}
+func (l *launcher) prepareOnFlink(ctx context.Context, spec *pipeline.Spec) (run *flinkRun, err error) {
+	run = &flinkRun{spec: spec, launcher: l}
 	earlier := map[file.Existing]sql.Earlier{file.Replace: sql.Overwrite, file.Append: sql.Append}
 	run.Run, err = flink.NewRun(ctx, spec, flink.RunOptions{
-		Store: s.store, Control: s.control, Tell: run.say,
-		Output: flink.Output{Earlier: earlier[s.options.Existing], Stdout: s.options.Stdout},
+		Store: l.store, Control: l.control, Tell: run.say,
+		Output: flink.Output{Earlier: earlier[l.options.Existing], Stdout: l.options.Stdout},
 	})
 	return run, err
 }

@@ -28,7 +28,7 @@ type pipelineRun struct {
 	job  *dataplane.Job
 	// engine is the job as the controller drives it, and group is nil unless it is a group's.
 	engine  controller.Engine
-	group   *groupRun
+	group   *lone.Group
 	control *controller.Controller
 	host    *lone.Host
 	*reporter
@@ -38,13 +38,13 @@ type pipelineRun struct {
 }
 
 // awaitAll lets each pipeline end by itself, so that one that fails stops no other, and returns the worst status.
-func (s *launcher) awaitAll(runs []launched) error {
+func (l *launcher) awaitAll(runs []launched) error {
 	for _, run := range runs {
-		s.follow(run.await)
+		l.follow(run.await)
 	}
-	s.following.Wait()
+	l.following.Wait()
 	for _, status := range []int{command.StatusFailed, command.StatusRejected} {
-		if _, had := s.statuses.Load(status); had {
+		if _, had := l.statuses.Load(status); had {
 			return cli.Exit("", status)
 		}
 	}
@@ -52,8 +52,8 @@ func (s *launcher) awaitAll(runs []launched) error {
 }
 
 // follow has awaitAll wait for one more job. Once that has begun, only a job that it waits for may add another.
-func (s *launcher) follow(await func(interrupted context.Context) int) {
-	s.following.Go(func() { s.statuses.Store(await(s.interrupted), true) })
+func (l *launcher) follow(await func(interrupted context.Context) int) {
+	l.following.Go(func() { l.statuses.Store(await(l.interrupted), true) })
 }
 
 // see returns when the job has ended, and whether an interrupt kept it from the end of its input.
@@ -63,7 +63,7 @@ func (r *pipelineRun) see(interrupted context.Context) (cutShort bool, err error
 	var shown lone.Job = r.job
 	if r.group != nil {
 		shown = r.group
-		helpers.Go(func() { r.group.tend(running, r.spec) })
+		helpers.Go(func() { r.group.Follow(running, r.spec) })
 	}
 	showEnd := r.host.Add(r.control, r.spec, shown)
 	helpers.Go(func() {
@@ -90,7 +90,7 @@ func (r *pipelineRun) see(interrupted context.Context) (cutShort bool, err error
 
 func (r *pipelineRun) await(interrupted context.Context) (status int) {
 	cutShort, err := r.see(interrupted)
-	retired := r.group != nil && r.resumable && r.group.retire(context.WithoutCancel(interrupted))
+	retired := r.group != nil && r.group.Retire(context.WithoutCancel(interrupted))
 	records := r.job.Records()
 	if r.endProgress(r.spec); err == nil && !retired {
 		r.summarise(r.spec, records, r.job.Tally(), time.Since(r.began))
@@ -103,7 +103,7 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 		status = command.StatusRejected
 	}
 	if failed := r.failedMembers(err); failed > 0 {
-		r.messages.Printf("tsalps: %s: %s failed", r.spec.Name, display.Counted(int64(failed), "pipeline"))
+		r.messages.Printf("tsalps: %s: %s failed", r.spec.Name, display.Counted(failed, "pipeline"))
 		status = command.StatusFailed
 	}
 	switch {
@@ -128,7 +128,7 @@ func (r *pipelineRun) failedMembers(failure error) int {
 	if r.group == nil || failure != nil {
 		return 0
 	}
-	return r.group.failures()
+	return r.group.Failures()
 }
 
 // warn tells of misread input while the run goes on and at its end, each warning once.

@@ -38,7 +38,7 @@ type reporter struct {
 	byName  map[string]*jobReport
 }
 
-// jobReport is what the narrator knows of one pipeline.
+// jobReport is what the reporter knows of one pipeline.
 type jobReport struct {
 	name string
 	progress.Course
@@ -48,62 +48,62 @@ type jobReport struct {
 }
 
 func newReporter(c *cli.Context, specs []*pipeline.Spec) *reporter {
-	n := &reporter{console: screen.NewConsole(c.App.ErrWriter), crowd: len(specs), byName: map[string]*jobReport{}}
-	n.messages = log.New(n.console, "", 0)
+	r := &reporter{console: screen.NewConsole(c.App.ErrWriter), crowd: len(specs), byName: map[string]*jobReport{}}
+	r.messages = log.New(r.console, "", 0)
 	for _, spec := range specs {
-		n.with(spec.Name, func(*jobReport) {})
+		r.with(spec.Name, func(*jobReport) {})
 	}
-	return n
+	return r
 }
 
-// with runs use on a pipeline's story, under the lock.
-func (n *reporter) with(name string, use func(*jobReport)) {
-	n.lock.Lock()
-	defer n.lock.Unlock()
-	if n.byName[name] == nil {
-		n.byName[name] = &jobReport{name: name}
-		n.reports = append(n.reports, n.byName[name])
+// with runs use on a pipeline's report, under the lock.
+func (r *reporter) with(name string, use func(*jobReport)) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if r.byName[name] == nil {
+		r.byName[name] = &jobReport{name: name}
+		r.reports = append(r.reports, r.byName[name])
 	}
-	use(n.byName[name])
+	use(r.byName[name])
 }
 
 // paced stretches the time between two looks at a job where there are many, so that thousands cost little.
-func (n *reporter) paced(interval time.Duration) time.Duration {
-	return max(interval, min(interval*time.Duration(n.crowd/mostLines), longestPace))
+func (r *reporter) paced(interval time.Duration) time.Duration {
+	return max(interval, min(interval*time.Duration(r.crowd/mostLines), longestPace))
 }
 
 // observed is for controller.Options.OnObservation.
-func (n *reporter) observed(spec *pipeline.Spec, plan pipeline.Plan, observation *pipeline.Observation) {
-	n.with(spec.Name, func(s *jobReport) { s.Observe(spec, plan, observation) })
+func (r *reporter) observed(spec *pipeline.Spec, plan pipeline.Plan, observation *pipeline.Observation) {
+	r.with(spec.Name, func(s *jobReport) { s.Observe(spec, plan, observation) })
 }
 
 // decided is for controller.Options.OnDecision.
-func (n *reporter) decided(spec *pipeline.Spec, decision scaler.Decision) {
+func (r *reporter) decided(spec *pipeline.Spec, decision scaler.Decision) {
 	told := decision.Action == scaler.Start
-	n.with(spec.Name, func(s *jobReport) {
+	r.with(spec.Name, func(s *jobReport) {
 		s.Decide(decision)
 		// A hold during an outage would only repeat the notice of it.
 		told = told || decision.Action == scaler.Hold && s.troubles != nil && len(s.troubles()) > 0
 	})
 	if !told {
-		n.tellDecision(spec.Name, decision.Reason)
+		r.tellDecision(spec.Name, decision.Reason)
 	}
 }
 
-func (n *reporter) tellDecision(name, reason string) {
-	n.messages.Printf("%s %s: %s", time.Now().Format(time.TimeOnly), name, reason)
+func (r *reporter) tellDecision(name, reason string) {
+	r.messages.Printf("%s %s: %s", time.Now().Format(time.TimeOnly), name, reason)
 }
 
 // showProgress keeps a line for each pipeline on the terminal, if there is one to spare, until stop is called.
-func (n *reporter) showProgress(specs []*pipeline.Spec) (stop func()) {
+func (r *reporter) showProgress(specs []*pipeline.Spec) (stop func()) {
 	showing, cancel := context.WithCancel(context.Background())
 	var drawing sync.WaitGroup
 	if screen.CanDraw(os.Stderr) && !slices.ContainsFunc(specs, sharesTerminal) {
 		drawing.Go(func() {
 			for sleep.For(showing, progressInterval) == nil {
-				n.console.Show(n.progress()...)
+				r.console.Show(r.progress()...)
 			}
-			n.console.Show()
+			r.console.Show()
 		})
 	}
 	return func() {
@@ -112,10 +112,10 @@ func (n *reporter) showProgress(specs []*pipeline.Spec) (stop func()) {
 	}
 }
 
-func (n *reporter) progress() (lines []string) {
-	n.lock.Lock()
-	defer n.lock.Unlock()
-	for _, s := range n.reports {
+func (r *reporter) progress() (lines []string) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	for _, s := range r.reports {
 		if len(lines) == mostLines {
 			break
 		}

@@ -2,10 +2,11 @@
 package run
 
 import (
-	"path/filepath"
+	"cmp"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tsalps/tsalps/cmd/check"
 	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/memory"
@@ -13,8 +14,8 @@ import (
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
-	"github.com/tsalps/tsalps/dataplane/connector/spool"
-	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
 )
 
 // Command returns tsalps run.
@@ -51,54 +52,75 @@ func run(c *cli.Context) (err error) {
 		return err
 	}
 	defer options.Memory.Close()
-	definitions, shared, err := loadRun(c)
+	definitions, shared, err := load(c)
 	if err != nil {
 		return err
 	}
-	store, err := lone.Open(c.Context, c.String("data"))
+	saved, err := openStorage(c.Context, c.String("data"))
 	if err != nil {
 		return err
 	}
-	defer func() {
-		if closing := store.Close(); err == nil {
-			err = closing
-		}
-	}()
+	defer func() { err = cmp.Or(err, saved.close()) }()
+	store := saved.store
 
-	specs, dropped, err := arrangeRun(c, store, definitions, shared)
+	jobs, err := arrange(c, store, definitions, shared)
 	if err != nil {
 		return err
 	}
+	specs := jobs.Specs
 	past, err := loadHistory(c, specs)
 	if err != nil {
 		return err
 	}
-	narrator := newReporter(c, specs)
-	if dropped > 0 {
-		narrator.messages.Printf("forgetting the state of %s that the file no longer has", display.Counted(int64(dropped), "pipeline"))
+	report := newReporter(c, specs)
+	if jobs.Forgotten > 0 {
+		report.messages.Printf("forgetting the state of %s that the file no longer has", display.Counted(jobs.Forgotten, "pipeline"))
 	}
-	defer narrator.showProgress(specs)()
-	options.Stdout = narrator.console.Beside(options.Stdout)
-	launcher := &launcher{store: store, host: lone.New(store), options: options, reporter: narrator, interrupted: c.Context}
+	defer report.showProgress(specs)()
+	options.Stdout = report.console.Beside(options.Stdout)
+	launcher := &launcher{storage: saved, host: lone.New(store), options: options, reporter: report, interrupted: c.Context}
 	launcher.control = controller.New(store, controller.Options{
-		History: past, OnObservation: launcher.observed, OnDecision: narrator.decided,
+		History: past, OnObservation: launcher.observed, OnDecision: report.decided,
 	})
 	stopServing, err := launcher.serve(c, specs)
 	if err != nil {
 		return err
 	}
 	defer stopServing()
-	if data := c.String("data"); data != "" {
-		if launcher.blobs, err = blob.Open(filepath.Join(data, "checkpoints")); err != nil {
-			return err
-		}
-		launcher.spools = spool.NewSet(filepath.Join(data, "spool"))
-		defer launcher.spools.Close() //nolint:errcheck // What it had accepted is on disk already.
-	}
 	runs, err := launcher.startAll(c.Context, specs)
 	if err != nil {
 		return err
 	}
 	defer launcher.tuneAll(runs, definitions)()
 	return launcher.awaitAll(runs)
+}
+
+// load reads and checks the file of a run, and reports whether some of its pipelines make a group.
+func load(c *cli.Context) (definitions []pipeline.Definition, shared bool, err error) {
+	if definitions, err = command.LoadDefinitions(c); err != nil {
+		return nil, false, err
+	}
+	if len(definitions) > 1 {
+		counted, err := check.Group(command.OwnFiles(c.Args().First()), definitions)
+		if shared = err == nil && counted.HasGroups(); shared {
+			err = counted.CheckPaths()
+		}
+		if err != nil {
+			return nil, false, cli.Exit(err, command.StatusUsage)
+		}
+	}
+	if !shared {
+		_, err = command.ParseEach(c, definitions)
+	}
+	return definitions, shared, err
+}
+
+func arrange(c *cli.Context, store *raftstore.Store, definitions []pipeline.Definition, shared bool) (lone.Jobs, error) {
+	jobs, err := lone.Arrange(c.Context, store, lone.Run{
+		Definitions: definitions, Shared: shared, Resumable: c.String("data") != "", Steered: c.IsSet("listen"),
+	})
+	if err == nil && shared && len(jobs.Alone) > 1 { // Their paths were checked as those of a group, which they are not in.
+		_, err = command.ParseEach(c, jobs.Alone)
+	}
+	return jobs, err
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // serve serves the metrics, the API and the dashboard of the run command, if it is to listen.
-func (s *launcher) serve(c *cli.Context, specs []*pipeline.Spec) (stop func(), err error) {
+func (l *launcher) serve(c *cli.Context, specs []*pipeline.Spec) (stop func(), err error) {
 	if c.String("listen") == "" {
 		return func() {}, nil
 	}
@@ -30,22 +30,22 @@ func (s *launcher) serve(c *cli.Context, specs []*pipeline.Spec) (stop func(), e
 	if err != nil {
 		return nil, err
 	}
-	probes := monitor.Handler(command.ThisBuild().Version, s.store.Ready, s.control.Metrics(), monitor.Pipelines(s.host.Watched))
-	node.HandleHTTP(dashboard.Beside(probes), api.LoneHandler(s.host))
+	probes := monitor.Handler(command.ThisBuild().Version, l.store.Ready, l.control.Metrics(), monitor.Pipelines(l.host.Watched))
+	node.HandleHTTP(dashboard.Beside(probes), api.LoneHandler(l.host))
 	address := node.Address()
-	s.messages.Printf("metrics are at http://%s/metrics", address)
+	l.messages.Printf("metrics are at http://%s/metrics", address)
 	// Whoever has the link can read records and stop the run, so it stays out of logs.
 	if screen.IsTerminal(c.App.ErrWriter) && transport.IsLoopback(address) {
 		link := dashboard.SignedInLink(address, node.Ticket(time.Now().Add(dashboard.LinkLife)))
 		if len(specs) == 1 {
 			link += "&pipeline=" + url.QueryEscape(specs[0].Name)
 		}
-		s.messages.Printf("the dashboard is at %s", link)
+		l.messages.Printf("the dashboard is at %s", link)
 	} else if unshared == nil {
-		s.messages.Printf("for the dashboard: tsalps dashboard --server %s", address)
+		l.messages.Printf("for the dashboard: tsalps dashboard --server %s", address)
 	}
 	if unshared != nil {
-		s.messages.Printf("warning: other commands cannot sign in to this run: %v", unshared)
+		l.messages.Printf("warning: other commands cannot sign in to this run: %v", unshared)
 	}
 	return node.Shutdown, nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/cmd/display"
+	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -14,12 +15,12 @@ import (
 const mostSummarised = 10
 
 // endProgress takes a pipeline's progress away.
-func (n *reporter) endProgress(spec *pipeline.Spec) {
-	n.with(spec.Name, func(s *jobReport) { s.over = true })
+func (r *reporter) endProgress(spec *pipeline.Spec) {
+	r.with(spec.Name, func(s *jobReport) { s.over = true })
 }
 
 // summarise closes a run that went well. records includes its earlier attempts, and tally and took do not.
-func (n *reporter) summarise(spec *pipeline.Spec, records pipeline.RecordCounts, tally dataplane.Tally, took time.Duration) {
+func (r *reporter) summarise(spec *pipeline.Spec, records pipeline.RecordCounts, tally dataplane.Tally, took time.Duration) {
 	lines := []string{headline(records, took)}
 	if tally.Read > 0 {
 		lines[0] += " (" + display.PerSecond(float64(tally.Read)/took.Seconds()) + ")"
@@ -30,7 +31,7 @@ func (n *reporter) summarise(spec *pipeline.Spec, records pipeline.RecordCounts,
 	if tally.Filtered > 0 {
 		lines = append(lines, "filtered out: "+display.Counted(tally.Filtered, "record"))
 	}
-	n.conclude(spec, lines, tally.Written)
+	r.conclude(spec, lines, tally.Written)
 }
 
 func headline(records pipeline.RecordCounts, took time.Duration) string {
@@ -39,12 +40,12 @@ func headline(records pipeline.RecordCounts, took time.Duration) string {
 }
 
 // summariseMembers gives each pipeline of a small group a summary of its own.
-func (n *reporter) summariseMembers(g *groupRun, took time.Duration) {
-	if g.launcher.store.Census(g.name).Members > mostSummarised {
+func (r *reporter) summariseMembers(g *lone.Group, took time.Duration) {
+	if g.Size() > mostSummarised {
 		return
 	}
-	members := g.launcher.store.MembersOf(g.name)
-	for i, figures := range g.figuresOf(members) {
+	members, all := g.Figures()
+	for i, figures := range all {
 		spec, err := members[i].Definition.Parse()
 		if err != nil {
 			continue // It has failed, which is told of next.
@@ -53,17 +54,17 @@ func (n *reporter) summariseMembers(g *groupRun, took time.Duration) {
 		if figures.Records.Rejected > 0 {
 			lines = append(lines, "rejected: "+display.Counted(figures.Records.Rejected, "record"))
 		}
-		n.conclude(spec, lines, nil)
+		r.conclude(spec, lines, nil)
 	}
 }
 
 // summariseOnFlink is summarise for an engine that does not count exactly what it reads.
-func (n *reporter) summariseOnFlink(spec *pipeline.Spec, took time.Duration) {
-	n.conclude(spec, []string{"followed on Flink for " + display.Span(took.Seconds())}, nil)
+func (r *reporter) summariseOnFlink(spec *pipeline.Spec, took time.Duration) {
+	r.conclude(spec, []string{"followed on Flink for " + display.Span(took.Seconds())}, nil)
 }
 
 // conclude adds the outputs and the scaling to a summary, and prints it in one piece.
-func (n *reporter) conclude(spec *pipeline.Spec, lines []string, written map[string]int64) {
+func (r *reporter) conclude(spec *pipeline.Spec, lines []string, written map[string]int64) {
 	for _, step := range spec.Steps {
 		if write, ok := step.Operation.(*pipeline.Write); ok {
 			place := display.Inert(write.URL)
@@ -76,10 +77,10 @@ func (n *reporter) conclude(spec *pipeline.Spec, lines []string, written map[str
 			lines = append(lines, "output: "+place)
 		}
 	}
-	n.with(spec.Name, func(s *jobReport) {
+	r.with(spec.Name, func(s *jobReport) {
 		if scaling := s.Scaling(); scaling != "" {
 			lines = append(lines, "scaling: "+scaling)
 		}
 	})
-	n.messages.Print(spec.Name + ": " + strings.Join(lines, "\n  "))
+	r.messages.Print(spec.Name + ": " + strings.Join(lines, "\n  "))
 }

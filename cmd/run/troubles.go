@@ -17,20 +17,20 @@ const (
 )
 
 // tellTroubles says once that a step waits for a source or a sink, and once that it no longer does.
-func (n *reporter) tellTroubles(running context.Context, name string, troubles func() []pipeline.Trouble) {
-	n.with(name, func(s *jobReport) { s.troubles = troubles })
+func (r *reporter) tellTroubles(running context.Context, name string, troubles func() []pipeline.Trouble) {
+	r.with(name, func(s *jobReport) { s.troubles = troubles })
 	lastSeen := map[string]time.Time{}
-	for sleep.For(running, n.paced(troubleInterval)) == nil {
+	for sleep.For(running, r.paced(troubleInterval)) == nil {
 		for _, trouble := range troubles() {
 			if _, told := lastSeen[trouble.Step]; !told {
-				n.messages.Printf("%s: step %s is waiting, and keeps trying: %s",
+				r.messages.Printf("%s: step %s is waiting, and keeps trying: %s",
 					name, trouble.Step, display.Inert(command.Advised(trouble.Cause)))
 			}
 			lastSeen[trouble.Step] = time.Now()
 		}
 		for step, seen := range lastSeen {
 			if time.Since(seen) > troubleGap {
-				n.messages.Printf("%s: step %s is working again", name, step)
+				r.messages.Printf("%s: step %s is working again", name, step)
 				delete(lastSeen, step)
 			}
 		}

@@ -15,8 +15,8 @@ import (
 )
 
 // tuneAll has the pipelines that ask for it tune themselves, one at a time, until stop is called or the run is interrupted.
-func (s *launcher) tuneAll(runs []launched, definitions []pipeline.Definition) (stop func()) {
-	ctx, cancel := context.WithCancel(s.interrupted)
+func (l *launcher) tuneAll(runs []launched, definitions []pipeline.Definition) (stop func()) {
+	ctx, cancel := context.WithCancel(l.interrupted)
 	var tuners sync.WaitGroup
 	turns := make(chan struct{}, 1)
 	for _, started := range runs {
@@ -27,13 +27,13 @@ func (s *launcher) tuneAll(runs []launched, definitions []pipeline.Definition) (
 				continue
 			}
 			own := slices.IndexFunc(definitions, func(d pipeline.Definition) bool { return d.Name == run.spec.Name })
-			subject.Spec, subject.Ground = run.spec, thisMachine{run.job, run.spec, definitions[own], s.options.Code}
+			subject.Spec, subject.Ground = run.spec, thisMachine{run.job, run.spec, definitions[own], l.options.Code}
 		case *flinkRun:
 			subject.Spec, subject.Ground = run.spec, &venue.Ground{Spec: run.spec, Recorder: localtrial.RecordForFlink}
 		}
 		if subject.Spec != nil && subject.Spec.Tunes {
-			subject.Tell = func(news string) { s.tellDecision(subject.Spec.Name, news) }
-			tuners.Go(func() { s.host.Tune(ctx, s.control, subject) })
+			subject.Tell = func(news string) { l.tellDecision(subject.Spec.Name, news) }
+			tuners.Go(func() { l.host.Tune(ctx, l.control, subject) })
 		}
 	}
 	return func() {

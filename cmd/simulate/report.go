@@ -67,7 +67,7 @@ func (s *simulation) report() simulationReport {
 
 func (r simulationReport) printInputs(text *screen.Page) {
 	text.Line("pipeline %s, latency goal %v: %s of %v, at %s records a second on average and %s at the peak",
-		r.Pipeline, display.Span(r.GoalSeconds), display.Counted(int64(r.Steps), "step"), display.Span(r.StepSeconds),
+		r.Pipeline, display.Span(r.GoalSeconds), display.Counted(r.Steps, "step"), display.Span(r.StepSeconds),
 		scaler.FormatCount(r.MeanRate), scaler.FormatCount(r.PeakRate))
 	text.Line("")
 	text.Head("STAGE", "A RECORD TAKES", "FAN-OUT", "HOTTEST KEY")

@@ -1,4 +1,5 @@
-// Package lone answers the API for pipelines that run in this process with no cluster, as those of run and the demo do.
+// Package lone stands in for a cluster where pipelines run in this process, as those of run and the demo do.
+// It arranges them in groups, looks after those, and answers the API.
 package lone
 
 import (
@@ -30,21 +31,13 @@ type Job interface {
 	Warnings() []string
 }
 
-// group is a Job that runs the members which the store has for it.
-type group interface {
-	Members(numbers []uint64) []pipeline.MemberFigures
-	SampleMember(ctx context.Context, number uint64, step, after string) (pipeline.Sample, error)
-	// LastRejectsOf returns JSON lines, the oldest first.
-	LastRejectsOf(member pipeline.Definition) ([]byte, error)
-	StopMembers(ctx context.Context, names ...string) error
-	// Lift returns once a member is a job of its own, which has been added to the host.
-	Lift(ctx context.Context, name string) error
-}
-
 // Host implements api.Pipelines. It is safe for concurrent use.
 type Host struct {
 	*directory.Directory
 	store *raftstore.Store
+
+	// amending is held while the members of a group are changed.
+	amending sync.Mutex
 
 	mutex sync.Mutex
 	// entries is by name. An entry stays when its pipeline has ended.

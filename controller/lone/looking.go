@@ -51,10 +51,8 @@ func (j jobs) Sketch(name string) (*view.Picture, *controller.Advisor, error) {
 }
 
 func (j jobs) Figures(_ context.Context, name string, numbers []uint64) []view.Figures {
-	if e, err := j.find(name); err == nil {
-		if job, grouped := e.job.(group); grouped {
-			return job.Members(numbers)
-		}
+	if group := j.group(name); group != nil {
+		return group.Members(numbers)
 	}
 	return nil
 }

@@ -10,9 +10,9 @@ import (
 )
 
 // groupOf returns the job that runs a member, and how that is doing.
-func (h *Host) groupOf(member *raftstore.Member) (group, raftstore.Phase, error) {
+func (h *Host) groupOf(member *raftstore.Member) (*Group, raftstore.Phase, error) {
 	if e, err := h.find(member.Group); err == nil {
-		if job, grouped := e.job.(group); grouped {
+		if job, grouped := e.job.(*Group); grouped {
 			phase, _ := e.state()
 			return job, phase, nil
 		}
@@ -26,11 +26,7 @@ func (h *Host) stopMembers(ctx context.Context, members ...*raftstore.Member) er
 	if err != nil || phase != raftstore.Running {
 		return err
 	}
-	names := make([]string, len(members))
-	for i, member := range members {
-		names[i] = member.Name()
-	}
-	return job.StopMembers(ctx, names...)
+	return job.stopMembers(ctx, members)
 }
 
 // lift has a pipeline run as a job of its own, if it does not.
@@ -50,7 +46,7 @@ func (h *Host) lift(ctx context.Context, name string, rescaling view.Rescaling) 
 	if err != nil {
 		return err
 	}
-	return job.Lift(ctx, name)
+	return job.lift(ctx, name)
 }
 
 // StopAll stops the pipelines that a selector matches.

@@ -23,7 +23,7 @@ func (h *Host) Sample(ctx context.Context, name, step, after string) (sample pip
 	}
 	e, err := h.find(name)
 	if member != nil {
-		var job group
+		var job *Group
 		if job, _, err = h.groupOf(member); err == nil {
 			sample, err = job.SampleMember(ctx, member.Number, step, after)
 		}
@@ -45,7 +45,7 @@ func (h *Host) RecentRejects(_ context.Context, name string) (view.Rejects, erro
 		return page, err
 	}
 	var lines []byte
-	if job, grouped := e.job.(group); grouped && member != nil {
+	if job, grouped := e.job.(*Group); grouped && member != nil {
 		lines, err = job.LastRejectsOf(member.Definition)
 	} else if job, ours := e.job.(native); ours {
 		lines = job.LastRejects()

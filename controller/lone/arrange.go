@@ -1,4 +1,4 @@
-package run
+package lone
 
 import (
 	"context"
@@ -7,114 +7,104 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/tsalps/tsalps/cmd/check"
-	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
-func runTerms() grouping.Terms {
-	return grouping.Terms{NewID: raftstore.NewID, Cores: runtime.GOMAXPROCS(0)}
+// Run is what the grouping of a file's pipelines depends on.
+type Run struct {
+	Definitions []pipeline.Definition
+	// Shared says that some of them could make a group.
+	Shared bool
+	// Resumable says that it takes checkpoints, and Steered that it takes requests.
+	Resumable, Steered bool
 }
 
-// loadRun reads and checks the file of a run, and reports whether some of its pipelines make a group.
-func loadRun(c *cli.Context) (definitions []pipeline.Definition, shared bool, err error) {
-	if definitions, err = command.LoadDefinitions(c); err != nil {
-		return nil, false, err
-	}
-	if len(definitions) > 1 {
-		counted, err := check.Group(command.OwnFiles(c.Args().First()), definitions)
-		if shared = err == nil && counted.HasGroups(); shared {
-			err = counted.CheckPaths()
-		}
-		if err != nil {
-			return nil, false, cli.Exit(err, command.StatusUsage)
-		}
-	}
-	if !shared {
-		_, err = command.ParseEach(c, definitions)
-	}
-	return definitions, shared, err
+// Jobs is how the pipelines of a Run are to run.
+type Jobs struct {
+	// Specs has those of Alone, and then those of the groups.
+	Specs  []*pipeline.Spec
+	Alone  []pipeline.Definition
+	groups []string
+	// Forgotten counts the members of an earlier run whose state is dropped, since the file no longer has them.
+	Forgotten int
 }
 
-// arrangeRun commits which pipelines of a file run in which group. It returns the specs
-// of the jobs to start, and how many members of an earlier run are forgotten since the file no longer has them.
-func arrangeRun(
-	c *cli.Context, store *raftstore.Store, definitions []pipeline.Definition, shared bool,
-) (specs []*pipeline.Spec, dropped int, err error) {
-	alone, groups, terms := definitions, []string(nil), runTerms()
-	if terms.NoLifts, terms.Steered = c.String("data") == "", c.IsSet("listen"); shared || store.Clock() > 0 {
-		if alone, groups, dropped, err = formGroups(c.Context, store, terms, definitions); err != nil {
-			return nil, 0, err
+// Arrange commits which pipelines of a run are in which group.
+func Arrange(ctx context.Context, store *raftstore.Store, run Run) (jobs Jobs, err error) {
+	jobs.Alone = run.Definitions
+	if run.Shared || store.Clock() > 0 {
+		terms := terms()
+		terms.NoLifts, terms.Steered = !run.Resumable, run.Steered
+		if jobs, err = formGroups(ctx, store, terms, run.Definitions); err != nil {
+			return jobs, err
 		}
 	}
-	if shared && len(alone) > 1 { // Their paths were checked as those of a group, which they may not be in.
-		if _, err := command.ParseEach(c, alone); err != nil {
-			return nil, 0, err
-		}
-	}
-	for _, definition := range alone {
+	for _, definition := range jobs.Alone {
 		parse := definition.ParseInPlace
 		if record, _ := store.Pipeline(definition.Name); record.Definition.Text != "" {
 			parse = definition.Parse // It was lifted out of a group, whose state goes by absolute paths.
 		}
 		spec, err := parse()
 		if err != nil {
-			return nil, 0, err
+			return jobs, err
 		}
-		specs = append(specs, spec)
+		jobs.Specs = append(jobs.Specs, spec)
 	}
-	for _, name := range groups {
+	for _, name := range jobs.groups {
 		group, _ := store.Pipeline(name)
 		spec, err := group.Definition.Parse()
 		if err != nil {
-			return nil, 0, err
+			return jobs, err
 		}
-		specs = append(specs, spec)
+		jobs.Specs = append(jobs.Specs, spec)
 	}
-	return specs, dropped, nil
+	return jobs, nil
+}
+
+func terms() grouping.Terms {
+	return grouping.Terms{NewID: raftstore.NewID, Cores: runtime.GOMAXPROCS(0)}
 }
 
 func formGroups(
 	ctx context.Context, store *raftstore.Store, terms grouping.Terms, definitions []pipeline.Definition,
-) (alone []pipeline.Definition, groups []string, dropped int, err error) {
+) (jobs Jobs, err error) {
 	candidates, err := grouping.Examine(store, pipeline.NewCatalogue(), definitions)
 	if err != nil {
-		return nil, nil, 0, err
+		return jobs, err
 	}
 	if err := commitAny(ctx, store, reopened(store)); err != nil {
-		return nil, nil, 0, err
+		return jobs, err
 	}
 	if err := checkStateKept(store, candidates); err != nil {
-		return nil, nil, 0, err
+		return jobs, err
 	}
-	scope := newRunScope(store, candidates)
-	shelved, removed := scope.leftOut(terms)
+	own := newScope(store, candidates)
+	shelved, removed := own.leftOut(terms)
 	if err := commitAny(ctx, store, shelved); err != nil {
-		return nil, nil, 0, err
+		return jobs, err
 	}
-	arrangement, err := grouping.Arrange(scope, terms, candidates, removed)
+	arrangement, err := grouping.Arrange(own, terms, candidates, removed)
 	if err == nil {
 		err = commitAny(ctx, store, arrangement.Batch)
 	}
 	if err != nil {
-		return nil, nil, 0, err
+		return jobs, err
 	}
 	used := map[string]bool{}
 	for i, definition := range definitions {
 		if arrangement.Alone[i] {
 			record, _ := store.Pipeline(definition.Name)
-			alone, used[record.Follows] = append(alone, definition), true
+			jobs.Alone, used[record.Follows] = append(jobs.Alone, definition), true
 		} else if member, _ := store.Member(definition.Name); !used[member.Group] {
 			group, _ := store.Pipeline(member.Group)
 			used[member.Group], used[group.Follows] = true, true
 		}
 	}
 	delete(used, "")
-	return alone, slices.Sorted(maps.Keys(used)), len(removed), nil
+	jobs.groups, jobs.Forgotten = slices.Sorted(maps.Keys(used)), len(removed)
+	return jobs, nil
 }
 
 // commitAny spares a run that has no groups the wait for its log.

@@ -1,4 +1,4 @@
-package run
+package lone
 
 import (
 	"cmp"
@@ -11,16 +11,16 @@ import (
 // mostShelved is how many members a file may lack, and still leave each its state as a job of its own.
 const mostShelved = 100
 
-// runScope is the part of a data directory that one file runs. The jobs of other files stay as they are, and stand in no way.
-type runScope struct {
+// scope is the part of a data directory that one file runs. The jobs of other files stay as they are, and stand in no way.
+type scope struct {
 	*raftstore.Store
 	// names has the file's pipelines and the groups that run for them, and places what those pipelines write to.
 	names, places map[string]bool
 	groups        []string
 }
 
-func newRunScope(store *raftstore.Store, candidates []grouping.Candidate) *runScope {
-	s := &runScope{Store: store, names: map[string]bool{}, places: map[string]bool{}}
+func newScope(store *raftstore.Store, candidates []grouping.Candidate) *scope {
+	s := &scope{Store: store, names: map[string]bool{}, places: map[string]bool{}}
 	for i := range candidates {
 		name := candidates[i].Definition.Name
 		s.names[name] = true
@@ -37,7 +37,7 @@ func newRunScope(store *raftstore.Store, candidates []grouping.Candidate) *runSc
 }
 
 // addGroup adds one together with those that it is to be merged with.
-func (s *runScope) addGroup(name string) {
+func (s *scope) addGroup(name string) {
 	if s.names[name] {
 		return
 	}
@@ -51,18 +51,18 @@ func (s *runScope) addGroup(name string) {
 }
 
 // Reading implements grouping.Known.
-func (s *runScope) Reading(source string) []raftstore.Pipeline {
+func (s *scope) Reading(source string) []raftstore.Pipeline {
 	return slices.DeleteFunc(s.Store.Reading(source), func(job raftstore.Pipeline) bool { return !s.names[job.Definition.Name] })
 }
 
 // Claimants implements grouping.Known.
-func (s *runScope) Claimants(place string) []raftstore.Share {
+func (s *scope) Claimants(place string) []raftstore.Share {
 	return slices.DeleteFunc(s.Store.Claimants(place), func(share raftstore.Share) bool { return !s.names[share.Job] })
 }
 
 // leftOut deals with the members of the groups that the file lacks. It returns the batch that sets some aside
 // with their state, as if they had run alone, and the names of those for which that cannot be done.
-func (s *runScope) leftOut(terms grouping.Terms) (shelved raftstore.Batch, forgotten []string) {
+func (s *scope) leftOut(terms grouping.Terms) (shelved raftstore.Batch, forgotten []string) {
 	var absent []*raftstore.Member
 	for _, group := range s.groups {
 		absent = append(absent, slices.DeleteFunc(s.MembersOf(group), func(m *raftstore.Member) bool { return s.names[m.Name()] })...)

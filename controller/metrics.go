@@ -97,7 +97,7 @@ func MemberMetrics() func(*view.Summary) []prometheus.Metric {
 	m := newMetrics()
 	return func(member *view.Summary) []prometheus.Metric {
 		s := scrape{metrics: m, pipeline: member.Name}
-		s.addRecords(member.Records)
+		s.addRecords(member.Records.Counts())
 		if s.add(s.goal, member.Goal); member.Latency > 0 {
 			s.add(s.tail, member.Latency)
 		}

@@ -43,7 +43,7 @@ func (p *Picture) whyAlone() string {
 func (g *Group) Member(member *raftstore.Member, figures Figures) Summary {
 	s := g.Summary
 	s.Name, s.Labels, s.Revision, s.Group = member.Name(), labelsOf(member.Labels), member.Revision, g.Summary.Name
-	s.Goal, s.Records = member.Goal.Seconds(), figures.Records
+	s.Goal, s.Records = member.Goal.Seconds(), recordsOf(figures.Records)
 	s.Members, s.Tasks, s.Spark, s.Saving, s.LastDecision = nil, 0, nil, nil, nil
 	for _, heavy := range g.Summary.Members.Heavy {
 		if heavy.Name == s.Name {

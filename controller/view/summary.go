@@ -40,8 +40,8 @@ type Summary struct {
 	// Troubles lists what its sources, lookups and sinks are waiting out.
 	Troubles []pipeline.Trouble `json:"troubles,omitempty"`
 	// Warnings tells of input that was probably misread, or that a broker has lost or is about to.
-	Warnings []string              `json:"warnings,omitempty"`
-	Records  pipeline.RecordCounts `json:"records"`
+	Warnings []string `json:"warnings,omitempty"`
+	Records  Records  `json:"records"`
 	// Checkpointed is when the last checkpoint was taken.
 	Checkpointed time.Time `json:"checkpointed,omitzero"`
 	// Tasks counts those that hold a slot.
@@ -93,7 +93,7 @@ func (p *Picture) Summary() Summary {
 	record := &p.Record
 	summary := Summary{
 		Name: record.Definition.Name, State: record.Phase, Engine: Native, Revision: record.Revision,
-		Problem: record.Problem, Records: record.Checkpoint.Records, Controls: []string{}, Freeze: p.Freeze,
+		Problem: record.Problem, Records: recordsOf(record.Checkpoint.Records), Controls: []string{}, Freeze: p.Freeze,
 		Endless: p.Spec.Endless(), Goal: p.Spec.Goals.Latency.Seconds(), Saving: p.Readings.Saving, Checkpointed: record.Checkpoint.At,
 	}
 	if p.Spec.Flink != nil {
@@ -121,9 +121,10 @@ func (p *Picture) Summary() Summary {
 	}
 	if p.current() || p.Seen.Attempt == record.Attempt && record.Phase == raftstore.Finished {
 		if summary.Troubles, summary.Warnings = p.Seen.Troubles, p.Seen.Warnings; p.Seen.Records.Read >= summary.Records.Read {
-			summary.Records = p.Seen.Records
+			summary.Records = recordsOf(p.Seen.Records)
 		}
 	}
+	summary.Records.OnlyRead = summary.Engine == Flink && summary.Records.Written+summary.Records.Rejected == 0
 	if p.measured() {
 		summary.gauge(&p.Readings)
 	}

@@ -19,7 +19,7 @@
  * @property {string} engine
  * @property {{step: string, cause: string, since: string}[]} [troubles]
  * @property {string[]} [warnings]
- * @property {{read: number, written: number, rejected: number, late: number}} records
+ * @property {{read: number, written?: number, rejected?: number, late?: number}} records
  * @property {number} tasks
  * @property {string[]} controls
  * @property {Freeze} [freeze]

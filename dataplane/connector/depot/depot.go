@@ -39,22 +39,22 @@ type Depot struct {
 	// full is set while the backlog is at its bound.
 	full atomic.Bool
 
-	// lock guards the rest, and all members, lanes, crews and pages. rested tells of the end of a turn.
-	lock    sync.Mutex
-	rested  sync.Cond
-	members map[uint64]*member
-	lanes   map[string]*lane
-	crews   map[string]*crew
-	shelf   shelf
-	index   index
-	ward    ward
-	// loose has the lanes with rows in no page, waiting those that a commit gives work, and strays those that no route leads to.
-	loose, waiting, strays lanes
-	// stocked has the lanes with rows, busy those in a turn, and open the Costly ones whose sinks are open between turns.
-	stocked, busy, open map[*lane]bool
-	// engaged counts the lanes that are in a turn or in line for one.
-	engaged  int
-	refusals []connector.Refusal
+	// lock guards the rest, and all members, lanes, limiters and pages. rested tells of the end of a turn.
+	lock     sync.Mutex
+	rested   sync.Cond
+	members  map[uint64]*member
+	lanes    map[string]*lane
+	limiters map[string]*limiter
+	pages    pageStore
+	index    index
+	sick     sickList
+	// loose has the lanes with rows in no page, waiting those that a commit gives work, and orphans those that no route leads to.
+	loose, waiting, orphans lanes
+	// nonEmpty has the lanes with rows, busy those in a turn, and open the Costly ones whose sinks are open between turns.
+	nonEmpty, busy, open map[*lane]bool
+	// scheduled counts the lanes that are in a turn or in line for one.
+	scheduled int
+	refusals  []connector.Refusal
 	// Stretches are numbered from 1: stretch is the one being written.
 	stretch, committed uint32
 	// hurried says that the coming checkpoint was asked for, and sealedEarly that the last one was.
@@ -70,10 +70,10 @@ type Depot struct {
 func Open(ctx context.Context, options Options, resume connector.Resume) (*Depot, error) {
 	d := &Depot{
 		options: options, resume: resume, job: ctx, stretch: 1,
-		members: map[uint64]*member{}, lanes: map[string]*lane{}, crews: map[string]*crew{},
-		stocked: map[*lane]bool{}, busy: map[*lane]bool{}, open: map[*lane]bool{},
-		loose: lanes{mark: isLoose}, waiting: lanes{mark: isWaiting}, strays: lanes{mark: isStray},
-		shelf: newShelf(options, resume), index: index{recent: lanes{mark: isRecent}}, ward: ward{sick: map[*lane]bool{}},
+		members: map[uint64]*member{}, lanes: map[string]*lane{}, limiters: map[string]*limiter{},
+		nonEmpty: map[*lane]bool{}, busy: map[*lane]bool{}, open: map[*lane]bool{},
+		loose: lanes{mark: isLoose}, waiting: lanes{mark: isWaiting}, orphans: lanes{mark: isOrphan},
+		pages: newPageStore(options, resume), index: index{recent: lanes{mark: isRecent}}, sick: sickList{lanes: map[*lane]bool{}},
 	}
 	d.rested.L = &d.lock
 	d.ctx, d.stop = context.WithCancel(ctx)
@@ -97,7 +97,7 @@ func (d *Depot) wake() {
 func (d *Depot) Write(run []byte) error {
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	if err := d.tidy(); err != nil {
+	if err := d.settleOrphans(); err != nil {
 		return err
 	}
 	for f := range frames(run) {
@@ -112,14 +112,14 @@ func (d *Depot) Write(run []byte) error {
 func (d *Depot) Seal() ([]byte, error) {
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	if err := d.tidy(); err != nil || !d.resumable() {
+	if err := d.settleOrphans(); err != nil || !d.resumable() {
 		return nil, err
 	}
 	d.pack()
 	d.stretch++
 	d.sealedEarly, d.hurried = d.hurried && d.ending.IsZero(), false
 	state, err := d.save()
-	d.shelf.seal()
+	d.pages.seal()
 	return state, err
 }
 
@@ -127,7 +127,7 @@ func (d *Depot) Seal() ([]byte, error) {
 func (d *Depot) Sync() error {
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	if err := d.store(&d.shelf.sealed); err != nil {
+	if err := d.store(&d.pages.sealed); err != nil {
 		return err
 	}
 	return d.unlocked(d.options.Settle)

@@ -172,7 +172,7 @@ func TestMoreDirectoriesThanStayOpenGetTheirRows(t *testing.T) {
 func TestWithNoCheckpointsABacklogGoesToDiskAndIsBounded(t *testing.T) {
 	t.Parallel()
 	j, dead, rows := startJob(t, "", nil), newPeer("dead", true), numbered(strings.Repeat("x", 1000), 0, 20_000)
-	j.shelf.bound = 2 * looseBytes
+	j.pages.bound = 2 * looseBytes
 	j.Put(1, dead.destination())
 	for _, row := range rows {
 		j.write(1, row)

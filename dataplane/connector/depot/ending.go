@@ -23,12 +23,12 @@ func (d *Depot) Drain(finished bool) bool {
 	}
 	d.examineAll()
 	worthWaiting := func(l *lane) bool {
-		if l.ailment != nil {
-			return finished && !l.ailment.failed
+		if l.fault != nil {
+			return finished && !l.fault.failed
 		}
 		return finished || l.Open != nil
 	}
-	if len(d.refusals) > 0 || slices.ContainsFunc(d.waiting.all, func(l *lane) bool { return l.ailment == nil }) {
+	if len(d.refusals) > 0 || slices.ContainsFunc(d.waiting.all, func(l *lane) bool { return l.fault == nil }) {
 		d.options.Hurry()
 	}
 	return !finished && time.Since(d.ending) > stopPatience || len(d.refusals) == 0 && !d.owes(worthWaiting)
@@ -42,7 +42,7 @@ func (d *Depot) Owes() bool {
 }
 
 func (d *Depot) owes(counts func(*lane) bool) bool {
-	for l := range d.stocked {
+	for l := range d.nonEmpty {
 		if counts(l) {
 			return true
 		}
@@ -62,7 +62,7 @@ func (d *Depot) Conclude(bool) error {
 	if d.resumable() {
 		return nil
 	}
-	if err := d.tidy(); err != nil {
+	if err := d.settleOrphans(); err != nil {
 		return err
 	}
 	d.ending, d.finished = time.Now(), true
@@ -70,7 +70,7 @@ func (d *Depot) Conclude(bool) error {
 		for _, l := range d.waiting.take() {
 			d.release(l)
 		}
-		return d.engaged == 0 && !d.owes(func(l *lane) bool { return l.Open != nil && !l.hasFailed() })
+		return d.scheduled == 0 && !d.owes(func(l *lane) bool { return l.Open != nil && !l.hasFailed() })
 	})
 	return d.ctx.Err()
 }
@@ -83,7 +83,7 @@ func (d *Depot) Close() error {
 	d.examineAll()
 	var leaving []*lane
 	for _, l := range d.lanes {
-		idle := l.Open != nil && l.ailment == nil && len(l.pieces) == 0 && !l.has(isUnshown)
+		idle := l.Open != nil && l.fault == nil && len(l.pieces) == 0 && !l.has(isUnshown)
 		if idle && (l.link != nil || d.finished && l.Expected && (d.resumable() || !l.has(isContinued))) {
 			l.marks, l.awaited, leaving = l.marks|isLeaving, 0, append(leaving, l)
 			d.consider(l)
@@ -94,7 +94,7 @@ func (d *Depot) Close() error {
 		patience = 0
 	}
 	d.await(patience, func() bool {
-		for len(leaving) > 0 && !leaving[0].has(isEngaged) {
+		for len(leaving) > 0 && !leaving[0].has(isScheduled) {
 			leaving = leaving[1:]
 		}
 		return len(leaving) == 0
@@ -128,7 +128,7 @@ func (d *Depot) abort() {
 		}
 	}
 	if !d.resumable() {
-		d.shelf.spent, d.shelf.pages = append(d.shelf.spent, d.shelf.pages...), nil
+		d.pages.spent, d.pages.all = append(d.pages.spent, d.pages.all...), nil
 		d.discard()
 	}
 }

@@ -93,10 +93,10 @@ func (d *Depot) gather(m *member) (map[*lane][]byte, error) {
 	all := slices.Collect(maps.Keys(runs))
 	restless := func(l *lane) bool {
 		_, size := l.backlog()
-		return l.has(isEngaged|isUnshown) || l.awaited != 0 || l.ailment != nil || size > handoverBytes
+		return l.has(isScheduled|isUnshown) || l.awaited != 0 || l.fault != nil || size > handoverBytes
 	}
 	d.await(handoverPatience, func() bool {
-		return !slices.ContainsFunc(all, func(l *lane) bool { return l.has(isEngaged) && l.ailment == nil })
+		return !slices.ContainsFunc(all, func(l *lane) bool { return l.has(isScheduled) && l.fault == nil })
 	})
 	if slices.ContainsFunc(all, restless) {
 		return nil, ErrUnderWay
@@ -120,7 +120,7 @@ func (d *Depot) Quiet() (end func()) {
 	d.quiet = true
 	d.await(handoverPatience, func() bool {
 		for l := range d.busy {
-			if l.Manner == Staged && l.ailment == nil {
+			if l.Manner == Staged && l.fault == nil {
 				return false
 			}
 		}
@@ -130,7 +130,7 @@ func (d *Depot) Quiet() (end func()) {
 		d.lock.Lock()
 		defer d.lock.Unlock()
 		d.quiet = false
-		for l := range d.stocked {
+		for l := range d.nonEmpty {
 			d.consider(l)
 		}
 	}
@@ -158,7 +158,7 @@ func (d *Depot) Adopt(other *Depot) error {
 			}
 			d.touch(own)
 		}
-		if err := d.rehome(other, l); err != nil {
+		if err := d.reroute(other, l); err != nil {
 			return err
 		}
 	}
@@ -171,7 +171,7 @@ func (d *Depot) freeze() error {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	d.examineAll()
-	d.await(handoverPatience, func() bool { return d.engaged <= len(d.ward.sick) })
+	d.await(handoverPatience, func() bool { return d.scheduled <= len(d.sick.lanes) })
 	if !d.atRest() {
 		return ErrUnderWay
 	}
@@ -184,12 +184,12 @@ func (d *Depot) AtRest() bool {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	d.examineAll()
-	return d.atRest() && !slices.ContainsFunc(d.waiting.all, func(l *lane) bool { return l.ailment == nil })
+	return d.atRest() && !slices.ContainsFunc(d.waiting.all, func(l *lane) bool { return l.fault == nil })
 }
 
 func (d *Depot) atRest() bool {
 	for _, l := range d.lanes {
-		if l.has(isUnshown) || l.has(isEngaged) && l.ailment == nil {
+		if l.has(isUnshown) || l.has(isScheduled) && l.fault == nil {
 			return false
 		}
 	}

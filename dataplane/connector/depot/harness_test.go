@@ -125,7 +125,7 @@ func (j *job) until(what string, holds func() bool) {
 func (j *job) atRest() bool {
 	j.lock.Lock()
 	defer j.lock.Unlock()
-	return !j.index.changed && len(j.waiting.all)+len(j.strays.all)+j.shelf.looseBytes == 0
+	return !j.index.changed && len(j.waiting.all)+len(j.orphans.all)+j.pages.looseBytes == 0
 }
 
 func (j *job) finish() {

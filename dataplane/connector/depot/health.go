@@ -20,8 +20,8 @@ const (
 
 var errSlow = errors.New("its destination takes rows more slowly than they come")
 
-// ailment is what is wrong with a lane.
-type ailment struct {
+// fault is what is wrong with a lane.
+type fault struct {
 	connector.Trouble
 	// failed says that trying again will not help.
 	failed bool
@@ -30,9 +30,9 @@ type ailment struct {
 	pause time.Duration
 }
 
-// ward keeps track of the sick.
-type ward struct {
-	sick map[*lane]bool
+// sickList has the lanes with a fault.
+type sickList struct {
+	lanes map[*lane]bool
 	// members have a sick lane, those with a failed one first. It is nil if it has to be worked out again.
 	members []uint64
 }
@@ -49,21 +49,21 @@ type Sickness struct {
 	Rows, Bytes int64
 }
 
-func (d *Depot) admit(l *lane, trouble connector.Trouble) {
-	if l.ailment == nil {
-		l.ailment, d.ward.sick[l], d.ward.members = &ailment{Trouble: trouble}, true, nil
+func (d *Depot) markSick(l *lane, trouble connector.Trouble) {
+	if l.fault == nil {
+		l.fault, d.sick.lanes[l], d.sick.members = &fault{Trouble: trouble}, true, nil
 	}
-	l.ailment.Cause = trouble.Cause
+	l.fault.Cause = trouble.Cause
 }
 
-// sicken takes the error of a turn.
-func (d *Depot) sicken(l *lane, err error) {
-	d.admit(l, connector.Trouble{Cause: err, Since: time.Now()})
-	a := l.ailment
+// noteFailure takes the error of a turn.
+func (d *Depot) noteFailure(l *lane, err error) {
+	d.markSick(l, connector.Trouble{Cause: err, Since: time.Now()})
+	a := l.fault
 	// Only an exact lane still has the rows that its sink dropped with the error.
 	postponed, asked := errors.AsType[*connector.Postponement](err)
 	if passes := asked || connector.LacksRoom(err) && d.isExact(l); !passes {
-		a.failed, d.ward.members = true, nil
+		a.failed, d.sick.members = true, nil
 		return
 	}
 	a.pause = min(max(2*a.pause, shortestPause), longestPause)
@@ -81,17 +81,17 @@ func (d *Depot) sicken(l *lane, err error) {
 
 // heal ends a lane's sickness, unless it is one of being slow and the rows that wait are still old.
 func (d *Depot) heal(l *lane) {
-	if l.ailment == nil || errors.Is(l.ailment.Cause, errSlow) && l.isSlow() {
+	if l.fault == nil || errors.Is(l.fault.Cause, errSlow) && l.isSlow() {
 		return
 	}
-	if l.ailment.retry != nil {
-		l.ailment.retry.Stop()
+	if l.fault.retry != nil {
+		l.fault.retry.Stop()
 	}
-	l.ailment, d.ward.members = nil, nil
-	delete(d.ward.sick, l)
+	l.fault, d.sick.members = nil, nil
+	delete(d.sick.lanes, l)
 }
 
-func (l *lane) hasFailed() bool { return l.ailment != nil && l.ailment.failed }
+func (l *lane) hasFailed() bool { return l.fault != nil && l.fault.failed }
 
 func (l *lane) isSlow() bool {
 	return len(l.pieces) > 0 && time.Since(time.Unix(int64(l.pieces[0].since)+1, 0)) > slowAfter
@@ -111,9 +111,9 @@ func (d *Depot) examine(l *lane) {
 		return
 	}
 	if trouble := connector.TroubleOf(l.link.sink); trouble.Cause != nil {
-		d.admit(l, trouble)
-	} else if l.ailment == nil && l.isSlow() {
-		d.admit(l, connector.Trouble{Cause: errSlow, Since: time.Unix(int64(l.pieces[0].since), 0)})
+		d.markSick(l, trouble)
+	} else if l.fault == nil && l.isSlow() {
+		d.markSick(l, connector.Trouble{Cause: errSlow, Since: time.Unix(int64(l.pieces[0].since), 0)})
 	}
 }
 
@@ -149,11 +149,11 @@ func (d *Depot) Ruin() error {
 
 // sickMembers looks at all members only when something has changed for a sick lane that several share.
 func (d *Depot) sickMembers() []uint64 {
-	if d.ward.members != nil {
-		return d.ward.members
+	if d.sick.members != nil {
+		return d.sick.members
 	}
 	suspects := map[uint64]*member{}
-	for l := range d.ward.sick {
+	for l := range d.sick.lanes {
 		if l.users > 1 {
 			suspects = d.members
 			break
@@ -172,16 +172,16 @@ func (d *Depot) sickMembers() []uint64 {
 	slices.Sort(failed)
 	slices.Sort(troubled)
 	failed = append(failed, troubled...)
-	d.ward.members = failed
+	d.sick.members = failed
 	return failed
 }
 
-// worst returns the gravest ailment of a member, if it has any, and the index of that write.
-func (m *member) worst() (worst *ailment, write int) {
+// worst returns the gravest fault of a member, if it has any, and the index of that write.
+func (m *member) worst() (worst *fault, write int) {
 	for i, r := range m.routes {
-		a := r.lane.ailment
+		a := r.lane.fault
 		if r.lane.behind != nil {
-			a = cmp.Or(a, r.lane.behind.ailment)
+			a = cmp.Or(a, r.lane.behind.fault)
 		}
 		if a != nil && (worst == nil || a.failed && !worst.failed) {
 			worst, write = a, i
@@ -220,16 +220,16 @@ func (d *Depot) Trouble() (trouble connector.Trouble) {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	if d.Full() && d.ending.IsZero() {
-		return connector.Trouble{Since: d.shelf.filled, Cause: fmt.Errorf("no input is read while %d GiB of rows wait for their "+
+		return connector.Trouble{Since: d.pages.filled, Cause: fmt.Errorf("no input is read while %d GiB of rows wait for their "+
 			"destinations; mend or delete the sick pipelines, and start or delete the stopped ones", mostBacklogBytes>>30)}
 	}
 	if d.ending.IsZero() || d.resumable() {
 		return trouble
 	}
 	d.examineAll()
-	for l := range d.ward.sick {
-		if !l.ailment.failed {
-			return l.ailment.Trouble
+	for l := range d.sick.lanes {
+		if !l.fault.failed {
+			return l.fault.Trouble
 		}
 	}
 	return trouble

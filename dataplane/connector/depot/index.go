@@ -103,10 +103,10 @@ func (d *Depot) extendChain(changes []byte) (err error) {
 		size += p.Size
 	}
 	if len(x.chain) > longestChain || len(x.chain) > 0 && size > 2*x.chain[0].Size {
-		d.shelf.spent, x.chain = append(d.shelf.spent, x.chain...), nil
+		d.pages.spent, x.chain = append(d.pages.spent, x.chain...), nil
 		changes, err = connector.EncodeState(stateFormat, d.list(slices.Collect(maps.Values(d.lanes)), false))
 	}
-	x.chain = append(x.chain, d.shelf.newPage(changes))
+	x.chain = append(x.chain, d.pages.newPage(changes))
 	return err
 }
 
@@ -134,7 +134,7 @@ func (d *Depot) list(some []*lane, overrides bool) (all listing) {
 	return all
 }
 
-// restore makes the lanes of the checkpoint, which are strays until routes lead to them.
+// restore makes the lanes of the checkpoint, which are orphans until routes lead to them.
 func (d *Depot) restore() error {
 	var state listing
 	if err := state.decode(d.resume.State); err != nil {
@@ -158,15 +158,15 @@ func (d *Depot) restore() error {
 		d.index.recent.add(cmp.Or(d.lanes[listed.Key], &lane{Destination: Destination{Kind: new(Kind), Key: listed.Key}}))
 	}
 	for _, l := range d.lanes {
-		d.strays.add(l)
+		d.orphans.add(l)
 		for _, p := range l.pieces {
 			if p.page.live == 0 {
-				d.shelf.shelve(p.page)
+				d.pages.adopt(p.page)
 			}
-			p.page.live, d.shelf.pieces, d.stocked[l] = p.page.live+int(p.size), d.shelf.pieces+1, true
+			p.page.live, d.pages.pieces, d.nonEmpty[l] = p.page.live+int(p.size), d.pages.pieces+1, true
 		}
 	}
-	slices.SortFunc(d.shelf.pages, func(a, b *page) int { return b.live - a.live })
+	slices.SortFunc(d.pages.all, func(a, b *page) int { return b.live - a.live })
 	d.refusals, d.index.state = state.Refusals, d.resume.State
 	d.gauge()
 	return nil

@@ -22,8 +22,8 @@ type lane struct {
 	state []byte
 	// link is nil while the sink is closed.
 	link *link
-	// ailment is nil while all is well.
-	ailment *ailment
+	// fault is nil while all is well.
+	fault *fault
 	// owner is the exclusive or of the numbers of its users, and so the number of its only one.
 	owner uint64
 	// users counts the routes that lead here, and taken the first pieces, which are in a turn.
@@ -53,10 +53,10 @@ const (
 	// These say which lists it is in.
 	isLoose mark = 1 << iota
 	isWaiting
-	isStray
+	isOrphan
 	isRecent
-	// isEngaged lasts from getting in line for a turn until that ends.
-	isEngaged
+	// isScheduled lasts from getting in line for a turn until that ends.
+	isScheduled
 	// isContinued is set once the destination has had rows.
 	isContinued
 	// isUnshown says that the sink has rows that it is yet to commit, and isDue that it is to do so now.
@@ -115,11 +115,11 @@ func (d *Depot) add(l *lane, f frame, topic string) {
 	last := len(l.pieces) - 1
 	if last < int(l.taken) || l.pieces[last].page != nil || l.pieces[last].size >= pieceBytes {
 		l.pieces, last = append(l.pieces, piece{since: seconds(time.Now())}), last+1
-		d.stocked[l] = true
+		d.nonEmpty[l] = true
 	}
 	p := &l.pieces[last]
 	p.loose = f.append(p.loose, topic)
-	d.shelf.looseBytes += len(p.loose) - int(p.size)
+	d.pages.looseBytes += len(p.loose) - int(p.size)
 	p.size, p.rows, p.stretch = int32(len(p.loose)), p.rows+int32(f.rows), d.stretch
 	d.loose.add(l)
 	d.consider(l)
@@ -128,14 +128,14 @@ func (d *Depot) add(l *lane, f frame, topic string) {
 // drop removes the first pieces of a lane.
 func (d *Depot) drop(l *lane, count int) {
 	for _, p := range l.pieces[:count] {
-		if d.shelf.forget(p); p.page != nil {
+		if d.pages.forget(p); p.page != nil {
 			d.touch(l)
 		}
 	}
 	clear(l.pieces[:count])
 	if l.pieces = l.pieces[count:]; len(l.pieces) == 0 {
 		l.pieces = nil
-		delete(d.stocked, l)
+		delete(d.nonEmpty, l)
 	}
 }
 
@@ -148,13 +148,13 @@ func (d *Depot) prepend(l *lane, run []byte, as piece) {
 	for f := range frames(run) {
 		p.rows += int32(f.rows)
 	}
-	l.pieces, d.stocked[l] = slices.Insert(l.pieces, 0, p), true
-	d.shelf.looseBytes += len(run)
+	l.pieces, d.nonEmpty[l] = slices.Insert(l.pieces, 0, p), true
+	d.pages.looseBytes += len(run)
 	d.loose.add(l)
 }
 
-// pour moves the rows of a lane that is not in a turn to the end of another, as if they were written now.
-func (d *Depot) pour(from, to *lane) {
+// moveRows moves the rows of a lane that is not in a turn to the end of another, as if they were written now.
+func (d *Depot) moveRows(from, to *lane) {
 	if len(from.pieces) == 0 {
 		return
 	}
@@ -162,8 +162,8 @@ func (d *Depot) pour(from, to *lane) {
 		p.stretch, p.since = d.stretch, seconds(time.Now())
 		to.pieces = append(to.pieces, p)
 	}
-	from.pieces, d.stocked[to], to.recovered = nil, true, seconds(time.Now())
-	delete(d.stocked, from)
+	from.pieces, d.nonEmpty[to], to.recovered = nil, true, seconds(time.Now())
+	delete(d.nonEmpty, from)
 	d.loose.add(to)
 	d.touch(from)
 	d.touch(to)
@@ -178,7 +178,7 @@ func (d *Depot) isExact(l *lane) bool {
 // hasWork reports whether a turn would get a lane any further.
 func (d *Depot) hasWork(l *lane) bool {
 	switch {
-	case l.Open == nil || l.awaited != 0 || l.ailment != nil && (l.ailment.failed || l.ailment.retry != nil):
+	case l.Open == nil || l.awaited != 0 || l.fault != nil && (l.fault.failed || l.fault.retry != nil):
 		return false
 	case l.has(isDue|isLeaving) || l.Listens && l.link == nil:
 		return true
@@ -198,8 +198,8 @@ func (d *Depot) consider(l *lane) {
 		last >= 0 && d.isExact(l) && l.pieces[last].stretch > l.released {
 		d.waiting.add(l)
 	}
-	if !l.has(isEngaged) && d.ctx.Err() == nil && d.hasWork(l) {
-		d.engage(l)
+	if !l.has(isScheduled) && d.ctx.Err() == nil && d.hasWork(l) {
+		d.schedule(l)
 	}
 }
 

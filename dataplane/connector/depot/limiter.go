@@ -7,46 +7,46 @@ import (
 )
 
 const (
-	// A turn that lasts longer than slowTurn gives up its place to the next, until overdraft times as many are under way.
-	slowTurn  = 100 * time.Millisecond
-	overdraft = 16
-	// A crew tries sickHands of its sick lanes at a time, and rests after each failure, so a dead host is not hammered.
-	sickHands = 8
-	sickRest  = 50 * time.Millisecond
+	// A turn that lasts longer than slowTurn gives up its place to the next, until slowFactor times as many are under way.
+	slowTurn   = 100 * time.Millisecond
+	slowFactor = 16
+	// A limiter tries sickAtOnce of its sick lanes at a time, and rests after each failure, so a dead host is not hammered.
+	sickAtOnce = 8
+	sickRest   = 50 * time.Millisecond
 )
 
-// crew bounds the turns of lanes that use the same disk or host. The sick stand in a line of their own.
-type crew struct{ well, sick line }
+// limiter bounds the turns of lanes that use the same disk or host. Sick ones have a queue of their own.
+type limiter struct{ healthy, sick turnQueue }
 
-type line struct {
+type turnQueue struct {
 	lanes []*lane
 	// running counts the turns under way, of which overdue are slow.
-	hands, running, overdue int
+	atOnce, running, overdue int
 }
 
-// engage has a lane get in line for a turn.
-func (d *Depot) engage(l *lane) {
-	l.marks |= isEngaged
-	if d.engaged++; l.Crew == "" {
+// schedule has a lane get in line for a turn.
+func (d *Depot) schedule(l *lane) {
+	l.marks |= isScheduled
+	if d.scheduled++; l.Crew == "" {
 		go d.serve(l)
 		return
 	}
-	c := d.crews[l.Crew]
+	c := d.limiters[l.Crew]
 	if c == nil {
-		c = &crew{well: line{hands: l.Hands}, sick: line{hands: sickHands}}
-		d.crews[l.Crew] = c
+		c = &limiter{healthy: turnQueue{atOnce: l.Hands}, sick: turnQueue{atOnce: sickAtOnce}}
+		d.limiters[l.Crew] = c
 	}
-	at := &c.well
-	if l.ailment != nil {
+	at := &c.healthy
+	if l.fault != nil {
 		at = &c.sick
 	}
 	at.lanes = append(at.lanes, l)
 	d.dispatch(at)
 }
 
-// dispatch starts the turns for which there are hands.
-func (d *Depot) dispatch(at *line) {
-	for len(at.lanes) > 0 && at.running-at.overdue < at.hands && at.running < overdraft*at.hands && d.ctx.Err() == nil {
+// dispatch starts the turns for which there is room.
+func (d *Depot) dispatch(at *turnQueue) {
+	for len(at.lanes) > 0 && at.running-at.overdue < at.atOnce && at.running < slowFactor*at.atOnce && d.ctx.Err() == nil {
 		l := at.lanes[0]
 		at.lanes[0], at.lanes, at.running = nil, at.lanes[1:], at.running+1
 		go func() {
@@ -63,7 +63,7 @@ func (d *Depot) dispatch(at *line) {
 	}
 }
 
-func (d *Depot) recount(at *line, running, overdue int) {
+func (d *Depot) recount(at *turnQueue, running, overdue int) {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	at.running, at.overdue = at.running+running, at.overdue+overdue

@@ -104,10 +104,10 @@ func (d *Depot) claim(number uint64, to Destination) *lane {
 // use gives a lane one more user, or one less.
 func (d *Depot) use(l *lane, number uint64, more int32) {
 	if l.users, l.owner = l.users+more, l.owner^number; l.users == 0 {
-		d.strays.add(l)
+		d.orphans.add(l)
 	}
-	if l.ailment != nil {
-		d.ward.members = nil
+	if l.fault != nil {
+		d.sick.members = nil
 	}
 }
 
@@ -155,7 +155,7 @@ func (d *Depot) Hold(number uint64, held bool) {
 		for i := range m.routes {
 			r := &m.routes[i]
 			if r.held != nil {
-				d.pour(r.held, r.entrance())
+				d.moveRows(r.held, r.entrance())
 				d.use(r.held, number, -1)
 			}
 			r.held = nil

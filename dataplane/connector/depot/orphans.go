@@ -8,23 +8,23 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
 
-const strayReason = "an edit changed the format of its write before the earlier destination had taken it"
+const orphanReason = "an edit changed the format of its write before the earlier destination had taken it"
 
-// tidy sees to the lanes that no route leads to. A healthy one delivers its rows and goes. Any other gives
+// settleOrphans sees to the lanes that no route leads to. A healthy one delivers its rows and goes. Any other gives
 // them to the present destinations of their members, so that mending a wrong URL loses nothing.
-func (d *Depot) tidy() error {
-	if len(d.strays.all) == 0 {
+func (d *Depot) settleOrphans() error {
+	if len(d.orphans.all) == 0 {
 		return nil
 	}
-	strays := d.strays.take()
+	orphans := d.orphans.take()
 	// Rows that were held are the latest, and those at a gate the next.
-	slices.SortStableFunc(strays, func(a, b *lane) int { return a.lateness() - b.lateness() })
-	for _, l := range strays {
+	slices.SortStableFunc(orphans, func(a, b *lane) int { return a.lateness() - b.lateness() })
+	for _, l := range orphans {
 		if l.users > 0 || d.lanes[l.Key] != l {
 			continue
 		}
-		if d.examine(l); l.Open == nil || l.ailment != nil {
-			if err := d.rehome(d, l); err != nil {
+		if d.examine(l); l.Open == nil || l.fault != nil {
+			if err := d.reroute(d, l); err != nil {
 				return err
 			}
 		}
@@ -44,20 +44,20 @@ func (l *lane) lateness() int {
 	}
 }
 
-// retire takes a stray lane a step towards its end.
+// retire takes an orphan a step towards its end.
 func (d *Depot) retire(l *lane) {
 	switch {
 	case l.users > 0:
 		return
-	case l.has(isEngaged) || len(l.pieces) > 0 || l.has(isUnshown) && l.Open != nil && !l.hasFailed():
-	case l.link != nil && l.ailment == nil:
+	case l.has(isScheduled) || len(l.pieces) > 0 || l.has(isUnshown) && l.Open != nil && !l.hasFailed():
+	case l.link != nil && l.fault == nil:
 		l.marks, l.awaited = l.marks|isLeaving, 0
 		d.consider(l)
 	default:
 		d.erase(l)
 		return
 	}
-	d.strays.add(l)
+	d.orphans.add(l)
 }
 
 // erase forgets a lane that has no rows and is not in a turn.
@@ -71,8 +71,8 @@ func (d *Depot) erase(l *lane) {
 	delete(d.lanes, l.Key)
 }
 
-// rehome posts the rows of a lane of owner's, which is this depot or one that has stopped, by the routes of their members.
-func (d *Depot) rehome(owner *Depot, l *lane) error {
+// reroute posts the rows of a lane of owner's, which is this depot or one that has stopped, by the routes of their members.
+func (d *Depot) reroute(owner *Depot, l *lane) error {
 	if l.taken > 0 {
 		if l.marks, l.taken = l.marks|isEmptied, 0; l.link != nil {
 			l.link.cancel()
@@ -86,7 +86,7 @@ func (d *Depot) rehome(owner *Depot, l *lane) error {
 			l.Open = open
 		}
 	}()
-	delete(owner.stocked, l)
+	delete(owner.nonEmpty, l)
 	for _, p := range pieces {
 		run, err := d.fetch(owner, p)
 		if err != nil {
@@ -95,7 +95,7 @@ func (d *Depot) rehome(owner *Depot, l *lane) error {
 		for f := range frames(run) {
 			d.repost(l, f)
 		}
-		owner.shelf.forget(p)
+		owner.pages.forget(p)
 		owner.touch(l)
 		if err := d.spill(); err != nil {
 			return err
@@ -107,7 +107,7 @@ func (d *Depot) rehome(owner *Depot, l *lane) error {
 // repost drops the rows of a member that has been removed, and refuses those that its destination would not understand.
 func (d *Depot) repost(from *lane, f frame) {
 	refuse := func(row []byte) {
-		d.refusals = append(d.refusals, connector.Refusal{Row: bytes.Clone(row), Reason: strayReason, Member: f.member, Write: f.write})
+		d.refusals = append(d.refusals, connector.Refusal{Row: bytes.Clone(row), Reason: orphanReason, Member: f.member, Write: f.write})
 	}
 	switch r := d.routeOf(f); {
 	case d.members[f.member] == nil:

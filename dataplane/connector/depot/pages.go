@@ -51,15 +51,15 @@ type page struct {
 	loading sync.Mutex
 }
 
-// shelf keeps the pages.
-type shelf struct {
+// pageStore keeps the pages.
+type pageStore struct {
 	blobs blobs
 	// The name of a page is prefix, the attempt and a number.
 	prefix  string
 	attempt uint64
 	count   int
-	// pages hold rows, the oldest first. They take so many bytes, for so many pieces.
-	pages         []*page
+	// all the pages hold rows, the oldest first. They take so many bytes, for so many pieces.
+	all           []*page
 	bytes, pieces int
 	// bound is mostBacklogBytes, and filled when that was reached.
 	bound      int
@@ -72,8 +72,8 @@ type shelf struct {
 	swept         bool
 }
 
-func newShelf(options Options, resume connector.Resume) shelf {
-	s := shelf{
+func newPageStore(options Options, resume connector.Resume) pageStore {
+	s := pageStore{
 		blobs: options.Store, prefix: resume.Pipeline + "/depot-" + options.Name + "-", attempt: resume.Attempt,
 		bound: mostBacklogBytes,
 	}
@@ -83,18 +83,18 @@ func newShelf(options Options, resume connector.Resume) shelf {
 	return s
 }
 
-func (s *shelf) newPage(data []byte) *page {
+func (s *pageStore) newPage(data []byte) *page {
 	s.count++
 	p := &page{pageID: pageID{fmt.Sprintf("%s%d-%d", s.prefix, s.attempt, s.count), xxh3.Hash(data), len(data)}, data: data}
 	s.fresh = append(s.fresh, p)
 	return p
 }
 
-// shelve takes on a page of rows.
-func (s *shelf) shelve(p *page) { s.pages, s.bytes = append(s.pages, p), s.bytes+p.Size }
+// adopt takes on a page of rows.
+func (s *pageStore) adopt(p *page) { s.all, s.bytes = append(s.all, p), s.bytes+p.Size }
 
 // forget takes note of a piece that has left its lane.
-func (s *shelf) forget(gone piece) {
+func (s *pageStore) forget(gone piece) {
 	p := gone.page
 	if p == nil {
 		s.looseBytes -= int(gone.size)
@@ -102,17 +102,17 @@ func (s *shelf) forget(gone piece) {
 	}
 	if p.live, s.pieces = p.live-int(gone.size), s.pieces-1; p.live == 0 {
 		isIt := func(other *page) bool { return other == p }
-		s.pages, s.cached = slices.DeleteFunc(s.pages, isIt), slices.DeleteFunc(s.cached, isIt)
+		s.all, s.cached = slices.DeleteFunc(s.all, isIt), slices.DeleteFunc(s.cached, isIt)
 		s.spent, s.bytes = append(s.spent, p), s.bytes-p.Size
 	}
 }
 
-func (s *shelf) seal() {
+func (s *pageStore) seal() {
 	s.sealed, s.doomed, s.fresh, s.spent = append(s.sealed, s.fresh...), append(s.doomed, s.spent...), nil, nil
 }
 
 // cache lets a stored page keep its data for a while.
-func (s *shelf) cache(p *page) {
+func (s *pageStore) cache(p *page) {
 	if p.live == 0 {
 		p.data = nil
 		return
@@ -127,18 +127,18 @@ func (s *shelf) cache(p *page) {
 
 // gauge notes whether the backlog is at its bound.
 func (d *Depot) gauge() {
-	if full := d.shelf.bytes >= d.shelf.bound || d.shelf.pieces >= mostPieces; !d.full.Swap(full) && full {
-		d.shelf.filled = time.Now()
+	if full := d.pages.bytes >= d.pages.bound || d.pages.pieces >= mostPieces; !d.full.Swap(full) && full {
+		d.pages.filled = time.Now()
 	}
 }
 
 // spill stores the loose rows if they are too many.
 func (d *Depot) spill() error {
-	if d.shelf.looseBytes < looseBytes {
+	if d.pages.looseBytes < looseBytes {
 		return nil
 	}
 	d.pack()
-	return d.store(&d.shelf.fresh)
+	return d.store(&d.pages.fresh)
 }
 
 // store puts a list of pages in the store.
@@ -146,11 +146,11 @@ func (d *Depot) store(list *[]*page) error {
 	pages := *list
 	*list = nil
 	for _, p := range pages {
-		put := func() error { return d.shelf.blobs.Put(d.ctx, p.Name, p.data) }
+		put := func() error { return d.pages.blobs.Put(d.ctx, p.Name, p.data) }
 		if err := d.unlocked(func() error { return d.options.Insist(put) }); err != nil {
 			return fmt.Errorf("cannot keep the rows that wait for their destinations: %w", err)
 		}
-		d.shelf.cache(p)
+		d.pages.cache(p)
 	}
 	if !d.resumable() {
 		d.discard()
@@ -159,7 +159,7 @@ func (d *Depot) store(list *[]*page) error {
 }
 
 func (d *Depot) load(id pageID) ([]byte, error) {
-	data, err := d.shelf.blobs.Get(d.job, id.Name, func(data []byte) error {
+	data, err := d.pages.blobs.Get(d.job, id.Name, func(data []byte) error {
 		if xxh3.Hash(data) != id.Checksum {
 			return errDamaged
 		}
@@ -190,7 +190,7 @@ func (d *Depot) read(of piece) ([]byte, error) {
 			return nil, err
 		}
 		p.data = data
-		d.shelf.cache(p)
+		d.pages.cache(p)
 	}
 	if end := int(of.offset) + int(of.size); end <= len(data) && isWhole(data[of.offset:end]) {
 		return data[of.offset:end:end], nil
@@ -208,15 +208,15 @@ func (d *Depot) fetch(owner *Depot, p piece) (run []byte, err error) {
 
 // discard deletes the pages that no checkpoint needs. What it misses, the next attempt sweeps.
 func (d *Depot) discard() {
-	list := &d.shelf.doomed
+	list := &d.pages.doomed
 	if !d.resumable() {
-		list = &d.shelf.spent
+		list = &d.pages.spent
 	}
 	pages := *list
 	*list = nil
 	_ = d.unlocked(func() error {
 		for _, p := range pages {
-			_ = d.shelf.blobs.Delete(d.ctx, p.Name)
+			_ = d.pages.blobs.Delete(d.ctx, p.Name)
 		}
 		return nil
 	})
@@ -225,13 +225,13 @@ func (d *Depot) discard() {
 
 // sweep deletes, once, what earlier attempts stored for checkpoints that never counted.
 func (d *Depot) sweep() {
-	s := &d.shelf
+	s := &d.pages
 	if s.swept {
 		return
 	}
 	s.swept = true
 	needed := map[string]bool{}
-	for _, p := range slices.Concat(s.pages, s.spent, d.index.chain) {
+	for _, p := range slices.Concat(s.all, s.spent, d.index.chain) {
 		needed[p.Name] = true
 	}
 	_ = d.unlocked(func() error {

@@ -12,10 +12,10 @@ const (
 // pack makes a page of all loose rows, in which each lane's lie side by side.
 func (d *Depot) pack() {
 	loose := d.loose.take()
-	if d.shelf.looseBytes == 0 {
+	if d.pages.looseBytes == 0 {
 		return
 	}
-	data, count := make([]byte, 0, d.shelf.looseBytes), 0
+	data, count := make([]byte, 0, d.pages.looseBytes), 0
 	var packed []*piece
 	for _, l := range loose {
 		kept, joinable := l.pieces[:0], false
@@ -41,13 +41,13 @@ func (d *Depot) pack() {
 	if count == 0 {
 		return
 	}
-	made := d.shelf.newPage(data)
+	made := d.pages.newPage(data)
 	made.live, made.born = len(data), d.stretch
 	for _, p := range packed {
 		p.page = made
 	}
-	d.shelf.looseBytes, d.shelf.pieces = d.shelf.looseBytes-len(data), d.shelf.pieces+count
-	d.shelf.shelve(made)
+	d.pages.looseBytes, d.pages.pieces = d.pages.looseBytes-len(data), d.pages.pieces+count
+	d.pages.adopt(made)
 	d.gauge()
 }
 
@@ -65,12 +65,12 @@ func (d *Depot) compact() {
 	if len(recalled) == 0 {
 		return
 	}
-	for l := range d.stocked {
+	for l := range d.nonEmpty {
 		for i := int(l.taken); i < len(l.pieces); i++ {
 			if p := &l.pieces[i]; p.page != nil && recalled[p.page] != nil {
-				d.shelf.forget(*p)
+				d.pages.forget(*p)
 				p.loose, p.page = slices.Clone(recalled[p.page][p.offset:][:p.size]), nil
-				d.shelf.looseBytes += int(p.size)
+				d.pages.looseBytes += int(p.size)
 				d.loose.add(l)
 			}
 		}
@@ -88,7 +88,7 @@ func (d *Depot) wasteful() (chosen []*page) {
 	}
 	var latest, thin []*page
 	size, thinSize, growing := 0, 0, true
-	for _, p := range slices.Backward(d.shelf.pages) {
+	for _, p := range slices.Backward(d.pages.all) {
 		if p.born+settledAge > d.stretch || pinned[p] {
 			continue
 		}

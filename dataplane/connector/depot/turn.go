@@ -42,7 +42,7 @@ type turn struct {
 func (d *Depot) serve(l *lane) bool {
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	wasSick := l.ailment != nil
+	wasSick := l.fault != nil
 	if d.ctx.Err() == nil && d.hasWork(l) {
 		t := d.plan(l)
 		d.busy[l] = true
@@ -50,14 +50,14 @@ func (d *Depot) serve(l *lane) bool {
 		delete(d.busy, l)
 		t.conclude(err)
 	}
-	l.marks &^= isEngaged
-	d.engaged--
+	l.marks &^= isScheduled
+	d.scheduled--
 	d.consider(l)
 	d.rested.Broadcast()
-	if !d.ending.IsZero() && d.resumable() && l.ailment == nil {
+	if !d.ending.IsZero() && d.resumable() && l.fault == nil {
 		d.options.Hurry()
 	}
-	return wasSick && l.ailment != nil
+	return wasSick && l.fault != nil
 }
 
 func (d *Depot) plan(l *lane) *turn {
@@ -87,7 +87,7 @@ func (d *Depot) plan(l *lane) *turn {
 		}
 		room, l.taken = room-int(l.pieces[i].size), l.taken+1
 	}
-	if l.ailment != nil && !errors.Is(l.ailment.Cause, errSlow) {
+	if l.fault != nil && !errors.Is(l.fault.Cause, errSlow) {
 		l.recovered = seconds(time.Now())
 	}
 	t.pieces = slices.Clone(l.pieces[:l.taken])
@@ -98,7 +98,7 @@ func (d *Depot) plan(l *lane) *turn {
 // makeRoom closes a sink that is open between its turns, if there is one that has nothing to commit.
 func (d *Depot) makeRoom() bool {
 	for l := range d.open {
-		if !l.has(isEngaged|isUnshown) && (d.resumable() || l.Manner == Prompt) {
+		if !l.has(isScheduled|isUnshown) && (d.resumable() || l.Manner == Prompt) {
 			d.disconnect(l)
 			return true
 		}
@@ -207,21 +207,21 @@ func (t *turn) conclude(err error) {
 		t.heal(l)
 		return
 	case err != nil && t.unsent == nil:
-		t.sicken(l, err)
+		t.noteFailure(l, err)
 		return
 	}
 	t.Depot.refusals = append(t.Depot.refusals, t.refusals...)
 	t.drop(l, len(t.pieces))
 	if err != nil {
 		t.prepend(l, t.unsent, t.pieces[0])
-		t.sicken(l, err)
+		t.noteFailure(l, err)
 		return
 	}
 	t.heal(l)
 	t.record()
 	if l.Manner == Gate {
 		l.passed = seconds(time.Now())
-		t.pour(l, l.behind)
+		t.moveRows(l, l.behind)
 	}
 }
 

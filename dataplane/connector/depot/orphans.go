@@ -107,7 +107,8 @@ func (d *Depot) reroute(owner *Depot, l *lane) error {
 // repost drops the rows of a member that has been removed, and refuses those that its destination would not understand.
 func (d *Depot) repost(from *lane, f frame) {
 	refuse := func(row []byte) {
-		d.refusals = append(d.refusals, connector.Refusal{Row: bytes.Clone(row), Reason: orphanReason, Member: f.member, Write: f.write})
+		refusal := connector.Refusal{Row: bytes.Clone(row), Reason: orphanReason, Member: f.member, Write: f.write}
+		d.refusals = append(d.refusals, refusal)
 	}
 	switch r := d.routeOf(f); {
 	case d.members[f.member] == nil:

@@ -1,4 +1,4 @@
-// Package file reads and writes local files, pipes and the standard streams.
+// Package file reads and writes files, local or in a store, and pipes and the standard streams.
 //
 // Every source is the same chain: stored bytes, decompression if the name asks
 // for it, conversion to UTF-8 if a byte-order mark asks for it, and a cutter
@@ -6,7 +6,13 @@
 // into the caller's buffer.
 //
 // Every sink that can do so keeps its work under a name that starts with a dot
-// until it is committed, and holds a lock that dies with the process.
+// until it is committed, and holds a lock that dies with the process. There are five:
+//
+//	singleFile    a device, or one file of a run without checkpoints
+//	stagedFile    one file under checkpoints
+//	stagedParts   a directory of parts
+//	inPlaceFile   one of the many plain files of a group
+//	remoteSink    one file or a directory in a store
 package file
 
 import (

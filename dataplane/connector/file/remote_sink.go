@@ -48,7 +48,7 @@ type remoteLedger struct {
 // Each checkpoint puts its rows in a piece, and only some complete a draft. A draft is published when a
 // checkpoint has it as complete, so every attempt that publishes it puts the same rows under the same name.
 type remoteSink struct {
-	*outpost
+	*remoteWorkspace
 	envelope format.Envelope
 	roll     time.Duration
 	// ready is closed once the ledger is up to date, or else failure is set.
@@ -76,8 +76,9 @@ func CreateRemote(
 	existing Existing, resume connector.Resume,
 ) (connector.Sink, error) {
 	s := &remoteSink{
-		outpost: newOutpost(ctx, to, strings.TrimPrefix(write.URL, to.Root), envelope.Extension, resume), envelope: envelope,
-		roll: write.Roll, ready: make(chan struct{}), rows: new(bytes.Buffer), spare: make(chan *bytes.Buffer, uploadsAtOnce),
+		remoteWorkspace: newRemoteWorkspace(ctx, to, strings.TrimPrefix(write.URL, to.Root), envelope.Extension, resume),
+		envelope:        envelope, roll: write.Roll,
+		ready: make(chan struct{}), rows: new(bytes.Buffer), spare: make(chan *bytes.Buffer, uploadsAtOnce),
 	}
 	for range uploadsAtOnce {
 		s.spare <- new(bytes.Buffer)

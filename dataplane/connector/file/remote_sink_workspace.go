@@ -23,17 +23,17 @@ import (
 const (
 	// callsAtOnce is how many files are published or removed at a time.
 	callsAtOnce = 4
-	// passing starts the name of an owner that takes no checkpoints, and so never comes back for its pieces.
-	passing = "run~"
+	// transientOwner starts the name of an owner that takes no checkpoints, and so never comes back for its pieces.
+	transientOwner = "run~"
 )
 
-// outpost is a sink's place in a store, with the hidden files that it keeps there:
+// remoteWorkspace is a sink's place in a store, with the hidden files that it keeps there:
 //
 //	PREFIX.OWNER                  the mark, which says whose place it is
 //	PREFIX.OWNER+ATTEMPT+NUMBER   a piece
 //
 // A store has no locks. A run that takes a place over removes the other's mark, which then fails at its next commit.
-type outpost struct {
+type remoteWorkspace struct {
 	*store.Patient
 	ctx  context.Context
 	stop context.CancelFunc
@@ -52,38 +52,42 @@ type outpost struct {
 	uploads     sync.WaitGroup
 }
 
-func newOutpost(ctx context.Context, to *store.Patient, target, extension string, resume connector.Resume) *outpost {
-	o := &outpost{Patient: to, extension: extension, attempt: resume.Attempt, resumable: resume.Pipeline != ""}
-	o.ctx, o.stop = context.WithCancel(ctx)
-	if o.directory, o.name = path.Split(target); o.name == "" {
-		o.prefix = o.directory + partInProgress + "."
+func newRemoteWorkspace(
+	ctx context.Context, to *store.Patient, target, extension string, resume connector.Resume,
+) *remoteWorkspace {
+	w := &remoteWorkspace{Patient: to, extension: extension, attempt: resume.Attempt, resumable: resume.Pipeline != ""}
+	w.ctx, w.stop = context.WithCancel(ctx)
+	if w.directory, w.name = path.Split(target); w.name == "" {
+		w.prefix = w.directory + partInProgress + "."
 	} else {
-		o.prefix = o.directory + workPrefix(o.name) + "."
+		w.prefix = w.directory + workPrefix(w.name) + "."
 	}
-	if o.mark = o.prefix + resume.Pipeline; !o.resumable {
-		o.mark += passing + rand.Text()
+	if w.mark = w.prefix + resume.Pipeline; !w.resumable {
+		w.mark += transientOwner + rand.Text()
 	}
-	return o
+	return w
 }
 
-func (o *outpost) cannot(err error) error { return cannot("write", o.Root+o.directory+o.name, err) }
-
-func (o *outpost) nextHiddenPath() string {
-	return fmt.Sprintf("%s+%d+%d", o.mark, o.attempt, o.hiddenFiles.Add(1))
+func (w *remoteWorkspace) cannot(err error) error {
+	return cannot("write", w.Root+w.directory+w.name, err)
 }
 
-func (o *outpost) pathOf(d draft) string {
-	if o.name != "" {
-		return o.directory + o.name
+func (w *remoteWorkspace) nextHiddenPath() string {
+	return fmt.Sprintf("%s+%d+%d", w.mark, w.attempt, w.hiddenFiles.Add(1))
+}
+
+func (w *remoteWorkspace) pathOf(d draft) string {
+	if w.name != "" {
+		return w.directory + w.name
 	}
-	return o.directory + partName(d.Number, o.extension)
+	return w.directory + partName(d.Number, w.extension)
 }
 
 // list returns the files of the directory whose paths start with prefix.
-func (o *outpost) list(ctx context.Context, prefix string) (map[string]int64, error) {
+func (w *remoteWorkspace) list(ctx context.Context, prefix string) (map[string]int64, error) {
 	sizes := map[string]int64{}
-	return sizes, o.Do(ctx, "write", o.directory+o.name, func() error {
-		files, err := o.List(ctx, prefix, func(path string) bool { return !strings.Contains(path[len(o.directory):], "/") })
+	return sizes, w.Do(ctx, "write", w.directory+w.name, func() error {
+		files, err := w.List(ctx, prefix, func(path string) bool { return !strings.Contains(path[len(w.directory):], "/") })
 		for _, file := range files {
 			sizes[file.Path] = file.Size
 		}
@@ -91,84 +95,84 @@ func (o *outpost) list(ctx context.Context, prefix string) (map[string]int64, er
 	})
 }
 
-func (o *outpost) put(path string, content []byte) error {
-	return o.Do(o.ctx, "write", o.directory+o.name, func() error { return o.Put(o.ctx, path, content) })
+func (w *remoteWorkspace) put(path string, content []byte) error {
+	return w.Do(w.ctx, "write", w.directory+w.name, func() error { return w.Put(w.ctx, path, content) })
 }
 
-func (o *outpost) remove(ctx context.Context, paths []string) error {
+func (w *remoteWorkspace) remove(ctx context.Context, paths []string) error {
 	var group errgroup.Group
 	group.SetLimit(callsAtOnce)
 	for _, path := range paths {
-		group.Go(func() error { return o.Do(ctx, "remove", path, func() error { return o.Remove(ctx, path) }) })
+		group.Go(func() error { return w.Do(ctx, "remove", path, func() error { return w.Remove(ctx, path) }) })
 	}
 	return group.Wait()
 }
 
 // occupy takes the place over, and brings the output up to the checkpoint.
-func (o *outpost) occupy(existing Existing, resumed bool) error {
-	hidden, err := o.list(o.ctx, o.prefix)
+func (w *remoteWorkspace) occupy(existing Existing, resumed bool) error {
+	hidden, err := w.list(w.ctx, w.prefix)
 	if err != nil {
 		return err
 	}
-	visible, err := o.list(o.ctx, o.directory+cmp.Or(o.name, partPrefix))
+	visible, err := w.list(w.ctx, w.directory+cmp.Or(w.name, partPrefix))
 	if err != nil {
 		return err
 	}
-	_, marked := hidden[o.mark]
-	start := takeover{existing: existing, resumable: o.resumable, resumed: resumed, marked: marked}
-	if err := cmp.Or(o.admit(start, hidden, visible), o.checkPieces(marked, hidden, visible)); err != nil {
-		return o.cannot(err)
+	_, marked := hidden[w.mark]
+	start := takeover{existing: existing, resumable: w.resumable, resumed: resumed, marked: marked}
+	if err := cmp.Or(w.admit(start, hidden, visible), w.checkPieces(marked, hidden, visible)); err != nil {
+		return w.cannot(err)
 	}
 	if !marked {
-		if err := o.put(o.mark, nil); err != nil {
+		if err := w.put(w.mark, nil); err != nil {
 			return err
 		}
 		// Listing after that, at least one of two runs that start together sees the other.
-		if hidden, err = o.list(o.ctx, o.prefix); err != nil {
+		if hidden, err = w.list(w.ctx, w.prefix); err != nil {
 			return err
 		}
 	}
-	if err := o.remove(o.ctx, slices.DeleteFunc(slices.Sorted(maps.Keys(hidden)), o.keeps())); err != nil {
+	if err := w.remove(w.ctx, slices.DeleteFunc(slices.Sorted(maps.Keys(hidden)), w.keeps())); err != nil {
 		return err
 	}
-	return o.publishSealed()
+	return w.publishSealed()
 }
 
 // admit applies the rules for an earlier run's output.
-func (o *outpost) admit(start takeover, hidden, visible map[string]int64) (err error) {
-	if _, there := visible[o.directory+o.name]; o.name != "" && there && start.existing == Append && !start.resumed {
+func (w *remoteWorkspace) admit(start takeover, hidden, visible map[string]int64) (err error) {
+	if _, there := visible[w.directory+w.name]; w.name != "" && there && start.existing == Append && !start.resumed {
 		return errors.New(`nothing can be added to a file there; end the URL in "/" to write part files`)
 	}
 	for path := range hidden {
-		owner, _, isPiece := strings.Cut(path[len(o.prefix):], "+")
-		if isPiece && o.prefix+owner != o.mark && !strings.HasPrefix(owner, passing) && start.existing == Refuse {
+		owner, _, isPiece := strings.Cut(path[len(w.prefix):], "+")
+		if isPiece && w.prefix+owner != w.mark && !strings.HasPrefix(owner, transientOwner) && start.existing == Refuse {
 			return errors.New("it holds rows that another pipeline has yet to publish; let that one finish, or choose another place; " +
 				"tsalps run also takes --overwrite to drop them")
 		}
 	}
-	if o.name != "" {
+	if w.name != "" {
 		return nil
 	}
 	var names []string
 	for path := range visible {
-		names = append(names, path[len(o.directory):])
+		names = append(names, path[len(w.directory):])
 	}
-	o.superseded, err = start.number(&o.ledger.Parts, names)
+	w.superseded, err = start.number(&w.ledger.Parts, names)
 	return err
 }
 
 // checkPieces makes sure that the checkpoint's rows are here. A piece is removed only when its draft
 // has been published, and under the pipeline's mark a part that is missing too was taken by a reader.
-func (o *outpost) checkPieces(marked bool, hidden, visible map[string]int64) error {
+func (w *remoteWorkspace) checkPieces(marked bool, hidden, visible map[string]int64) error {
 	isWhole := func(d draft) bool {
 		return !slices.ContainsFunc(d.Pieces, func(piece store.Entry) bool {
 			size, there := hidden[piece.Path]
 			return !there || size != piece.Size
 		})
 	}
-	intact := isWhole(o.ledger.Open)
-	o.ledger.Sealed = slices.DeleteFunc(o.ledger.Sealed, func(d draft) bool {
-		size, shows := visible[o.pathOf(d)]
+	intact := isWhole(w.ledger.Open)
+	w.ledger.Sealed = slices.DeleteFunc(w.ledger.Sealed, func(d draft) bool {
+		size, shows := visible[w.pathOf(d)]
 		intact = intact && (marked || isWhole(d) || shows && size == store.SizeOf(d.Pieces))
 		return !isWhole(d)
 	})
@@ -179,32 +183,32 @@ func (o *outpost) checkPieces(marked bool, hidden, visible map[string]int64) err
 }
 
 // keeps returns a test for the hidden files that are no leftovers. A frozen attempt that wakes must spare its successor's.
-func (o *outpost) keeps() func(path string) bool {
-	needed := map[string]bool{o.mark: true}
-	for _, d := range append(slices.Clip(o.ledger.Sealed), o.ledger.Open) {
+func (w *remoteWorkspace) keeps() func(path string) bool {
+	needed := map[string]bool{w.mark: true}
+	for _, d := range append(slices.Clip(w.ledger.Sealed), w.ledger.Open) {
 		for _, piece := range d.Pieces {
 			needed[piece.Path] = true
 		}
 	}
 	return func(path string) bool {
-		rest, own := strings.CutPrefix(path, o.mark+"+")
+		rest, own := strings.CutPrefix(path, w.mark+"+")
 		digits, _, _ := strings.Cut(rest, "+")
 		attempt, _ := strconv.ParseUint(digits, 10, 64)
-		return needed[path] || own && attempt >= o.attempt
+		return needed[path] || own && attempt >= w.attempt
 	}
 }
 
 // release ends the sink. What it cannot remove now is cleared by the next run.
-func (o *outpost) release() {
-	o.stop()
-	o.uploads.Wait()
-	defer o.Close()
-	if o.resumable && (o.name == "" || !o.concluded || len(o.ledger.Sealed) > 0) {
+func (w *remoteWorkspace) release() {
+	w.stop()
+	w.uploads.Wait()
+	defer w.Close()
+	if w.resumable && (w.name == "" || !w.concluded || len(w.ledger.Sealed) > 0) {
 		return
 	}
 	tidying, cancel := context.WithTimeout(context.Background(), tidyingTime)
 	defer cancel()
-	if own, err := o.list(tidying, o.mark); err == nil {
-		_ = o.remove(tidying, slices.Collect(maps.Keys(own)))
+	if own, err := w.list(tidying, w.mark); err == nil {
+		_ = w.remove(tidying, slices.Collect(maps.Keys(own)))
 	}
 }

@@ -12,22 +12,22 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// headed starts the rows of a file with the head of their format.
-type headed struct {
+// headWriter starts the rows of a file with the head of their format.
+type headWriter struct {
 	connector.Sink
 	envelope format.Envelope
 	// begun is set once the file has its head.
 	begun bool
 }
 
-func (h *headed) Write(rows []byte) error {
+func (h *headWriter) Write(rows []byte) error {
 	if !h.begun {
 		rows, h.begun = h.envelope.Open(rows), true
 	}
 	return h.Sink.Write(rows)
 }
 
-func (h *headed) writeText(text string) error {
+func (h *headWriter) writeText(text string) error {
 	if text == "" {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (h *headed) writeText(text string) error {
 }
 
 // wholeFile puts all the rows of a run in one envelope, even if there are none.
-type wholeFile struct{ headed }
+type wholeFile struct{ headWriter }
 
 func (w *wholeFile) Close() error {
 	rest := w.envelope.Tail
@@ -49,7 +49,7 @@ func (w *wholeFile) Close() error {
 }
 
 // fileEachStretch puts the rows between two seals in an envelope of their own.
-type fileEachStretch struct{ headed }
+type fileEachStretch struct{ headWriter }
 
 func (f *fileEachStretch) end() error {
 	if !f.begun {

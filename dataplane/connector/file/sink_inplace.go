@@ -13,13 +13,13 @@ import (
 	"github.com/tsalps/tsalps/dataplane/format"
 )
 
-// patchedVersion starts the state of a patched file, which goes on with its size and its earlier file as varints, and its flags.
-const patchedVersion = 1
+// inPlaceVersion starts the state of an inPlaceFile, which goes on with its size and its earlier file as varints, and its flags.
+const inPlaceVersion = 1
 
-// patched writes a plain file in place, with no descriptor between two writes, so that there can be any number of them.
+// inPlaceFile writes a plain file in place, with no descriptor between two writes, so that there can be any number of them.
 // Under checkpoints it must be given only rows that one holds, and only once one holds its first state. Then every
 // attempt writes the same bytes at the same offsets, and it does not matter how often, or how late.
-type patched struct {
+type inPlaceFile struct {
 	url      string
 	envelope *format.Envelope
 	// disk is nil in a run that takes no checkpoints.
@@ -34,13 +34,6 @@ type patched struct {
 	work string
 }
 
-// IsDevice reports whether url names something that takes rows at once and for good, such as a pipe.
-func IsDevice(url string) bool {
-	_, inherited := descriptorOf(url)
-	info, err := os.Stat(url)
-	return inherited || err == nil && isDevice(info)
-}
-
 // CanPatch reports whether Patch can write url, which is no device.
 func CanPatch(url string) bool { return !isDirectoryURL(url) && compressionOf(url) == uncompressed }
 
@@ -48,7 +41,7 @@ func CanPatch(url string) bool { return !isDirectoryURL(url) && compressionOf(ur
 func Patch(
 	url string, envelope *format.Envelope, existing Existing, disk *Disk, state []byte, owed int64,
 ) (connector.Sink, error) {
-	p := &patched{url: url, envelope: envelope, disk: disk}
+	p := &inPlaceFile{url: url, envelope: envelope, disk: disk}
 	var err error
 	if state == nil {
 		err = p.start(existing)
@@ -62,7 +55,7 @@ func Patch(
 }
 
 // start only looks, since an attempt that was frozen may get here long after its successor.
-func (p *patched) start(existing Existing) error {
+func (p *inPlaceFile) start(existing Existing) error {
 	info, err := os.Stat(p.url)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -85,27 +78,27 @@ func (p *patched) start(existing Existing) error {
 	return err
 }
 
-func (p *patched) workPath() string {
+func (p *inPlaceFile) workPath() string {
 	directory, name := filepath.Split(resolve(p.url))
 	return directory + workPrefix(name)
 }
 
-func (p *patched) Seal() ([]byte, error) {
-	state := binary.AppendUvarint(binary.AppendUvarint([]byte{patchedVersion}, uint64(p.size)), p.earlier)
+func (p *inPlaceFile) Seal() ([]byte, error) {
+	state := binary.AppendUvarint(binary.AppendUvarint([]byte{inPlaceVersion}, uint64(p.size)), p.earlier)
 	return binary.Append(state, binary.LittleEndian, [2]bool{p.begun, p.openLine})
 }
 
-func (p *patched) resume(state []byte) error {
+func (p *inPlaceFile) resume(state []byte) error {
 	size, first := binary.Uvarint(state[1:])
 	earlier, second := binary.Uvarint(state[1+max(first, 0):])
-	if state[0] != patchedVersion || first <= 0 || second <= 0 || len(state) != 1+first+second+2 {
+	if state[0] != inPlaceVersion || first <= 0 || second <= 0 || len(state) != 1+first+second+2 {
 		return errors.New("its checkpoint has a format that this version does not know; resume with the version that wrote it")
 	}
 	p.size, p.earlier, p.begun, p.openLine = int64(size), earlier, state[len(state)-2] != 0, state[len(state)-1] != 0
 	return nil
 }
 
-func (p *patched) Write(rows []byte) error {
+func (p *inPlaceFile) Write(rows []byte) error {
 	if !p.begun {
 		rows = p.envelope.Open(rows)
 	}
@@ -120,20 +113,20 @@ func (p *patched) Write(rows []byte) error {
 }
 
 // put writes text after the rows so far.
-func (p *patched) put(text []byte) error {
-	path, flags := p.url, os.O_WRONLY
+func (p *inPlaceFile) put(text []byte) error {
+	path, flags, mode := p.url, os.O_WRONLY, fs.FileMode(fileMode)
 	if p.size == 0 {
 		flags |= os.O_CREATE
 	}
 	if p.work != "" {
 		if path = p.work; p.size == 0 {
-			flags |= os.O_TRUNC
+			flags, mode = flags|os.O_TRUNC, workMode(p.url)
 		}
 	} else if err := p.clear(); err != nil {
 		return err
 	}
 	// With this flag Go does not set and clear it, which takes more calls than the writing does.
-	target, err := os.OpenFile(path, flags|syscall.O_NONBLOCK, fileMode)
+	target, err := os.OpenFile(path, flags|syscall.O_NONBLOCK, mode)
 	if errors.Is(err, fs.ErrNotExist) && p.size > 0 {
 		return fmt.Errorf("it is gone, and had %d bytes; put the file back, or write to a new path", p.size)
 	} else if err != nil {
@@ -154,7 +147,7 @@ func (p *patched) put(text []byte) error {
 
 // clear puts an empty file in the place of the earlier one, unless an attempt has done so.
 // The two exist side by side for a moment, so they cannot have the same inode.
-func (p *patched) clear() error {
+func (p *inPlaceFile) clear() error {
 	if p.earlier == 0 {
 		return nil
 	}
@@ -171,7 +164,7 @@ func (p *patched) clear() error {
 }
 
 // install gives a work file the name of the output, and the permissions of any earlier one.
-func (p *patched) install(work string) error {
+func (p *inPlaceFile) install(work string) error {
 	target := resolve(p.url)
 	// Opening it for writing respects a file that was made read-only.
 	if earlier, err := claim(target, os.O_WRONLY, 0); err == nil {
@@ -189,9 +182,9 @@ func (p *patched) install(work string) error {
 }
 
 // Sync leaves it to the Disk, which serves many files at once.
-func (*patched) Sync() error { return nil }
+func (*inPlaceFile) Sync() error { return nil }
 
-func (p *patched) Commit() error {
+func (p *inPlaceFile) Commit() error {
 	if p.work == "" || p.size == 0 {
 		return nil
 	}
@@ -201,7 +194,7 @@ func (p *patched) Commit() error {
 }
 
 // Close gives the file its tail, and a run with no rows its empty file.
-func (p *patched) Close() error {
+func (p *inPlaceFile) Close() error {
 	rest := p.envelope.Tail
 	if !p.begun {
 		rest = p.envelope.Head + rest
@@ -216,7 +209,7 @@ func (p *patched) Close() error {
 	return p.install(p.work)
 }
 
-func (p *patched) Abort() {
+func (p *inPlaceFile) Abort() {
 	if p.work != "" {
 		_ = remove(p.work) // The next run writes over it otherwise.
 	}

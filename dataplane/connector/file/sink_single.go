@@ -7,15 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"syscall"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/format"
 )
 
-// single writes a device, or the one file of a run that takes no checkpoints.
-type single struct {
+// singleFile writes a device, or the one file of a run that takes no checkpoints.
+type singleFile struct {
 	file *os.File
 	// compressor is nil for a plain file. Every seal ends a member, so what is committed is a whole archive.
 	compressor compressor
@@ -31,8 +30,8 @@ type single struct {
 }
 
 func createSingle(url string, envelope format.Envelope, existing Existing) (connector.Sink, error) {
-	s := &single{}
-	sink, openLine := &wholeFile{headed{Sink: s, envelope: envelope}}, false
+	s := &singleFile{}
+	sink, openLine := &wholeFile{headWriter{Sink: s, envelope: envelope}}, false
 	info, err := os.Stat(url)
 	switch descriptor, inherited := descriptorOf(url); {
 	case inherited:
@@ -70,27 +69,9 @@ func errDirectory(url string) error {
 	return fmt.Errorf("it is a directory; write %q for part files in it, or name a file", url+"/")
 }
 
-// isDevice is true of pipes and sockets too.
-func isDevice(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
-
-// descriptorOf returns the descriptor of this process that url names, if it names one.
-func descriptorOf(url string) (int, bool) {
-	switch directory, name := filepath.Split(url); {
-	case url == "/dev/stdout":
-		return syscall.Stdout, true
-	case url == "/dev/stderr":
-		return syscall.Stderr, true
-	case directory == "/dev/fd/" || directory == "/proc/self/fd/":
-		descriptor, err := strconv.Atoi(name)
-		return descriptor, err == nil
-	default:
-		return 0, false
-	}
-}
-
 // share writes through a copy of descriptor. If the shell pointed it at a plain
 // file, opening that file again would lose the position that its writers share.
-func (s *single) share(descriptor int, name string) error {
+func (s *singleFile) share(descriptor int, name string) error {
 	duplicate, err := syscall.Dup(descriptor)
 	if err == nil {
 		s.file, s.device = os.NewFile(uintptr(duplicate), name), true
@@ -99,7 +80,7 @@ func (s *single) share(descriptor int, name string) error {
 }
 
 // stage opens the work file for target. earlier is nil if no file is there yet.
-func (s *single) stage(target string, earlier fs.FileInfo) (err error) {
+func (s *singleFile) stage(target string, earlier fs.FileInfo) (err error) {
 	directory, name := filepath.Split(target)
 	if err := os.MkdirAll(directory, directoryMode); err != nil {
 		return err
@@ -130,19 +111,8 @@ func (s *single) stage(target string, earlier fs.FileInfo) (err error) {
 
 func workPrefix(name string) string { return "." + name + ".in-progress" }
 
-// removeLeftover removes the work file of a run that was killed, and fails if the run lives.
-func removeLeftover(work string) error {
-	leftover, err := claim(work, os.O_WRONLY, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return errors.Join(os.Remove(work), leftover.Close())
-}
-
 // extend opens a file to add to it.
-func (s *single) extend(path string) error {
+func (s *singleFile) extend(path string) error {
 	opened, err := claim(path, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
 		return err
@@ -166,7 +136,7 @@ func endsOpen(path string, size int64) bool {
 	return errors.Join(err, opened.Close()) == nil && last[0] != '\n' && compressionOf(path) == uncompressed
 }
 
-func (s *single) Write(lines []byte) (err error) {
+func (s *singleFile) Write(lines []byte) (err error) {
 	s.dirty = true
 	if s.compressor != nil {
 		_, err = s.compressor.Write(lines)
@@ -176,7 +146,7 @@ func (s *single) Write(lines []byte) (err error) {
 	return err
 }
 
-func (s *single) Seal() ([]byte, error) {
+func (s *singleFile) Seal() ([]byte, error) {
 	if !s.dirty {
 		return nil, nil
 	}
@@ -194,9 +164,9 @@ func (s *single) Seal() ([]byte, error) {
 }
 
 // Sync has nothing to do: only a device is written this way under checkpoints.
-func (*single) Sync() error { return nil }
+func (*singleFile) Sync() error { return nil }
 
-func (s *single) Commit() error {
+func (s *singleFile) Commit() error {
 	if s.target != "" && s.filled {
 		if err := os.Rename(s.file.Name(), s.target); err != nil {
 			return err
@@ -208,7 +178,7 @@ func (s *single) Commit() error {
 	return nil
 }
 
-func (s *single) releaseEarlier() {
+func (s *singleFile) releaseEarlier() {
 	if s.earlier != nil {
 		_ = s.earlier.Close() // Nothing was written to it.
 		s.earlier = nil
@@ -216,7 +186,7 @@ func (s *single) releaseEarlier() {
 }
 
 // Close gives a run with no rows its output too: an empty file, or an empty archive.
-func (s *single) Close() error {
+func (s *singleFile) Close() error {
 	s.dirty = s.dirty || !s.filled
 	if _, err := s.Seal(); err != nil {
 		return err
@@ -228,7 +198,7 @@ func (s *single) Close() error {
 }
 
 // Abort does what it can: the run has failed already, and has its own error to tell.
-func (s *single) Abort() {
+func (s *singleFile) Abort() {
 	defer s.releaseEarlier()
 	switch {
 	case s.file == nil:

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"io/fs"
 	"os"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -43,6 +44,7 @@ type publisher interface {
 // a checkpoint holds, and those never change. So one that wakes late can only repeat its successor.
 type staged struct {
 	work      *workspace
+	mode      fs.FileMode
 	publisher publisher
 	ledger    ledger
 	// current is the work file of the next stretch, if it has been made, and dirty is set once it has rows.
@@ -81,7 +83,7 @@ func (s *staged) next() stretch {
 }
 
 func (s *staged) open() (err error) {
-	s.current, err = os.OpenFile(s.work.pathOf(s.next()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	s.current, err = os.OpenFile(s.work.pathOf(s.next()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, s.mode)
 	if err == nil && s.compressor != nil {
 		s.compressor.Reset(s.current)
 	}

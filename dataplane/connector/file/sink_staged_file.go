@@ -13,9 +13,9 @@ import (
 	"github.com/tsalps/tsalps/dataplane/format"
 )
 
-// spliced publishes stretches into one file. The first is renamed to it, and each later one is copied
+// stagedFile publishes stretches into one file. The first is renamed to it, and each later one is copied
 // to its own offset, so an attempt that repeats the copy only writes the bytes that are there.
-type spliced struct {
+type stagedFile struct {
 	*staged
 	target string
 	// copied holds the work files that must stay until target is durable.
@@ -35,7 +35,7 @@ func canStage(url string) bool {
 	return !inherited && (errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular())
 }
 
-func createSpliced(url string, envelope format.Envelope, existing Existing, resume connector.Resume) (connector.Sink, error) {
+func createStagedFile(url string, envelope format.Envelope, existing Existing, resume connector.Resume) (connector.Sink, error) {
 	compressor, err := newCompressor(compressionOf(url), nil)
 	if err != nil {
 		return nil, err
@@ -46,14 +46,14 @@ func createSpliced(url string, envelope format.Envelope, existing Existing, resu
 	if err != nil {
 		return nil, err
 	}
-	p := &spliced{staged: &staged{work: work, compressor: compressor}, target: target, envelope: envelope}
+	p := &stagedFile{staged: &staged{work: work, mode: workMode(target), compressor: compressor}, target: target, envelope: envelope}
 	if envelope.Tail != "" {
 		p.tail = p.stored(envelope.Tail)
 	}
 	if err := p.start(p, existing, resume); err != nil {
 		return nil, err
 	}
-	sink := &headed{Sink: p.staged, envelope: envelope}
+	sink := &headWriter{Sink: p.staged, envelope: envelope}
 	if p.ledger.Bytes > 0 {
 		sink.begun, err = hasHead(target, envelope, len(resume.State) > 0)
 	}
@@ -67,7 +67,7 @@ func createSpliced(url string, envelope format.Envelope, existing Existing, resu
 }
 
 // stored returns text as the file holds it. It must not be called while a stretch is being written.
-func (p *spliced) stored(text string) []byte {
+func (p *stagedFile) stored(text string) []byte {
 	if p.compressor == nil {
 		return []byte(text)
 	}
@@ -78,7 +78,7 @@ func (p *spliced) stored(text string) []byte {
 	return archive.Bytes()
 }
 
-func (p *spliced) prepare(existing Existing, resumed bool) error {
+func (p *stagedFile) prepare(existing Existing, resumed bool) error {
 	// Opening it for writing respects a file that was made read-only.
 	var size int64
 	if target, err := os.OpenFile(p.target, os.O_WRONLY, 0); err == nil {
@@ -101,7 +101,7 @@ func (p *spliced) prepare(existing Existing, resumed bool) error {
 }
 
 // checkSize requires the file to hold at least so many bytes, and none that were never sealed.
-func (p *spliced) checkSize(least int64) error {
+func (p *stagedFile) checkSize(least int64) error {
 	info, err := os.Stat(p.target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -115,7 +115,7 @@ func (p *spliced) checkSize(least int64) error {
 	}
 }
 
-func (p *spliced) publish(s stretch) error {
+func (p *stagedFile) publish(s stretch) error {
 	rows, err := os.Open(p.work.pathOf(s))
 	if err == nil {
 		if s.Offset == 0 {
@@ -131,7 +131,7 @@ func (p *spliced) publish(s stretch) error {
 	return p.checkSize(s.Offset + s.Bytes)
 }
 
-func (p *spliced) replace(rows *os.File) error {
+func (p *stagedFile) replace(rows *os.File) error {
 	if earlier, err := os.Stat(p.target); err == nil {
 		if err := rows.Chmod(earlier.Mode().Perm()); err != nil {
 			return err
@@ -140,7 +140,7 @@ func (p *spliced) replace(rows *os.File) error {
 	return os.Rename(rows.Name(), p.target)
 }
 
-func (p *spliced) splice(rows io.Reader, offset int64) error {
+func (p *stagedFile) splice(rows io.Reader, offset int64) error {
 	if err := p.checkSize(offset); err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (p *spliced) splice(rows io.Reader, offset int64) error {
 	return errors.Join(err, target.Close())
 }
 
-func (p *spliced) settle() error {
+func (p *stagedFile) settle() error {
 	if len(p.copied) == 0 {
 		return nil
 	}
@@ -171,7 +171,7 @@ func (p *spliced) settle() error {
 
 // finish gives the file its tail, and a run with no rows its empty file. That was made when the attempt
 // began, and any successor has swept it away, so an attempt that wakes here cannot replace later rows.
-func (p *spliced) finish() error {
+func (p *stagedFile) finish() error {
 	switch {
 	case p.ledger.Bytes > 0 && p.tail != nil:
 		return p.splice(bytes.NewReader(p.tail), p.ledger.Bytes)

@@ -11,9 +11,9 @@ import (
 	"github.com/tsalps/tsalps/dataplane/format"
 )
 
-// parts publishes each stretch as the part file of its number. That is one rename of a
+// stagedParts publishes each stretch as the part file of its number. That is one rename of a
 // file whose name is never used again, so it happens once however many attempts try it.
-type parts struct {
+type stagedParts struct {
 	*staged
 	extension string
 	// superseded names an earlier run's parts, which go when this run first has something to show.
@@ -25,8 +25,8 @@ func createParts(url string, envelope format.Envelope, existing Existing, resume
 	if err != nil {
 		return nil, err
 	}
-	p := &parts{staged: &staged{work: work}, extension: envelope.Extension}
-	sink := &fileEachStretch{headed{Sink: p.staged, envelope: envelope}}
+	p := &stagedParts{staged: &staged{work: work, mode: fileMode}, extension: envelope.Extension}
+	sink := &fileEachStretch{headWriter{Sink: p.staged, envelope: envelope}}
 	if err := p.start(p, existing, resume); err != nil || !work.resumable() {
 		return sink, err
 	}
@@ -36,7 +36,7 @@ func createParts(url string, envelope format.Envelope, existing Existing, resume
 	return sink, err
 }
 
-func (p *parts) prepare(existing Existing, resumed bool) error {
+func (p *stagedParts) prepare(existing Existing, resumed bool) error {
 	// The attempts of a pipeline share their lock, so one that is frozen keeps out only other runs.
 	kind := syscall.LOCK_EX
 	if p.work.resumable() {
@@ -58,7 +58,7 @@ func (p *parts) prepare(existing Existing, resumed bool) error {
 
 // checkSealed makes sure that the checkpoint's rows are here. In a directory that
 // has the pipeline's mark, a part that is missing was published and then taken by a reader.
-func (p *parts) checkSealed() error {
+func (p *stagedParts) checkSealed() error {
 	for _, s := range p.ledger.Sealed {
 		name := partName(s.Number, p.extension)
 		if p.work.isMarked() || exists(p.work.pathOf(s)) {
@@ -72,7 +72,7 @@ func (p *parts) checkSealed() error {
 	return nil
 }
 
-func (p *parts) publish(s stretch) error {
+func (p *stagedParts) publish(s stretch) error {
 	// The old parts go first, so that a reader never sees two runs mixed.
 	if err := p.removeSuperseded(); err != nil {
 		return err
@@ -88,7 +88,7 @@ func (p *parts) publish(s stretch) error {
 	return err
 }
 
-func (p *parts) removeSuperseded() error {
+func (p *stagedParts) removeSuperseded() error {
 	for _, name := range p.superseded {
 		if err := remove(p.work.path(name)); err != nil {
 			return err
@@ -98,7 +98,7 @@ func (p *parts) removeSuperseded() error {
 	return nil
 }
 
-func (*parts) settle() error { return nil }
+func (*stagedParts) settle() error { return nil }
 
 // finish lets a run with no rows supersede the earlier one too.
-func (p *parts) finish() error { return p.removeSuperseded() }
+func (p *stagedParts) finish() error { return p.removeSuperseded() }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
@@ -92,17 +91,6 @@ func (w *workspace) occupy() (err error) {
 		return errBusy
 	}
 	return remove(foreign...)
-}
-
-// isClaimed looks with a shared lock, so that one who is frozen while looking does not pass for a claimant.
-func isClaimed(path string) bool {
-	opened, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	claimed := !lock(opened, syscall.LOCK_SH)
-	_ = opened.Close() // It was only looked at.
-	return claimed
 }
 
 // sweep removes the files of earlier attempts. The stretches that a checkpoint holds must have been published.

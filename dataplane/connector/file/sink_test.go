@@ -134,6 +134,29 @@ func TestLinksAndPermissionsSurvive(t *testing.T) {
 	wantText(t, info.Mode().String(), "-rw-rw--w-")
 }
 
+func TestTheRowsOfAPrivateFileArePrivateOnTheirWay(t *testing.T) {
+	envelope := jsonLines()
+	for name, open := range map[string]func() (connector.Sink, error){
+		"at once":           func() (connector.Sink, error) { return Create("out", envelope, Refuse, connector.Resume{}) },
+		"under checkpoints": func() (connector.Sink, error) { return Create("out", envelope, Refuse, of("p", 1, nil)) },
+		"in a group":        func() (connector.Sink, error) { return Patch("out", &envelope, Refuse, nil, nil, 0) },
+	} {
+		inScratch(t, "out", "old\n")
+		must(t, os.Chmod("out", 0o600))
+		sink, err := open()
+		must(t, err)
+		write(t, sink, "private\n")
+		entries, err := os.ReadDir(".")
+		must(t, err)
+		for _, entry := range entries {
+			if info, err := entry.Info(); err != nil || info.Size() > 0 && info.Mode().Perm() != 0o600 {
+				t.Errorf("%s: %v, %v", name, entry, err)
+			}
+		}
+		sink.Abort()
+	}
+}
+
 func TestFailuresNameThePathAndTheCause(t *testing.T) {
 	inScratch(t, "directory/file", "")
 	for url, want := range map[string]string{

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
-	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
@@ -111,7 +110,7 @@ func (c *coordinator) caughtUp() bool {
 	return wasBehind && !c.behind
 }
 
-func grouped(s *source) bool { return s.Kafka != nil && s.Kafka.Group != "" }
+func grouped(s *source) bool { return s.Capabilities().KeepsPosition }
 
 // outgrows reports whether a stage is about to give up a journal, where saving all of its state would then cost more.
 func (c *coordinator) outgrows(stage *progress, now time.Time) bool {
@@ -120,9 +119,11 @@ func (c *coordinator) outgrows(stage *progress, now time.Time) bool {
 }
 
 // troubled is for MQTT, which reconnects only soon after a checkpoint.
-func troubled(s *source) bool { return s.MQTT != nil && connector.TroubleOf(s.input).Cause != nil }
+func troubled(s *source) bool {
+	return s.Capabilities().NeedsCommits && connector.TroubleOf(s.input).Cause != nil
+}
 
 // fleeting reports whether the input cannot be read again, so that what came since the last checkpoint is in a spool or nowhere.
 func fleeting(s *source) bool {
-	return s.MQTT != nil || s.TCP != nil || s.URL == pipeline.StandardStream || file.IsDevice(s.URL)
+	return !s.Capabilities().Rewinds || file.IsDevice(s.URL)
 }

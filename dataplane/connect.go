@@ -4,23 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
-	"github.com/tsalps/tsalps/dataplane/connector/generate"
-	"github.com/tsalps/tsalps/dataplane/connector/kafka"
-	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/dataplane/connector/replay"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
-	"github.com/tsalps/tsalps/dataplane/connector/tcp"
-	"github.com/tsalps/tsalps/dataplane/connector/webhook"
-	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
@@ -82,7 +74,9 @@ func (j *Job) connectSink(step *pipeline.Step, write *pipeline.Write, resume con
 			options.Existing = file.Append
 		}
 	}
-	output, err := j.openSink(j.running, write, step.Input, resume, options)
+	output, err := j.environment(options).OpenSink(j.running, driver.Output{
+		Write: write, Key: step.StateKey(), Resume: resume, Fields: step.Input, Existing: options.Existing,
+	})
 	if err == nil {
 		j.sinks = append(j.sinks, newSink(j.sinkOf[step], step.Name, step.StateKey(), output))
 		j.sinkOf[step].sink.owed = handover.Rows
@@ -105,30 +99,30 @@ func (j *Job) resume(state []byte) connector.Resume {
 	return connector.Resume{Pipeline: j.id.Pipeline, Attempt: j.id.Attempt, State: state}
 }
 
+// environment returns what the job offers its connectors.
+func (j *Job) environment(options Options) *driver.Environment {
+	return &driver.Environment{
+		Stdin: options.Stdin, Stdout: options.Stdout, Store: j.store, Hurry: j.hurry,
+		Skip: newRejectsMatcher(), Watcher: options.Watcher, OnTurnover: j.noteTurnover, Topics: j.topics,
+	}
+}
+
+// openAside opens a read from its start, for no job: a lookup's table, or what is to be recorded.
+func openAside(read *pipeline.Read) (connector.Source, error) {
+	return (&driver.Environment{Skip: newRejectsMatcher()}).OpenSource(driver.Input{Read: read})
+}
+
 func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {
 	if read.Playback != nil {
 		return playback.Open(read.Playback, options.Recording, resume)
 	}
-	stream := j.streamOf(key, read, resume, options.Stdin)
+	environment := j.environment(options)
 	open := func(resume connector.Resume) (connector.Source, error) {
-		switch {
-		case read.Generator != nil:
-			return generate.New(read.Generator, resume)
-		case read.Kafka != nil:
-			return kafka.Open(read, resume)
-		case stream == nil:
-			input, err := openFiles(read, resume)
-			if follower, ok := input.(interface{ WakeBy(*file.Watcher) }); ok {
-				follower.WakeBy(options.Watcher)
-			}
-			if follower, ok := input.(interface{ OnTurnover(func()) }); ok {
-				follower.OnTurnover(j.noteTurnover)
-			}
-			return input, err
-		case j.store != nil:
-			return j.openSpool(key, read, resume, stream)
-		default:
-			return stream()
+		return environment.OpenSource(driver.Input{Read: read, Key: key, Resume: resume})
+	}
+	if direct := open; j.store != nil && !driver.Rewinds(read) {
+		open = func(from connector.Resume) (connector.Source, error) {
+			return j.openSpool(key, read, from, func() (connector.Source, error) { return direct(resume) })
 		}
 	}
 	if read.Replay != nil {
@@ -143,7 +137,12 @@ func (j *Job) openSpool(
 	if j.topics != nil {
 		j.checkpoints.Spools.Stop(resume.Pipeline, key) // Its source follows the topics of an earlier attempt.
 	}
-	input, err := j.checkpoints.Spools.Open(resume, key, j.copiesOf(read), stream)
+	// In a cluster, input is acknowledged only once it is where any worker finds it.
+	var copies blob.Store
+	if j.host != nil && read.Capabilities().Acknowledges {
+		copies = j.store
+	}
+	input, err := j.checkpoints.Spools.Open(resume, key, copies, stream)
 	if reader, ok := input.(*spool.Reader); ok && j.topics != nil {
 		for _, filter := range reader.Filters() {
 			j.topics.Add(filter, 0, false)
@@ -159,85 +158,6 @@ func (j *Job) awaitTopics(ctx context.Context) {
 	}
 }
 
-// copiesOf returns where a read's input has to be before it is acknowledged, or nil if the spool's own files will do.
-func (j *Job) copiesOf(read *pipeline.Read) blob.Store {
-	if j.host == nil || read.MQTT == nil || read.MQTT.QoS == 0 {
-		return nil
-	}
-	return j.store
-}
-
-// streamOf returns how to open input that cannot be read twice, or nil for any other.
-func (j *Job) streamOf(
-	key string, read *pipeline.Read, resume connector.Resume, stdin io.Reader,
-) func() (connector.Source, error) {
-	switch info, err := os.Stat(read.URL); {
-	case j.topics != nil:
-		return func() (connector.Source, error) { return mqtt.OpenShared(read.MQTT, j.topics, resume, key), nil }
-	case read.MQTT != nil && spool.IsOfFirstEdition(resume):
-		return func() (connector.Source, error) { return mqtt.OpenVersion3(read.MQTT, resume, key), nil }
-	case read.MQTT != nil:
-		return func() (connector.Source, error) { return mqtt.Open(read.MQTT, resume, key), nil }
-	case read.TCP != nil:
-		return func() (connector.Source, error) { return tcp.Open(read) }
-	case read.URL == pipeline.StandardStream:
-		return func() (connector.Source, error) { return file.Stream("standard input", stdin, read), nil }
-	case err == nil && info.Mode()&fs.ModeNamedPipe != 0:
-		return func() (connector.Source, error) { return file.Open(read, nil, connector.Resume{}) }
-	default:
-		return nil
-	}
-}
-
-// openSink returns a sink that gives up waiting when ctx is done.
-func (j *Job) openSink(
-	ctx context.Context, write *pipeline.Write, rows record.Schema, resume connector.Resume, options Options,
-) (connector.Sink, error) {
-	envelope := format.NewEnvelope(write, rows)
-	switch {
-	case write.Discard != 0:
-		return playback.Sink{}, nil
-	case write.Broker() != nil:
-		return j.openBroker(ctx, write, resume)
-	case write.Webhook != nil:
-		return webhook.Create(ctx, write, envelope, resume)
-	case write.IsStore():
-		to, err := openStore(write.URL, write.Service)
-		if err != nil {
-			return nil, err
-		}
-		return file.CreateRemote(ctx, to, write, envelope, options.Existing, resume)
-	case write.TCP != nil:
-		return tcp.Create(ctx, *write.TCP, envelope)
-	case write.URL == pipeline.StandardStream:
-		return file.Writer("standard output", options.Stdout, envelope), nil
-	default:
-		return file.Create(write.URL, envelope, options.Existing, resume)
-	}
-}
-
-func (j *Job) openRejects(resume connector.Resume, options Options) (connector.Sink, error) {
-	url, envelope := rejectsURL(j.spec), format.NewEnvelope(&pipeline.Write{Format: pipeline.JSON}, nil)
-	create := func() (connector.Sink, error) { return file.Create(url, envelope, file.Replace, resume) }
-	switch rejection := j.spec.Rejection; {
-	case rejection.Action == pipeline.Skip || rejection.Action == pipeline.Halt:
-		return unkeptRejects{halt: rejection.Action == pipeline.Halt}, nil
-	case rejection.ByMember:
-		return j.openMemberRejects(resume)
-	case rejection.Place != nil:
-		output, err := j.openSink(j.salvaging(), rejection.Place, nil, resume, options)
-		return mailRejects(rejection.Place, output), err
-	case j.host != nil:
-		return openStoredRejects(j, resume.State)
-	case j.group != nil:
-		return j.openMemberRejects(resume)
-	case resume.State != nil:
-		return create()
-	default:
-		return &lazySink{create: create}, setAside(url)
-	}
-}
-
 // spent stands for a source that had ended at this position, and so need not be there any more.
 type spent []byte
 
@@ -246,3 +166,9 @@ func (s spent) Position() ([]byte, error)                           { return s, 
 func (spent) Release([]byte)                                        {}
 func (spent) Demand() connector.Demand                              { return connector.Demand{} }
 func (spent) Close() error                                          { return nil }
+
+// hurry has the next checkpoint taken now, unless the last is still being committed.
+func (j *Job) hurry() {
+	j.hurried.Store(true)
+	connector.Wake(j.wanted)
+}

@@ -47,7 +47,7 @@ func (c *coordinator) dozing() bool {
 func wakeful(step *pipeline.Step) bool {
 	read, reads := step.Operation.(*pipeline.Read)
 	write, writes := step.Operation.(*pipeline.Write)
-	return reads && read.MQTT != nil || writes && write.Roll > 0
+	return reads && read.Capabilities().NeedsCommits || writes && write.Roll > 0
 }
 
 // wake ends any doze. The ticks that were left out are not made up for.

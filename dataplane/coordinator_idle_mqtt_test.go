@@ -10,7 +10,7 @@ import (
 func TestAnIdleJobGoesOnCommittingIfItHasToBeAbleToReconnect(t *testing.T) {
 	t.Parallel()
 	subscribing := new(pipeline.Read)
-	subscribing.MQTT = new(pipeline.MQTT)
+	subscribing.Connector = new(pipeline.MQTT)
 	for read, dozes := range map[*pipeline.Read]bool{new(pipeline.Read): true, subscribing: false} {
 		spec := &pipeline.Spec{Steps: []*pipeline.Step{{Operation: read}}}
 		c := &coordinator{Job: &Job{part: &part{spec: spec}, checkpoints: &Checkpoints{Interval: time.Second}}}

@@ -36,7 +36,7 @@ type membership struct {
 }
 
 func newMembership(j *Job) *membership {
-	if j.group.read.read.MQTT != nil {
+	if j.group.read.read.Subscription() != nil {
 		j.topics = mqtt.NewTopics()
 	}
 	book := member.NewBook(j.group.table)

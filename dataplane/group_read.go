@@ -45,7 +45,7 @@ func (r *runner) decode(m *mail) {
 	defer func() { clear(in.decodings) }()
 	r.parcel.arrival, r.parcel.ticket = m.batch.Arrival, m.batch.Ticket
 	read := m.Records
-	if t.stage.read.MQTT != nil {
+	if t.stage.read.Subscription() != nil {
 		r.countTopics()
 	} else {
 		for _, reading := range r.table.Readings {

@@ -71,7 +71,7 @@ func badRow(chunk *connector.Chunk, failure record.Failure) error {
 func scanTable(ctx context.Context, table *pipeline.Read, take func(*connector.Chunk) error) (uint64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	input, err := openFiles(table, connector.Resume{})
+	input, err := openAside(table)
 	if err != nil {
 		return 0, err
 	}

@@ -10,8 +10,6 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
-	"github.com/tsalps/tsalps/dataplane/connector/generate"
-	"github.com/tsalps/tsalps/dataplane/connector/kafka"
 	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/pipeline"
@@ -19,15 +17,17 @@ import (
 
 // canOverhear reports whether a second reader takes nothing away from a source.
 func canOverhear(read *pipeline.Read) bool {
-	isStream := read.URL == pipeline.StandardStream || read.IsLocal() && errors.Is(file.Rereadable(read.URL), file.ErrUsedUp)
-	return read.TCP == nil && !isStream
+	if read.IsLocal() && errors.Is(file.Rereadable(read.URL), file.ErrUsedUp) {
+		return false
+	}
+	return read.Capabilities().Rewinds || read.Subscription() != nil
 }
 
 // overhear records a source as a bystander.
 func overhear(ctx context.Context, read *pipeline.Read, room int) (*take, error) {
-	switch {
-	case read.Generator != nil:
-		input, err := generate.New(read.Generator, connector.Resume{})
+	switch place := read.Connector.(type) {
+	case *pipeline.Generator:
+		input, err := openAside(read)
 		if err != nil {
 			return nil, err
 		}
@@ -35,11 +35,11 @@ func overhear(ctx context.Context, read *pipeline.Read, room int) (*take, error)
 			input.(connector.Synthetic).Replay(steadily{time.Now(), read.Replay.Rate}, false)
 		}
 		return drain(ctx, input, room, nil)
-	case read.Kafka != nil:
-		return overhearKafka(ctx, read, room)
-	case read.MQTT != nil:
+	case *pipeline.Kafka:
+		return overhearKafka(ctx, read, place, room)
+	case *pipeline.MQTT:
 		began := time.Now()
-		t, err := drain(ctx, mqtt.Overhear(read.MQTT), room, nil)
+		t, err := drain(ctx, mqtt.Overhear(place), room, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +66,7 @@ func (s steadily) Arrived(moment time.Time) int64 {
 // overhearFiles takes what followed files have by now, and waits only if that is nothing.
 func overhearFiles(ctx context.Context, read pipeline.Read, room int) (*take, error) {
 	read.Replay = nil
-	input, err := openFiles(&read, connector.Resume{})
+	input, err := openAside(&read)
 	if err != nil {
 		return nil, err
 	}
@@ -74,13 +74,13 @@ func overhearFiles(ctx context.Context, read pipeline.Read, room int) (*take, er
 }
 
 // overhearKafka joins no group, and so commits nothing. It prefers recent messages, then any that are there, then those to come.
-func overhearKafka(ctx context.Context, read *pipeline.Read, room int) (t *take, err error) {
+func overhearKafka(ctx context.Context, read *pipeline.Read, topics *pipeline.Kafka, room int) (t *take, err error) {
 	const recently, enough = 10 * time.Minute, 1000
 	from := func(since time.Time, bounded bool) (*take, error) {
-		bystander, place := *read, *read.Kafka
+		bystander, place := *read, *topics
 		place.Group, place.Latest, place.Since, place.Bounded = "", false, since, bounded
-		place.AcceptLossUntil, bystander.Kafka = time.Now().Add(time.Hour), &place
-		input, err := kafka.Open(&bystander, connector.Resume{})
+		place.AcceptLossUntil, bystander.Connector = time.Now().Add(time.Hour), &place
+		input, err := openAside(&bystander)
 		if err != nil {
 			return nil, err
 		}
@@ -88,12 +88,12 @@ func overhearKafka(ctx context.Context, read *pipeline.Read, room int) (t *take,
 	}
 	t, err = from(time.Now().Add(-recently), true)
 	if err == nil && playback.TrackOf(t.Pieces).Records < enough {
-		t, err = from(read.Kafka.Since, true)
+		t, err = from(topics.Since, true)
 	}
-	if err == nil && len(t.Pieces) == 0 && !read.Kafka.Bounded {
-		t, err = from(read.Kafka.Since, false)
+	if err == nil && len(t.Pieces) == 0 && !topics.Bounded {
+		t, err = from(topics.Since, false)
 	}
-	if err == nil && !read.Kafka.Bounded {
+	if err == nil && !topics.Bounded {
 		t.rate, t.whole = rateByTimestamps(t.Pieces), false
 	}
 	return t, err
@@ -128,10 +128,11 @@ func recordStandIn(ctx context.Context, read *pipeline.Read, path string, room i
 		return nil, err
 	}
 	message := connector.Message{Time: time.Now().UnixNano()}
-	if read.MQTT != nil {
-		message.Address = []byte(read.MQTT.Filter)
-	} else {
-		message.Address = []byte(read.Kafka.Topics[0])
+	switch place := read.Connector.(type) {
+	case *pipeline.MQTT:
+		message.Address = []byte(place.Filter)
+	case *pipeline.Kafka:
+		message.Address = []byte(place.Topics[0])
 	}
 	for i, piece := range t.Pieces {
 		var run []byte

@@ -35,7 +35,7 @@ func rehearse(t *testing.T, dir, source string, inputs map[string]string) (*pipe
 	if err != nil {
 		t.Fatal(err)
 	}
-	harmless, err := definition.Harmless("trial", recording, pipeline.Rehearsal{Rate: 20_000}).Parse()
+	harmless, err := definition.TrialCopy("trial", recording, pipeline.Trial{Rate: 20_000}).Parse()
 	if err != nil {
 		t.Fatal(err)
 	}

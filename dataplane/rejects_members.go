@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/pipeline"
@@ -40,7 +41,7 @@ type memberRejects struct {
 }
 
 func (j *Job) openMemberRejects(resume connector.Resume) (connector.Sink, error) {
-	r := &memberRejects{job: j, kind: &depot.Kind{Manner: depot.Replayed, Exclusive: true, Crew: "files", Hands: fileHands}}
+	r := &memberRejects{job: j, kind: &depot.Kind{Manner: depot.Replayed, Exclusive: true, Crew: "files", Hands: driver.FileHands}}
 	var err error
 	if r.Depot, r.disk, err = j.openDepot(j.salvaging(), "rejects", resume); err != nil {
 		return nil, err

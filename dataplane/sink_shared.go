@@ -7,13 +7,16 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
 // sharedSink is the one sink of a group.
 type sharedSink struct {
 	*depot.Depot
-	destinations *destinations
+	destinations *driver.Destinations
+	// alone says that the job is in one process.
+	alone bool
 }
 
 // openShared returns the group's sink as a checkpoint left it, with no members yet.
@@ -23,7 +26,8 @@ func (j *Job) openShared(resume connector.Resume, options Options) (*sharedSink,
 		return nil, err
 	}
 	j.depot = rows
-	return &sharedSink{rows, newDestinations(j, disk, options)}, nil
+	group := driver.Group{Environment: j.environment(options), Resume: j.resume(nil), Existing: options.Existing, Disk: disk}
+	return &sharedSink{rows, driver.NewDestinations(j.running, group), j.host == nil}, nil
 }
 
 // openDepot returns one of a group's depots, and the disk of its files, which is nil in a job that takes no checkpoints.
@@ -49,7 +53,7 @@ func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resum
 
 // Seal ends a job in one process once all its members have failed, as when the reader of its output has left.
 func (s *sharedSink) Seal() ([]byte, error) {
-	if err := s.Ruin(); err != nil && s.destinations.job.host == nil {
+	if err := s.Ruin(); err != nil && s.alone {
 		return nil, err
 	}
 	return s.Depot.Seal()
@@ -59,7 +63,7 @@ func (s *sharedSink) Seal() ([]byte, error) {
 func (s *sharedSink) put(number uint64, steps []*pipeline.Step, writes []*pipeline.Write) {
 	all := make([]depot.Destination, len(writes))
 	for i, write := range writes {
-		all[i] = s.destinations.of(steps[i], write)
+		all[i] = s.destinations.Of(steps[i], write)
 	}
 	s.Put(number, all...)
 }

@@ -21,14 +21,9 @@ type unpublished struct {
 
 // follow says where the rows go.
 func (u *unpublished) follow(write *pipeline.Write) {
-	switch u.waits, u.roll = false, write.Roll; {
-	case write.Discard != 0:
+	u.waits, u.roll = write.Capabilities().Transactional && !file.IsDevice(write.URL), write.Roll
+	if write.Discard != 0 {
 		u.waits = write.Discard == pipeline.DiscardAtCheckpoint
-	case write.Kafka != nil:
-		u.waits = !write.Kafka.AtLeastOnce
-	case write.MQTT != nil, write.Webhook != nil, write.TCP != nil, write.URL == pipeline.StandardStream:
-	default:
-		u.waits = !file.IsDevice(write.URL)
 	}
 }
 

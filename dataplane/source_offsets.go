@@ -12,7 +12,7 @@ const dealtInterval = CommitInterval / 4
 
 // noteDealt is called by the reader between two chunks. The group is then all that a later run can go on from.
 func (s *source) noteDealt(ending bool) {
-	if s.job.store != nil || s.Kafka == nil || s.Kafka.Group == "" || !ending && time.Since(s.dealtAt) < dealtInterval {
+	if s.job.store != nil || !s.Capabilities().KeepsPosition || !ending && time.Since(s.dealtAt) < dealtInterval {
 		return
 	}
 	position, err := s.input.Position()

@@ -44,14 +44,13 @@ type mailer struct {
 
 // newMailer returns nil for a write whose rows, which have these fields, are not messages.
 func newMailer(task step.Context, of *pipeline.Step, write *pipeline.Write, fields record.Schema) *mailer {
-	m := &mailer{task: task, step: of, address: []byte{}, key: []byte{}, value: []byte{}, field: []byte{}}
-	switch {
-	case write.Broker() != nil:
-		m.Envelope = write.Broker().Envelope
-	case write.Webhook != nil:
-		m.Envelope, m.ids = write.Webhook.Envelope(fields), &rowIDs{repeats: mayRepeat(of, map[*pipeline.Step]bool{})}
-	default:
+	messenger, sends := write.Connector.(pipeline.Messenger)
+	if !sends {
 		return nil
+	}
+	m := &mailer{task: task, step: of, address: []byte{}, key: []byte{}, value: []byte{}, field: []byte{}}
+	if m.Envelope = messenger.MessageEnvelope(fields); write.Broker() == nil { // A webhook gets each row with an id.
+		m.ids = &rowIDs{repeats: mayRepeat(of, map[*pipeline.Step]bool{})}
 	}
 	m.encoder, m.places = format.NewMessageEncoder(write, write.Encoded(fields)), make([][]byte, len(m.Topic.Fields))
 	return m

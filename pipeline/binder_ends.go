@@ -12,14 +12,14 @@ func (w *binding) addSource() (topic string) {
 		return ""
 	}
 	var read Read
-	if w.sourceURL(w.survey.read, &read); w.err != nil || read.MQTT == nil {
+	if w.sourceURL(w.survey.read, &read); w.err != nil || read.Subscription() == nil {
 		w.key = appendText(appendText(w.key, read.URL), read.access)
 		return ""
 	}
 	if w.key = appendText(appendText(w.key, read.place()), read.whyAlone()); FormatOf(read.URL) != "" {
 		w.key = appendText(w.key, extensionOf(read.URL))
 	}
-	return strings.Clone(read.MQTT.Filter)
+	return strings.Clone(read.Subscription().Filter)
 }
 
 // addRejection adds the rejects to the key, but for the pipeline's name in that of a file.

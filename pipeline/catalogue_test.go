@@ -113,7 +113,8 @@ func checkAgainstParse(t *testing.T, file string) {
 	if fmt.Sprint(err) != fmt.Sprint(wantErr) || len(definitions) != len(specs) {
 		t.Fatalf("got %d pipelines and %v, want %d and %v, of\n%s", len(definitions), err, len(specs), wantErr, file)
 	}
-	p := &parser{file: "rules.yaml", directory: "/home", lookupEnv: ruleEnvironment, taken: map[string]bool{}}
+	p := newParser("rules.yaml", ruleEnvironment, nil)
+	p.directory = "/home"
 	for i, m := range slices.Collect(p.manuscripts(strings.NewReader(file), nil))[:min(len(specs), len(definitions))] {
 		if own, spec := p.parseInFull(m); spec != nil && !definitions[i].Equal(own.definition(m, spec)) {
 			t.Fatalf("got %+v, want %+v", definitions[i], own.definition(m, spec))
@@ -137,8 +138,8 @@ func checkMembers(t *testing.T, definitions []Definition) {
 		first, _ := (&binder{shapes: catalogue.shapes}).member(d)
 		want := spec.member()
 		want.Shape, want.Source, want.Literals, want.Reads = first.Shape, first.Source, first.Literals, got.Reads
-		if reads := spec.Reads(); len(reads) > 0 && spec.Steps[0].Operation == Operation(reads[0]) && reads[0].MQTT != nil {
-			want.Topic = reads[0].MQTT.Filter
+		if reads := spec.Reads(); len(reads) > 0 && spec.Steps[0].Operation == Operation(reads[0]) && reads[0].Subscription() != nil {
+			want.Topic = reads[0].Subscription().Filter
 		}
 		if want.Alone != "" {
 			want.StateKeys, want.Topic = nil, got.Topic
@@ -158,7 +159,7 @@ func describeMember(m *Member) string {
 		if w.Broker() != nil {
 			parts = append(parts, w.Broker().Envelope.Topic)
 		}
-		if w.Broker() != nil || w.Webhook != nil {
+		if w.Capabilities().Messages {
 			parts = append(parts, w.Connection())
 		}
 	}

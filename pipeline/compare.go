@@ -146,3 +146,15 @@ func whyLost(was, step *Step) string {
 	}
 	return "its " + strings.Join(changed, " and ") + " changed"
 }
+
+// access stands for the credentials and options of a step that reads or writes. No state depends on them.
+func (s *Step) access() string {
+	switch operation := s.Operation.(type) {
+	case *Read:
+		return operation.options
+	case *Write:
+		return operation.options
+	default:
+		return ""
+	}
+}

@@ -32,8 +32,8 @@ type Definition struct {
 	Code *code.Needs `json:"code,omitempty"`
 	// Group is set by GroupDefinition.
 	Group bool `json:"group,omitempty"`
-	// Rehearsal is set by Harmless.
-	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
+	// Rehearsal is set by TrialCopy.
+	Rehearsal *Trial `json:"rehearsal,omitempty"`
 
 	// streaming has every source parsed as endless.
 	streaming bool
@@ -51,7 +51,8 @@ func Define(
 func DefineFrom(
 	file string, source io.Reader, lookupEnv func(string) (string, bool), directory string, provided ...code.Provider,
 ) ([]Definition, error) {
-	p := &parser{file: file, directory: directory, lookupEnv: lookupEnv, calling: callingOf(provided), taken: map[string]bool{}}
+	p := newParser(file, lookupEnv, provided)
+	p.directory = directory
 	b := &binder{shapes: newShapeTable(), defines: true}
 	var definitions []Definition
 	for m := range p.manuscripts(source, &b.stencils) {
@@ -112,7 +113,7 @@ func (d Definition) surroundings() string {
 
 // manuscript returns one that has no tree yet.
 func (d Definition) manuscript() manuscript {
-	p := parser{file: d.File, calling: callingOf(d.Code.Providers()), lookupEnv: func(name string) (string, bool) {
+	p := parser{file: d.File, schemes: schemes(), calling: callingOf(d.Code.Providers()), lookupEnv: func(name string) (string, bool) {
 		value, set := d.Variables[name]
 		return value, set
 	}}
@@ -128,7 +129,7 @@ func (d Definition) manuscript() manuscript {
 // Parse returns the pipeline, with every path absolute. It reads neither the environment nor the disk.
 func (d Definition) Parse() (*Spec, error) {
 	if d.Rehearsal != nil {
-		return d.parseHarmless()
+		return d.parseTrialCopy()
 	}
 	_, spec, err := d.parse()
 	if err != nil {
@@ -143,7 +144,7 @@ func (d Definition) Parse() (*Spec, error) {
 // ParseInPlace is Parse for a process that runs in the Directory. It leaves the paths as they are written.
 func (d Definition) ParseInPlace() (*Spec, error) {
 	if d.Rehearsal != nil {
-		return d.parseHarmless()
+		return d.parseTrialCopy()
 	}
 	_, spec, err := d.parse()
 	if err == nil && d.Group {
@@ -178,7 +179,7 @@ func (d Definition) parse() (m manuscript, spec *Spec, err error) {
 
 // admits checks a definition whose text is that of a pipeline with this name.
 func (d Definition) admits(name string) error {
-	isCopy := d.Rehearsal != nil && strings.HasPrefix(d.Name, name+harmlessMark)
+	isCopy := d.Rehearsal != nil && strings.HasPrefix(d.Name, name+trialMark)
 	switch {
 	case name == "" || name != d.Name && !d.Group && !isCopy:
 		return fmt.Errorf("the definition of %q must hold that one pipeline and no other", d.Name)
@@ -187,56 +188,4 @@ func (d Definition) admits(name string) error {
 	default:
 		return nil
 	}
-}
-
-// anchor makes the relative paths of a pipeline start at directory.
-func (s *Spec) anchor(directory string) {
-	s.Flink.anchor(directory)
-	if place := s.Rejection.Place; place != nil {
-		place.anchor(directory)
-	}
-	for _, step := range s.Steps {
-		if operation, hasPaths := step.Operation.(interface{ anchor(string) }); hasPaths {
-			operation.anchor(directory)
-		}
-	}
-	s.assignStateKeys()
-}
-
-func (r *Read) anchor(directory string) {
-	if r.IsLocal() {
-		r.URL = within(escapeGlob(directory), r.URL)
-	}
-	if r.Replay != nil {
-		r.Replay.Trace = within(directory, r.Replay.Trace)
-	}
-	r.Service.anchor(directory)
-}
-
-func (w *Write) anchor(directory string) {
-	if w.IsLocal() {
-		w.URL = within(directory, w.URL)
-	}
-	w.Service.anchor(directory)
-}
-
-func within(directory, path string) string {
-	switch {
-	case path == "" || path == StandardStream || filepath.IsAbs(path):
-		return path
-	case strings.HasSuffix(path, "/"):
-		return filepath.Join(directory, path) + "/"
-	default:
-		return filepath.Join(directory, path)
-	}
-}
-
-func escapeGlob(path string) string {
-	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(path)
-}
-
-// Literal returns the path that the URL of a Read names if it is no pattern. It undoes
-// the backslashes by which Definition.Parse keeps a directory from being taken for one.
-func Literal(url string) string {
-	return strings.NewReplacer(`\\`, `\`, `\*`, `*`, `\?`, `?`, `\[`, `[`).Replace(url)
 }

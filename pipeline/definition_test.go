@@ -78,9 +78,9 @@ steps:
 	for _, step := range spec.Steps {
 		switch o := step.Operation.(type) {
 		case *pipeline.Read:
-			got = append(got, fmt.Sprint(o.URL, " ", o.TCP, " ", step.Endless))
+			got = append(got, fmt.Sprint(o.URL, " ", o.Connector, " ", step.Endless))
 		case *pipeline.Write:
-			got = append(got, fmt.Sprint(o.URL, " ", o.TCP))
+			got = append(got, fmt.Sprint(o.URL, " ", o.Connector))
 		}
 	}
 	want := []string{

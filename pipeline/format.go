@@ -7,8 +7,13 @@ import (
 	"golang.org/x/text/encoding"
 )
 
-// The formats that have options.
+// Format is how records are spelled as bytes.
+type Format string
+
+// The formats.
 const (
+	Lines   Format = "lines"
+	JSON    Format = "json"
 	CSV     Format = "csv"
 	Avro    Format = "avro"
 	GeoJSON Format = "geojson"
@@ -80,13 +85,4 @@ func FormatOf(url string) Format {
 // extensionOf looks past the extension of an archive.
 func extensionOf(url string) string {
 	return path.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(url), ".gz"), ".zst"))
-}
-
-// storedFormat is the format by which a sink's state is known. A checkpoint may hold JSON that was written to a name such
-// as out.csv, for want of a format. Sharing its key has the sink find that file and refuse it, and not replace it.
-func (w *Write) storedFormat() Format {
-	if w.Format == FormatOf(w.URL) {
-		return JSON
-	}
-	return w.Format
 }

@@ -137,16 +137,10 @@ func (w *Write) encoding() string {
 	if spelled.WriteString(string(w.Format)); w.Format != JSON {
 		fmt.Fprint(&spelled, w.Spelling)
 	}
-	switch broker := w.Broker(); {
-	case broker != nil:
-		e := broker.Envelope
-		fmt.Fprint(&spelled, " message ", e.Topic.Fields, e.MaxTopic, e.MaxBytes, e.Value, e.Key, e.Timestamp, e.Tombstone, e.Headers)
-	case w.Webhook != nil:
-		fmt.Fprint(&spelled, " request ", w.Webhook.Fields, w.Webhook.ID)
-	case w.TCP != nil:
-		spelled.WriteString(" socket")
-	case w.IsStore():
-		spelled.WriteString(" store")
+	if connector, is := w.Connector.(encoder); is {
+		spelled.WriteString(" " + connector.encoding())
+	} else if !w.IsLocal() {
+		fmt.Fprintf(&spelled, " %T", w.Connector)
 	}
 	return spelled.String()
 }

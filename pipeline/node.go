@@ -171,3 +171,8 @@ func (p *parser) entries(tree *ast.MappingNode) []entry {
 	}
 	return append(inherited, entries...)
 }
+
+// part returns a piece of a scalar as a value of its own, in the same place.
+func (n *node) part(key, text string) *node {
+	return &node{shape: scalar, line: n.line, column: n.column, written: n.written, style: n.style, key: key, text: text}
+}

@@ -1,6 +1,9 @@
 package pipeline
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Observation is what an engine measured of one pipeline in one interval.
 // Counts and durations cover that interval, unless they say otherwise.
@@ -195,4 +198,12 @@ type HotKey struct {
 	Share float64
 	// Replicas counts the tasks that were seen to take them of late.
 	Replicas int
+}
+
+// Silent reports whether no input came in the interval, none waits, and nothing is in trouble.
+func (o *Observation) Silent() bool {
+	return len(o.Troubles) == 0 && !slices.ContainsFunc(o.Stages, func(stage StageObservation) bool {
+		return stage.Source != nil && (stage.Source.Unknown || stage.Source.Arrived+stage.Source.Backlog > 0) ||
+			slices.ContainsFunc(stage.Tasks, func(task TaskObservation) bool { return task.Records+task.Queued > 0 })
+	})
 }

@@ -34,8 +34,8 @@ func expand(t *testing.T, text, tableName, table string) string {
 	var lines []string
 	for _, d := range definitions {
 		spec, _ := d.Parse()
-		target, _ := spec.Steps[2].Operation.(*Write).Webhook.Target()
-		lines = append(lines, fmt.Sprintln(spec.Name, spec.Labels, spec.Reads()[0].MQTT.Filter,
+		target, _ := spec.Steps[2].Operation.(*Write).Connector.(*Webhook).Target()
+		lines = append(lines, fmt.Sprintln(spec.Name, spec.Labels, spec.Reads()[0].Subscription().Filter,
 			spec.Steps[1].Operation.(*Filter).Condition, target))
 		if d.Text != definitions[0].Text || strings.Contains(d.Text+d.Values, "unused") {
 			t.Errorf("a definition holds more than the template and its row: %+v", d)

@@ -35,7 +35,10 @@ const holdsNoPipeline = `the file holds no pipeline; it needs "steps", with a re
 // Parse checks a pipeline file and returns its pipelines, at least one. It names the file in errors, and opens only
 // the tables of templates. Its error is an *Error. For a file that may have many pipelines, Define is far cheaper.
 func Parse(file string, data []byte, lookupEnv func(string) (string, bool), provided ...code.Provider) ([]*Spec, error) {
-	p := &parser{file: file, lookupEnv: lookupEnv, calling: callingOf(provided), taken: map[string]bool{}}
+	return newParser(file, lookupEnv, provided).specs(data)
+}
+
+func (p *parser) specs(data []byte) ([]*Spec, error) {
 	var specs []*Spec
 	for m := range p.manuscripts(bytes.NewReader(data), nil) {
 		_, spec := p.parseInFull(m)
@@ -68,6 +71,7 @@ type parser struct {
 	file, directory string
 	lookupEnv       func(string) (string, bool)
 	calling
+	schemes []scheme
 	// lines are the present document's, for placing errors, and linesBefore counts those of the file before it.
 	lines       []string
 	linesBefore int
@@ -96,6 +100,10 @@ type parser struct {
 	skipsOptions bool
 	// streaming is that of the Definition.
 	streaming bool
+}
+
+func newParser(file string, lookupEnv func(string) (string, bool), provided []code.Provider) *parser {
+	return &parser{file: file, lookupEnv: lookupEnv, calling: callingOf(provided), schemes: schemes(), taken: map[string]bool{}}
 }
 
 func (p *parser) pipeline(document *node) *Spec {

@@ -31,16 +31,6 @@ func (p *parser) place(d *draft) bool {
 	return true
 }
 
-// splitting is what becomes of a keyed step when TSA deals the records of one key to several tasks.
-type splitting uint8
-
-const (
-	splits splitting = iota
-	// splitsInVain is for records that a helper could only pass on.
-	splitsInVain
-	neverSplits
-)
-
 func (p *parser) partitioning(n *node, split splitting) Partitioning {
 	asked := Auto
 	if n != nil {

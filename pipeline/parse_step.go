@@ -81,44 +81,6 @@ func (p *parser) accept(n *node, compiled *expression.Expression, err error) {
 	}
 }
 
-func (p *parser) filter(d *draft) *Filter {
-	condition := p.expression(d.body, d.Input)
-	if condition != nil && condition.Type() != record.Bool {
-		p.fail(d.body, "a filter must be true or false, but this one is of type %s; compare it with something", condition.Type())
-	}
-	d.Output = d.Input
-	return &Filter{Condition: condition}
-}
-
-func (p *parser) mapping(d *draft) *Map {
-	operation := &Map{}
-	d.Output = slices.Clone(d.Input)
-	for _, e := range p.namedValues(d.body, "{size: len(body)}") {
-		if value := p.expression(e.value, d.Input); value != nil {
-			column := d.assign(record.Field{Name: e.key.text, Type: value.Type()})
-			operation.Assignments = append(operation.Assignments, Assignment{Column: column, Value: value})
-		}
-	}
-	return operation
-}
-
-func (p *parser) flatmap(d *draft) *Flatmap {
-	operation := &Flatmap{}
-	d.Output = slices.Clone(d.Input)
-	for i, e := range p.namedValues(d.body, "{word: words(line)}") {
-		if i > 0 {
-			p.fail(e.key, "a flatmap sets one field; use another step for %q", e.key.text)
-		}
-		operation.Value = p.expression(e.value, d.Input)
-		if operation.Value != nil && operation.Value.Type() != record.List {
-			p.fail(e.value, "a flatmap needs a list, such as words(line), but this is of type %s; use map for one value",
-				operation.Value.Type())
-		}
-		operation.Column = d.assign(record.Field{Name: e.key.text, Type: record.String})
-	}
-	return operation
-}
-
 // namedValues reads a mapping of at least one field name to what defines the field.
 func (p *parser) namedValues(n *node, example string) []entry {
 	if n == nil {
@@ -135,39 +97,6 @@ func (p *parser) namedValues(n *node, example string) []entry {
 		p.text(e.key)
 	}
 	return n.entries
-}
-
-// assign replaces or adds a field of the output, and returns its position.
-func (d *draft) assign(field record.Field) int {
-	if position := d.Output.Index(field.Name); position >= 0 {
-		d.Output[position] = field
-		return position
-	}
-	d.Output = append(d.Output, field)
-	return len(d.Output) - 1
-}
-
-func (p *parser) selection(d *draft) *Select {
-	columns := p.carry(d, d.body)
-	if len(columns) == 0 {
-		p.fail(d.body, "a select must keep at least one field")
-	}
-	return &Select{Columns: columns}
-}
-
-// carry adds the input fields that a list names to the output, and returns their positions in the input.
-func (p *parser) carry(d *draft, names *node) []int {
-	columns := withMember(d.Input)
-	d.Output = pick(d.Input, columns)
-	for _, name := range p.list(names) {
-		column := p.field(name, d.Input)
-		if column < 0 {
-			return nil
-		}
-		p.add(d, name, d.Input[column])
-		columns = append(columns, column)
-	}
-	return columns
 }
 
 func (p *parser) add(d *draft, at *node, field record.Field) {
@@ -187,4 +116,44 @@ func (p *parser) field(n *node, schema record.Schema) int {
 		p.fail(n, "%s", suggest.Unknown("field", n.text, schema.Names()))
 	}
 	return position
+}
+
+// keyFields returns the positions in the Input of the fields that a keyed step names in "by".
+func (p *parser) keyFields(d *draft) []int {
+	columns := withMember(d.Input)
+	for _, name := range p.list(d.body.get("by")) {
+		column := p.field(name, d.Input)
+		switch {
+		case column < 0:
+			return nil
+		case slices.Contains(columns, column):
+			p.fail(name, `"by" names the field %q twice`, name.text)
+		case d.Input[column].Type == record.List:
+			p.fail(name, "cannot group by %q, which is a list; flatmap it first", name.text)
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
+// pick returns the fields at some positions.
+func pick(fields record.Schema, columns []int) (picked record.Schema) {
+	for _, column := range columns {
+		picked = append(picked, fields[column])
+	}
+	return picked
+}
+
+// pairedNames reads "on": a list of names that both sides share, or a mapping from one side's names to the other's.
+func (p *parser) pairedNames(on *node) []entry {
+	var pairs []entry
+	for _, item := range p.list(on) {
+		if pairs = append(pairs, item.entries...); item.shape != mapping {
+			pairs = append(pairs, entry{item, item})
+		}
+	}
+	if len(pairs) == 0 {
+		p.fail(on, `"on" must name at least one field, as in [id] or {seller: id}`)
+	}
+	return pairs
 }

@@ -69,7 +69,7 @@ func describe(out io.Writer, operation pipeline.Operation) {
 	switch o := operation.(type) {
 	case *pipeline.Read:
 		fmt.Fprintf(out, "%q %s time=%d lateness=%v follow=%t replay=%+v generator=%+v",
-			o.URL, o.Format, o.Time, o.Lateness, o.Follow, o.Replay, o.Generator)
+			o.URL, o.Format, o.Time, o.Lateness, o.Follow, o.Replay, o.Generator())
 		for _, field := range o.Fields {
 			if field.Zone != nil || !slices.Equal(field.Path, []string{field.Name}) {
 				fmt.Fprintf(out, "\n    path=%q layout=%q zone=%v", field.Path, field.Layout, field.Zone)

@@ -74,17 +74,19 @@ func (p *parser) rejection(n *node) Rejection {
 	place := p.sink(body, nil, "action")
 	actions := vocabulary{kind: "action", known: []string{string(Keep), string(Skip), string(Halt)}}
 	action := RejectAction(p.word(body.get("action"), actions))
+	_, isSocket := place.Connector.(*Endpoint)
 	switch at := body.get("url"); {
 	case at == nil:
 		return Rejection{Action: cmp.Or(action, Keep)}
-	case place.TCP != nil:
+	case isSocket:
 		p.fail(at, `rejects cannot go to a socket; write them to a file, a directory that ends in "/", or "-"`)
 	case action == Skip || action == Halt:
 		p.fail(at, `with the action %s no record is kept; remove "url", or the action`, action)
 	}
 	place.Format = JSON
-	if p.checkWebhook(body, record.Schema{{Name: "record"}}, place); place.Webhook != nil {
-		place.Webhook.LastResort = true
+	p.checkWrite(body, record.Schema{{Name: "record"}}, place)
+	if hook, is := place.Connector.(*Webhook); is {
+		hook.LastResort = true
 	}
 	return Rejection{Action: cmp.Or(action, Keep), Place: place}
 }

@@ -31,14 +31,15 @@ func revealed(t *testing.T, write *pipeline.Write) string {
 	t.Helper()
 	var secrets []pipeline.Secret
 	var texts []string
-	if hook := write.Webhook; hook != nil {
+	if hook, is := write.Connector.(*pipeline.Webhook); is {
 		target, err := hook.Target()
 		if err != nil {
 			return err.Error()
 		}
 		secrets, texts = []pipeline.Secret{hook.User, hook.Password, hook.Headers["Key"]}, target
 	} else {
-		secrets = []pipeline.Secret{write.S3.AccessKey, write.S3.SecretKey}
+		s3 := write.Connector.(*pipeline.S3)
+		secrets = []pipeline.Secret{s3.AccessKey, s3.SecretKey}
 	}
 	for _, secret := range secrets {
 		value, err := secret.Reveal()
@@ -87,7 +88,7 @@ func TestSecretsStayOutOfADefinition(t *testing.T) {
 		}
 		operation := spec.Steps[1].Operation.(*pipeline.Write)
 		stored, _ := json.Marshal(definition)
-		shown := fmt.Sprintf("%s %+v %#v %#v", stored, operation, operation.S3, operation.Webhook)
+		shown := fmt.Sprintf("%s %+v %#v", stored, operation, operation.Connector)
 		if strings.Contains(shown, "hunter2") {
 			t.Errorf("%s: a secret is in %s", write, shown)
 		}
@@ -131,7 +132,7 @@ func TestANewPasswordIsAChangeThatKeepsState(t *testing.T) {
 }
 
 func TestAValueStaysInItsPlaceInAURL(t *testing.T) {
-	template := pipeline.Template{Texts: []string{"/a/", "/b"}, Fields: []int{0}}
+	template := pipeline.FieldTemplate{Texts: []string{"/a/", "/b"}, Fields: []int{0}}
 	for value, want := range map[string]string{"x/../y?z#@ é": "/a/x%2F..%2Fy%3Fz%23%40%20%C3%A9/b", "..": "", ".": "", "": ""} {
 		got, err := template.Expand(nil, [][]byte{[]byte(value)}, pipeline.EscapeURL)
 		if (err != nil) != (want == "") || err == nil && string(got) != want {

@@ -4,6 +4,7 @@
 package pipeline
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/code"
@@ -37,7 +38,7 @@ type Spec struct {
 	// Code is nil unless the pipeline calls users' code. The job that runs it links those calls.
 	Code *code.Scope
 	// Rehearsal is nil unless this is a harmless copy.
-	Rehearsal *Rehearsal
+	Rehearsal *Trial
 	// Steps and Stages are ordered so that each comes after all that it reads.
 	Steps  []*Step
 	Stages []*Stage
@@ -124,3 +125,25 @@ const (
 	Hash Partitioning = "hash"
 	TSA  Partitioning = "tsa"
 )
+
+// Endless reports whether any of the pipeline's sources is, so that it has a load to follow.
+func (s *Spec) Endless() bool {
+	return s.Adopts() || slices.ContainsFunc(s.Written().Steps, func(step *Step) bool { return step.Endless })
+}
+
+// Sizes returns the sizes that a stage may run at. Under advice the controller changes
+// none, so a stage keeps one that new bounds leave out, unless the file fixes its size.
+func (s *Spec) Sizes(stage *Stage) Bounds {
+	if s.Advise && stage.Parallelism.Min < stage.Parallelism.Max {
+		return Bounds{Min: 1, Max: max(MaxParallelism, stage.Parallelism.Max)}
+	}
+	return stage.Parallelism
+}
+
+// Sources returns the steps that are reads.
+func (s *Spec) Sources() []*Step {
+	return slices.DeleteFunc(slices.Clone(s.Steps), func(step *Step) bool {
+		_, reads := step.Operation.(*Read)
+		return !reads
+	})
+}

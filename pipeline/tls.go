@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"os"
+	"path/filepath"
 )
 
 // Config loads the files of a client.
@@ -27,4 +28,31 @@ func (files *TLS) Config() (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{own}
 	}
 	return config, nil
+}
+
+// TLS names files in PEM, which the process that connects reads.
+type TLS struct {
+	// Authority is trusted in place of the system's, if it is set.
+	Authority string
+	// Certificate and Key are the client's. Both are set, or neither.
+	Certificate, Key string
+}
+
+func (t *TLS) anchor(directory string) {
+	if t == nil {
+		return
+	}
+	for _, path := range []*string{&t.Authority, &t.Certificate, &t.Key} {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(directory, *path)
+		}
+	}
+}
+
+func (p *parser) certificates(at *node, setting func(name string) *node) TLS {
+	files := TLS{p.text(setting("tls_ca")), p.text(setting("tls_cert")), p.text(setting("tls_key"))}
+	if (files.Certificate == "") != (files.Key == "") {
+		p.fail(at, `give both "tls_cert" and "tls_key", or neither`)
+	}
+	return files
 }

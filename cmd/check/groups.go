@@ -121,8 +121,8 @@ func (c *Grouping) print(out io.Writer) error {
 
 func describeGroup(_ string, members *tally) []any {
 	read := members.first.Reads[0]
-	if read.MQTT != nil {
-		return []any{"MQTT at " + strings.Join(read.MQTT.Hosts, ",")}
+	if read.Subscription() != nil {
+		return []any{"MQTT at " + strings.Join(read.Subscription().Hosts, ",")}
 	}
 	return []any{read.URL}
 }

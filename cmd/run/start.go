@@ -91,8 +91,8 @@ func (l *launcher) start(ctx context.Context, spec *pipeline.Spec) (run *pipelin
 		err = fmt.Errorf("%w; undo the edit, or start afresh with another --data", err)
 	}
 	for _, read := range spec.Reads() {
-		if err == nil && read.TCP != nil && read.TCP.Listen {
-			run.say("listening on %s", read.TCP.Address)
+		if socket, is := read.Connector.(*pipeline.Endpoint); err == nil && is && socket.Listen {
+			run.say("listening on %s", socket.Address)
 		}
 	}
 	return run, err

@@ -149,7 +149,7 @@ func hold(held map[string]string, spec *pipeline.Spec, record raftstore.Pipeline
 func readsOnce(spec *pipeline.Spec) bool {
 	return slices.ContainsFunc(spec.Stages, func(stage *pipeline.Stage) bool {
 		read, reads := stage.Steps[0].Operation.(*pipeline.Read)
-		return reads && (read.TCP != nil || read.URL == pipeline.StandardStream || read.MQTT != nil && read.MQTT.QoS == 0)
+		return reads && !read.Capabilities().Rewinds && !read.Capabilities().Acknowledges
 	})
 }
 

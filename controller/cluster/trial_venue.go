@@ -30,7 +30,7 @@ type venue struct {
 	original  pipeline.Definition
 	modules   map[string][]byte
 	recording *pipeline.Recording
-	// fixed is that of a pipeline.Rehearsal.
+	// fixed is that of a pipeline.Trial.
 	fixed pipeline.Settings
 }
 
@@ -38,8 +38,8 @@ type venue struct {
 func (v venue) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
 	c := &trialCopy{leader: v.leader, configuration: configuration}
 	c.id, c.name, c.module = trialPrefix+raftstore.NewID(), v.original.Name, v.original.Code.ModuleHash()
-	rehearsal := pipeline.Rehearsal{Rate: rate, Blob: c.id + "/recording", Fixed: v.fixed}
-	c.definition = v.original.Harmless(c.id, v.recording, rehearsal)
+	rehearsal := pipeline.Trial{Rate: rate, Blob: c.id + "/recording", Fixed: v.fixed}
+	c.definition = v.original.TrialCopy(c.id, v.recording, rehearsal)
 	spec, err := c.definition.Parse()
 	if err != nil {
 		return nil, view.Invalid("%w", err)

@@ -103,13 +103,9 @@ func (c *Candidate) describe(member *pipeline.Member) error {
 	}
 	read := member.Shape.Spec.Reads()[0]
 	c.Source, c.Reads, c.Claims = member.Source, read.URL, placesOf(member.Rejection, member.Writes)
-	c.Endless, c.Rewinds, c.MQTT = member.Shape.Spec.Endless(), rewinds(read), read.MQTT != nil
-	c.Meets = c.Endless && c.Rewinds && read.Replay == nil && read.Generator == nil && !read.IsStore()
+	c.Endless, c.Rewinds, c.MQTT = member.Shape.Spec.Endless(), read.Capabilities().Rewinds, read.Subscription() != nil
+	c.Meets = c.Endless && read.Capabilities().Meets && read.Replay == nil
 	return checkClaims(c)
-}
-
-func rewinds(read *pipeline.Read) bool {
-	return read.MQTT == nil && read.TCP == nil && read.URL != pipeline.StandardStream
 }
 
 // keepsState reports whether an edit surely loses nothing, which is quick to tell.

@@ -62,7 +62,7 @@ func Shelved(known Known, member *raftstore.Member, terms Terms) *raftstore.Memb
 	if member.Successor == nil {
 		group, _ := known.Pipeline(member.Group)
 		spec, err := member.Definition.Parse()
-		if err != nil || blank(&group) || !spec.Endless() || !rewinds(spec.Reads()[0]) {
+		if err != nil || blank(&group) || !spec.Endless() || !spec.Reads()[0].Capabilities().Rewinds {
 			return nil
 		}
 		batch, err := Lift(known, member, "the file no longer has it", terms)
@@ -96,7 +96,7 @@ func lifted(
 	if err != nil {
 		return nil, err
 	}
-	if !rewinds(before.Reads()[0]) && KeepsInput(pipeline.Compare(before, spec)) {
+	if !before.Reads()[0].Capabilities().Rewinds && KeepsInput(pipeline.Compare(before, spec)) {
 		successor.Follows, successor.Source = member.Group, group.Source
 	}
 	if member.Successor != nil {

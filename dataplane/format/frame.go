@@ -63,7 +63,7 @@ func NewFramer(read *pipeline.Read) Framer {
 	default:
 		return lineFramer{}
 	}
-	if read.Follow || read.TCP != nil {
+	if read.Follow || read.Capabilities().Endless {
 		return lenientFramer{framer}
 	}
 	return framer

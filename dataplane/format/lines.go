@@ -44,7 +44,8 @@ func (d *linesDecoder) Warnings() []string {
 type linesEncoder struct{ verbatim bool }
 
 func newLinesEncoder(write *pipeline.Write) linesEncoder {
-	rowsTravelAlone := write.Broker() != nil || write.Webhook != nil && write.Webhook.Batch == 1
+	hook, isHook := write.Connector.(*pipeline.Webhook)
+	rowsTravelAlone := write.Broker() != nil || isHook && hook.Batch == 1
 	return linesEncoder{verbatim: write.Spelling.Verbatim || rowsTravelAlone}
 }
 

@@ -49,11 +49,11 @@ func TestAValueWithALineBreakStaysOneRow(t *testing.T) {
 	batch, _ := decoderOfSchema(schema).Decode(originOf(`{"v":"a\nforged"}`+"\n"+`{"v":"b"}`), new(record.Arena))
 	const escaped, verbatim = `a\nforged`, "a\nforged"
 	for write, want := range map[*pipeline.Write]string{
-		{}: escaped,
-		{Service: pipeline.Service{Webhook: &pipeline.Webhook{Batch: 2}}}: escaped,
-		{Service: pipeline.Service{Webhook: &pipeline.Webhook{Batch: 1}}}: verbatim,
-		{Service: pipeline.Service{MQTT: new(pipeline.MQTT)}}:             verbatim,
-		{Spelling: pipeline.Spelling{Verbatim: true}}:                     verbatim,
+		{}:                                       escaped,
+		{Connector: &pipeline.Webhook{Batch: 2}}: escaped,
+		{Connector: &pipeline.Webhook{Batch: 1}}: verbatim,
+		{Connector: new(pipeline.MQTT)}:          verbatim,
+		{Spelling: pipeline.Spelling{Verbatim: true}}: verbatim,
 	} {
 		write.Format = pipeline.Lines
 		rows, row := newEncoder(write, schema).Append([]byte("\n"), &batch), newEncoder(write, schema).AppendRow(nil, &batch, 0)

@@ -57,7 +57,7 @@ func (end) needs(step *pipeline.Step, output Needs, _ bool) []Needs {
 	input := output.passedOn(step)
 	if write, ok := step.Operation.(*pipeline.Write); ok {
 		// A row that is to be a message may be rejected, and has its id from its place.
-		input.Lines = write.Broker() != nil || write.Webhook != nil
+		input.Lines = write.Capabilities().Messages
 		for column := range input.Columns {
 			input.Columns[column] = true
 		}

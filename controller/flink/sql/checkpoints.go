@@ -49,9 +49,9 @@ func setsForFlink(spec *pipeline.Spec, key string) (set bool) {
 func commitsToKafka(step *pipeline.Step) bool {
 	switch operation := step.Operation.(type) {
 	case *pipeline.Read:
-		return operation.Kafka != nil && operation.Kafka.Group != ""
+		return operation.Capabilities().KeepsPosition
 	case *pipeline.Write:
-		return operation.Kafka != nil && !operation.Kafka.AtLeastOnce && operation.Discard != pipeline.DiscardAtOnce
+		return isKafka(operation.Connector) && operation.Capabilities().Transactional && operation.Discard != pipeline.DiscardAtOnce
 	default:
 		return false
 	}

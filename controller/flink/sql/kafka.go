@@ -13,9 +13,14 @@ import (
 // transactionTimeout is the most that a broker allows as it comes.
 const transactionTimeout = 15 * time.Minute
 
+func isKafka(connector pipeline.Connector) bool {
+	_, is := connector.(*pipeline.Kafka)
+	return is
+}
+
 // readTopics declares a table of Flink's Kafka connector, whose messages our format decodes.
 func (c *compiler) readTopics(step *pipeline.Step, read *pipeline.Read, columns []string, rows relation) relation {
-	kafka := read.Kafka
+	kafka := read.Connector.(*pipeline.Kafka)
 	if len(kafka.Metadata) > 0 {
 		c.refuse(`only the value of a message is read there; remove "metadata"`)
 	}
@@ -57,7 +62,8 @@ func (c *compiler) startup(kafka *pipeline.Kafka) []option {
 }
 
 func (c *compiler) writeTopic(step *pipeline.Step, write *pipeline.Write, rows relation) {
-	envelope := write.Kafka.Envelope
+	kafka := write.Connector.(*pipeline.Kafka)
+	envelope := kafka.Envelope
 	switch {
 	case len(envelope.Topic.Fields)+len(envelope.Headers) > 0 || max(envelope.Key, envelope.Timestamp, envelope.Tombstone) >= 0:
 		c.refuse("a message written there has only a value, and a topic that names no field")
@@ -65,9 +71,9 @@ func (c *compiler) writeTopic(step *pipeline.Step, write *pipeline.Write, rows r
 		c.refuse("Flink's Kafka connector does not take the changing rows of an aggregate with no window; give that a window")
 	}
 	fields := write.Encoded(rows.fields)
-	options := append(c.broker(write.Kafka), option{"topic", strings.Join(envelope.Topic.Texts, "")},
+	options := append(c.broker(kafka), option{"topic", strings.Join(envelope.Topic.Texts, "")},
 		c.spelling(write.Format, write.Spelling, fields).option())
-	if write.Kafka.AtLeastOnce {
+	if kafka.AtLeastOnce {
 		options = append(options, option{"sink.delivery-guarantee", "at-least-once"})
 	} else {
 		options = append(options, option{"sink.delivery-guarantee", "exactly-once"},
@@ -90,7 +96,7 @@ func (c *compiler) broker(kafka *pipeline.Kafka) []option {
 		}
 		if tls.Authority != "" {
 			options = append(options, option{"properties.ssl.truststore.type", "PEM"},
-				option{"properties.ssl.truststore.location", c.place(tls.Authority, pipeline.Service{})})
+				option{"properties.ssl.truststore.location", c.place(tls.Authority, nil)})
 		}
 	}
 	if kafka.Mechanism != "" {

@@ -20,14 +20,14 @@ func (c *compiler) read(step *pipeline.Step, read *pipeline.Read) relation {
 	if c.timed && c.Endless {
 		rows = rows.and(rowtimeColumn, watermarkColumn)
 	}
-	if read.Replay != nil && read.Generator == nil {
+	if read.Replay != nil && read.Generator() == nil {
 		c.refuse(`a replay is not paced there; remove "replay"`)
 	}
 	var options []option
 	switch {
 	case read.Playback != nil:
 		options = c.replaying(read)
-	case read.Kafka != nil:
+	case isKafka(read.Connector):
 		return c.sift(step, c.readTopics(step, read, columns, rows))
 	default:
 		options = []option{{"connector", "tsalps"}, {"path", c.files(read)}, c.sourceSpelling(read)}
@@ -47,10 +47,10 @@ func (c *compiler) read(step *pipeline.Step, read *pipeline.Read) relation {
 // files returns the place of a read that is not of Kafka.
 func (c *compiler) files(read *pipeline.Read) string {
 	switch {
-	case read.Generator != nil:
+	case read.Generator() != nil:
 		c.refuse("it has none of our generators; write their records to a file, and read that")
-	case read.URL == pipeline.StandardStream || !read.IsLocal() && !read.IsStore():
+	case !read.Capabilities().Files:
 		c.refuse("only files, S3, HDFS and Kafka are read there")
 	}
-	return c.place(read.URL, read.Service)
+	return c.place(read.URL, read.Connector)
 }

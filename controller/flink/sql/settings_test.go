@@ -59,7 +59,7 @@ steps:
   - {name: in, read: {url: "kafka://real-broker/real-in", group: real-group, fields: {k: string}}}
   - write: {url: "kafka://real-broker/real-out"}
   - {from: in, write: {url: real-files/}}`)
-	harmless, err := spec.Harmless(&pipeline.Recording{Tracks: []pipeline.Track{{Records: 1}}}, pipeline.Rehearsal{Rate: 1})
+	harmless, err := spec.TrialCopy(&pipeline.Recording{Tracks: []pipeline.Track{{Records: 1}}}, pipeline.Trial{Rate: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

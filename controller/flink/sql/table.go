@@ -34,18 +34,20 @@ func declarations(fields record.Schema) (columns []string) {
 }
 
 // place returns the path or the URL at which Flink's file systems find the files of a read or a write.
-func (c *compiler) place(url string, service pipeline.Service) string {
-	switch s3, hdfs := service.S3, service.HDFS; {
+func (c *compiler) place(url string, connector pipeline.Connector) string {
+	s3, _ := connector.(*pipeline.S3)
+	hdfs, _ := connector.(*pipeline.HDFS)
+	switch {
 	case strings.EqualFold(filepath.Ext(url), ".zst"):
 		c.refuse("Flink has no zstd for text; use gzip")
-	case strings.Contains(pipeline.Literal(url), `\`):
+	case strings.Contains(pipeline.UnescapeGlob(url), `\`):
 		c.refuse("Flink takes a backslash in a path for a slash; choose another path")
 	case s3 != nil && (s3.Endpoint != "" || s3.Region != "" || s3.AccessKey.IsSet()):
 		c.refuse("a job cannot bring its own endpoint, region or keys for S3; remove them, " +
 			"and set s3.endpoint, s3.access-key and s3.secret-key in the cluster's configuration")
 	case hdfs != nil && (len(hdfs.NameNodes) > 1 || hdfs.User.IsSet()):
 		c.refuse("a job cannot bring its own user or standby NameNodes for HDFS; name a service of the cluster's Hadoop configuration")
-	case !service.IsStore() && !filepath.IsAbs(url) && url != pipeline.StandardStream && c.options.Directory != "":
+	case s3 == nil && hdfs == nil && !filepath.IsAbs(url) && url != pipeline.StandardStream && c.options.Directory != "":
 		return strings.TrimSuffix(c.options.Directory, "/") + "/" + url
 	}
 	return url

@@ -29,7 +29,7 @@ func (c *compiler) replaying(read *pipeline.Read) []option {
 		"recording": TrackResource(playback.Track), "rate": playback.Rate,
 		"from": playback.From, "lap": playback.Lap, "scale": playback.Scale,
 	})
-	lines.Spelling.Headless = read.Spelling.Headless || read.Kafka != nil // Messages are played one a line.
+	lines.Spelling.Headless = read.Spelling.Headless || isKafka(read.Connector) // Messages are played one a line.
 	return []option{{"connector", "tsalps"}, {"path", ""}, c.sourceSpelling(&lines), {"tsalps.replay", string(replay)}}
 }
 

@@ -19,7 +19,7 @@ const (
 const rejectsState = "rejects"
 
 func (c *compiler) write(step *pipeline.Step, write *pipeline.Write, rows relation) {
-	if write.Kafka != nil && c.spec.Rehearsal == nil {
+	if isKafka(write.Connector) && c.spec.Rehearsal == nil {
 		c.writeTopic(step, write, rows)
 		return
 	}
@@ -46,10 +46,10 @@ func (c *compiler) destination(name, state string, write *pipeline.Write, earlie
 		c.refuse(`with endless input it writes only part files; give a directory that ends in "/"`)
 	case url == pipeline.StandardStream:
 		url, earlier = "."+strings.Join([]string{c.spec.Name, name, c.options.Run, "printed"}, "."), Overwrite
-		c.Printed = append(c.Printed, c.place(url, write.Service))
+		c.Printed = append(c.Printed, c.place(url, write.Connector))
 	}
 	options := []option{
-		{"connector", "tsalps"}, {"path", c.place(url, write.Service)}, {"earlier", string(cmp.Or(earlier, "refuse"))},
+		{"connector", "tsalps"}, {"path", c.place(url, write.Connector)}, {"earlier", string(cmp.Or(earlier, "refuse"))},
 	}
 	if c.Endless {
 		options = append(options, option{"state", state})
@@ -67,11 +67,11 @@ func (c *compiler) writeRejects() {
 			c.reserve(rejection.Place.URL)
 		}
 	}
-	if rejection.Place.Kafka != nil {
+	if isKafka(rejection.Place.Connector) {
 		c.refuse("they go only to files there")
 	}
 	if rejection.Action == pipeline.Keep {
-		c.Rejects = c.place(rejection.Place.URL, rejection.Place.Service)
+		c.Rejects = c.place(rejection.Place.URL, rejection.Place.Connector)
 	}
 	queries := c.rejected
 	if c.Endless {

@@ -68,7 +68,7 @@ func plainly(url string) string {
 	if !strings.Contains(url, `\`) {
 		return url
 	}
-	if literal := pipeline.Literal(url); literal != url && !exists(url) && exists(literal) {
+	if literal := pipeline.UnescapeGlob(url); literal != url && !exists(url) && exists(literal) {
 		return literal
 	}
 	return url

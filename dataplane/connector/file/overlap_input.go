@@ -51,7 +51,7 @@ func (all *targets) readBy(url string) (found []*target) {
 	}
 	isVisible := func(path string) bool { return !isHidden(filepath.Base(path)) }
 	keep(pattern, isVisible)
-	keep(resolve(pipeline.Literal(url)), isVisible)
+	keep(resolve(pipeline.UnescapeGlob(url)), isVisible)
 	if exists(url) || !isGlob(url) {
 		for _, t := range []*target{all.byPath[pattern], all.byPath[filepath.Dir(pattern)]} {
 			if t != nil && t.file() == pattern {

@@ -43,7 +43,7 @@ func TestOverlap(t *testing.T) {
 		{pipeline.Read{URL: "-"}, "new/ ./new/", "each other"},
 		{pipeline.Read{URL: "-"}, "hard soft", "each other"},
 		{pipeline.Read{URL: "-"}, "new/part-000002.txt new/", "each other"},
-		{pipeline.Read{URL: "generate://text", Generator: &pipeline.Generator{}}, "new/ new/rejects.jsonl", ""},
+		{pipeline.Read{URL: "generate://text", Connector: &pipeline.Generator{}}, "new/ new/rejects.jsonl", ""},
 	} {
 		err := Overlap([]*pipeline.Read{&test.read}, outputsAt(test.outputs))
 		if (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {

@@ -179,7 +179,7 @@ func TestAStoreThatIsDownIsATroubleAndLosesNothing(t *testing.T) {
 }
 
 func TestRemoteOverlaps(t *testing.T) {
-	read := []*pipeline.Read{{URL: "s3://b/in", Service: pipeline.Service{S3: &pipeline.S3{}}}}
+	read := []*pipeline.Read{{URL: "s3://b/in", Connector: &pipeline.S3{}}}
 	must(t, Overlap(read, outputsAt("s3://b/in2/ s3://c/in/ https://h/*** https://h/***")))
 	for _, output := range []string{"s3://b/in", "s3://b/in/", "s3://b/in/out/"} {
 		wantError(t, Overlap(read, outputsAt(output)), "would read")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
@@ -30,7 +31,7 @@ func newLineage(t *testing.T, broker *brokertest.Kafka, keys string) *lineage {
 	_, write := ends(t, `url: "-"`, fmt.Sprintf(`url: "kafka://%s/t", %s`, broker.Address, keys))
 	store, err := blob.Open(t.TempDir())
 	brokertest.Check(t, err)
-	output := Output{Kafka: write.Kafka, Store: store, Key: "k", Hurry: func() {}}
+	output := Output{Kafka: write.Connector.(*pipeline.Kafka), Store: store, Key: "k", Hurry: func() {}}
 	return &lineage{t: t, output: output, resume: connector.Resume{Pipeline: "p"}}
 }
 

@@ -70,7 +70,7 @@ func Open(read *pipeline.Read, resume connector.Resume) (connector.Source, error
 		return nil, fmt.Errorf("cannot resume reading Kafka: %w", err)
 	}
 	s := &source{
-		place: read.Kafka, aligned: read.Time >= 0, idleAfter: idleAfter,
+		place: read.Connector.(*pipeline.Kafka), aligned: read.Time >= 0, idleAfter: idleAfter,
 		changed: make(chan struct{}, 1), buffers: make(buffers, spareBuffers), fetchers: map[int32]*fetcher{},
 	}
 	s.running, s.stop = context.WithCancel(context.Background())

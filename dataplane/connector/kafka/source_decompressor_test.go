@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
+	"github.com/tsalps/tsalps/pipeline"
 )
 
 func TestWellPackedBatchesAreUnpackedAFewAtATimeAndNoneIsLost(t *testing.T) {
@@ -38,7 +39,7 @@ func TestWellPackedBatchesAreUnpackedAFewAtATimeAndNoneIsLost(t *testing.T) {
 
 func TestADecompressorStopsAtItsLimits(t *testing.T) {
 	read, _ := ends(t, `url: "kafka://`+start(t, 1).Address+`/t"`, `url: "-"`)
-	codecs, err := newDecompressor(t.Context(), read.Kafka, &scratch{})
+	codecs, err := newDecompressor(t.Context(), read.Connector.(*pipeline.Kafka), &scratch{})
 	brokertest.Check(t, err)
 	// A block of Snappy starts with its unpacked size.
 	_, err = codecs.Decompress(append(binary.AppendUvarint(nil, maxBatchBytes+1), 0, 'x'), kgo.CodecSnappy)

@@ -37,7 +37,7 @@ func newPuppet(t *testing.T) *puppet {
 }
 
 func placeAt(address, topic string) *pipeline.MQTT {
-	envelope := &pipeline.Envelope{Topic: pipeline.Template{Texts: []string{topic}}}
+	envelope := &pipeline.Envelope{Topic: pipeline.FieldTemplate{Texts: []string{topic}}}
 	return &pipeline.MQTT{Broker: pipeline.Broker{Hosts: []string{address}, Envelope: envelope}, QoS: 1, Filter: topic}
 }
 

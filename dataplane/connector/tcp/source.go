@@ -32,7 +32,7 @@ const (
 // is done it stops accepting for good, and the lines that have reached it still come before the error.
 func Open(read *pipeline.Read) (connector.Source, error) {
 	ctx, stop := context.WithCancel(context.Background())
-	peers, err := findPeers(ctx, *read.TCP)
+	peers, err := findPeers(ctx, *read.Connector.(*pipeline.Endpoint))
 	if err != nil {
 		stop()
 		return nil, err

@@ -45,7 +45,7 @@ func dial(t *testing.T, p *peers) *net.TCPConn {
 
 func open(t *testing.T, endpoint pipeline.Endpoint) *source {
 	t.Helper()
-	opened, err := Open(&pipeline.Read{TCP: &endpoint})
+	opened, err := Open(&pipeline.Read{Connector: &endpoint})
 	must(t, err)
 	t.Cleanup(func() { must(t, opened.Close()) })
 	return opened.(*source)
@@ -238,7 +238,7 @@ func TestAWaitingSinkCanBeCancelled(t *testing.T) {
 }
 
 func TestAPortInUseIsAnError(t *testing.T) {
-	_, err := Open(&pipeline.Read{TCP: &pipeline.Endpoint{Address: listen(t).Addr().String(), Listen: true}})
+	_, err := Open(&pipeline.Read{Connector: &pipeline.Endpoint{Address: listen(t).Addr().String(), Listen: true}})
 	if err == nil || !strings.Contains(err.Error(), "address already in use") {
 		t.Fatalf("got %v", err)
 	}

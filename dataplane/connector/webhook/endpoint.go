@@ -35,8 +35,8 @@ type endpoint struct {
 
 func newEndpoint(write *pipeline.Write, envelope format.Envelope, connections http.RoundTripper) (*endpoint, error) {
 	e := &endpoint{
-		Webhook: write.Webhook, envelope: envelope, contentType: contentTypeOf(write),
-		client: &http.Client{Transport: connections, Timeout: write.Webhook.Timeout, CheckRedirect: checkRedirect},
+		Webhook: hookOf(write), envelope: envelope, contentType: contentTypeOf(write),
+		client: &http.Client{Transport: connections, Timeout: hookOf(write).Timeout, CheckRedirect: checkRedirect},
 	}
 	if e.ID != "" {
 		name, _ := json.Marshal(e.ID) // A string always encodes.
@@ -48,7 +48,7 @@ func newEndpoint(write *pipeline.Write, envelope format.Envelope, connections ht
 
 func contentTypeOf(write *pipeline.Write) string {
 	switch {
-	case write.Format == pipeline.JSON && write.Webhook.Batch == 1:
+	case write.Format == pipeline.JSON && hookOf(write).Batch == 1:
 		return "application/json"
 	case write.Format == pipeline.JSON:
 		return "application/x-ndjson"
@@ -131,3 +131,5 @@ func (e *endpoint) encode(b *batch) (body, ids []byte) {
 	}
 	return append(e.envelope.Open(body), e.envelope.Tail...), ids[:len(ids)-1]
 }
+
+func hookOf(write *pipeline.Write) *pipeline.Webhook { return write.Connector.(*pipeline.Webhook) }

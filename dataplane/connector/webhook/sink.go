@@ -57,7 +57,7 @@ type sink struct {
 func Create(
 	ctx context.Context, write *pipeline.Write, envelope format.Envelope, resume connector.Resume,
 ) (connector.Sink, error) {
-	created, err := create(ctx, write, envelope, resume, newConnections(write.Webhook.Concurrency))
+	created, err := create(ctx, write, envelope, resume, newConnections(hookOf(write).Concurrency))
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func create(
 	if err != nil {
 		return nil, err
 	}
-	hook := write.Webhook
+	hook := hookOf(write)
 	s := &sink{
 		endpoint: target, resumable: resume.Pipeline != "", proven: len(resume.State) > 0,
 		window: window{size: 1, most: hook.Concurrency},

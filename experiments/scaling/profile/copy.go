@@ -13,7 +13,7 @@ func Endless(spec *pipeline.Spec) *pipeline.Spec {
 
 // quickCopy returns a harmless one that goes through a recording once, at full speed and with one task in each stage.
 func quickCopy(spec *pipeline.Spec, recording *pipeline.Recording) (*pipeline.Spec, error) {
-	quick, err := spec.Harmless(recording, pipeline.Rehearsal{})
+	quick, err := spec.TrialCopy(recording, pipeline.Trial{})
 	if err != nil {
 		return nil, err
 	}

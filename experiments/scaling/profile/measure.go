@@ -64,7 +64,7 @@ func checkSources(spec *pipeline.Spec) error {
 			read = lookup.Table
 		}
 		switch {
-		case read == nil || read.Generator != nil:
+		case read == nil || read.Generator() != nil:
 		case read.URL == pipeline.StandardStream || !read.IsLocal():
 			return fmt.Errorf("step %s reads a live source", step.Name)
 		default:

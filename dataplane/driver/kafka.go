@@ -1,0 +1,65 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/depot"
+	"github.com/tsalps/tsalps/dataplane/connector/kafka"
+	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// topicHands is how many of a group's topics are checked at a time.
+const topicHands = 16
+
+type kafkaDriver struct{ *pipeline.Kafka }
+
+func (kafkaDriver) OpenSource(_ *Environment, in Input) (connector.Source, error) {
+	return kafka.Open(in.Read, in.Resume)
+}
+
+func (k kafkaDriver) OpenSink(ctx context.Context, e *Environment, out Output) (connector.Sink, error) {
+	return kafka.Create(ctx, kafka.Output{
+		Kafka: k.Kafka, Schema: avroSchema(out.Write, out.Fields), Store: e.Store, Key: out.Key, Hurry: e.Hurry,
+		LastResort: out.LastResort,
+	}, out.Resume)
+}
+
+// avroSchema returns that of the values of messages, or nothing for another format.
+func avroSchema(write *pipeline.Write, fields record.Schema) string {
+	if write.Format != pipeline.Avro {
+		return ""
+	}
+	return format.AvroSchema(write.Encoded(fields))
+}
+
+// destination puts a gate before each topic, so that one that is missing holds up no other. Topics
+// that are made from fields cannot be checked ahead, and have a producer to themselves.
+func (k kafkaDriver) destination(d *Destinations, kind depot.Kind, rows *encoding, write *pipeline.Write) depot.Destination {
+	connection, topic := write.Connection(), fixedTopic(write)
+	cluster := d.clusters[connection]
+	if cluster == nil {
+		cluster = kafka.NewCluster(d.running, k.Kafka)
+		d.clusters[connection] = cluster
+	}
+	name := fmt.Sprint(connection, rows.digest, topic == "")
+	if !k.AtLeastOnce && d.group.Store != nil {
+		kind.Manner = depot.Staged
+	}
+	producer := d.named(kind, "Kafka "+name, func(ctx context.Context, from depot.Opening) (connector.Sink, error) {
+		output := kafka.Output{Kafka: k.Kafka, Schema: rows.schema, Store: d.group.Store, Key: name, Hurry: func() {}}
+		return cluster.Create(ctx, output, d.resume(from))
+	})
+	if topic == "" {
+		return producer
+	}
+	kind.Manner, kind.Crew, kind.Hands = depot.Gate, connection, topicHands
+	gate := d.named(kind, producer.Key+" "+topic, func(ctx context.Context, _ depot.Opening) (connector.Sink, error) {
+		return nil, cluster.Check(ctx, topic)
+	})
+	gate.Topic, gate.Behind = topic, &producer
+	return gate
+}

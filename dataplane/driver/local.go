@@ -1,0 +1,81 @@
+package driver
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/depot"
+	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+// FileHands and directoryHands say how many of a group's destinations are served at a time.
+// Directories spend their time waiting for the disk.
+const FileHands, directoryHands = 2, 16
+
+// local is the driver of this machine's files, pipes and standard streams.
+type local struct{}
+
+func (local) OpenSource(e *Environment, in Input) (connector.Source, error) {
+	switch {
+	case in.URL == pipeline.StandardStream:
+		return file.Stream("standard input", e.Stdin, in.Read), nil
+	case isNamedPipe(in.Read):
+		return file.Open(in.Read, nil, connector.Resume{})
+	default:
+		return e.watch(file.Open(in.Read, e.Skip, in.Resume))
+	}
+}
+
+func isNamedPipe(read *pipeline.Read) bool {
+	info, err := os.Stat(read.URL)
+	return read.IsLocal() && err == nil && info.Mode()&fs.ModeNamedPipe != 0
+}
+
+// watch ties a source to the job if it follows files.
+func (e *Environment) watch(input connector.Source, err error) (connector.Source, error) {
+	if follower, ok := input.(interface{ WakeBy(*file.Watcher) }); ok {
+		follower.WakeBy(e.Watcher)
+	}
+	if follower, ok := input.(interface{ OnTurnover(func()) }); ok {
+		follower.OnTurnover(e.OnTurnover)
+	}
+	return input, err
+}
+
+func (local) OpenSink(_ context.Context, e *Environment, out Output) (connector.Sink, error) {
+	if out.URL == pipeline.StandardStream {
+		return file.Writer("standard output", e.Stdout, out.Envelope()), nil
+	}
+	return file.Create(out.URL, out.Envelope(), out.Existing, out.Resume)
+}
+
+func (local) destination(d *Destinations, kind depot.Kind, rows *encoding, write *pipeline.Write) depot.Destination {
+	url := write.URL
+	kind.Expected = true
+	switch {
+	case url == pipeline.StandardStream:
+		return d.named(kind, "standard output "+rows.digest, func(context.Context, depot.Opening) (connector.Sink, error) {
+			return file.Writer("standard output", d.group.Stdout, rows.envelope), nil
+		})
+	case file.IsDevice(url):
+		return d.named(kind, "device "+url+" "+rows.digest, func(context.Context, depot.Opening) (connector.Sink, error) {
+			return file.Create(url, rows.envelope, file.Append, connector.Resume{})
+		})
+	case file.CanPatch(url):
+		kind.Manner, kind.Exclusive, kind.Crew, kind.Hands = depot.Replayed, true, "files", FileHands
+		return d.named(kind, "file "+filepath.Clean(url), func(_ context.Context, from depot.Opening) (connector.Sink, error) {
+			return file.Patch(url, &rows.envelope, d.existing(from), d.group.Disk, from.State, from.Owed)
+		})
+	}
+	kind.Manner, kind.Exclusive, kind.Crew, kind.Hands = depot.Staged, true, "directories", directoryHands
+	// Only a checkpoint can go on with an archive that has been given its tail.
+	kind.Costly = d.group.Store != nil || rows.envelope.Tail == "" || strings.HasSuffix(url, "/")
+	return d.named(kind, "output "+filepath.Clean(url), func(_ context.Context, from depot.Opening) (connector.Sink, error) {
+		return file.Create(url, rows.envelope, d.existing(from), d.resume(from))
+	})
+}

@@ -1,0 +1,27 @@
+package driver
+
+import (
+	"context"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/connector/depot"
+	"github.com/tsalps/tsalps/dataplane/connector/tcp"
+	"github.com/tsalps/tsalps/pipeline"
+)
+
+type socket struct{ *pipeline.Endpoint }
+
+func (socket) OpenSource(_ *Environment, in Input) (connector.Source, error) {
+	return tcp.Open(in.Read)
+}
+
+func (s socket) OpenSink(ctx context.Context, _ *Environment, out Output) (connector.Sink, error) {
+	return tcp.Create(ctx, *s.Endpoint, out.Envelope())
+}
+
+func (s socket) destination(d *Destinations, kind depot.Kind, rows *encoding, _ *pipeline.Write) depot.Destination {
+	kind.Listens, kind.Exclusive = s.Listen, s.Listen
+	return d.named(kind, s.String()+" "+rows.digest, func(ctx context.Context, _ depot.Opening) (connector.Sink, error) {
+		return tcp.Create(ctx, *s.Endpoint, rows.envelope)
+	})
+}

@@ -1,0 +1,126 @@
+package pipeline
+
+import (
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// Broker is what Kafka and MQTT have in common.
+type Broker struct {
+	// Hosts each have a port. Any of them will do.
+	Hosts          []string
+	User, Password Secret
+	// TLS is nil for a plain connection.
+	TLS *TLS
+	// Metadata is set for a Read, and Envelope for a Write.
+	Metadata []Metadatum
+	Envelope *Envelope
+}
+
+// brokered is a connector that embeds a Broker.
+type brokered interface{ broker() *Broker }
+
+func (b *Broker) broker() *Broker { return b }
+
+// Broker returns nil unless the read is of one.
+func (r *Read) Broker() *Broker { return brokerOf(r.Connector) }
+
+// Broker returns nil unless the write is to one.
+func (w *Write) Broker() *Broker { return brokerOf(w.Connector) }
+
+func brokerOf(connector Connector) *Broker {
+	if connector, is := connector.(brokered); is {
+		return connector.broker()
+	}
+	return nil
+}
+
+func (b *Broker) anchor(directory string) { b.TLS.anchor(directory) }
+
+// login spells where a client connects, and as whom.
+func (b *Broker) login() string { return fmt.Sprint(b.Hosts, b.User.pieces, b.Password.pieces, b.TLS) }
+
+func (b *Broker) encoding() string {
+	e := b.Envelope
+	return fmt.Sprint("message ", e.Topic.Fields, e.MaxTopic, e.MaxBytes, e.Value, e.Key, e.Timestamp, e.Tombstone, e.Headers)
+}
+
+// MessageEnvelope implements Messenger.
+func (b *Broker) MessageEnvelope(record.Schema) *Envelope { return b.Envelope }
+
+func (b *Broker) withoutAddress() Broker { return Broker{Metadata: b.Metadata, Envelope: b.Envelope} }
+
+// broker reads the hosts, the credentials and TLS, which is on if the scheme says that it is secure.
+func (o *urlOptions) broker(secure bool, plainPort, securePort int) Broker {
+	var broker Broker
+	broker.User, broker.Password = o.credentials(o.address, o.body)
+	files := o.certificates(o.at, o.get)
+	port, asked := plainPort, o.get("tls")
+	if secure = secure || files != (TLS{}); secure || o.boolean(asked) {
+		broker.TLS, port = &files, securePort
+	}
+	if secure && asked != nil && !o.boolean(asked) {
+		o.fail(asked, `"tls" is false, but the scheme or a certificate asks for it; remove one of them`)
+	}
+
+	for host := range strings.SplitSeq(o.host, ",") {
+		if _, _, err := net.SplitHostPort(host); err != nil {
+			host += ":" + strconv.Itoa(port)
+		}
+		name, digits, err := net.SplitHostPort(strings.TrimSpace(host))
+		if number, _ := strconv.ParseUint(digits, 10, 32); err != nil || name == "" || number == 0 || number>>16 != 0 {
+			o.fail(o.at, "a broker is written %s://host:port/topic, with a port from 1 to 65535 and commas between hosts", o.scheme)
+		}
+		broker.Hosts = append(broker.Hosts, net.JoinHostPort(name, digits))
+	}
+	return broker
+}
+
+// credentials reads a user and a password, from a URL or from the keys beside it.
+func (p *parser) credentials(a *address, body *node) (user, password Secret) {
+	user, password = a.user, a.password
+	if body.get("user") != nil || body.get("password") != nil {
+		if user.IsSet() || password.IsSet() {
+			p.fail(a.at, `the URL and "user" or "password" both give credentials; keep one of them`)
+		}
+		user, password = p.secret(body.get("user")), p.secret(body.get("password"))
+	}
+	if password.IsSet() && !user.IsSet() {
+		p.fail(a.at, "a password needs a user")
+	}
+	return user, password
+}
+
+// topic returns the path without its first slash.
+func (o *urlOptions) topic() string {
+	topic := strings.TrimPrefix(o.address.path, "/")
+	if topic == "" {
+		o.fail(o.at, "the URL names no topic; write %s://host:port/topic", o.scheme)
+	}
+	return topic
+}
+
+func (*Broker) checkRead(p *parser, body *node, read *Read) {
+	if read.Follow || read.Replay != nil {
+		p.fail(body, `a broker gives its messages as they come; remove "follow" and "replay"`)
+	}
+	p.checkRegistry(body, read.Format)
+}
+
+func (*Broker) checkWrite(p *parser, body *node, _ record.Schema, write *Write) {
+	p.checkRegistry(body, write.Format)
+}
+
+// checkRegistry holds that Avro messages have a schema registry, and that no others do.
+func (p *parser) checkRegistry(body *node, format Format) {
+	switch registry := body.get("registry"); {
+	case registry != nil && format != Avro:
+		p.fail(registry, `"registry" goes with "format: avro"`)
+	case registry == nil && format == Avro:
+		p.fail(body, `Avro messages work on Kafka, with "registry: http://host:8081" for their schemas`)
+	}
+}

@@ -1,0 +1,165 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	kafkaScheme = "kafka"
+	kafkaPort   = 9092
+	// defaultKafkaBytes fits the message.max.bytes of a broker as it comes.
+	defaultKafkaBytes = 1_000_000
+	minMessageBytes   = 1 << 10
+	maxKafkaBytes     = 64 << 20
+	maxKafkaTopic     = 249
+)
+
+// The SASL mechanisms.
+const (
+	SASLPlain    = "plain"
+	SASLScram256 = "scram-sha-256"
+	SASLScram512 = "scram-sha-512"
+)
+
+// Kafka is one or more topics to read, or a topic to write.
+type Kafka struct {
+	Broker
+	// Mechanism is the SASL mechanism, and is empty without a user.
+	Mechanism string
+	// Registry is where the schemas of Avro messages are kept. Only its URL and credentials count.
+	Registry *Webhook
+
+	// The rest of this paragraph is for a Read. Group is empty if no offsets are to be committed.
+	Topics []string
+	Group  string
+	// A first start with no offsets in Group is at the end if Latest is set, or else at Since, which is zero for the earliest.
+	Latest bool
+	Since  time.Time
+	// Bounded ends the input where the topics ended at the first start.
+	Bounded bool
+	// AcceptLossUntil is how long messages that were deleted unread are passed over.
+	AcceptLossUntil time.Time
+
+	// AtLeastOnce has a Write use no transactions.
+	AtLeastOnce bool
+}
+
+// Capabilities implements Connector.
+func (k *Kafka) Capabilities() Capabilities {
+	return Capabilities{
+		Messages: true, Endless: !k.Bounded, Rewinds: true, Meets: true, KeepsPosition: k.Group != "",
+		Transactional: !k.AtLeastOnce, SharesWrites: true,
+	}
+}
+
+func (k *Kafka) connection() string {
+	return digest(k.login(), k.Registry.connection(), fmt.Sprint(k.Mechanism, " ", k.AtLeastOnce, k.Envelope.MaxBytes))
+}
+
+func (k *Kafka) disconnected() Connector { return &Kafka{Broker: k.withoutAddress()} }
+
+func (k *Kafka) whyAlone() string {
+	if k.Group != "" {
+		return `it commits the offsets of a Kafka "group"`
+	}
+	return ""
+}
+
+func (o *urlOptions) kafka() *Kafka {
+	kafka := &Kafka{Broker: o.broker(false, kafkaPort, kafkaPort)}
+	switch mechanism := o.get("sasl"); {
+	case mechanism != nil && !kafka.User.IsSet():
+		o.fail(mechanism, `"sasl" needs a user and a password, as in kafka://user:${PASSWORD}@host/topic`)
+	case mechanism != nil:
+		known := vocabulary{kind: "SASL mechanism", known: []string{SASLPlain, SASLScram256, SASLScram512}}
+		kafka.Mechanism = o.word(mechanism.part(mechanism.key, strings.ToLower(o.text(mechanism))), known)
+	case kafka.User.IsSet():
+		kafka.Mechanism = SASLPlain
+	}
+	if registry := o.body.get("registry"); registry != nil {
+		a := o.parser.address(registry)
+		if a.scheme != httpScheme && a.scheme != httpsScheme {
+			o.fail(registry, "a schema registry is written http://host:port or https://host:port")
+		}
+		kafka.Registry = (&urlOptions{parser: o.parser, address: a}).webhook()
+	}
+	return kafka
+}
+
+func kafkaSource(o *urlOptions, _ *Read) Connector {
+	kafka := o.kafka()
+	kafka.Topics = slices.Compact(slices.Sorted(strings.SplitSeq(strings.TrimSuffix(o.topic(), "/"), ",")))
+	for _, topic := range kafka.Topics {
+		o.checkKafkaTopic(topic)
+	}
+	kafka.Metadata = o.metadata(o.body.get("metadata"), PartKey, PartTopic, PartPartition, PartOffset, PartTimestamp,
+		PartHeaders, PartHeader, PartTombstone)
+	kafka.Group = o.text(o.get("group"))
+	switch start := o.get("start"); o.text(start) {
+	case "", "earliest":
+	case "latest":
+		kafka.Latest = true
+	default:
+		kafka.Since = o.moment(start, "earliest, latest or ")
+	}
+	kafka.Bounded = o.word(o.get("until"), vocabulary{kind: `value of "until"`, known: []string{"end"}}) != ""
+	kafka.AcceptLossUntil = o.moment(o.get("accept_loss_until"), "")
+	o.done("user", "password", "registry", "metadata")
+	return kafka
+}
+
+func kafkaSink(o *urlOptions, _ *Write) Connector {
+	kafka := o.kafka()
+	if o.input == nil && kafka.Registry != nil {
+		o.fail(o.body.get("registry"), `rejects are written as json; remove "registry"`)
+	}
+	kafka.Envelope = o.envelope(o.body, o.input)
+	kafka.Envelope.Topic = o.fieldTemplate(o.at, strings.TrimSuffix(o.topic(), "/"), o.input)
+	kafka.Envelope.Escape, kafka.Envelope.MaxTopic = escapeKafka, maxKafkaTopic
+	kafka.Envelope.MaxBytes = int(o.integer(o.get("max_bytes"), defaultKafkaBytes, minMessageBytes, maxKafkaBytes))
+	o.checkKafkaTopic(strings.Join(kafka.Envelope.Topic.Texts, "x"))
+	deliveries := vocabulary{kind: "delivery", known: []string{"exactly-once", "at-least-once"}}
+	kafka.AtLeastOnce = o.word(o.get("delivery"), deliveries) == "at-least-once"
+	o.done("user", "password", "registry", "key", "value", "headers", "timestamp", "tombstone")
+	return kafka
+}
+
+func (o *urlOptions) checkKafkaTopic(topic string) {
+	if topic == "" || len(topic) > maxKafkaTopic || strings.ContainsFunc(topic, isForeignToKafka) {
+		o.fail(o.at, `%q is no Kafka topic, which has 1 to %d letters, digits, ".", "_" and "-"`, topic, maxKafkaTopic)
+	}
+}
+
+func isForeignToKafka(r rune) bool {
+	return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && r != '.' && r != '_' && r != '-'
+}
+
+// escapeKafka can only refuse, since a topic's name has no way to spell other characters.
+func escapeKafka(dst, value []byte) ([]byte, error) {
+	if slices.ContainsFunc(value, func(b byte) bool { return isForeignToKafka(rune(b)) }) {
+		return dst, fmt.Errorf(`%.40q cannot be part of a Kafka topic, which has only letters, digits, ".", "_" and "-"`, value)
+	}
+	if len(dst) == 0 && (value[0] == '.' || value[0] == '_') {
+		return dst, errors.New(`a field cannot start a topic with "." or "_", as Kafka's own topics do`)
+	}
+	return append(dst, value...), nil
+}
+
+// moment reads a date or a time, which is zero if left out. others names what else the value could have been.
+func (p *parser) moment(n *node, others string) time.Time {
+	// In a URL's parameters, the plus sign of a zone has become a space.
+	text := strings.ReplaceAll(p.text(n), " ", "+")
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if moment, err := time.Parse(layout, text); err == nil {
+			return moment
+		}
+	}
+	if n != nil {
+		p.fail(n, "%s be %sa time such as 2026-05-01T12:00:00Z, not %q", n.must(), others, n.text)
+	}
+	return time.Time{}
+}

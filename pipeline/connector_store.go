@@ -1,0 +1,101 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	s3Scheme, hdfsScheme = "s3", "hdfs"
+	defaultRoll          = 10 * time.Second
+)
+
+// S3 is the bucket that a URL lies in.
+type S3 struct {
+	Bucket string
+	// Endpoint and Region are empty if the environment is to say.
+	Endpoint, Region string
+	// AccessKey and SecretKey are both set, or neither. SessionToken comes only with them.
+	AccessKey, SecretKey, SessionToken Secret
+}
+
+// HDFS is the Hadoop file system that a URL lies in.
+type HDFS struct {
+	// NameNodes are the active NameNode and its standbys, each with or without a port, or one name service.
+	NameNodes []string
+	// User is who to act as, if it is set.
+	User Secret
+}
+
+// Capabilities implements Connector.
+func (*S3) Capabilities() Capabilities {
+	return Capabilities{Files: true, Rewinds: true, Transactional: true}
+}
+
+// Capabilities implements Connector.
+func (*HDFS) Capabilities() Capabilities {
+	return Capabilities{Files: true, Rewinds: true, Transactional: true}
+}
+
+func s3Source(o *urlOptions, _ *Read) Connector      { return o.s3() }
+func s3Sink(o *urlOptions, write *Write) Connector   { return o.storeSink(o.s3(), write) }
+func hdfsSource(o *urlOptions, _ *Read) Connector    { return o.hdfs() }
+func hdfsSink(o *urlOptions, write *Write) Connector { return o.storeSink(o.hdfs(), write) }
+
+func (o *urlOptions) s3() *S3 {
+	o.only("endpoint", "region")
+	place := &S3{
+		Bucket:   o.host,
+		Endpoint: o.text(o.get("endpoint")), Region: o.text(o.get("region")),
+		AccessKey: o.secret(o.body.get("access_key")), SecretKey: o.secret(o.body.get("secret_key")),
+		SessionToken: o.secret(o.body.get("session_token")),
+	}
+	o.allow("access_key", "secret_key", "session_token")
+	if o.user.IsSet() || o.password.IsSet() {
+		if place.AccessKey.IsSet() || place.SecretKey.IsSet() {
+			o.fail(o.at, `the URL and "access_key" or "secret_key" both give credentials; keep one of them`)
+		}
+		place.AccessKey, place.SecretKey = o.user, o.password
+	}
+	switch {
+	case o.host == "" || strings.ContainsAny(o.host, ":,"):
+		o.fail(o.at, "a place on S3 is written s3://bucket/prefix; name a server other than Amazon's with ?endpoint=http://host:port")
+	case strings.Contains(place.Endpoint, "@"):
+		o.fail(o.at, `an endpoint takes no user or password; use "access_key" and "secret_key"`)
+	case place.AccessKey.IsSet() != place.SecretKey.IsSet() || place.SessionToken.IsSet() && !place.AccessKey.IsSet():
+		o.fail(o.body, `give both "access_key" and "secret_key", or no key at all to use the AWS_ variables or ~/.aws/credentials`)
+	}
+	return place
+}
+
+func (o *urlOptions) hdfs() *HDFS {
+	o.only("user")
+	place := &HDFS{NameNodes: strings.Split(o.host, ","), User: o.user}
+	if user := o.address.query.get("user"); user != nil {
+		place.User = secretOf([]piece{{text: o.text(user)}})
+	}
+	if slices.Contains(place.NameNodes, "") || o.address.path == "" {
+		o.fail(o.at, "a place on HDFS is written hdfs://namenode:port/path")
+	}
+	return place
+}
+
+// storeSink reads what a write to S3 and one to HDFS have in common.
+func (o *urlOptions) storeSink(store Connector, write *Write) Connector {
+	if o.address.path == "" {
+		write.URL += "/"
+	}
+	if write.Roll = defaultRoll; o.body.get("roll") != nil {
+		write.Roll = o.duration(o.body.get("roll"))
+	}
+	o.allow("roll")
+	return store
+}
+
+// checkAppendable refuses to send endless rows to one file of a store, which would never show them.
+func (p *parser) checkAppendable(at *node, write *Write, endless bool) {
+	if endless && !p.streaming && write.IsStore() && !strings.HasSuffix(write.URL, "/") {
+		p.fail(at, `one file there shows only when the input ends, and this input is endless; end the URL in "/" to write part files`)
+	}
+}

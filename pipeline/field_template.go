@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// FieldTemplate is a topic or a URL with places for the fields of a record, as in alerts/{city}.
+type FieldTemplate struct {
+	// Texts lie before, between and after the places, so there is one more of them than of Fields.
+	Texts []string
+	// Fields are the positions of the places' fields in the step's input.
+	Fields []int
+}
+
+// Escape appends a value to dst so that it stays in its place, or says why it cannot.
+type Escape func(dst, value []byte) ([]byte, error)
+
+// Expand appends the template to dst, with the text of each of its Fields in its place. A null is an empty value.
+func (t *FieldTemplate) Expand(dst []byte, values [][]byte, escape Escape) ([]byte, error) {
+	dst = append(dst, t.Texts[0]...)
+	for i, value := range values {
+		if len(value) == 0 {
+			return dst, errors.New("a field of its URL is null or empty")
+		}
+		var err error
+		if dst, err = escape(dst, value); err != nil {
+			return dst, err
+		}
+		dst = append(dst, t.Texts[i+1]...)
+	}
+	return dst, nil
+}
+
+// EscapeURL is the Escape for any part of a URL after its host.
+func EscapeURL(dst, value []byte) ([]byte, error) {
+	const hex = "0123456789ABCDEF"
+	if string(value) == "." || string(value) == ".." {
+		return dst, fmt.Errorf("%q in a URL would lead to another place", value)
+	}
+	for _, b := range value {
+		if 'a' <= b|0x20 && b|0x20 <= 'z' || '0' <= b && b <= '9' || b == '-' || b == '_' || b == '.' || b == '~' {
+			dst = append(dst, b)
+		} else {
+			dst = append(dst, '%', hex[b>>4], hex[b&0xf])
+		}
+	}
+	return dst, nil
+}
+
+// fieldTemplate reads the places in text, which is a part of n. It quotes nothing but the names of fields.
+func (p *parser) fieldTemplate(n *node, text string, input record.Schema) FieldTemplate {
+	var t FieldTemplate
+	for {
+		before, after, found := strings.Cut(text, "{")
+		t.Texts = append(t.Texts, before)
+		name, rest, closed := strings.Cut(after, "}")
+		if strings.Contains(before, "}") || found && (!closed || name == "") {
+			p.fail(n, "a field's place in a URL is written {name}; write %%7B and %%7D for plain braces")
+		}
+		if !found || p.err != nil {
+			return t
+		}
+		t.Fields, text = append(t.Fields, p.field(n.part(n.key, name), input)), rest
+	}
+}

@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tsalps/tsalps/pipeline/expression"
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+const defaultEmit = time.Second
+
+// Aggregate groups records. Its Output is the fields of By, then window_start
+// and window_end if its Window is timed, then one field for each of Compute.
+type Aggregate struct {
+	// By holds positions in the Input, none of them a list.
+	By      []int
+	Window  Window
+	Compute []expression.Aggregate
+	// Emit is how often the rows that changed are written, on endless input with no window.
+	Emit time.Duration
+	// TTL is how long after its last record, in event time, a key of totals or count windows is forgotten. It is 0 for never.
+	TTL time.Duration
+}
+
+// Kind implements Operation.
+func (*Aggregate) Kind() string { return "aggregate" }
+
+func (a *Aggregate) traits(step *Step) []trait {
+	var functions []string
+	for _, call := range a.Compute {
+		functions = append(functions, call.String())
+	}
+	traits := []trait{
+		{"keys", spellFields(step.Output[:len(a.By)])},
+		{"window", a.Window.spelling()},
+		{"functions", fmt.Sprintf("%q", functions)},
+	}
+	if a.TTL > 0 && a.Emit > 0 {
+		traits = append(traits, trait{`"emit"`, a.Emit.String()})
+	}
+	return append(traits, ttlTraits(a.TTL)...)
+}
+
+func (a *Aggregate) settings(step *Step) []string {
+	return append([]string{a.Emit.String()}, step.Output.Names()...)
+}
+
+func (a *Aggregate) splitting() splitting {
+	if a.Window.Count > 0 {
+		return splitsInVain
+	}
+	return splits
+}
+
+func (p *parser) aggregate(d *draft) *Aggregate {
+	p.keys(d.body, vocabulary{kind: "key", known: []string{"by", "window", "compute", "emit", "ttl"}})
+	window, compute, emit := d.body.get("window"), d.body.get("compute"), d.body.get("emit")
+	if d.updating != nil {
+		p.fail(d.node, "%q has endless input and no window, so it writes a key again whenever it changes, "+
+			"and this aggregate would count the key each time; give %[1]q a window", d.updating.Name)
+	}
+
+	operation := &Aggregate{By: p.keyFields(d)}
+	d.Output = pick(d.Input, operation.By)
+	if window != nil {
+		operation.Window = p.window(d, window)
+		if emit != nil {
+			p.fail(emit, `a window writes its rows once, when it closes; remove "emit" or "window"`)
+		}
+	} else if operation.Emit = p.period(emit, defaultEmit); d.Endless {
+		d.updating = d.Step
+	}
+	if ttl := d.body.get("ttl"); ttl != nil {
+		p.lifetime(d, ttl, operation)
+	}
+	if !operation.Window.Timed() {
+		d.timeless = d.Step
+	}
+
+	if compute == nil && len(operation.By) == 0 {
+		p.fail(d.body, `an aggregate needs "by", "compute" or both`)
+	}
+	for _, e := range p.namedValues(compute, "{total: sum(score)}") {
+		source := p.expressionText(e.value)
+		if p.err != nil {
+			break
+		}
+		call, err := expression.CompileAggregate(source, d.Input, p.calls)
+		p.accept(e.value, call.Argument, err)
+		p.open(e.value, call.Argument)
+		p.add(d, e.key, record.Field{Name: e.key.text, Type: call.Type})
+		operation.Compute = append(operation.Compute, call)
+	}
+	return operation
+}
+
+func (p *parser) lifetime(d *draft, ttl *node, aggregate *Aggregate) {
+	switch aggregate.TTL = p.period(ttl, 0); {
+	case aggregate.Window.Timed():
+		p.fail(ttl, `a window of time forgets its keys when it closes; remove "ttl"`)
+	case d.Endless && aggregate.TTL < aggregate.Emit:
+		p.fail(ttl, `a total would be forgotten before it is written; make "ttl" longer, or set an "emit" of at most %s`, aggregate.TTL)
+	}
+	p.requireTime(d, ttl)
+}

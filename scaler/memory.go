@@ -152,3 +152,12 @@ func (k *keptMemory) plausible() bool {
 		!slices.ContainsFunc(k.Risk, func(records float64) bool { return !isCount(records) }) &&
 		!slices.ContainsFunc(k.Rates, func(rate float32) bool { return rate < 0 || rate > math.MaxFloat32 })
 }
+
+// Knowledge returns what self-tuning has stored beside the rest. ALPS does not look inside.
+func (m Memory) Knowledge() []byte { return m.kept.Knowledge }
+
+// WithKnowledge returns m with that.
+func (m Memory) WithKnowledge(knowledge []byte) Memory {
+	m.kept.Knowledge = knowledge
+	return m
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -143,4 +144,18 @@ func recoveryTime(capacity, backlog, downtime float64, ahead []float64, period f
 		backlog -= (capacity - rate) * (to - resumed)
 	}
 	return math.Inf(1)
+}
+
+// DefaultDaedalus is the recipe of PublishedDaedalus.
+func DefaultDaedalus(day Day) Recipe {
+	config := PublishedDaedalus()
+	config.Period = day.Scale(config.Period)
+	// These are compared with one another, so they keep their proportions however short they get.
+	for _, span := range []*time.Duration{
+		&config.WarmUp, &config.Rest, &config.Patience,
+		&config.Recovery, &config.GrowDowntime, &config.ShrinkDowntime, &config.Checkpoint,
+	} {
+		*span = day.exactly(*span)
+	}
+	return Recipe{config.Period, func(graph Graph) controller.Policy { return NewDaedalus(graph, config) }}
 }

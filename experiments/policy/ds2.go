@@ -3,6 +3,7 @@ package policy
 import (
 	"time"
 
+	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -64,4 +65,11 @@ func (d *DS2) Decide(plan pipeline.Plan, observation *pipeline.Observation) scal
 
 func (d *DS2) intervals(span time.Duration) int {
 	return int((span + d.config.Interval/2) / d.config.Interval)
+}
+
+// DefaultDS2 is the recipe of PublishedDS2.
+func DefaultDS2(day Day) Recipe {
+	config := PublishedDS2()
+	config.Interval = day.Scale(config.Interval)
+	return Recipe{config.Interval, func(graph Graph) controller.Policy { return NewDS2(graph, config) }}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -174,4 +175,10 @@ func (s *flinkStage) delayShrink(asked, tasks int, now, interval time.Duration) 
 		return mildest
 	}
 	return tasks
+}
+
+// DefaultFlink is the recipe of PublishedFlink.
+func DefaultFlink(day Day) Recipe {
+	config := PublishedFlink().Scaled(day.Scale)
+	return Recipe{config.Period, func(graph Graph) controller.Policy { return NewFlink(graph, config) }}
 }

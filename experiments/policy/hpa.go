@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -89,4 +90,27 @@ func (h *HPA) Decide(plan pipeline.Plan, observation *pipeline.Observation) scal
 		h.sizes[i] = min(max(tasks, least), most, tasks+max(tasks, hpaLeastStep))
 	}
 	return resize(plan, h.sizes, h.reason)
+}
+
+// DefaultHPA is the recipe of PublishedHPA.
+func DefaultHPA(day Day) Recipe {
+	config := PublishedHPA().on(day)
+	return Recipe{config.Period, func(graph Graph) controller.Policy { return NewHPA(graph, config) }}
+}
+
+// DefaultKEDA is the recipe of PublishedKEDA, with KEDA's default for the most replicas.
+func DefaultKEDA(day Day) Recipe {
+	const mostTasks = 100
+	config := PublishedKEDA().on(day)
+	return Recipe{config.Period, func(graph Graph) controller.Policy {
+		for i := range graph {
+			graph[i].Max = graph[i].Clamp(mostTasks)
+		}
+		return NewKEDA(graph, config)
+	}}
+}
+
+func (c HPAConfig) on(day Day) HPAConfig {
+	c.Period, c.DownWindow = day.Scale(c.Period), day.Scale(c.DownWindow)
+	return c
 }

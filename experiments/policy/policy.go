@@ -2,6 +2,8 @@
 // is a controller.Policy, so it runs in the same loop, on the same engine and
 // with the same observations. None changes a stage's partitioning, and none
 // decides while its last change is under way.
+//
+// A new one is a file here with a function that returns its Recipe, and a line in the rivals of package contest.
 package policy
 
 import (

@@ -40,7 +40,7 @@ func (c *Course) Hold(ctx context.Context, rules Rules) (*Standings, error) {
 		group.Go(func() {
 			if name == ALPS {
 				outcomes[i] = []Outcome{c.Play(ctx, c.ALPS(), rules.KeepSteps)}
-			} else if outcomes[i] = []Outcome{c.Play(ctx, c.Published(name), false)}; rules.Tune {
+			} else if outcomes[i] = []Outcome{c.Play(ctx, c.Published(name), false)}; rules.Tune && rivalNamed(name).tunable != nil {
 				tuners[i] = c.newTuner(name)
 				tuners[i].cheapest(ctx)
 			}

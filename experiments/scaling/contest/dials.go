@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/experiments/policy"
 )
 
 const mostDials = 8
@@ -52,13 +52,7 @@ func pick[T int | float64 | time.Duration](d *dials, name string, start T, value
 	return value
 }
 
-// scaled returns the time that plays the part of span on a course, but no less than one observation's.
-func (c *Course) scaled(span time.Duration) time.Duration {
-	if span == 0 {
-		return 0
-	}
-	return max(time.Duration(float64(span)*float64(c.Day)/float64(Day)).Round(time.Millisecond), controller.Interval)
-}
+func (c *Course) scaled(span time.Duration) time.Duration { return policy.Day(c.Day).Scale(span) }
 
 // times reads a dial of times that goes from least to most, as far as the course is long enough for those.
 // It starts at live if a change is free, and at restarting if it is not.

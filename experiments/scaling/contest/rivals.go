@@ -13,14 +13,11 @@ import (
 // DS2 is the name of the rival that the live comparisons single out.
 const DS2 = "DS2"
 
-const (
-	// safety is what a size chosen with hindsight has to spare, for tasks that are not quite evenly loaded.
-	safety = 1.1
-	// kedaMostTasks is KEDA's default for the most replicas.
-	kedaMostTasks = 100
-)
+// safety is what a size chosen with hindsight has to spare, for tasks that are not quite evenly loaded.
+const safety = 1.1
 
 // rival makes the entries of one policy: as it was published, and with any setting of its dials.
+// One whose tunable is nil runs only as published.
 type rival struct {
 	name      string
 	published func(*field) Entry
@@ -31,11 +28,11 @@ func rivals() []rival {
 	return []rival{
 		{"fixed", (*field).fixedAtPeak, (*field).tunableFixed},
 		{"schedule", (*field).hourlySchedule, (*field).tunableSchedule},
-		{"HPA", (*field).publishedHPA, (*field).tunableHPA},
-		{"KEDA", (*field).publishedKEDA, (*field).tunableKEDA},
-		{DS2, (*field).publishedDS2, (*field).tunableDS2},
-		{"Flink", (*field).publishedFlink, (*field).tunableFlink},
-		{"Daedalus", (*field).publishedDaedalus, (*field).tunableDaedalus},
+		{"HPA", asPublished(policy.DefaultHPA), (*field).tunableHPA},
+		{"KEDA", asPublished(policy.DefaultKEDA), (*field).tunableKEDA},
+		{DS2, asPublished(policy.DefaultDS2), (*field).tunableDS2},
+		{"Flink", asPublished(policy.DefaultFlink), (*field).tunableFlink},
+		{"Daedalus", asPublished(policy.DefaultDaedalus), (*field).tunableDaedalus},
 	}
 }
 
@@ -46,6 +43,9 @@ func Rivals() (names []string) {
 	}
 	return names
 }
+
+// Policies names ALPS and its rivals.
+func Policies() []string { return append([]string{ALPS}, Rivals()...) }
 
 func rivalNamed(name string) rival { return rivals()[slices.Index(Rivals(), name)] }
 
@@ -128,11 +128,14 @@ func (f *field) tunableSchedule(d *dials) Entry {
 	return f.schedule(daily)
 }
 
-// cold returns the entry of a policy that starts small, on the partitioning that its own engine has.
-func (f *field) cold(period time.Duration, create func(policy.Graph) controller.Policy) Entry {
-	return Entry{
-		New:   func(spec *pipeline.Spec) controller.Policy { return create(policy.GraphOf(spec)) },
-		First: scaler.FirstStages(f.World.Spec, 1), period: period,
+// asPublished makes the entry of a policy that starts small, on the partitioning that its own engine has.
+func asPublished(recipeFor func(policy.Day) policy.Recipe) func(*field) Entry {
+	return func(f *field) Entry {
+		recipe := recipeFor(policy.Day(f.Day))
+		return Entry{
+			New:   func(spec *pipeline.Spec) controller.Policy { return recipe.New(policy.GraphOf(spec)) },
+			First: scaler.FirstStages(f.World.Spec, 1), period: recipe.Period,
+		}
 	}
 }
 

@@ -93,6 +93,9 @@ func (c *Course) newTuner(name string) *tuner {
 
 // Tuned returns one of Rivals with the cheapest setting found that is punctual, or else the most punctual.
 func (c *Course) Tuned(ctx context.Context, name string) Entry {
+	if rivalNamed(name).tunable == nil {
+		return c.Published(name)
+	}
 	return c.newTuner(name).cheapest(ctx).Entry
 }
 

@@ -19,26 +19,6 @@ func (f *field) capacityMargin(d *dials) float64 {
 	return d.margin(1, byRegime(f.Course, 1.1, 1.5), widestMargin, marginNotch)
 }
 
-func (f *field) scaledHPA(config policy.HPAConfig) policy.HPAConfig {
-	config.Period, config.DownWindow = f.scaled(config.Period), f.scaled(config.DownWindow)
-	return config
-}
-
-func (f *field) publishedHPA() Entry {
-	config := f.scaledHPA(policy.PublishedHPA())
-	return f.cold(config.Period, func(graph policy.Graph) controller.Policy { return policy.NewHPA(graph, config) })
-}
-
-func (f *field) publishedKEDA() Entry {
-	config := f.scaledHPA(policy.PublishedKEDA())
-	return f.cold(config.Period, func(graph policy.Graph) controller.Policy {
-		for i := range graph {
-			graph[i].Max = graph[i].Clamp(kedaMostTasks)
-		}
-		return policy.NewKEDA(graph, config)
-	})
-}
-
 func (f *field) hpaDials(d *dials, target float64) policy.HPAConfig {
 	return policy.HPAConfig{
 		Target:     target,
@@ -65,12 +45,6 @@ func (f *field) tunableKEDA(d *dials) Entry {
 	return f.bounded(d, config.Period, func(graph policy.Graph) controller.Policy { return policy.NewKEDA(graph, config) })
 }
 
-func (f *field) publishedDS2() Entry {
-	config := policy.PublishedDS2()
-	config.Interval = f.scaled(config.Interval)
-	return f.cold(config.Interval, func(graph policy.Graph) controller.Policy { return policy.NewDS2(graph, config) })
-}
-
 func (f *field) tunableDS2(d *dials) Entry {
 	config := policy.DS2Config{Headroom: f.capacityMargin(d) - 1}
 	d.note("headroom %.2f", config.Headroom)
@@ -79,11 +53,6 @@ func (f *field) tunableDS2(d *dials) Entry {
 	return f.bounded(d, min(config.Interval, f.scaled(time.Minute)), func(graph policy.Graph) controller.Policy {
 		return policy.NewDS2(graph, config)
 	})
-}
-
-func (f *field) publishedFlink() Entry {
-	config := policy.PublishedFlink().Scaled(f.scaled)
-	return f.cold(config.Period, func(graph policy.Graph) controller.Policy { return policy.NewFlink(graph, config) })
 }
 
 func (f *field) tunableFlink(d *dials) Entry {
@@ -97,19 +66,6 @@ func (f *field) tunableFlink(d *dials) Entry {
 	config.Period, config.Stabilization, config.Restart = min(f.scaled(15*time.Second), config.Window), 0, f.World.Restart.Pause
 	config.DownFactor, config.KeyGroups = 1, 0
 	return f.bounded(d, config.Period, func(graph policy.Graph) controller.Policy { return policy.NewFlink(graph, config) })
-}
-
-func (f *field) publishedDaedalus() Entry {
-	config := policy.PublishedDaedalus()
-	config.Period = f.scaled(config.Period)
-	// These are compared with one another, so they keep their proportions however short they get.
-	for _, span := range []*time.Duration{
-		&config.WarmUp, &config.Rest, &config.Patience,
-		&config.Recovery, &config.GrowDowntime, &config.ShrinkDowntime, &config.Checkpoint,
-	} {
-		*span = time.Duration(float64(*span) * float64(f.Day) / float64(Day))
-	}
-	return f.cold(config.Period, func(graph policy.Graph) controller.Policy { return policy.NewDaedalus(graph, config) })
 }
 
 func (f *field) tunableDaedalus(d *dials) Entry {

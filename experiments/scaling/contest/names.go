@@ -1,4 +1,0 @@
-package contest
-
-// Policies names ALPS and its rivals.
-func Policies() []string { return append([]string{ALPS}, Rivals()...) }

@@ -32,7 +32,7 @@ type Advisor struct {
 	alps       *scaler.ALPS
 	plan       pipeline.Plan
 	advice     advice
-	keeper     keeper
+	remembered memoryState
 	past       past
 	selfTuning selfTuning
 	// observedAt is when the policy last had an observation.
@@ -52,7 +52,7 @@ type Ruling struct {
 // Advisor returns one whose policy will recall what the store remembers of the pipeline.
 func (c *Controller) Advisor(spec *pipeline.Spec) *Advisor {
 	record, _ := c.store.Pipeline(spec.Name)
-	a := &Advisor{control: c, id: record.ID, keeper: newKeeper(record.Memory), decisions: map[scaler.Action]int{}}
+	a := &Advisor{control: c, id: record.ID, remembered: newMemoryState(record.Memory), decisions: map[scaler.Action]int{}}
 	a.pinned = make(chan struct{}, 1)
 	a.selfTuning.knowledge = a.memory().Knowledge()
 	a.adopt(spec)
@@ -63,7 +63,7 @@ func (c *Controller) Advisor(spec *pipeline.Spec) *Advisor {
 func (a *Advisor) Revise(spec *pipeline.Spec) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.keeper.unrecalled = new(a.memory())
+	a.remembered.unrecalled = new(a.memory())
 	a.keepVerdicts()
 	a.adopt(spec)
 }
@@ -91,8 +91,8 @@ func (a *Advisor) Advise(plan pipeline.Plan, observation *pipeline.Observation, 
 	}
 	decision := a.policy.Decide(plan, observation)
 	a.record(plan, observation)
-	if a.keeper.unsaved += observation.Interval; decision.Action == scaler.Recovered {
-		a.keeper.unsaved = a.keeper.patience // Failures are too rare to risk what one has taught.
+	if a.remembered.unsaved += observation.Interval; decision.Action == scaler.Recovered {
+		a.remembered.unsaved = a.remembered.patience // Failures are too rare to risk what one has taught.
 	}
 	a.advice.pass(plan.Epoch, observation.Interval)
 	if tell := a.control.options.OnObservation; tell != nil {

@@ -13,8 +13,8 @@ import (
 // The time observed between two saves of a memory doubles from firstSave to lastSave.
 const firstSave, lastSave = time.Minute, 15 * time.Minute
 
-// keeper is how a policy's memory stands with the store.
-type keeper struct {
+// memoryState is how a policy's memory stands with the store.
+type memoryState struct {
 	// unrecalled is a memory that the policy has yet to take in, and damage why the stored one could not be read.
 	unrecalled *scaler.Memory
 	damage     error
@@ -22,8 +22,8 @@ type keeper struct {
 	unsaved, patience time.Duration
 }
 
-func newKeeper(stored []byte) keeper {
-	k := keeper{patience: firstSave}
+func newMemoryState(stored []byte) memoryState {
+	k := memoryState{patience: firstSave}
 	if len(stored) > 0 {
 		k.unrecalled = new(scaler.Memory)
 		if k.damage = k.unrecalled.UnmarshalBinary(stored); k.damage != nil {
@@ -36,7 +36,7 @@ func newKeeper(stored []byte) keeper {
 // recall has the policy take in its memory, or returns a ruling that tells why it cannot. A long history takes
 // tenths of a second, so a new leader's pipelines do it one at a time, and follow their load until their turn comes.
 func (a *Advisor) recall() *Ruling {
-	k := &a.keeper
+	k := &a.remembered
 	if damage := k.damage; damage != nil {
 		k.damage = nil
 		return rule(scaler.Decision{Action: scaler.Hold, Reason: "learning afresh, as its memory cannot be read: " + damage.Error()})
@@ -52,8 +52,8 @@ func (a *Advisor) recall() *Ruling {
 // memory needs the mutex.
 func (a *Advisor) memory() scaler.Memory {
 	switch {
-	case a.keeper.unrecalled != nil:
-		return *a.keeper.unrecalled
+	case a.remembered.unrecalled != nil:
+		return *a.remembered.unrecalled
 	case a.alps != nil:
 		return a.alps.Memory()
 	default:
@@ -94,7 +94,7 @@ func (a *Advisor) Learn(ctx context.Context, history trace.Series) error {
 	}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.keeper.unrecalled = &memory
+	a.remembered.unrecalled = &memory
 	return nil
 }
 
@@ -103,7 +103,7 @@ func (a *Advisor) Save(ctx context.Context, atRest bool) error {
 	a.saving.Lock()
 	defer a.saving.Unlock()
 	a.mutex.Lock()
-	k := &a.keeper
+	k := &a.remembered
 	if k.unsaved <= 0 || k.unsaved < k.patience && !atRest || !a.spec.Endless() {
 		a.mutex.Unlock()
 		return nil

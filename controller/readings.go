@@ -22,7 +22,7 @@ const (
 
 // past is what an Advisor keeps for people to look at. It outlasts edits, but not its process.
 type past struct {
-	chronicle
+	timeline
 	// expected is the forecast for the meter's open window.
 	expected    view.Band
 	checkpoints []view.CheckpointStatus

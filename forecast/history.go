@@ -2,15 +2,15 @@ package forecast
 
 import "math"
 
-// coarsening is how much wider the bins of each echo are than those of the one before.
+// coarsening is how much wider the bins of each variogram are than those of the one before.
 const coarsening = 4
 
 // history is the series at ever coarser resolutions, which reach ever further back: two million steps in all.
-type history [6]echo
+type history [6]variogram
 
 func newHistory() (h history) {
 	for i, width := 0, 1; i < len(h); i, width = i+1, width*coarsening {
-		h[i].width, h[i].keep = width, echoBins
+		h[i].width, h[i].keep = width, variogramBins
 	}
 	return h
 }
@@ -33,8 +33,8 @@ func (h *history) at(step float64) float64 {
 	return math.NaN()
 }
 
-// finest returns the finest echo that has measured the lags around so many steps, or nil.
-func (h *history) finest(steps float64) *echo {
+// finest returns the finest variogram that has measured the lags around so many steps, or nil.
+func (h *history) finest(steps float64) *variogram {
 	for i := range h {
 		if h[i].reaches(steps / float64(h[i].width)) {
 			return &h[i]

@@ -9,7 +9,7 @@ import (
 const (
 	// suggestedStrength is the evidence that suffices for a period which the calendar suggests. Others need 1.
 	suggestedStrength = 0.5
-	// fewestBins is the shortest lag that a coarse echo judges.
+	// fewestBins is the shortest lag that a coarse variogram judges.
 	fewestBins = 16
 	// fewMultiples is the highest multiple of a period whose dip can be told from those next to it.
 	fewMultiples = 12
@@ -40,7 +40,7 @@ func (h *history) periods(suggested []float64) (found []float64) {
 	return found
 }
 
-// candidates returns those of every echo, from the shortest.
+// candidates returns those of every variogram, from the shortest.
 func (h *history) candidates(suggested []float64) (candidates []candidate) {
 	for i := range h {
 		lags, width := comb{&h[i], 1}, float64(h[i].width)

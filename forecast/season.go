@@ -25,7 +25,7 @@ type season struct {
 	shown bool
 	// onCalendar is set for a day or a week, which move when the clocks change.
 	onCalendar bool
-	past       tape
+	past       binnedSeries
 	// usual runs a period ahead of past. Smooth is its mean over nearby bins, which serves a noisy load better.
 	usual, smooth track
 	// now is what was usual at the last load, excess how far that load was above it, and excesses the means of that.
@@ -40,7 +40,7 @@ type season struct {
 func newSeason(period float64, h *history) *season {
 	width := int(math.Ceil(period / mostBins))
 	bins := int(period)/width + 1
-	s := &season{period: period, past: tape{width: width, steps: h.steps()}}
+	s := &season{period: period, past: binnedSeries{width: width, steps: h.steps()}}
 	end := h.steps() / width
 	s.past.keep, s.past.first = cycles*bins+2, max(end-cycles*bins, 0)
 	for bin := s.past.first; bin < end; bin++ {

@@ -58,8 +58,8 @@ type ALPS struct {
 func New(spec *pipeline.Spec) *ALPS {
 	a := &ALPS{history: newHistory(HistoryStep), moves: make([]move, len(spec.Stages))}
 	a.engine.goal, a.engine.forecasts = spec.Goals.Latency.Seconds(), true
-	a.planner = planner{engine: &a.engine, recourse: recourse{engine: &a.engine}}
-	a.planner.prospect = prospect{engine: &a.engine, history: &a.history, budget: &a.planner.budget, risk: newRisk()}
+	a.planner = planner{engine: &a.engine, rollback: rollback{engine: &a.engine}}
+	a.planner.lookahead = lookahead{engine: &a.engine, history: &a.history, budget: &a.planner.budget, risk: newRisk()}
 	for _, specified := range spec.Stages {
 		s := newStage(specified, spec.Goals, &a.engine)
 		for _, from := range specified.From {
@@ -162,7 +162,7 @@ func (a *ALPS) observeDemand(observation *pipeline.Observation, afterGap bool) {
 	late := unsure || a.uncounted.known()
 	if a.uncounted.add(arrived, seconds, 1); !unsure {
 		if a.history.observe(observation.At, a.uncounted); a.plans() {
-			a.planner.prospect.observe(total.arrivals, a.uncounted)
+			a.planner.lookahead.observe(total.arrivals, a.uncounted)
 		}
 		a.uncounted = average{}
 	}
@@ -204,8 +204,8 @@ type load struct {
 	behind bool
 	// growing says that a backlog which the stages hold back does.
 	growing bool
-	// surmised says that some source tells neither its arrivals nor its backlog.
-	surmised bool
+	// inferred says that some source tells neither its arrivals nor its backlog.
+	inferred bool
 }
 
 func (l *load) add(s *stage) {
@@ -214,7 +214,7 @@ func (l *load) add(s *stage) {
 		l.backlog += s.source.backlog()
 	}
 	l.read, l.growing = l.read+s.activity.throughput.value(), l.growing || s.pressed && s.source.growing()
-	l.surmised = l.surmised || !s.source.tells
+	l.inferred = l.inferred || !s.source.tells
 	l.behind = l.behind || s.pressed && s.source.behind() || s.source.stalling()
 }
 

@@ -58,8 +58,8 @@ type chiron struct {
 	// gaps holds the seconds between the last few checkpoints under the interval in force.
 	gaps []float64
 
-	// comeback is nil unless a recovery is under way. unreported says that the outcome of the last has yet to be told.
-	comeback   *comeback
+	// recovering is nil unless a recovery is under way. unreported says that the outcome of the last has yet to be told.
+	recovering *ongoingRecovery
 	unreported bool
 }
 
@@ -93,7 +93,7 @@ func (c *chiron) observe(plan pipeline.Plan, observation *pipeline.Observation, 
 	}
 	restorers := c.restorers(observation.Cores, func(i int) int { return len(observation.Stages[i].Tasks) })
 	c.model.SeeRestore(observation.Restore, restorers)
-	if c.comeback != nil {
+	if c.recovering != nil {
 		c.watch(reading, observation, withheld == Troubled)
 	}
 }
@@ -168,8 +168,8 @@ func (c *chiron) behind() float64 {
 	return c.unread + max(float64(c.seen.Replay), 0) + c.rate*(c.lapse-inFlight)
 }
 
-// failure describes one that is followed by a sprint, while records arrive at rate.
-func (c *chiron) failure(after sprint, rate float64) recovery.Failure {
+// failure describes one that is followed by a catch-up, while records arrive at rate.
+func (c *chiron) failure(after catchUp, rate float64) recovery.Failure {
 	f := recovery.Failure{Rate: rate, Capacity: after.capacity, State: recovery.State{
 		Rows: max(float64(c.seen.Rows), 0), Bytes: max(float64(c.seen.Bytes), 0),
 		Cores: c.restorers(c.cores(), func(i int) int { return after.layouts[i].tasks }),

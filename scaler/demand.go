@@ -37,9 +37,9 @@ type demand struct {
 	engine  *engine
 	kind    sourceKind
 	endless bool
-	// tells says that the source has told its demand. If it never does, surmise may stand in.
-	tells   bool
-	surmise surmise
+	// tells says that the source has told its demand. If it never does, inference may stand in.
+	tells     bool
+	inference inference
 	// unsure says that the arrivals of the last interval are yet to be counted. missed is the seconds of a restart that hid them.
 	unsure bool
 	missed float64
@@ -80,7 +80,7 @@ func (d *demand) observe(stage *pipeline.StageObservation, seconds float64, afte
 		return d.observeUntold(stage, seconds)
 	}
 	missed := d.missed
-	d.tells, d.surmise, d.missed = true, surmise{}, 0
+	d.tells, d.inference, d.missed = true, inference{}, 0
 	// An endless source may start with a store, as a followed file does, or be one, as a generator that nothing paces.
 	if d.kind == piped {
 		d.kind = stored
@@ -110,7 +110,7 @@ func (d *demand) observe(stage *pipeline.StageObservation, seconds float64, afte
 
 // observeUntold is observe for an interval of which the source says nothing.
 func (d *demand) observeUntold(stage *pipeline.StageObservation, seconds float64) (read float64) {
-	switch m := &d.surmise; {
+	switch m := &d.inference; {
 	case d.tells:
 		paused := min(seconds, max(d.engine.pause-d.missed, 0))
 		d.unsure, d.missed, d.waiting = true, d.missed+seconds, d.waiting+paused*d.arrivals()

@@ -43,7 +43,7 @@ func (a *ALPS) Memory() Memory {
 	p := &a.planner
 	kept := keptMemory{
 		Start: a.history.Start, Rates: narrow(a.history.Values), Stages: map[string]keptStage{},
-		Risk: slices.Clone(p.prospect.risk.records), Debt: p.budget.debt, Usual: p.prospect.usual.value(), Recovery: a.chiron.model,
+		Risk: slices.Clone(p.lookahead.risk.records), Debt: p.budget.debt, Usual: p.lookahead.usual.value(), Recovery: a.chiron.model,
 	}
 	for _, s := range a.stages {
 		kept.Stages[s.Name] = keptStage{Cost: s.cost.seconds.value(), Bend: s.cost.bend, Caution: s.pace.caution}
@@ -62,8 +62,8 @@ func (a *ALPS) Recall(memory Memory) {
 		a.history.append(rate)
 	}
 	if p, kept := &a.planner, &memory.kept; len(kept.Risk) == riskBins && kept.Usual > 0 {
-		copy(p.prospect.risk.records, kept.Risk)
-		p.budget.debt, p.prospect.usual = kept.Debt, average{kept.Usual * HistoryStep.Seconds(), HistoryStep.Seconds()}
+		copy(p.lookahead.risk.records, kept.Risk)
+		p.budget.debt, p.lookahead.usual = kept.Debt, average{kept.Usual * HistoryStep.Seconds(), HistoryStep.Seconds()}
 	}
 	for _, s := range a.stages {
 		if kept, ok := memory.kept.Stages[s.Name]; ok && kept.Cost > 0 && !s.cost.known() {

@@ -22,11 +22,11 @@ const (
 // their risks, and finds the series of sizes that costs least in slots and late records.
 // It plans again at each step, and as soon as records fall far behind.
 type planner struct {
-	engine   *engine
-	stages   []*stage
-	prospect prospect
-	budget   budget
-	recourse recourse
+	engine    *engine
+	stages    []*stage
+	lookahead lookahead
+	budget    budget
+	rollback  rollback
 	// headroom is the least multiple of the load that a size must take for the recovery goal, or 0.
 	headroom float64
 
@@ -42,9 +42,9 @@ type planner struct {
 // observe takes each interval's arrivals, also during a change.
 func (p *planner) observe(total load, arrived, seconds float64) {
 	e := p.engine
-	if p.prospect.usual.known() {
+	if p.lookahead.usual.known() {
 		// Short steps must not make one late minute weigh like a bad day.
-		days := arrived / p.prospect.recordsADay() * min(p.prospect.step()/longStep, 1)
+		days := arrived / p.lookahead.recordsADay() * min(p.lookahead.step()/longStep, 1)
 		p.budget.observe(days, total.backlog > total.arrivals*e.goal)
 	}
 	kept := fading(seconds, max(e.lead()/2, p.patience()))
@@ -68,11 +68,11 @@ func (p *planner) decide(total load, moves []move) (weighed bool) {
 		compelled, suspect = compelled || forced, suspect || s.trial.suspect
 	}
 	learning := !slices.ContainsFunc(p.stages, func(s *stage) bool { return s.cost.known() })
-	if compelled || suspect || learning || p.recourse.regrets(p.stages, total) && p.recourse.undo(p.stages, moves) {
+	if compelled || suspect || learning || p.rollback.regrets(p.stages, total) && p.rollback.undo(p.stages, moves) {
 		return true
 	}
 	findSharers(p.stages)
-	p.prospect.fitSteps()
+	p.lookahead.fitSteps()
 	present := presentSize(p.stages)
 	if !p.due(total, present.capacity) {
 		return false
@@ -87,8 +87,8 @@ func (p *planner) decide(total load, moves []move) (weighed bool) {
 	}
 	if changes {
 		p.draining = next.capacity > present.capacity && (p.overload.known() || present.capacity < total.arrivals)
-		p.borrowed = p.outlook.Seconds <= drainSteps*p.prospect.step()
-		p.recourse.watch(p.stages, moves, total)
+		p.borrowed = p.outlook.Seconds <= drainSteps*p.lookahead.step()
+		p.rollback.watch(p.stages, moves, total)
 	}
 	return weighed
 }
@@ -99,11 +99,11 @@ func (p *planner) due(total load, capacity float64) bool {
 	switch {
 	case e.now-e.changedAt+e.interval < patientMemory:
 		return false // One short reading is no ground for another restart.
-	case e.warming() && p.plannedAt == 0 && p.prospect.cheap():
+	case e.warming() && p.plannedAt == 0 && p.lookahead.cheap():
 		return p.overloaded(total, capacity) // What a record costs may be overstated.
 	case e.warming() && total.behind && total.arrivals < capacity*nearlyFull:
 		return false // How fast the new size drains does not show yet.
-	case p.prospect.stale() || p.plannedAt == 0:
+	case p.lookahead.stale() || p.plannedAt == 0:
 		return true
 	case e.now-p.plannedAt < e.pause/2:
 		return false
@@ -123,8 +123,8 @@ func (p *planner) overloaded(total load, capacity float64) bool {
 // plan returns the size to have from now on, and false if it is too soon to tell.
 func (p *planner) plan(total load, present size) (size, bool) {
 	e, wasDraining := p.engine, p.draining
-	resting := !p.draining && e.now-e.changedAt < holdDown*p.prospect.step()
-	keep := total.behind || resting || p.recourse.barsShrinking(total.arrivals)
+	resting := !p.draining && e.now-e.changedAt < holdDown*p.lookahead.step()
+	keep := total.behind || resting || p.rollback.barsShrinking(total.arrivals)
 	problem := p.pose(total, present.capacity)
 	problem.drained = p.draining && p.borrowed && !keep
 	p.plannedAt, p.draining = e.now, p.draining && total.behind
@@ -132,7 +132,7 @@ func (p *planner) plan(total load, present size) (size, bool) {
 		return present, false // Either this passes, or it is soon an overload of known size.
 	}
 	chosen, lasts := problem.solve(present, candidateSizes(p.stages, keep, problem))
-	if p.prospect.unseen() && chosen.layouts != nil {
+	if p.lookahead.unseen() && chosen.layouts != nil {
 		// A growth allows for a rise that has not been seen yet, and a shrink is made only if it would be due even then.
 		risen := problem.risen(unseenRise)
 		wary, waryLasts := risen.solve(present, candidateSizes(p.stages, keep, risen))
@@ -145,7 +145,7 @@ func (p *planner) plan(total load, present size) (size, bool) {
 	// A stall makes records look dear for a moment. Where the goal leaves time,
 	// only a backlog that can be seen, or a rising load, proves the need to grow.
 	rising := max(problem.ahead[0].load, problem.peak) > total.arrivals*notableChange
-	proven := total.surmised || rising || p.overload.known() || present.capacity < problem.reserved()
+	proven := total.inferred || rising || p.overload.known() || present.capacity < problem.reserved()
 	if chosen.slots > present.slots && e.severity() == 0 && !proven {
 		chosen, lasts = present, holdDown
 	}
@@ -159,7 +159,7 @@ func (p *planner) plan(total load, present size) (size, bool) {
 
 // pose returns the problem as it stands, when the present size takes capacity.
 func (p *planner) pose(total load, capacity float64) *schedule {
-	e, ahead := p.engine, &p.prospect
+	e, ahead := p.engine, &p.lookahead
 	need, lasting := p.measure(total, capacity)
 	return &schedule{
 		engine: e, risk: &ahead.risk, ahead: ahead.update(need, lasting), step: ahead.step(),
@@ -178,5 +178,5 @@ func (p *planner) measure(total load, capacity float64) (need, lasting float64) 
 	if need = min(total.arrivals, p.recent.value()); p.draining {
 		return need, need
 	}
-	return need, p.prospect.last()
+	return need, p.lookahead.last()
 }

@@ -63,7 +63,7 @@ func (s *stage) explainSize(m move) string {
 		return "that is its floor at this time"
 	case m.relents:
 		return "more would only wait for a full sink"
-	case source.surmise.guessed:
+	case source.inference.guessed:
 		return fmt.Sprintf("its source is held back at %s/s, and does not tell how much waits",
 			FormatCount(s.origin.activity.throughput.value()))
 	case m.planned != nil:

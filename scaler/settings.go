@@ -37,12 +37,12 @@ func (a *ALPS) resettle(plan pipeline.Plan) Decision {
 		return Decision{Action: Recovered, Reason: DescribeOutcome(&c.model.Last)}
 	}
 	wanted := a.wantedSettings(plan.Settings)
-	if wanted == plan.Settings || c.comeback != nil || wanted == a.askedSettings && a.engine.now-a.settingsAskedAt < repeatAfter {
+	if wanted == plan.Settings || c.recovering != nil || wanted == a.askedSettings && a.engine.now-a.settingsAskedAt < repeatAfter {
 		return Decision{}
 	}
 	a.askedSettings, a.settingsAskedAt = wanted, a.engine.now
 	decision := Decision{Stages: slices.Clone(plan.Stages), Settings: new(plan.Settings)}
-	decision.Numbers.Recovery = c.prognosis(wanted.Checkpoint)
+	decision.Numbers.Recovery = c.predict(wanted.Checkpoint)
 	switch r := decision.Numbers.Recovery; {
 	case r != nil && wanted.Checkpoint != plan.Settings.Checkpoint && wanted.Checkpoint == c.interval:
 		decision.Action, decision.Settings.Checkpoint = Checkpoint, wanted.Checkpoint

@@ -168,7 +168,7 @@ func (s *stage) observe(observed *pipeline.StageObservation, seconds float64, la
 		s.cost.observeCold(a.latest, kept)
 	} else {
 		if recovering {
-			a.cold = -pointsASize // The sizes of a sprint are too far from the usual ones to tell the bend.
+			a.cold = -pointsASize // The sizes of a catch-up are too far from the usual ones to tell the bend.
 		}
 		s.usual.add(a.latest.busy, a.latest.records, fading(seconds, usualCostMemory))
 		s.cost.observe(a.latest, kept, s.plan.Parallelism, a.readings-a.cold)

@@ -47,7 +47,7 @@ func (a *ALPS) Standing() Standing {
 		}
 	}
 	standing := Standing{State: Steady, Numbers: a.numbers(moves)}
-	standing.Numbers.Recovery = a.chiron.prognosis(a.chiron.inForce)
+	standing.Numbers.Recovery = a.chiron.predict(a.chiron.inForce)
 	switch outlook := standing.Numbers.Outlook; {
 	case a.withheld.state != "":
 		standing.State, standing.Reason = a.withheld.state, a.withheld.reason()

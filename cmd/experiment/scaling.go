@@ -67,7 +67,7 @@ func runScaling(c *cli.Context) error {
 	if err := experiment.Run(c.Context, parts); err != nil {
 		return err
 	}
-	return errors.Join(results.Save("targets.csv", experiment.Targets.WriteCSV), contest.Save(results, experiment.Standings))
+	return errors.Join(results.Save("targets.csv", experiment.Targets.WriteCSV), contest.Save(results, experiment.Results))
 }
 
 // readScalingInputs reads the traces and checks the comments, so that a bad one is refused before the long runs.

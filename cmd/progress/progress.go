@@ -21,8 +21,8 @@ const (
 	barWidth = 10
 )
 
-// Course is what has happened to one pipeline. Its zero value has seen nothing.
-type Course struct {
+// Run is what has happened to one pipeline. Its zero value has seen nothing.
+type Run struct {
 	endless bool
 	goal    time.Duration
 	elapsed time.Duration
@@ -41,7 +41,7 @@ type Course struct {
 }
 
 // Observe takes each observation in turn, with the plan that it was made under.
-func (c *Course) Observe(spec *pipeline.Spec, plan pipeline.Plan, observation *pipeline.Observation) {
+func (c *Run) Observe(spec *pipeline.Spec, plan pipeline.Plan, observation *pipeline.Observation) {
 	// The first count may include earlier attempts.
 	if c.elapsed > 0 {
 		kept := math.Exp(-observation.Interval.Seconds() / memory.Seconds())
@@ -62,14 +62,14 @@ func (c *Course) Observe(spec *pipeline.Spec, plan pipeline.Plan, observation *p
 }
 
 // Decide takes a decision that is in force.
-func (c *Course) Decide(decision scaler.Decision) {
+func (c *Run) Decide(decision scaler.Decision) {
 	if decision.Resizes() {
 		c.changes++
 		c.resize(decision.Stages)
 	}
 }
 
-func (c *Course) resize(stages []pipeline.StagePlan) {
+func (c *Run) resize(stages []pipeline.StagePlan) {
 	if c.tasks = pipeline.CountTasks(stages); c.firstTasks == 0 {
 		c.firstTasks = c.tasks
 	}
@@ -77,7 +77,7 @@ func (c *Course) resize(stages []pipeline.StagePlan) {
 }
 
 // Line says how the run is going, with what matters most first. It is empty while the run is young.
-func (c *Course) Line() string {
+func (c *Run) Line() string {
 	if c.elapsed < quietFor || c.seconds == 0 {
 		return ""
 	}
@@ -97,7 +97,7 @@ func (c *Course) Line() string {
 	return strings.Join(parts, ", ")
 }
 
-func (c *Course) timeLeft(rate float64) string {
+func (c *Run) timeLeft(rate float64) string {
 	switch {
 	case c.waiting == 0:
 		return "finishing"
@@ -109,7 +109,7 @@ func (c *Course) timeLeft(rate float64) string {
 }
 
 // Scaling sums up the changes of plan. It is empty for a run that ended before it was observed.
-func (c *Course) Scaling() string {
+func (c *Run) Scaling() string {
 	switch {
 	case c.firstTasks == 0:
 		return ""

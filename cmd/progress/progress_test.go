@@ -12,13 +12,13 @@ import (
 func sized(tasks int) []pipeline.StagePlan { return []pipeline.StagePlan{{Parallelism: tasks}} }
 
 // play has a source read 1,000 records a second, after an earlier attempt's 5,000.
-func play(t *testing.T, read string, seconds int, source pipeline.SourceObservation) *progress.Course {
+func play(t *testing.T, read string, seconds int, source pipeline.SourceObservation) *progress.Run {
 	t.Helper()
 	specs, err := pipeline.Parse("p.yaml", []byte("steps: [{read: {"+read+"}}, {write: {url: out}}]"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var course progress.Course
+	var course progress.Run
 	for second := 1; second <= seconds; second++ {
 		observation := pipeline.Observation{
 			Interval: time.Second, Records: pipeline.RecordCounts{Read: int64(5000 + 1000*second)},
@@ -31,7 +31,7 @@ func play(t *testing.T, read string, seconds int, source pipeline.SourceObservat
 }
 
 func TestTheLineSuitsTheInput(t *testing.T) {
-	for want, course := range map[string]*progress.Course{
+	for want, course := range map[string]*progress.Run{
 		"": play(t, "url: in", 1, pipeline.SourceObservation{Backlog: 1}),
 		"█░░░░░░░░░ 10%, 1m30s left, 1.0k/s, 2 tasks, 10.0k read": play(t, "url: in", 5, pipeline.SourceObservation{Backlog: 89_900}),
 		"██████████ 100%, finishing, 1.0k/s, 2 tasks, 10.0k read": play(t, "url: in", 5, pipeline.SourceObservation{}),

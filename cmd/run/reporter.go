@@ -41,7 +41,7 @@ type reporter struct {
 // jobReport is what the reporter knows of one pipeline.
 type jobReport struct {
 	name string
-	progress.Course
+	progress.Run
 	// troubles is set where tellTroubles speaks of them.
 	troubles func() []pipeline.Trouble
 	over     bool

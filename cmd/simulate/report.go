@@ -43,23 +43,23 @@ type simulatedPolicy struct {
 }
 
 func (s *simulation) report() simulationReport {
-	standings := s.standings
+	results := s.results
 	report := simulationReport{
 		Pipeline: s.spec.Name, GoalSeconds: s.spec.Goals.Latency.Seconds(), Assumptions: s.assumed,
-		Steps: len(standings.Load.Values), StepSeconds: standings.Load.Step.Seconds(),
-		MeanRate: standings.Bound.Records / standings.Duration().Seconds(), PeakRate: slices.Max(standings.Load.Values),
+		Steps: len(results.Load.Values), StepSeconds: results.Load.Step.Seconds(),
+		MeanRate: results.Bound.Records / results.Duration().Seconds(), PeakRate: slices.Max(results.Load.Values),
 	}
-	for i, stage := range standings.World.Stages {
+	for i, stage := range results.World.Stages {
 		simulated := simulatedStage{Name: s.spec.Stages[i].Name, SecondsARecord: stage.Cost, FanOut: stage.FanOut}
 		if len(stage.Keys.Hot) > 0 {
 			simulated.HotShare = stage.Keys.Hot[0]
 		}
 		report.Stages = append(report.Stages, simulated)
 	}
-	for _, o := range standings.All() {
+	for _, o := range results.All() {
 		report.Policies = append(report.Policies, simulatedPolicy{
 			Policy: o.Policy, Variant: o.Variant, Settings: o.Settings, TaskSeconds: o.TaskSeconds,
-			CostOverClairvoyant: standings.Cost(o), OnTime: max(o.OnTime(), 0), P99Seconds: o.P99.Seconds(), Rescales: o.Rescales,
+			CostOverClairvoyant: results.Cost(o), OnTime: max(o.OnTime(), 0), P99Seconds: o.P99.Seconds(), Rescales: o.Rescales,
 		})
 	}
 	return report
@@ -89,18 +89,18 @@ func (r simulationReport) printInputs(text *screen.Page) {
 	text.Line("")
 }
 
-func printStandings(text *screen.Page, standings *contest.Standings) {
+func printResults(text *screen.Page, results *contest.Results) {
 	text.Head("POLICY", "TASK-SECONDS", "MEAN TASKS", "COST", "ON TIME", "P99", "RESCALES")
 	text.Spare("TASK-SECONDS", "MEAN TASKS", "RESCALES", "P99")
-	for _, o := range standings.All() {
+	for _, o := range results.All() {
 		p99 := ""
 		if o.P99 > time.Hour {
 			p99 = "over 1h" // Some hours on, the histogram ends.
 		} else if o.P99 > 0 {
 			p99 = display.Span(o.P99.Seconds())
 		}
-		text.Row(o.Name(), fmt.Sprintf("%.0f", o.TaskSeconds), fmt.Sprintf("%.1f", o.TaskSeconds/standings.Duration().Seconds()),
-			fmt.Sprintf("%.3fx", standings.Cost(o)), fmt.Sprintf("%.2f%%", o.OnTimePercent()), p99, o.Rescales)
+		text.Row(o.Name(), fmt.Sprintf("%.0f", o.TaskSeconds), fmt.Sprintf("%.1f", o.TaskSeconds/results.Duration().Seconds()),
+			fmt.Sprintf("%.3fx", results.Cost(o)), fmt.Sprintf("%.2f%%", o.OnTimePercent()), p99, o.Rescales)
 	}
 	text.Line("")
 	text.Line("COST is in multiples of what a clairvoyant pays to meet the goal.")

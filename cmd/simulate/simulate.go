@@ -49,8 +49,8 @@ type simulation struct {
 	flags *cli.Context
 	spec  *pipeline.Spec
 	// assumed tells the user what the figures rest on.
-	assumed   []string
-	standings *contest.Standings
+	assumed []string
+	results *contest.Results
 }
 
 func (s *simulation) assume(format string, args ...any) {
@@ -76,22 +76,22 @@ func simulate(c *cli.Context) error {
 	}
 	inputs := []*pipeline.Read{{URL: c.Args().First(), Replay: &pipeline.Replay{Trace: c.String("trace")}}}
 	var simulations []*simulation
-	var all []*contest.Standings
+	var all []*contest.Results
 	for _, spec := range specs {
 		s := &simulation{flags: c, spec: spec}
-		course := &contest.Course{Name: spec.Name, Day: contest.Day}
-		if course.Load, err = s.load(); err != nil {
+		scenario := &contest.Scenario{Name: spec.Name, Day: contest.Day}
+		if scenario.Load, err = s.load(); err != nil {
 			return cli.Exit(err, command.StatusUsage)
 		}
-		course.World = s.world(overrides)
+		scenario.World = s.world(overrides)
 		if !c.Bool("tune") && !slices.Equal(policies, []string{contest.ALPS}) {
 			s.assume("the rivals run as published, and only fixed and schedule split hot keys; --tune finds their best settings")
 		}
 		rules := contest.Rules{Policies: policies, Tune: c.Bool("tune"), KeepSteps: c.IsSet("out")}
-		if s.standings, err = course.Hold(c.Context, rules); err != nil {
+		if s.results, err = scenario.Compare(c.Context, rules); err != nil {
 			return err
 		}
-		simulations, all, inputs = append(simulations, s), append(all, s.standings), append(inputs, spec.Reads()...)
+		simulations, all, inputs = append(simulations, s), append(all, s.results), append(inputs, spec.Reads()...)
 	}
 	if err := printSimulations(c.App.Writer, simulations, asJSON); err != nil {
 		return err
@@ -129,7 +129,7 @@ func printSimulations(out io.Writer, simulations []*simulation, asJSON bool) err
 			text.Line("")
 		}
 		report.printInputs(text)
-		printStandings(text, simulations[i].standings)
+		printResults(text, simulations[i].results)
 		report.printSettings(text)
 	}
 	return text.Flush()

@@ -104,7 +104,7 @@ func (j *Job) begin(ctx context.Context) error {
 // To restart now would throw away more work than is held up by waiting for it.
 func (j *Job) nearlyDone(checkpoints rest.Checkpoints) bool {
 	last := checkpoints.Latest
-	since := time.Since(last.Ended) + j.witness.skew
+	since := time.Since(last.Ended) + j.monitor.skew
 	return checkpoints.InProgress > 0 && last.Took > schedulerPatience*j.interval && last.Took/2 < since && since < last.Took*5/4
 }
 

@@ -10,7 +10,7 @@ import (
 
 // cooldown returns how much is left of the scheduler's.
 func (j *Job) cooldown() time.Duration {
-	return min(max(time.Until(j.seen.Deployed().Add(j.delays.Cooldown-j.witness.skew)), 0), j.delays.Cooldown)
+	return min(max(time.Until(j.seen.Deployed().Add(j.delays.Cooldown-j.monitor.skew)), 0), j.delays.Cooldown)
 }
 
 // time measures what the restart has cost. Until Flink's cached answers tell of it, the earlier cost stands.
@@ -18,7 +18,7 @@ func (j *Job) time(ctx context.Context) {
 	c := j.change
 	from, until, err := j.client.LastRestart(ctx, j.seen)
 	if c.timed = err == nil && from.After(c.deployed) && !until.Before(j.seen.Deployed()); c.timed {
-		j.cost = pipeline.Restart{Startup: max(from.Add(-j.witness.skew).Sub(c.askedAt), 0), Pause: max(until.Sub(from), time.Second)}
+		j.cost = pipeline.Restart{Startup: max(from.Add(-j.monitor.skew).Sub(c.askedAt), 0), Pause: max(until.Sub(from), time.Second)}
 	}
 }
 

@@ -21,7 +21,7 @@ type pacer struct {
 
 // pace asks for a checkpoint if one is due. If that fails, so will the next observation, which then says why.
 func (j *Job) pace(ctx context.Context) {
-	p, w := &j.pacer, j.witness
+	p, w := &j.pacer, j.monitor
 	if j.spec.Advise || p.held {
 		w.kept = w.longest
 		return
@@ -45,7 +45,7 @@ func (j *Job) pace(ctx context.Context) {
 // wantedInterval is the plan's. No plan has one until checkpoints have shown their cost, and the job's own may be hours apart.
 func (j *Job) wantedInterval() time.Duration {
 	const samples, samplesAGoal, lengthsApart = 3, 4, 4
-	switch w := j.witness; {
+	switch w := j.monitor; {
 	case j.pacer.wanted > 0:
 		return j.pacer.wanted
 	case w.sampled < samples && w.reading: // Those of an idle job would show nothing, however many they were.

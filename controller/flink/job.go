@@ -26,7 +26,7 @@ var errReplaced = errors.New("the job has ended, or the JobManager has started i
 type Job struct {
 	client  *rest.Client
 	meter   *rest.Meter
-	witness *Witness
+	monitor *RecoveryMonitor
 	pacer   pacer
 	spec    *pipeline.Spec
 	// These are from when it was attached to. interval is that of its checkpoints, and rival says why it can only be advised on.
@@ -91,7 +91,7 @@ func (j *Job) preflight(ctx context.Context, id string, own *steps) error {
 	if facts.Job.State != rest.Running || len(facts.Job.Vertices) == 0 {
 		return notRunning(ctx, j.client, facts.Job.JobSummary)
 	}
-	j.seen, j.witness, j.pacer.pause = facts.Job, NewWitness(j.client, facts), facts.CheckpointConfig.Pause
+	j.seen, j.monitor, j.pacer.pause = facts.Job, NewRecoveryMonitor(j.client, facts), facts.CheckpointConfig.Pause
 	j.vertices, j.delays, j.interval = verticesOf(facts.Job, own), facts.Settings.Delays(), facts.CheckpointConfig.Interval
 	j.cost = guessCost(facts.Checkpoints.Latest, j.interval)
 	if err := checkBounded(j.spec, j.vertices); err != nil || j.spec.Advise {
@@ -179,7 +179,7 @@ func (j *Job) refresh(ctx context.Context) error {
 		job.Vertices = j.seen.Vertices
 	}
 	j.seen = job
-	j.witness.Follow(ctx, job)
+	j.monitor.Follow(ctx, job)
 	return nil
 }
 

@@ -53,7 +53,7 @@ func (j *Job) observation(work rest.Work) pipeline.Observation {
 	observation.Epoch, observation.Settled, observation.Records.Read = j.plan.Epoch, j.plan.Epoch, j.read
 	observation.Restart = pipeline.Restart{Startup: j.cost.Startup + j.cooldown(), Pause: j.cost.Pause}
 	j.told = work.At
-	j.witness.Testify(&observation)
+	j.monitor.Testify(&observation)
 	return observation
 }
 

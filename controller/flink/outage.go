@@ -12,7 +12,7 @@ import (
 
 // outageOf times the failures, the newest first, that lie between two runs of the job. One loss may
 // cause several, since Flink restarts tasks on a dead TaskManager until its heartbeats are missed.
-func (w *Witness) outageOf(failures []rest.Failure, deployed time.Time) pipeline.Outage {
+func (w *RecoveryMonitor) outageOf(failures []rest.Failure, deployed time.Time) pipeline.Outage {
 	first, blames := failures[len(failures)-1], regexp.MustCompile(`(?i)task ?(manager|executor)`)
 	died, noticed := first.At, first.At
 	loss := slices.IndexFunc(failures, func(failure rest.Failure) bool { return blames.MatchString(failure.Cause) })
@@ -24,7 +24,7 @@ func (w *Witness) outageOf(failures []rest.Failure, deployed time.Time) pipeline
 
 // death estimates when a TaskManager was lost, which Flink does not know. Its heartbeats
 // tell that roughly, and it was between the last checkpoint that completed and the next.
-func (w *Witness) death(first rest.Failure) time.Time {
+func (w *RecoveryMonitor) death(first rest.Failure) time.Time {
 	var unnoticed time.Duration
 	switch {
 	case strings.Contains(first.Cause, "no longer reachable"):

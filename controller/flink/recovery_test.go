@@ -55,7 +55,7 @@ func TestTheTimeOfALoss(t *testing.T) {
 		"silent":                   {cause: "Heartbeat of TaskManager with id a timed out.", interval: time.Hour, want: 45 * s},
 		"first noticed by another": {cause: unreachable, earlier: []rest.Failure{byPeer}, want: 17 * s},
 	} {
-		w := &Witness{kept: c.interval, failover: rest.Settings{}.Failover()}
+		w := &RecoveryMonitor{kept: c.interval, failover: rest.Settings{}.Failover()}
 		w.checkpoints.Latest.Ended = noticed.Add(-c.lastAlive)
 		got := w.outageOf(append([]rest.Failure{{At: noticed, Cause: c.cause}}, c.earlier...), noticed.Add(2*s))
 		if got != (pipeline.Outage{At: noticed.Add(-c.want), Detect: c.want, Start: 2 * s, Lost: true}) {

@@ -167,7 +167,7 @@ func (t *Tender) steer(ctx context.Context, record raftstore.Pipeline, spec *pip
 		next.Settled, next.Owed = record.Plan.Epoch, t.job.owed
 	}
 	if !spec.Adopts() && time.Now().After(t.checkpointAt) {
-		if next = savedAt(next, restorePoint(t.job.witness.checkpoints)); next.Flink.Savepoint != record.Flink.Savepoint {
+		if next = savedAt(next, restorePoint(t.job.monitor.checkpoints)); next.Flink.Savepoint != record.Flink.Savepoint {
 			t.checkpointAt = time.Now().Add(checkpointRest)
 		}
 	}

@@ -62,10 +62,10 @@ type tuner struct {
 	search *search.Search
 	log    view.TuningLog
 	// levels is what the search has found, and unsaved says that the store lacks some of what is known.
-	levels  []view.Level
-	unsaved bool
-	vitals  vitals
-	bench   bench
+	levels      []view.Level
+	unsaved     bool
+	goalMonitor goalMonitor
+	bench       trialRunner
 }
 
 // Run tunes a pipeline until ctx ends, and returns once nothing is left of its trials.
@@ -76,7 +76,7 @@ func Run(ctx context.Context, subject Subject) {
 		subject.Tell("tuning is off: " + reason)
 		return
 	}
-	t := &tuner{Subject: subject, vitals: vitals{failedAt: time.Now()}, bench: newBench(subject.Ground, subject.Turns)}
+	t := &tuner{Subject: subject, goalMonitor: goalMonitor{failedAt: time.Now()}, bench: newBench(subject.Ground, subject.Turns)}
 	defer t.bench.clear()
 	t.recall()
 	t.levels = levelsOf(t.search.Summary())
@@ -115,7 +115,7 @@ func (t *tuner) turn(ctx context.Context) {
 		return // It is being edited or deleted, which ends this tuner.
 	}
 	t.bench.tidy(picture.At)
-	situation, known := t.vitals.situation(picture)
+	situation, known := t.goalMonitor.situation(picture)
 	obstacle := obstacleIn(picture)
 	switch {
 	case obstacle != "":

@@ -50,26 +50,26 @@ func (e *Experiment) days(ctx context.Context) error {
 			h.enter(h.tuned(ctx, name))
 		}
 	}
-	standings, err := e.race(ctx, h)
+	results, err := e.race(ctx, h)
 	if err != nil {
 		return err
 	}
-	for _, outcome := range standings.Tried {
-		if outcome != standings.Rival() {
+	for _, outcome := range results.Tried {
+		if outcome != results.Rival() {
 			outcome.Steps = nil
 		}
 	}
-	if alps := standings.ALPS(); alps != nil {
-		cost := standings.Cost(alps)
+	if alps := results.ALPS(); alps != nil {
+		cost := results.Cost(alps)
 		e.Targets.Judge("days", "99% on time at 1.4x the clairvoyant", alps.OnTime() >= policy.Punctual && cost <= liveNearBound,
 			"%s%% at %.2fx", percent(alps), cost)
 	}
-	return e.checkSimulator(ctx, standings)
+	return e.checkSimulator(ctx, results)
 }
 
-// checkSimulator plays the entries of a heat in the simulator, and compares.
-func (e *Experiment) checkSimulator(ctx context.Context, measured *contest.Standings) error {
-	simulated := &contest.Standings{Course: new(*measured.Course), Bound: measured.Bound}
+// checkSimulator plays the entries of a live comparison in the simulator, and compares.
+func (e *Experiment) checkSimulator(ctx context.Context, measured *contest.Results) error {
+	simulated := &contest.Results{Scenario: new(*measured.Scenario), Bound: measured.Bound}
 	simulated.Name += ", simulated"
 	rows := [][]string{
 		{"", "task-seconds", "", "", "on time %", ""},
@@ -94,7 +94,7 @@ func (e *Experiment) checkSimulator(ctx context.Context, measured *contest.Stand
 				"task-seconds %s, on time %s", off, figure.Change(truth.OnTime(), model.OnTime()))
 		}
 	}
-	e.Standings = append(e.Standings, simulated)
+	e.Results = append(e.Results, simulated)
 	fmt.Fprintln(e.Tables, "\nthe same runs in the simulator")
 	return figure.WriteTable(e.Tables, rows)
 }

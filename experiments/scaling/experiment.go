@@ -38,8 +38,8 @@ type Experiment struct {
 	// KeepSteps keeps what the timelines of simulated contests show.
 	KeepSteps bool
 
-	Standings []*contest.Standings
-	Targets   figure.Targets
+	Results []*contest.Results
+	Targets figure.Targets
 }
 
 type part struct {
@@ -75,7 +75,7 @@ func (e *Experiment) Run(ctx context.Context, names []string) error {
 	return e.Targets.WriteTable(e.Tables)
 }
 
-func (e *Experiment) show(standings *contest.Standings) error {
-	fmt.Fprintf(e.Tables, "\n%s\n", standings.Name)
-	return standings.WriteTable(e.Tables)
+func (e *Experiment) show(results *contest.Results) error {
+	fmt.Fprintf(e.Tables, "\n%s\n", results.Name)
+	return results.WriteTable(e.Tables)
 }

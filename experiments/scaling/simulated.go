@@ -41,11 +41,11 @@ func textWorld() (simulator.World, error) {
 	return world, nil
 }
 
-// bothWays returns a course on which a rescale is live, and one on which it is a restart that waits for new machines.
-func bothWays(name string, world simulator.World, load trace.Series) []*contest.Course {
+// bothWays returns a scenario on which a rescale is live, and one on which it is a restart that waits for new machines.
+func bothWays(name string, world simulator.World, load trace.Series) []*contest.Scenario {
 	delayed := world
 	delayed.Restart = pipeline.Restart{Pause: 30 * time.Second, Startup: 90 * time.Second}
-	return []*contest.Course{
+	return []*contest.Scenario{
 		{Name: name + ", live rescale", World: world, Load: load, Day: contest.Day},
 		{Name: name + ", restarts", World: delayed, Load: load, Day: contest.Day},
 	}
@@ -61,18 +61,18 @@ func (e *Experiment) traces(ctx context.Context) error {
 	if len(traces) == 0 {
 		traces = []Trace{MadeUp("made-up waves", 14, 0), MadeUp("made-up bursts", 14, 0.5)}
 	}
-	var courses []*contest.Course
+	var scenarios []*contest.Scenario
 	for _, t := range traces {
-		courses = append(courses, bothWays(t.Name, world, contest.WithPeak(t.Series, t.peakAt(e.Mean)))...)
+		scenarios = append(scenarios, bothWays(t.Name, world, contest.WithPeak(t.Series, t.peakAt(e.Mean)))...)
 	}
-	return e.compare(ctx, "traces", courses)
+	return e.compare(ctx, "traces", scenarios)
 }
 
 // streams simulates comments and text at several rates and skews, with heat that moves.
 func (e *Experiment) streams(ctx context.Context) error {
 	const keys, days, lowShare, shift = 10_000, 3, 0.2, 7 * time.Hour
 	load := MadeUp("", days, 0)
-	var courses []*contest.Course
+	var scenarios []*contest.Scenario
 	for _, makeWorld := range []func() (simulator.World, error){redditWorld, textWorld} {
 		for _, skew := range []float64{0, 1, 1.4} {
 			world, err := makeWorld()
@@ -86,47 +86,47 @@ func (e *Experiment) streams(ctx context.Context) error {
 			for _, peak := range []float64{load.peakAt(lowShare * e.Mean), load.peakAt(e.Mean)} {
 				peak /= world.Stages[0].FanOut
 				name := fmt.Sprintf("%s up to %s a second, skew %g", world.Spec.Name, scaler.FormatCount(peak), skew)
-				courses = append(courses, bothWays(name, world, contest.WithPeak(load.Series, peak))...)
+				scenarios = append(scenarios, bothWays(name, world, contest.WithPeak(load.Series, peak))...)
 			}
 		}
 	}
-	return e.compare(ctx, "streams", courses)
+	return e.compare(ctx, "streams", scenarios)
 }
 
-func (e *Experiment) compare(ctx context.Context, part string, courses []*contest.Course) error {
-	all, err := e.simulate(ctx, courses)
+func (e *Experiment) compare(ctx context.Context, part string, scenarios []*contest.Scenario) error {
+	all, err := e.simulate(ctx, scenarios)
 	if err != nil {
 		return err
 	}
-	for _, standings := range all {
-		if err := e.show(standings); err != nil {
+	for _, results := range all {
+		if err := e.show(results); err != nil {
 			return err
 		}
 	}
 	return e.summarise(part, all)
 }
 
-func (e *Experiment) simulate(ctx context.Context, courses []*contest.Course) ([]*contest.Standings, error) {
+func (e *Experiment) simulate(ctx context.Context, scenarios []*contest.Scenario) ([]*contest.Results, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	all := make([]*contest.Standings, len(courses))
+	all := make([]*contest.Results, len(scenarios))
 	var done atomic.Int64
-	e.Progress("simulating %d contests", len(courses))
-	for i, course := range courses {
+	e.Progress("simulating %d contests", len(scenarios))
+	for i, scenario := range scenarios {
 		group.Go(func() (err error) {
-			if all[i], err = course.Hold(ctx, contest.Rules{Policies: e.Policies, Tune: true, KeepSteps: e.KeepSteps}); err == nil {
-				e.Progress("%d of %d done: %s", done.Add(1), len(courses), course.Name)
+			if all[i], err = scenario.Compare(ctx, contest.Rules{Policies: e.Policies, Tune: true, KeepSteps: e.KeepSteps}); err == nil {
+				e.Progress("%d of %d done: %s", done.Add(1), len(scenarios), scenario.Name)
 			}
 			return err
 		})
 	}
 	err := group.Wait()
-	e.Standings = append(e.Standings, all...)
+	e.Results = append(e.Results, all...)
 	return all, err
 }
 
-// summarise prints ALPS beside the best rival on each course, and judges it.
-func (e *Experiment) summarise(part string, all []*contest.Standings) error {
+// summarise prints ALPS beside the best rival on each scenario, and judges it.
+func (e *Experiment) summarise(part string, all []*contest.Results) error {
 	if all[0].ALPS() == nil {
 		return nil
 	}

@@ -40,8 +40,8 @@ const (
 	searchShare, longestPause = 0.2, 15.0
 )
 
-// footing is a configuration of a subject under a load.
-type footing struct {
+// deployment is a configuration of a subject under a load.
+type deployment struct {
 	*subject
 	trial.Configuration
 	rate, workers float64
@@ -49,8 +49,8 @@ type footing struct {
 	bytes, onDisk float64
 }
 
-func (s *subject) at(c trial.Configuration, rate float64) footing {
-	f := footing{subject: s, Configuration: c, rate: rate}
+func (s *subject) at(c trial.Configuration, rate float64) deployment {
+	f := deployment{subject: s, Configuration: c, rate: rate}
 	f.workers = math.Ceil(f.cores() / float64(cmp.Or(c.Settings.Slots, workerSlots)))
 	journal := min(rate*s.state.changes*f.interval().Seconds()*journalRowBytes, f.keepers()*fullJournal)
 	if f.bytes = s.state.rows(rate)*rowBytes + journal; c.Settings.Memory > 0 && f.bytes > 0 {
@@ -67,23 +67,23 @@ func configurationOf(plan pipeline.Plan) trial.Configuration {
 	return c
 }
 
-func (f *footing) cores() (cores float64) {
+func (f *deployment) cores() (cores float64) {
 	for _, tasks := range f.Tasks {
 		cores += float64(tasks)
 	}
 	return cores
 }
 
-func (f *footing) memory() float64 {
+func (f *deployment) memory() float64 {
 	return f.workers*trial.WorkerBytes + f.bytes*(1-f.onDisk+indexShare*f.onDisk)
 }
 
-func (f *footing) keepers() float64 { return float64(f.Tasks[stateful]) }
+func (f *deployment) keepers() float64 { return float64(f.Tasks[stateful]) }
 
-func (f *footing) interval() time.Duration { return cmp.Or(f.Settings.Checkpoint, time.Second) }
+func (f *deployment) interval() time.Duration { return cmp.Or(f.Settings.Checkpoint, time.Second) }
 
 // fetchCost returns what the disk adds to a row that is due.
-func (f *footing) fetchCost() float64 {
+func (f *deployment) fetchCost() float64 {
 	if f.state.closes {
 		return spillCost * f.onDisk
 	}
@@ -91,7 +91,7 @@ func (f *footing) fetchCost() float64 {
 }
 
 // delay returns the seconds from when the last of a turn's rows falls due until it is written.
-func (f *footing) delay() float64 {
+func (f *deployment) delay() float64 {
 	rows := f.state.rows(f.rate) / f.keepers()
 	if f.state.closes {
 		return rows * (emitCost + f.fetchCost())
@@ -106,7 +106,7 @@ func (f *footing) delay() float64 {
 }
 
 // cost returns the seconds that a record takes in a stage.
-func (f *footing) cost(stage int) float64 {
+func (f *deployment) cost(stage int) float64 {
 	cost, crossing := f.stages[stage].Cost, crossingCost*(1-1/f.workers)
 	if cost += crossing * f.stages[stage].FanOut; stage > 0 {
 		cost += crossing + messageCost/min(float64(cmp.Or(f.Settings.Batch, pipeline.MaxBatch)), portionTime/cost)
@@ -120,11 +120,11 @@ func (f *footing) cost(stage int) float64 {
 	return cost
 }
 
-func (f *footing) start() time.Duration { return max(failoverTime, f.restart.Pause) }
+func (f *deployment) start() time.Duration { return max(failoverTime, f.restart.Pause) }
 
-func (f *footing) rowRestore() float64 { return restoreCost * (1 + f.onDisk) / f.keepers() }
+func (f *deployment) rowRestore() float64 { return restoreCost * (1 + f.onDisk) / f.keepers() }
 
-func (f *footing) world() simulator.World {
+func (f *deployment) world() simulator.World {
 	stages := slices.Clone(f.stages)
 	for i := range stages {
 		stages[i].Cost = f.cost(i)
@@ -139,7 +139,7 @@ func (f *footing) world() simulator.World {
 }
 
 // firstWorld has the settings in its Spec, from which a simulated trial takes those that it starts with.
-func (f *footing) firstWorld() simulator.World {
+func (f *deployment) firstWorld() simulator.World {
 	world, spec := f.world(), *f.spec
 	world.Spec, spec.Settings = &spec, f.Settings
 	return world

@@ -69,10 +69,10 @@ func gridOf(space search.Space) iter.Seq[trial.Configuration] {
 type survey struct {
 	size int
 	// good holds the configurations that meet both goals and are near the best, which is the first.
-	good []footing
+	good []deployment
 }
 
-func (f *footing) price() float64 { return search.Cost(f.cores(), f.memory()) }
+func (f *deployment) price() float64 { return search.Cost(f.cores(), f.memory()) }
 
 // survey has no good configuration if none meets the goals, or once ctx is done.
 func (s *subject) survey(ctx context.Context, space search.Space, rate float64) (found survey) {

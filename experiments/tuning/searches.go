@@ -21,8 +21,8 @@ const (
 	fewer = 1.0 / 3
 )
 
-// hunt is the searches of one pipeline at one load.
-type hunt struct {
+// searchSeries is the searches of one pipeline at one load.
+type searchSeries struct {
 	*subject
 	share float64
 	survey
@@ -38,23 +38,23 @@ func (e *Experiment) searches(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var hunts []*hunt
+	var allSeries []*searchSeries
 	for _, s := range all {
 		for _, share := range []float64{0.25, 0.5, 1} {
-			hunts = append(hunts, &hunt{subject: s, share: share})
+			allSeries = append(allSeries, &searchSeries{subject: s, share: share})
 		}
 	}
-	e.Progress("searching %d grids with %d seeds each", len(hunts), e.Seeds)
-	if err := inParallel(ctx, hunts, func(h *hunt) error { return h.run(ctx, e.Seeds) }); err != nil {
+	e.Progress("searching %d grids with %d seeds each", len(allSeries), e.Seeds)
+	if err := inParallel(ctx, allSeries, func(h *searchSeries) error { return h.run(ctx, e.Seeds) }); err != nil {
 		return err
 	}
-	worst := slices.MaxFunc(hunts, func(a, b *hunt) int { return cmp.Compare(a.mean()/a.random, b.mean()/b.random) })
+	worst := slices.MaxFunc(allSeries, func(a, b *searchSeries) int { return cmp.Compare(a.mean()/a.random, b.mean()/b.random) })
 	e.Targets.Judge("search", "a third of the trials of a random search, on each grid", worst.mean() <= fewer*worst.random,
 		"at worst %.1f against %.0f", worst.mean(), worst.random)
-	return e.reportSearches(hunts)
+	return e.reportSearches(allSeries)
 }
 
-func (h *hunt) run(ctx context.Context, seeds int) error {
+func (h *searchSeries) run(ctx context.Context, seeds int) error {
 	rate := h.share * h.peak
 	space := h.space(rate)
 	if h.survey = h.subject.survey(ctx, space, rate); len(h.good) == 0 {
@@ -79,7 +79,7 @@ func (h *hunt) run(ctx context.Context, seeds int) error {
 }
 
 // search counts the trials until the search's own answer is good. One that never gets there is finished by a random one.
-func (h *hunt) search(s *search.Search, rate float64, random *rand.Rand) {
+func (h *searchSeries) search(s *search.Search, rate float64, random *rand.Rand) {
 	made, excess := 0, math.Inf(1)
 	for made < patience && excess > near {
 		next, worthwhile := s.Suggest(rate)
@@ -100,31 +100,31 @@ func (h *hunt) search(s *search.Search, rate float64, random *rand.Rand) {
 	}
 }
 
-func (h *hunt) mean() float64 { return stat.Mean(h.trials, nil) }
+func (h *searchSeries) mean() float64 { return stat.Mean(h.trials, nil) }
 
-func (h *hunt) median() float64 {
+func (h *searchSeries) median() float64 {
 	return stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(h.trials)), nil)
 }
 
-func (h *hunt) load() string { return fmt.Sprintf("%.0f%%", 100*h.share) }
+func (h *searchSeries) load() string { return fmt.Sprintf("%.0f%%", 100*h.share) }
 
-func (e *Experiment) reportSearches(hunts []*hunt) error {
-	columns := figure.Columns[*hunt]{
-		figure.NewColumn("configurations", "grid", "size", 0, func(h *hunt) float64 { return float64(h.size) }),
-		figure.NewColumn("near_best", "", "within 5%", 0, func(h *hunt) float64 { return float64(len(h.good)) }),
-		figure.NewColumn("random_trials", "random", "mean", 0, func(h *hunt) float64 { return h.random }),
-		figure.NewColumn("informed_trials", "", "told the sizes", 1, func(h *hunt) float64 { return h.informed }),
-		figure.NewColumn("demeter_trials", "Demeter", "mean", 1, (*hunt).mean),
-		figure.NewColumn("demeter_median", "", "median", 0, (*hunt).median),
-		figure.NewColumn("demeter_missed", "", "gave up", 0, func(h *hunt) float64 { return float64(h.missed) }),
+func (e *Experiment) reportSearches(allSeries []*searchSeries) error {
+	columns := figure.Columns[*searchSeries]{
+		figure.NewColumn("configurations", "grid", "size", 0, func(h *searchSeries) float64 { return float64(h.size) }),
+		figure.NewColumn("near_best", "", "within 5%", 0, func(h *searchSeries) float64 { return float64(len(h.good)) }),
+		figure.NewColumn("random_trials", "random", "mean", 0, func(h *searchSeries) float64 { return h.random }),
+		figure.NewColumn("informed_trials", "", "told the sizes", 1, func(h *searchSeries) float64 { return h.informed }),
+		figure.NewColumn("demeter_trials", "Demeter", "mean", 1, (*searchSeries).mean),
+		figure.NewColumn("demeter_median", "", "median", 0, (*searchSeries).median),
+		figure.NewColumn("demeter_missed", "", "gave up", 0, func(h *searchSeries) float64 { return float64(h.missed) }),
 	}
 	type point struct {
-		*hunt
+		*searchSeries
 		figure.Series
 		trials float64
 	}
 	var points []point
-	for _, h := range hunts {
+	for _, h := range allSeries {
 		points = append(points, point{h, figure.Series{Name: "random"}, h.random},
 			point{h, figure.Series{Name: "told sizes", Style: 1}, h.informed}, point{h, demeterSeries(), h.mean()})
 	}
@@ -133,6 +133,7 @@ func (e *Experiment) reportSearches(hunts []*hunt) error {
 		Method: func(p point) figure.Series { return p.Series },
 		Panels: []figure.Panel[point]{{Label: "trials", Floor: 1, Of: func(p point) float64 { return p.trials }}},
 	}.WritePNG})
-	labels := func(h *hunt) []string { return []string{h.spec.Name, h.load()} }
-	return tabulate(e, "search.csv", "trials to come within 5% of the best of a grid", columns, hunts, labels, "pipeline", "load")
+	labels := func(h *searchSeries) []string { return []string{h.spec.Name, h.load()} }
+	return tabulate(e, "search.csv", "trials to come within 5% of the best of a grid", columns,
+		allSeries, labels, "pipeline", "load")
 }

@@ -14,7 +14,7 @@ import (
 const paceNoise, latencyNoise, recoveryNoise, memoryNoise = 0.05, 0.2, 0.1, 0.03
 
 // play runs the configuration at its rate for so long, with nothing to change it.
-func (f *footing) play(length time.Duration, failures ...time.Duration) simulator.Result {
+func (f *deployment) play(length time.Duration, failures ...time.Duration) simulator.Result {
 	return simulator.Trial{
 		World: f.firstWorld(), Load: trace.Series{Step: length, Values: []float64{f.rate}}, Failures: failures,
 		First: f.Plan(f.spec).Stages, Period: 2 * length,
@@ -22,18 +22,18 @@ func (f *footing) play(length time.Duration, failures ...time.Duration) simulato
 }
 
 // window is how long a trial runs before its failure.
-func (f *footing) window() time.Duration { return max(trial.DefaultWindow, 2*f.interval()) }
+func (f *deployment) window() time.Duration { return max(trial.DefaultWindow, 2*f.interval()) }
 
-func (f *footing) latency() time.Duration { return f.play(f.window()).P99 }
+func (f *deployment) latency() time.Duration { return f.play(f.window()).P99 }
 
 // recovery waits for as long as its patience.
-func (f *footing) recovery(patience time.Duration) (took time.Duration, recovered bool) {
+func (f *deployment) recovery(patience time.Duration) (took time.Duration, recovered bool) {
 	took = f.play(f.window()+f.interval()+patience, f.window()-f.interval()/2).Recoveries[0].Took
 	return min(took, patience), took < patience
 }
 
 // mayMeet reports false where it takes no simulation to see that a goal is missed.
-func (f *footing) mayMeet() bool {
+func (f *deployment) mayMeet() bool {
 	flow, busiest := f.rate, 0.0
 	for i, tasks := range f.Tasks {
 		busiest, flow = max(busiest, flow*f.cost(i)/float64(tasks)), flow*f.stages[i].FanOut
@@ -45,13 +45,13 @@ func (f *footing) mayMeet() bool {
 }
 
 // meets reports whether the configuration truly meets both goals.
-func (f *footing) meets() bool {
+func (f *deployment) meets() bool {
 	_, recovered := f.recovery(f.spec.Goals.Recovery)
 	return recovered && f.latency() <= f.spec.Goals.Latency
 }
 
 // try returns what a trial measures.
-func (f *footing) try(random *rand.Rand) trial.Outcome {
+func (f *deployment) try(random *rand.Rand) trial.Outcome {
 	noise := func(deviation float64) float64 { return math.Exp(deviation * random.NormFloat64()) }
 	engine := simulator.NewEngine(f.world(), f.Plan(f.spec), time.Time{})
 	engine.Store(math.MaxInt64 / 2)

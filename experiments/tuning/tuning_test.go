@@ -110,12 +110,12 @@ func checkFiles(t *testing.T, files []File) {
 }
 
 func TestSearchesBeatRandomOnes(t *testing.T) {
-	h := &hunt{subject: subjectsOf(t, false)[0], share: 0.25}
+	h := &searchSeries{subject: subjectsOf(t, false)[0], share: 0.25}
 	if err := h.run(t.Context(), 2); err != nil || h.mean() > fewer*h.informed {
 		t.Fatalf("%v trials against %v: %v", h.trials, h.informed, err)
 	}
 	e := &Experiment{Tables: io.Discard}
-	if err := e.reportSearches([]*hunt{h}); err != nil {
+	if err := e.reportSearches([]*searchSeries{h}); err != nil {
 		t.Fatal(err)
 	}
 	checkFiles(t, e.Files)

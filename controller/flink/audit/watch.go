@@ -27,7 +27,7 @@ type watched struct {
 	described bool
 	// work is the sum of the measurements since the job last changed its shape.
 	work    rest.Work
-	witness *flink.Witness
+	witness *flink.RecoveryMonitor
 	// doubt is why the job was not measured, or nil if it was.
 	doubt error
 }
@@ -76,7 +76,7 @@ func (w *watched) step(ctx context.Context, client *rest.Client, meter *rest.Met
 		if w.failures, err = client.Failures(ctx, facts.Job.ID); err != nil {
 			return err
 		}
-		w.facts, w.described, w.witness = facts, true, flink.NewWitness(client, facts)
+		w.facts, w.described, w.witness = facts, true, flink.NewRecoveryMonitor(client, facts)
 	}
 	work, err := meter.Measure(ctx, w.facts.Job)
 	if err == nil {

@@ -22,10 +22,10 @@ const (
 // evidence is what has been seen, the oldest first.
 type evidence struct {
 	// Learnt counts the results that there have ever been.
-	Learnt    int        `json:"learnt"`
-	Results   []result   `json:"results,omitempty"`
-	Breaches  []breach   `json:"breaches,omitempty"`
-	Sightings []sighting `json:"sightings,omitempty"`
+	Learnt         int             `json:"learnt"`
+	Results        []result        `json:"results,omitempty"`
+	Breaches       []breach        `json:"breaches,omitempty"`
+	LatencySamples []latencySample `json:"sightings,omitempty"`
 }
 
 // result is a trial with an outcome whose numbers all have logarithms. At is zero for one that never lapses.
@@ -103,11 +103,11 @@ func (e *evidence) blame(b breach) {
 
 // lapse forgets what is too old, and reports whether anything was.
 func (e *evidence) lapse(now time.Time) bool {
-	before := len(e.Results) + len(e.Breaches) + len(e.Sightings)
+	before := len(e.Results) + len(e.Breaches) + len(e.LatencySamples)
 	e.Results = slices.DeleteFunc(e.Results, func(r result) bool { return !r.At.IsZero() && now.Sub(r.At) > shelfLife })
 	e.Breaches = slices.DeleteFunc(e.Breaches, func(b breach) bool { return now.Sub(b.At) > breachLife })
-	e.Sightings = slices.DeleteFunc(e.Sightings, func(s sighting) bool { return now.Sub(s.At) > shelfLife })
-	return len(e.Results)+len(e.Breaches)+len(e.Sightings) < before
+	e.LatencySamples = slices.DeleteFunc(e.LatencySamples, func(s latencySample) bool { return now.Sub(s.At) > shelfLife })
+	return len(e.Results)+len(e.Breaches)+len(e.LatencySamples) < before
 }
 
 func (e *evidence) rates() (rates []float64) {

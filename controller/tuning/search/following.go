@@ -142,7 +142,7 @@ func (f *following) thrifts(e *evidence) (thrifts []trial.Configuration) {
 // reach returns the largest share of the state that may go to disk next.
 func (f *following) reach(e *evidence) (share float64) {
 	pressure := f.load / f.space.keepers(f.running.Tasks)
-	for _, seen := range e.Sightings {
+	for _, seen := range e.LatencySamples {
 		if seen.Latency < f.goals.Latency && seen.Rate/f.space.keepers(seen.Configuration.Tasks)*nextLevel >= pressure {
 			// Searches of the disk get dearer ever faster, so the strides get shorter.
 			share = max(share, 1-stride*(1-f.space.onDisk(seen.Configuration, seen.State)))

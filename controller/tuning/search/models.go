@@ -91,9 +91,9 @@ func (m *models) fitLatency(results []result, shapes []shape) {
 }
 
 // fitReal returns a model of the latency that knows the real pipeline's too.
-func (m *models) fitReal(sightings []sighting) *process {
+func (m *models) fitReal(latencySamples []latencySample) *process {
 	latency := slices.Clone(m.latency.samples)
-	for _, seen := range sightings {
+	for _, seen := range latencySamples {
 		latency = append(latency, m.latencySample(new(m.realShape(seen.Configuration, seen.Rate, seen.State)), seen.Latency))
 	}
 	return fit(latencyPrior(), latency)

@@ -36,7 +36,7 @@ func (r review) holds(now review) bool {
 
 // review changes to the cheapest configuration for the coming load, for a clear gain or if the one in force will not do.
 func (s *Search) review(now Situation) *Change {
-	c, rate := &s.Course, levelOf(now.Ahead)
+	c, rate := &s.Changes, levelOf(now.Ahead)
 	applied := c.InForce.Rate > 0
 	free := !now.At.Before(c.RestsUntil) && now.At.Sub(c.ChangedAt).Abs() >= max(dwell, dwellPauses*now.Pause)
 	free = free && s.calm(now)

@@ -4,7 +4,7 @@
 // trials at that level and at those nearby, and start from what is known of any pipeline (priors.go). The next trial
 // is the one with the most saving to expect, counted only as far as it is likely to meet both goals (suggest.go).
 //
-// Suggest, Learn and Best search one level. Step follows a running pipeline from level to level (pilot.go).
+// Suggest, Learn and Best search one level. Step follows a running pipeline from level to level (step.go).
 //
 // The package is pure: the same seed and the same calls always give the same answers.
 package search

@@ -15,7 +15,7 @@ type kept struct {
 	Clock    time.Time `json:"clock,omitzero"`
 	Evidence evidence  `json:"evidence"`
 	Budget   budget    `json:"budget"`
-	Course   course    `json:"course"`
+	Changes  changeLog `json:"course"`
 }
 
 type snapshot struct {
@@ -48,11 +48,11 @@ func (s *Search) Restore(encoded []byte) error {
 		}
 	}
 	s.Evidence.Breaches = slices.DeleteFunc(s.Evidence.Breaches, func(b breach) bool { return !s.space.fits(b.Configuration) })
-	s.Evidence.Sightings = slices.DeleteFunc(s.Evidence.Sightings, func(seen sighting) bool {
+	s.Evidence.LatencySamples = slices.DeleteFunc(s.Evidence.LatencySamples, func(seen latencySample) bool {
 		return !s.space.fits(seen.Configuration) || !positive(seen.Rate) || seen.State < 0
 	})
-	if !s.space.allows(s.Applied()) || !positive(s.Course.InForce.Rate) {
-		s.Course.InForce = Trial{}
+	if !s.space.allows(s.Applied()) || !positive(s.Changes.InForce.Rate) {
+		s.Changes.InForce = Trial{}
 	}
 	return nil
 }

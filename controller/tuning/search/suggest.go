@@ -23,7 +23,7 @@ const (
 // It looks for the lowest Cost, and once that seems found, for the ends of the Front.
 func (s *Search) Suggest(rate float64) (Trial, bool) {
 	for _, weight := range []float64{balanced, 0.85, 0.15} {
-		q := s.quest(rate, math.MaxInt)
+		q := s.acquisition(rate, math.MaxInt)
 		if q.weight, q.least = weight, worthwhile; weight != balanced {
 			q.least = clearGain
 		}
@@ -34,8 +34,8 @@ func (s *Search) Suggest(rate float64) (Trial, bool) {
 	return Trial{}, false
 }
 
-// quest is one search of the models for a trial.
-type quest struct {
+// acquisition is one search of the models for a trial.
+type acquisition struct {
 	*Search
 	*level
 	rate float64
@@ -57,12 +57,12 @@ type candidate struct {
 	merit, chance float64
 }
 
-func (s *Search) quest(rate float64, room int) *quest {
-	return &quest{Search: s, level: s.level(rate), rate: rate, room: min(room, cmp.Or(s.space.Tasks, room)), weight: balanced}
+func (s *Search) acquisition(rate float64, room int) *acquisition {
+	return &acquisition{Search: s, level: s.level(rate), rate: rate, room: min(room, cmp.Or(s.space.Tasks, room)), weight: balanced}
 }
 
 // pursue counts the trial that it returns as under way.
-func (q *quest) pursue() (Trial, bool) {
+func (q *acquisition) pursue() (Trial, bool) {
 	find := q.climb
 	if q.models == nil {
 		find = q.guess
@@ -76,7 +76,7 @@ func (q *quest) pursue() (Trial, bool) {
 }
 
 // guess is for want of any result: half as much again as ALPS would run, or else the least, doubled for each trial under way.
-func (q *quest) guess() (trial.Configuration, bool) {
+func (q *acquisition) guess() (trial.Configuration, bool) {
 	tasks := make([]int, len(q.space.Stages))
 	for i, bounds := range q.space.Stages {
 		if tasks[i] = bounds.Min << min(len(q.pending), 8); q.following != nil {
@@ -87,7 +87,7 @@ func (q *quest) guess() (trial.Configuration, bool) {
 }
 
 // open reports whether a configuration may be tried.
-func (q *quest) open(c trial.Configuration) bool {
+func (q *acquisition) open(c trial.Configuration) bool {
 	t := Trial{c, q.rate}
 	met, missed := q.Evidence.verdicts(t, q.goals)
 	barred := q.models != nil && q.Evidence.bars(t, q.space.onDisk(c, q.stateBytes))
@@ -97,7 +97,7 @@ func (q *quest) open(c trial.Configuration) bool {
 }
 
 // climb goes uphill from the best configuration so far, from the plain settings, and from the best of some drawn at random.
-func (q *quest) climb() (trial.Configuration, bool) {
+func (q *acquisition) climb() (trial.Configuration, bool) {
 	q.setBar()
 	space := &q.space
 	random := rand.New(rand.NewPCG(q.seed, uint64(q.Evidence.Learnt+len(q.pending))))
@@ -128,7 +128,7 @@ func (q *quest) climb() (trial.Configuration, bool) {
 }
 
 // setBar takes the trials under way to succeed, so that those beside them try something else.
-func (q *quest) setBar() {
+func (q *acquisition) setBar() {
 	if f := q.following; f != nil {
 		cheapest := f.alone()
 		for _, option := range f.options(&q.Evidence) {
@@ -150,7 +150,7 @@ func (q *quest) setBar() {
 }
 
 // step returns the best configuration that differs in one stage's size, or in one setting and the sizes that go with it.
-func (q *quest) step(from candidate) candidate {
+func (q *acquisition) step(from candidate) candidate {
 	best, space := from, &q.space
 	for stage, tasks := range from.Tasks {
 		for _, change := range slices.Compact([]int{-1 - tasks/8, -1, 1, 1 + tasks/8}) {
@@ -171,7 +171,7 @@ func (q *quest) step(from candidate) candidate {
 }
 
 // sized rates settings with the sizes at which Chiron's formula just meets the goal. near is a guess at those.
-func (q *quest) sized(near []int, settings pipeline.Settings) candidate {
+func (q *acquisition) sized(near []int, settings pipeline.Settings) candidate {
 	c := trial.Configuration{Tasks: near, Settings: settings}
 	shape, goal := q.shape(c), q.goals.Recovery.Seconds()
 	const leastUse, margin = 0.1, 0.97
@@ -184,7 +184,7 @@ func (q *quest) sized(near []int, settings pipeline.Settings) candidate {
 }
 
 // assess returns the expected improvement on the bar, times the chance of meeting both goals.
-func (q *quest) assess(c trial.Configuration) candidate {
+func (q *acquisition) assess(c trial.Configuration) candidate {
 	q.rated++
 	// least keeps a slope to climb where a chance or a saving rounds to nothing.
 	const least = 1e-100

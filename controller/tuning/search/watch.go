@@ -11,16 +11,16 @@ import (
 const (
 	// A spell is the time in which each window closes once, within these bounds.
 	shortestSpell, longestSpell = 15 * time.Second, 15 * time.Minute
-	// mostSightings are kept.
-	mostSightings = 32
+	// mostLatencySamples are kept.
+	mostLatencySamples = 32
 	// Peaks fade over peakMemory, since the state of windows comes and goes, and what is usual over usualMemory.
 	peakMemory, usualMemory = 5 * time.Minute, 30 * time.Second
 	// surge is the rise over the usual load that may make a pipeline late whatever its configuration.
 	surge = 1.15
 )
 
-// sighting is the latency that the real pipeline had, with the sizes that ALPS gave it.
-type sighting struct {
+// latencySample is the latency that the real pipeline had, with the sizes that ALPS gave it.
+type latencySample struct {
 	Trial
 	State   float64       `json:"state"`
 	Latency time.Duration `json:"latency"`
@@ -32,7 +32,7 @@ type watch struct {
 	// peak and state are the highest load and the most bytes of late, and load and slots the usual ones.
 	peak, state, load, slots float64
 	// opened is how the present spell began, and worst is its highest latency. before is that of the spell before, if it was alike.
-	opened        sighting
+	opened        latencySample
 	worst, before time.Duration
 }
 
@@ -54,9 +54,9 @@ func (s *Search) calm(now Situation) bool {
 	return now.Latency <= s.goals.Latency && !s.watch.surges(now.Load) && float64(s.space.slots(now.Tasks)) <= surge*s.watch.slots+1
 }
 
-// sight returns a sighting whenever the pipeline has been much the same for two spells.
+// sight returns a latency sample whenever the pipeline has been much the same for two spells.
 // It has the latency of the better one, which leaves out a mishap but not what comes back in each.
-func (w *watch) sight(present sighting, space *Space) (seen sighting, whole bool) {
+func (w *watch) sight(present latencySample, space *Space) (seen latencySample, whole bool) {
 	was := w.opened
 	alike := was.Rate > 0 && was.Configuration.Settings == present.Configuration.Settings &&
 		space.workers(was.Configuration) == space.workers(present.Configuration)
@@ -72,29 +72,29 @@ func (w *watch) sight(present sighting, space *Space) (seen sighting, whole bool
 }
 
 // present returns the real pipeline as it is now.
-func (s *Search) present(now Situation) sighting {
+func (s *Search) present(now Situation) latencySample {
 	running := trial.Configuration{Tasks: now.Tasks, Settings: s.space.Fixed.Or(s.Applied().Settings)}
-	return sighting{Trial{running, now.Load}, s.watch.state, now.Latency, now.At}
+	return latencySample{Trial{running, now.Load}, s.watch.state, now.Latency, now.At}
 }
 
-// remember keeps a sighting, in place of any of much the same situation, unless it says nothing new.
-func (s *Search) remember(seen sighting) {
+// remember keeps a latency sample, in place of any of much the same situation, unless it says nothing new.
+func (s *Search) remember(seen latencySample) {
 	const sameShare, samePressure, sameLatency = 0.04, 0.15, 0.1
 	e := &s.Evidence
-	onDisk := func(at sighting) float64 { return s.space.onDisk(at.Configuration, at.State) }
-	pressure := func(at sighting) float64 { return math.Log(at.Rate / s.space.keepers(at.Configuration.Tasks)) }
-	twin := slices.IndexFunc(e.Sightings, func(old sighting) bool {
+	onDisk := func(at latencySample) float64 { return s.space.onDisk(at.Configuration, at.State) }
+	pressure := func(at latencySample) float64 { return math.Log(at.Rate / s.space.keepers(at.Configuration.Tasks)) }
+	twin := slices.IndexFunc(e.LatencySamples, func(old latencySample) bool {
 		return old.Configuration.Settings.Batch == seen.Configuration.Settings.Batch &&
 			math.Abs(onDisk(old)-onDisk(seen)) < sameShare && math.Abs(pressure(old)-pressure(seen)) < samePressure
 	})
 	switch {
-	case twin >= 0 && math.Abs(math.Log(seen.Latency.Seconds()/e.Sightings[twin].Latency.Seconds())) < sameLatency:
+	case twin >= 0 && math.Abs(math.Log(seen.Latency.Seconds()/e.LatencySamples[twin].Latency.Seconds())) < sameLatency:
 		return
 	case twin >= 0:
-		e.Sightings = slices.Delete(e.Sightings, twin, twin+1)
+		e.LatencySamples = slices.Delete(e.LatencySamples, twin, twin+1)
 	}
 	seen.Configuration.Tasks = slices.Clone(seen.Configuration.Tasks)
-	e.Sightings = append(e.Sightings[max(len(e.Sightings)+1-mostSightings, 0):], seen)
+	e.LatencySamples = append(e.LatencySamples[max(len(e.LatencySamples)+1-mostLatencySamples, 0):], seen)
 	for _, l := range s.levels {
 		l.real = nil
 	}

@@ -38,8 +38,8 @@ type Study struct {
 	OnOutcome func(trial.Configuration, trial.Outcome)
 }
 
-// course is a study under way. It belongs to the goroutine of Run.
-type course struct {
+// run is a study under way. It belongs to the goroutine of Run.
+type run struct {
 	*Study
 	began   time.Time
 	results []*Result
@@ -57,7 +57,7 @@ var errTimeUp = errors.New("the time for trials is up")
 
 // Run returns the results, the best first. After an error, or once ctx is done, they are those that it had by then.
 func (s *Study) Run(ctx context.Context) ([]*Result, error) {
-	c := &course{Study: s, began: time.Now()}
+	c := &run{Study: s, began: time.Now()}
 	for _, configuration := range s.Listed {
 		c.resultOf(configuration)
 	}
@@ -88,14 +88,14 @@ func (s *Study) Run(ctx context.Context) ([]*Result, error) {
 }
 
 // timeUp returns nil while there is no limit to wait for.
-func (c *course) timeUp(ctx context.Context) <-chan time.Time {
+func (c *run) timeUp(ctx context.Context) <-chan time.Time {
 	if c.Time == 0 || c.finished == 0 || ctx.Err() != nil {
 		return nil
 	}
 	return time.After(c.Time - time.Since(c.began))
 }
 
-func (c *course) startNext(ctx context.Context, endings chan<- ending) bool {
+func (c *run) startNext(ctx context.Context, endings chan<- ending) bool {
 	next := c.next()
 	if next == nil {
 		return false
@@ -111,7 +111,7 @@ func (c *course) startNext(ctx context.Context, endings chan<- ending) bool {
 	return true
 }
 
-func (c *course) learn(ended ending) {
+func (c *run) learn(ended ending) {
 	c.finished++
 	if ended.of.add(ended.outcome, c.Goals); c.Search != nil {
 		c.Search.Learn(search.Trial{Configuration: ended.of.Configuration, Rate: c.Rate}, ended.outcome)
@@ -120,7 +120,7 @@ func (c *course) learn(ended ending) {
 }
 
 // next returns nil if there is nothing to try until a trial under way has ended.
-func (c *course) next() *Result {
+func (c *run) next() *Result {
 	if len(c.Listed) > 0 {
 		// Going round has whatever else slows the machine fall on all alike.
 		return c.lacking(slices.MinFunc(c.results, func(a, b *Result) int { return a.started() - b.started() }))
@@ -144,13 +144,13 @@ func (c *course) next() *Result {
 }
 
 // searches reports whether the search still has trials and time. While nothing meets the goals, it has all the time.
-func (c *course) searches() bool {
+func (c *run) searches() bool {
 	early := c.Time == 0 || time.Since(c.began).Seconds() < searchingShare*c.Time.Seconds()
 	return c.suggested < c.Trials && (early || !slices.ContainsFunc(c.results, (*Result).Meets))
 }
 
 // lacking returns a result if it is short of trials.
-func (c *course) lacking(r *Result) *Result {
+func (c *run) lacking(r *Result) *Result {
 	if r.started() >= c.Repeats {
 		return nil
 	}
@@ -159,7 +159,7 @@ func (c *course) lacking(r *Result) *Result {
 
 func (r *Result) started() int { return len(r.Outcomes) + r.running }
 
-func (c *course) resultOf(configuration trial.Configuration) *Result {
+func (c *run) resultOf(configuration trial.Configuration) *Result {
 	for _, known := range c.results {
 		if known.Configuration.Settings == configuration.Settings && slices.Equal(known.Configuration.Tasks, configuration.Tasks) {
 			return known

@@ -20,20 +20,20 @@ type Rules struct {
 	KeepSteps bool
 }
 
-// Standings is how the policies did on a course.
-type Standings struct {
-	*Course
+// Results is how the policies did on a scenario.
+type Results struct {
+	*Scenario
 	Bound    Outcome
 	Outcomes []Outcome
-	// Tried holds every outcome of a rival on the whole course.
+	// Tried holds every outcome of a rival on the whole scenario.
 	Tried []*Outcome
 	// Spent says that the rivals were also tuned for punctuality at the cost of ALPS.
 	Spent bool
 }
 
-// Hold plays the contest, on all cores.
-func (c *Course) Hold(ctx context.Context, rules Rules) (*Standings, error) {
-	s := &Standings{Course: c}
+// Compare plays the contest, on all cores.
+func (c *Scenario) Compare(ctx context.Context, rules Rules) (*Results, error) {
+	s := &Results{Scenario: c}
 	var group sync.WaitGroup
 	outcomes, tuners := make([][]Outcome, len(rules.Policies)), make([]*tuner, len(rules.Policies))
 	for i, name := range rules.Policies {
@@ -69,7 +69,7 @@ func (c *Course) Hold(ctx context.Context, rules Rules) (*Standings, error) {
 }
 
 // gather lists the first outcome of each policy, and after it the best of all that were tried for it.
-func (s *Standings) gather(outcomes [][]Outcome, tuners []*tuner) {
+func (s *Results) gather(outcomes [][]Outcome, tuners []*tuner) {
 	s.Outcomes = nil
 	for i, tuner := range tuners {
 		first := &outcomes[i][0]
@@ -90,7 +90,7 @@ func (s *Standings) gather(outcomes [][]Outcome, tuners []*tuner) {
 }
 
 // ALPS returns the first outcome of ALPS, or nil.
-func (s *Standings) ALPS() *Outcome {
+func (s *Results) ALPS() *Outcome {
 	if i := slices.IndexFunc(s.Outcomes, func(o Outcome) bool { return o.Policy == ALPS }); i >= 0 {
 		return &s.Outcomes[i]
 	}
@@ -98,11 +98,11 @@ func (s *Standings) ALPS() *Outcome {
 }
 
 // Cost returns an outcome's task-seconds in multiples of the clairvoyant's.
-func (s *Standings) Cost(outcome *Outcome) float64 { return outcome.TaskSeconds / s.Bound.TaskSeconds }
+func (s *Results) Cost(outcome *Outcome) float64 { return outcome.TaskSeconds / s.Bound.TaskSeconds }
 
 // Rival returns the cheapest rival that meets the goal, or is as punctual as ALPS if that does not. Failing
 // that it returns the most punctual, or nil if there is no rival.
-func (s *Standings) Rival() *Outcome {
+func (s *Results) Rival() *Outcome {
 	onTime := policy.Punctual
 	if alps := s.ALPS(); alps != nil {
 		onTime = min(onTime, alps.OnTime())
@@ -111,7 +111,7 @@ func (s *Standings) Rival() *Outcome {
 }
 
 // RivalAtEqualCost returns the most punctual rival that pays no more than ALPS, or nil.
-func (s *Standings) RivalAtEqualCost() *Outcome {
+func (s *Results) RivalAtEqualCost() *Outcome {
 	goal := mostPunctual(s.ALPS().TaskSeconds)
 	if best := goal.best(s.Tried); goal.met(best) {
 		return best

@@ -16,8 +16,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline/trace"
 )
 
-// wave returns a course of so many days, each of 24 steps, on which each day is busier than the one before.
-func wave(t *testing.T, days int, day time.Duration) *Course {
+// wave returns a scenario of so many days, each of 24 steps, on which each day is busier than the one before.
+func wave(t *testing.T, days int, day time.Duration) *Scenario {
 	t.Helper()
 	const file = `
 name: wave
@@ -30,42 +30,42 @@ steps:
 	if err != nil {
 		t.Fatal(err)
 	}
-	course := &Course{
+	scenario := &Scenario{
 		Name: "=wave", Day: day, Load: trace.Series{Step: day / 24},
 		World: simulator.World{Spec: specs[0], Stages: []simulator.Stage{{Cost: 1e-6, FanOut: 1}, {Cost: 1e-3}}},
 	}
 	for row := range 24 * days {
-		course.Load.Values = append(course.Load.Values, float64(6000+10*(row/24))-4000*math.Cos(2*math.Pi*float64(row)/24))
+		scenario.Load.Values = append(scenario.Load.Values, float64(6000+10*(row/24))-4000*math.Cos(2*math.Pi*float64(row)/24))
 	}
-	return course
+	return scenario
 }
 
 func TestEveryTunedRivalIsPunctualAndNoWorseThanPublished(t *testing.T) {
 	for _, restart := range []pipeline.Restart{{}, {Pause: 2 * time.Second, Startup: 5 * time.Second}} {
-		course := wave(t, 1, 10*time.Minute)
-		course.World.Restart, course.World.Stages[1].Keys = restart, simulator.Keys{Hot: []float64{0.3}}
-		standings, err := course.Hold(t.Context(), Rules{Policies: Rivals(), Tune: true})
+		scenario := wave(t, 1, 10*time.Minute)
+		scenario.World.Restart, scenario.World.Stages[1].Keys = restart, simulator.Keys{Hot: []float64{0.3}}
+		results, err := scenario.Compare(t.Context(), Rules{Policies: Rivals(), Tune: true})
 		if err != nil {
 			t.Fatal(err)
 		}
-		for pair := range slices.Chunk(standings.Outcomes, 2) {
+		for pair := range slices.Chunk(results.Outcomes, 2) {
 			published, tuned := &pair[0], &pair[1]
-			if tuned.OnTime() < policy.Punctual || cheapest(policy.Punctual).better(published, tuned) || standings.Cost(tuned) < 0.9 {
+			if tuned.OnTime() < policy.Punctual || cheapest(policy.Punctual).better(published, tuned) || results.Cost(tuned) < 0.9 {
 				t.Errorf("%v: %s has %+v at %.2f, and as published %+v",
-					restart, tuned.Name(), tuned.Result, standings.Cost(tuned), published.Result)
+					restart, tuned.Name(), tuned.Result, results.Cost(tuned), published.Result)
 			}
 		}
 		var table strings.Builder
-		if err := WriteCSV(&table, []*Standings{standings}); err != nil || strings.Count(table.String(), "\n'=wave,") != 15 {
+		if err := WriteCSV(&table, []*Results{results}); err != nil || strings.Count(table.String(), "\n'=wave,") != 15 {
 			t.Errorf("got %v and:\n%s", err, &table)
 		}
 	}
 }
 
 func TestTheSearchFindsWhatTryingEveryMarginFinds(t *testing.T) {
-	course := wave(t, 1, time.Hour)
+	scenario := wave(t, 1, time.Hour)
 	for _, goal := range []aim{cheapest(policy.Punctual), mostPunctual(9.5 * 3600)} {
-		thrifty, thorough := newSearch(course.field(), rivalNamed("fixed")), newSearch(course.field(), rivalNamed("fixed"))
+		thrifty, thorough := newSearch(scenario.field(), rivalNamed("fixed")), newSearch(scenario.field(), rivalNamed("fixed"))
 		thrifty.explore(t.Context(), goal)
 		thorough.aim = goal
 		for margin := thorough.dials.lowest[0]; margin <= thorough.dials.highest[0]; margin++ {
@@ -90,11 +90,12 @@ func TestASampleHasWholeDaysFromQuietToBusy(t *testing.T) {
 func TestAnInterruptEndsAContestInMidPlay(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	interrupt()
-	course := wave(t, 30, Day)
-	if outcome := course.Play(ctx, course.ALPS(), true); len(outcome.Steps) > 1 {
+	scenario := wave(t, 30, Day)
+	if outcome := scenario.Play(ctx, scenario.ALPS(), true); len(outcome.Steps) > 1 {
 		t.Errorf("%d steps were played", len(outcome.Steps))
 	}
-	if _, err := course.Hold(ctx, Rules{Policies: append(Rivals(), ALPS), Tune: true, KeepSteps: true}); !errors.Is(err, ctx.Err()) {
+	rules := Rules{Policies: append(Rivals(), ALPS), Tune: true, KeepSteps: true}
+	if _, err := scenario.Compare(ctx, rules); !errors.Is(err, ctx.Err()) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -52,11 +52,11 @@ func pick[T int | float64 | time.Duration](d *dials, name string, start T, value
 	return value
 }
 
-func (c *Course) scaled(span time.Duration) time.Duration { return policy.Day(c.Day).Scale(span) }
+func (c *Scenario) scaled(span time.Duration) time.Duration { return policy.Day(c.Day).Scale(span) }
 
-// times reads a dial of times that goes from least to most, as far as the course is long enough for those.
+// times reads a dial of times that goes from least to most, as far as the scenario is long enough for those.
 // It starts at live if a change is free, and at restarting if it is not.
-func (c *Course) times(d *dials, name string, least, live, restarting, most time.Duration) time.Duration {
+func (c *Scenario) times(d *dials, name string, least, live, restarting, most time.Duration) time.Duration {
 	const ms, s, m, h = time.Millisecond, time.Second, time.Minute, time.Hour
 	values := slices.DeleteFunc(
 		[]time.Duration{0, 100 * ms, 200 * ms, 500 * ms, s, 2 * s, 5 * s, 15 * s, m, 5 * m, 15 * m, h, 3 * h, 8 * h, 24 * h},
@@ -66,7 +66,7 @@ func (c *Course) times(d *dials, name string, least, live, restarting, most time
 	return pick(d, name, c.scaled(byRegime(c, live, restarting)), values...)
 }
 
-func byRegime[T any](c *Course, live, restarting T) T {
+func byRegime[T any](c *Scenario, live, restarting T) T {
 	if c.World.Restart.Pause > 0 {
 		return restarting
 	}

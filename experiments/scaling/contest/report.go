@@ -23,14 +23,14 @@ func (e Entry) Name() string {
 func (o *Outcome) OnTimePercent() float64 { return math.Floor(max(o.OnTime(), 0)*1e4+1e-6) / 100 }
 
 // All returns the outcomes, and last that of the clairvoyant.
-func (s *Standings) All() (all []*Outcome) {
+func (s *Results) All() (all []*Outcome) {
 	for i := range s.Outcomes {
 		all = append(all, &s.Outcomes[i])
 	}
 	return append(all, &s.Bound)
 }
 
-func (s *Standings) columns() figure.Columns[*Outcome] {
+func (s *Results) columns() figure.Columns[*Outcome] {
 	return figure.Columns[*Outcome]{
 		figure.NewColumn("task_seconds", "", "task-seconds", 0, func(o *Outcome) float64 { return o.TaskSeconds }),
 		figure.NewColumn("mean_tasks", "mean", "tasks", 1, func(o *Outcome) float64 { return o.TaskSeconds / s.Duration().Seconds() }),
@@ -42,7 +42,7 @@ func (s *Standings) columns() figure.Columns[*Outcome] {
 }
 
 // WriteTable prints a row for each policy.
-func (s *Standings) WriteTable(w io.Writer) error {
+func (s *Results) WriteTable(w io.Writer) error {
 	rows := s.columns().Headings("policy")
 	for _, outcome := range s.All() {
 		row := s.row(outcome, "-", outcome.Name())
@@ -62,7 +62,7 @@ func beyondMeasure(latency time.Duration) bool {
 }
 
 // row has absent for the clairvoyant's p99, which is not computed.
-func (s *Standings) row(outcome *Outcome, absent string, labels ...string) []string {
+func (s *Results) row(outcome *Outcome, absent string, labels ...string) []string {
 	row := s.columns().Row(outcome, labels...)
 	if outcome == &s.Bound {
 		row[len(row)-2] = absent
@@ -70,8 +70,8 @@ func (s *Standings) row(outcome *Outcome, absent string, labels ...string) []str
 	return row
 }
 
-// WriteCSV writes a row for each course and policy.
-func WriteCSV(w io.Writer, all []*Standings) error {
+// WriteCSV writes a row for each scenario and policy.
+func WriteCSV(w io.Writer, all []*Results) error {
 	rows := [][]string{all[0].columns().Names("course", "policy", "variant", "settings")}
 	for _, s := range all {
 		for _, outcome := range s.All() {

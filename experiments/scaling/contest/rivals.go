@@ -50,15 +50,15 @@ func Policies() []string { return append([]string{ALPS}, Rivals()...) }
 func rivalNamed(name string) rival { return rivals()[slices.Index(Rivals(), name)] }
 
 // Published returns one of Rivals with its published defaults.
-func (c *Course) Published(name string) Entry {
+func (c *Scenario) Published(name string) Entry {
 	entry := rivalNamed(name).published(c.field())
 	entry.Policy = name
 	return entry
 }
 
-// field is a course with what a rival's operator may know of it in hindsight.
+// field is a scenario with what a rival's operator may know of it in hindsight.
 type field struct {
-	*Course
+	*Scenario
 	known policy.Hindsight
 	peak  float64
 	// floors holds the rate that the load stays within for each of floorShares.
@@ -68,8 +68,8 @@ type field struct {
 // floorShares returns the percentiles of the load that a rival's least size may be set to carry.
 func floorShares() []int { return []int{0, 50, 80, 95, 99, 100} }
 
-func (c *Course) field() *field {
-	f := &field{Course: c, known: c.hindsight(), peak: slices.Max(c.Load.Values)}
+func (c *Scenario) field() *field {
+	f := &field{Scenario: c, known: c.hindsight(), peak: slices.Max(c.Load.Values)}
 	for _, percent := range floorShares() {
 		f.floors = append(f.floors, f.known.Quantile(float64(percent)/100))
 	}
@@ -124,7 +124,7 @@ func (f *field) tunableSchedule(d *dials) Entry {
 	daily := policy.Daily{Factor: d.margin(0.05, 1, 100, 1.02)}
 	d.note("factor %.2f", daily.Factor)
 	daily.Quantile = pick(d, "quantile", 0.95, 0.5, 0.8, 0.95, 0.99, 1)
-	daily.Slots = pick(d, "slots", byRegime(f.Course, 48, 6), 1, 2, 3, 4, 6, 8, 12, 24, 48, 96)
+	daily.Slots = pick(d, "slots", byRegime(f.Scenario, 48, 6), 1, 2, 3, 4, 6, 8, 12, 24, 48, 96)
 	return f.schedule(daily)
 }
 
@@ -142,7 +142,7 @@ func asPublished(recipeFor func(policy.Day) policy.Recipe) func(*field) Entry {
 // bounded returns the entry of a policy that is lent TSA, and whose least and most tasks suit the load.
 func (f *field) bounded(d *dials, period time.Duration, create func(policy.Graph) controller.Policy) Entry {
 	const roomToCatchUp = 1.25
-	percent := pick(d, "floor at percentile", byRegime(f.Course, 0, 80), floorShares()...)
+	percent := pick(d, "floor at percentile", byRegime(f.Scenario, 0, 80), floorShares()...)
 	least, most := f.known.Sizes(f.floors[slices.Index(floorShares(), percent)]), f.known.Sizes(roomToCatchUp*f.peak)
 	graph := slices.Clone(f.known.Graph)
 	for i := range graph {

@@ -76,10 +76,10 @@ func newSearch(f *field, r rival) *search {
 	return s
 }
 
-// tuner finds a rival's best settings for a course, by a search on a sample of it.
+// tuner finds a rival's best settings for a scenario, by a search on a sample of it.
 type tuner struct{ whole, sample *search }
 
-func (c *Course) newTuner(name string) *tuner {
+func (c *Scenario) newTuner(name string) *tuner {
 	whole := newSearch(c.field(), rivalNamed(name))
 	sample := c.sample(byRegime(c, liveSampleDays, restartSampleDays))
 	if sample == c {
@@ -87,12 +87,12 @@ func (c *Course) newTuner(name string) *tuner {
 	}
 	// What the operator knows in hindsight is the whole load.
 	sampled := *whole.field
-	sampled.Course = sample
+	sampled.Scenario = sample
 	return &tuner{whole, newSearch(&sampled, whole.rival)}
 }
 
 // Tuned returns one of Rivals with the cheapest setting found that is punctual, or else the most punctual.
-func (c *Course) Tuned(ctx context.Context, name string) Entry {
+func (c *Scenario) Tuned(ctx context.Context, name string) Entry {
 	if rivalNamed(name).tunable == nil {
 		return c.Published(name)
 	}

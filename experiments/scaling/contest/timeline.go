@@ -20,7 +20,7 @@ const (
 )
 
 // followed returns the outcomes whose steps were kept, with ALPS last.
-func (s *Standings) followed() []*Outcome {
+func (s *Results) followed() []*Outcome {
 	outcomes := slices.DeleteFunc(append(s.All(), s.Rival()), func(o *Outcome) bool { return o == nil || o.Steps == nil })
 	outcomes = figure.Distinct(outcomes, func(o *Outcome) *Outcome { return o })
 	slices.Reverse(outcomes)
@@ -28,7 +28,7 @@ func (s *Standings) followed() []*Outcome {
 }
 
 // WriteSteps writes the load in each step as CSV, with the tasks and the latency of the policies whose steps were kept.
-func (s *Standings) WriteSteps(w io.Writer) error {
+func (s *Results) WriteSteps(w io.Writer) error {
 	out, followed := csv.NewWriter(w), s.followed()
 	number := func(value float64) string { return strconv.FormatFloat(value, 'f', 3, 64) }
 	// The writer keeps its first error for Error.
@@ -47,7 +47,7 @@ func (s *Standings) WriteSteps(w io.Writer) error {
 }
 
 // Timeline returns the plot of load, size and latency. Of a long load it shows the part around the peak.
-func (s *Standings) Timeline() figure.Timeline {
+func (s *Results) Timeline() figure.Timeline {
 	loads := s.Load.Values
 	count := min(len(loads), mostDrawnSteps)
 	first := min(max(slices.Index(loads, slices.Max(loads))-count/2, 0), len(loads)-count)

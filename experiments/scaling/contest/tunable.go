@@ -16,14 +16,14 @@ const (
 )
 
 func (f *field) capacityMargin(d *dials) float64 {
-	return d.margin(1, byRegime(f.Course, 1.1, 1.5), widestMargin, marginNotch)
+	return d.margin(1, byRegime(f.Scenario, 1.1, 1.5), widestMargin, marginNotch)
 }
 
 func (f *field) hpaDials(d *dials, target float64) policy.HPAConfig {
 	return policy.HPAConfig{
 		Target:     target,
 		Period:     f.times(d, "period", shortestLoop, time.Second, 15*time.Second, 5*time.Minute),
-		Tolerance:  pick(d, "tolerance", byRegime(f.Course, 0.02, 0.2), 0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6),
+		Tolerance:  pick(d, "tolerance", byRegime(f.Scenario, 0.02, 0.2), 0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6),
 		UpWindow:   f.times(d, "up window", 0, 0, 0, 5*time.Minute),
 		DownWindow: f.times(d, "down window", 0, 5*time.Second, time.Hour, time.Hour),
 	}
@@ -59,7 +59,7 @@ func (f *field) tunableFlink(d *dials) Entry {
 	config := policy.PublishedFlink()
 	config.Target = 1 / f.capacityMargin(d)
 	d.note("target %.2f", config.Target)
-	config.Boundary = pick(d, "boundary", byRegime(f.Course, 0.02, 0.3), 0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
+	config.Boundary = pick(d, "boundary", byRegime(f.Scenario, 0.02, 0.3), 0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 	config.Window = f.times(d, "window", shortestLoop, 0, 15*time.Second, time.Hour)
 	config.DownInterval = f.times(d, "down interval", 0, 0, 3*time.Hour, Day)
 	config.CatchUp = f.times(d, "catch-up", shortestLoop, 5*time.Second, 5*time.Minute, time.Hour)

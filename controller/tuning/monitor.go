@@ -16,8 +16,8 @@ const (
 	loadPoints, surge = 5, 1.5
 )
 
-// vitals tells a goal that the configuration breaks from one that a failure or an outside fault does.
-type vitals struct {
+// goalMonitor tells a goal that the configuration breaks from one that a failure or an outside fault does.
+type goalMonitor struct {
 	attempt uint64
 	// Failures up to failedAt have been judged, or came before this tuner.
 	failedAt time.Time
@@ -28,7 +28,7 @@ type vitals struct {
 }
 
 // situation returns false if the pipeline has not been measured of late. It leaves Room to the caller.
-func (v *vitals) situation(p *view.Picture) (now search.Situation, known bool) {
+func (v *goalMonitor) situation(p *view.Picture) (now search.Situation, known bool) {
 	if p.Record.Attempt != v.attempt || len(p.Seen.Troubles) > 0 || !p.Measured() {
 		v.attempt, v.upsetAt, v.recoverable = p.Record.Attempt, p.At, false
 	}
@@ -56,7 +56,7 @@ func (v *vitals) situation(p *view.Picture) (now search.Situation, known bool) {
 }
 
 // late reports whether the latency goal is broken. After an upset, the pipeline has as long as its recovery goal to be on time.
-func (v *vitals) late(p *view.Picture) bool {
+func (v *goalMonitor) late(p *view.Picture) bool {
 	last, late := p.Readings.Recent[len(p.Readings.Recent)-1], p.Late(1)
 	if !late && last.At.Sub(v.upsetAt).Seconds() > float64(last.Seconds) {
 		v.upsetAt = time.Time{}
@@ -65,7 +65,7 @@ func (v *vitals) late(p *view.Picture) bool {
 }
 
 // recoversSlowly reports whether the recovery goal has just been missed, or has just come out of reach.
-func (v *vitals) recoversSlowly(p *view.Picture) bool {
+func (v *goalMonitor) recoversSlowly(p *view.Picture) bool {
 	recovery := p.Standing.Numbers.Recovery
 	if recovery == nil {
 		return false

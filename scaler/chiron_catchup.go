@@ -8,8 +8,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// sprint is a way to run the pipeline while it catches up after a failure.
-type sprint struct {
+// catchUp is a way to run the pipeline while it catches up after a failure.
+type catchUp struct {
 	layouts []layout
 	// capacity is the arrivals a second that it takes with nothing to spare, and limit what keeps that from being more.
 	capacity float64
@@ -18,7 +18,7 @@ type sprint struct {
 	narrowest *stage
 }
 
-func (z sprint) tasks() (tasks int) {
+func (z catchUp) tasks() (tasks int) {
 	for _, l := range z.layouts {
 		tasks += l.tasks
 	}
@@ -42,19 +42,19 @@ func (c *chiron) grows() bool {
 // cores returns how many there would be after a failure, or 0 if that is unknown.
 func (c *chiron) cores() int { return min(c.engine.cores, cmp.Or(c.reserve.Cores, c.engine.cores)) }
 
-// utmost returns the fastest sprint that there would be room for.
-func (c *chiron) utmost() sprint { return c.sprintFor(math.Inf(1)) }
+// fastestCatchUp returns the fastest catch-up that there would be room for.
+func (c *chiron) fastestCatchUp() catchUp { return c.catchUpFor(math.Inf(1)) }
 
-// sprintFor returns the smallest sprint that takes so many arrivals a second, or comes as near as there is room for.
-func (c *chiron) sprintFor(wanted float64) sprint {
-	present := c.sprintAt(0)
+// catchUpFor returns the smallest catch-up that takes so many arrivals a second, or comes as near as there is room for.
+func (c *chiron) catchUpFor(wanted float64) catchUp {
+	present := c.catchUpAt(0)
 	if !c.grows() || c.reserve.Spare < 0 {
 		return present
 	}
 	// What one stage cannot take, the others need no tasks for.
-	widest := c.sprintAt(math.MaxFloat32)
+	widest := c.catchUpAt(math.MaxFloat32)
 	slots, low, high := present.tasks()+c.reserve.Spare, present.capacity, min(wanted, widest.capacity)
-	if best := c.sprintAt(high); best.tasks() <= slots {
+	if best := c.catchUpAt(high); best.tasks() <= slots {
 		best.limit, best.narrowest = widest.limit, widest.narrowest
 		return best
 	}
@@ -62,7 +62,7 @@ func (c *chiron) sprintFor(wanted float64) sprint {
 	best := present
 	for range halvings {
 		middle := math.Sqrt(max(low, 1) * high)
-		if tried := c.sprintAt(middle); tried.tasks() <= slots {
+		if tried := c.catchUpAt(middle); tried.tasks() <= slots {
 			best, low = tried, middle
 		} else {
 			high = middle
@@ -72,9 +72,9 @@ func (c *chiron) sprintFor(wanted float64) sprint {
 	return best
 }
 
-// sprintAt gives each stage the tasks for so many arrivals a second, and no fewer than it has unless slots are lost.
-func (c *chiron) sprintAt(arrivals float64) sprint {
-	z := sprint{layouts: make([]layout, len(c.stages)), capacity: math.MaxFloat32}
+// catchUpAt gives each stage the tasks for so many arrivals a second, and no fewer than it has unless slots are lost.
+func (c *chiron) catchUpAt(arrivals float64) catchUp {
+	z := catchUp{layouts: make([]layout, len(c.stages)), capacity: math.MaxFloat32}
 	for i, s := range c.stages {
 		z.layouts[i] = s.current
 		wanted := 1 / (arrivals*s.mean*s.usualCost() + s.activity.upkeep.value())

@@ -18,12 +18,12 @@ const (
 // choice poses the question of the interval, for a pipeline that keeps up. One that does not takes checkpoints often anyway.
 func (c *chiron) choice() *recovery.Choice {
 	rate := max(c.ahead, c.rate)
-	failure := c.failure(c.utmost(), rate)
+	failure := c.failure(c.fastestCatchUp(), rate)
 	choice := &recovery.Choice{
 		Goal: c.goal(), Latency: c.engine.goal, Expected: c.model.Expect(failure), Feared: c.model.Fear(failure),
-		Tariff: c.costs.At(rate), Cores: float64(cmp.Or(c.engine.cores, c.sprintAt(0).tasks())),
+		Tariff: c.costs.At(rate), Cores: float64(cmp.Or(c.engine.cores, c.catchUpAt(0).tasks())),
 	}
-	present := c.model.Fear(c.failure(c.sprintAt(0), rate)).Capacity
+	present := c.model.Fear(c.failure(c.catchUpAt(0), rate)).Capacity
 	choice.Feared.Capacity = min(choice.Feared.Capacity, max(present, c.model.Trusted(rate)))
 	return choice
 }
@@ -44,7 +44,7 @@ func (a *ALPS) reviewRecovery(total load) {
 	c, now := &a.chiron, a.engine.now
 	c.follow(total.arrivals)
 	due := now-c.reviewedAt >= reviewEvery || total.arrivals > notableChange*c.reviewedFor
-	if !due || c.comeback != nil || !c.knows() {
+	if !due || c.recovering != nil || !c.knows() {
 		return
 	}
 	goal := c.spec.Goals.Recovery

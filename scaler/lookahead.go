@@ -24,8 +24,8 @@ const (
 	unease, uneaseMemory = 0.4, 24
 )
 
-// prospect turns the forecast into the loads to plan for, and learns how far they are exceeded.
-type prospect struct {
+// lookahead turns the forecast into the loads to plan for, and learns how far they are exceeded.
+type lookahead struct {
 	engine  *engine
 	history *history
 	budget  *budget
@@ -65,31 +65,31 @@ func loadRange(ahead []expectation) (least, most float64) {
 }
 
 // steps returns the history that is planned by.
-func (p *prospect) steps() *history {
+func (p *lookahead) steps() *history {
 	if p.quick {
 		return p.short
 	}
 	return p.history
 }
 
-func (p *prospect) step() float64 { return p.steps().Step.Seconds() * float64(max(p.stride, 1)) }
+func (p *lookahead) step() float64 { return p.steps().Step.Seconds() * float64(max(p.stride, 1)) }
 
 // unseen reports whether the load may have a daily rise that has not been seen yet, and that a restart would be late for.
-func (p *prospect) unseen() bool { return !p.quick && len(p.history.Values) < stepsADay }
+func (p *lookahead) unseen() bool { return !p.quick && len(p.history.Values) < stepsADay }
 
 // last returns the load of the last step, or NaN if that is not known.
-func (p *prospect) last() float64 { return p.steps().mean(p.stride, 0) }
+func (p *lookahead) last() float64 { return p.steps().mean(p.stride, 0) }
 
-func (p *prospect) recordsADay() float64 { return max(p.usual.value()*p.step()*stepsADay, 1) }
+func (p *lookahead) recordsADay() float64 { return max(p.usual.value()*p.step()*stepsADay, 1) }
 
 // stale reports whether a step has ended since the last update.
-func (p *prospect) stale() bool {
+func (p *lookahead) stale() bool {
 	ended := p.steps().closed - p.closed
 	return ended >= p.stride || ended < 0
 }
 
 // observe takes the present rate, and the arrivals since the last call.
-func (p *prospect) observe(rate float64, arrivals average) {
+func (p *lookahead) observe(rate float64, arrivals average) {
 	e, arrived, seconds := p.engine, arrivals.amount, arrivals.weight
 	if p.fitSteps(); p.short != nil {
 		p.short.observe(e.at, arrivals)
@@ -105,7 +105,7 @@ func (p *prospect) observe(rate float64, arrivals average) {
 
 // update returns what to expect in each step from when a change made now would be in force.
 // need is the measured load, and lasting one that has been seen for long enough to overrule the forecast.
-func (p *prospect) update(need, lasting float64) []expectation {
+func (p *lookahead) update(need, lasting float64) []expectation {
 	stepped := p.stale()
 	if stepped {
 		p.closed = p.steps().closed
@@ -149,7 +149,7 @@ func widthOf(estimate forecast.Estimate, quiet float64) float64 {
 }
 
 // predict fills estimates. With no forecast, the load stays as it is.
-func (p *prospect) predict(need float64) {
+func (p *lookahead) predict(need float64) {
 	p.estimates = slices.Grow(p.estimates[:0], (horizon+1)*p.stride)[:(horizon+1)*p.stride]
 	known := p.engine.forecasts && (!p.quick || len(p.short.Values) >= leastShortSteps) && p.steps().forecaster.Predict(p.estimates)
 	for i := range horizon + 1 {

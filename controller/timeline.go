@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	// chronicleSpan is the age at which a point is dropped.
-	chronicleSpan = 7 * 24 * time.Hour
+	// timelineSpan is the age at which a point is dropped.
+	timelineSpan = 7 * 24 * time.Hour
 	// coarsenEvery is how many points are added between two passes over all.
 	coarsenEvery = 32
 )
 
-// resolution returns the time that one point of an age sums up. It keeps a chronicle to about 800 points.
+// resolution returns the time that one point of an age sums up. It keeps a timeline to about 800 points.
 func resolution(age time.Duration) time.Duration {
 	switch {
 	case age < 3*time.Minute:
@@ -32,13 +32,13 @@ func resolution(age time.Duration) time.Duration {
 	}
 }
 
-// chronicle is a pipeline's past, the oldest point first. An idle time is one point, however long.
-type chronicle struct {
+// timeline is a pipeline's past, the oldest point first. An idle time is one point, however long.
+type timeline struct {
 	points []view.Point
 	added  int
 }
 
-func (c *chronicle) add(next view.Point) {
+func (c *timeline) add(next view.Point) {
 	if last := len(c.points) - 1; last >= 0 && oneLull(c.points[last], next) {
 		c.points[last] = merged(c.points[last], next)
 		return
@@ -53,12 +53,12 @@ func oneLull(a, b view.Point) bool {
 	return idle(a) && idle(b) && a.Tasks == b.Tasks && b.At.Sub(a.At).Seconds() < 2*float64(b.Seconds)
 }
 
-func (c *chronicle) coarsen(now time.Time) {
+func (c *timeline) coarsen(now time.Time) {
 	kept := c.points[:0]
 	for _, point := range c.points {
 		age, last := now.Sub(point.At), len(kept)-1
 		switch step := resolution(age); {
-		case age > chronicleSpan:
+		case age > timelineSpan:
 		case last >= 0 && kept[last].At.Truncate(step).Equal(point.At.Truncate(step)):
 			kept[last] = merged(kept[last], point)
 		default:
@@ -84,7 +84,7 @@ func merged(a, b view.Point) view.Point {
 
 // arrivalTime returns how long the backlog of the next point took to arrive, or 0 if none of it was seen to.
 // The present load would not tell: the backlog of a burst is no older for the quiet that follows it.
-func (c *chronicle) arrivalTime(next view.Point) float32 {
+func (c *timeline) arrivalTime(next view.Point) float32 {
 	var seconds, arrived float32
 	for i, point := len(c.points), next; point.Backlog > 0; point = c.points[i] {
 		if point.Load*point.Seconds >= next.Backlog-arrived && point.Load > 0 {
@@ -102,7 +102,7 @@ func (c *chronicle) arrivalTime(next view.Point) float32 {
 }
 
 // after returns a copy of the points that end after a time, but of no more than the last few.
-func (c *chronicle) after(start time.Time, few int) []view.Point {
+func (c *timeline) after(start time.Time, few int) []view.Point {
 	points := c.points[max(len(c.points)-few, 0):]
 	return slices.Clone(points[sort.Search(len(points), func(i int) bool { return points[i].At.After(start) }):])
 }

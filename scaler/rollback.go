@@ -2,9 +2,9 @@ package scaler
 
 import "slices"
 
-// recourse undoes a restart after which lag grows, and less is read than before. It goes by those
+// rollback undoes a restart after which lag grows, and less is read than before. It goes by those
 // two alone, so it also catches what the models cannot see, such as state that no longer fits in memory.
-type recourse struct {
+type rollback struct {
 	engine *engine
 	// from and to are the sizes before and after the change that is being watched, if one is. grows says that some stage does.
 	from, to []int
@@ -19,7 +19,7 @@ type recourse struct {
 }
 
 // watch is told of the moves that are being asked for.
-func (r *recourse) watch(stages []*stage, moves []move, total load) {
+func (r *rollback) watch(stages []*stage, moves []move, total load) {
 	r.from, r.to, r.grows = r.from[:0], r.to[:0], false
 	for i, s := range stages {
 		r.from, r.to, r.grows = append(r.from, s.current.tasks), append(r.to, moves[i].layout.tasks), r.grows || moves[i].action == Grow
@@ -28,7 +28,7 @@ func (r *recourse) watch(stages []*stage, moves []move, total load) {
 }
 
 // regrets takes each observation, and reports whether the change has made things worse. It ends the watch once that is clear.
-func (r *recourse) regrets(stages []*stage, total load) bool {
+func (r *rollback) regrets(stages []*stage, total load) bool {
 	e := r.engine
 	if e.epoch == r.epoch || !slices.EqualFunc(stages, r.to, func(s *stage, tasks int) bool { return s.current.tasks == tasks }) {
 		return false
@@ -46,7 +46,7 @@ func (r *recourse) regrets(stages []*stage, total load) bool {
 }
 
 // undo sets the moves back, and keeps the change from being made again soon. It reports false if the bounds leave no way back.
-func (r *recourse) undo(stages []*stage, moves []move) (undone bool) {
+func (r *rollback) undo(stages []*stage, moves []move) (undone bool) {
 	for i, s := range stages {
 		back := s.predict(s.current.method, s.sizes.Clamp(r.from[i]))
 		if back.tasks == s.current.tasks {
@@ -66,6 +66,6 @@ func (r *recourse) undo(stages []*stage, moves []move) (undone bool) {
 }
 
 // barsShrinking reports whether a smaller size has lately failed under such a load.
-func (r *recourse) barsShrinking(arrivals float64) bool {
+func (r *rollback) barsShrinking(arrivals float64) bool {
 	return r.engine.now < r.retryAt && arrivals*worthwhile > r.tooMuch
 }

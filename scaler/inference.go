@@ -2,10 +2,10 @@ package scaler
 
 import "github.com/tsalps/tsalps/pipeline"
 
-// surmise stands in for the demand of an endless source that tells none, where a change is too dear to try sizes out.
+// inference stands in for the demand of an endless source that tells none, where a change is too dear to try sizes out.
 // While nothing holds the source back, what it reads is what arrives. Otherwise the last such rate is taken to go on,
 // and a source that is held back for longer than that explains must have more.
-type surmise struct {
+type inference struct {
 	rate, waiting float64
 	// free counts the readings in a row in which it was not held back, and unexplained those in which it should not have been.
 	free, unexplained int
@@ -16,7 +16,7 @@ type surmise struct {
 }
 
 // observe takes the source's tasks, and returns the records that they read.
-func (m *surmise) observe(tasks []pipeline.TaskObservation, seconds float64, e *engine) (read float64) {
+func (m *inference) observe(tasks []pipeline.TaskObservation, seconds float64, e *engine) (read float64) {
 	held := e.changing
 	for _, task := range tasks {
 		read += max(float64(task.Records), 0)
@@ -26,7 +26,7 @@ func (m *surmise) observe(tasks []pipeline.TaskObservation, seconds float64, e *
 		m.free = 0
 	}
 	if m.sure() {
-		*m = surmise{rate: read / seconds, free: m.free, changedAt: m.changedAt}
+		*m = inference{rate: read / seconds, free: m.free, changedAt: m.changedAt}
 		return read
 	}
 	if m.rate == 0 {
@@ -48,4 +48,4 @@ func (m *surmise) observe(tasks []pipeline.TaskObservation, seconds float64, e *
 }
 
 // sure reports whether the last reading was one of arrivals. The first after a backlog still holds the end of that.
-func (m *surmise) sure() bool { return m.free >= 2 }
+func (m *inference) sure() bool { return m.free >= 2 }

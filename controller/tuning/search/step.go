@@ -48,7 +48,7 @@ type Change struct {
 }
 
 // Applied returns the configuration of the last Change.
-func (s *Search) Applied() trial.Configuration { return s.Course.InForce.Configuration }
+func (s *Search) Applied() trial.Configuration { return s.Changes.InForce.Configuration }
 
 // Step takes the next situation of a running pipeline. It advises one trial at a time.
 func (s *Search) Step(now Situation) (advice Advice) {
@@ -56,7 +56,7 @@ func (s *Search) Step(now Situation) (advice Advice) {
 	if s.Clock = now.At; s.Evidence.lapse(now.At) {
 		clear(s.levels)
 	}
-	if s.Course.forgive(now.At) {
+	if s.Changes.forgive(now.At) {
 		clear(s.levels)
 	}
 	measured := positive(now.Load) && s.space.fits(trial.Configuration{Tasks: now.Tasks})
@@ -86,7 +86,7 @@ func (s *Search) Step(now Situation) (advice Advice) {
 // retreat goes back to ALPS alone, and rests.
 // The configuration is blamed only if the load is steady, and one that it was chosen for.
 func (s *Search) retreat(now Situation, measured bool) *Change {
-	c := &s.Course
+	c := &s.Changes
 	switch {
 	case c.InForce.Rate == 0:
 		return nil
@@ -97,7 +97,7 @@ func (s *Search) retreat(now Situation, measured bool) *Change {
 	if measured {
 		onDisk = s.space.onDisk(seen.Configuration, seen.State)
 	}
-	if c.note(strike{now.At, s.watch.peak, onDisk}); !measured || now.Load > c.InForce.Rate || s.watch.surges(now.Load) {
+	if c.note(rollback{now.At, s.watch.peak, onDisk}); !measured || now.Load > c.InForce.Rate || s.watch.surges(now.Load) {
 		return s.change(Trial{}, now, "a goal is broken, after a jump in the load")
 	}
 	seen.Latency = max(seen.Latency, s.goals.Latency)
@@ -113,7 +113,7 @@ func (s *Search) retreat(now Situation, measured bool) *Change {
 // explore looks for a trial at the level that is coming, and then at the present one.
 func (s *Search) explore(now Situation) *Trial {
 	for _, expected := range []float64{now.Ahead, now.Load} {
-		q := s.quest(levelOf(expected), now.Room)
+		q := s.acquisition(levelOf(expected), now.Room)
 		if q.room <= q.barren {
 			continue
 		}
@@ -128,15 +128,15 @@ func (s *Search) explore(now Situation) *Trial {
 
 func (s *Search) following(l *level, now Situation, expected float64) *following {
 	if l.models != nil && l.real == nil {
-		l.real = l.fitReal(s.Evidence.Sightings)
+		l.real = l.fitReal(s.Evidence.LatencySamples)
 	}
 	return &following{
 		level: l, running: s.present(now).Configuration, load: now.Load, expected: expected, peak: s.watch.peak, state: s.watch.state,
-		deepest: s.Course.deepest(s.watch.peak),
+		deepest: s.Changes.deepest(s.watch.peak),
 	}
 }
 
 func (s *Search) change(to Trial, now Situation, reason string) *Change {
-	s.Course.InForce, s.Course.ChangedAt = to, now.At
+	s.Changes.InForce, s.Changes.ChangedAt = to, now.At
 	return &Change{to.Configuration, reason}
 }

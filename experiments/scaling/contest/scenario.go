@@ -26,8 +26,8 @@ const tuned = "tuned"
 // Day is the length of a day that is not played faster than it happened.
 const Day = 24 * time.Hour
 
-// Course is what every policy faces.
-type Course struct {
+// Scenario is what every policy faces.
+type Scenario struct {
 	Name  string
 	World simulator.World
 	// Load is in records a second, and has a Step and no gaps.
@@ -57,10 +57,10 @@ type Outcome struct {
 }
 
 // Duration returns how long the load lasts.
-func (c *Course) Duration() time.Duration { return time.Duration(len(c.Load.Values)) * c.Load.Step }
+func (c *Scenario) Duration() time.Duration { return time.Duration(len(c.Load.Values)) * c.Load.Step }
 
 // ALPS returns the entry of ALPS, from a cold start.
-func (c *Course) ALPS() Entry {
+func (c *Scenario) ALPS() Entry {
 	return Entry{
 		Policy: ALPS, First: scaler.FirstStages(c.World.Spec, 1),
 		New: func(spec *pipeline.Spec) controller.Policy { return scaler.New(spec) },
@@ -68,7 +68,7 @@ func (c *Course) ALPS() Entry {
 }
 
 // Play simulates an entry. The outcome means nothing once ctx is done.
-func (c *Course) Play(ctx context.Context, entry Entry, keepSteps bool) Outcome {
+func (c *Scenario) Play(ctx context.Context, entry Entry, keepSteps bool) Outcome {
 	outcome := Outcome{Entry: entry}
 	trial := simulator.Trial{
 		Context: ctx, World: c.World, Load: c.Load, Policy: entry.New(c.World.Spec), First: entry.First, Period: entry.period,
@@ -81,7 +81,7 @@ func (c *Course) Play(ctx context.Context, entry Entry, keepSteps bool) Outcome 
 }
 
 // Bound returns the outcome of the clairvoyant, which is computed and not played.
-func (c *Course) Bound(ctx context.Context) (Outcome, error) {
+func (c *Scenario) Bound(ctx context.Context) (Outcome, error) {
 	// Means over longer steps can only lower the bound, and keep its search short.
 	const mostPlannedSteps = 150_000
 	known, restart := c.hindsight(), c.World.Restart
@@ -109,7 +109,7 @@ func (c *Course) Bound(ctx context.Context) (Outcome, error) {
 	return outcome, nil
 }
 
-func (c *Course) hindsight() policy.Hindsight {
+func (c *Scenario) hindsight() policy.Hindsight {
 	work := c.World.Flows()
 	for i := range work {
 		work[i] *= c.World.Stages[i].Seconds(1)
@@ -117,8 +117,8 @@ func (c *Course) hindsight() policy.Hindsight {
 	return policy.Hindsight{Graph: policy.GraphOf(c.World.Spec), Rates: c.Load.Values, Step: c.Load.Step, Work: work}
 }
 
-// sample returns a course of so many whole days, evenly spread from the quietest to the busiest, if that at least halves it.
-func (c *Course) sample(count int) *Course {
+// sample returns a scenario of so many whole days, evenly spread from the quietest to the busiest, if that at least halves it.
+func (c *Scenario) sample(count int) *Scenario {
 	stepsADay := int(c.Day / c.Load.Step)
 	if stepsADay == 0 || len(c.Load.Values) < 2*count*stepsADay {
 		return c

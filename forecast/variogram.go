@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// echoLags is the longest lag that an echo measures, and echoBins the bins that it keeps.
-	echoLags, echoBins = 512, 2048
+	// variogramLags is the longest lag that a variogram measures, and variogramBins the bins that it keeps.
+	variogramLags, variogramBins = 512, 2048
 	// A dip is taken for chance unless it is deeper than what noise makes among so many pairs,
 	// plus what a wandering level makes in so many cycles, plus the least that is of use.
 	noiseDip  = 3.0
@@ -17,20 +17,20 @@ const (
 	dipRim = 0.7
 )
 
-// echo records a series at one resolution, and measures how much it differs from itself at each lag.
+// variogram records a series at one resolution, and measures how much it differs from itself at each lag.
 // A season shows as a dip in that difference at its period. Lags are in bins.
-type echo struct {
-	tape
+type variogram struct {
+	binnedSeries
 	// sums and pairs are indexed by the lag less one.
 	sums, pairs []float32
 }
 
-func (e *echo) observe(value float64) {
+func (e *variogram) observe(value float64) {
 	if !e.record(value) {
 		return
 	}
 	last := len(e.values) - 1
-	if len(e.sums) < min(last, echoLags) {
+	if len(e.sums) < min(last, variogramLags) {
 		e.sums, e.pairs = append(e.sums, 0), append(e.pairs, 0)
 	}
 	for i := range e.sums {
@@ -39,7 +39,7 @@ func (e *echo) observe(value float64) {
 			e.pairs[i]++
 		}
 	}
-	if e.end()%echoBins == 0 {
+	if e.end()%variogramBins == 0 {
 		for i := range e.sums {
 			e.sums[i], e.pairs[i] = e.sums[i]/2, e.pairs[i]/2
 		}
@@ -47,7 +47,7 @@ func (e *echo) observe(value float64) {
 }
 
 // difference returns the mean difference at a lag, or NaN if that is not known.
-func (e *echo) difference(lag int) float64 {
+func (e *variogram) difference(lag int) float64 {
 	if lag < 1 || lag > len(e.sums) {
 		return math.NaN()
 	}
@@ -55,17 +55,19 @@ func (e *echo) difference(lag int) float64 {
 }
 
 // between returns the difference at a lag that need not be whole.
-func (e *echo) between(lag float64) float64 {
+func (e *variogram) between(lag float64) float64 {
 	whole, part := math.Modf(lag)
 	return between(e.difference(int(whole)), e.difference(int(whole)+1), part)
 }
 
 // reaches reports whether a lag has been seen nearly twice over, and the lags around it are measured.
-func (e *echo) reaches(lag float64) bool { return 1.5*lag <= echoLags && 1.8*lag <= float64(e.end()) }
+func (e *variogram) reaches(lag float64) bool {
+	return 1.5*lag <= variogramLags && 1.8*lag <= float64(e.end())
+}
 
 // comb is the differences at the multiples of a lag.
 type comb struct {
-	*echo
+	*variogram
 	unit float64
 }
 
@@ -90,7 +92,7 @@ func (c comb) shoulder(multiple int) float64 {
 	for away := 1; away <= multiple/2; away++ {
 		for side, difference := range [...]float64{c.tooth(multiple - away), c.tooth(multiple + away)} {
 			if !math.IsNaN(difference) {
-				sides[side].add(difference, echoLags)
+				sides[side].add(difference, variogramLags)
 			}
 		}
 	}
@@ -116,7 +118,7 @@ func (c comb) strength(multiple int) float64 {
 }
 
 // centre returns the middle of the dip that lies within reach of a lag. Noise moves it less than it moves the lowest point.
-func (e *echo) centre(lag, reach float64) float64 {
+func (e *variogram) centre(lag, reach float64) float64 {
 	from, to := max(int(math.Round(lag-reach)), 1), int(math.Round(lag+reach))
 	// A trend tilts the dip, so its depth is measured from the line between its ends.
 	var around []float64

@@ -9,9 +9,9 @@ import (
 	"github.com/tsalps/tsalps/controller/view"
 )
 
-func TestAChronicleStaysSmallAndLosesNeitherRecordsNorPeaks(t *testing.T) {
+func TestATimelineStaysSmallAndLosesNeitherRecordsNorPeaks(t *testing.T) {
 	const seconds = 3 * 24 * 60 * 60
-	var c chronicle
+	var c timeline
 	random, start := rand.New(rand.NewPCG(1, 2)), time.Unix(1_800_000_000, 0)
 	records, most := 0.0, 0
 	for second := range seconds {
@@ -33,13 +33,13 @@ func TestAChronicleStaysSmallAndLosesNeitherRecordsNorPeaks(t *testing.T) {
 	if recent := c.after(last.At.Add(-time.Minute), math.MaxInt); len(recent) != 60 {
 		t.Errorf("the last minute has %d points", len(recent))
 	}
-	if c.coarsen(last.At.Add(chronicleSpan + time.Second)); len(c.points) > 0 {
+	if c.coarsen(last.At.Add(timelineSpan + time.Second)); len(c.points) > 0 {
 		t.Errorf("%d points outlast their span", len(c.points))
 	}
 }
 
 func TestAnIdleTimeIsOnePointUnlessItHasAGap(t *testing.T) {
-	var c chronicle
+	var c timeline
 	for second := range 1000 {
 		if second < 400 || second >= 500 {
 			c.add(view.Point{At: time.Unix(int64(second), 0), Seconds: 1, Tasks: 2})
@@ -63,7 +63,7 @@ func TestLagIsHowLongTheBacklogTookToArrive(t *testing.T) {
 		"it came in an outage": {[]second{{1, 0}, {100, 500}}, 5},
 		"nothing has arrived":  {[]second{{0, 900}, {0, 800}}, 0},
 	} {
-		var past chronicle
+		var past timeline
 		var got float32
 		for i, s := range c.seconds {
 			point := view.Point{At: time.Unix(int64(i), 0), Seconds: 1, Load: s.load, Backlog: s.backlog}

@@ -16,7 +16,7 @@ import (
 const evenComments = "generate://reddit?keys=10000&skew=0&seed=1"
 
 // quickDS2 returns DS2 from a cold start, on hashing, at a pace that suits a load that changes in seconds.
-func quickDS2(h *heat, headroom float64) contest.Entry {
+func quickDS2(h *liveComparison, headroom float64) contest.Entry {
 	entry := h.ALPS()
 	config := policy.DS2Config{Interval: 500 * time.Millisecond, Activation: 1, Headroom: headroom}
 	entry.Policy, entry.Variant = contest.DS2, fmt.Sprintf("%.0f%% headroom", 100*headroom)
@@ -72,11 +72,11 @@ func (e *Experiment) balanced(ctx context.Context) error {
 	for _, entry := range []contest.Entry{h.ALPS(), h.tuned(ctx, contest.DS2), quickDS2(h, 0.1), quickDS2(h, 0.25)} {
 		h.enter(entry)
 	}
-	standings, err := e.race(ctx, h)
+	results, err := e.race(ctx, h)
 	if err != nil {
 		return err
 	}
-	alps, ds2 := standings.ALPS(), standings.Rival()
+	alps, ds2 := results.ALPS(), results.Rival()
 	met := alps.TaskSeconds <= ds2.TaskSeconds || ds2.OnTime() < min(alps.OnTime(), policy.Punctual)
 	e.Targets.Judge("balanced", "no more task-seconds than DS2, as punctual", met,
 		"%.0f at %s%%, against %.0f at %s%%", alps.TaskSeconds, percent(alps), ds2.TaskSeconds, percent(ds2))

@@ -135,8 +135,8 @@ func TestTrialsComeAheadOfTheForecastLoad(t *testing.T) {
 	if len(f.trials) == before || f.trials[before].Rate < 1.5*usualRate {
 		t.Fatalf("it tries %v", f.trials[before:])
 	}
-	if f.step(1.5*usualRate, 0, false); f.Applied().Tasks == nil || f.Course.InForce.Rate < 1.5*usualRate {
-		t.Errorf("when the load comes, it runs %+v", f.Course.InForce)
+	if f.step(1.5*usualRate, 0, false); f.Applied().Tasks == nil || f.Changes.InForce.Rate < 1.5*usualRate {
+		t.Errorf("when the load comes, it runs %+v", f.Changes.InForce)
 	}
 }
 
@@ -189,8 +189,8 @@ func TestGoingBackBecomesRareAndKeepsItsDistance(t *testing.T) {
 	if undone > 7 {
 		t.Errorf("it went back %d times in a day", undone)
 	}
-	if f.cruise(2*breachLife, 0); len(f.Course.Strikes) > 0 || f.Applied().Tasks == nil {
-		t.Errorf("two calm days later it has %+v", f.Course)
+	if f.cruise(2*breachLife, 0); len(f.Changes.Rollbacks) > 0 || f.Applied().Tasks == nil {
+		t.Errorf("two calm days later it has %+v", f.Changes)
 	}
 }
 

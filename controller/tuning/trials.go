@@ -20,8 +20,8 @@ const (
 	shortestRest, longestRest = 2 * time.Second, 15 * time.Minute
 )
 
-// bench runs the trials of one pipeline, one at a time, and keeps the recording between them.
-type bench struct {
+// trialRunner runs the trials of one pipeline, one at a time, and keeps the recording between them.
+type trialRunner struct {
 	ground Ground
 	turns  chan struct{}
 	// hasTurn says that it holds a place in turns.
@@ -49,14 +49,14 @@ type result struct {
 	err       error
 }
 
-func newBench(ground Ground, turns chan struct{}) bench {
-	return bench{ground: ground, turns: turns, ended: make(chan result, 1)}
+func newBench(ground Ground, turns chan struct{}) trialRunner {
+	return trialRunner{ground: ground, turns: turns, ended: make(chan result, 1)}
 }
 
-func (b *bench) busy() bool { return b.cancel != nil }
+func (b *trialRunner) busy() bool { return b.cancel != nil }
 
 // room returns how many tasks the next trial may have or, if it may have none, why.
-func (b *bench) room(ctx context.Context, spec *pipeline.Spec, now time.Time) (tasks int, obstacle string) {
+func (b *trialRunner) room(ctx context.Context, spec *pipeline.Spec, now time.Time) (tasks int, obstacle string) {
 	switch {
 	case now.Before(b.restsUntil):
 		return 0, fmt.Sprintf("the next trial waits for %v, as the last had no outcome: %s", b.rest, b.setback)
@@ -83,7 +83,7 @@ func leastRoom(spec *pipeline.Spec) (slots int) {
 }
 
 // begin reports false if another pipeline has taken the last turn.
-func (b *bench) begin(ctx context.Context, next search.Trial) bool {
+func (b *trialRunner) begin(ctx context.Context, next search.Trial) bool {
 	if !b.hasTurn {
 		select {
 		case b.turns <- struct{}{}:
@@ -104,7 +104,7 @@ func (b *bench) begin(ctx context.Context, next search.Trial) bool {
 	return true
 }
 
-func (b *bench) try(ctx context.Context, r *result) (err error) {
+func (b *trialRunner) try(ctx context.Context, r *result) (err error) {
 	if r.recording == nil {
 		if r.recording, err = b.ground.Record(ctx); err != nil {
 			return fmt.Errorf("cannot record the input: %w", err)
@@ -116,14 +116,14 @@ func (b *bench) try(ctx context.Context, r *result) (err error) {
 }
 
 // interrupt ends any trial under way.
-func (b *bench) interrupt(why string) {
+func (b *trialRunner) interrupt(why string) {
 	if b.busy() {
 		b.cancel(fmt.Errorf("%w: %s", trial.ErrYielded, why))
 	}
 }
 
 // finish is given what came through ended.
-func (b *bench) finish(r result, now time.Time) {
+func (b *trialRunner) finish(r result, now time.Time) {
 	b.cancel(nil)
 	if b.cancel, b.usedAt = nil, now; r.recording != b.recording {
 		b.recording, b.recordedAt = r.recording, now
@@ -139,14 +139,14 @@ func (b *bench) finish(r result, now time.Time) {
 }
 
 // tidy lets go of a recording that has had its time.
-func (b *bench) tidy(now time.Time) {
+func (b *trialRunner) tidy(now time.Time) {
 	if !b.busy() && (now.Sub(b.usedAt) > unusedAfter || now.Sub(b.recordedAt) > staleAfter) {
 		b.clear()
 	}
 }
 
 // clear ends any trial, and gives up the recording and the turn.
-func (b *bench) clear() {
+func (b *trialRunner) clear() {
 	if b.busy() {
 		b.cancel(nil)
 		<-b.ended

@@ -46,7 +46,7 @@ func Foresee(spec *pipeline.Spec, plan pipeline.Plan, observation pipeline.Obser
 	}
 	a.chiron.follow(total.arrivals)
 	a.chiron.observe(plan, &observation, "")
-	return a.chiron.prognosis(plan.Settings.Checkpoint), nil
+	return a.chiron.predict(plan.Settings.Checkpoint), nil
 }
 
 // Outage returns for how long a failure stops the pipeline, as placement needs it.
@@ -55,7 +55,7 @@ func (a *ALPS) Outage() (pace recovery.Pace) {
 	if !c.knows() {
 		return recovery.Pace{Start: c.model.Expect(recovery.Failure{}).Start}
 	}
-	failure, rows := c.failure(c.sprintAt(0), 0), 0.0
+	failure, rows := c.failure(c.catchUpAt(0), 0), 0.0
 	for _, s := range a.stages {
 		rows += s.activity.latest.rows
 	}
@@ -66,18 +66,18 @@ func (a *ALPS) Outage() (pace recovery.Pace) {
 	return pace
 }
 
-// prognosis returns nil until there is one. It is for a plan that has this interval.
-func (c *chiron) prognosis(interval time.Duration) *Recovery {
+// predict returns nil until there is one. It is for a plan that has this interval.
+func (c *chiron) predict(interval time.Duration) *Recovery {
 	if !c.knows() {
 		return nil
 	}
 	interval, rate := c.kept(interval), c.rate
 	choice, tariff := c.choice(), c.costs.At(rate)
 	behind := c.behind()
-	now := c.sprintAfter(behind)
+	now := c.catchUpAfter(behind)
 	terms, cost := c.model.Expect(c.failure(now, rate)), tariff(interval.Seconds())
 	oldest := max(rate*tariff.Oldest(interval.Seconds()), behind)
-	worst := max(c.model.Expect(c.failure(c.sprintAfter(oldest), rate)).Seconds(oldest), terms.Seconds(behind))
+	worst := max(c.model.Expect(c.failure(c.catchUpAfter(oldest), rate)).Seconds(oldest), terms.Seconds(behind))
 	r := &Recovery{
 		Goal: c.spec.Goals.Recovery.Seconds(), Expected: shown(terms.Seconds(behind)), Worst: shown(worst),
 		Start: shown(terms.Start), Restore: shown(terms.Restore), CatchUp: shown(terms.CatchUp(behind)),
@@ -128,7 +128,7 @@ func (c *chiron) whyUnmet(choice *recovery.Choice, terms recovery.Terms, interva
 			choice.Shortest())
 	default:
 		return fmt.Sprintf("it could take only %s/s while %s/s arrive, since %s",
-			FormatCount(choice.Expected.Capacity), FormatCount(choice.Expected.Rate), c.explainLimit(c.utmost()))
+			FormatCount(choice.Expected.Capacity), FormatCount(choice.Expected.Rate), c.explainLimit(c.fastestCatchUp()))
 	}
 }
 
@@ -152,7 +152,7 @@ func (c *chiron) whyTooFarApart(choice *recovery.Choice, interval time.Duration)
 	}
 }
 
-func (c *chiron) explainLimit(z sprint) string {
+func (c *chiron) explainLimit(z catchUp) string {
 	switch s := z.narrowest; {
 	case z.limit == LimitSlots:
 		return "too few slots would be left: start a " + c.machine()

@@ -31,8 +31,8 @@ func (t *track) at(place float64) float64 {
 	return float64(t.values[below])
 }
 
-// tape records a series as the means of bins, each width steps long.
-type tape struct {
+// binnedSeries records a series as the means of bins, each width steps long.
+type binnedSeries struct {
 	track
 	width, steps int
 	// sum and known are of the bin under way.
@@ -40,7 +40,7 @@ type tape struct {
 }
 
 // record adds a step, and reports whether it completed a bin.
-func (t *tape) record(value float64) bool {
+func (t *binnedSeries) record(value float64) bool {
 	if !math.IsNaN(value) {
 		t.sum, t.known = t.sum+value, t.known+1
 	}
@@ -53,11 +53,11 @@ func (t *tape) record(value float64) bool {
 }
 
 // rewind forgets the last steps.
-func (t *tape) rewind(steps int) {
+func (t *binnedSeries) rewind(steps int) {
 	t.steps -= steps
 	t.values = t.values[:t.steps/t.width-t.first]
 }
 
 // place returns where a step lies among the bins, and step is its inverse.
-func (t *tape) place(step float64) float64 { return (step+0.5)/float64(t.width) - 0.5 }
-func (t *tape) step(place float64) float64 { return (place+0.5)*float64(t.width) - 0.5 }
+func (t *binnedSeries) place(step float64) float64 { return (step+0.5)/float64(t.width) - 0.5 }
+func (t *binnedSeries) step(place float64) float64 { return (place+0.5)*float64(t.width) - 0.5 }

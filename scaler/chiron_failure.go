@@ -17,8 +17,8 @@ const (
 	watchedGoals, leastWatched = 4, 60.0
 )
 
-// comeback is a recovery under way.
-type comeback struct {
+// ongoingRecovery is a recovery under way.
+type ongoingRecovery struct {
 	recovery.Watch
 	// resumed says that the new attempt has been observed, under the plan of epoch.
 	resumed bool
@@ -32,7 +32,7 @@ type comeback struct {
 // It is called again for as long as that cannot start. Resume must follow.
 func (a *ALPS) Recover(plan pipeline.Plan, since time.Duration) []pipeline.StagePlan {
 	c := &a.chiron
-	if c.comeback = nil; !c.knows() || len(plan.Stages) != len(a.stages) {
+	if c.recovering = nil; !c.knows() || len(plan.Stages) != len(a.stages) {
 		return plan.Stages
 	}
 	delay := 0.0
@@ -51,30 +51,31 @@ func (a *ALPS) Recover(plan pipeline.Plan, since time.Duration) []pipeline.Stage
 
 // Resume says that the next observation is the first of the new attempt, and ends so long after the failure.
 func (a *ALPS) Resume(since time.Duration) {
-	if comeback := a.chiron.comeback; comeback != nil {
-		comeback.elapsed = since.Seconds()
+	if recovering := a.chiron.recovering; recovering != nil {
+		recovering.elapsed = since.Seconds()
 	}
 }
 
 // Recovering reports whether a recovery has yet to catch up.
-func (a *ALPS) Recovering() bool { return a.chiron.comeback != nil }
+func (a *ALPS) Recovering() bool { return a.chiron.recovering != nil }
 
-// begin starts to watch a recovery that is late by delay, and returns its sprint.
-func (c *chiron) begin(delay float64) sprint {
+// begin starts to watch a recovery that is late by delay, and returns its catch-up.
+func (c *chiron) begin(delay float64) catchUp {
 	behind := c.behind()
-	after := c.sprintAfter(behind + delay*c.rate)
+	after := c.catchUpAfter(behind + delay*c.rate)
 	failure := c.failure(after, c.rate)
-	c.comeback = &comeback{Watch: recovery.Watch{Failure: failure, Terms: c.model.Expect(failure), Behind: behind, Delay: delay}}
+	watch := recovery.Watch{Failure: failure, Terms: c.model.Expect(failure), Behind: behind, Delay: delay}
+	c.recovering = &ongoingRecovery{Watch: watch}
 	return after
 }
 
-// sprintAfter returns the sprint for a failure that leaves so many records behind. Like any backlog, they are
+// catchUpAfter returns the catch-up for a failure that leaves so many records behind. Like any backlog, they are
 // drained as soon as the latency goal asks, since that takes no more work than draining them slowly.
-func (c *chiron) sprintAfter(behind float64) sprint {
-	terms := c.model.Expect(c.failure(c.sprintAt(0), c.rate))
+func (c *chiron) catchUpAfter(behind float64) catchUp {
+	terms := c.model.Expect(c.failure(c.catchUpAt(0), c.rate))
 	const shortest = 0.25
 	drain := max(min(max(c.engine.goal, shortestDrain), (c.goal()-terms.Outage())/2), shortest)
-	return c.sprintFor(c.model.EstimateFor(terms.CapacityFor(behind, terms.Outage()+drain)))
+	return c.catchUpFor(c.model.EstimateFor(terms.CapacityFor(behind, terms.Outage()+drain)))
 }
 
 // followFailover watches the recovery of an engine that has made it by itself.
@@ -86,7 +87,7 @@ func (c *chiron) followFailover(observation *pipeline.Observation) {
 	if c.failover != nil && !latest.Last.At.Equal(c.failover.Last.At) && !latest.Last.At.IsZero() && c.knows() {
 		c.lapse = max(latest.Last.At.Sub(c.seenAt).Seconds(), 0)
 		c.begin(0)
-		w, last := c.comeback, &latest.Last
+		w, last := c.recovering, &latest.Last
 		w.elapsed, w.ran = observation.At.Sub(last.At).Seconds(), max(last.Detect+last.Start+observation.Restore.Took, 0).Seconds()
 		if w.Partial = !last.Lost; w.Partial {
 			w.Terms.Start = max(w.Terms.Start-c.failover.Detect.Seconds(), c.failover.Start.Seconds(), 0)
@@ -119,9 +120,9 @@ func readingOf(observation *pipeline.Observation) (reading recovery.Reading, unr
 
 // watch takes an observation of the new attempt. A recovery that a source or a sink holds up says nothing of the model.
 func (c *chiron) watch(reading recovery.Reading, observation *pipeline.Observation, troubled bool) {
-	w := c.comeback
+	w := c.recovering
 	if troubled || w.elapsed <= 0 {
-		c.comeback = nil
+		c.recovering = nil
 		return
 	}
 	if !w.resumed {
@@ -139,6 +140,6 @@ func (c *chiron) watch(reading recovery.Reading, observation *pipeline.Observati
 	caughtUp := w.Observe(reading, usual)
 	if caughtUp || w.Elapsed() > w.Delay+max(watchedGoals*c.goal(), leastWatched) {
 		c.model.Learn(&w.Watch, observation.At, caughtUp)
-		c.comeback, c.unreported = nil, true
+		c.recovering, c.unreported = nil, true
 	}
 }

@@ -12,9 +12,9 @@ import (
 // surveyRest is the time between two looks at what changes slowly and takes several requests to learn.
 const surveyRest = 10 * time.Second
 
-// Witness follows what a job's recovery depends on: its checkpoints, its failures, and the slots that a failure
+// RecoveryMonitor follows what a job's recovery depends on: its checkpoints, its failures, and the slots that a failure
 // would leave. It sends nothing but GET. What Flink does not tell stays as it last was. It is for one goroutine.
-type Witness struct {
+type RecoveryMonitor struct {
 	client *rest.Client
 	// longest is the interval that the job keeps by itself, and kept the one in force, which may be shorter.
 	longest, kept time.Duration
@@ -42,16 +42,16 @@ type Witness struct {
 	surveyAt  time.Time
 }
 
-// NewWitness returns one that takes no earlier failure for news.
-func NewWitness(client *rest.Client, facts rest.Facts) *Witness {
-	return &Witness{
+// NewRecoveryMonitor returns one that takes no earlier failure for news.
+func NewRecoveryMonitor(client *rest.Client, facts rest.Facts) *RecoveryMonitor {
+	return &RecoveryMonitor{
 		client: client, longest: facts.LongestInterval(), kept: facts.LongestInterval(), failover: facts.Settings.Failover(),
 		job: facts.Job, skew: time.Until(facts.Job.Now), checkpoints: facts.Checkpoints, told: max(facts.Checkpoints.Completed-1, 0),
 	}
 }
 
 // Follow is to be given each description of the job.
-func (w *Witness) Follow(ctx context.Context, job rest.Job) {
+func (w *RecoveryMonitor) Follow(ctx context.Context, job rest.Job) {
 	w.job, w.skew = job, max(w.skew, time.Until(job.Now)) // An answer from Flink's cache only seems to be behind.
 	if !job.AllRun() {
 		return
@@ -67,7 +67,7 @@ func (w *Witness) Follow(ctx context.Context, job rest.Job) {
 }
 
 // account takes in a start of the job's tasks. It follows a failure if Flink has noted one since the start before.
-func (w *Witness) account(ctx context.Context) error {
+func (w *RecoveryMonitor) account(ctx context.Context) error {
 	deployment, err := w.client.Deployment(ctx, w.job)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (w *Witness) account(ctx context.Context) error {
 	return nil
 }
 
-func (w *Witness) survey(ctx context.Context) {
+func (w *RecoveryMonitor) survey(ctx context.Context) {
 	if latest := w.checkpoints.Latest; latest.ID > 0 {
 		if cost, err := w.client.CheckpointCost(ctx, w.job, latest.ID); err == nil {
 			w.cost = cost
@@ -109,7 +109,7 @@ func (w *Witness) survey(ctx context.Context) {
 }
 
 // Testify adds what it knows to an observation, unless the job takes no checkpoints.
-func (w *Witness) Testify(observation *pipeline.Observation) {
+func (w *RecoveryMonitor) Testify(observation *pipeline.Observation) {
 	if w.longest == 0 {
 		return
 	}
@@ -124,7 +124,7 @@ func (w *Witness) Testify(observation *pipeline.Observation) {
 }
 
 // checkpointsIn takes all that have completed since the last observation to be like the latest.
-func (w *Witness) checkpointsIn(observation *pipeline.Observation) *pipeline.CheckpointObservation {
+func (w *RecoveryMonitor) checkpointsIn(observation *pipeline.Observation) *pipeline.CheckpointObservation {
 	latest, count := w.checkpoints.Latest, max(w.checkpoints.Completed-w.told, 0)
 	w.told = w.checkpoints.Completed
 	var read int64
@@ -147,7 +147,7 @@ func (w *Witness) checkpointsIn(observation *pipeline.Observation) *pipeline.Che
 }
 
 // age returns for how long the job has done work that a failure would undo.
-func (w *Witness) age() time.Duration {
+func (w *RecoveryMonitor) age() time.Duration {
 	latest := w.checkpoints.Latest
 	return max(time.Since(later(latest.Ended.Add(-latest.Took), w.job.Deployed()))+w.skew, 0)
 }

@@ -26,14 +26,14 @@ import (
 // runsACore is how many live runs share a core. More would slow each other.
 const runsACore = 2
 
-// heat is live runs of reddit.yaml on one stream. Its Course is that stream in the simulator.
-type heat struct {
-	*contest.Course
+// liveComparison is live runs of reddit.yaml on one stream. Its Scenario is that stream in the simulator.
+type liveComparison struct {
+	*contest.Scenario
 	variables map[string]string
 	runners   []*runner
 }
 
-// runner is an entry in a heat.
+// runner is an entry in a live comparison.
 type runner struct {
 	contest.Entry
 	// hashed pins the partitioning, and restart is that of live.Run.
@@ -43,9 +43,9 @@ type runner struct {
 }
 
 // newHeat measures the comments at url, with one of their fields as the key. A day of the load plays in day.
-func newHeat(ctx context.Context, name, url, key string, load trace.Series, day time.Duration) (*heat, error) {
-	h := &heat{
-		Course:    &contest.Course{Name: name, Load: load, Day: day},
+func newHeat(ctx context.Context, name, url, key string, load trace.Series, day time.Duration) (*liveComparison, error) {
+	h := &liveComparison{
+		Scenario:  &contest.Scenario{Name: name, Load: load, Day: day},
 		variables: map[string]string{"NAME": "measured", "URL": url, "KEY": key, "STEP": load.Step.String()},
 	}
 	spec, err := live.Parse(redditFile, h.variables)
@@ -56,20 +56,20 @@ func newHeat(ctx context.Context, name, url, key string, load trace.Series, day 
 }
 
 // tuned returns a rival as the simulator tunes it for half the goal. One that only just met the goal there would miss it live.
-func (h *heat) tuned(ctx context.Context, rival string) contest.Entry {
-	strict := *h.Course
+func (h *liveComparison) tuned(ctx context.Context, rival string) contest.Entry {
+	strict := *h.Scenario
 	strict.World.Spec = new(*h.World.Spec)
 	strict.World.Spec.Goals.Latency /= 2
 	return strict.Tuned(ctx, rival)
 }
 
-func (h *heat) enter(entry contest.Entry) *runner {
+func (h *liveComparison) enter(entry contest.Entry) *runner {
 	h.runners = append(h.runners, &runner{Entry: entry})
 	return h.runners[len(h.runners)-1]
 }
 
 // spec returns the pipeline under a name, on hashing if that is asked for.
-func (h *heat) spec(name string, hashed bool) (*pipeline.Spec, error) {
+func (h *liveComparison) spec(name string, hashed bool) (*pipeline.Spec, error) {
 	variables := maps.Clone(h.variables)
 	if variables["NAME"] = name; hashed {
 		variables["PARTITIONING"] = string(pipeline.Hash)
@@ -77,28 +77,28 @@ func (h *heat) spec(name string, hashed bool) (*pipeline.Spec, error) {
 	return live.Parse(redditFile, variables)
 }
 
-// race plays a heat and prints its standings, whose outcomes are in the order of its runners.
-func (e *Experiment) race(ctx context.Context, h *heat) (*contest.Standings, error) {
+// race plays a live comparison and prints its results, whose outcomes are in the order of its runners.
+func (e *Experiment) race(ctx context.Context, h *liveComparison) (*contest.Results, error) {
 	together := runsACore * runtime.GOMAXPROCS(0)
 	e.Progress("%s: about %v", h.Name, (time.Duration((len(h.runners)+together-1)/together) * h.Duration()).Round(time.Second))
 	if err := h.play(ctx, together); err != nil {
 		return nil, err
 	}
-	standings := &contest.Standings{Course: h.Course, Outcomes: make([]contest.Outcome, len(h.runners))}
+	results := &contest.Results{Scenario: h.Scenario, Outcomes: make([]contest.Outcome, len(h.runners))}
 	for i, r := range h.runners {
-		if standings.Outcomes[i] = r.outcome(); slices.Contains(contest.Rivals(), r.Policy) {
-			standings.Tried = append(standings.Tried, &standings.Outcomes[i])
+		if results.Outcomes[i] = r.outcome(); slices.Contains(contest.Rivals(), r.Policy) {
+			results.Tried = append(results.Tried, &results.Outcomes[i])
 		}
 	}
 	var err error
-	if standings.Bound, err = h.Bound(ctx); err != nil {
+	if results.Bound, err = h.Bound(ctx); err != nil {
 		return nil, err
 	}
-	e.Standings = append(e.Standings, standings)
-	return standings, e.show(standings)
+	e.Results = append(e.Results, results)
+	return results, e.show(results)
 }
 
-func (h *heat) play(ctx context.Context, together int) (err error) {
+func (h *liveComparison) play(ctx context.Context, together int) (err error) {
 	directory, err := os.MkdirTemp("", "tsalps-scaling-")
 	if err != nil {
 		return fmt.Errorf("cannot make a directory for the load trace: %w", err)

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// This file holds what a prospect does where a restart is quick enough to be planned in steps of seconds.
+// This file holds what a lookahead does where a restart is quick enough to be planned in steps of seconds.
 
 const (
 	// A step lasts one lead, or leadsAStep where restarts make records late. If that is
@@ -19,7 +19,7 @@ const (
 )
 
 // fitSteps follows the cost of a change, which the engine may only have guessed at first.
-func (p *prospect) fitSteps() {
+func (p *lookahead) fitSteps() {
 	e := p.engine
 	step := max(e.lead()*(1+(leadsAStep-1)*e.severity()), tolerated*e.goal)
 	if p.quick, p.stride = step < longStep, 1; !p.quick {
@@ -31,11 +31,11 @@ func (p *prospect) fitSteps() {
 }
 
 // cheap reports whether restarts cost so little that their price alone would not keep them rare.
-func (p *prospect) cheap() bool { return p.quick || p.engine.severity() < 1 }
+func (p *lookahead) cheap() bool { return p.quick || p.engine.severity() < 1 }
 
 // unexplained returns a load that a new size must take while no season explains the short steps:
 // one that they have had of late, or that the present rate is climbing to.
-func (p *prospect) unexplained(rate float64) float64 {
+func (p *lookahead) unexplained(rate float64) float64 {
 	if !p.quick || p.foresees() {
 		return 0
 	}
@@ -45,13 +45,13 @@ func (p *prospect) unexplained(rate float64) float64 {
 }
 
 // foresees reports whether a season lets the short steps be forecast far better than by the last load.
-func (p *prospect) foresees() bool {
+func (p *lookahead) foresees() bool {
 	accuracy := p.short.forecaster.Accuracy(holdDown * p.stride)
 	return p.repeats && accuracy.Error < tellingError*accuracy.Naive
 }
 
 // findSeasons notes whether the short steps repeat. A new season is learnt from the cycles that showed it, if all are kept.
-func (p *prospect) findSeasons() {
+func (p *lookahead) findSeasons() {
 	before := p.repeats
 	p.repeats = p.short != nil && p.engine.forecasts && len(p.short.forecaster.Seasons()) > 0
 	if p.repeats && !before && p.short.closed == len(p.short.Values) {
@@ -61,7 +61,7 @@ func (p *prospect) findSeasons() {
 }
 
 // addSeasons raises the loads of short steps where the long history is sure of a rise.
-func (p *prospect) addSeasons() {
+func (p *lookahead) addSeasons() {
 	start := p.engine.ahead(p.engine.lead()).Sub(p.history.end())
 	stepOf := func(i int) int { return min(int(max(start+duration(float64(i+1)*p.step()), 0)/HistoryStep), horizon) }
 	path := p.estimates[:stepOf(horizon-1)+1]
@@ -77,7 +77,7 @@ func (p *prospect) addSeasons() {
 
 // widestSurprise returns the logarithm of the largest that is worth allowing for.
 // A quick restart answers a jump beyond it for less than spare tasks cost, unless such jumps keep making records late.
-func (p *prospect) widestSurprise() float64 {
+func (p *lookahead) widestSurprise() float64 {
 	if p.quick {
 		return math.Ln2 * max(p.budget.debt/sensitivity, 1)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -36,7 +35,7 @@ func (s *Store) Change(ctx context.Context, changes Batch) error {
 		record := &changes.Pipelines[i]
 		record.Checkpoint, record.Memory = pipeline.Checkpoint{}, nil
 		for d := range record.Decisions {
-			record.Decisions[d].At, record.Decisions[d].Epoch = time.Now(), record.Plan.Epoch
+			record.Decisions[d].At, record.Decisions[d].Epoch = s.Now(), record.Plan.Epoch
 		}
 	}
 	last := command{Kind: batch}

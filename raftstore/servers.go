@@ -100,13 +100,7 @@ func (config Config) open() (*Store, error) {
 func (s *Store) Self() Server { return s.self }
 
 // Servers returns the members, as far as this server knows.
-func (s *Store) Servers() []Server {
-	var servers []Server
-	for _, member := range s.raft.GetConfiguration().Configuration().Servers {
-		servers = append(servers, serverOf(member))
-	}
-	return servers
-}
+func (s *Store) Servers() []Server { return s.log.Servers() }
 
 func (s *Store) voters() []Server {
 	return slices.DeleteFunc(s.Servers(), func(server Server) bool { return !server.Voter })
@@ -122,10 +116,7 @@ func (s *Store) Addresses() []string {
 }
 
 // Leader returns the leader, if this server knows of one.
-func (s *Store) Leader() (Server, bool) {
-	address, id := s.raft.LeaderWithID()
-	return serverOf(raft.Server{ID: id, Address: address}), id != ""
-}
+func (s *Store) Leader() (Server, bool) { return s.log.Leader() }
 
 // Admit adds a server or changes its address, and gives it a vote if Voter is set, which
 // it should be only once the server has caught up. It never takes a vote away.

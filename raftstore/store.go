@@ -39,6 +39,7 @@ var (
 // Store is a running Raft node.
 type Store struct {
 	raft    *raft.Raft
+	log     Log
 	machine *machine
 	storage storage
 	// streams is nil in a lone store.
@@ -84,7 +85,7 @@ func Reopen(directory string) (*Store, error) {
 
 func open(directory string, start func(*Store) error) (*Store, error) {
 	s := &Store{machine: newMachine(), closing: make(chan struct{})}
-	s.leadership.changed = make(chan struct{})
+	s.log, s.leadership.changed = raftLog{s}, make(chan struct{})
 	var err error
 	if s.storage, err = openStorage(directory); err == nil {
 		var used bool
@@ -156,20 +157,7 @@ func (s *Store) ask(request func() error) error {
 // Verify returns nil if this node still leads, and has applied all that was
 // committed before the call. The reads that follow it are linearizable.
 func (s *Store) Verify(ctx context.Context) error {
-	if !s.Ready() {
-		return ErrNotLeader
-	}
-	err := s.ask(func() error {
-		// VerifyLeader needs no write to the log, but counts the answers of servers that have no vote.
-		if len(s.voters()) < len(s.Servers()) {
-			return s.raft.Barrier(0).Error()
-		}
-		return s.raft.VerifyLeader().Error()
-	})
-	if errors.Is(err, ErrUncertain) {
-		return ErrNotLeader
-	}
-	return errors.Join(err, ctx.Err(), s.machine.failure())
+	return errors.Join(s.log.Verify(), ctx.Err(), s.machine.failure())
 }
 
 // Close hands over the leadership, if it can, and stops the node once the writes under way are done. Call it once.

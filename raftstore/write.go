@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -90,7 +89,7 @@ func (s *Store) Configure(ctx context.Context, settings Settings) error {
 // Advance raises the index to the present time in microseconds, which no count of changes overtakes.
 // Workers ignore an index below one that they have seen, and may have seen a cluster that was lost.
 func (s *Store) Advance(ctx context.Context) error {
-	return s.write(ctx, command{Kind: advance, Floor: uint64(time.Now().UnixMicro())})
+	return s.write(ctx, command{Kind: advance, Floor: uint64(s.Now().UnixMicro())})
 }
 
 // Import takes the pipelines of an export into a store that has none. The cluster that they came from
@@ -101,7 +100,7 @@ func (s *Store) Import(ctx context.Context, state State, members []*Member) erro
 		return err
 	}
 	all := Batch{Pipelines: slices.Collect(maps.Values(state.Pipelines)), Members: members}
-	return s.writeInPieces(ctx, command{Kind: importAll, Floor: uint64(time.Now().UnixMilli()), Clock: state.Clock}, all)
+	return s.writeInPieces(ctx, command{Kind: importAll, Floor: uint64(s.Now().UnixMilli()), Clock: state.Clock}, all)
 }
 
 // write commits a command, and returns the state's answer to it.
@@ -113,20 +112,5 @@ func (s *Store) write(ctx context.Context, c command) error {
 	if err != nil {
 		return err
 	}
-	if s.streams == nil {
-		_, err = s.Lead(ctx)
-	} else {
-		err = ctx.Err()
-	}
-	if err != nil {
-		return err
-	}
-	return s.ask(func() error {
-		applied := s.raft.Apply(entry, 0)
-		if err := applied.Error(); err != nil {
-			return err
-		}
-		refusal, _ := applied.Response().(error)
-		return refusal
-	})
+	return s.log.Append(ctx, entry)
 }

@@ -60,7 +60,7 @@ func (l *leader) withProposal(submission Submission, use func(*proposal) error) 
 	if err != nil {
 		return err
 	}
-	candidates, err := grouping.Examine(l.store, l.catalogue, submission.Pipelines)
+	candidates, err := l.parser.examine(l.store, submission.Pipelines)
 	if err != nil {
 		return view.Invalid("%w", err)
 	}

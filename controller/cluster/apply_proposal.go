@@ -118,7 +118,7 @@ func (p *proposal) draftAlone(c *grouping.Candidate) (Change, error) {
 
 // specsOf returns a pipeline before an edit, which is nil for a new one, and after it, if the edit may be made.
 func (p *proposal) specsOf(record raftstore.Pipeline, edit pipeline.Definition) (before, after *pipeline.Spec, err error) {
-	if after, err = edit.Parse(); err != nil {
+	if after, err = p.parser.parse(edit); err != nil {
 		return nil, nil, view.Invalid("%w", err)
 	}
 	if err := cmp.Or(checkAlone(after), checkSubmittable(after)); err != nil {
@@ -205,7 +205,7 @@ func (c *Change) decision() raftstore.Decision {
 }
 
 // stakeClaims gives the records of earlier formats their claims.
-func (l *leader) stakeClaims(ctx context.Context, records map[string]raftstore.Pipeline) error {
+func (l *leader) stakeClaims(ctx context.Context, records []raftstore.Pipeline) error {
 	var batch raftstore.Batch
 	for _, record := range records {
 		if record.Group || record.Source != "" || len(record.Claims) > 0 || record.Wanted == raftstore.WantDeleted {

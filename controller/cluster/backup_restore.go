@@ -12,7 +12,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -98,7 +97,7 @@ func checkMembers(jobs map[string]raftstore.Pipeline, members []*raftstore.Membe
 
 // adoptSettings takes in the pipelines that have been imported, with their freeze and their costs.
 func (l *leader) adoptSettings(ctx context.Context, state raftstore.State) error {
-	if state.Freeze.Holds(time.Now()) && l.freeze() == nil {
+	if state.Freeze.Holds(l.store.Now()) && l.freeze() == nil {
 		if err := l.store.SetFreeze(ctx, state.Freeze); err != nil {
 			return err
 		}

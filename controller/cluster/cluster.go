@@ -49,13 +49,13 @@ type Config struct {
 
 // Controller is safe for concurrent use. Its requests give a *NotLeaderError on any server but the leader.
 type Controller struct {
+	environment
 	config Config
 	node   *transport.Node
 	store  *raftstore.Store
 	log    *slog.Logger
 	loop   *controller.Controller
-	// catalogue parses the pipelines that are submitted.
-	catalogue *pipeline.Catalogue
+
 	// leader is nil unless this server leads.
 	leader  atomic.Pointer[leader]
 	stop    context.CancelFunc
@@ -70,11 +70,7 @@ func Start(config Config) (*Controller, error) {
 	if _, err := placement.ParseCosts(costFile, []byte(config.Costs)); err != nil {
 		return nil, view.Invalid("%w", err)
 	}
-	c := &Controller{
-		config: config, node: config.Node, store: config.Store, log: config.Log, catalogue: pipeline.NewCatalogue(),
-		loop:   controller.New(config.Store, controller.Options{}),
-		opened: map[string]blob.Store{"": blob.OnServers(config.Node, config.Store.Addresses)},
-	}
+	c := newController(config, realEnvironment(config.Node, config.Store))
 	if config.StoreURL != "" {
 		if _, err := c.openBlobs(config.StoreURL); err != nil {
 			return nil, view.Invalid("%w", err)
@@ -90,6 +86,13 @@ func Start(config Config) (*Controller, error) {
 	ctx, c.stop = context.WithCancel(context.Background())
 	c.running.Go(func() { c.serveTerms(ctx) })
 	return c, nil
+}
+
+func newController(config Config, env environment) *Controller {
+	return &Controller{
+		environment: env, config: config, node: config.Node, store: config.Store, log: config.Log,
+		loop: controller.New(config.Store, env.advice), opened: map[string]blob.Store{"": env.serverDisks},
+	}
 }
 
 // Close hands over the leadership, if it can, and stops. Jobs run on.

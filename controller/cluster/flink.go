@@ -30,7 +30,7 @@ func (r *reconciler) reconcileOnFlink(record raftstore.Pipeline, spec *pipeline.
 		record.Flink.Savepoint = ""
 		return r.purge(record)
 	}
-	if stage := expiredPin(&record, time.Now()); stage != "" {
+	if stage := expiredPin(&record, r.store.Now()); stage != "" {
 		return r.unpin(record, stage)
 	}
 	if r.flink == nil {
@@ -138,7 +138,7 @@ func (l *leader) rescaleOnFlink(ctx context.Context, name string, rescaling view
 		if len(spec.Stages) == 0 {
 			return view.Conflict("the vertices of %q are not known until its job runs: 'tsalps status %[1]s' says more", name)
 		}
-		wanted, err := rescaling.Pin(spec, time.Now())
+		wanted, err := rescaling.Pin(spec, l.store.Now())
 		if err != nil {
 			return err
 		}

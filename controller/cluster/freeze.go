@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"time"
 
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -12,7 +11,7 @@ import (
 // Freeze keeps the controller from scaling any pipeline. Once it has returned, no decision of ALPS is committed as a plan.
 func (c *Controller) Freeze(ctx context.Context, expiry view.Expiry) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
-		freeze, err := expiry.Freeze(time.Now())
+		freeze, err := expiry.Freeze(l.store.Now())
 		if err != nil {
 			return view.Outcome{}, err
 		}
@@ -40,7 +39,7 @@ func (l *leader) setFreeze(ctx context.Context, freeze raftstore.Freeze) (view.O
 
 // freeze returns the freeze that is in force, or nil.
 func (l *leader) freeze() *raftstore.Freeze {
-	if freeze := l.store.Freeze(); freeze.Holds(time.Now()) {
+	if freeze := l.store.Freeze(); freeze.Holds(l.store.Now()) {
 		return new(freeze)
 	}
 	return nil

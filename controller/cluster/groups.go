@@ -78,7 +78,7 @@ func (r *reconciler) reconcileMembers(ctx context.Context, s *situation) error {
 	r.noteTable(s.report.Table)
 	switch census := r.store.Census(r.name); {
 	case s.report.Table < census.Revision:
-		inForce, err := transport.Refresh.Do(ctx, r.node, s.fleet.addresses(record.Crew)[record.Lead], jobOf(record))
+		inForce, err := r.calls.refresh(ctx, s.fleet.addresses(record.Crew)[record.Lead], jobOf(record))
 		r.noteTable(inForce)
 		return err
 	case census.Lifting > 0:
@@ -117,7 +117,7 @@ func (r *reconciler) keepUp(ctx context.Context, s *situation) error {
 		})
 	case record.Group && r.attempt.chase.Due(&s.report.Observation) && grouping.MayMerge(r.store, &record):
 		merger := transport.Merger{Older: jobOf(&older), Younger: jobOf(&record)}
-		_, err := transport.Merge.Do(ctx, r.node, s.fleet.addresses(record.Crew)[record.Lead], merger)
+		_, err := r.calls.merge(ctx, s.fleet.addresses(record.Crew)[record.Lead], merger)
 		return err
 	default:
 		return nil

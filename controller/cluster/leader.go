@@ -1,7 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,9 +29,9 @@ type leader struct {
 	roster    *roster
 	directory *directory.Directory
 	// changing is held from reading the state until a change to it is committed, since pipelines compete for slots.
-	changing sync.Mutex
+	changing sync.Locker
 	// submitting is held, before changing, by users who edit or delete members. It is held while their files are parsed.
-	submitting sync.Mutex
+	submitting sync.Locker
 	// enrolling is as changing, for the Raft group.
 	enrolling sync.Mutex
 	// changed is raised by each commit but those of checkpoints.
@@ -50,39 +53,18 @@ type leader struct {
 
 // lead returns when the term and all that it started have ended.
 func (c *Controller) lead(term context.Context) error {
-	if err := c.store.Advance(term); err != nil {
-		return err
-	}
-	l := &leader{Controller: c, term: term, queues: newQueues(), referee: newReferee(), reconcilers: map[string]*reconciler{}}
-	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
-	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {
-		return err
-	}
-	state := c.store.Export()
-	l.roster, l.directory = newRoster(l, state), directory.New(c.store, jobs{l})
-	l.changing.Lock() // The first heartbeats may find new processes to enlist.
-	for _, worker := range state.Workers {
-		l.roster.admit(worker, health{})
-	}
-	l.changing.Unlock()
-	l.roster.probe(term)
-	// Reconcilers commit nothing until this is done, so the records are still current.
-	if err := l.exclusively(func() error {
-		for _, record := range state.Pipelines {
-			l.reconcilerOf(record)
-		}
-		return l.stakeClaims(term, state.Pipelines)
-	}); err != nil {
+	l, err := c.takeOffice(term)
+	if err != nil {
 		return err
 	}
 	l.keeper = l.keep(workerPool{l}, c.config.Workers)
 	for _, supply := range c.config.TaskManagers {
 		l.flinkKeepers = append(l.flinkKeepers, l.keep(taskManagers{l, supply}, supply.Supply))
 	}
-	l.routines.start(l.refereeTrials)
-	l.routines.start(l.sweepAfterTrials)
+	l.spawn(l.refereeTrials)
+	l.spawn(l.sweepAfterTrials)
 	c.leader.Store(l)
-	c.log.Info("leading", "pipelines", len(state.Pipelines), "workers", len(state.Workers))
+	c.log.Info("leading", "pipelines", l.pipelines(), "workers", len(l.roster.fleet().workers))
 	<-term.Done()
 	c.leader.Store(nil)
 	l.routines.wait()
@@ -90,10 +72,53 @@ func (c *Controller) lead(term context.Context) error {
 	return nil
 }
 
+// takeOffice starts the heartbeats of the workers that the log has, and the reconcilers of its pipelines.
+func (c *Controller) takeOffice(term context.Context) (*leader, error) {
+	if err := c.store.Advance(term); err != nil {
+		return nil, err
+	}
+	l := &leader{
+		Controller: c, term: term, changing: c.scheduler.newMutex(), submitting: c.scheduler.newMutex(),
+		queues: newQueues(), referee: newReferee(), reconcilers: map[string]*reconciler{},
+	}
+	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
+	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {
+		return nil, err
+	}
+	state := c.store.Export()
+	records := inOrder(state.Pipelines)
+	l.roster, l.directory = newRoster(l, state.Index, records), directory.New(c.store, jobs{l})
+	l.changing.Lock() // The first heartbeats may find new processes to enlist.
+	for _, worker := range inOrder(state.Workers) {
+		l.roster.admit(worker, health{})
+	}
+	l.changing.Unlock()
+	l.roster.probe(term)
+	// Reconcilers commit nothing until this is done, so the records are still current.
+	return l, l.exclusively(func() error {
+		for _, record := range records {
+			l.reconcilerOf(record)
+		}
+		return l.stakeClaims(term, records)
+	})
+}
+
+// inOrder returns values in order of their names, so that what is done with them can be replayed.
+func inOrder[Name cmp.Ordered, T any](byName map[Name]T) []T {
+	values := make([]T, 0, len(byName))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		values = append(values, byName[name])
+	}
+	return values
+}
+
+// spawn runs work beside the caller. The term waits for it.
+func (l *leader) spawn(work func()) { l.routines.start(l.scheduler, work) }
+
 // keep has a fleet follow its tasks for the rest of the term.
 func (l *leader) keep(fleet provision.Fleet, supply provision.Supply) *provision.Keeper {
 	keeper := provision.NewKeeper(fleet, supply, l.log)
-	l.routines.start(func() { keeper.Run(l.term) })
+	l.spawn(func() { keeper.Run(l.term) })
 	return keeper
 }
 
@@ -105,7 +130,7 @@ func (l *leader) reconcilerOf(record raftstore.Pipeline) *reconciler {
 	if r == nil {
 		r = newReconciler(l, record)
 		l.reconcilers[record.ID] = r
-		l.routines.start(func() {
+		l.spawn(func() {
 			r.run()
 			l.mutex.Lock()
 			defer l.mutex.Unlock()
@@ -160,13 +185,11 @@ func (l *leader) exclusively(change func() error) error {
 // await asks done after each commit, until it says yes or fails.
 func (l *leader) await(ctx context.Context, done func() (bool, error)) error {
 	for {
-		changed := l.changed.next()
+		changed := l.changed.next(context.Background())
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		select {
-		case <-changed.Done():
-		case <-ctx.Done():
+		if !l.scheduler.wait(ctx, changed.Done(), forever) {
 			return ctx.Err()
 		}
 	}

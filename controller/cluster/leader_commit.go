@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport/roll"
 )
 
 // put commits a pipeline with the decisions that changed it. The caller holds changing.
@@ -42,7 +43,7 @@ func (l *leader) change(ctx context.Context, batch raftstore.Batch) error {
 // committed has all that follows the log take in a change to pipelines, which have only the decisions that are new.
 // The caller holds changing.
 func (l *leader) committed(before, after []raftstore.Pipeline) {
-	l.roster.roll.note(l.store.Index(), after)
+	l.roster.roll.Note(l.store.Index(), rollEntries(after)...)
 	for i, record := range after {
 		l.roster.book(before[i], record)
 		for _, decision := range record.Decisions {
@@ -53,4 +54,17 @@ func (l *leader) committed(before, after []raftstore.Pipeline) {
 	}
 	l.changed.raise()
 	nudge(l.referee.wake)
+}
+
+func rollEntries(records []raftstore.Pipeline) []roll.Entry {
+	entries := make([]roll.Entry, len(records))
+	for i := range records {
+		record := &records[i]
+		if entries[i].Pipeline = record.ID; record.Live() {
+			entries[i].Attempt = record.Attempt
+		} else {
+			entries[i].Gone = record.Wanted == raftstore.WantDeleted || record.Discarded
+		}
+	}
+	return entries
 }

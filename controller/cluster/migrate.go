@@ -10,7 +10,6 @@ import (
 
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -48,7 +47,7 @@ func (l *leader) tryRevision(
 func (l *leader) revise(ctx context.Context, name string, revise revision) (raftstore.Pipeline, error) {
 	record, done, err := l.tryRevision(ctx, name, revise)
 	for !done && err == nil {
-		_ = sleep.For(ctx, retryPause)
+		l.scheduler.wait(ctx, nil, retryPause)
 		record, done, err = l.tryRevision(ctx, name, revise)
 	}
 	if err != nil || !record.Live() {
@@ -101,7 +100,7 @@ func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (vi
 
 // checkMigration refuses, before a member is lifted out for it, what would be refused afterwards.
 func (l *leader) checkMigration(member *raftstore.Member, task, worker string) error {
-	spec, err := member.Latest().Parse()
+	spec, err := l.parser.parse(member.Latest())
 	if err != nil {
 		return err
 	}

@@ -76,8 +76,7 @@ func (r *reconciler) run() {
 	defer r.forget()
 	defer r.leaveQueue()
 	defer r.endTuner()
-	next := time.NewTimer(0)
-	defer next.Stop()
+
 	for r.term.Err() == nil {
 		record, _ := r.store.Pipeline(r.name)
 		if record.ID != r.id {
@@ -86,15 +85,11 @@ func (r *reconciler) run() {
 		r.idle.Store(record.Idle)
 		r.reconcileTuner(record)
 		err := cmp.Or(r.queuedTurn(record), r.save(record))
-		next.Reset(controller.UntilTick(r.intervalFor(&record)))
+
 		if err != nil && !errors.Is(err, raftstore.ErrStale) && !lostLeadership(err) && r.term.Err() == nil {
 			r.seen.complain(err.Error())
 		}
-		select {
-		case <-r.term.Done():
-		case <-r.wake:
-		case <-next.C:
-		}
+		r.scheduler.wait(r.term, r.wake, controller.UntilTick(r.intervalFor(&record)))
 	}
 }
 
@@ -127,7 +122,7 @@ func (r *reconciler) turn(record raftstore.Pipeline) error {
 			return err
 		}
 	}
-	calls, cancel := r.calls()
+	calls, cancel := r.forCalls()
 	defer cancel()
 	s := r.look(calls, record)
 	return cmp.Or(r.take(calls, s), r.reconcileMembers(calls, s))
@@ -151,7 +146,7 @@ func (r *reconciler) take(calls context.Context, s *situation) error {
 		replan := transport.Replan{Job: job, Plan: record.Plan, Addresses: s.fleet.addresses(record.Crew)}
 		return cmp.Or(r.send(calls, s, replan), r.advise(s, false))
 	case stepSuspend:
-		_, err = transport.Suspend.Do(calls, r.node, s.fleet.addresses(record.Crew)[record.Lead], job)
+		_, err = r.calls.suspend(calls, s.fleet.addresses(record.Crew)[record.Lead], job)
 	case stepSettle:
 		return r.advise(s, true)
 	case stepRetire:
@@ -172,14 +167,9 @@ func (r *reconciler) take(calls context.Context, s *situation) error {
 	return err
 }
 
-// calls returns the context for calls to workers. None may keep the reconciler waiting on one that is known to be lost.
-func (r *reconciler) calls() (context.Context, context.CancelFunc) {
-	calls, cancel := context.WithTimeout(r.term, callTimeout)
-	release := context.AfterFunc(r.roster.losses.next(), cancel)
-	return calls, func() {
-		release()
-		cancel()
-	}
+// forCalls returns the context for calls to workers. None may keep the reconciler waiting on one that is known to be lost.
+func (r *reconciler) forCalls() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(r.roster.losses.next(r.term), callTimeout)
 }
 
 // look asks the lead, unless the attempt is known to be broken.
@@ -195,13 +185,13 @@ func (r *reconciler) look(ctx context.Context, record raftstore.Pipeline) *situa
 		r.attempt.retiringSince = time.Now()
 	}
 	s := &r.situation
-	*s = situation{record: record, fleet: r.roster.fleet(), joins: r.joins, expired: expiredPin(&record, time.Now())}
+	*s = situation{record: record, fleet: r.roster.fleet(), joins: r.joins, expired: expiredPin(&record, r.store.Now())}
 	spec, unparsed := r.parse(record)
 	s.handsOff = unparsed == nil && r.handsOff(spec)
 	if record.Live() && s.fleet.missing(record.Crew) == "" {
 		lead, _ := s.fleet.find(record.Lead)
 		var err error
-		if s.report, err = transport.Observe.Do(ctx, r.node, lead.Address, jobOf(&record)); err != nil {
+		if s.report, err = r.calls.observe(ctx, lead.Address, jobOf(&record)); err != nil {
 			r.seen.miss(record.Attempt, fmt.Sprintf("its lead %s does not report: %v", record.Lead, err))
 			r.roster.probe(r.term, record.Lead)
 			r.attempt.activity.silent = false
@@ -224,11 +214,11 @@ func (r *reconciler) look(ctx context.Context, record raftstore.Pipeline) *situa
 
 func (r *reconciler) start(s *situation, job transport.Job, addresses map[string]string) error {
 	r.changing.Lock() // Whoever committed the attempt has then put it on the roll.
-	index := r.roster.roll.latest()
+	index := r.roster.roll.Index()
 	r.changing.Unlock()
-	ctx, cancel := r.calls()
+	ctx, cancel := r.forCalls()
 	defer cancel()
-	_, err := transport.Start.Do(ctx, r.node, addresses[s.record.Lead], transport.Assignment{
+	_, err := r.calls.start(ctx, addresses[s.record.Lead], transport.Assignment{
 		Job: job, Index: index, Definition: s.record.Definition, Plan: s.record.Plan, Group: s.record.Group,
 		Addresses: addresses, Store: r.store.Settings().Store, From: s.record.Checkpoint,
 	})
@@ -242,7 +232,7 @@ func (r *reconciler) start(s *situation, job transport.Job, addresses map[string
 
 // send gives the lead its plan. If it keeps refusing, a new attempt takes the plan from the start.
 func (r *reconciler) send(ctx context.Context, s *situation, replan transport.Replan) error {
-	_, err := transport.Apply.Do(ctx, r.node, replan.Addresses[s.record.Lead], replan)
+	_, err := r.calls.apply(ctx, replan.Addresses[s.record.Lead], replan)
 	if err == nil {
 		r.attempt.refusals = 0
 	} else if r.attempt.refusals++; r.attempt.refusals >= mostRefusals {

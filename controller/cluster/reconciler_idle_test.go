@@ -1,14 +1,10 @@
 package cluster
 
 import (
-	"fmt"
-	"maps"
-	"math/rand/v2"
 	"testing"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -50,34 +46,5 @@ func TestIdlePipelinesAreDealtOverTheWorkersThatCouldRunThem(t *testing.T) {
 	full, large, small := workers.workers[0], workers.workers[1], workers.workers[2]
 	if full.idle != 0 || large.idle != 2*small.idle {
 		t.Errorf("got %+v", workers)
-	}
-}
-
-func TestAWorkerThatHearsOnlyChangesKnowsTheWholeRoll(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	book := newRollBook(raftstore.State{Index: 1})
-	known, heard := map[string]uint64{}, uint64(0)
-	for index := uint64(2); index < 400; index++ {
-		records := make([]raftstore.Pipeline, 1+random.IntN(3)+int(index%100/99)*2*keptRollChanges)
-		for i := range records {
-			records[i] = raftstore.Pipeline{ID: fmt.Sprint(random.IntN(50)), Attempt: index, Discarded: true}
-			if records[i].Discarded = random.IntN(3) == 0; !records[i].Discarded && random.IntN(2) == 0 {
-				records[i].Lead = "w1"
-			}
-		}
-		if book.note(index, records); random.IntN(2) == 0 {
-			continue
-		}
-		roll := book.since(heard)
-		if heard = roll.Index; roll.Since == 0 {
-			clear(known)
-		}
-		maps.Copy(known, roll.Attempts)
-		for _, id := range roll.Gone {
-			delete(known, id)
-		}
-		if again := book.since(heard); !maps.Equal(known, book.attempts) || len(again.Attempts)+len(again.Gone) > 0 {
-			t.Fatalf("at %d it knows %v of %v, and is then told %+v", index, known, book.attempts, again)
-		}
 	}
 }

@@ -34,7 +34,7 @@ func (r *reconciler) parse(record raftstore.Pipeline) (*pipeline.Spec, error) {
 	if r.seen.revision == record.Revision && r.seen.shape == record.Flink.Shape {
 		return r.seen.spec, nil
 	}
-	spec, err := record.Definition.Parse()
+	spec, err := r.parser.parse(record.Definition)
 	if err == nil && spec.Flink != nil {
 		spec = flink.SpecOf(spec, &record)
 	}

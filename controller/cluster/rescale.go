@@ -24,9 +24,9 @@ func (c *Controller) Rescale(ctx context.Context, name string, rescaling view.Re
 			return view.Outcome{Message: name + " runs in a group, which ALPS sizes"}, nil
 		}
 		if err := l.lift(ctx, name, "it is rescaled", func(member *raftstore.Member) error {
-			spec, err := member.Latest().Parse()
+			spec, err := l.parser.parse(member.Latest())
 			if err == nil {
-				_, err = rescaling.Pin(spec, time.Now())
+				_, err = rescaling.Pin(spec, l.store.Now())
 			}
 			return err
 		}); err != nil {
@@ -36,7 +36,7 @@ func (c *Controller) Rescale(ctx context.Context, name string, rescaling view.Re
 		record, err := l.revise(ctx, name, func(
 			spec *pipeline.Spec, record raftstore.Pipeline, workers fleet,
 		) (raftstore.Pipeline, []raftstore.Decision, error) {
-			wanted, err := rescaling.Pin(spec, time.Now())
+			wanted, err := rescaling.Pin(spec, l.store.Now())
 			if err != nil {
 				return record, nil, err
 			}

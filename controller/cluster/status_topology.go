@@ -2,8 +2,6 @@ package cluster
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/controller/view"
@@ -32,10 +30,9 @@ func (c *Controller) Topology(ctx context.Context) (view.Topology, error) {
 
 // eachOnWorkers visits the pipelines that hold slots in order of name, until the term ends.
 func (l *leader) eachOnWorkers(visit func(*pipeline.Spec, raftstore.Pipeline)) {
-	records := l.store.Export().Pipelines
-	for _, name := range slices.Sorted(maps.Keys(records)) {
-		if record := records[name]; record.Live() && !record.OnFlink() && l.term.Err() == nil {
-			if spec, err := l.specOf(record); err == nil && spec.Flink == nil {
+	for _, record := range inOrder(l.store.Export().Pipelines) {
+		if record.Live() && !record.OnFlink() && l.term.Err() == nil {
+			if spec, err := l.specOf(record); err == nil {
 				visit(spec, record)
 			}
 		}

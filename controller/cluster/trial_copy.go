@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
+	"github.com/tsalps/tsalps/transport/roll"
 )
 
 // trialCopy is a trial.Copy on workers, to whom it is a job like any other.
@@ -43,7 +44,7 @@ func (c *trialCopy) launch() error {
 	c.lead = addresses[c.plan.Lead()]
 	ctx, cancel := context.WithTimeout(c.life, callTimeout)
 	defer cancel()
-	_, err = transport.Start.Do(ctx, c.node, c.lead, transport.Assignment{
+	_, err = c.calls.start(ctx, c.lead, transport.Assignment{
 		Job: c.job, Index: index, Definition: c.definition, Plan: c.plan, Addresses: addresses,
 		Store: c.store.Settings().Store, From: from,
 	})
@@ -58,7 +59,7 @@ func (c *trialCopy) enlistAttempt(attempt uint64) (index uint64, from pipeline.C
 		err := c.store.Advance(c.term) // A change to the roll needs an index of its own.
 		if err == nil {
 			index = c.store.Index()
-			c.roster.roll.noteTrial(index, c.id, attempt)
+			c.roster.roll.Note(index, roll.Entry{Job: transport.Job{Pipeline: c.id, Attempt: attempt}, Gone: attempt == 0})
 		}
 		return err
 	})
@@ -69,7 +70,7 @@ func (c *trialCopy) enlistAttempt(attempt uint64) (index uint64, from pipeline.C
 func (c *trialCopy) Observe(context.Context) (none pipeline.Observation, err error) {
 	ctx, cancel := context.WithTimeout(c.life, callTimeout)
 	defer cancel()
-	report, err := transport.Observe.Do(ctx, c.node, c.lead, c.job)
+	report, err := c.calls.observe(ctx, c.lead, c.job)
 	switch {
 	case err != nil:
 		return none, c.blame(fmt.Errorf("%w: worker %s does not report: %w", trial.ErrYielded, c.plan.Lead(), err))

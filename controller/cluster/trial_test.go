@@ -58,7 +58,7 @@ func (w *world) awaitCopy(worker string) (job transport.Assignment) {
 func (w *world) awaitNoTrace(id string) {
 	w.Helper()
 	w.eventually("nothing is left of "+id, func() bool {
-		_, listed := w.leader().leader.Load().roster.roll.since(0).Attempts[id]
+		_, listed := w.leader().leader.Load().roster.roll.Since(0).Attempts[id]
 		return !listed && len(must(w.blobs.List(w.Context(), id))(w)) == 0
 	})
 }

@@ -12,12 +12,12 @@ type signal struct {
 	fire    context.CancelFunc
 }
 
-// next returns a context that the next raise ends.
-func (s *signal) next() context.Context {
+// next returns a context that the next raise ends, and so does parent, which must be the same in every call.
+func (s *signal) next(parent context.Context) context.Context {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.pending == nil {
-		s.pending, s.fire = context.WithCancel(context.Background())
+		s.pending, s.fire = context.WithCancel(parent)
 	}
 	return s.pending
 }
@@ -38,19 +38,23 @@ type routines struct {
 	running sync.WaitGroup
 }
 
-func (c *routines) start(work func()) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if !c.closed {
-		c.running.Go(work)
+func (r *routines) start(on scheduler, work func()) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if !r.closed {
+		r.running.Add(1)
+		on.start(func() {
+			defer r.running.Done()
+			work()
+		})
 	}
 }
 
-func (c *routines) wait() {
-	c.mutex.Lock()
-	c.closed = true
-	c.mutex.Unlock()
-	c.running.Wait()
+func (r *routines) wait() {
+	r.mutex.Lock()
+	r.closed = true
+	r.mutex.Unlock()
+	r.running.Wait()
 }
 
 // nudge wakes the reader of a channel that has room for one.

@@ -3,11 +3,9 @@ package cluster
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
-	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -16,11 +14,12 @@ const probeTimeout = 150 * time.Millisecond
 
 // beat pings a worker for as long as it is on the roster.
 func (r *roster) beat(ctx context.Context, m *member) {
+	own := m.Address == r.leader.store.Self().Address // The leader's own worker can only be slow.
 	for ctx.Err() == nil {
 		waiting, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 		if r.ping(waiting, m) {
-			_ = sleep.For(ctx, controller.UntilTick(heartbeatInterval))
-		} else if <-waiting.Done(); ctx.Err() == nil && m.Address != r.leader.node.Address() { // Its own worker is only slow.
+			r.leader.scheduler.wait(ctx, nil, controller.UntilTick(heartbeatInterval))
+		} else if r.leader.scheduler.wait(waiting, nil, forever); ctx.Err() == nil && !own {
 			r.judge(m, func(h health) health { return h.missed(mostAreSilent(r.healths())) })
 		}
 		cancel()
@@ -30,10 +29,10 @@ func (r *roster) beat(ctx context.Context, m *member) {
 // ping reports whether it learnt anything: that the worker lives, or that its process is gone.
 func (r *roster) ping(ctx context.Context, m *member) bool {
 	sent := time.Now()
-	presence, err := transport.Ping.Do(ctx, r.leader.node, m.Address, r.rollFor(m))
+	presence, err := r.leader.calls.ping(ctx, m.Address, r.rollFor(m))
 	if errors.Is(err, transport.ErrGone) {
 		// The connection may have been reset under a process that lives. The second call dials afresh.
-		presence, err = transport.Ping.Do(ctx, r.leader.node, m.Address, r.rollFor(m))
+		presence, err = r.leader.calls.ping(ctx, m.Address, r.rollFor(m))
 	}
 	switch {
 	case err == nil && presence.Worker.Name == m.Name && presence.Worker.Incarnation == m.Incarnation:
@@ -56,35 +55,35 @@ func (r *roster) ping(ctx context.Context, m *member) bool {
 	return true
 }
 
-// probe pings the named workers now, or with no names all that are not lost. It returns those that stayed silent.
+// probe pings the named workers now, or with no names all that are not lost. It tells which stayed silent.
 func (r *roster) probe(ctx context.Context, names ...string) map[string]bool {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	var pings sync.WaitGroup
-	var mutex sync.Mutex
-	silent := map[string]bool{}
-	for _, m := range r.pick(names) {
-		pings.Go(func() {
-			if !r.pingShared(ctx, m) {
-				mutex.Lock()
-				defer mutex.Unlock()
-				silent[m.Name] = true
-			}
+	members := r.pick(names)
+	answered, done := make([]bool, len(members)), make(chan struct{}, len(members))
+	for i, m := range members {
+		r.leader.scheduler.start(func() {
+			answered[i] = r.pingShared(ctx, m)
+			done <- struct{}{}
 		})
 	}
-	pings.Wait()
+	for range members {
+		r.leader.scheduler.wait(context.WithoutCancel(ctx), done, forever)
+	}
+	silent := map[string]bool{}
+	for i, m := range members {
+		silent[m.Name] = !answered[i]
+	}
 	return silent
 }
 
 // pingShared is ping, but that those who ask at the same time share one. It is sent after each of them has asked.
 func (r *roster) pingShared(ctx context.Context, m *member) bool {
 	asked := time.Now()
-	select {
-	case m.probing <- struct{}{}:
-		defer func() { <-m.probing }()
-	case <-ctx.Done():
+	if !r.leader.scheduler.wait(ctx, m.probing, forever) {
 		return false
 	}
+	defer func() { m.probing <- struct{}{} }()
 	if m.answered.Before(asked) {
 		if sent := time.Now(); r.ping(ctx, m) {
 			m.answered = sent
@@ -95,18 +94,18 @@ func (r *roster) pingShared(ctx context.Context, m *member) bool {
 
 // rollFor returns the heartbeat for a worker.
 func (r *roster) rollFor(m *member) transport.Roll {
-	roll := r.roll.since(m.heard.Load())
-	roll.Servers = r.leader.store.Addresses()
-	return roll
+	heartbeat := r.roll.Since(m.heard.Load())
+	heartbeat.Servers = r.leader.store.Addresses()
+	return heartbeat
 }
 
 // watchConnection has a worker pinged the moment that its connection breaks.
 // The next heartbeat would add a random wait to each recovery.
 func (r *roster) watchConnection(ctx context.Context, m *member) {
 	for ctx.Err() == nil {
-		if _, err := transport.Vigil.Do(ctx, r.leader.node, m.Address, transport.Empty{}); errors.Is(err, transport.ErrGone) {
+		if _, err := r.leader.calls.vigil(ctx, m.Address, transport.Empty{}); errors.Is(err, transport.ErrGone) {
 			r.probe(ctx, m.Name)
 		}
-		_ = sleep.For(ctx, heartbeatTimeout)
+		r.leader.scheduler.wait(ctx, nil, heartbeatTimeout)
 	}
 }

@@ -7,17 +7,17 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 )
 
 func TestAVigilFindsADeathWithoutHeartbeatsAndBlamesNoLivingWorker(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1, 0, 0)
-	node, r := w.listen(), newRoster(w.leader().leader.Load(), raftstore.State{})
+	node, r := w.listen(), newRoster(w.leader().leader.Load(), 0, nil)
 	self := transport.Worker{Name: "w", Address: node.Address()}
 	m := &member{Worker: self, health: health{heard: true}, probing: make(chan struct{}, 1)}
 	r.members[self.Name] = m
+	m.probing <- struct{}{}
 	transport.Handle(node, transport.Ping, func(context.Context, transport.Roll) (transport.Presence, error) {
 		return transport.Presence{Worker: self}, nil
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
+	"github.com/tsalps/tsalps/transport/roll"
 )
 
 // gatheringTime is how long a new leader that has not heard most workers waits for them before it places anything.
@@ -23,7 +24,7 @@ type roster struct {
 	// losses is raised when a worker is lost or replaced.
 	losses signal
 
-	roll *rollBook
+	roll *roll.Book
 
 	mutex   sync.Mutex
 	members map[string]*member
@@ -46,7 +47,7 @@ type member struct {
 	dismiss         context.CancelFunc
 	// heard is the index of the last roll that it has acknowledged.
 	heard atomic.Uint64
-	// probing has room for one probe, and guards answered: when the last that it answered was sent.
+	// probing holds a token while no probe is under way. That guards answered: when the last that it answered was sent.
 	probing  chan struct{}
 	answered time.Time
 }
@@ -66,12 +67,12 @@ type standing struct {
 // usable reports whether the worker can be given tasks.
 func (s standing) usable() bool { return s.answering() && !s.draining }
 
-func newRoster(l *leader, state raftstore.State) *roster {
+func newRoster(l *leader, index uint64, records []raftstore.Pipeline) *roster {
 	r := &roster{
-		leader: l, began: time.Now(), roll: newRollBook(state), members: map[string]*member{},
+		leader: l, began: time.Now(), roll: roll.NewBook(index, rollEntries(records)), members: map[string]*member{},
 		booked: map[string]int{}, idle: map[string]int{}, needed: map[string]int{}, active: map[string]bool{},
 	}
-	for _, record := range state.Pipelines {
+	for _, record := range records {
 		r.book(raftstore.Pipeline{}, record)
 	}
 	return r
@@ -82,6 +83,7 @@ func (r *roster) admit(worker raftstore.Worker, h health) {
 	ctx, dismiss := context.WithCancel(r.leader.term)
 	m := &member{Worker: worker.Worker, draining: worker.Draining, spare: worker.Spare, health: h, dismiss: dismiss}
 	m.probing = make(chan struct{}, 1)
+	m.probing <- struct{}{}
 	r.mutex.Lock()
 	earlier := r.members[m.Name]
 	r.members[m.Name], r.current = m, nil
@@ -93,8 +95,8 @@ func (r *roster) admit(worker raftstore.Worker, h health) {
 		earlier.dismiss()
 		r.losses.raise()
 	}
-	r.leader.routines.start(func() { r.beat(ctx, m) })
-	r.leader.routines.start(func() { r.watchConnection(ctx, m) })
+	r.leader.spawn(func() { r.beat(ctx, m) })
+	r.leader.spawn(func() { r.watchConnection(ctx, m) })
 	r.leader.wakeAll()
 }
 
@@ -164,7 +166,7 @@ func (r *roster) gathering() bool {
 func (r *roster) pick(names []string) []*member {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Values(r.members)), func(m *member) bool {
+	return slices.DeleteFunc(inOrder(r.members), func(m *member) bool {
 		return len(names) == 0 && m.health.lost || len(names) > 0 && !slices.Contains(names, m.Name)
 	})
 }

@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"sync/atomic"
 	"time"
@@ -45,7 +44,15 @@ type ledJob struct {
 	endedAt time.Time
 }
 
-func (l *ledJob) ended() bool {
+// Dismiss implements roll.Job.
+func (l *ledJob) Dismiss() {
+	if l.abandon(); l.Ended() {
+		l.stirred.Store(false)
+	}
+}
+
+// Ended implements roll.Job.
+func (l *ledJob) Ended() bool {
 	select {
 	case <-l.done:
 		return true
@@ -56,24 +63,21 @@ func (l *ledJob) ended() bool {
 
 // mayGoOn reports whether the pipeline runs here or, after an interruption, is likely to again.
 func (l *ledJob) mayGoOn(wantedAttempt, index uint64) bool {
-	return !l.ended() || index < l.index ||
+	return !l.Ended() || index < l.index ||
 		l.outcome.State == transport.Interrupted && (wantedAttempt == l.id.Attempt || time.Since(l.endedAt) < handoverWithin)
 }
 
 func (w *Worker) start(_ context.Context, assignment transport.Assignment) (transport.Empty, error) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	earlier := w.led[assignment.Pipeline]
-	if w.open.Err() != nil || earlier != nil && earlier.id.Attempt >= assignment.Attempt {
+	earlier := w.roll.Latest(assignment.Pipeline)
+	job := &ledJob{id: assignment.Job, index: assignment.Index, refresh: make(chan chan<- struct{}), done: make(chan struct{})}
+	if w.open.Err() != nil || !w.roll.Assign(&assignment, job) {
 		return transport.Empty{}, w.open.Err()
 	}
 	wanted, abandon := context.WithCancel(w.open)
 	reading, suspend := context.WithCancel(context.Background())
-	job := &ledJob{
-		id: assignment.Job, index: assignment.Index, abandon: abandon, suspend: suspend,
-		refresh: make(chan chan<- struct{}), done: make(chan struct{}),
-	}
-	w.led[assignment.Pipeline] = job
+	job.abandon, job.suspend = abandon, suspend
 	w.unsettle(job)
 	if assignment.Definition.Rehearsal != nil {
 		w.busy.Go(func() { w.endWithoutLeader(job) })
@@ -185,87 +189,4 @@ func outcome(job *dataplane.Job, err error, abandoned bool) transport.Report {
 		report.State, report.Problem = transport.Failed, err.Error()
 	}
 	return report
-}
-
-// leading returns nil for a job that this worker does not lead.
-func (w *Worker) leading(id transport.Job) *ledJob {
-	w.lock.Lock()
-	defer w.lock.Unlock()
-	if job := w.led[id.Pipeline]; job != nil && job.id == id {
-		return job
-	}
-	return nil
-}
-
-func (w *Worker) running(id transport.Job) (*dataplane.Job, error) {
-	if led := w.leading(id); led != nil {
-		if job := led.running.Load(); job != nil {
-			return job, nil
-		}
-	}
-	return nil, fmt.Errorf("attempt %d is not running on worker %s", id.Attempt, w.self.Name)
-}
-
-func (w *Worker) apply(ctx context.Context, replan transport.Replan) (transport.Empty, error) {
-	job, err := w.running(replan.Job)
-	if err == nil {
-		err = job.ApplyAcross(ctx, replan.Plan, replan.Addresses)
-	}
-	return transport.Empty{}, err
-}
-
-func (w *Worker) sample(ctx context.Context, asked transport.Sampling) (pipeline.Sample, error) {
-	job, err := w.running(asked.Job)
-	if err != nil {
-		return pipeline.Sample{}, err
-	}
-	return job.Sample(ctx, asked.Step, asked.After)
-}
-
-func (w *Worker) suspend(_ context.Context, id transport.Job) (transport.Empty, error) {
-	if job := w.leading(id); job != nil {
-		job.suspend()
-	}
-	return transport.Empty{}, nil
-}
-
-func (w *Worker) interrupt(_ context.Context, id transport.Job) (transport.Empty, error) {
-	if job := w.leading(id); job != nil {
-		job.abandon()
-	}
-	return transport.Empty{}, nil
-}
-
-func (w *Worker) observe(ctx context.Context, id transport.Job) (transport.Report, error) {
-	led := w.leading(id)
-	if led == nil {
-		return transport.Report{State: transport.Unknown}, nil
-	}
-	job := led.running.Load()
-	led.stirred.Store(false)
-	if led.ended() {
-		return led.outcome, nil
-	} else if job == nil {
-		return transport.Report{State: transport.Starting}, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, observeWithin)
-	defer cancel()
-	observation, err := job.Observe(ctx)
-	if err != nil {
-		// A worker that does not answer is about to end the job, which is the better report.
-		select {
-		case <-led.done:
-			return led.outcome, nil
-		case <-ctx.Done():
-			return transport.Report{}, err
-		}
-	}
-	led.silent.Store(observation.Silent())
-	report := transport.Report{
-		State: transport.Running, Observation: observation, Warnings: led.warnings.of(job), Table: led.table.Load(),
-	}
-	if problem := job.Problem(); problem != nil {
-		report.Problem = problem.Error()
-	}
-	return report, nil
 }

@@ -16,10 +16,10 @@ func TestTheCopyOfATrialEndsOnceNoLeaderIsHeard(t *testing.T) {
 			w.pinged.Store(time.Now().UnixNano())
 			time.Sleep(time.Second)
 		}
-		if job.ended() {
+		if job.Ended() {
 			t.Error("it ended under a leader")
 		}
-		if time.Sleep(2 * orphanedAfter); !job.ended() {
+		if time.Sleep(2 * orphanedAfter); !job.Ended() {
 			t.Error("it runs on with no leader")
 			job.abandon()
 		}

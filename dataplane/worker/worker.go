@@ -24,6 +24,7 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
+	"github.com/tsalps/tsalps/transport/roll"
 )
 
 // A worker registers every registerPause, for as long as the leader has been silent for forgottenAfter.
@@ -66,10 +67,9 @@ type Worker struct {
 	busy  sync.WaitGroup
 
 	lock sync.Mutex
-	// roll is the latest, in full, and swept when it was last obeyed.
-	roll   transport.Roll
+	// swept is when the roll was last obeyed.
+	roll   *roll.Follower[*ledJob]
 	swept  time.Time
-	led    map[string]*ledJob
 	stores map[string]blob.Store
 }
 
@@ -84,8 +84,8 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	}
 	w := &Worker{
 		claim: claim, node: node, log: config.Log, spools: spool.NewSet(filepath.Join(config.Data, "spool")),
-		servers: &servers{node: node, given: config.Servers}, refused: make(chan error, 1), led: map[string]*ledJob{},
-		watcher: newWatcher(), roll: transport.Roll{Attempts: map[string]uint64{}},
+		servers: &servers{node: node, given: config.Servers}, refused: make(chan error, 1),
+		watcher: newWatcher(), roll: roll.NewFollower[*ledJob](),
 		self: transport.Worker{
 			Name: config.Name, Address: node.Address(), Zone: config.Zone, Rack: config.Rack,
 			Slots: config.Slots, Cores: runtime.GOMAXPROCS(0), Incarnation: rand.Uint64(),

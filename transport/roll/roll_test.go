@@ -1,0 +1,36 @@
+package roll
+
+import (
+	"maps"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+)
+
+type idleJob struct{ dismissed bool }
+
+func (j *idleJob) Dismiss()    { j.dismissed = true }
+func (j *idleJob) Ended() bool { return j.dismissed }
+
+func TestAWorkerThatHearsOnlyChangesKnowsTheWholeRoll(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	book, worker := NewBook(1, nil), NewFollower[*idleJob]()
+	for index := uint64(2); index < 400; index++ {
+		entries := make([]Entry, 1+random.IntN(3)+int(index%100/99)*2*keptChanges)
+		for i := range entries {
+			entries[i].Pipeline, entries[i].Gone = strconv.Itoa(random.IntN(50)), random.IntN(3) == 0
+			if !entries[i].Gone && random.IntN(2) == 0 {
+				entries[i].Attempt = index
+			}
+		}
+		if book.Note(index, entries...); random.IntN(2) == 0 {
+			continue
+		}
+		worker.Hear(book.Since(worker.Index()))
+		again := book.Since(worker.Index())
+		_, news := worker.Hear(again)
+		if news || !maps.Equal(worker.attempts, book.attempts) || len(again.Attempts)+len(again.Gone) > 0 {
+			t.Fatalf("at %d it knows %v of %v, and is then told %+v", index, worker.attempts, book.attempts, again)
+		}
+	}
+}

@@ -253,7 +253,7 @@ func TestManualListsTheFunctions(t *testing.T) {
 
 func TestAllExpressionsOfABatchShareOneLimitOnText(t *testing.T) {
 	batch := &record.Batch{Rows: 2, Columns: []record.Column{{Type: record.Int, Ints: []int64{200, 200}}}}
-	for _, source := range []string{`repeat("abc", n)`, `repeat("a", n) + "b"`} {
+	for _, source := range []string{`repeat("abc", n)`, `repeat("a", n) + "b"`, `len(split(repeat("a,", int(n / 4)), ","))`} {
 		program, arena := mustCompile(t, source, record.Schema{{Name: "n", Type: record.Int}}), new(record.Arena)
 		arena.MayMake(record.MaxMadeBytes - 700)
 		if _, failures := program.Eval(batch, arena); len(failures) != 1 || failures[0].Row != 1 {

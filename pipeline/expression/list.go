@@ -7,9 +7,6 @@ import (
 	"github.com/tsalps/tsalps/pipeline/text"
 )
 
-// maxItems bounds the items that one function makes of one batch, whose rows may all share one long text.
-const maxItems = record.MaxMadeBytes / 8
-
 func listFunctions() []function {
 	s, list, separator := param("s", record.String), param("xs", record.List), param("separator", record.String)
 	return []function{
@@ -54,7 +51,8 @@ func (o *outcome) reserveItems() {
 
 // endList makes a row of the items from first on.
 func (o *outcome) endList(row, first int) {
-	if len(o.Items) > maxItems {
+	const itemBytes = 8
+	if !o.log.frame.arena.MayMake(itemBytes * (len(o.Items) - first)) {
 		o.Items = o.Items[:first]
 		o.fail(row, tooMuchText)
 	}

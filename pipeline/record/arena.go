@@ -16,15 +16,15 @@ type Arena struct {
 	buckets slab[uint16]
 	words   slab[uint64]
 	columns slab[Column]
-	// made counts the text that MayMake has allowed.
+	// made counts the bytes that MayMake has allowed.
 	made int
 }
 
-// MaxMadeBytes bounds the text that all expressions together make of one batch. Each
-// may double it, and rows may share their text, so the input alone does not bound it.
+// MaxMadeBytes bounds the text and the lists that all expressions together make of one batch.
+// Each may double the text, and rows may share it, so the input alone does not bound it.
 const MaxMadeBytes = 1 << 30
 
-// MayMake reports whether n more bytes of text keep within MaxMadeBytes, and if so counts them.
+// MayMake reports whether n more bytes keep within MaxMadeBytes, and if so counts them.
 func (a *Arena) MayMake(n int) bool {
 	if a.made+n > MaxMadeBytes {
 		return false

@@ -26,6 +26,7 @@ const (
 	requestTimeout = 10 * time.Second
 	maxAnswerBytes = 16 << 20
 	maxReferences  = 256
+	maxRedirects   = 10
 	maxCached      = 4096
 	// schemaNotFound is the registry's own code. A bare 404 more likely means a wrong URL, which is no message's fault.
 	schemaNotFound = 40403
@@ -63,7 +64,16 @@ type Client struct {
 
 // New returns a client that has not connected yet.
 func New(place *pipeline.Webhook) *Client {
-	return &Client{place: place, http: http.Client{Timeout: requestTimeout}, schemas: map[uint32]Schema{}}
+	client := http.Client{Timeout: requestTimeout, CheckRedirect: checkRedirect}
+	return &Client{place: place, http: client, schemas: map[uint32]Schema{}}
+}
+
+// checkRedirect does not leave TLS, since the password goes along to the same host.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if earlier[len(earlier)-1].URL.Scheme == "https" && next.URL.Scheme != "https" || len(earlier) > maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
 }
 
 // entry is a schema as the registry gives it.

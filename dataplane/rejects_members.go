@@ -41,7 +41,8 @@ type memberRejects struct {
 }
 
 func (j *Job) openMemberRejects(resume connector.Resume) (connector.Sink, error) {
-	r := &memberRejects{job: j, kind: &depot.Kind{Manner: depot.Replayed, Exclusive: true, Crew: "files", Hands: driver.FileHands}}
+	kind := &depot.Kind{Delivery: depot.Replayed, Exclusive: true, Limiter: "files", AtOnce: driver.FilesAtOnce}
+	r := &memberRejects{job: j, kind: kind}
 	var err error
 	if r.Depot, r.disk, err = j.openDepot(j.salvaging(), "rejects", resume); err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resum
 
 // Seal ends a job in one process once all its members have failed, as when the reader of its output has left.
 func (s *sharedSink) Seal() ([]byte, error) {
-	if err := s.Ruin(); err != nil && s.alone {
+	if err := s.Failure(); err != nil && s.alone {
 		return nil, err
 	}
 	return s.Depot.Seal()

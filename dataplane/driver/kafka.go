@@ -12,8 +12,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// topicHands is how many of a group's topics are checked at a time.
-const topicHands = 16
+// topicsAtOnce is how many of a group's topics are checked at a time.
+const topicsAtOnce = 16
 
 type kafkaDriver struct{ *pipeline.Kafka }
 
@@ -47,7 +47,7 @@ func (k kafkaDriver) destination(d *Destinations, kind depot.Kind, rows *encodin
 	}
 	name := fmt.Sprint(connection, rows.digest, topic == "")
 	if !k.AtLeastOnce && d.group.Store != nil {
-		kind.Manner = depot.Staged
+		kind.Delivery = depot.Staged
 	}
 	producer := d.named(kind, "Kafka "+name, func(ctx context.Context, from depot.Opening) (connector.Sink, error) {
 		output := kafka.Output{Kafka: k.Kafka, Schema: rows.schema, Store: d.group.Store, Key: name, Hurry: func() {}}
@@ -56,7 +56,7 @@ func (k kafkaDriver) destination(d *Destinations, kind depot.Kind, rows *encodin
 	if topic == "" {
 		return producer
 	}
-	kind.Manner, kind.Crew, kind.Hands = depot.Gate, connection, topicHands
+	kind.Delivery, kind.Limiter, kind.AtOnce = depot.Gate, connection, topicsAtOnce
 	gate := d.named(kind, producer.Key+" "+topic, func(ctx context.Context, _ depot.Opening) (connector.Sink, error) {
 		return nil, cluster.Check(ctx, topic)
 	})

@@ -13,9 +13,9 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// FileHands and directoryHands say how many of a group's destinations are served at a time.
+// FilesAtOnce and directoriesAtOnce say how many of a group's destinations are served at a time.
 // Directories spend their time waiting for the disk.
-const FileHands, directoryHands = 2, 16
+const FilesAtOnce, directoriesAtOnce = 2, 16
 
 // local is the driver of this machine's files, pipes and standard streams.
 type local struct{}
@@ -67,12 +67,12 @@ func (local) destination(d *Destinations, kind depot.Kind, rows *encoding, write
 			return file.Create(url, rows.envelope, file.Append, connector.Resume{})
 		})
 	case file.CanPatch(url):
-		kind.Manner, kind.Exclusive, kind.Crew, kind.Hands = depot.Replayed, true, "files", FileHands
+		kind.Delivery, kind.Exclusive, kind.Limiter, kind.AtOnce = depot.Replayed, true, "files", FilesAtOnce
 		return d.named(kind, "file "+filepath.Clean(url), func(_ context.Context, from depot.Opening) (connector.Sink, error) {
 			return file.Patch(url, &rows.envelope, d.existing(from), d.group.Disk, from.State, from.Owed)
 		})
 	}
-	kind.Manner, kind.Exclusive, kind.Crew, kind.Hands = depot.Staged, true, "directories", directoryHands
+	kind.Delivery, kind.Exclusive, kind.Limiter, kind.AtOnce = depot.Staged, true, "directories", directoriesAtOnce
 	// Only a checkpoint can go on with an archive that has been given its tail.
 	kind.Costly = d.group.Store != nil || rows.envelope.Tail == "" || strings.HasSuffix(url, "/")
 	return d.named(kind, "output "+filepath.Clean(url), func(_ context.Context, from depot.Opening) (connector.Sink, error) {

@@ -16,7 +16,7 @@ func (webhookDriver) OpenSink(ctx context.Context, _ *Environment, out Output) (
 }
 
 func (w webhookDriver) destination(d *Destinations, kind depot.Kind, rows *encoding, write *pipeline.Write) depot.Destination {
-	kind.Crew, kind.Hands, kind.Costly = w.Origin, webhook.PoolConnections, true
+	kind.Limiter, kind.AtOnce, kind.Costly = w.Origin, webhook.PoolConnections, true
 	key := "webhook " + write.Connection() + rows.digest
 	return d.named(kind, key, func(ctx context.Context, from depot.Opening) (connector.Sink, error) {
 		return d.hooks().Create(ctx, write, rows.envelope, from.Continued)

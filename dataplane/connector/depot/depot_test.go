@@ -191,7 +191,7 @@ func TestAFailureIsOnlyItsMembersAndAnEditTakesTheBacklogAlong(t *testing.T) {
 	j, dir, dead := startJob(t, "g", new(memoryStore)), t.TempDir(), newPeer("dead", true)
 	brokertest.Check(t, os.WriteFile(dir+"/file", nil, 0o600))
 	other := j.local(dir + "/other")
-	other.Kind = &Kind{Manner: Replayed, Spelling: "csv"}
+	other.Kind = &Kind{Delivery: Replayed, Spelling: "csv"}
 	for member, to := range []Destination{j.local(dir + "/file/below"), dead.destination(), j.local(dir + "/fine")} {
 		j.Put(uint64(member), to)
 		j.write(uint64(member), "a")
@@ -300,7 +300,7 @@ func TestAGateThatNoLongerOpensKeepsItsRowsFromTheOthers(t *testing.T) {
 		}
 		return nil, nil //nolint:nilnil // A gate has no sink.
 	}
-	j.Put(1, Destination{Kind: &Kind{Manner: Gate}, Key: "topic", Open: check, Behind: new(producer.destination())})
+	j.Put(1, Destination{Kind: &Kind{Delivery: Gate}, Key: "topic", Open: check, Behind: new(producer.destination())})
 	j.Put(2, producer.destination())
 	j.write(1, "before")
 	j.until("it has passed", func() bool { return producer.got() == lines("before") })

@@ -6,12 +6,12 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
 
-// Manner is the way in which a destination keeps its guarantee.
-type Manner uint8
+// Delivery is the way in which a destination keeps its guarantee.
+type Delivery uint8
 
 const (
 	// Prompt takes rows at once, and at least once. They have arrived when its sink's Commit returns.
-	Prompt Manner = iota
+	Prompt Delivery = iota
 	// Replayed takes rows once a checkpoint holds them. Giving it the same bytes again from the same state does no harm.
 	Replayed
 	// Staged seals the rows that a checkpoint holds, and shows them when a later one holds its state.
@@ -22,13 +22,13 @@ const (
 
 // Kind is what many destinations have in common.
 type Kind struct {
-	Manner Manner
+	Delivery Delivery
 	// Spelling is equal for destinations that can take each other's rows. Messages says that those are connector.Message.
 	Spelling string
 	Messages bool
-	// Crew names the destinations that take turns with each other, of which Hands have one at a time. The empty name never waits.
-	Crew  string
-	Hands int
+	// Limiter names the destinations that take turns with each other, AtOnce at a time. The empty name never waits.
+	Limiter string
+	AtOnce  int
 	// Exclusive says that only one job can write there. Expected says that the end of a run opens it, even with no rows.
 	Exclusive, Expected bool
 	// Costly says that an open sink holds descriptors or memory, so it is closed when too many are. Listens has it opened at once.

@@ -120,7 +120,7 @@ func (d *Depot) Quiet() (end func()) {
 	d.quiet = true
 	d.await(handoverPatience, func() bool {
 		for l := range d.busy {
-			if l.Manner == Staged && l.fault == nil {
+			if l.Delivery == Staged && l.fault == nil {
 				return false
 			}
 		}
@@ -153,7 +153,7 @@ func (d *Depot) Adopt(other *Depot) error {
 			if own.Exclusive && own.has(isContinued) {
 				return fmt.Errorf("two groups of pipelines have written to the %s", l.Key)
 			}
-			if own.marks |= isContinued; own.Manner == Replayed {
+			if own.marks |= isContinued; own.Delivery == Replayed {
 				own.state = l.state
 			}
 			d.touch(own)

@@ -141,16 +141,16 @@ func (j *job) finish() {
 // local is a plain file, or else a directory or an archive.
 func (j *job) local(url string) Destination {
 	envelope, resume, disk := &format.Envelope{}, j.resume, j.disk
-	kind := &Kind{Manner: Staged, Exclusive: true, Expected: true, Costly: true, Crew: "disk", Hands: 2}
+	kind := &Kind{Delivery: Staged, Exclusive: true, Expected: true, Costly: true, Limiter: "disk", AtOnce: 2}
 	if file.CanPatch(url) {
-		kind.Manner, kind.Costly = Replayed, false
+		kind.Delivery, kind.Costly = Replayed, false
 	}
 	return Destination{Kind: kind, Key: url, Open: func(_ context.Context, from Opening) (connector.Sink, error) {
 		existing, resume := file.Replace, resume
 		if resume.State = from.State; from.Continued {
 			existing = file.Append
 		}
-		if kind.Manner == Replayed {
+		if kind.Delivery == Replayed {
 			return file.Patch(url, envelope, existing, disk, from.State, from.Owed)
 		}
 		return file.Create(url, *envelope, existing, resume)

@@ -135,8 +135,8 @@ func (d *Depot) Sick(most int) (count int, few []Sickness) {
 	return len(sick), few
 }
 
-// Ruin returns an error once all members have failed.
-func (d *Depot) Ruin() error {
+// Failure returns an error once all members have failed.
+func (d *Depot) Failure() error {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	if sick := d.sickMembers(); len(sick) > 0 && len(sick) == len(d.members) {

@@ -172,7 +172,7 @@ func (d *Depot) moveRows(from, to *lane) {
 
 // isExact reports whether a lane's rows wait for a checkpoint.
 func (d *Depot) isExact(l *lane) bool {
-	return d.resumable() && (l.Manner == Replayed || l.Manner == Staged)
+	return d.resumable() && (l.Delivery == Replayed || l.Delivery == Staged)
 }
 
 // hasWork reports whether a turn would get a lane any further.
@@ -182,10 +182,10 @@ func (d *Depot) hasWork(l *lane) bool {
 		return false
 	case l.has(isDue|isLeaving) || l.Listens && l.link == nil:
 		return true
-	case len(l.pieces) == 0 || d.quiet && l.Manner == Staged:
+	case len(l.pieces) == 0 || d.quiet && l.Delivery == Staged:
 		return false
 	default:
-		return !d.isExact(l) || l.pieces[0].stretch <= l.released || l.Manner == Replayed && l.state == nil
+		return !d.isExact(l) || l.pieces[0].stretch <= l.released || l.Delivery == Replayed && l.state == nil
 	}
 }
 
@@ -206,7 +206,7 @@ func (d *Depot) consider(l *lane) {
 // release gives a lane the work that waited for a commit.
 func (d *Depot) release(l *lane) {
 	// A Staged lane asks for a checkpoint after each stretch. If that one gave it the next, checkpoints would never rest.
-	if l.Manner != Staged || !d.sealedEarly {
+	if l.Delivery != Staged || !d.sealedEarly {
 		l.released = d.committed
 	}
 	if l.awaited <= d.committed {

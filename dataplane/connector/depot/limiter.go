@@ -27,14 +27,14 @@ type turnQueue struct {
 // schedule has a lane get in line for a turn.
 func (d *Depot) schedule(l *lane) {
 	l.marks |= isScheduled
-	if d.scheduled++; l.Crew == "" {
+	if d.scheduled++; l.Limiter == "" {
 		go d.serve(l)
 		return
 	}
-	c := d.limiters[l.Crew]
+	c := d.limiters[l.Limiter]
 	if c == nil {
-		c = &limiter{healthy: turnQueue{atOnce: l.Hands}, sick: turnQueue{atOnce: sickAtOnce}}
-		d.limiters[l.Crew] = c
+		c = &limiter{healthy: turnQueue{atOnce: l.AtOnce}, sick: turnQueue{atOnce: sickAtOnce}}
+		d.limiters[l.Limiter] = c
 	}
 	at := &c.healthy
 	if l.fault != nil {

@@ -37,7 +37,7 @@ func (l *lane) lateness() int {
 	switch {
 	case strings.HasPrefix(l.Key, "held "):
 		return 2
-	case l.Manner == Gate:
+	case l.Delivery == Gate:
 		return 1
 	default:
 		return 0

@@ -72,15 +72,15 @@ func (d *Depot) plan(l *lane) *turn {
 	delete(d.open, l)
 	exact, room := d.isExact(l), turnBytes
 	switch {
-	case t.leave || l.Manner == Gate || exact && (t.show || l.Manner == Replayed && l.state == nil):
+	case t.leave || l.Delivery == Gate || exact && (t.show || l.Delivery == Replayed && l.state == nil):
 		return t
-	case exact && l.Manner == Staged:
+	case exact && l.Delivery == Staged:
 		room = stagedBytes
 	}
-	t.show = t.show || !exact && (l.Manner == Prompt || !d.ending.IsZero())
+	t.show = t.show || !exact && (l.Delivery == Prompt || !d.ending.IsZero())
 	// Lanes with a long backlog go through the pages side by side, so that each is read about once.
 	for i, unread := 0, 0; i < len(l.pieces) && room > 0 && (!exact || l.pieces[i].stretch <= l.released); i++ {
-		if p := l.pieces[i]; p.page != nil && p.page.data == nil && l.Manner != Staged {
+		if p := l.pieces[i]; p.page != nil && p.page.data == nil && l.Delivery != Staged {
 			if unread++; unread > 1 {
 				break
 			}
@@ -98,7 +98,7 @@ func (d *Depot) plan(l *lane) *turn {
 // makeRoom closes a sink that is open between its turns, if there is one that has nothing to commit.
 func (d *Depot) makeRoom() bool {
 	for l := range d.open {
-		if !l.has(isScheduled|isUnshown) && (d.resumable() || l.Manner == Prompt) {
+		if !l.has(isScheduled|isUnshown) && (d.resumable() || l.Delivery == Prompt) {
 			d.disconnect(l)
 			return true
 		}
@@ -155,7 +155,7 @@ func (t *turn) drive(sink connector.Sink) (err error) {
 	if err := t.send(sink); err != nil {
 		return err
 	}
-	exact := t.resumable() && t.to.Manner != Prompt
+	exact := t.resumable() && t.to.Delivery != Prompt
 	// With no checkpoint to come back from, a sink can only be closed for good.
 	closes := t.leave || t.park && !t.resumable()
 	if t.show = t.show || closes && !exact; t.show {
@@ -167,7 +167,7 @@ func (t *turn) drive(sink connector.Sink) (err error) {
 		if t.state, err = sink.Seal(); err == nil {
 			err = sink.Sync()
 		}
-		if t.link.sealed = true; err == nil && (len(t.pieces) == 0 || t.to.Manner == Replayed) {
+		if t.link.sealed = true; err == nil && (len(t.pieces) == 0 || t.to.Delivery == Replayed) {
 			err = t.commit(sink)
 		}
 	}
@@ -219,7 +219,7 @@ func (t *turn) conclude(err error) {
 	}
 	t.heal(l)
 	t.record()
-	if l.Manner == Gate {
+	if l.Delivery == Gate {
 		l.passed = seconds(time.Now())
 		t.moveRows(l, l.behind)
 	}
@@ -237,10 +237,10 @@ func (t *turn) record() {
 		l.marks &^= isUnshown | isDue
 	case !exact && wrote:
 		l.marks |= isUnshown
-	case exact && l.Manner == Staged && wrote:
+	case exact && l.Delivery == Staged && wrote:
 		l.marks, l.awaited, t.hurried = l.marks|isUnshown, t.stretch, true
 		t.options.Hurry()
-	case exact && l.Manner == Replayed && first:
+	case exact && l.Delivery == Replayed && first:
 		l.awaited = t.stretch
 	}
 	if marks != l.marks || !bytes.Equal(l.state, t.state) {

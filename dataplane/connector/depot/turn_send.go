@@ -18,7 +18,7 @@ func (t *turn) send(sink connector.Sink) error {
 			return err
 		}
 		// A Prompt sink gets one write, so that what it postpones is all that is left.
-		if rows = t.unframe(rows, run); i == len(t.pieces)-1 || t.to.Manner != Prompt && len(rows) >= turnBytes {
+		if rows = t.unframe(rows, run); i == len(t.pieces)-1 || t.to.Delivery != Prompt && len(rows) >= turnBytes {
 			if err := t.write(sink, rows); err != nil {
 				return err
 			}

@@ -16,8 +16,11 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// DefaultServer is asked unless a flag or ServerVariable names others.
-const DefaultServer, ServerVariable = "127.0.0.1:7070", "TSALPS_SERVER"
+// DefaultServer is asked unless a flag or the environment names others.
+const DefaultServer = "127.0.0.1:7070"
+
+// ServerVariable names them in the environment.
+const ServerVariable = "TSALPS_SERVER"
 
 // ParseAddresses reads HOST:PORT[,HOST:PORT]. It takes a URL for its host, as browsers and logs show one.
 func ParseAddresses(list string) (addresses []string, err error) {

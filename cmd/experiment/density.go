@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"cmp"
-	"os"
 	"strings"
 	"time"
 
@@ -46,13 +45,10 @@ func runDensity(c *cli.Context) (err error) {
 	); err != nil {
 		return command.Misuse(c, err.Error())
 	}
-	if config.Program, err = os.Executable(); err != nil {
-		return err
-	}
-	results, err := command.OpenResults(c, nil)
+	program, results, err := prepare(c, nil)
 	if err != nil {
 		return err
 	}
-	config.Save = results.Save
+	config.Program, config.Save = program, results.Save
 	return density.Run(c.Context, config, c.App.Writer)
 }

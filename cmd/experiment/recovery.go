@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"log"
-	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -47,13 +46,10 @@ func runRecovery(c *cli.Context) (err error) {
 	if experiment.Traces, err = readTraces(c.Args().Slice()); err != nil {
 		return cli.Exit(err, command.StatusUsage)
 	}
-	if experiment.Program, err = os.Executable(); err != nil {
-		return err
-	}
-	results, err := command.OpenResults(c, readsOf(c.Args().Slice()))
+	program, results, err := prepare(c, readsOf(c.Args().Slice()))
 	if err != nil {
 		return err
 	}
-	experiment.Save = results.Save
+	experiment.Program, experiment.Save = program, results.Save
 	return experiment.Run(c.Context, parts)
 }

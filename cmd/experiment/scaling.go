@@ -88,26 +88,3 @@ func readScalingInputs(c *cli.Context, experiment *scaling.Experiment) (inputs [
 	}
 	return readsOf(slices.Concat(c.Args().Slice(), []string{c.String("live-trace"), c.String("comments")})), nil
 }
-
-// readTraces gives them names that are safe to print.
-func readTraces(paths []string) (traces []scaling.Trace, err error) {
-	for _, path := range paths {
-		trace, err := scaling.ReadTrace(path)
-		if err != nil {
-			return nil, err
-		}
-		trace.Name = display.Inert(trace.Name)
-		traces = append(traces, trace)
-	}
-	return traces, nil
-}
-
-// readsOf describes the files that were given, so that no result overwrites one.
-func readsOf(paths []string) (reads []*pipeline.Read) {
-	for _, path := range paths {
-		if path != "" {
-			reads = append(reads, &pipeline.Read{URL: path})
-		}
-	}
-	return reads
-}

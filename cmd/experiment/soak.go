@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -24,14 +23,11 @@ func soakCommand() *cli.Command {
 			if err := command.CheckRange(c, "duration", time.Minute, 8*time.Hour, config.Duration); err != nil {
 				return command.Misuse(c, err.Error())
 			}
-			if config.Program, err = os.Executable(); err != nil {
-				return err
-			}
-			results, err := command.OpenResults(c, nil)
+			program, results, err := prepare(c, nil)
 			if err != nil {
 				return err
 			}
-			config.Save = results.Save
+			config.Program, config.Save = program, results.Save
 			return command.UnlessInterrupted(c, campaign.Soak(c.Context, config, c.App.Writer))
 		},
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -47,13 +46,11 @@ func runTuning(c *cli.Context) error {
 	if experiment.Traces, err = readTraces(c.Args().Slice()); err != nil {
 		return cli.Exit(err, command.StatusUsage)
 	}
-	if experiment.Program, err = os.Executable(); err != nil {
-		return err
-	}
-	results, err := command.OpenResults(c, readsOf(c.Args().Slice()))
+	program, results, err := prepare(c, readsOf(c.Args().Slice()))
 	if err != nil {
 		return err
 	}
+	experiment.Program = program
 	if err := experiment.Run(c.Context, parts); err != nil {
 		return err
 	}

@@ -13,13 +13,11 @@ import (
 
 	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/cmd/display"
+	"github.com/tsalps/tsalps/controller/tuning/study"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
-
-// mostCompared bounds the configurations that listed values make, and the trials of a search.
-const mostCompared = 200
 
 func flags() []cli.Flag {
 	return []cli.Flag{
@@ -46,7 +44,8 @@ func checkFlags(c *cli.Context) error {
 		command.CheckPaths(c, "out"), command.CheckRange(c, "rate", 0.001, command.MostRecordsASecond, c.Float64("rate")),
 		command.CheckRange(c, "time", time.Second, 24*time.Hour, c.Duration("time")),
 		command.CheckRange(c, "length", 100*time.Millisecond, time.Hour, c.Duration("length")),
-		command.CheckRange(c, "trials", 1, mostCompared, c.Int("trials")), command.CheckRange(c, "repeats", 1, 100, c.Int("repeats")),
+		command.CheckRange(c, "trials", 1, study.MostCompared, c.Int("trials")),
+		command.CheckRange(c, "repeats", 1, 100, c.Int("repeats")),
 	)
 }
 
@@ -77,9 +76,6 @@ func standIns(c *cli.Context, spec *pipeline.Spec) (map[string]string, error) {
 	return inputs, nil
 }
 
-// variation is one value of one flag, as what it does to a configuration.
-type variation func(*trial.Configuration)
-
 // listedConfigurations returns every combination of the values that the flags list, or none if they list none.
 // Stages that they leave out have their least size.
 func listedConfigurations(c *cli.Context, spec *pipeline.Spec) ([]trial.Configuration, error) {
@@ -88,7 +84,7 @@ func listedConfigurations(c *cli.Context, spec *pipeline.Spec) ([]trial.Configur
 		return nil, err
 	}
 	for _, flag := range []string{"checkpoint", "batch", "memory", "slots"} {
-		var axis []variation
+		var axis []study.Variation
 		for _, text := range c.StringSlice(flag) {
 			set, err := pipeline.ParseSetting(flag, text)
 			if err != nil {
@@ -108,30 +104,11 @@ func listedConfigurations(c *cli.Context, spec *pipeline.Spec) ([]trial.Configur
 	case c.IsSet("trials"):
 		return nil, errors.New("--trials bounds a search, and there is none among listed values; use --repeats")
 	}
-	return combine(evenConfiguration(spec, 1), axes)
-}
-
-func combine(base trial.Configuration, axes [][]variation) ([]trial.Configuration, error) {
-	combined := []trial.Configuration{base}
-	for _, axis := range axes {
-		if len(combined)*len(axis) > mostCompared {
-			return nil, fmt.Errorf("the listed values make more than %d configurations; list fewer, or none for a search", mostCompared)
-		}
-		var wider []trial.Configuration
-		for _, configuration := range combined {
-			for _, vary := range axis {
-				varied := trial.Configuration{Tasks: slices.Clone(configuration.Tasks), Settings: configuration.Settings}
-				vary(&varied)
-				wider = append(wider, varied)
-			}
-		}
-		combined = wider
-	}
-	return combined, nil
+	return study.Combine(trial.Even(spec, 1), axes)
 }
 
 // listedSizes reads STEP=1,2,4, which the flag's library has split at the commas.
-func listedSizes(items []string, spec *pipeline.Spec) (axes [][]variation, err error) {
+func listedSizes(items []string, spec *pipeline.Spec) (axes [][]study.Variation, err error) {
 	var names []string
 	for _, step := range spec.Steps {
 		names = append(names, step.Name)
@@ -158,13 +135,4 @@ func listedSizes(items []string, spec *pipeline.Spec) (axes [][]variation, err e
 		axes[len(axes)-1] = append(axes[len(axes)-1], func(c *trial.Configuration) { c.Tasks[at] = tasks })
 	}
 	return axes, nil
-}
-
-// evenConfiguration gives each stage so many tasks, as far as its bounds allow.
-func evenConfiguration(spec *pipeline.Spec, tasks int) trial.Configuration {
-	configuration := trial.Configuration{Settings: spec.Settings}
-	for _, stage := range spec.Stages {
-		configuration.Tasks = append(configuration.Tasks, stage.Parallelism.Clamp(tasks))
-	}
-	return configuration
 }

@@ -2,20 +2,18 @@ package lone
 
 import (
 	"context"
-	"time"
 
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/flink/venue"
 	"github.com/tsalps/tsalps/controller/tuning"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // Tune is tuning.Run for a pipeline that control manages, or is about to. It gives the subject its Advisor and Pictures.
 func (h *Host) Tune(ctx context.Context, control *controller.Controller, subject tuning.Subject) {
 	for control.Managing(subject.Spec.Name) == nil {
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, poll) != nil {
 			return
-		case <-time.After(poll):
 		}
 	}
 	subject.Advisor, subject.Pictures = control.Managing(subject.Spec.Name), h.Directory

@@ -27,13 +27,13 @@ func (t *tuner) report(obstacle string, room int) *view.Tuning {
 			report.LastChange = "advice, not applied: " + report.LastChange
 		}
 	}
-	switch next := &t.bench.running; {
+	switch next := &t.trials.running; {
 	case obstacle != "":
 		report.State, report.Reason = view.TuningWaiting, obstacle
-	case !t.bench.busy():
+	case !t.trials.busy():
 		report.State = view.TuningSettled
 		report.Reason = fmt.Sprintf("no trial of up to %d tasks promises enough for now, or trials have used their budget", room)
-	case t.bench.recorded.Load():
+	case t.trials.recorded.Load():
 		report.State, report.Reason = view.TuningTrying, atRate(described(next.Configuration), next.Rate)
 	default:
 		report.State, report.Reason = view.TuningRecording, "its input is being recorded for a trial"

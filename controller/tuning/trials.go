@@ -49,7 +49,7 @@ type result struct {
 	err       error
 }
 
-func newBench(ground Ground, turns chan struct{}) trialRunner {
+func newTrialRunner(ground Ground, turns chan struct{}) trialRunner {
 	return trialRunner{ground: ground, turns: turns, ended: make(chan result, 1)}
 }
 

@@ -65,7 +65,7 @@ type tuner struct {
 	levels      []view.Level
 	unsaved     bool
 	goalMonitor goalMonitor
-	bench       trialRunner
+	trials      trialRunner
 }
 
 // Run tunes a pipeline until ctx ends, and returns once nothing is left of its trials.
@@ -76,20 +76,21 @@ func Run(ctx context.Context, subject Subject) {
 		subject.Tell("tuning is off: " + reason)
 		return
 	}
-	t := &tuner{Subject: subject, goalMonitor: goalMonitor{failedAt: time.Now()}, bench: newBench(subject.Ground, subject.Turns)}
-	defer t.bench.clear()
+	t := &tuner{Subject: subject, goalMonitor: goalMonitor{failedAt: time.Now()}}
+	t.trials = newTrialRunner(subject.Ground, subject.Turns)
+	defer t.trials.clear()
 	t.recall()
 	t.levels = levelsOf(t.search.Summary())
 	for ctx.Err() == nil {
 		t.turn(ctx)
 		pause := calmLook
-		if t.bench.busy() || t.applied() {
+		if t.trials.busy() || t.applied() {
 			pause = closeLook
 		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
-		case ended := <-t.bench.ended:
+		case ended := <-t.trials.ended:
 			t.conclude(ctx, ended)
 		}
 	}
@@ -114,17 +115,17 @@ func (t *tuner) turn(ctx context.Context) {
 	if err != nil {
 		return // It is being edited or deleted, which ends this tuner.
 	}
-	t.bench.tidy(picture.At)
+	t.trials.tidy(picture.At)
 	situation, known := t.goalMonitor.situation(picture)
 	obstacle := obstacleIn(picture)
 	switch {
 	case obstacle != "":
-		t.bench.interrupt(obstacle)
-	case t.bench.busy(): // It has its recording, and would never end if each pause of the input cut it short.
+		t.trials.interrupt(obstacle)
+	case t.trials.busy(): // It has its recording, and would never end if each pause of the input cut it short.
 	case situation.Load == 0:
 		obstacle = "no input arrives"
 	default:
-		situation.Room, obstacle = t.bench.room(ctx, t.Spec, picture.At)
+		situation.Room, obstacle = t.trials.room(ctx, t.Spec, picture.At)
 	}
 	// A choice that a freeze held back would later be blamed for what it had no part in.
 	if known && (picture.Freeze == nil || situation.Broken) {
@@ -152,14 +153,14 @@ func (t *tuner) step(ctx context.Context, situation search.Situation) {
 			t.log.Undone++
 		}
 	}
-	if next := advice.Trial; next != nil && !t.bench.begin(ctx, *next) {
+	if next := advice.Trial; next != nil && !t.trials.begin(ctx, *next) {
 		t.search.Abandon(*next)
 	}
 }
 
 // conclude takes in a trial that has ended.
 func (t *tuner) conclude(ctx context.Context, ended result) {
-	if t.bench.finish(ended, time.Now()); ctx.Err() != nil {
+	if t.trials.finish(ended, time.Now()); ctx.Err() != nil {
 		return
 	}
 	if ended.err == nil {

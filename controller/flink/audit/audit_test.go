@@ -162,7 +162,7 @@ func TestAStuckJobIsBehindAtTheVertexThatHangs(t *testing.T) {
 			{Subtasks: []rest.SubtaskWork{{Idle: interval}, {Busy: interval}}},
 		}},
 	}
-	w.witness = flink.NewRecoveryMonitor(nil, w.facts)
+	w.monitor = flink.NewRecoveryMonitor(nil, w.facts)
 	if job := w.judge(time.Minute); job.Verdict != Behind || job.Bottleneck != "database" || job.Slots.Saved != 0 {
 		t.Errorf("got %+v", job)
 	}

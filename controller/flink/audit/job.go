@@ -115,7 +115,7 @@ func (w *watched) judge(recovery time.Duration) Job {
 	if w.doubt == nil {
 		observation := flink.ObservationOf(seen, w.work)
 		appraisals, w.doubt = scaler.Appraise(spec, plan, observation)
-		w.witness.Testify(&observation)
+		w.monitor.Testify(&observation)
 		job.Recovery, _ = scaler.Foresee(spec, plan, observation) // It fails only where the appraisal has.
 	}
 	now, advised := seen.Sizes(), seen.Sizes()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tsalps/tsalps/controller/flink"
 	"github.com/tsalps/tsalps/controller/flink/rest"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -27,7 +28,7 @@ type watched struct {
 	described bool
 	// work is the sum of the measurements since the job last changed its shape.
 	work    rest.Work
-	witness *flink.RecoveryMonitor
+	monitor *flink.RecoveryMonitor
 	// doubt is why the job was not measured, or nil if it was.
 	doubt error
 }
@@ -41,10 +42,8 @@ func watch(ctx context.Context, client *rest.Client, job rest.JobSummary, period
 		if err == nil || w.doubt == nil || ctx.Err() == nil && (routine(w.doubt) || !routine(err)) {
 			w.doubt = err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(max(w.facts.Settings.Delays().Refresh/pollsARefresh, quickestPoll), slowestPoll)):
-		}
+		pause := min(max(w.facts.Settings.Delays().Refresh/pollsARefresh, quickestPoll), slowestPoll)
+		_ = sleep.For(ctx, pause) // The loop ends with ctx.
 	}
 	switch refresh := w.facts.Settings.Delays().Refresh; {
 	case w.facts.Job.Batch:
@@ -76,12 +75,12 @@ func (w *watched) step(ctx context.Context, client *rest.Client, meter *rest.Met
 		if w.failures, err = client.Failures(ctx, facts.Job.ID); err != nil {
 			return err
 		}
-		w.facts, w.described, w.witness = facts, true, flink.NewRecoveryMonitor(client, facts)
+		w.facts, w.described, w.monitor = facts, true, flink.NewRecoveryMonitor(client, facts)
 	}
 	work, err := meter.Measure(ctx, w.facts.Job)
 	if err == nil {
 		w.add(work)
-		w.witness.Follow(ctx, w.facts.Job)
+		w.monitor.Follow(ctx, w.facts.Job)
 	} else if !routine(err) {
 		w.follow(ctx, client)
 	}

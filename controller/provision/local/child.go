@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -49,10 +51,7 @@ func (c *child) supervise() {
 		if time.Since(began) > longestRest {
 			rest = shortestRest
 		}
-		select {
-		case <-c.wanted.Done():
-		case <-time.After(rest):
-		}
+		_ = sleep.For(c.wanted, rest) // The loop ends with it.
 	}
 }
 

@@ -85,3 +85,12 @@ type Copy interface {
 	// Close ends it, and removes all that it has stored.
 	Close() error
 }
+
+// Even gives each stage so many tasks, as far as its bounds allow.
+func Even(spec *pipeline.Spec, tasks int) Configuration {
+	configuration := Configuration{Settings: spec.Settings}
+	for _, stage := range spec.Stages {
+		configuration.Tasks = append(configuration.Tasks, stage.Parallelism.Clamp(tasks))
+	}
+	return configuration
+}

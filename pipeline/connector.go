@@ -1,6 +1,9 @@
 package pipeline
 
-import "github.com/tsalps/tsalps/pipeline/record"
+import (
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
+)
 
 // Connector is the system at the far end of a Read or a Write, with the options that the file gives it. It is nil for
 // this machine's files and standard streams. Each has a file here and a line in schemes, and a driver in the dataplane.
@@ -53,19 +56,18 @@ func schemes() []scheme {
 	}
 }
 
-// A connector implements those of these that it needs.
+// A connector implements those of these that it needs, and may also be anchored or exclusive as an operation is.
 type (
 	// A readChecker or a writeChecker refuses what does not go with it, once the rest of its step has been read.
 	readChecker interface {
-		checkRead(p *parser, body *node, read *Read)
+		checkRead(p *parser, body *yaml.Node, read *Read)
 	}
 	writeChecker interface {
-		checkWrite(p *parser, body *node, input record.Schema, write *Write)
+		checkWrite(p *parser, body *yaml.Node, input record.Schema, write *Write)
 	}
 	// identified spells what its saved state depends on, where that is not its URL.
 	identified interface{ identity() string }
-	// exclusive says why a read of it cannot be shared by a group, if it cannot.
-	exclusive interface{ whyAlone() string }
+
 	// pooled digests what two writes must agree in for one client to serve both.
 	pooled interface{ connection() string }
 	// encoder spells how it wraps rows, for members of a group that agree in that to share their encoding.
@@ -73,9 +75,6 @@ type (
 	// disconnectable returns a copy that has no address, and says only how messages are made and read.
 	disconnectable interface{ disconnected() Connector }
 )
-
-// anchored is an operation or a connector that has paths, which anchor makes start at directory.
-type anchored interface{ anchor(directory string) }
 
 func capabilitiesOf(url string, connector Connector) Capabilities {
 	switch {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Broker is what Kafka and MQTT have in common.
@@ -60,11 +61,11 @@ func (o *urlOptions) broker(secure bool, plainPort, securePort int) Broker {
 	broker.User, broker.Password = o.credentials(o.address, o.body)
 	files := o.certificates(o.at, o.get)
 	port, asked := plainPort, o.get("tls")
-	if secure = secure || files != (TLS{}); secure || o.boolean(asked) {
+	if secure = secure || files != (TLS{}); secure || o.Boolean(asked) {
 		broker.TLS, port = &files, securePort
 	}
-	if secure && asked != nil && !o.boolean(asked) {
-		o.fail(asked, `"tls" is false, but the scheme or a certificate asks for it; remove one of them`)
+	if secure && asked != nil && !o.Boolean(asked) {
+		o.Fail(asked, `"tls" is false, but the scheme or a certificate asks for it; remove one of them`)
 	}
 
 	for host := range strings.SplitSeq(o.host, ",") {
@@ -73,7 +74,7 @@ func (o *urlOptions) broker(secure bool, plainPort, securePort int) Broker {
 		}
 		name, digits, err := net.SplitHostPort(strings.TrimSpace(host))
 		if number, _ := strconv.ParseUint(digits, 10, 32); err != nil || name == "" || number == 0 || number>>16 != 0 {
-			o.fail(o.at, "a broker is written %s://host:port/topic, with a port from 1 to 65535 and commas between hosts", o.scheme)
+			o.Fail(o.at, "a broker is written %s://host:port/topic, with a port from 1 to 65535 and commas between hosts", o.scheme)
 		}
 		broker.Hosts = append(broker.Hosts, net.JoinHostPort(name, digits))
 	}
@@ -81,16 +82,16 @@ func (o *urlOptions) broker(secure bool, plainPort, securePort int) Broker {
 }
 
 // credentials reads a user and a password, from a URL or from the keys beside it.
-func (p *parser) credentials(a *address, body *node) (user, password Secret) {
+func (p *parser) credentials(a *address, body *yaml.Node) (user, password Secret) {
 	user, password = a.user, a.password
-	if body.get("user") != nil || body.get("password") != nil {
+	if body.Get("user") != nil || body.Get("password") != nil {
 		if user.IsSet() || password.IsSet() {
-			p.fail(a.at, `the URL and "user" or "password" both give credentials; keep one of them`)
+			p.Fail(a.at, `the URL and "user" or "password" both give credentials; keep one of them`)
 		}
-		user, password = p.secret(body.get("user")), p.secret(body.get("password"))
+		user, password = p.secret(body.Get("user")), p.secret(body.Get("password"))
 	}
 	if password.IsSet() && !user.IsSet() {
-		p.fail(a.at, "a password needs a user")
+		p.Fail(a.at, "a password needs a user")
 	}
 	return user, password
 }
@@ -99,28 +100,28 @@ func (p *parser) credentials(a *address, body *node) (user, password Secret) {
 func (o *urlOptions) topic() string {
 	topic := strings.TrimPrefix(o.address.path, "/")
 	if topic == "" {
-		o.fail(o.at, "the URL names no topic; write %s://host:port/topic", o.scheme)
+		o.Fail(o.at, "the URL names no topic; write %s://host:port/topic", o.scheme)
 	}
 	return topic
 }
 
-func (*Broker) checkRead(p *parser, body *node, read *Read) {
+func (*Broker) checkRead(p *parser, body *yaml.Node, read *Read) {
 	if read.Follow || read.Replay != nil {
-		p.fail(body, `a broker gives its messages as they come; remove "follow" and "replay"`)
+		p.Fail(body, `a broker gives its messages as they come; remove "follow" and "replay"`)
 	}
 	p.checkRegistry(body, read.Format)
 }
 
-func (*Broker) checkWrite(p *parser, body *node, _ record.Schema, write *Write) {
+func (*Broker) checkWrite(p *parser, body *yaml.Node, _ record.Schema, write *Write) {
 	p.checkRegistry(body, write.Format)
 }
 
 // checkRegistry holds that Avro messages have a schema registry, and that no others do.
-func (p *parser) checkRegistry(body *node, format Format) {
-	switch registry := body.get("registry"); {
+func (p *parser) checkRegistry(body *yaml.Node, format Format) {
+	switch registry := body.Get("registry"); {
 	case registry != nil && format != Avro:
-		p.fail(registry, `"registry" goes with "format: avro"`)
+		p.Fail(registry, `"registry" goes with "format: avro"`)
 	case registry == nil && format == Avro:
-		p.fail(body, `Avro messages work on Kafka, with "registry: http://host:8081" for their schemas`)
+		p.Fail(body, `Avro messages work on Kafka, with "registry: http://host:8081" for their schemas`)
 	}
 }

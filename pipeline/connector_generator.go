@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const (
@@ -49,7 +50,7 @@ func (r *Read) Generator() *Generator {
 func generatorSource(o *urlOptions, read *Read) Connector {
 	o.refuseCredentials()
 	n, query := o.at, o.address.query
-	kind := o.word(n.part("generator", o.host+o.address.path), vocabulary{kind: "generator", known: []string{"reddit", "text"}})
+	kind := o.Word(n.Part("generator", o.host+o.address.path), "generator", "reddit", "text")
 	o.only("count", "rate", "skew", "keys", "seed", "shift")
 	keys := int64(defaultWords)
 	if kind == "reddit" {
@@ -57,15 +58,15 @@ func generatorSource(o *urlOptions, read *Read) Connector {
 	}
 	generator := &Generator{
 		Kind:  kind,
-		Count: o.integer(query.get("count"), 0, 1, math.MaxInt64),
-		Keys:  int(o.integer(query.get("keys"), keys, 1, maxGeneratorKeys)),
-		Skew:  o.number(query.get("skew"), defaultSkew, 0, maxSkew),
-		Shift: o.integer(query.get("shift"), 0, 0, math.MaxInt64),
-		Seed:  uint64(o.integer(query.get("seed"), 0, 0, math.MaxInt64)),
+		Count: o.Integer(query.Get("count"), 0, 1, math.MaxInt64),
+		Keys:  int(o.Integer(query.Get("keys"), keys, 1, maxGeneratorKeys)),
+		Skew:  o.Number(query.Get("skew"), defaultSkew, 0, maxSkew),
+		Shift: o.Integer(query.Get("shift"), 0, 0, math.MaxInt64),
+		Seed:  uint64(o.Integer(query.Get("seed"), 0, 0, math.MaxInt64)),
 	}
-	if rate := query.get("rate"); rate != nil {
+	if rate := query.Get("rate"); rate != nil {
 		if read.Replay != nil {
-			o.fail(n, `the generator's "rate" and "replay" both set the pace; keep one of them`)
+			o.Fail(n, `the generator's "rate" and "replay" both set the pace; keep one of them`)
 		}
 		read.Replay = &Replay{Rate: o.rate(rate)}
 	}
@@ -73,13 +74,13 @@ func generatorSource(o *urlOptions, read *Read) Connector {
 }
 
 func generatorSink(o *urlOptions, _ *Write) Connector {
-	o.fail(o.at, `a generator cannot be written to; write to a file, a directory that ends in "/", or "-"`)
+	o.Fail(o.at, `a generator cannot be written to; write to a file, a directory that ends in "/", or "-"`)
 	return nil
 }
 
-func (*Generator) checkRead(p *parser, body *node, read *Read) {
+func (*Generator) checkRead(p *parser, body *yaml.Node, read *Read) {
 	if read.Follow {
-		p.fail(body.get("follow"), `a generator has no file to follow; leave out its "count" to make it endless`)
+		p.Fail(body.Get("follow"), `a generator has no file to follow; leave out its "count" to make it endless`)
 	}
 }
 

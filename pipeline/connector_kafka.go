@@ -73,17 +73,18 @@ func (o *urlOptions) kafka() *Kafka {
 	kafka := &Kafka{Broker: o.broker(false, kafkaPort, kafkaPort)}
 	switch mechanism := o.get("sasl"); {
 	case mechanism != nil && !kafka.User.IsSet():
-		o.fail(mechanism, `"sasl" needs a user and a password, as in kafka://user:${PASSWORD}@host/topic`)
+		o.Fail(mechanism, `"sasl" needs a user and a password, as in kafka://user:${PASSWORD}@host/topic`)
 	case mechanism != nil:
-		known := vocabulary{kind: "SASL mechanism", known: []string{SASLPlain, SASLScram256, SASLScram512}}
-		kafka.Mechanism = o.word(mechanism.part(mechanism.key, strings.ToLower(o.text(mechanism))), known)
+
+		kafka.Mechanism = o.Word(mechanism.Part(mechanism.Key, strings.ToLower(o.Text(mechanism))), "SASL mechanism",
+			SASLPlain, SASLScram256, SASLScram512)
 	case kafka.User.IsSet():
 		kafka.Mechanism = SASLPlain
 	}
-	if registry := o.body.get("registry"); registry != nil {
+	if registry := o.body.Get("registry"); registry != nil {
 		a := o.parser.address(registry)
 		if a.scheme != httpScheme && a.scheme != httpsScheme {
-			o.fail(registry, "a schema registry is written http://host:port or https://host:port")
+			o.Fail(registry, "a schema registry is written http://host:port or https://host:port")
 		}
 		kafka.Registry = (&urlOptions{parser: o.parser, address: a}).webhook()
 	}
@@ -96,18 +97,18 @@ func kafkaSource(o *urlOptions, _ *Read) Connector {
 	for _, topic := range kafka.Topics {
 		o.checkKafkaTopic(topic)
 	}
-	kafka.Metadata = o.metadata(o.body.get("metadata"), PartKey, PartTopic, PartPartition, PartOffset, PartTimestamp,
+	kafka.Metadata = o.metadata(o.body.Get("metadata"), PartKey, PartTopic, PartPartition, PartOffset, PartTimestamp,
 		PartHeaders, PartHeader, PartTombstone)
-	kafka.Group = o.text(o.get("group"))
-	switch start := o.get("start"); o.text(start) {
+	kafka.Group = o.Text(o.get("group"))
+	switch start := o.get("start"); o.Text(start) {
 	case "", "earliest":
 	case "latest":
 		kafka.Latest = true
 	default:
-		kafka.Since = o.moment(start, "earliest, latest or ")
+		kafka.Since = o.Moment(start, "earliest, latest or ")
 	}
-	kafka.Bounded = o.word(o.get("until"), vocabulary{kind: `value of "until"`, known: []string{"end"}}) != ""
-	kafka.AcceptLossUntil = o.moment(o.get("accept_loss_until"), "")
+	kafka.Bounded = o.Word(o.get("until"), `value of "until"`, "end") != ""
+	kafka.AcceptLossUntil = o.Moment(o.get("accept_loss_until"), "")
 	o.done("user", "password", "registry", "metadata")
 	return kafka
 }
@@ -115,22 +116,22 @@ func kafkaSource(o *urlOptions, _ *Read) Connector {
 func kafkaSink(o *urlOptions, _ *Write) Connector {
 	kafka := o.kafka()
 	if o.input == nil && kafka.Registry != nil {
-		o.fail(o.body.get("registry"), `rejects are written as json; remove "registry"`)
+		o.Fail(o.body.Get("registry"), `rejects are written as json; remove "registry"`)
 	}
 	kafka.Envelope = o.envelope(o.body, o.input)
 	kafka.Envelope.Topic = o.fieldTemplate(o.at, strings.TrimSuffix(o.topic(), "/"), o.input)
 	kafka.Envelope.Escape, kafka.Envelope.MaxTopic = escapeKafka, maxKafkaTopic
-	kafka.Envelope.MaxBytes = int(o.integer(o.get("max_bytes"), defaultKafkaBytes, minMessageBytes, maxKafkaBytes))
+	kafka.Envelope.MaxBytes = int(o.Integer(o.get("max_bytes"), defaultKafkaBytes, minMessageBytes, maxKafkaBytes))
 	o.checkKafkaTopic(strings.Join(kafka.Envelope.Topic.Texts, "x"))
-	deliveries := vocabulary{kind: "delivery", known: []string{"exactly-once", "at-least-once"}}
-	kafka.AtLeastOnce = o.word(o.get("delivery"), deliveries) == "at-least-once"
+
+	kafka.AtLeastOnce = o.Word(o.get("delivery"), "delivery", "exactly-once", "at-least-once") == "at-least-once"
 	o.done("user", "password", "registry", "key", "value", "headers", "timestamp", "tombstone")
 	return kafka
 }
 
 func (o *urlOptions) checkKafkaTopic(topic string) {
 	if topic == "" || len(topic) > maxKafkaTopic || strings.ContainsFunc(topic, isForeignToKafka) {
-		o.fail(o.at, `%q is no Kafka topic, which has 1 to %d letters, digits, ".", "_" and "-"`, topic, maxKafkaTopic)
+		o.Fail(o.at, `%q is no Kafka topic, which has 1 to %d letters, digits, ".", "_" and "-"`, topic, maxKafkaTopic)
 	}
 }
 
@@ -147,19 +148,4 @@ func escapeKafka(dst, value []byte) ([]byte, error) {
 		return dst, errors.New(`a field cannot start a topic with "." or "_", as Kafka's own topics do`)
 	}
 	return append(dst, value...), nil
-}
-
-// moment reads a date or a time, which is zero if left out. others names what else the value could have been.
-func (p *parser) moment(n *node, others string) time.Time {
-	// In a URL's parameters, the plus sign of a zone has become a space.
-	text := strings.ReplaceAll(p.text(n), " ", "+")
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if moment, err := time.Parse(layout, text); err == nil {
-			return moment
-		}
-	}
-	if n != nil {
-		p.fail(n, "%s be %sa time such as 2026-05-01T12:00:00Z, not %q", n.must(), others, n.text)
-	}
-	return time.Time{}
 }

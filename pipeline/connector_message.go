@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Part is something that a message has besides its value.
@@ -91,31 +92,31 @@ func allBut(input record.Schema, omitted int) (columns []int) {
 	return columns
 }
 
-func (p *parser) metadata(n *node, parts ...Part) []Metadatum {
-	known := vocabulary{kind: "part of a message"}
+func (p *parser) metadata(n *yaml.Node, parts ...Part) []Metadatum {
+	var known []string
 	for _, part := range parts {
-		known.known = append(known.known, string(part))
+		known = append(known, string(part))
 	}
 	var metadata []Metadatum
 	for _, e := range p.namedValues(n, "{sensor: topic}") {
 		part := PartHeader
-		header, isHeader := strings.CutPrefix(p.text(e.value), "header.")
+		header, isHeader := strings.CutPrefix(p.Text(e.Value), "header.")
 		if !isHeader || !slices.Contains(parts, PartHeader) {
-			part, header = Part(p.word(e.value, known)), ""
+			part, header = Part(p.Word(e.Value, "part of a message", known...)), ""
 		}
-		metadata = append(metadata, Metadatum{record.Field{Name: e.key.text, Type: part.fieldType()}, part, header})
+		metadata = append(metadata, Metadatum{record.Field{Name: e.Key.Text, Type: part.fieldType()}, part, header})
 	}
 	return metadata
 }
 
 // withMetadata returns the output of a read whose values have these fields.
-func (p *parser) withMetadata(body *node, read *Read, fields record.Schema) record.Schema {
+func (p *parser) withMetadata(body *yaml.Node, read *Read, fields record.Schema) record.Schema {
 	if read.Broker() == nil {
 		return fields
 	}
 	for _, metadatum := range read.Broker().Metadata {
 		if fields.Index(metadatum.Name) >= 0 {
-			p.fail(body.get("metadata"), "%q is a field of the value too; give one of them another name", metadatum.Name)
+			p.Fail(body.Get("metadata"), "%q is a field of the value too; give one of them another name", metadatum.Name)
 		}
 		fields = append(fields, metadatum.Field)
 	}
@@ -123,8 +124,8 @@ func (p *parser) withMetadata(body *node, read *Read, fields record.Schema) reco
 }
 
 // envelope reads all but what concerns the topic and the limits.
-func (p *parser) envelope(body *node, input record.Schema) *Envelope {
-	field := func(n *node, types ...record.Type) int {
+func (p *parser) envelope(body *yaml.Node, input record.Schema) *Envelope {
+	field := func(n *yaml.Node, types ...record.Type) int {
 		if n == nil {
 			return -1
 		}
@@ -132,28 +133,28 @@ func (p *parser) envelope(body *node, input record.Schema) *Envelope {
 		switch {
 		case column < 0:
 		case len(types) > 0 && !slices.Contains(types, input[column].Type):
-			p.fail(n, "%s be a field of type %s, and %q is of type %s", n.must(), types[0], n.text, input[column].Type)
+			p.Fail(n, "%s be a field of type %s, and %q is of type %s", n.Must(), types[0], n.Text, input[column].Type)
 		case input[column].Type == record.List:
-			p.fail(n, "%s not be a list, as %q is", n.must(), n.text)
+			p.Fail(n, "%s not be a list, as %q is", n.Must(), n.Text)
 		}
 		return column
 	}
 	envelope := &Envelope{
-		Key: field(body.get("key")), Timestamp: field(body.get("timestamp"), record.Time),
-		Tombstone: field(body.get("tombstone"), record.Bool),
+		Key: field(body.Get("key")), Timestamp: field(body.Get("timestamp"), record.Time),
+		Tombstone: field(body.Get("tombstone"), record.Bool),
 	}
-	for _, e := range p.pairs(body.get("headers")) {
-		envelope.Headers = append(envelope.Headers, Header{e.key.text, field(e.value)})
+	for _, e := range p.Pairs(body.Get("headers")) {
+		envelope.Headers = append(envelope.Headers, Header{e.Key.Text, field(e.Value)})
 	}
-	for _, n := range p.list(body.get("value")) {
+	for _, n := range p.List(body.Get("value")) {
 		if column := p.field(n, input); column >= 0 && !slices.Contains(envelope.Value, column) {
 			envelope.Value = append(envelope.Value, column)
 		}
 	}
-	if body.get("value") == nil {
+	if body.Get("value") == nil {
 		envelope.Value = allBut(input, envelope.Tombstone)
 	} else if len(envelope.Value) == 0 {
-		p.fail(body.get("value"), `"value" must name at least one field`)
+		p.Fail(body.Get("value"), `"value" must name at least one field`)
 	}
 	return envelope
 }

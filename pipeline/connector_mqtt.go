@@ -60,17 +60,17 @@ func (m *MQTT) whyAlone() string {
 func (o *urlOptions) mqtt() *MQTT {
 	return &MQTT{
 		Broker:   o.broker(o.scheme == secureMQTTScheme, mqttPort, secureMQTTPort),
-		ClientID: o.text(o.get("client_id")), QoS: byte(o.integer(o.get("qos"), 1, 0, 1)),
+		ClientID: o.Text(o.get("client_id")), QoS: byte(o.Integer(o.get("qos"), 1, 0, 1)),
 	}
 }
 
 func mqttSource(o *urlOptions, _ *Read) Connector {
 	mqtt := o.mqtt()
-	mqtt.Filter, mqtt.Metadata = o.mqttText(o.topic()), o.metadata(o.body.get("metadata"), PartTopic, PartTimestamp)
+	mqtt.Filter, mqtt.Metadata = o.mqttText(o.topic()), o.metadata(o.body.Get("metadata"), PartTopic, PartTimestamp)
 	levels := strings.Split(mqtt.Filter, "/")
 	for i, level := range levels {
 		if strings.ContainsAny(level, "+#") && level != "+" && (level != "#" || i < len(levels)-1) {
-			o.fail(o.at, `in a topic filter, "+" stands for one whole level and "#" for all the last ones, as in sensors/+/raw/#`)
+			o.Fail(o.at, `in a topic filter, "+" stands for one whole level and "#" for all the last ones, as in sensors/+/raw/#`)
 		}
 	}
 	o.done("user", "password", "metadata")
@@ -79,14 +79,14 @@ func mqttSource(o *urlOptions, _ *Read) Connector {
 
 func mqttSink(o *urlOptions, _ *Write) Connector {
 	mqtt := o.mqtt()
-	mqtt.Retain, mqtt.Envelope = o.boolean(o.get("retain")), o.envelope(o.body, o.input)
+	mqtt.Retain, mqtt.Envelope = o.Boolean(o.get("retain")), o.envelope(o.body, o.input)
 	mqtt.Envelope.Topic = o.fieldTemplate(o.at, o.topic(), o.input)
 	mqtt.Envelope.Escape, mqtt.Envelope.MaxTopic = escapeMQTT, math.MaxUint16
-	mqtt.Envelope.MaxBytes = int(o.integer(o.get("max_bytes"), maxMQTTBytes, minMessageBytes, maxMQTTBytes))
+	mqtt.Envelope.MaxBytes = int(o.Integer(o.get("max_bytes"), maxMQTTBytes, minMessageBytes, maxMQTTBytes))
 	texts := mqtt.Envelope.Topic.Texts
 	for i := range texts {
 		if texts[i] = o.mqttText(texts[i]); strings.ContainsAny(texts[i], "+#") {
-			o.fail(o.at, `"+" and "#" are only for reading; to make the topic from a field, write alerts/{field}`)
+			o.Fail(o.at, `"+" and "#" are only for reading; to make the topic from a field, write alerts/{field}`)
 		}
 	}
 	o.done("user", "password", "value")
@@ -96,7 +96,7 @@ func mqttSink(o *urlOptions, _ *Write) Connector {
 // mqttText percent-decodes a topic, or a part of one.
 func (o *urlOptions) mqttText(text string) string {
 	if text = unescape(text); len(text) > math.MaxUint16 || !utf8.ValidString(text) || strings.ContainsFunc(text, isForeignToMQTT) {
-		o.fail(o.at, "an MQTT topic is at most %d bytes of UTF-8, with no control characters", math.MaxUint16)
+		o.Fail(o.at, "an MQTT topic is at most %d bytes of UTF-8, with no control characters", math.MaxUint16)
 	}
 	return text
 }

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // urlOptions is what a connector reads its options from: a URL, and the keys beside it.
 type urlOptions struct {
 	*parser
 	*address
-	body *node
+	body *yaml.Node
 	// input is the fields of the rows that are written. It is nil for a source, and for the rejects.
 	input record.Schema
 	// allowed are the keys that the connector adds to its step.
@@ -22,11 +23,11 @@ type urlOptions struct {
 }
 
 // get returns an option that may be given as a parameter of the URL, or as a key beside it.
-func (o *urlOptions) get(name string) *node {
+func (o *urlOptions) get(name string) *yaml.Node {
 	o.allow(name)
-	parameter, key := o.address.query.get(name), o.body.get(name)
+	parameter, key := o.address.query.Get(name), o.body.Get(name)
 	if parameter != nil && key != nil {
-		o.fail(key, "the URL gives %q too; keep one of them", name)
+		o.Fail(key, "the URL gives %q too; keep one of them", name)
 	}
 	return cmp.Or(parameter, key)
 }
@@ -36,7 +37,7 @@ func (o *urlOptions) allow(keys ...string) { o.allowed = append(o.allowed, keys.
 
 // only refuses all parameters but these.
 func (o *urlOptions) only(parameters ...string) {
-	o.keys(o.address.query, vocabulary{kind: "parameter", known: parameters})
+	o.Keys(o.address.query, "parameter", parameters...)
 }
 
 // done refuses the parameters that get has not been asked for, and allows some more keys.
@@ -47,7 +48,7 @@ func (o *urlOptions) done(otherKeys ...string) {
 
 func (o *urlOptions) refuseCredentials() {
 	if o.user.IsSet() || o.password.IsSet() {
-		o.fail(o.at, `a %s URL takes no user or password; remove all from "://" to "@"`, o.scheme)
+		o.Fail(o.at, `a %s URL takes no user or password; remove all from "://" to "@"`, o.scheme)
 	}
 }
 
@@ -68,15 +69,15 @@ func (p *parser) schemeNames() []string {
 }
 
 // sourceURL fills in where a read comes from, and returns the keys that its connector adds to the step.
-func (p *parser) sourceURL(body *node, read *Read) (keys []string) {
-	o := &urlOptions{parser: p, address: p.address(body.get("url")), body: body}
+func (p *parser) sourceURL(body *yaml.Node, read *Read) (keys []string) {
+	o := &urlOptions{parser: p, address: p.address(body.Get("url")), body: body}
 	read.URL, read.access = o.address.String(), o.access()
 	if scheme := p.schemeNamed(o.scheme); scheme != nil {
 		read.Connector = scheme.source(o, read)
 	}
 	if read.URL == StandardStream {
 		if p.readsStdin {
-			p.fail(o.at, `another step already reads standard input; read that step with "from"`)
+			p.Fail(o.at, `another step already reads standard input; read that step with "from"`)
 		}
 		p.readsStdin = true
 	}
@@ -84,47 +85,47 @@ func (p *parser) sourceURL(body *node, read *Read) (keys []string) {
 }
 
 // sinkURL is sourceURL for a write of records like input.
-func (p *parser) sinkURL(body *node, input record.Schema, write *Write) (keys []string) {
-	o := &urlOptions{parser: p, address: p.address(body.get("url")), body: body, input: input}
+func (p *parser) sinkURL(body *yaml.Node, input record.Schema, write *Write) (keys []string) {
+	o := &urlOptions{parser: p, address: p.address(body.Get("url")), body: body, input: input}
 	write.URL = o.address.String()
 	if scheme := p.schemeNamed(o.scheme); scheme != nil {
 		write.Connector = scheme.sink(o, write)
 	}
 	if write.URL != StandardStream && write.URL != os.DevNull && !write.Capabilities().Messages {
 		if p.outputs[filepath.Clean(write.URL)] {
-			p.fail(o.at, "the pipeline already writes to %q; give this output its own place, or write a union", write.URL)
+			p.Fail(o.at, "the pipeline already writes to %q; give this output its own place, or write a union", write.URL)
 		}
 		p.outputs[filepath.Clean(write.URL)] = true
 	}
 	return o.allowed
 }
 
-func (p *parser) checkWrite(body *node, input record.Schema, write *Write) {
+func (p *parser) checkWrite(body *yaml.Node, input record.Schema, write *Write) {
 	if connector, is := write.Connector.(writeChecker); is {
 		connector.checkWrite(p, body, input, write)
 	}
 }
 
 // optionsOf digests a step's keys but for those that are compared by their meaning, as a path is.
-func optionsOf(body *node, withURL bool, compared []string) string {
+func optionsOf(body *yaml.Node, withURL bool, compared []string) string {
 	var options []string
-	for _, e := range body.entries {
-		if key := e.key.text; !slices.Contains(compared, key) && (withURL || key != "url") {
-			options = append(options, digest(key, e.value.spelling()))
+	for _, e := range body.Entries {
+		if key := e.Key.Text; !slices.Contains(compared, key) && (withURL || key != "url") {
+			options = append(options, digest(key, spellingOf(e.Value)))
 		}
 	}
 	slices.Sort(options)
 	return strings.Join(options, " ")
 }
 
-// spelling digests a value as it is written and as it is expanded.
-func (n *node) spelling() string {
-	parts := []string{n.written, n.text}
-	for _, item := range n.items {
-		parts = append(parts, item.spelling())
+// spellingOf digests a value as it is written and as it is expanded.
+func spellingOf(n *yaml.Node) string {
+	parts := []string{n.Written, n.Text}
+	for _, item := range n.Items {
+		parts = append(parts, spellingOf(item))
 	}
-	for _, e := range n.entries {
-		parts = append(parts, e.key.text, e.value.spelling())
+	for _, e := range n.Entries {
+		parts = append(parts, e.Key.Text, spellingOf(e.Value))
 	}
 	return digest(parts...)
 }

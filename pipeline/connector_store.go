@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const (
@@ -47,24 +49,24 @@ func (o *urlOptions) s3() *S3 {
 	o.only("endpoint", "region")
 	place := &S3{
 		Bucket:   o.host,
-		Endpoint: o.text(o.get("endpoint")), Region: o.text(o.get("region")),
-		AccessKey: o.secret(o.body.get("access_key")), SecretKey: o.secret(o.body.get("secret_key")),
-		SessionToken: o.secret(o.body.get("session_token")),
+		Endpoint: o.Text(o.get("endpoint")), Region: o.Text(o.get("region")),
+		AccessKey: o.secret(o.body.Get("access_key")), SecretKey: o.secret(o.body.Get("secret_key")),
+		SessionToken: o.secret(o.body.Get("session_token")),
 	}
 	o.allow("access_key", "secret_key", "session_token")
 	if o.user.IsSet() || o.password.IsSet() {
 		if place.AccessKey.IsSet() || place.SecretKey.IsSet() {
-			o.fail(o.at, `the URL and "access_key" or "secret_key" both give credentials; keep one of them`)
+			o.Fail(o.at, `the URL and "access_key" or "secret_key" both give credentials; keep one of them`)
 		}
 		place.AccessKey, place.SecretKey = o.user, o.password
 	}
 	switch {
 	case o.host == "" || strings.ContainsAny(o.host, ":,"):
-		o.fail(o.at, "a place on S3 is written s3://bucket/prefix; name a server other than Amazon's with ?endpoint=http://host:port")
+		o.Fail(o.at, "a place on S3 is written s3://bucket/prefix; name a server other than Amazon's with ?endpoint=http://host:port")
 	case strings.Contains(place.Endpoint, "@"):
-		o.fail(o.at, `an endpoint takes no user or password; use "access_key" and "secret_key"`)
+		o.Fail(o.at, `an endpoint takes no user or password; use "access_key" and "secret_key"`)
 	case place.AccessKey.IsSet() != place.SecretKey.IsSet() || place.SessionToken.IsSet() && !place.AccessKey.IsSet():
-		o.fail(o.body, `give both "access_key" and "secret_key", or no key at all to use the AWS_ variables or ~/.aws/credentials`)
+		o.Fail(o.body, `give both "access_key" and "secret_key", or no key at all to use the AWS_ variables or ~/.aws/credentials`)
 	}
 	return place
 }
@@ -72,11 +74,11 @@ func (o *urlOptions) s3() *S3 {
 func (o *urlOptions) hdfs() *HDFS {
 	o.only("user")
 	place := &HDFS{NameNodes: strings.Split(o.host, ","), User: o.user}
-	if user := o.address.query.get("user"); user != nil {
-		place.User = secretOf([]piece{{text: o.text(user)}})
+	if user := o.address.query.Get("user"); user != nil {
+		place.User = secretOf([]piece{textPiece(o.Text(user))})
 	}
 	if slices.Contains(place.NameNodes, "") || o.address.path == "" {
-		o.fail(o.at, "a place on HDFS is written hdfs://namenode:port/path")
+		o.Fail(o.at, "a place on HDFS is written hdfs://namenode:port/path")
 	}
 	return place
 }
@@ -86,16 +88,16 @@ func (o *urlOptions) storeSink(store Connector, write *Write) Connector {
 	if o.address.path == "" {
 		write.URL += "/"
 	}
-	if write.Roll = defaultRoll; o.body.get("roll") != nil {
-		write.Roll = o.duration(o.body.get("roll"))
+	if write.Roll = defaultRoll; o.body.Get("roll") != nil {
+		write.Roll = o.Duration(o.body.Get("roll"))
 	}
 	o.allow("roll")
 	return store
 }
 
 // checkAppendable refuses to send endless rows to one file of a store, which would never show them.
-func (p *parser) checkAppendable(at *node, write *Write, endless bool) {
+func (p *parser) checkAppendable(at *yaml.Node, write *Write, endless bool) {
 	if endless && !p.streaming && write.IsStore() && !strings.HasSuffix(write.URL, "/") {
-		p.fail(at, `one file there shows only when the input ends, and this input is endless; end the URL in "/" to write part files`)
+		p.Fail(at, `one file there shows only when the input ends, and this input is endless; end the URL in "/" to write part files`)
 	}
 }

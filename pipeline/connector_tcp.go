@@ -6,6 +6,8 @@ import (
 	"net"
 	"strconv"
 	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const (
@@ -35,9 +37,9 @@ func (*Endpoint) Capabilities() Capabilities { return Capabilities{Endless: true
 func (e *Endpoint) identity() string { return e.String() }
 func (*Endpoint) encoding() string   { return "socket" }
 
-func (*Endpoint) checkRead(p *parser, body *node, read *Read) {
+func (*Endpoint) checkRead(p *parser, body *yaml.Node, read *Read) {
 	if read.Follow || read.Replay != nil {
-		p.fail(body, `a socket gives its records as they come, without end; remove "follow" and "replay"`)
+		p.Fail(body, `a socket gives its records as they come, without end; remove "follow" and "replay"`)
 	}
 }
 
@@ -50,11 +52,11 @@ func (o *urlOptions) endpoint() *Endpoint {
 	host, digits, err := net.SplitHostPort(o.host)
 	port, portErr := strconv.ParseUint(digits, 10, 16)
 	if err != nil || portErr != nil || port == 0 || strings.Contains(host, " ") || len(o.address.path) > 1 {
-		o.fail(o.at, "a socket is written tcp://host:port or tcp://:port?listen=true, with a port from 1 to %d", math.MaxUint16)
+		o.Fail(o.at, "a socket is written tcp://host:port or tcp://:port?listen=true, with a port from 1 to %d", math.MaxUint16)
 	}
 	o.only("listen")
 	return &Endpoint{
 		Address: net.JoinHostPort(cmp.Or(host, loopback), strconv.FormatUint(port, 10)),
-		Listen:  o.boolean(o.address.query.get("listen")),
+		Listen:  o.Boolean(o.address.query.Get("listen")),
 	}
 }

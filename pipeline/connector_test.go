@@ -16,7 +16,7 @@ func (*toy) Capabilities() Capabilities { return Capabilities{Endless: true, Rew
 
 func toySource(o *urlOptions, _ *Read) Connector {
 	defer o.done()
-	return &toy{name: o.host, size: o.integer(o.get("size"), 1, 1, 9)}
+	return &toy{name: o.host, size: o.Integer(o.get("size"), 1, 1, 9)}
 }
 
 func toySink(o *urlOptions, _ *Write) Connector { return toySource(o, nil) }

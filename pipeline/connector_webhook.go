@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const (
@@ -72,7 +73,7 @@ func (w *Webhook) Target() (texts []string, err error) {
 			switch {
 			case err != nil:
 				return nil, err
-			case c.variable == "" || c.portion != whole:
+			case c.Variable == "" || c.part != whole:
 			case !inQuery:
 				value = (&url.URL{Path: value}).EscapedPath()
 			case strings.HasSuffix(text, "="):
@@ -86,7 +87,7 @@ func (w *Webhook) Target() (texts []string, err error) {
 }
 
 func webhookSource(o *urlOptions, _ *Read) Connector {
-	o.fail(o.at, `%s:// is a webhook, which can only be written to; download the file, or pipe it to the url "-"`, o.scheme)
+	o.Fail(o.at, `%s:// is a webhook, which can only be written to; download the file, or pipe it to the url "-"`, o.scheme)
 	return nil
 }
 
@@ -98,60 +99,60 @@ func webhookSink(o *urlOptions, _ *Write) Connector {
 func (o *urlOptions) webhook() *Webhook {
 	hook := &Webhook{
 		Origin: o.scheme + "://" + o.host, User: o.user, Password: o.password, Method: http.MethodPost,
-		Headers:     o.headers(o.body.get("headers")),
-		ID:          o.text(o.body.get("id")),
-		Concurrency: int(o.integer(o.body.get("concurrency"), defaultConcurrency, 1, maxConcurrency)),
-		Timeout:     o.period(o.body.get("timeout"), defaultTimeout),
+		Headers:     o.headers(o.body.Get("headers")),
+		ID:          o.Text(o.body.Get("id")),
+		Concurrency: int(o.Integer(o.body.Get("concurrency"), defaultConcurrency, 1, maxConcurrency)),
+		Timeout:     o.Period(o.body.Get("timeout"), defaultTimeout),
 		texts:       [][]piece{nil},
 	}
-	if method := o.body.get("method"); method != nil {
+	if method := o.body.Get("method"); method != nil {
 		known := []string{http.MethodPost, http.MethodPut, http.MethodPatch}
-		hook.Method = o.word(method.part(method.key, strings.ToUpper(o.text(method))), vocabulary{kind: "method", known: known})
+		hook.Method = o.Word(method.Part(method.Key, strings.ToUpper(o.Text(method))), "method", known...)
 	}
 	batch := int64(defaultBatch)
 	if hook.Method != http.MethodPost { // These send one thing to its own URL.
 		batch = 1
 	}
-	hook.Batch = int(o.integer(o.body.get("batch"), batch, 1, maxBatch))
+	hook.Batch = int(o.Integer(o.body.Get("batch"), batch, 1, maxBatch))
 	if origin, err := url.Parse(hook.Origin); err != nil || origin.Hostname() == "" || strings.ContainsAny(o.host, "{}#") {
-		o.fail(o.at, "a webhook is written https://host/path or https://host:port/path, with fields only after the host")
+		o.Fail(o.at, "a webhook is written https://host/path or https://host:port/path, with fields only after the host")
 	}
 	for _, c := range o.tail {
-		if c.variable == "" {
-			places := o.fieldTemplate(o.at, c.text, o.input)
+		if c.Variable == "" {
+			places := o.fieldTemplate(o.at, c.Text, o.input)
 			for i, field := range places.Fields {
-				hook.extend(piece{text: places.Texts[i]})
+				hook.extend(textPiece(places.Texts[i]))
 				hook.Fields, hook.texts = append(hook.Fields, field), append(hook.texts, nil)
 			}
-			c.text = places.Texts[len(places.Texts)-1]
+			c.Text = places.Texts[len(places.Texts)-1]
 		}
 		hook.extend(c)
 	}
 	return hook
 }
 
-func (w *Webhook) checkWrite(p *parser, body *node, input record.Schema, write *Write) {
+func (w *Webhook) checkWrite(p *parser, body *yaml.Node, input record.Schema, write *Write) {
 	switch {
 	case write.Format == Avro:
-		p.fail(body, "a webhook takes json, lines, csv or geojson, and not avro")
+		p.Fail(body, "a webhook takes json, lines, csv or geojson, and not avro")
 	case w.ID != "" && (write.Format != JSON || len(input) == 0 || input.Index(w.ID) >= 0):
-		p.fail(body.get("id"), `"id" adds each row's id to json, under a name that no field has`)
+		p.Fail(body.Get("id"), `"id" adds each row's id to json, under a name that no field has`)
 	case w.ID == "" && w.Batch > maxListedBatch:
-		p.fail(body.get("batch"), `a header holds the ids of at most %d rows; lower "batch", or put them in the rows with id: NAME`,
+		p.Fail(body.Get("batch"), `a header holds the ids of at most %d rows; lower "batch", or put them in the rows with id: NAME`,
 			maxListedBatch)
 	}
 }
 
 func (w *Webhook) extend(c piece) { w.texts[len(w.texts)-1] = append(w.texts[len(w.texts)-1], c) }
 
-func (p *parser) headers(n *node) map[string]Secret {
+func (p *parser) headers(n *yaml.Node) map[string]Secret {
 	headers := map[string]Secret{}
-	for _, e := range p.pairs(n) {
-		name := http.CanonicalHeaderKey(e.key.text)
+	for _, e := range p.Pairs(n) {
+		name := http.CanonicalHeaderKey(e.Key.Text)
 		if _, given := headers[name]; given || !httpguts.ValidHeaderFieldName(name) {
-			p.fail(e.key, `a header is written "Name: value", with a space after the colon, and only once`)
+			p.Fail(e.Key, `a header is written "Name: value", with a space after the colon, and only once`)
 		}
-		headers[name] = p.secret(e.value)
+		headers[name] = p.secret(e.Value)
 	}
 	return headers
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/code"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Definition is one pipeline of a file as it is sent and stored: all that it takes to get the same Spec anywhere.
@@ -32,7 +33,7 @@ type Definition struct {
 	Code *code.Needs `json:"code,omitempty"`
 	// Group is set by GroupDefinition.
 	Group bool `json:"group,omitempty"`
-	// Rehearsal is set by TrialCopy.
+	// Rehearsal is set by TrialCopy. Workers of other releases know it by this name.
 	Rehearsal *Trial `json:"rehearsal,omitempty"`
 
 	// streaming has every source parsed as endless.
@@ -53,17 +54,17 @@ func DefineFrom(
 ) ([]Definition, error) {
 	p := newParser(file, lookupEnv, provided)
 	p.directory = directory
-	b := &binder{shapes: newShapeTable(), defines: true}
+	b := &bulkParser{shapes: newShapeTable(), defines: true}
 	var definitions []Definition
-	for m := range p.manuscripts(source, &b.stencils) {
-		if member, like := b.bind(m); member != nil && p.take(member.Name, like.readsStdin) {
+	for m := range p.documents(source, &b.texts) {
+		if member, like := b.match(m); member != nil && p.take(member.Name, like.readsStdin) {
 			m.Name, m.Variables, m.Code = member.Name, like.definition.Variables, like.definition.Code
 			definitions = append(definitions, m.Definition)
 		} else if own, spec := p.parseInFull(m); spec != nil {
 			definitions = append(definitions, own.definition(m, spec))
 		}
 	}
-	if err := p.verdict(); err != nil {
+	if err := p.fileError(); err != nil {
 		return nil, err
 	}
 	return definitions, nil
@@ -83,7 +84,7 @@ func (d Definition) source() string {
 	if d.Columns != "" || d.Values == "" {
 		return d.Text
 	}
-	return fillGaps(d.Text, strings.Split(d.Values, gap))
+	return yaml.FillGaps(d.Text, strings.Split(d.Values, yaml.Gap))
 }
 
 // SameText reports whether two definitions say the same, whichever file and directory they come from.
@@ -100,34 +101,40 @@ func (d Definition) Equal(other Definition) bool {
 
 // surroundings spells what the meaning of the text depends on, beside the values in it.
 func (d Definition) surroundings() string {
-	spelled := d.Directory + gap + d.Columns
+	spelled := d.Directory + yaml.Gap + d.Columns
 	if len(d.Variables) > 0 {
-		spelled += gap + strings.Join(slices.Sorted(maps.Keys(d.Variables)), " ")
+		spelled += yaml.Gap + strings.Join(slices.Sorted(maps.Keys(d.Variables)), " ")
 	}
 	if d.Code != nil {
 		needs, _ := json.Marshal(d.Code) //nolint:errchkjson // It came as JSON, or will go as that.
-		spelled += gap + string(needs)
+		spelled += yaml.Gap + string(needs)
 	}
 	return spelled
 }
 
-// manuscript returns one that has no tree yet.
-func (d Definition) manuscript() manuscript {
-	p := parser{file: d.File, schemes: schemes(), calling: callingOf(d.Code.Providers()), lookupEnv: func(name string) (string, bool) {
+// document returns one that has no tree yet.
+func (d Definition) document() document {
+	p := parser{userCode: userCodeOf(d.Code.Providers()), schemes: schemes()}
+	p.File, p.LookupEnv = d.File, func(name string) (string, bool) {
 		value, set := d.Variables[name]
 		return value, set
-	}}
+	}
 	if p.streaming = d.streaming; d.Columns != "" {
-		own := &row{columns: strings.Fields(d.Columns), values: strings.Split(d.Values, gap)}
-		if len(own.values) == len(own.columns) {
-			p.row = own
+		own := &yaml.Row{Columns: strings.Fields(d.Columns), Values: strings.Split(d.Values, yaml.Gap)}
+		if len(own.Values) == len(own.Columns) {
+			p.Row = own
 		}
 	}
-	return manuscript{Definition: d, blank: p}
+	return document{Definition: d, blank: p}
 }
 
 // Parse returns the pipeline, with every path absolute. It reads neither the environment nor the disk.
-func (d Definition) Parse() (*Spec, error) {
+func (d Definition) Parse() (*Spec, error) { return d.spec(true) }
+
+// ParseInPlace is Parse for a process that runs in the Directory. It leaves the paths as they are written.
+func (d Definition) ParseInPlace() (*Spec, error) { return d.spec(false) }
+
+func (d Definition) spec(absolute bool) (*Spec, error) {
 	if d.Rehearsal != nil {
 		return d.parseTrialCopy()
 	}
@@ -135,29 +142,20 @@ func (d Definition) Parse() (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.anchor(d.Directory); d.Group {
+	if absolute {
+		spec.anchor(d.Directory)
+	}
+	if d.Group {
 		return spec.group(d.Name)
 	}
 	return spec, nil
 }
 
-// ParseInPlace is Parse for a process that runs in the Directory. It leaves the paths as they are written.
-func (d Definition) ParseInPlace() (*Spec, error) {
-	if d.Rehearsal != nil {
-		return d.parseTrialCopy()
-	}
-	_, spec, err := d.parse()
-	if err == nil && d.Group {
-		return spec.group(d.Name)
-	}
-	return spec, err
-}
-
-func (d Definition) parse() (m manuscript, spec *Spec, err error) {
-	m = d.manuscript()
+func (d Definition) parse() (m document, spec *Spec, err error) {
+	m = d.document()
 	p, documents := m.blank, 0
 	p.taken = map[string]bool{}
-	for text := range p.excerpts(strings.NewReader(d.source())) {
+	for text := range p.Excerpts(strings.NewReader(d.source())) {
 		own := m
 		own.excerpt = text
 		if p.locateIn(&own); own.tree != nil {
@@ -165,7 +163,7 @@ func (d Definition) parse() (m manuscript, spec *Spec, err error) {
 			m, documents = own, documents+1
 		}
 	}
-	if err := p.verdict(); err != nil {
+	if err := p.fileError(); err != nil {
 		return m, nil, err
 	}
 	if documents > 1 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // FieldTemplate is a topic or a URL with places for the fields of a record, as in alerts/{city}.
@@ -52,18 +53,18 @@ func EscapeURL(dst, value []byte) ([]byte, error) {
 }
 
 // fieldTemplate reads the places in text, which is a part of n. It quotes nothing but the names of fields.
-func (p *parser) fieldTemplate(n *node, text string, input record.Schema) FieldTemplate {
+func (p *parser) fieldTemplate(n *yaml.Node, text string, input record.Schema) FieldTemplate {
 	var t FieldTemplate
 	for {
 		before, after, found := strings.Cut(text, "{")
 		t.Texts = append(t.Texts, before)
 		name, rest, closed := strings.Cut(after, "}")
 		if strings.Contains(before, "}") || found && (!closed || name == "") {
-			p.fail(n, "a field's place in a URL is written {name}; write %%7B and %%7D for plain braces")
+			p.Fail(n, "a field's place in a URL is written {name}; write %%7B and %%7D for plain braces")
 		}
-		if !found || p.err != nil {
+		if !found || p.Err != nil {
 			return t
 		}
-		t.Fields, text = append(t.Fields, p.field(n.part(n.key, name), input)), rest
+		t.Fields, text = append(t.Fields, p.field(n.Part(n.Key, name), input)), rest
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // MaxFlinkParallelism is the most tasks that a vertex of a Flink job can have.
@@ -48,48 +50,48 @@ func (f *Flink) anchor(directory string) {
 	}
 }
 
-func (p *parser) flink(n *node) *Flink {
+func (p *parser) flink(n *yaml.Node) *Flink {
 	if n == nil {
 		return nil
 	}
-	p.keys(n, vocabulary{kind: "key", known: []string{
+	p.Keys(n, "key",
 		"url", "job", "token", "user", "password", "tls_ca", "tls_cert", "tls_key", "vertices", "settings",
-	}})
-	a := p.fillAddress(&address{at: p.require(n, "url"), publicPath: true})
+	)
+	a := p.fillAddress(&address{at: p.Require(n, "url"), publicPath: true})
 	page, _, _ := strings.Cut(a.String(), "#") // The address bar of Flink's own page ends in a fragment.
 	f := &Flink{
-		URL: strings.TrimRight(page, "/"), Job: p.text(n.get("job")), Token: p.secret(n.get("token")),
-		Settings: p.flinkSettings(n.get("settings")), vertices: p.vertices(n.get("vertices")),
+		URL: strings.TrimRight(page, "/"), Job: p.Text(n.Get("job")), Token: p.secret(n.Get("token")),
+		Settings: p.flinkSettings(n.Get("settings")), vertices: p.vertices(n.Get("vertices")),
 	}
-	if parsed, err := url.Parse(f.URL); err != nil || parsed.Hostname() == "" || len(a.query.entries) > 0 ||
+	if parsed, err := url.Parse(f.URL); err != nil || parsed.Hostname() == "" || len(a.query.Entries) > 0 ||
 		a.scheme != httpScheme && a.scheme != httpsScheme {
-		p.fail(a.at, "Flink's address is that of its web page, written http://host:8081 or https://host/path")
+		p.Fail(a.at, "Flink's address is that of its web page, written http://host:8081 or https://host/path")
 	}
 	f.User, f.Password = p.credentials(a, n)
 	if f.Token.IsSet() && f.User.IsSet() {
-		p.fail(n.get("token"), `a request carries a "token" or a user and a password; keep one of them`)
+		p.Fail(n.Get("token"), `a request carries a "token" or a user and a password; keep one of them`)
 	}
-	if files := p.certificates(a.at, n.get); files != (TLS{}) {
+	if files := p.certificates(a.at, n.Get); files != (TLS{}) {
 		if f.TLS = &files; a.scheme != httpsScheme {
-			p.fail(a.at, "certificates need a URL that starts with https://")
+			p.Fail(a.at, "certificates need a URL that starts with https://")
 		}
 	}
-	if f.Job != "" && n.get("settings") != nil {
-		p.fail(n.get("settings"), `"settings" are for a job that is submitted from "steps"; a job that already runs keeps its own`)
+	if f.Job != "" && n.Get("settings") != nil {
+		p.Fail(n.Get("settings"), `"settings" are for a job that is submitted from "steps"; a job that already runs keeps its own`)
 	}
 	return f
 }
 
 // checkOnFlink refuses the keys of a pipeline that mean nothing on Flink, or for a job that it did not submit.
-func (p *parser) checkOnFlink(document *node, spec *Spec) {
+func (p *parser) checkOnFlink(root *yaml.Node, spec *Spec) {
 	switch {
-	case spec.Flink != nil && document.get("placement") != nil:
-		p.fail(document.get("placement"), `Flink places its own tasks; remove "placement"`)
+	case spec.Flink != nil && root.Get("placement") != nil:
+		p.Fail(root.Get("placement"), `Flink places its own tasks; remove "placement"`)
 	case spec.Adopts() && spec.Tunes:
-		p.fail(document.get("tuning"), `trials need a copy that is kept from the sinks, and a running "job" cannot be copied; `+
+		p.Fail(root.Get("tuning"), `trials need a copy that is kept from the sinks, and a running "job" cannot be copied; `+
 			`remove "tuning": the job is still sized as its load changes`)
 	case spec.Adopts() && spec.Settings != Settings{Checkpoint: spec.Settings.Checkpoint}:
-		p.fail(document.get("settings"), `of the settings, only "checkpoint" can be given to a running "job"; `+
+		p.Fail(root.Get("settings"), `of the settings, only "checkpoint" can be given to a running "job"; `+
 			`set the others in Flink's own terms where it is submitted`)
 	}
 }
@@ -99,24 +101,24 @@ func IsSecretSetting(key string) bool {
 	return regexp.MustCompile(`(?i)password|secret|token|api-?key|account\.key|auth|jaas|headers`).MatchString(key)
 }
 
-func (p *parser) flinkSettings(n *node) map[string]Secret {
+func (p *parser) flinkSettings(n *yaml.Node) map[string]Secret {
 	settings := map[string]Secret{}
-	for _, e := range p.pairs(n) {
-		if IsSecretSetting(e.key.text) {
-			settings[e.key.text] = p.secret(e.value)
+	for _, e := range p.Pairs(n) {
+		if IsSecretSetting(e.Key.Text) {
+			settings[e.Key.Text] = p.secret(e.Value)
 		} else {
-			settings[e.key.text] = secretOf([]piece{{text: p.text(e.value)}})
+			settings[e.Key.Text] = secretOf([]piece{textPiece(p.Text(e.Value))})
 		}
 	}
 	return settings
 }
 
-func (p *parser) vertices(n *node) map[string]*Stage {
+func (p *parser) vertices(n *yaml.Node) map[string]*Stage {
 	stages := map[string]*Stage{}
-	for _, e := range p.pairs(n) {
-		p.keys(e.value, vocabulary{kind: "key", known: []string{"parallelism", "floors"}})
-		stage := &Stage{Name: p.name(e.key), Parallelism: p.bounds(e.value.get("parallelism"), MaxFlinkParallelism)}
-		p.floors(&draft{Step: &Step{Stage: stage}, node: e.value})
+	for _, e := range p.Pairs(n) {
+		p.Keys(e.Value, "key", "parallelism", "floors")
+		stage := &Stage{Name: p.Name(e.Key), Parallelism: p.bounds(e.Value.Get("parallelism"), MaxFlinkParallelism)}
+		p.floors(&draft{Step: &Step{Stage: stage}, node: e.Value})
 		stages[stage.Name] = stage
 	}
 	return stages

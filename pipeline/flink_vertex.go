@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Vertex is a chain of operators in a Flink job. It is to the controller what a stage is.
@@ -32,7 +34,7 @@ func NameVertices(titles []string) []string {
 	details, gaps := regexp.MustCompile(`^(Source|Sink): | -> .*|[\[(].*`), regexp.MustCompile(`[-.]+`)
 	names, taken := make([]string, len(titles)), map[string]bool{}
 	for i, title := range titles {
-		word := []rune(gaps.ReplaceAllString(safeName(strings.ToLower(details.ReplaceAllString(title, ""))), "-"))
+		word := []rune(gaps.ReplaceAllString(yaml.SafeName(strings.ToLower(details.ReplaceAllString(title, ""))), "-"))
 		base := cmp.Or(strings.TrimRight(string(word[:min(len(word), maxRunes)]), "-"), "vertex")
 		names[i] = base
 		for twin := 2; taken[names[i]]; twin++ {

@@ -8,6 +8,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/regex"
 	"github.com/tsalps/tsalps/pipeline/suggest"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // The lines of web servers' access logs. A dash is no value, and a request that is not HTTP has no method, path or protocol.
@@ -23,17 +24,17 @@ const (
 )
 
 // linesSource gives a source of lines its fields, which are the named groups of its pattern if it has one.
-func (p *parser) linesSource(body *node, read *Read) Spelling {
-	fields, declared := body.get("fields"), read.Fields
-	if body.get("pattern") == nil {
+func (p *parser) linesSource(body *yaml.Node, read *Read) Spelling {
+	fields, declared := body.Get("fields"), read.Fields
+	if body.Get("pattern") == nil {
 		line := sourceField("line", record.String)
 		if len(declared) > 1 || len(declared) == 1 && declared[0].Field != line.Field {
-			p.fail(fields, `lines have the one field "line"; remove "fields", give a "pattern", or read json or csv`)
+			p.Fail(fields, `lines have the one field "line"; remove "fields", give a "pattern", or read json or csv`)
 		}
 		read.Fields = []SourceField{line}
 		return Spelling{}
 	}
-	pattern, groups := p.pattern(body.get("pattern"))
+	pattern, groups := p.pattern(body.Get("pattern"))
 	read.Fields = nil
 	var names []string
 	for _, group := range groups {
@@ -51,16 +52,16 @@ func (p *parser) linesSource(body *node, read *Read) Spelling {
 	}
 	for _, field := range declared {
 		if name := strings.Join(field.Path, "."); !slices.Contains(names, name) {
-			p.fail(fields.get(field.Name), "%s", suggest.Unknown("group", name, names))
+			p.Fail(fields.Get(field.Name), "%s", suggest.Unknown("group", name, names))
 		}
 	}
 	return Spelling{Pattern: pattern}
 }
 
 // pattern returns a regular expression and its groups, with the types that they have unless they are declared.
-func (p *parser) pattern(n *node) (pattern string, groups []SourceField) {
+func (p *parser) pattern(n *yaml.Node) (pattern string, groups []SourceField) {
 	types := map[string]record.Type{"time": record.Time, "status": record.Int, "bytes": record.Int}
-	switch pattern = p.text(n); pattern {
+	switch pattern = p.Text(n); pattern {
 	case "common":
 		pattern = commonLog + logEnd
 	case "combined":
@@ -68,12 +69,12 @@ func (p *parser) pattern(n *node) (pattern string, groups []SourceField) {
 	default:
 		clear(types)
 	}
-	if p.addRepeats(n, regex.RepeatsIn(pattern)); p.err != nil {
+	if p.addRepeats(n, regex.RepeatsIn(pattern)); p.Err != nil {
 		return "", nil
 	}
 	compiled, err := regexp.Compile(pattern)
 	if err != nil {
-		p.fail(n, "the pattern is not a regular expression: %s", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+		p.Fail(n, "the pattern is not a regular expression: %s", strings.TrimPrefix(err.Error(), "error parsing regexp: "))
 		return "", nil
 	}
 	for i, name := range compiled.SubexpNames() {
@@ -82,13 +83,13 @@ func (p *parser) pattern(n *node) (pattern string, groups []SourceField) {
 		}
 	}
 	if len(groups) == 0 {
-		p.fail(n, `the pattern has no named group, such as (?P<status>\d+); the ready patterns are common and combined`)
+		p.Fail(n, `the pattern has no named group, such as (?P<status>\d+); the ready patterns are common and combined`)
 	}
 	return pattern, groups
 }
 
-func (p *parser) addRepeats(at *node, more regex.Repeats) {
+func (p *parser) addRepeats(at *yaml.Node, more regex.Repeats) {
 	if err := p.repeats.Add(more); err != nil {
-		p.fail(at, "%v", err)
+		p.Fail(at, "%v", err)
 	}
 }

@@ -6,13 +6,15 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/expression"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Member is a pipeline as a group holds it: its shape, and what it has for itself. It is never changed, and shares its slices.
 type Member struct {
 	Name      string
-	Labels    Labels
+	Labels    label.Set
 	Goals     Goals
 	Rejection Rejection
 	// Alone says why the pipeline cannot be in a group. Shape is then nil, Source empty, and StateKeys too.
@@ -60,7 +62,7 @@ func (p *parser) operation(d *draft) Operation {
 		return d.kind.parse(p, d)
 	}
 	input := d.Input
-	if d.body.key == "write" {
+	if d.body.Key == "write" {
 		d.Input = input[1:]
 	}
 	d.firstSlot = p.shaping.slots
@@ -75,7 +77,7 @@ func (p *parser) operation(d *draft) Operation {
 	case *Write:
 		does = operation.encoding()
 	default:
-		does = string(d.body.appendShape(nil))
+		does = string(d.body.AppendShape(nil))
 	}
 	d.signature = digest(operation.Kind(), does, spellFields(d.Input), spellFields(d.Output), fmt.Sprint(d.Endless))
 	return operation
@@ -90,26 +92,11 @@ func withMember(input record.Schema) []int {
 }
 
 // open has the expression that was compiled from n, if any, take its literals from each row's member.
-func (p *parser) open(n *node, compiled *expression.Expression) {
-	if p.shaping != nil && compiled != nil && !compiled.CallsCode() && n.parameters == nil {
-		n.parameters = compiled.Open(p.shaping.slots)
-		p.shaping.slots = n.parameters.End()
+func (p *parser) open(n *yaml.Node, compiled *expression.Expression) {
+	if p.shaping != nil && compiled != nil && !compiled.CallsCode() && n.Parameters == nil {
+		n.Parameters = compiled.Open(p.shaping.slots)
+		p.shaping.slots = n.Parameters.End()
 	}
-}
-
-// appendShape spells a value without the literals that are open.
-func (n *node) appendShape(key []byte) []byte {
-	if n.parameters != nil {
-		return appendText(key, n.parameters.String())
-	}
-	key = appendText(append(key, byte(n.shape)), n.text)
-	for _, item := range n.items {
-		key = item.appendShape(key)
-	}
-	for _, e := range n.entries {
-		key = e.value.appendShape(appendText(key, e.key.text))
-	}
-	return append(key, endMark)
 }
 
 func (r *Read) decoding() string {
@@ -126,7 +113,7 @@ func (r *Read) decoding() string {
 // comparable has the name of the encoding where s has its tables.
 func (s Spelling) comparable() Spelling {
 	if s.Encoding != nil {
-		s.Pattern, s.Encoding = fmt.Sprint(s.Pattern, gap, s.Encoding), nil
+		s.Pattern, s.Encoding = fmt.Sprint(s.Pattern, yaml.Gap, s.Encoding), nil
 	}
 	return s
 }

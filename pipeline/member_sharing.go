@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // whyAlone says why a pipeline, which has these drafts, cannot be in a group. It is empty if it can.
@@ -39,24 +41,24 @@ func (s *Spec) whyAlone(shares bool, drafts []*draft) string {
 
 func (d *draft) whyAlone() string {
 	for _, key := range []string{"parallelism", "cost", "floors"} {
-		if d.node.get(key) != nil {
+		if d.node.Get(key) != nil {
 			return fmt.Sprintf("a step has %q, and a group is sized as a whole", key)
 		}
 	}
 	if d.Stage.Partitioning == TSA {
 		return `a step has "partitioning: tsa", and a group keeps all keys of a pipeline in one task`
 	}
-	switch operation := d.Operation.(type) {
-	case *Lookup:
-		return "it has a lookup"
-	case *Write:
-		if !operation.Capabilities().SharesWrites {
-			return "it writes to " + operation.system()
-		}
-	case *Read:
+	if operation, is := d.Operation.(exclusive); is {
 		return operation.whyAlone()
 	}
 	return ""
+}
+
+func (w *Write) whyAlone() string {
+	if w.Capabilities().SharesWrites {
+		return ""
+	}
+	return "it writes to " + w.system()
 }
 
 func (r *Read) whyAlone() string {
@@ -115,6 +117,6 @@ func sourceKey(d *draft) string {
 
 // groupKey is the Source of a member that reads what has this key.
 func groupKey(source string, member *Spec) string {
-	place := cmp.Or(member.Rejection.placeFor(member.Name, gap), member.Rejection.Place, &Write{})
+	place := cmp.Or(member.Rejection.placeFor(member.Name, yaml.Gap), member.Rejection.Place, &Write{})
 	return digest(source, place.URL, place.options)
 }

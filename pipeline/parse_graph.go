@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/suggest"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // draft is a step while it is being checked.
 type draft struct {
 	*Step
 	// node is the whole step, and body is the value under the key that names its kind.
-	node, body *node
+	node, body *yaml.Node
 	kind       stepKind
 	from       []*draft
 	// right is the last of from, in a join.
@@ -28,19 +29,19 @@ type draft struct {
 const maxLeastTasks = 16 << 10
 
 // graph returns a pipeline's steps and stages, each after all that it reads.
-func (p *parser) graph(list *node) ([]*Step, []*Stage) {
-	if !p.is(list, sequence) {
+func (p *parser) graph(list *yaml.Node) ([]*Step, []*Stage) {
+	if !p.Is(list, yaml.Sequence) {
 		return nil, nil
 	}
-	if len(list.items) > maxSteps {
-		p.fail(list.items[maxSteps], "a pipeline has at most %d steps", maxSteps)
+	if len(list.Items) > maxSteps {
+		p.Fail(list.Items[maxSteps], "a pipeline has at most %d steps", maxSteps)
 		return nil, nil
 	}
-	drafts := make([]*draft, len(list.items))
-	for i, item := range list.items {
+	drafts := make([]*draft, len(list.Items))
+	for i, item := range list.Items {
 		drafts[i] = p.draft(item)
 	}
-	if p.err != nil {
+	if p.Err != nil {
 		return nil, nil
 	}
 	p.connect(drafts, p.nameSteps(drafts))
@@ -49,14 +50,14 @@ func (p *parser) graph(list *node) ([]*Step, []*Stage) {
 	var stages []*Stage
 	tasks := 0
 	for _, d := range p.sorted(drafts) {
-		if p.check(d); p.err != nil {
+		if p.check(d); p.Err != nil {
 			return nil, nil
 		}
 		if p.place(d) {
 			stages, tasks = append(stages, d.Stage), tasks+d.Stage.Parallelism.Min
 		}
 		if tasks > maxLeastTasks {
-			p.fail(d.node, `the stages up to here ask for more than %d tasks in all; lower or remove "parallelism"`, maxLeastTasks)
+			p.Fail(d.node, `the stages up to here ask for more than %d tasks in all; lower or remove "parallelism"`, maxLeastTasks)
 		}
 		p.floors(d)
 		steps = append(steps, d.Step)
@@ -65,7 +66,7 @@ func (p *parser) graph(list *node) ([]*Step, []*Stage) {
 	return steps, stages
 }
 
-func (p *parser) draft(item *node) *draft {
+func (p *parser) draft(item *yaml.Node) *draft {
 	kinds := stepKinds()
 	var names []string
 	for _, kind := range kinds {
@@ -73,24 +74,24 @@ func (p *parser) draft(item *node) *draft {
 	}
 	keys := slices.Concat(names, []string{"name", "from", "parallelism", "partitioning", "cost", "floors"})
 	d := &draft{Step: &Step{}, node: item}
-	if item.shape != mapping {
-		p.fail(item, `a step must be a mapping, such as "filter: score > 10", not %s`, item.shape)
+	if item.Shape != yaml.Mapping {
+		p.Fail(item, `a step must be a mapping, such as "filter: score > 10", not %s`, item.Shape)
 	}
-	for _, e := range item.entries {
-		if d.body != nil && d.body.shape == nothing && !slices.Contains(keys, e.key.text) {
-			p.fail(e.key, "%q has nothing under it; if %q belongs to it, indent it further", d.body.key, e.key.text)
+	for _, e := range item.Entries {
+		if d.body != nil && d.body.Shape == yaml.Nothing && !slices.Contains(keys, e.Key.Text) {
+			p.Fail(e.Key, "%q has nothing under it; if %q belongs to it, indent it further", d.body.Key, e.Key.Text)
 		}
-		kind := slices.Index(names, p.word(e.key, vocabulary{kind: "step or key", known: keys}))
+		kind := slices.Index(names, p.Word(e.Key, "step or key", keys...))
 		if kind < 0 {
 			continue
 		}
 		if d.body != nil {
-			p.fail(e.key, `this step is already %q; start another with "- %s:"`, d.body.key, e.key.text)
+			p.Fail(e.Key, `this step is already %q; start another with "- %s:"`, d.body.Key, e.Key.Text)
 		}
-		d.body, d.kind = e.value, kinds[kind]
+		d.body, d.kind = e.Value, kinds[kind]
 	}
 	if d.body == nil {
-		p.fail(item, "this step does nothing; give it one of %s", strings.Join(names, ", "))
+		p.Fail(item, "this step does nothing; give it one of %s", strings.Join(names, ", "))
 	}
 	return d
 }
@@ -99,17 +100,17 @@ func (p *parser) draft(item *node) *draft {
 func (p *parser) nameSteps(drafts []*draft) map[string]*draft {
 	named := map[string]*draft{}
 	for _, d := range drafts {
-		if at := d.node.get("name"); at != nil {
-			d.Name = p.name(at)
+		if at := d.node.Get("name"); at != nil {
+			d.Name = p.Name(at)
 			if other := named[d.Name]; other != nil {
-				p.fail(at, "the step on line %d is also named %q", other.node.line, d.Name)
+				p.Fail(at, "the step on line %d is also named %q", other.node.Line, d.Name)
 			}
 			named[d.Name] = d
 		}
 	}
 	counts := map[string]int{}
 	for _, d := range drafts {
-		for kind := d.body.key; d.Name == ""; {
+		for kind := d.body.Key; d.Name == ""; {
 			name := kind
 			if counts[kind]++; counts[kind] > 1 {
 				name = fmt.Sprintf("%s-%d", kind, counts[kind])
@@ -124,44 +125,44 @@ func (p *parser) nameSteps(drafts []*draft) map[string]*draft {
 
 func (p *parser) connect(drafts []*draft, named map[string]*draft) {
 	for i, d := range drafts {
-		from := d.node.get("from")
+		from := d.node.Get("from")
 		switch {
-		case d.body.key == "read":
+		case d.body.Key == "read":
 			if from != nil {
-				p.fail(from, `a read step has no "from"`)
+				p.Fail(from, `a read step has no "from"`)
 			}
 		case from == nil && i == 0:
-			p.fail(d.node, `the first step has nothing above it to read; start with a read step, or give it "from"`)
+			p.Fail(d.node, `the first step has nothing above it to read; start with a read step, or give it "from"`)
 		case from == nil:
 			p.link(d.node, drafts[i-1], d)
-		case len(p.list(from)) == 0:
-			p.fail(from, `"from" must name at least one step`)
+		case len(p.List(from)) == 0:
+			p.Fail(from, `"from" must name at least one step`)
 		}
-		for _, item := range p.list(from) {
+		for _, item := range p.List(from) {
 			if source := p.step(item, drafts, named); slices.Contains(d.from, source) {
-				p.fail(item, `"from" names the step %q twice`, source.Name)
+				p.Fail(item, `"from" names the step %q twice`, source.Name)
 			} else if source != nil {
 				p.link(item, source, d)
 			}
 		}
-		if d.body.key == "join" {
+		if d.body.Key == "join" {
 			p.linkRight(d, drafts, named)
 		}
 	}
 }
 
 // step returns the step that n names, or nil after an error.
-func (p *parser) step(n *node, drafts []*draft, named map[string]*draft) *draft {
-	found := named[p.text(n)]
-	if found == nil && p.err == nil {
-		p.fail(n, "%s", suggest.Unknown("step", n.text, stepNames(drafts)))
+func (p *parser) step(n *yaml.Node, drafts []*draft, named map[string]*draft) *draft {
+	found := named[p.Text(n)]
+	if found == nil && p.Err == nil {
+		p.Fail(n, "%s", suggest.Unknown("step", n.Text, stepNames(drafts)))
 	}
 	return found
 }
 
-func (p *parser) link(at *node, source, reader *draft) {
-	if source.body.key == "write" {
-		p.fail(at, `the step %q is a write, which has no output; name the step to read with "from"`, source.Name)
+func (p *parser) link(at *yaml.Node, source, reader *draft) {
+	if source.body.Key == "write" {
+		p.Fail(at, `the step %q is a write, which has no output; name the step to read with "from"`, source.Name)
 		return
 	}
 	if !slices.Contains(reader.from, source) {
@@ -176,11 +177,11 @@ func (p *parser) sorted(drafts []*draft) []*draft {
 	done := map[*draft]bool{}
 	var visit func(d *draft)
 	visit = func(d *draft) {
-		if done[d] || p.err != nil {
+		if done[d] || p.Err != nil {
 			return
 		}
 		if start := slices.Index(path, d); start >= 0 {
-			p.fail(d.node, "steps read each other in a circle: %s reads %s", strings.Join(stepNames(path[start:]), " reads "), d.Name)
+			p.Fail(d.node, "steps read each other in a circle: %s reads %s", strings.Join(stepNames(path[start:]), " reads "), d.Name)
 			return
 		}
 		path = append(path, d)
@@ -192,7 +193,7 @@ func (p *parser) sorted(drafts []*draft) []*draft {
 	for _, d := range drafts {
 		visit(d)
 	}
-	if p.err != nil {
+	if p.Err != nil {
 		return nil
 	}
 	return order
@@ -205,7 +206,7 @@ func (p *parser) countPaths(d *draft) {
 		d.paths += source.paths
 	}
 	if d.paths > maxPaths {
-		p.fail(d.node, `more than %d paths lead to this step, since branches part and meet again so often; `+
+		p.Fail(d.node, `more than %d paths lead to this step, since branches part and meet again so often; `+
 			`use a map with "?:" in place of some`, maxPaths)
 	}
 	if len(d.from) == 0 || d.Keyed() {
@@ -213,13 +214,13 @@ func (p *parser) countPaths(d *draft) {
 	}
 }
 
-func (p *parser) checkEnds(list *node, drafts []*draft) {
-	if !slices.ContainsFunc(drafts, func(d *draft) bool { return d.body.key == "write" }) {
-		p.fail(list, `the pipeline writes nothing; end it with a step such as "- write: {url: -}"`)
+func (p *parser) checkEnds(list *yaml.Node, drafts []*draft) {
+	if !slices.ContainsFunc(drafts, func(d *draft) bool { return d.body.Key == "write" }) {
+		p.Fail(list, `the pipeline writes nothing; end it with a step such as "- write: {url: -}"`)
 	}
 	for _, d := range drafts {
-		if len(d.To) == 0 && d.body.key != "write" {
-			p.fail(d.node, `no step reads the output of %q; name it in a "from", or remove it`, d.Name)
+		if len(d.To) == 0 && d.body.Key != "write" {
+			p.Fail(d.node, `no step reads the output of %q; name it in a "from", or remove it`, d.Name)
 		}
 	}
 }

@@ -1,15 +1,19 @@
 package pipeline
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
+)
 
 // place puts a checked step in a stage, and reports whether it starts one.
 func (p *parser) place(d *draft) bool {
-	parallelism, partitioning, cost := d.node.get("parallelism"), d.node.get("partitioning"), d.node.get("cost")
+	parallelism, partitioning, cost := d.node.Get("parallelism"), d.node.Get("partitioning"), d.node.Get("cost")
 	operation, isKeyed := d.Operation.(keyed)
 	if partitioning != nil && !isKeyed {
-		p.fail(partitioning, `this %s step has no keys, so it has no "partitioning"`, d.Operation.Kind())
+		p.Fail(partitioning, `this %s step has no keys, so it has no "partitioning"`, d.Operation.Kind())
 	}
-	d.Cost = p.duration(cost)
+	d.Cost = p.Duration(cost)
 	if len(d.From) == 1 && !isKeyed && !d.broadcasts() && !d.From[0].broadcasts() && parallelism == nil && cost == nil {
 		d.Stage = d.From[0].Stage
 		d.Stage.Steps = append(d.Stage.Steps, d.Step)
@@ -31,13 +35,13 @@ func (p *parser) place(d *draft) bool {
 	return true
 }
 
-func (p *parser) partitioning(n *node, split splitting) Partitioning {
+func (p *parser) partitioning(n *yaml.Node, split splitting) Partitioning {
 	asked := Auto
 	if n != nil {
-		asked = Partitioning(p.word(n, vocabulary{kind: "partitioning", known: []string{string(Auto), string(Hash), string(TSA)}}))
+		asked = Partitioning(p.Word(n, "partitioning", string(Auto), string(Hash), string(TSA)))
 	}
 	if asked == TSA && split == neverSplits {
-		p.fail(n, `this step takes each key's records in order, so tsa cannot split a key; remove "partitioning"`)
+		p.Fail(n, `this step takes each key's records in order, so tsa cannot split a key; remove "partitioning"`)
 	}
 	if asked == Auto && split != splits {
 		return Hash
@@ -45,16 +49,16 @@ func (p *parser) partitioning(n *node, split splitting) Partitioning {
 	return asked
 }
 
-func (p *parser) bounds(n *node, most int64) Bounds {
-	tasks := func(n *node, fallback int64) int { return int(p.integer(n, fallback, 1, most)) }
-	if n != nil && n.shape == scalar {
+func (p *parser) bounds(n *yaml.Node, most int64) Bounds {
+	tasks := func(n *yaml.Node, fallback int64) int { return int(p.Integer(n, fallback, 1, most)) }
+	if n != nil && n.Shape == yaml.Scalar {
 		pinned := tasks(n, 1)
 		return Bounds{Min: pinned, Max: pinned}
 	}
-	p.keys(n, vocabulary{kind: "key", known: []string{"min", "max"}})
-	bounds := Bounds{Min: tasks(n.get("min"), 1), Max: tasks(n.get("max"), most)}
+	p.Keys(n, "key", "min", "max")
+	bounds := Bounds{Min: tasks(n.Get("min"), 1), Max: tasks(n.Get("max"), most)}
 	if bounds.Min > bounds.Max {
-		p.fail(n, `"min" is %d, which is more than the "max" of %d`, bounds.Min, bounds.Max)
+		p.Fail(n, `"min" is %d, which is more than the "max" of %d`, bounds.Min, bounds.Max)
 	}
 	return bounds
 }

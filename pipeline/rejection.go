@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Rejection says what becomes of the records that a pipeline cannot use.
@@ -63,25 +64,26 @@ const (
 )
 
 // rejection reads "rejects", which is a URL or a mapping.
-func (p *parser) rejection(n *node) Rejection {
+func (p *parser) rejection(n *yaml.Node) Rejection {
 	if n == nil {
 		return Rejection{Action: Keep}
 	}
 	body := n
-	if n.shape != mapping {
-		body = &node{shape: mapping, line: n.line, column: n.column, entries: []entry{{n.part("", "url"), n}}}
+	if n.Shape != yaml.Mapping {
+		url := yaml.Entry{Key: n.Part("", "url"), Value: n}
+		body = &yaml.Node{Shape: yaml.Mapping, Line: n.Line, Column: n.Column, Entries: []yaml.Entry{url}}
 	}
 	place := p.sink(body, nil, "action")
-	actions := vocabulary{kind: "action", known: []string{string(Keep), string(Skip), string(Halt)}}
-	action := RejectAction(p.word(body.get("action"), actions))
+
+	action := RejectAction(p.Word(body.Get("action"), "action", string(Keep), string(Skip), string(Halt)))
 	_, isSocket := place.Connector.(*Endpoint)
-	switch at := body.get("url"); {
+	switch at := body.Get("url"); {
 	case at == nil:
 		return Rejection{Action: cmp.Or(action, Keep)}
 	case isSocket:
-		p.fail(at, `rejects cannot go to a socket; write them to a file, a directory that ends in "/", or "-"`)
+		p.Fail(at, `rejects cannot go to a socket; write them to a file, a directory that ends in "/", or "-"`)
 	case action == Skip || action == Halt:
-		p.fail(at, `with the action %s no record is kept; remove "url", or the action`, action)
+		p.Fail(at, `with the action %s no record is kept; remove "url", or the action`, action)
 	}
 	place.Format = JSON
 	p.checkWrite(body, record.Schema{{Name: "record"}}, place)

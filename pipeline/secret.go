@@ -3,8 +3,9 @@ package pipeline
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const (
@@ -21,10 +22,34 @@ type Secret struct {
 	pieces *[]piece
 }
 
+// piece is a stretch of a secret or a URL. Stored digests hold it as String and GoString spell it.
+type piece struct {
+	yaml.Piece
+	// part is how much of the variable's value is meant.
+	part variablePart
+}
+
+func textPiece(text string) piece { return piece{Piece: yaml.Piece{Text: text}} }
+
+func wholePieces(of []yaml.Piece) (pieces []piece) {
+	for _, c := range of {
+		pieces = append(pieces, piece{Piece: c})
+	}
+	return pieces
+}
+
+func (c piece) String() string {
+	return fmt.Sprintf("{%s %s %t %d}", c.Text, c.Variable, c.HasDefault, c.part)
+}
+
+func (c piece) GoString() string {
+	return fmt.Sprintf("pipeline.piece{text:%q, variable:%q, hasDefault:%t, portion:%#x}", c.Text, c.Variable, c.HasDefault, c.part)
+}
+
 // NewSecret returns the secret that a pipeline file spells this way.
 func NewSecret(written string) Secret {
-	pieces, _ := splitReferences(written)
-	return secretOf(pieces)
+	pieces, _ := yaml.SplitReferences(written)
+	return secretOf(wholePieces(pieces))
 }
 
 // LiteralSecret returns the secret that has this value, whatever references it seems to hold.
@@ -32,7 +57,7 @@ func LiteralSecret(value string) Secret {
 	if value == "" {
 		return Secret{}
 	}
-	return secretOf([]piece{{text: value}})
+	return secretOf([]piece{textPiece(value)})
 }
 
 func secretOf(pieces []piece) Secret {
@@ -67,30 +92,60 @@ func (s Secret) Reveal() (string, error) {
 
 func (c piece) reveal() (string, error) {
 	lookup := os.LookupEnv
-	if path := os.Getenv(c.variable + fileSuffix); c.variable != "" && path != "" && os.Getenv(c.variable) == "" {
+	if path := os.Getenv(c.Variable + fileSuffix); c.Variable != "" && path != "" && os.Getenv(c.Variable) == "" {
 		kept, err := os.ReadFile(path)
 		if err != nil {
-			return "", fmt.Errorf("the secret in %s%s: %w", c.variable, fileSuffix, err)
+			return "", fmt.Errorf("the secret in %s%s: %w", c.Variable, fileSuffix, err)
 		}
 		lookup = func(string) (string, bool) { return strings.TrimRight(string(kept), "\r\n"), true }
 	}
-	value, set := c.value(lookup)
+	value, set := c.Value(lookup)
 	if !set {
-		return "", fmt.Errorf("the secret ${%s} is not set where the pipeline runs; set %[1]s or %[1]s%s there", c.variable, fileSuffix)
+		return "", fmt.Errorf("the secret ${%s} is not set where the pipeline runs; set %[1]s or %[1]s%s there", c.Variable, fileSuffix)
 	}
-	return c.portion.of(value), nil
-}
-
-// withoutSecret shortens text that YAML took for a key, if it may be a key and its secret with no ": " between them.
-func withoutSecret(text string) string {
-	return regexp.MustCompile(`(?i)(key|token|password|secret|auth\w*)[:= ].*`).ReplaceAllString(text, "$1 "+hidden)
+	return c.part.of(value), nil
 }
 
 // secret reads a password, a key or a token, which may be left out.
-func (p *parser) secret(n *node) Secret {
-	if !p.is(n, scalar) {
+func (p *parser) secret(n *yaml.Node) Secret {
+	if !p.Is(n, yaml.Scalar) {
 		return Secret{}
 	}
-	n.pieces, n.text = nil, hidden
-	return secretOf(p.pieces(n, verbatim))
+	n.Text = hidden
+	return secretOf(wholePieces(p.TakePieces(n, yaml.Verbatim)))
+}
+
+// variablePart names the secret part of a variable that holds more than the secret.
+type variablePart uint8
+
+const (
+	whole variablePart = iota
+	beforeColon
+	afterColon
+	userOfURL
+	passwordOfURL
+	afterHost
+)
+
+func (p variablePart) of(value string) string {
+	switch p {
+	case beforeColon:
+		value, _, _ = strings.Cut(value, ":")
+	case afterColon:
+		_, value, _ = strings.Cut(value, ":")
+	case userOfURL:
+		value = unescape(beforeColon.of(splitURL(value).credentials))
+	case passwordOfURL:
+		value = unescape(afterColon.of(splitURL(value).credentials))
+	case afterHost:
+		value = splitURL(value).tail
+	case whole:
+	}
+	return value
+}
+
+// only returns a reference to a part of what c refers to.
+func (c piece) only(part variablePart) []piece {
+	c.part = part
+	return []piece{c}
 }

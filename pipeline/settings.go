@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // The bounds of the settings.
@@ -38,38 +40,38 @@ func (s Settings) Or(other Settings) Settings {
 	}
 }
 
-func (p *parser) settings(n *node) Settings {
-	p.keys(n, vocabulary{kind: "setting", known: []string{"checkpoint", "batch", "memory", "slots"}})
+func (p *parser) settings(n *yaml.Node) Settings {
+	p.Keys(n, "setting", "checkpoint", "batch", "memory", "slots")
 	settings := Settings{
-		Checkpoint: p.period(n.get("checkpoint"), 0),
-		Batch:      int(p.integer(n.get("batch"), 0, 1, MaxBatch)),
-		Memory:     p.memory(n.get("memory")),
-		Slots:      int(p.integer(n.get("slots"), 0, 1, MaxSlots)),
+		Checkpoint: p.Period(n.Get("checkpoint"), 0),
+		Batch:      int(p.Integer(n.Get("batch"), 0, 1, MaxBatch)),
+		Memory:     p.memory(n.Get("memory")),
+		Slots:      int(p.Integer(n.Get("slots"), 0, 1, MaxSlots)),
 	}
-	if at := n.get("checkpoint"); at != nil &&
+	if at := n.Get("checkpoint"); at != nil &&
 		(settings.Checkpoint < ShortestCheckpoint || settings.Checkpoint > LongestCheckpoint) {
-		p.fail(at, "%s be from 100ms to 1h, not %q", at.must(), at.text)
+		p.Fail(at, "%s be from 100ms to 1h, not %q", at.Must(), at.Text)
 	}
 	return settings
 }
 
-func (p *parser) memory(n *node) int64 {
+func (p *parser) memory(n *yaml.Node) int64 {
 	if n == nil {
 		return 0
 	}
-	size, err := humanize.ParseBytes(p.text(n))
+	size, err := humanize.ParseBytes(p.Text(n))
 	if err != nil || size < MinMemory || size > MaxMemory {
-		p.fail(n, "%s be a size such as 256MiB or 4GiB, from 8MiB to 1TiB, not %q", n.must(), n.text)
+		p.Fail(n, "%s be a size such as 256MiB or 4GiB, from 8MiB to 1TiB, not %q", n.Must(), n.Text)
 	}
 	return int64(size)
 }
 
 // ParseSetting reads one key of a file's "settings" from elsewhere, such as a flag.
 func ParseSetting(key, value string) (Settings, error) {
-	p, name := &parser{}, &node{shape: scalar, text: key}
-	settings := p.settings(&node{shape: mapping, entries: []entry{{name, name.part(key, value)}}})
-	if p.err != nil {
-		return settings, errors.New(p.err.Message)
+	p, name := &parser{}, &yaml.Node{Shape: yaml.Scalar, Text: key}
+	settings := p.settings(&yaml.Node{Shape: yaml.Mapping, Entries: []yaml.Entry{{Key: name, Value: name.Part(key, value)}}})
+	if p.Err != nil {
+		return settings, errors.New(p.Err.Message)
 	}
 	return settings, nil
 }

@@ -1,6 +1,10 @@
 // Package pipeline holds the words that every other package shares: the Spec
 // that a pipeline file describes, the Plan that the controller makes for it,
-// and the Observation that an engine reports back.
+// and the Observation that an engine reports back. It also turns a file into a Spec.
+//
+// Its files come in families. A step_ or connector_ file has one kind's type, parser and state key together.
+// The parse_ files check the graph, bulk_ parses many like pipelines at the cost of one, member has
+// what lets them share a group, and trial makes the harmless copy that tuning runs.
 package pipeline
 
 import (
@@ -8,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/code"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -17,7 +22,7 @@ const MaxParallelism = 256
 // Spec is a checked pipeline. It is never changed after Parse returns it.
 type Spec struct {
 	Name   string
-	Labels Labels
+	Labels label.Set
 	Goals  Goals
 	// Alone says why the pipeline cannot be in a group, and is empty if it can.
 	Alone string

@@ -1,6 +1,9 @@
 package pipeline
 
-// Operation is what a step does. Each kind has a line in stepKinds, and may be keyed, configured or both.
+import "time"
+
+// Operation is what a step does. Each kind has a file here and a line in stepKinds,
+// and implements those of the interfaces below that it needs.
 type Operation interface {
 	// Kind returns the key that introduces the operation in a pipeline file.
 	Kind() string
@@ -16,6 +19,15 @@ type keyed interface {
 
 // configured is an operation that has settings beyond its traits.
 type configured interface{ settings(*Step) []string }
+
+// anchored is an operation that has paths, which anchor makes start at directory.
+type anchored interface{ anchor(directory string) }
+
+// exclusive is an operation that may keep its pipeline out of groups. whyAlone is empty if it does not.
+type exclusive interface{ whyAlone() string }
+
+// waiting is an operation that holds a record or a window for some event time.
+type waiting interface{ longestWait() time.Duration }
 
 // Keyed reports whether the step keeps state by key.
 func (s *Step) Keyed() bool {

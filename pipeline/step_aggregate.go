@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const defaultEmit = time.Second
@@ -46,6 +47,8 @@ func (a *Aggregate) settings(step *Step) []string {
 	return append([]string{a.Emit.String()}, step.Output.Names()...)
 }
 
+func (a *Aggregate) longestWait() time.Duration { return max(a.Window.Size, a.Window.Gap) }
+
 func (a *Aggregate) splitting() splitting {
 	if a.Window.Count > 0 {
 		return splitsInVain
@@ -54,10 +57,10 @@ func (a *Aggregate) splitting() splitting {
 }
 
 func (p *parser) aggregate(d *draft) *Aggregate {
-	p.keys(d.body, vocabulary{kind: "key", known: []string{"by", "window", "compute", "emit", "ttl"}})
-	window, compute, emit := d.body.get("window"), d.body.get("compute"), d.body.get("emit")
+	p.Keys(d.body, "key", "by", "window", "compute", "emit", "ttl")
+	window, compute, emit := d.body.Get("window"), d.body.Get("compute"), d.body.Get("emit")
 	if d.updating != nil {
-		p.fail(d.node, "%q has endless input and no window, so it writes a key again whenever it changes, "+
+		p.Fail(d.node, "%q has endless input and no window, so it writes a key again whenever it changes, "+
 			"and this aggregate would count the key each time; give %[1]q a window", d.updating.Name)
 	}
 
@@ -66,12 +69,12 @@ func (p *parser) aggregate(d *draft) *Aggregate {
 	if window != nil {
 		operation.Window = p.window(d, window)
 		if emit != nil {
-			p.fail(emit, `a window writes its rows once, when it closes; remove "emit" or "window"`)
+			p.Fail(emit, `a window writes its rows once, when it closes; remove "emit" or "window"`)
 		}
-	} else if operation.Emit = p.period(emit, defaultEmit); d.Endless {
+	} else if operation.Emit = p.Period(emit, defaultEmit); d.Endless {
 		d.updating = d.Step
 	}
-	if ttl := d.body.get("ttl"); ttl != nil {
+	if ttl := d.body.Get("ttl"); ttl != nil {
 		p.lifetime(d, ttl, operation)
 	}
 	if !operation.Window.Timed() {
@@ -79,28 +82,28 @@ func (p *parser) aggregate(d *draft) *Aggregate {
 	}
 
 	if compute == nil && len(operation.By) == 0 {
-		p.fail(d.body, `an aggregate needs "by", "compute" or both`)
+		p.Fail(d.body, `an aggregate needs "by", "compute" or both`)
 	}
 	for _, e := range p.namedValues(compute, "{total: sum(score)}") {
-		source := p.expressionText(e.value)
-		if p.err != nil {
+		source := p.expressionText(e.Value)
+		if p.Err != nil {
 			break
 		}
 		call, err := expression.CompileAggregate(source, d.Input, p.calls)
-		p.accept(e.value, call.Argument, err)
-		p.open(e.value, call.Argument)
-		p.add(d, e.key, record.Field{Name: e.key.text, Type: call.Type})
+		p.accept(e.Value, call.Argument, err)
+		p.open(e.Value, call.Argument)
+		p.add(d, e.Key, record.Field{Name: e.Key.Text, Type: call.Type})
 		operation.Compute = append(operation.Compute, call)
 	}
 	return operation
 }
 
-func (p *parser) lifetime(d *draft, ttl *node, aggregate *Aggregate) {
-	switch aggregate.TTL = p.period(ttl, 0); {
+func (p *parser) lifetime(d *draft, ttl *yaml.Node, aggregate *Aggregate) {
+	switch aggregate.TTL = p.Period(ttl, 0); {
 	case aggregate.Window.Timed():
-		p.fail(ttl, `a window of time forgets its keys when it closes; remove "ttl"`)
+		p.Fail(ttl, `a window of time forgets its keys when it closes; remove "ttl"`)
 	case d.Endless && aggregate.TTL < aggregate.Emit:
-		p.fail(ttl, `a total would be forgotten before it is written; make "ttl" longer, or set an "emit" of at most %s`, aggregate.TTL)
+		p.Fail(ttl, `a total would be forgotten before it is written; make "ttl" longer, or set an "emit" of at most %s`, aggregate.TTL)
 	}
 	p.requireTime(d, ttl)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tsalps/tsalps/pipeline/calendar"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // maxOverlap is the most sliding windows that one record may fall in.
@@ -43,39 +44,39 @@ func (w Window) spelling() string {
 	}
 }
 
-func (p *parser) window(d *draft, n *node) Window {
-	p.keys(n, vocabulary{kind: "window", known: []string{"tumble", "slide", "size", "session", "count", "zone"}})
+func (p *parser) window(d *draft, n *yaml.Node) Window {
+	p.Keys(n, "window", "tumble", "slide", "size", "session", "count", "zone")
 	window := Window{
-		Size: p.period(n.get("size"), 0), Slide: p.period(n.get("slide"), 0), Gap: p.period(n.get("session"), 0),
-		Count: p.integer(n.get("count"), 0, 1, math.MaxInt64),
+		Size: p.Period(n.Get("size"), 0), Slide: p.Period(n.Get("slide"), 0), Gap: p.Period(n.Get("session"), 0),
+		Count: p.Integer(n.Get("count"), 0, 1, math.MaxInt64),
 	}
-	tumble, zone, keys := n.get("tumble"), n.get("zone"), 1
+	tumble, zone, keys := n.Get("tumble"), n.Get("zone"), 1
 	if window.Size > 0 && window.Slide > 0 || zone != nil && tumble != nil {
 		keys = 2
 	}
 	switch {
 	case zone != nil && tumble == nil:
-		p.fail(zone, `"zone" goes with tumbling days, as in {tumble: 1d, zone: Europe/Berlin}`)
-	case len(n.entries) != keys || (window.Size > 0) != (window.Slide > 0):
-		p.fail(n, "a window is one of {tumble: 1m}, {slide: 10s, size: 1m}, {session: 30s} and {count: 100}")
+		p.Fail(zone, `"zone" goes with tumbling days, as in {tumble: 1d, zone: Europe/Berlin}`)
+	case len(n.Entries) != keys || (window.Size > 0) != (window.Slide > 0):
+		p.Fail(n, "a window is one of {tumble: 1m}, {slide: 10s, size: 1m}, {session: 30s} and {count: 100}")
 	case tumble != nil:
-		window.Size = p.period(tumble, 0)
+		window.Size = p.Period(tumble, 0)
 		window.Slide, window.Zone = window.Size, p.windowZone(zone, window.Size)
 	case window.Slide > window.Size:
-		p.fail(n.get("slide"), `"slide" is longer than "size", so some records would fall in no window; swap the two`)
+		p.Fail(n.Get("slide"), `"slide" is longer than "size", so some records would fall in no window; swap the two`)
 	case window.Slide > 0 && window.Size/window.Slide > maxOverlap:
-		p.fail(n.get("slide"), `each record would fall in more than %d windows; make "slide" longer`, maxOverlap)
+		p.Fail(n.Get("slide"), `each record would fall in more than %d windows; make "slide" longer`, maxOverlap)
 	}
 
 	if window.Count > 0 {
 		if d.shuffled != nil {
-			p.fail(n, "the rows of %q come in no set order, so they cannot be counted off; "+
+			p.Fail(n, "the rows of %q come in no set order, so they cannot be counted off; "+
 				"put this step before it, or use a window of time", d.shuffled.Name)
 		}
 		return window
 	}
 	if d.timeless != nil {
-		p.fail(n, "the rows of %q have no event time, because it has no window of time; give it one, or remove this one",
+		p.Fail(n, "the rows of %q have no event time, because it has no window of time; give it one, or remove this one",
 			d.timeless.Name)
 	}
 	p.add(d, n, record.Field{Name: "window_start", Type: record.Time})
@@ -83,12 +84,12 @@ func (p *parser) window(d *draft, n *node) Window {
 	return window
 }
 
-func (p *parser) windowZone(n *node, size time.Duration) *time.Location {
+func (p *parser) windowZone(n *yaml.Node, size time.Duration) *time.Location {
 	if n == nil {
 		return nil
 	}
 	if size%calendar.Day != 0 {
-		p.fail(n, `"zone" needs a window of whole days, such as {tumble: 1d}; shorter ones are aligned to the Unix epoch`)
+		p.Fail(n, `"zone" needs a window of whole days, such as {tumble: 1d}; shorter ones are aligned to the Unix epoch`)
 	}
 	return p.zone(n)
 }

@@ -34,10 +34,10 @@ func (a *Alert) settings(*Step) []string {
 }
 
 func (p *parser) alert(d *draft) *Alert {
-	a := &Alert{For: p.duration(d.body.get("for")), Ends: p.boolean(d.body.get("ends"))}
+	a := &Alert{For: p.Duration(d.body.Get("for")), Ends: p.Boolean(d.body.Get("ends"))}
 	a.Ordering = p.ordering(d, a.For > 0, "when", "for", "until", "ends")
-	a.When, a.Fields = p.condition(p.require(d.body, "when"), d.Input), d.passOn(a.By)
-	if until := d.body.get("until"); until != nil {
+	a.When, a.Fields = p.condition(p.Require(d.body, "when"), d.Input), d.passOn(a.By)
+	if until := d.body.Get("until"); until != nil {
 		a.Until = p.condition(until, d.Input)
 	}
 	p.addWait(d, &a.Ordering, a.For, "for")

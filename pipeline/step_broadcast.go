@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/tsalps/tsalps/pipeline/code"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // The number of parts of a broadcast operator that states none and has no "parallelism", and the most.
@@ -45,49 +46,47 @@ func (s *Step) broadcasts() bool {
 
 // anyProcess reads a process step of either sort.
 func (p *parser) anyProcess(d *draft) Operation {
-	if !p.is(d.body, mapping) {
+	if !p.Is(d.body, yaml.Mapping) {
 		return &Process{}
 	}
-	operator := d.body.get("operator")
-	if d.body.get("broadcast") != nil {
+	operator := d.body.Get("operator")
+	if d.body.Get("broadcast") != nil {
 		return p.broadcast(d)
-	} else if operator != nil && p.calls.Unit(code.OperatorKind, operator.text) == nil &&
-		p.calls.Unit(code.BroadcastKind, operator.text) != nil {
-		p.fail(operator, `%q is a broadcast operator; give the step "broadcast: auto", and no "by"`, operator.text)
+	} else if operator != nil && p.calls.Unit(code.OperatorKind, operator.Text) == nil &&
+		p.calls.Unit(code.BroadcastKind, operator.Text) != nil {
+		p.Fail(operator, `%q is a broadcast operator; give the step "broadcast: auto", and no "by"`, operator.Text)
 	}
 	return p.process(d)
 }
 
 func (p *parser) broadcast(d *draft) *Broadcast {
-	if by := d.body.get("by"); by != nil {
-		p.fail(by, `a broadcast gives every record to all tasks, whatever its key; remove either "by" or "broadcast"`)
+	if by := d.body.Get("by"); by != nil {
+		p.Fail(by, `a broadcast gives every record to all tasks, whatever its key; remove either "by" or "broadcast"`)
 	}
-	p.keys(d.body, vocabulary{kind: "key", known: []string{"operator", "broadcast", "parts", "settings"}})
-	b := &Broadcast{Route: p.word(d.body.get("broadcast"), vocabulary{
-		kind: "route", known: []string{"auto", "flat", "tree", "pipeline", "bidirectional"},
-	})}
-	parts, tasks := int64(defaultParts), d.node.get("parallelism")
-	if tasks != nil && (tasks.shape == scalar || tasks.get("max") != nil) {
+	p.Keys(d.body, "key", "operator", "broadcast", "parts", "settings")
+	b := &Broadcast{Route: p.Word(d.body.Get("broadcast"), "route", "auto", "flat", "tree", "pipeline", "bidirectional")}
+	parts, tasks := int64(defaultParts), d.node.Get("parallelism")
+	if tasks != nil && (tasks.Shape == yaml.Scalar || tasks.Get("max") != nil) {
 		parts = int64(p.bounds(tasks, MaxParallelism).Max)
 	}
 	least := p.bounds(tasks, MaxParallelism).Min
-	if b.Parts = int(p.integer(d.body.get("parts"), max(parts, int64(least)), 1, mostParts)); b.Parts < least {
-		p.fail(d.body.get("parts"), `%d parts cannot keep %d tasks busy; raise "parts", or lower "parallelism"`, b.Parts, least)
+	if b.Parts = int(p.Integer(d.body.Get("parts"), max(parts, int64(least)), 1, mostParts)); b.Parts < least {
+		p.Fail(d.body.Get("parts"), `%d parts cannot keep %d tasks busy; raise "parts", or lower "parallelism"`, b.Parts, least)
 	}
 	b.Use, b.Columns = p.operator(d, code.BroadcastKind)
-	if d.Output = code.Schema(b.Use.Output); p.err == nil && len(d.Output) == 0 {
-		p.fail(d.body, "%s writes no fields", b.Use.Title())
+	if d.Output = code.Schema(b.Use.Output); p.Err == nil && len(d.Output) == 0 {
+		p.Fail(d.body, "%s writes no fields", b.Use.Title())
 	}
 	return b
 }
 
 func (p *parser) gather(d *draft) *Gather {
-	if d.body.shape != nothing {
-		p.keys(d.body, vocabulary{kind: "key", known: []string{"sync"}})
+	if d.body.Shape != yaml.Nothing {
+		p.Keys(d.body, "key", "sync")
 	}
 	if d.Output = d.Input; len(d.From) != 1 || !d.From[0].broadcasts() {
-		p.fail(d.body, `a gather collects the answers of one process step with "broadcast", and has to follow it directly`)
-	} else if p.boolean(d.body.get("sync")) {
+		p.Fail(d.body, `a gather collects the answers of one process step with "broadcast", and has to follow it directly`)
+	} else if p.Boolean(d.body.Get("sync")) {
 		d.From[0].Operation.(*Broadcast).Sync = true
 	}
 	return &Gather{}

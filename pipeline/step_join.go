@@ -72,30 +72,30 @@ func (*Join) splitting() splitting { return splitsInVain }
 
 // linkRight makes the step that a join names in "with" its last input.
 func (p *parser) linkRight(d *draft, drafts []*draft, named map[string]*draft) {
-	p.keys(d.body, vocabulary{kind: "key", known: []string{"with", "on", "within", "kind", "ttl"}})
-	with := p.require(d.body, "with")
+	p.Keys(d.body, "key", "with", "on", "within", "kind", "ttl")
+	with := p.Require(d.body, "with")
 	if d.right = p.step(with, drafts, named); d.right == nil {
 		return
 	}
-	if d.node.get("from") == nil && slices.Contains(d.from, d.right) {
-		p.fail(with, `%q is the step above, so it would be joined with itself; name the left side in "from"`, with.text)
+	if d.node.Get("from") == nil && slices.Contains(d.from, d.right) {
+		p.Fail(with, `%q is the step above, so it would be joined with itself; name the left side in "from"`, with.Text)
 	}
 	p.link(with, d.right, d)
 }
 
 func (p *parser) join(d *draft) *Join {
 	join := &Join{Rows: Inner, Right: d.right.Output}
-	if kind := d.body.get("kind"); kind != nil {
-		join.Rows = JoinKind(p.word(kind, vocabulary{kind: "kind of join", known: []string{string(Inner), string(Left), string(AsOf)}}))
+	if kind := d.body.Get("kind"); kind != nil {
+		join.Rows = JoinKind(p.Word(kind, "kind of join", string(Inner), string(Left), string(AsOf)))
 	}
 	for _, side := range d.from {
 		if side.updating != nil {
-			p.fail(d.node, "%q has endless input and no window, so it writes a key again whenever it changes, "+
+			p.Fail(d.node, "%q has endless input and no window, so it writes a key again whenever it changes, "+
 				"and this join would pair the key each time; give %[1]q a window", side.updating.Name)
 		}
 	}
-	if join.TTL = p.period(d.body.get("ttl"), 0); join.TTL > 0 && join.Rows != AsOf {
-		p.fail(d.body.get("ttl"), `this join forgets its records after "within"; "ttl" goes with "kind: asof"`)
+	if join.TTL = p.Period(d.body.Get("ttl"), 0); join.TTL > 0 && join.Rows != AsOf {
+		p.Fail(d.body.Get("ttl"), `this join forgets its records after "within"; "ttl" goes with "kind: asof"`)
 	}
 	p.joinKeys(d, join)
 	p.joinTime(d, join)
@@ -116,32 +116,32 @@ func (p *parser) join(d *draft) *Join {
 
 func (p *parser) joinKeys(d *draft, join *Join) {
 	join.On, join.RightOn = withMember(d.Input), withMember(join.Right)
-	for _, pair := range p.pairedNames(p.require(d.body, "on")) {
-		left, right := p.field(pair.key, d.Input), p.field(pair.value, join.Right)
+	for _, pair := range p.pairedNames(p.Require(d.body, "on")) {
+		left, right := p.field(pair.Key, d.Input), p.field(pair.Value, join.Right)
 		switch {
-		case p.err != nil:
+		case p.Err != nil:
 			return
 		case slices.Contains(join.On, left):
-			p.fail(pair.key, `"on" names the field %q twice`, pair.key.text)
+			p.Fail(pair.Key, `"on" names the field %q twice`, pair.Key.Text)
 		case d.Input[left].Type == record.List:
-			p.fail(pair.key, "cannot join on %q, which is a list; flatmap it first", pair.key.text)
+			p.Fail(pair.Key, "cannot join on %q, which is a list; flatmap it first", pair.Key.Text)
 		case d.Input[left].Type != join.Right[right].Type:
-			p.fail(pair.value, "%q is of type %s in %q, but %q is of type %s in %q; give them the same type",
-				pair.key.text, d.Input[left].Type, d.From[0].Name, pair.value.text, join.Right[right].Type, d.right.Name)
+			p.Fail(pair.Value, "%q is of type %s in %q, but %q is of type %s in %q; give them the same type",
+				pair.Key.Text, d.Input[left].Type, d.From[0].Name, pair.Value.Text, join.Right[right].Type, d.right.Name)
 		}
 		join.On, join.RightOn = append(join.On, left), append(join.RightOn, right)
 	}
 }
 
 func (p *parser) joinTime(d *draft, join *Join) {
-	within := d.body.get("within")
+	within := d.body.Get("within")
 	switch {
 	case join.Rows == AsOf && within != nil:
-		p.fail(within, `a change holds until the next, however long that takes; remove "within"`)
+		p.Fail(within, `a change holds until the next, however long that takes; remove "within"`)
 	case join.Rows == AsOf || within != nil:
-		join.Within = p.duration(within)
+		join.Within = p.Duration(within)
 	case d.Endless:
-		p.fail(d.body, `a join of endless input needs "within", such as 10s, or it would keep every record for ever; `+
+		p.Fail(d.body, `a join of endless input needs "within", such as 10s, or it would keep every record for ever; `+
 			`for a table use a lookup, and for a stream of changes "kind: asof"`)
 	default:
 		join.Within = AnyTime
@@ -149,7 +149,7 @@ func (p *parser) joinTime(d *draft, join *Join) {
 	}
 	for _, side := range d.from {
 		if side.timeless != nil {
-			p.fail(d.body, "the rows of %q have no event time, because it has no window of time, and this join goes by time; "+
+			p.Fail(d.body, "the rows of %q have no event time, because it has no window of time, and this join goes by time; "+
 				"give it one", side.timeless.Name)
 		}
 	}
@@ -169,7 +169,7 @@ func (p *parser) checkClocks(d *draft) {
 		}
 	}
 	if timed != nil && untimed != nil {
-		p.fail(d.body, `%q names no "time", so the moment when it is read would be compared with the event times of %q; `+
+		p.Fail(d.body, `%q names no "time", so the moment when it is read would be compared with the event times of %q; `+
 			`give it one, or use a lookup if it is a table`, untimed.Name, timed.Name)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // shortestRefresh leaves a table time to settle between two readings.
@@ -31,53 +32,55 @@ func (l *Lookup) settings(*Step) []string {
 	return []string{table.settings(), table.access(), fmt.Sprint(l.On, l.Keys, l.Refresh)}
 }
 
+func (*Lookup) whyAlone() string { return "it has a lookup" }
+
 func (l *Lookup) anchor(directory string) { l.Table.anchor(directory) }
 
 func (p *parser) lookup(d *draft) *Lookup {
-	lookup := &Lookup{Table: &Read{}, Refresh: p.period(d.body.get("refresh"), 0)}
+	lookup := &Lookup{Table: &Read{}, Refresh: p.Period(d.body.Get("refresh"), 0)}
 	p.source(d.body, lookup.Table, "on", "refresh")
 	if !lookup.Table.Capabilities().Files {
-		p.fail(d.body.get("url"), "a lookup reads its table from files, here or in S3 or HDFS; for a stream, use a read and a join")
+		p.Fail(d.body.Get("url"), "a lookup reads its table from files, here or in S3 or HDFS; for a stream, use a read and a join")
 	}
 	var table record.Schema
 	for _, field := range lookup.Table.Fields {
 		table = append(table, field.Field)
 	}
 	if 0 < lookup.Refresh && lookup.Refresh < shortestRefresh {
-		p.fail(d.body.get("refresh"), `"refresh" must be %s or more`, shortestRefresh)
+		p.Fail(d.body.Get("refresh"), `"refresh" must be %s or more`, shortestRefresh)
 	}
-	p.lookupKeys(p.require(d.body, "on"), d.Input, table, lookup)
+	p.lookupKeys(p.Require(d.body, "on"), d.Input, table, lookup)
 
 	d.Output = slices.Clone(d.Input)
 	for column, field := range table {
 		switch {
 		case slices.Contains(lookup.Keys, column):
 		case d.Output.Index(field.Name) >= 0:
-			p.fail(d.body, `the records and the table both have %q; rename the table's, as in table_%[1]s: {type: %s, path: %[1]s}`,
+			p.Fail(d.body, `the records and the table both have %q; rename the table's, as in table_%[1]s: {type: %s, path: %[1]s}`,
 				field.Name, field.Type)
 		default:
 			lookup.Added, d.Output = append(lookup.Added, column), append(d.Output, field)
 		}
 	}
 	if len(lookup.Added) == 0 {
-		p.fail(d.body, `the lookup adds nothing; under "fields", declare a field of the table that is not in "on"`)
+		p.Fail(d.body, `the lookup adds nothing; under "fields", declare a field of the table that is not in "on"`)
 	}
 	return lookup
 }
 
-func (p *parser) lookupKeys(on *node, input, table record.Schema, lookup *Lookup) {
+func (p *parser) lookupKeys(on *yaml.Node, input, table record.Schema, lookup *Lookup) {
 	for _, pair := range p.pairedNames(on) {
-		column := p.field(pair.key, input)
-		if pair.key == pair.value && p.err == nil && table.Index(pair.key.text) < 0 {
-			p.fail(pair.key, `the table has no field %q; declare it under "fields", or write on: {%[1]s: ITS_NAME_IN_THE_TABLE}`,
-				pair.key.text)
+		column := p.field(pair.Key, input)
+		if pair.Key == pair.Value && p.Err == nil && table.Index(pair.Key.Text) < 0 {
+			p.Fail(pair.Key, `the table has no field %q; declare it under "fields", or write on: {%[1]s: ITS_NAME_IN_THE_TABLE}`,
+				pair.Key.Text)
 		}
-		key := p.field(pair.value, table)
-		if p.err != nil {
+		key := p.field(pair.Value, table)
+		if p.Err != nil {
 			return
 		}
 		if ours, theirs := input[column], table[key]; ours.Type != theirs.Type {
-			p.fail(pair.value, "%q is of type %s in the records, and %q of type %s in the table; give them one type",
+			p.Fail(pair.Value, "%q is of type %s in the records, and %q of type %s in the table; give them one type",
 				ours.Name, ours.Type, theirs.Name, theirs.Type)
 		}
 		lookup.On, lookup.Keys = append(lookup.On, column), append(lookup.Keys, key)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // orderedFormat is the version of what ordered steps store.
@@ -53,19 +55,19 @@ func ttlTraits(ttl time.Duration) []trait {
 // ordering checks the keys of an ordered step, which are its own and "by", "order" and "ttl".
 // timed says that the step has timers, which need the order of time.
 func (p *parser) ordering(d *draft, timed bool, own ...string) Ordering {
-	p.keys(d.body, vocabulary{kind: "key", known: slices.Concat([]string{"by"}, own, []string{"order", "ttl"})})
-	o, order := Ordering{By: p.keyFields(d), TTL: p.period(d.body.get("ttl"), 0)}, d.body.get("order")
+	p.Keys(d.body, "key", slices.Concat([]string{"by"}, own, []string{"order", "ttl"})...)
+	o, order := Ordering{By: p.keyFields(d), TTL: p.Period(d.body.Get("ttl"), 0)}, d.body.Get("order")
 	if timed = timed || o.TTL > 0; order != nil {
-		o.ByInput = p.word(order, vocabulary{kind: "order", known: []string{"time", "input"}}) == "input"
+		o.ByInput = p.Word(order, "order", "time", "input") == "input"
 	} else {
 		// The two orders are then the same, and this one does not keep all records until the input ends.
 		o.ByInput = !timed && !d.Endless && d.shuffled == nil && !namesTime(d.Step)
 	}
 	switch {
 	case o.ByInput && timed:
-		p.fail(order, `this step waits for time to pass, so it takes records in the order of their time; remove "order"`)
+		p.Fail(order, `this step waits for time to pass, so it takes records in the order of their time; remove "order"`)
 	case o.ByInput && d.shuffled != nil:
-		p.fail(order, `the rows of %q have no order but that of their time; remove "order"`, d.shuffled.Name)
+		p.Fail(order, `the rows of %q have no order but that of their time; remove "order"`, d.shuffled.Name)
 	case o.ByInput && d.Endless:
 		d.timeless = d.Step
 	case !o.ByInput:
@@ -77,14 +79,14 @@ func (p *parser) ordering(d *draft, timed bool, own ...string) Ordering {
 // addWait notes one of an ordered step's durations, and refuses a ttl that would forget a key before that is over.
 func (p *parser) addWait(d *draft, o *Ordering, wait time.Duration, key string) {
 	if o.waits = append(o.waits, wait); o.TTL > 0 && o.TTL <= wait {
-		p.fail(d.body.get("ttl"), `"ttl" must be longer than %q, or a key would be forgotten while the step waits`, key)
+		p.Fail(d.body.Get("ttl"), `"ttl" must be longer than %q, or a key would be forgotten while the step waits`, key)
 	}
 }
 
 // requireTime refuses a step that goes by event time, if its input has none.
-func (p *parser) requireTime(d *draft, at *node) {
+func (p *parser) requireTime(d *draft, at *yaml.Node) {
 	if d.timeless != nil {
-		p.fail(at, "this step goes by event time, which the rows of %q do not have; put it before that step, "+
+		p.Fail(at, "this step goes by event time, which the rows of %q do not have; put it before that step, "+
 			"or have that go by time", d.timeless.Name)
 	}
 }
@@ -95,4 +97,8 @@ func namesTime(step *Step) bool {
 		read, reads := source.Operation.(*Read)
 		return reads && read.Time >= 0
 	})
+}
+
+func (o *Ordering) longestWait() time.Duration {
+	return slices.Max(append([]time.Duration{0}, o.waits...))
 }

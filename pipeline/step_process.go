@@ -28,9 +28,9 @@ func (o *Process) traits(step *Step) []trait {
 func (o *Process) settings(*Step) []string { return []string{o.Code.String(), o.Code.Given} }
 
 func (p *parser) process(d *draft) *Process {
-	unit := p.calls.Unit(code.OperatorKind, p.text(d.body.get("operator")))
+	unit := p.calls.Unit(code.OperatorKind, p.Text(d.body.Get("operator")))
 	o := &Process{Ordering: p.ordering(d, unit != nil && unit.Timers, "operator", "settings")}
-	if o.Code, o.Reads = p.operator(d, code.OperatorKind); p.err != nil {
+	if o.Code, o.Reads = p.operator(d, code.OperatorKind); p.Err != nil {
 		return o
 	}
 	own := code.Schema(o.Code.Output)
@@ -40,7 +40,7 @@ func (p *parser) process(d *draft) *Process {
 		}
 	}
 	if d.Output = append(d.Output, own...); len(d.Output) == 0 {
-		p.fail(d.body, `%s writes no fields; give the step "by"`, o.Code.Title())
+		p.Fail(d.body, `%s writes no fields; give the step "by"`, o.Code.Title())
 	}
 	return o
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // StandardStream is the URL of standard input in a Read, and of standard output in a Write.
@@ -75,6 +76,8 @@ func (r *Read) traits() []trait {
 	}
 }
 
+func (r *Read) longestWait() time.Duration { return r.Lateness }
+
 // origin is the URL without what only sets the pace or the end.
 func (r *Read) origin() string {
 	if connector, is := r.Connector.(identified); is {
@@ -117,23 +120,23 @@ const defaultTraceStep = time.Second
 
 func (p *parser) read(d *draft) *Read {
 	body := d.body
-	read := &Read{Follow: p.boolean(body.get("follow")), Replay: p.replay(body.get("replay"))}
+	read := &Read{Follow: p.Boolean(body.Get("follow")), Replay: p.replay(body.Get("replay"))}
 	p.source(body, read, "time", "lateness", "follow", "replay")
 	for _, field := range read.Fields {
 		d.Output = append(d.Output, field.Field)
 	}
 	d.Output = p.withMetadata(body, read, d.Output)
 
-	if eventTime := body.get("time"); eventTime != nil {
+	if eventTime := body.Get("time"); eventTime != nil {
 		read.Time = p.field(eventTime, d.Output)
 		if read.Time >= 0 && d.Output[read.Time].Type != record.Time {
-			p.fail(eventTime, `the event time %q is of type %s; declare it as a time under "fields"`,
-				eventTime.text, d.Output[read.Time].Type)
+			p.Fail(eventTime, `the event time %q is of type %s; declare it as a time under "fields"`,
+				eventTime.Text, d.Output[read.Time].Type)
 		}
-	} else if lateness := body.get("lateness"); lateness != nil {
-		p.fail(lateness, `"lateness" needs "time", since no record is late by its arrival time`)
+	} else if lateness := body.Get("lateness"); lateness != nil {
+		p.Fail(lateness, `"lateness" needs "time", since no record is late by its arrival time`)
 	}
-	read.Lateness = p.duration(body.get("lateness"))
+	read.Lateness = p.Duration(body.Get("lateness"))
 
 	if connector, is := read.Connector.(readChecker); is {
 		connector.checkRead(p, body, read)
@@ -144,43 +147,43 @@ func (p *parser) read(d *draft) *Read {
 }
 
 // source fills in the place, the format and the fields of a step that reads. ownKeys are the step's other keys.
-func (p *parser) source(body *node, read *Read, ownKeys ...string) {
+func (p *parser) source(body *yaml.Node, read *Read, ownKeys ...string) {
 	read.Time = -1
 	keys := slices.Concat([]string{"url"}, sourceFormatKeys(), ownKeys)
-	if body.get("url") != nil {
+	if body.Get("url") != nil {
 		keys = append(keys, p.sourceURL(body, read)...)
 	}
-	p.keys(body, vocabulary{kind: "key", known: keys})
-	p.require(body, "url")
+	p.Keys(body, "key", keys...)
+	p.Require(body, "url")
 	read.Spelling = p.sourceFormat(body, read)
 	read.options = optionsOf(body, !read.IsLocal(), append(ownKeys, "format", "fields"))
 }
 
-func (p *parser) checkPace(body *node, read *Read) {
-	follow, stdin := body.get("follow"), read.URL == StandardStream
+func (p *parser) checkPace(body *yaml.Node, read *Read) {
+	follow, stdin := body.Get("follow"), read.URL == StandardStream
 	switch {
 	case read.Follow && read.Replay != nil:
-		p.fail(follow, `"follow" takes records as they come, and "replay" on a schedule; keep one of them`)
+		p.Fail(follow, `"follow" takes records as they come, and "replay" on a schedule; keep one of them`)
 	case stdin && read.Replay != nil && read.Replay.Loop:
-		p.fail(body.get("replay").get("loop"), `standard input cannot be read again; remove "loop", or read a file`)
+		p.Fail(body.Get("replay").Get("loop"), `standard input cannot be read again; remove "loop", or read a file`)
 	}
 }
 
-func (p *parser) replay(n *node) *Replay {
+func (p *parser) replay(n *yaml.Node) *Replay {
 	if n == nil {
 		return nil
 	}
-	p.keys(n, vocabulary{kind: "key", known: []string{"rate", "trace", "step", "peak", "loop"}})
-	replay := &Replay{Rate: p.rate(n.get("rate")), Trace: p.text(n.get("trace")), Loop: p.boolean(n.get("loop"))}
+	p.Keys(n, "key", "rate", "trace", "step", "peak", "loop")
+	replay := &Replay{Rate: p.rate(n.Get("rate")), Trace: p.Text(n.Get("trace")), Loop: p.Boolean(n.Get("loop"))}
 	switch {
 	case (replay.Rate > 0) == (replay.Trace != ""):
-		p.fail(n, `"replay" needs either "rate" or "trace"`)
+		p.Fail(n, `"replay" needs either "rate" or "trace"`)
 	case replay.Trace != "":
-		replay.Step, replay.Peak = p.period(n.get("step"), defaultTraceStep), p.rate(n.get("peak"))
-	case n.get("step") != nil || n.get("peak") != nil:
-		p.fail(n, `"step" and "peak" go with "trace", not with "rate"`)
+		replay.Step, replay.Peak = p.Period(n.Get("step"), defaultTraceStep), p.rate(n.Get("peak"))
+	case n.Get("step") != nil || n.Get("peak") != nil:
+		p.Fail(n, `"step" and "peak" go with "trace", not with "rate"`)
 	}
 	return replay
 }
 
-func (p *parser) rate(n *node) float64 { return p.number(n, 0, minRate, maxRate) }
+func (p *parser) rate(n *yaml.Node) float64 { return p.Number(n, 0, minRate, maxRate) }

@@ -44,15 +44,15 @@ func (s *Step) outputLag() time.Duration {
 }
 
 func (p *parser) silence(d *draft) *Silence {
-	s := &Silence{Ordering: p.ordering(d, true, "for", "ends"), Ends: p.boolean(d.body.get("ends"))}
-	if s.For = p.period(p.require(d.body, "for"), 0); s.For < LeastSilence {
-		p.fail(d.body.get("for"), `"for" must be %s or more`, LeastSilence)
+	s := &Silence{Ordering: p.ordering(d, true, "for", "ends"), Ends: p.Boolean(d.body.Get("ends"))}
+	if s.For = p.Period(p.Require(d.body, "for"), 0); s.For < LeastSilence {
+		p.Fail(d.body.Get("for"), `"for" must be %s or more`, LeastSilence)
 	}
 	if d.shuffled != nil {
-		p.fail(d.node, "a silence step compares each key with its source, so it has to come before %q", d.shuffled.Name)
+		p.Fail(d.node, "a silence step compares each key with its source, so it has to come before %q", d.shuffled.Name)
 	}
-	if s.TTL > 0 && len(p.list(d.body.get("by"))) == 0 {
-		p.fail(d.body.get("ttl"), `this step has no "by", so it has no keys to forget; remove "ttl"`)
+	if s.TTL > 0 && len(p.List(d.body.Get("by"))) == 0 {
+		p.Fail(d.body.Get("ttl"), `this step has no "by", so it has no keys to forget; remove "ttl"`)
 	}
 	p.addWait(d, &s.Ordering, s.For, "for")
 	d.Output = pick(d.Input, s.By)

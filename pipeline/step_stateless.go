@@ -5,6 +5,7 @@ import (
 
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Filter keeps the records for which Condition is true.
@@ -18,7 +19,7 @@ func (f *Filter) settings(*Step) []string { return []string{f.Condition.String()
 func (p *parser) filter(d *draft) *Filter {
 	condition := p.expression(d.body, d.Input)
 	if condition != nil && condition.Type() != record.Bool {
-		p.fail(d.body, "a filter must be true or false, but this one is of type %s; compare it with something", condition.Type())
+		p.Fail(d.body, "a filter must be true or false, but this one is of type %s; compare it with something", condition.Type())
 	}
 	d.Output = d.Input
 	return &Filter{Condition: condition}
@@ -51,8 +52,8 @@ func (p *parser) mapping(d *draft) *Map {
 	operation := &Map{}
 	d.Output = slices.Clone(d.Input)
 	for _, e := range p.namedValues(d.body, "{size: len(body)}") {
-		if value := p.expression(e.value, d.Input); value != nil {
-			column := d.assign(record.Field{Name: e.key.text, Type: value.Type()})
+		if value := p.expression(e.Value, d.Input); value != nil {
+			column := d.assign(record.Field{Name: e.Key.Text, Type: value.Type()})
 			operation.Assignments = append(operation.Assignments, Assignment{Column: column, Value: value})
 		}
 	}
@@ -70,14 +71,14 @@ func (p *parser) flatmap(d *draft) *Flatmap {
 	d.Output = slices.Clone(d.Input)
 	for i, e := range p.namedValues(d.body, "{word: words(line)}") {
 		if i > 0 {
-			p.fail(e.key, "a flatmap sets one field; use another step for %q", e.key.text)
+			p.Fail(e.Key, "a flatmap sets one field; use another step for %q", e.Key.Text)
 		}
-		operation.Value = p.expression(e.value, d.Input)
+		operation.Value = p.expression(e.Value, d.Input)
 		if operation.Value != nil && operation.Value.Type() != record.List {
-			p.fail(e.value, "a flatmap needs a list, such as words(line), but this is of type %s; use map for one value",
+			p.Fail(e.Value, "a flatmap needs a list, such as words(line), but this is of type %s; use map for one value",
 				operation.Value.Type())
 		}
-		operation.Column = d.assign(record.Field{Name: e.key.text, Type: record.String})
+		operation.Column = d.assign(record.Field{Name: e.Key.Text, Type: record.String})
 	}
 	return operation
 }
@@ -103,16 +104,16 @@ func (*Select) settings(step *Step) []string { return step.Output.Names() }
 func (p *parser) selection(d *draft) *Select {
 	columns := p.carry(d, d.body)
 	if len(columns) == 0 {
-		p.fail(d.body, "a select must keep at least one field")
+		p.Fail(d.body, "a select must keep at least one field")
 	}
 	return &Select{Columns: columns}
 }
 
 // carry adds the input fields that a list names to the output, and returns their positions in the input.
-func (p *parser) carry(d *draft, names *node) []int {
+func (p *parser) carry(d *draft, names *yaml.Node) []int {
 	columns := withMember(d.Input)
 	d.Output = pick(d.Input, columns)
-	for _, name := range p.list(names) {
+	for _, name := range p.List(names) {
 		column := p.field(name, d.Input)
 		if column < 0 {
 			return nil

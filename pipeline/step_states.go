@@ -7,6 +7,7 @@ import (
 
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // States is a state machine for each key, which writes a row for each transition. Its Output
@@ -58,19 +59,19 @@ func (s *States) settings(*Step) (conditions []string) {
 }
 
 func (p *parser) states(d *draft) *States {
-	timed := slices.ContainsFunc(p.list(d.body.get("transitions")), func(n *node) bool { return n.get("after") != nil })
-	s := &States{Ordering: p.ordering(d, timed, "start", "transitions"), Names: []string{p.text(p.require(d.body, "start"))}}
+	timed := slices.ContainsFunc(p.List(d.body.Get("transitions")), func(n *yaml.Node) bool { return n.Get("after") != nil })
+	s := &States{Ordering: p.ordering(d, timed, "start", "transitions"), Names: []string{p.Text(p.Require(d.body, "start"))}}
 	items := p.conditionList(d, "transitions")
 	for _, item := range items {
-		p.keys(item, vocabulary{kind: "key", known: []string{"from", "to", "when", "after"}})
-		if name := p.text(p.require(item, "to")); !slices.Contains(s.Names, name) {
+		p.Keys(item, "key", "from", "to", "when", "after")
+		if name := p.Text(p.Require(item, "to")); !slices.Contains(s.Names, name) {
 			s.Names = append(s.Names, name)
 		}
 	}
 	for _, item := range items {
 		s.Transitions = append(s.Transitions, p.transition(d, s, item))
 	}
-	if p.err == nil && s.TTL == 0 {
+	if p.Err == nil && s.TTL == 0 {
 		p.checkRests(d, s)
 	}
 	s.Fields = d.passOn(s.By)
@@ -79,18 +80,18 @@ func (p *parser) states(d *draft) *States {
 	return s
 }
 
-func (p *parser) transition(d *draft, s *States, item *node) Transition {
-	from, when, after := item.get("from"), item.get("when"), item.get("after")
-	t := Transition{To: slices.Index(s.Names, p.text(item.get("to"))), After: p.period(after, 0)}
+func (p *parser) transition(d *draft, s *States, item *yaml.Node) Transition {
+	from, when, after := item.Get("from"), item.Get("when"), item.Get("after")
+	t := Transition{To: slices.Index(s.Names, p.Text(item.Get("to"))), After: p.Period(after, 0)}
 	if (when == nil) == (after == nil) {
-		p.fail(item, `a transition has either "when", with a condition, or "after", with a time`)
+		p.Fail(item, `a transition has either "when", with a condition, or "after", with a time`)
 	} else if when != nil {
 		t.When = p.condition(when, d.Input)
 	}
 	p.addWait(d, &s.Ordering, t.After, "after")
-	for _, name := range p.list(from) {
+	for _, name := range p.List(from) {
 		// A state that is neither the start nor any transition's end is a typing error.
-		t.From = append(t.From, slices.Index(s.Names, p.word(name, vocabulary{kind: "state", known: s.Names})))
+		t.From = append(t.From, slices.Index(s.Names, p.Word(name, "state", s.Names...)))
 	}
 	for state := range s.Names {
 		if from == nil && state != t.To {
@@ -98,7 +99,7 @@ func (p *parser) transition(d *draft, s *States, item *node) Transition {
 		}
 	}
 	if len(t.From) == 0 {
-		p.fail(item, `this transition leaves no state; name one in "from"`)
+		p.Fail(item, `this transition leaves no state; name one in "from"`)
 	}
 	return t
 }
@@ -108,7 +109,7 @@ func (p *parser) checkRests(d *draft, s *States) {
 	for state := range s.Names {
 		for hops := 0; s.Timeout(state) != nil; hops++ {
 			if state = s.Timeout(state).To; hops > len(s.Names) {
-				p.fail(d.body.get("transitions"), `time alone leads from %q back to it, so a key that is gone would write rows for ever; `+
+				p.Fail(d.body.Get("transitions"), `time alone leads from %q back to it, so a key that is gone would write rows for ever; `+
 					`add a "ttl", such as 1d`, s.Names[state])
 				return
 			}

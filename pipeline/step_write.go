@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Write is a sink.
@@ -54,20 +55,20 @@ func (w *Write) anchor(directory string) {
 
 func (p *parser) write(d *draft) *Write {
 	operation := p.sink(d.body, d.Input, sinkFormatKeys()...)
-	p.require(d.body, "url")
+	p.Require(d.body, "url")
 	operation.Spelling = p.sinkFormat(d.body, operation.Encoded(d.Input), operation)
 	p.checkWrite(d.body, d.Input, operation)
-	p.checkAppendable(d.body.get("url"), operation, d.Endless)
+	p.checkAppendable(d.body.Get("url"), operation, d.Endless)
 	return operation
 }
 
 // sink reads the place that body names, if any, for records like input. ownKeys are its other keys.
-func (p *parser) sink(body *node, input record.Schema, ownKeys ...string) *Write {
+func (p *parser) sink(body *yaml.Node, input record.Schema, ownKeys ...string) *Write {
 	write, keys := &Write{}, append([]string{"url"}, ownKeys...)
-	if body.get("url") != nil {
+	if body.Get("url") != nil {
 		keys = append(keys, p.sinkURL(body, input, write)...)
 	}
-	p.keys(body, vocabulary{kind: "key", known: keys})
+	p.Keys(body, "key", keys...)
 	if !p.skipsOptions {
 		write.options = optionsOf(body, !write.IsLocal(), []string{"format"})
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Config loads the files of a client.
@@ -49,10 +51,10 @@ func (t *TLS) anchor(directory string) {
 	}
 }
 
-func (p *parser) certificates(at *node, setting func(name string) *node) TLS {
-	files := TLS{p.text(setting("tls_ca")), p.text(setting("tls_cert")), p.text(setting("tls_key"))}
+func (p *parser) certificates(at *yaml.Node, setting func(name string) *yaml.Node) TLS {
+	files := TLS{p.Text(setting("tls_ca")), p.Text(setting("tls_cert")), p.Text(setting("tls_key"))}
 	if (files.Certificate == "") != (files.Key == "") {
-		p.fail(at, `give both "tls_cert" and "tls_key", or neither`)
+		p.Fail(at, `give both "tls_cert" and "tls_key", or neither`)
 	}
 	return files
 }

@@ -1,9 +1,6 @@
 package pipeline
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 const (
 	// briefestHorizon is the least time on the clock that a playback gives a pipeline's longest window or wait.
@@ -59,7 +56,9 @@ func (s *Spec) playbacks() (playbacks []*Playback) {
 func (s *Spec) eventPace(seconds float64) (lap time.Duration, scale float64) {
 	var horizon, pairing time.Duration
 	for _, step := range s.Steps {
-		horizon = max(horizon, step.horizon())
+		if operation, waits := step.Operation.(waiting); waits {
+			horizon = max(horizon, operation.longestWait())
+		}
 		if join, joins := step.Operation.(*Join); joins && join.Within != AnyTime {
 			pairing = max(pairing, join.Within)
 		}
@@ -73,22 +72,4 @@ func (s *Spec) eventPace(seconds float64) (lap time.Duration, scale float64) {
 		lap, fastest = lap+pairing, fastestEventTime
 	}
 	return lap, min(1, fastest*seconds/lap.Seconds())
-}
-
-// horizon is the longest event time for which the step holds a record or a window.
-func (s *Step) horizon() time.Duration {
-	switch operation := s.Operation.(type) {
-	case *Read:
-		return operation.Lateness
-	case *Aggregate:
-		return max(operation.Window.Size, operation.Window.Gap)
-	case interface{ longestWait() time.Duration }:
-		return operation.longestWait()
-	default:
-		return 0
-	}
-}
-
-func (o *Ordering) longestWait() time.Duration {
-	return slices.Max(append([]time.Duration{0}, o.waits...))
 }

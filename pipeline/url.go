@@ -2,11 +2,12 @@ package pipeline
 
 import (
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 // address is the value of a "url" key, with its secrets taken out. Only its two
 // Secrets and its tail may hold a password, so errors are free to quote the rest.
 type address struct {
-	at *node
+	at *yaml.Node
 	// scheme is empty for a local path.
 	scheme         string
 	user, password Secret
@@ -26,7 +27,7 @@ type address struct {
 	host string
 	// path is empty or starts with a slash, and is not percent-decoded. query is a mapping.
 	path  string
-	query *node
+	query *yaml.Node
 	// tail is all that follows the host of a webhook, which has no path and no query.
 	tail []piece
 	// public is the whole URL, but for those secrets.
@@ -47,39 +48,39 @@ func (a *address) String() string {
 	}
 }
 
-func (p *parser) address(n *node) *address { return p.fillAddress(&address{at: n}) }
+func (p *parser) address(n *yaml.Node) *address { return p.fillAddress(&address{at: n}) }
 
 // fillAddress reads an address from its node.
 func (p *parser) fillAddress(a *address) *address {
 	n := a.at
-	if a.query = (&node{shape: mapping}); !p.is(n, scalar) {
+	if a.query = (&yaml.Node{Shape: yaml.Mapping}); !p.Is(n, yaml.Scalar) {
 		return a
 	}
-	pieces := p.pieces(n, inURL)
-	if n.pieces = nil; len(pieces) > maxURLPieces {
-		p.fail(n, "a URL is made of more than %d variables and texts", maxURLPieces)
+	pieces := wholePieces(p.TakePieces(n, inURL))
+	if len(pieces) > maxURLPieces {
+		p.Fail(n, "a URL is made of more than %d variables and texts", maxURLPieces)
 		return a
 	}
 	text := p.publicText(a, a.cutCredentials(pieces))
 	parts := splitURL(text)
 	spelled := []string{text}
-	if p.row != nil { // The tail of a webhook is not in the text, and its parameters are not in what is written.
+	if p.Row != nil { // The tail of a webhook is not in the text, and its parameters are not in what is written.
 		spelled = append(spelled, fmt.Sprint(a.tail))
 	}
-	if n.text, a.public = digest(spelled...), text; parts.scheme == "" {
-		p.text(n.part(n.key, text))
+	if n.Text, a.public = digest(spelled...), text; parts.scheme == "" {
+		p.Text(n.Part(n.Key, text))
 		return a
 	}
 	if parts.scheme == "file" {
-		p.fail(n, `write a file as a plain path, without "file://"`)
+		p.Fail(n, `write a file as a plain path, without "file://"`)
 	}
-	a.scheme = p.word(n.part(n.key, strings.ToLower(parts.scheme)), vocabulary{kind: "URL scheme", known: p.schemeNames()})
+	a.scheme = p.Word(n.Part(n.Key, strings.ToLower(parts.scheme)), "URL scheme", p.schemeNames()...)
 	p.checkPassword(a, parts)
 	a.host, a.path = parts.host, parts.tail
 	if at := a.queryStart(); at >= 0 {
-		a.path, a.query = parts.tail[:at], p.query(n, parts.tail[at+1:])
+		a.path, a.query = parts.tail[:at], p.Query(n, parts.tail[at+1:])
 	}
-	if p.err != nil {
+	if p.Err != nil {
 		return &address{at: n, query: a.query}
 	}
 	return a
@@ -87,8 +88,8 @@ func (p *parser) fillAddress(a *address) *address {
 
 // checkPassword refuses a password that has ended the host early, and so passes for a port.
 func (p *parser) checkPassword(a *address, parts urlParts) {
-	if strings.Contains(a.at.written+parts.tail, "@") && slices.ContainsFunc(strings.Split(parts.host, ","), lacksPort) {
-		p.fail(a.at, `a "/" or "?" in a password is written %%2F or %%3F; or give the password as ${NAME}`)
+	if strings.Contains(a.at.Written+parts.tail, "@") && slices.ContainsFunc(strings.Split(parts.host, ","), lacksPort) {
+		p.Fail(a.at, `a "/" or "?" in a password is written %%2F or %%3F; or give the password as ${NAME}`)
 	}
 }
 
@@ -103,7 +104,7 @@ func lacksPort(host string) bool {
 
 // queryStart returns the place in the path of the question mark that a parameter's name follows, or -1. Any other is a wildcard.
 func (a *address) queryStart() int {
-	inName := func(r rune) bool { return r < utf8.RuneSelf && (r == '-' || isInName(r)) }
+	inName := func(r rune) bool { return r < utf8.RuneSelf && (r == '-' || yaml.IsInName(r)) }
 	for at := range len(a.path) {
 		if a.path[at] != '?' {
 			continue
@@ -122,7 +123,7 @@ func (a *address) queryStart() int {
 func (a *address) cutCredentials(pieces []piece) []piece {
 	var outline strings.Builder
 	for _, c := range pieces {
-		outline.WriteString(c.outline())
+		outline.WriteString(c.Outline())
 	}
 	parts := splitURL(outline.String())
 	if parts.scheme == "" || !parts.hasCredentials {
@@ -135,7 +136,7 @@ func (a *address) cutCredentials(pieces []piece) []piece {
 	if colon := strings.IndexByte(parts.credentials, ':'); colon >= 0 {
 		user, password = cutPieces(credentials, colon)
 		_, password = cutPieces(password, len(":"))
-	} else if len(credentials) == 1 && credentials[0].variable != "" {
+	} else if len(credentials) == 1 && credentials[0].Variable != "" {
 		user, password = credentials[0].only(beforeColon), credentials[0].only(afterColon)
 	}
 	a.user, a.password = secretOf(percentDecoded(user)), secretOf(percentDecoded(password))
@@ -146,12 +147,12 @@ func (a *address) cutCredentials(pieces []piece) []piece {
 func cutPieces(pieces []piece, size int) (before, after []piece) {
 	for ; size > 0; pieces = pieces[1:] {
 		switch c := pieces[0]; {
-		case c.variable != "":
+		case c.Variable != "":
 			size--
-		case len(c.text) > size:
-			return append(before, piece{text: c.text[:size]}), slices.Concat([]piece{{text: c.text[size:]}}, pieces[1:])
+		case len(c.Text) > size:
+			return append(before, textPiece(c.Text[:size])), slices.Concat([]piece{textPiece(c.Text[size:])}, pieces[1:])
 		default:
-			size -= len(c.text)
+			size -= len(c.Text)
 		}
 		before = append(before, pieces[0])
 	}
@@ -160,8 +161,8 @@ func cutPieces(pieces []piece, size int) (before, after []piece) {
 
 func percentDecoded(pieces []piece) []piece {
 	for i, c := range pieces {
-		if c.variable == "" {
-			pieces[i].text = unescape(c.text)
+		if c.Variable == "" {
+			pieces[i].Text = unescape(c.Text)
 		}
 	}
 	return pieces
@@ -179,28 +180,28 @@ func unescape(text string) string {
 func (p *parser) publicText(a *address, pieces []piece) string {
 	var text string
 	for i, c := range pieces {
-		if !a.publicPath && splitURL(text).isWebhook() && c.variable == "" && strings.ContainsAny(c.text[:1], "/?") {
+		if !a.publicPath && splitURL(text).isWebhook() && c.Variable == "" && strings.ContainsAny(c.Text[:1], "/?") {
 			a.tail = pieces[i:]
 			break
 		}
-		value := p.resolve(a.at, c)
+		value := p.Resolve(a.at, c.Piece)
 		value = p.hideCredentials(a, text, c, value)
 		parts := splitURL(text + value)
 		if a.publicPath || !parts.isWebhook() || parts.tail == "" {
-			p.keep(c, value)
+			p.Keep(c.Piece, value)
 			text += value
 			continue
 		}
 		p.checkPassword(a, parts)
-		text, a.tail = strings.TrimSuffix(text+value, parts.tail), append([]piece{{text: parts.tail}}, pieces[i+1:]...)
-		if c.variable != "" && mayHoldToken(parts.tail) {
+		text, a.tail = strings.TrimSuffix(text+value, parts.tail), append([]piece{textPiece(parts.tail)}, pieces[i+1:]...)
+		if c.Variable != "" && mayHoldToken(parts.tail) {
 			if strings.Contains(parts.tail, "{") {
-				p.fail(a.at, "%s may hold a token, so it is read only where the pipeline runs; write the places of fields in the file",
-					c.variable)
+				p.Fail(a.at, "%s may hold a token, so it is read only where the pipeline runs; write the places of fields in the file",
+					c.Variable)
 			}
 			value, a.tail[0] = strings.TrimSuffix(value, parts.tail)+"/?"+hidden, c.only(afterHost)[0]
 		}
-		p.keep(c, value)
+		p.Keep(c.Piece, value)
 		break
 	}
 	return text
@@ -213,8 +214,8 @@ func (p *parser) hideCredentials(a *address, text string, c piece, value string)
 	if parts.scheme == "" || !parts.hasCredentials || splitURL(text).hasCredentials {
 		return value
 	}
-	if c.variable == "" || a.user.IsSet() || text != "" && text != parts.scheme+"://" {
-		p.fail(a.at, `a user and a password go between "://" and "@" in the file, or in one variable with the host`)
+	if c.Variable == "" || a.user.IsSet() || text != "" && text != parts.scheme+"://" {
+		p.Fail(a.at, `a user and a password go between "://" and "@" in the file, or in one variable with the host`)
 	}
 	a.user, a.password = secretOf(c.only(userOfURL)), secretOf(c.only(passwordOfURL))
 	return strings.Replace(value, parts.credentials+"@", hidden+"@", 1)
@@ -223,22 +224,6 @@ func (p *parser) hideCredentials(a *address, text string, c piece, value string)
 func mayHoldToken(tail string) bool {
 	isLong := func(part string) bool { return len(part) >= shortestToken }
 	return strings.ContainsAny(tail, "?@") || slices.ContainsFunc(strings.Split(tail, "/"), isLong)
-}
-
-// query returns the parameters of a URL as a mapping.
-func (p *parser) query(n *node, rawQuery string) *node {
-	values, err := url.ParseQuery(rawQuery)
-	if err != nil {
-		p.fail(n, "the parameters must look like ?count=1000&skew=1.2, with %%25 for a percent sign and %%3B for a semicolon")
-	}
-	query := &node{shape: mapping}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if len(values[name]) > 1 {
-			p.fail(n, "the parameter %q appears twice", name)
-		}
-		query.entries = append(query.entries, entry{n.part("", name), n.part(name, values[name][0])})
-	}
-	return query
 }
 
 // access spells the credentials and the parameters of a URL.
@@ -250,8 +235,42 @@ func (a *address) access() string {
 		}
 		spelled = append(spelled, ' ')
 	}
-	if len(spelled) == len("  ") && len(a.query.entries) == 0 {
+	if len(spelled) == len("  ") && len(a.query.Entries) == 0 {
 		return ""
 	}
-	return digest(string(a.query.appendShape(spelled)))
+	return digest(string(a.query.AppendShape(spelled)))
+}
+
+// inURL is the escaping for a URL or a path.
+// A value may be all of one, or all of an MQTT topic, and otherwise stays within one part.
+func inURL(before, value, after string) (string, error) {
+	if before == "" && after == "" || value == "" {
+		return value, nil
+	}
+	parts, foreign := splitURL(before), `/\*?[`
+	authority, _, _ := strings.Cut(after, "/")
+	isMQTT := strings.HasPrefix(strings.ToLower(parts.scheme), mqttScheme)
+	switch {
+	case parts.scheme == "":
+	case parts.tail == "" && strings.Contains(authority, "@"), strings.Contains(parts.tail, "?"),
+		parts.tail != "" && parts.isWebhook():
+		escaped, err := EscapeURL(nil, []byte(value))
+		return string(escaped), err
+	case parts.tail == "":
+		foreign = `/\?@,#{} `
+	case isMQTT:
+		if whole := parts.tail == "/" && (after == "" || after[0] == '?'); !whole &&
+			(strings.ContainsAny(value, "/+#") || parts.tail == "/" && value[0] == '$') {
+			return "", fmt.Errorf(`%.80q would change the levels of the topic; take out any "/", "+", "#" and first "$", `+
+				"or give the whole topic in one column", value)
+		}
+		return strings.NewReplacer("%", "%25", "?", "%3F", "{", "%7B", "}", "%7D").Replace(value), nil
+	case strings.EqualFold(parts.scheme, kafkaScheme):
+		foreign += ",{}"
+	}
+	if strings.ContainsAny(value, foreign) || value == "." || value == ".." {
+		return "", fmt.Errorf("%.80q would lead to another place; take out any of %s, or give the whole URL in one column",
+			value, foreign)
+	}
+	return value, nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -12,7 +13,7 @@ import (
 // One that the store has is shared: change only a copy.
 type Member struct {
 	Definition pipeline.Definition `json:"definition"`
-	Labels     pipeline.Labels     `json:"labels,omitempty"`
+	Labels     label.Set           `json:"labels,omitempty"`
 	// Goal is that for its latency.
 	Goal time.Duration `json:"goal,omitempty"`
 	// Claims are as those of a Pipeline, and are its group's.

@@ -9,7 +9,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 )
 
 func selectorFlag(usage string) cli.Flag {
@@ -19,7 +19,7 @@ func selectorFlag(usage string) cli.Flag {
 // selector refuses one that is given and empty, as an unset variable makes it, which would match every pipeline.
 func (s *session) selector() (string, error) {
 	text := s.String("selector")
-	switch selector, err := pipeline.ParseSelector(text); {
+	switch selector, err := label.ParseSelector(text); {
 	case err != nil:
 		return "", command.Misuse(s.Context, "--selector: "+err.Error())
 	case selector.Empty() && s.IsSet("selector"):

@@ -11,6 +11,7 @@ import (
 	"github.com/tsalps/tsalps/controller/history"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -39,7 +40,7 @@ type observed interface {
 
 type steered interface {
 	Stop(ctx context.Context, name string) (view.Outcome, error)
-	StopAll(ctx context.Context, selector pipeline.Selector) (view.Outcome, error)
+	StopAll(ctx context.Context, selector label.Selector) (view.Outcome, error)
 	Rescale(ctx context.Context, name string, rescaling view.Rescaling) (view.Outcome, error)
 	Freeze(ctx context.Context, expiry view.Expiry) (view.Outcome, error)
 	Unfreeze(ctx context.Context) (view.Outcome, error)

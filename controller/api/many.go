@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 )
 
 // pageLength is how many pipelines the client asks for at once.
@@ -44,10 +44,10 @@ func (s *service) addLists(c listed) {
 
 // bySelector refuses an empty one, as an unset variable gives, which would match every pipeline.
 func bySelector(
-	method func(context.Context, pipeline.Selector) (view.Outcome, error),
+	method func(context.Context, label.Selector) (view.Outcome, error),
 ) func(context.Context, *selecting) (view.Outcome, error) {
 	return func(ctx context.Context, in *selecting) (view.Outcome, error) {
-		switch selector, err := pipeline.ParseSelector(in.Selector); {
+		switch selector, err := label.ParseSelector(in.Selector); {
 		case err != nil:
 			return view.Outcome{}, view.Invalid("%w", err)
 		case selector.Empty():

@@ -16,14 +16,14 @@ import (
 
 	"github.com/tsalps/tsalps/controller/cluster"
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 )
 
 const (
 	// maxSubmissionBytes leaves room for the largest pipeline file, escaped as JSON.
-	maxSubmissionBytes = pipeline.MaxFileBytes + pipeline.MaxFileBytes/2
+	maxSubmissionBytes = yaml.MaxFileBytes + yaml.MaxFileBytes/2
 	// maxModestBytes is for a trial, with its recording and a module, and for a plan of one who may only look.
 	maxModestBytes    = 192 << 20
 	submissionTimeout = 10 * time.Minute

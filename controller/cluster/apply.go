@@ -7,6 +7,7 @@ import (
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -93,7 +94,7 @@ func namesOf(definitions []pipeline.Definition) (map[string]bool, error) {
 
 // pruned returns the names of the pipelines that a submission deletes.
 func (l *leader) pruned(submission *Submission, candidates []grouping.Candidate, submitted map[string]bool) ([]string, error) {
-	selector, err := pipeline.ParseSelector(submission.Selector)
+	selector, err := label.ParseSelector(submission.Selector)
 	switch {
 	case err != nil:
 		return nil, view.Invalid("%w", err)

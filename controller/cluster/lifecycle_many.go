@@ -7,27 +7,27 @@ import (
 
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
 // StopAll is Stop for the pipelines that a selector matches, in one commit.
-func (c *Controller) StopAll(ctx context.Context, selector pipeline.Selector) (view.Outcome, error) {
+func (c *Controller) StopAll(ctx context.Context, selector label.Selector) (view.Outcome, error) {
 	return c.wantSelected(ctx, selector, raftstore.WantStopped)
 }
 
 // StartAll is the like for Start.
-func (c *Controller) StartAll(ctx context.Context, selector pipeline.Selector) (view.Outcome, error) {
+func (c *Controller) StartAll(ctx context.Context, selector label.Selector) (view.Outcome, error) {
 	return c.wantSelected(ctx, selector, raftstore.WantRunning)
 }
 
 // DeleteAll is the like for Delete.
-func (c *Controller) DeleteAll(ctx context.Context, selector pipeline.Selector) (view.Outcome, error) {
+func (c *Controller) DeleteAll(ctx context.Context, selector label.Selector) (view.Outcome, error) {
 	return c.wantSelected(ctx, selector, raftstore.WantDeleted)
 }
 
 func (c *Controller) wantSelected(
-	ctx context.Context, selector pipeline.Selector, wanted raftstore.Wanted,
+	ctx context.Context, selector label.Selector, wanted raftstore.Wanted,
 ) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
 		if selector.Empty() {
@@ -42,7 +42,7 @@ func (c *Controller) wantSelected(
 }
 
 // selected returns the names of the pipelines whose labels match, in order.
-func (l *leader) selected(selector pipeline.Selector) (names []string) {
+func (l *leader) selected(selector label.Selector) (names []string) {
 	for name, record := range l.store.Export().Pipelines {
 		if spec, err := l.specOf(record); err == nil && !record.Group && record.Wanted != raftstore.WantDeleted &&
 			selector.Matches(spec.Written().Labels) {

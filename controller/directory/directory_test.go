@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -46,7 +47,7 @@ func must[T any](value T, err error) T {
 
 func ruleName(i int) string { return fmt.Sprintf("r%04d", i) }
 
-func siteOf(i int) pipeline.Labels { return pipeline.Labels(fmt.Sprint("site=s", i%3)) }
+func siteOf(i int) label.Set { return label.Set(fmt.Sprint("site=s", i%3)) }
 
 func newWorld(t *testing.T) *world {
 	t.Helper()

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -26,7 +26,7 @@ type survey struct {
 	freeze *raftstore.Freeze
 	// alone has the pipelines that are in no group, in order of name, and labels those of each.
 	alone  []view.Summary
-	labels []pipeline.Labels
+	labels []label.Set
 	groups map[string]*view.Group
 }
 
@@ -121,7 +121,7 @@ func (d *Directory) firstMembers(most int) (first []*raftstore.Member) {
 
 // withNotable returns some members, and those of the sick and the heavy ones that pass a test.
 func (d *Directory) withNotable(
-	some []*raftstore.Member, s *survey, admits func(string, pipeline.Labels) bool,
+	some []*raftstore.Member, s *survey, admits func(string, label.Set) bool,
 ) []*raftstore.Member {
 	members := make(map[string]*raftstore.Member, len(some))
 	for _, member := range some {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -26,7 +26,7 @@ func (d *Directory) Watched(ctx context.Context) ([]view.Summary, error) {
 	chosen := d.search(watchLabel, mostWatched, func(m *raftstore.Member) bool {
 		return labelled(m.Name(), m.Labels) || d.store.Census(m.Group).Members <= smallGroup
 	})
-	members := d.withNotable(chosen.first, s, func(string, pipeline.Labels) bool { return true })
+	members := d.withNotable(chosen.first, s, func(string, label.Set) bool { return true })
 	watched := slices.Concat(s.alone, d.summaries(ctx, members, s.groups))
 	for _, group := range s.groups {
 		watched = append(watched, group.Summary)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -18,7 +19,7 @@ const MostDetailed = 20
 // Candidate is all that the decisions need to know of a pipeline. It is far smaller than a Spec.
 type Candidate struct {
 	Definition pipeline.Definition
-	Labels     pipeline.Labels
+	Labels     label.Set
 	Goal       time.Duration
 	Claims     []string
 	// Source is the key of what it reads, or empty if it cannot be in a group.

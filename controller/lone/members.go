@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -50,7 +50,7 @@ func (h *Host) lift(ctx context.Context, name string, rescaling view.Rescaling) 
 }
 
 // StopAll stops the pipelines that a selector matches.
-func (h *Host) StopAll(ctx context.Context, selector pipeline.Selector) (view.Outcome, error) {
+func (h *Host) StopAll(ctx context.Context, selector label.Selector) (view.Outcome, error) {
 	count, byGroup := 0, map[string][]*raftstore.Member{}
 	for member := range h.store.Members("") {
 		if selector.Matches(member.Labels) {

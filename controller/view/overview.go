@@ -3,7 +3,7 @@ package view
 import (
 	"strings"
 
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -19,13 +19,13 @@ type Query struct {
 }
 
 // Filter returns the test for the query's selector, search and prefix.
-func (q Query) Filter() (func(name string, labels pipeline.Labels) bool, error) {
-	selector, err := pipeline.ParseSelector(q.Selector)
+func (q Query) Filter() (func(name string, labels label.Set) bool, error) {
+	selector, err := label.ParseSelector(q.Selector)
 	if err != nil {
 		return nil, Invalid("%w", err)
 	}
 	search := strings.ToLower(q.Search)
-	return func(name string, labels pipeline.Labels) bool {
+	return func(name string, labels label.Set) bool {
 		return strings.HasPrefix(name, q.Prefix) && selector.Matches(labels) && strings.Contains(strings.ToLower(name), search)
 	}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -132,7 +133,7 @@ func (p *Picture) Summary() Summary {
 	return summary
 }
 
-func labelsOf(labels pipeline.Labels) map[string]string {
+func labelsOf(labels label.Set) map[string]string {
 	if labels == "" {
 		return nil
 	}

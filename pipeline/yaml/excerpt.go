@@ -1,4 +1,4 @@
-package pipeline
+package yaml
 
 import (
 	"bufio"
@@ -16,24 +16,24 @@ import (
 // The limits of a file, and of one of its documents.
 const (
 	MaxFileBytes     = 1 << 30
-	maxDocumentBytes = 1 << 20
+	MaxDocumentBytes = 1 << 20
 )
 
-// excerpt is one YAML document of a file, without the blank lines and comments that end it.
-type excerpt struct {
-	text string
-	// before counts the lines of the file that precede it.
-	before int
+// Excerpt is one YAML document of a file, without the blank lines and comments that end it.
+type Excerpt struct {
+	Text string
+	// Before counts the lines of the file that precede it.
+	Before int
 }
 
-// excerpts yields the documents of a file that may hold something, until the first error. It keeps only one in memory.
-func (p *parser) excerpts(source io.Reader) iter.Seq[excerpt] {
-	return func(yield func(excerpt) bool) {
+// Excerpts yields the documents of a file that may hold something, until the first error. It keeps only one in memory.
+func (p *Parser) Excerpts(source io.Reader) iter.Seq[Excerpt] {
+	return func(yield func(Excerpt) bool) {
 		var (
 			text             []byte
 			before, contents int
 		)
-		flush := func() bool { return p.err == nil && (contents == 0 || yield(excerpt{string(text[:contents]), before})) }
+		flush := func() bool { return p.Err == nil && (contents == 0 || yield(Excerpt{string(text[:contents]), before})) }
 		for number, line := range p.textLines(source) {
 			if isMarker(line) {
 				if !flush() {
@@ -47,7 +47,7 @@ func (p *parser) excerpts(source io.Reader) iter.Seq[excerpt] {
 			if text = append(append(text, line...), '\n'); !isFiller(line) {
 				contents = len(text)
 			}
-			if len(text) > maxDocumentBytes+1 {
+			if len(text) > MaxDocumentBytes+1 {
 				p.failTooLarge(before + 1)
 			}
 		}
@@ -55,31 +55,31 @@ func (p *parser) excerpts(source io.Reader) iter.Seq[excerpt] {
 	}
 }
 
-func (p *parser) failTooLarge(line int) {
-	p.fail(&node{line: line}, `the pipeline is larger than %d MiB; is this a pipeline file, with "---" between its pipelines?`,
-		maxDocumentBytes>>20)
+func (p *Parser) failTooLarge(line int) {
+	p.Fail(&Node{Line: line}, `the pipeline is larger than %d MiB; is this a pipeline file, with "---" between its pipelines?`,
+		MaxDocumentBytes>>20)
 }
 
 // textLines yields the lines of a file with their numbers, in UTF-8, until the first error.
-func (p *parser) textLines(source io.Reader) iter.Seq2[int, []byte] {
+func (p *Parser) textLines(source io.Reader) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		bounded := &io.LimitedReader{R: source, N: MaxFileBytes + 1}
-		lines := bufio.NewScanner(asUTF8(bounded))
-		lines.Buffer(nil, maxDocumentBytes+len("\r\n"))
+		lines := bufio.NewScanner(AsUTF8(bounded))
+		lines.Buffer(nil, MaxDocumentBytes+len("\r\n"))
 		lines.Split(cutLine)
 		number, lastText := 1, 0
-		for ; p.err == nil && lines.Scan(); number++ {
+		for ; p.Err == nil && lines.Scan(); number++ {
 			line := lines.Bytes()
 			if len(bytes.TrimSpace(line)) > 0 {
 				lastText = number
 			}
-			switch at := indexOfNonText(line); {
+			switch at := IndexOfNonText(line); {
 			case bounded.N == 0:
-				p.fail(fileStart(), "the file is larger than %d GiB; split it", MaxFileBytes>>30)
+				p.Fail(FileStart(), "the file is larger than %d GiB; split it", MaxFileBytes>>30)
 			case at >= 0:
-				p.fail(&node{line: number, column: utf8.RuneCount(line[:at]) + 1}, "this is not UTF-8 text; save the file as UTF-8")
+				p.Fail(&Node{Line: number, Column: utf8.RuneCount(line[:at]) + 1}, "this is not UTF-8 text; save the file as UTF-8")
 			case number-lastText > maxBlankLines:
-				p.fail(&node{line: number}, "more than %d blank lines follow each other; remove them", maxBlankLines)
+				p.Fail(&Node{Line: number}, "more than %d blank lines follow each other; remove them", maxBlankLines)
 			case !yield(number, line):
 				return
 			}
@@ -87,17 +87,17 @@ func (p *parser) textLines(source io.Reader) iter.Seq2[int, []byte] {
 		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
 			p.failTooLarge(number)
 		} else if err != nil {
-			p.fail(&node{line: number}, "the file cannot be read: %v", err)
+			p.Fail(&Node{Line: number}, "the file cannot be read: %v", err)
 		}
 	}
 }
 
-func asUTF8(source io.Reader) io.Reader {
+func AsUTF8(source io.Reader) io.Reader {
 	return transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
-// indexOfNonText finds what was not valid UTF-8, and the characters that the parser keeps for itself.
-func indexOfNonText(line []byte) int {
+// IndexOfNonText finds what was not valid UTF-8, and the characters that the parser keeps for itself.
+func IndexOfNonText(line []byte) int {
 	const leadOfAllButNull = 0xEF
 	if bytes.IndexByte(line, 0) < 0 && bytes.IndexByte(line, leadOfAllButNull) < 0 {
 		return -1

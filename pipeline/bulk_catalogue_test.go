@@ -115,7 +115,7 @@ func checkAgainstParse(t *testing.T, file string) {
 	}
 	p := newParser("rules.yaml", ruleEnvironment, nil)
 	p.directory = "/home"
-	for i, m := range slices.Collect(p.manuscripts(strings.NewReader(file), nil))[:min(len(specs), len(definitions))] {
+	for i, m := range slices.Collect(p.documents(strings.NewReader(file), nil))[:min(len(specs), len(definitions))] {
 		if own, spec := p.parseInFull(m); spec != nil && !definitions[i].Equal(own.definition(m, spec)) {
 			t.Fatalf("got %+v, want %+v", definitions[i], own.definition(m, spec))
 		}
@@ -135,7 +135,7 @@ func checkMembers(t *testing.T, definitions []Definition) {
 		if err != nil {
 			continue
 		}
-		first, _ := (&binder{shapes: catalogue.shapes}).member(d)
+		first, _ := (&bulkParser{shapes: catalogue.shapes}).member(d)
 		want := spec.member()
 		want.Shape, want.Source, want.Literals, want.Reads = first.Shape, first.Source, first.Literals, got.Reads
 		if reads := spec.Reads(); len(reads) > 0 && spec.Steps[0].Operation == Operation(reads[0]) && reads[0].Subscription() != nil {

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-const template = `name: hot-${id}
+const hotTemplate = `name: hot-${id}
 parameters: TABLE
 labels: {site: "${site:-none}"}
 steps:
@@ -66,12 +66,12 @@ func TestATableGivesTheSamePipelinesHoweverItIsSaved(t *testing.T) {
 		"unicode.txt": wide,
 		"rows.jsonl":  first + "\r\n\r\n" + second, "list.json": "[\n " + first + ",\n " + second + "\n]\n",
 	} {
-		if got := expand(t, template, name, table); got != want {
+		if got := expand(t, hotTemplate, name, table); got != want {
 			t.Errorf("%s gives\n%s", name, got)
 		}
 	}
 	inline := "\n  - " + strings.Replace(first, "${", "$${", 1) + "\n  - {id: 007, limit: -2}"
-	if got := expand(t, strings.Replace(template, "TABLE", inline, 1), "none", ""); got != want {
+	if got := expand(t, strings.Replace(hotTemplate, "TABLE", inline, 1), "none", ""); got != want {
 		t.Errorf("a table in the file gives\n%s", got)
 	}
 }
@@ -92,7 +92,7 @@ func TestAFaultInATableNamesItsRowAndColumn(t *testing.T) {
 		"d1,1\nd2,2":             "give a CSV file a first line that names its columns",
 		"id,limit\n":             "the table has no rows",
 	} {
-		if got := expand(t, template, "t.csv", table); !strings.Contains(got, want) {
+		if got := expand(t, hotTemplate, "t.csv", table); !strings.Contains(got, want) {
 			t.Errorf("%q gives\n%s\nwant\n%s", table, got, want)
 		}
 	}
@@ -117,35 +117,4 @@ func TestAValueStaysInItsPartOfAURL(t *testing.T) {
 			t.Errorf("%q between %q and %q gives %q, %v", c.value, c.before, c.after, got, err)
 		}
 	}
-}
-
-func TestAValueStaysOneLiteral(t *testing.T) {
-	for _, c := range []struct{ before, value, after, want string }{
-		{"x > ", "+1.5E+3", "", "1.5E+3"},
-		{"", "-2", " ** x", "(-2)"},
-		{"x == ", "007", "", `"007"`},
-		{"x == ", "TRUE", "", "true"},
-		{"x in ", `["a\"]", 2]`, "", `["a\"]", 2]`},
-		{`x == "\"" || y == '`, `it's \`, "'", `it\x27s \\`},
-	} {
-		if got, err := asLiteral(c.before, c.value, c.after); got != c.want || err != nil {
-			t.Errorf("%q after %q gives %q, %v", c.value, c.before, got, err)
-		}
-	}
-}
-
-func FuzzTable(f *testing.F) {
-	f.Add("id;limit\r\n\"a\nb\";1\n")
-	f.Add(`[{"id": "a"}, {"limit": [1]}]`)
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, load := range []func(*table, []byte) error{(*table).loadCSV, (*table).loadJSON} {
-			loaded := &table{wanted: []string{"id", "limit"}}
-			_ = load(loaded, withNewlines([]byte(text)))
-			for _, row := range loaded.rows {
-				if row.line < 1 || strings.Contains(strings.Join(row.values, ""), gap) {
-					t.Errorf("got the row %q on line %d", row.values, row.line)
-				}
-			}
-		}
-	})
 }

@@ -1,4 +1,4 @@
-package pipeline
+package yaml
 
 import (
 	"errors"
@@ -6,32 +6,32 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	goyaml "github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/lexer"
 	yamlparser "github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 )
 
-// The YAML library takes quadratic time in each of these.
+// These are limits because the YAML library takes quadratic time in each of these.
 const (
 	maxTokens     = 40000
-	maxNesting    = 32
+	MaxNesting    = 32
 	maxBlankLines = 200
 )
 
 const quoteAdvice = "put the whole value in single quotes"
 
-// document returns the tree of an excerpt, or nil if that is empty or faulty.
-func (p *parser) document(text excerpt) (found *node) {
-	p.lines, p.linesBefore, p.weight = strings.Split(text.text, "\n"), text.before, 0
+// Parse returns the tree of an excerpt, or nil if that is empty or faulty.
+func (p *Parser) Parse(text Excerpt) (found *Node) {
+	p.Source, p.weight = text, 0
 	tokens := p.tokenize(text)
 	for tokens := range splitDocuments(tokens) {
 		switch tree := p.tree(tokens); {
-		case p.err != nil:
+		case p.Err != nil:
 			return nil
-		case tree == nil || tree.shape == nothing:
+		case tree == nil || tree.Shape == Nothing:
 		case found != nil:
-			p.fail(tree, `put the "---" between two pipelines on a line of its own`)
+			p.Fail(tree, `put the "---" between two pipelines on a line of its own`)
 			return nil
 		default:
 			found = tree
@@ -42,21 +42,21 @@ func (p *parser) document(text excerpt) (found *node) {
 
 // tokenize returns nothing if there are too many tokens. The lexer cannot be stopped, and each token takes
 // some 500 bytes, so it is given ever longer starts of a large document.
-func (p *parser) tokenize(text excerpt) (tokens token.Tokens) {
+func (p *Parser) tokenize(text Excerpt) (tokens token.Tokens) {
 	const stride = 128 << 10
-	masked := maskReferences(text.text)
+	masked := maskReferences(text.Text)
 	for size := 0; size < len(masked); {
 		size = min(size+stride, len(masked))
 		tokens = lexer.Tokenize(masked[:size])
 		count := 0
 		for _, t := range tokens {
 			moved := *t.Position
-			moved.Line += text.before
+			moved.Line += text.Before
 			if t.Position = &moved; t.Type == token.CommentType || t.Type == token.DocumentHeaderType {
 				continue
 			}
 			if count++; count > maxTokens {
-				p.fail(placeOf(t), "the pipeline has more than %d keys, values and marks; split it", maxTokens)
+				p.Fail(placeOf(t), "the pipeline has more than %d keys, values and marks; split it", maxTokens)
 				return nil
 			}
 		}
@@ -93,48 +93,48 @@ func nextValue(t *token.Token) string {
 	return t.Next.Value
 }
 
-func (p *parser) tree(tokens token.Tokens) *node {
-	if p.screen(tokens); p.err != nil || len(tokens) == 0 {
+func (p *Parser) tree(tokens token.Tokens) *Node {
+	if p.screen(tokens); p.Err != nil || len(tokens) == 0 {
 		return nil
 	}
 	file, err := yamlparser.Parse(tokens, 0, yamlparser.AllowDuplicateMapKey())
 	if err != nil {
 		at, message := placeOf(tokens[0]), err.Error()
-		if fault, ok := errors.AsType[yaml.Error](err); ok && fault.GetToken() != nil {
+		if fault, ok := errors.AsType[goyaml.Error](err); ok && fault.GetToken() != nil {
 			at, message = placeOf(fault.GetToken()), fault.GetMessage()
 		}
-		p.fail(at, "%s", explainSyntax(message, p.line(at.line)))
+		p.Fail(at, "%s", explainSyntax(message, p.line(at.Line)))
 		return nil
 	}
 	if len(file.Docs) != 1 || file.Docs[0].Body == nil {
-		p.fail(placeOf(tokens[0]), `this is not a pipeline; it needs "steps", with a read and a write`)
+		p.Fail(placeOf(tokens[0]), `this is not a pipeline; it needs "steps", with a read and a write`)
 		return nil
 	}
-	p.anchors = map[string]*node{}
+	p.anchors = map[string]*Node{}
 	return p.convert(file.Docs[0].Body)
 }
 
 // screen limits the nesting before parsing, refuses tags, and lets a lone dash be a value.
-func (p *parser) screen(tokens token.Tokens) {
+func (p *Parser) screen(tokens token.Tokens) {
 	brackets, dashes := 0, 0
 	for i, t := range tokens {
 		switch t.Type {
 		case token.TagType:
-			p.fail(placeOf(t), `YAML reads a value that starts with "!" as a tag; %s, or write "not"`, quoteAdvice)
+			p.Fail(placeOf(t), `YAML reads a value that starts with "!" as a tag; %s, or write "not"`, quoteAdvice)
 		case token.SequenceStartType, token.MappingStartType:
 			brackets++
 		case token.SequenceEndType, token.MappingEndType:
 			brackets = max(brackets-1, 0)
 		case token.SequenceEntryType, token.MappingKeyType:
 			dashes++
-			if t.Value == StandardStream && isWholeValue(tokens, i) {
+			if t.Value == "-" && isWholeValue(tokens, i) {
 				t.Type, t.Indicator, t.CharacterType = token.StringType, token.NotIndicator, token.CharacterTypeMiscellaneous
 			}
 		default:
 			dashes = 0
 		}
-		if brackets+dashes > maxNesting {
-			p.fail(placeOf(t), "values are nested more than %d deep", maxNesting)
+		if brackets+dashes > MaxNesting {
+			p.Fail(placeOf(t), "values are nested more than %d deep", MaxNesting)
 		}
 	}
 }
@@ -166,9 +166,9 @@ func explainSyntax(message, line string) string {
 	return "this is not valid YAML: " + message + "; check the indentation, brackets and quotes"
 }
 
-func placeOf(t *token.Token) *node {
+func placeOf(t *token.Token) *Node {
 	if t == nil || t.Position == nil {
-		return fileStart()
+		return FileStart()
 	}
-	return &node{line: max(t.Position.Line, 1), column: t.Position.Column}
+	return &Node{Line: max(t.Position.Line, 1), Column: t.Position.Column}
 }

@@ -1,4 +1,4 @@
-package pipeline
+package template
 
 import (
 	"bytes"
@@ -8,13 +8,21 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
+// MaxRows is the most that a table can have.
+const MaxRows = 2_000_000
+
 const (
+	// maxColumns bounds the headings that are kept, for errors to suggest.
+	maxColumns    = 1000
 	maxTableBytes = 256 << 20
 	// maxTitleLines is how many lines may stand above the header of a CSV file.
 	maxTitleLines = 20
@@ -40,46 +48,48 @@ type tableRow struct {
 // cell is a value of a table's row, under the heading of its column.
 type cell struct{ heading, value string }
 
-// table reads what is under "parameters": a list of rows, or the name of a file.
-func (p *parser) table(n *node, wanted []string) *table {
+// readTable reads what is under "parameters": a list of rows, or the name of a file.
+func readTable(p *yaml.Parser, n *yaml.Node, wanted []string, directory string) *table {
 	t := &table{wanted: wanted, loose: slices.DeleteFunc(slices.Clone(wanted), func(name string) bool {
-		_, isSet := p.environment(name)
+		_, isSet := p.Environment(name)
 		return isSet
 	})}
 	var err error
-	if n.shape == scalar {
-		t.file = p.text(n)
-		err = t.load(within(p.directory, t.file))
-	} else if p.is(n, sequence) {
-		for _, item := range n.items {
+	if n.Shape == yaml.Scalar {
+		if t.file = p.Text(n); filepath.IsAbs(t.file) {
+			directory = ""
+		}
+		err = t.load(filepath.Join(directory, t.file))
+	} else if p.Is(n, yaml.Sequence) {
+		for _, item := range n.Items {
 			var cells []cell
-			for _, e := range p.pairs(item) {
-				cells = append(cells, cell{e.key.text, p.cellText(e.value)})
+			for _, e := range p.Pairs(item) {
+				cells = append(cells, cell{e.Key.Text, cellText(p, e.Value)})
 			}
-			err = errors.Join(err, t.add(item.line, cells))
+			err = errors.Join(err, t.add(item.Line, cells))
 		}
 	}
 	if err == nil && len(t.rows) == 0 {
 		err = errors.New("the table has no rows")
 	}
 	if err != nil {
-		p.fail(n, "%s", strings.TrimPrefix(t.file+": "+err.Error(), ": "))
+		p.Fail(n, "%s", strings.TrimPrefix(t.file+": "+err.Error(), ": "))
 	}
 	return t
 }
 
 // cellText returns a value as text, and a list as JSON.
-func (p *parser) cellText(n *node) string {
-	if p.settle(n); n.shape != sequence {
-		if n.shape == mapping {
-			p.fail(n, "%s be a single value or a list of them, not a mapping", n.must())
+func cellText(p *yaml.Parser, n *yaml.Node) string {
+	if p.Settle(n); n.Shape != yaml.Sequence {
+		if n.Shape == yaml.Mapping {
+			p.Fail(n, "%s be a single value or a list of them, not a mapping", n.Must())
 		}
-		return n.text
+		return n.Text
 	}
-	items := make([]any, len(n.items))
-	for i, item := range n.items {
-		if items[i] = p.text(item); item.style == plain && json.Valid([]byte(item.text)) && isNumber(item.text) {
-			items[i] = json.Number(item.text)
+	items := make([]any, len(n.Items))
+	for i, item := range n.Items {
+		if items[i] = p.Text(item); item.IsPlain() && json.Valid([]byte(item.Text)) && isNumber(item.Text) {
+			items[i] = json.Number(item.Text)
 		}
 	}
 	spelled, _ := json.Marshal(items) //nolint:errchkjson // They are strings and valid numbers.
@@ -91,14 +101,14 @@ func (t *table) add(line int, cells []cell) error {
 	row, given := tableRow{line, make([]string, len(t.wanted))}, make([]bool, len(t.wanted))
 	for _, c := range cells {
 		name := t.columnName(c.heading)
-		if len(t.offered) < maxFields && !slices.Contains(t.offered, name) {
+		if len(t.offered) < maxColumns && !slices.Contains(t.offered, name) {
 			t.offered = append(t.offered, name)
 		}
 		switch column := slices.Index(t.wanted, name); {
 		case column < 0:
 		case given[column]:
 			return fmt.Errorf("two columns are named %q", name)
-		case indexOfNonText([]byte(c.value)) >= 0:
+		case yaml.IndexOfNonText([]byte(c.value)) >= 0:
 			return fmt.Errorf("line %d, column %q: this is not UTF-8 text; save the file as UTF-8", line, name)
 		default:
 			row.values[column], given[column] = c.value, true
@@ -107,8 +117,8 @@ func (t *table) add(line int, cells []cell) error {
 	if slices.ContainsFunc(cells, func(c cell) bool { return c.value != "" }) {
 		t.rows = append(t.rows, row)
 	}
-	if len(t.rows) > maxPipelines {
-		return fmt.Errorf("the table has more than %d rows; split it", maxPipelines)
+	if len(t.rows) > MaxRows {
+		return fmt.Errorf("the table has more than %d rows; split it", MaxRows)
 	}
 	return nil
 }
@@ -128,10 +138,10 @@ func (t *table) columnName(heading string) string {
 	return t.loose[near]
 }
 
-// readTable refuses a plain file by its size, which UTF-16 may double, and so takes no memory for one that is far too large.
-func readTable(file *os.File) ([]byte, error) {
+// readFile refuses a plain file by its size, which UTF-16 may double, and so takes no memory for one that is far too large.
+func readFile(file *os.File) ([]byte, error) {
 	if info, err := file.Stat(); err != nil || info.Size() <= 2*maxTableBytes {
-		if data, err := io.ReadAll(io.LimitReader(asUTF8(file), maxTableBytes+1)); len(data) <= maxTableBytes {
+		if data, err := io.ReadAll(io.LimitReader(yaml.AsUTF8(file), maxTableBytes+1)); len(data) <= maxTableBytes {
 			return data, err
 		}
 	}
@@ -144,8 +154,8 @@ func (t *table) load(path string) error {
 		return errors.Unwrap(err)
 	}
 	defer file.Close() //nolint:errcheck // It was only read.
-	data, err := readTable(file)
-	switch extension := extensionOf(path); {
+	data, err := readFile(file)
+	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case err != nil:
 		return err
 	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension):

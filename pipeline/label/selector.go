@@ -1,4 +1,4 @@
-package pipeline
+package label
 
 import (
 	"fmt"
@@ -68,20 +68,20 @@ func parseDemand(text string) (d demand, ok bool) {
 		d.key, d.opposite = strings.CutPrefix(text, "!")
 	}
 	for i, value := range d.values {
-		if d.values[i] = strings.TrimSpace(value); !isLabelValue(d.values[i]) {
+		if d.values[i] = strings.TrimSpace(value); !isValue(d.values[i]) {
 			return d, false
 		}
 	}
 	slices.Sort(d.values)
 	d.key = strings.TrimSpace(d.key)
-	return d, isLabelKey(d.key)
+	return d, isKey(d.key)
 }
 
 // Empty reports whether the selector picks all pipelines, whatever their labels.
 func (s Selector) Empty() bool { return len(s.demands) == 0 }
 
 // Matches reports whether labels meet every demand.
-func (s Selector) Matches(labels Labels) bool {
+func (s Selector) Matches(labels Set) bool {
 	for _, d := range s.demands {
 		value, met := labels.get(d.key)
 		if met && d.values != nil {

@@ -1,4 +1,4 @@
-package pipeline
+package template
 
 import (
 	"encoding/json"
@@ -7,14 +7,9 @@ import (
 	"strings"
 )
 
-// escaping returns how the value of a parameter is written between two texts so that it stays one value, or why it cannot be.
-type escaping func(before, value, after string) (string, error)
-
-func verbatim(_, value, _ string) (string, error) { return value, nil }
-
-// asLiteral is the escaping for an expression.
+// AsLiteral is the escaping for an expression.
 // Between quotes a value is text; elsewhere it is a number, a bool, a list or a string.
-func asLiteral(before, value, after string) (string, error) {
+func AsLiteral(before, value, after string) (string, error) {
 	switch quote := openQuote(before); {
 	case quote == '`' && strings.Contains(value, "`"):
 		return "", fmt.Errorf("%.80q cannot stand between backticks; use double quotes", value)
@@ -72,38 +67,4 @@ func listOrString(value string) string {
 		}
 	}
 	return "[" + strings.Join(items, ", ") + "]"
-}
-
-// inURL is the escaping for a URL or a path.
-// A value may be all of one, or all of an MQTT topic, and otherwise stays within one part.
-func inURL(before, value, after string) (string, error) {
-	if before == "" && after == "" || value == "" {
-		return value, nil
-	}
-	parts, foreign := splitURL(before), `/\*?[`
-	authority, _, _ := strings.Cut(after, "/")
-	isMQTT := strings.HasPrefix(strings.ToLower(parts.scheme), mqttScheme)
-	switch {
-	case parts.scheme == "":
-	case parts.tail == "" && strings.Contains(authority, "@"), strings.Contains(parts.tail, "?"),
-		parts.tail != "" && parts.isWebhook():
-		escaped, err := EscapeURL(nil, []byte(value))
-		return string(escaped), err
-	case parts.tail == "":
-		foreign = `/\?@,#{} `
-	case isMQTT:
-		if whole := parts.tail == "/" && (after == "" || after[0] == '?'); !whole &&
-			(strings.ContainsAny(value, "/+#") || parts.tail == "/" && value[0] == '$') {
-			return "", fmt.Errorf(`%.80q would change the levels of the topic; take out any "/", "+", "#" and first "$", `+
-				"or give the whole topic in one column", value)
-		}
-		return strings.NewReplacer("%", "%25", "?", "%3F", "{", "%7B", "}", "%7D").Replace(value), nil
-	case strings.EqualFold(parts.scheme, kafkaScheme):
-		foreign += ",{}"
-	}
-	if strings.ContainsAny(value, foreign) || value == "." || value == ".." {
-		return "", fmt.Errorf("%.80q would lead to another place; take out any of %s, or give the whole URL in one column",
-			value, foreign)
-	}
-	return value, nil
 }

@@ -5,17 +5,18 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/pipeline/expression"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
-// precedent is what a full parse of one document tells about all that are like it.
-type precedent struct {
-	// member and definition are the document's own, but for what a binder fills in.
+// prototype is what a full parse of one document tells about all that are like it.
+type prototype struct {
+	// member and definition are the document's own, but for what a bulk parser fills in.
 	member     Member
 	definition Definition
 	readsStdin bool
 	// steps are in the order of the Spec.
-	steps []precedentStep
-	// expressions and parameters have an item for each scalar of the document's survey.
+	steps []prototypeStep
+	// expressions and parameters have an item for each scalar of the document's outline.
 	// An expression with no parameters is part of the shape as it stands.
 	expressions []bool
 	parameters  []*expression.Parameters
@@ -24,7 +25,7 @@ type precedent struct {
 	hasTwins bool
 }
 
-type precedentStep struct {
+type prototypeStep struct {
 	// draft has no nodes, and item is the step's place in the document.
 	*draft
 	item int
@@ -33,21 +34,21 @@ type precedentStep struct {
 }
 
 // learn parses a document in full, as itself and as a shape. It returns nil if the document has a fault.
-func (b *binder) learn(m manuscript) *precedent {
-	p, document := m.fresh()
-	spec := p.pipeline(document)
-	if p.err != nil {
+func (b *bulkParser) learn(m document) *prototype {
+	p, root := m.fresh()
+	spec := p.pipeline(root)
+	if p.Err != nil {
 		return nil
 	}
 	spec.anchor(m.Directory)
-	learnt := &precedent{
+	learned := &prototype{
 		member: *spec.member(), definition: p.definition(m, spec), readsStdin: p.readsStdin,
 	}
 	for _, d := range p.drafts {
-		learnt.steps = append(learnt.steps, precedentStep{draft: d, item: slices.Index(document.get("steps").items, d.node)})
+		learned.steps = append(learned.steps, prototypeStep{draft: d, item: slices.Index(root.Get("steps").Items, d.node)})
 	}
-	shape := learnt.generalise(m, document)
-	if member := &learnt.member; member.Alone == "" {
+	shape := learned.generalize(m, root)
+	if member := &learned.member; member.Alone == "" {
 		read := p.drafts[0]
 		source := sourceKey(read)
 		member.Source = groupKey(source, spec)
@@ -58,33 +59,33 @@ func (b *binder) learn(m manuscript) *precedent {
 	for _, d := range p.drafts {
 		d.node, d.body = nil, nil
 	}
-	return learnt
+	return learned
 }
 
-// generalise parses the document as a shape, and notes what that leaves open. own is the document, parsed as itself.
-func (pr *precedent) generalise(m manuscript, own *node) *Spec {
-	p, document := m.fresh()
+// generalize parses the document as a shape, and notes what that leaves open. own is the document, parsed as itself.
+func (pr *prototype) generalize(m document, own *yaml.Node) *Spec {
+	p, root := m.fresh()
 	p.shaping = &shaping{}
-	shape, why := p.pipeline(document), "its steps cannot be shared"
-	if p.err == nil {
+	shape, why := p.pipeline(root), "its steps cannot be shared"
+	if p.Err == nil {
 		why, pr.slots = shape.whyShapeless(), p.shaping.slots
 		shape.anchor(m.Directory)
 		pr.keyStates(shape)
 	} else {
-		document = own
+		root = own
 	}
 	if pr.member.Alone == "" {
 		pr.member.Alone = why
 	}
-	var s survey
-	s.document(document)
+	var s outline
+	s.document(root)
 	for _, n := range s.scalars {
-		pr.expressions, pr.parameters = append(pr.expressions, n.isExpression), append(pr.parameters, n.parameters)
+		pr.expressions, pr.parameters = append(pr.expressions, n.IsExpression), append(pr.parameters, n.Parameters)
 	}
 	return shape
 }
 
-func (pr *precedent) keyStates(shape *Spec) {
+func (pr *prototype) keyStates(shape *Spec) {
 	seen := map[string]bool{}
 	for place, step := range shape.Steps {
 		if !step.Keyed() {
@@ -97,7 +98,7 @@ func (pr *precedent) keyStates(shape *Spec) {
 		pr.hasTwins, seen[step.stateKey] = pr.hasTwins || seen[step.stateKey], true
 	}
 	// Twins may also be spelled differently in a shape, as with 2 and 2.0.
-	pr.hasTwins = pr.hasTwins || slices.ContainsFunc(pr.steps, func(step precedentStep) bool {
+	pr.hasTwins = pr.hasTwins || slices.ContainsFunc(pr.steps, func(step prototypeStep) bool {
 		return step.Keyed() && step.stateKey != step.plainStateKey()
 	})
 }
@@ -129,15 +130,15 @@ func (s *Spec) member() *Member {
 	return m
 }
 
-// admits reports whether a document that has the outline of the precedent's has its literals open in the same way.
-func (pr *precedent) admits(other *precedent) bool {
+// admits reports whether a document that has the outline of the prototype's has its literals open in the same way.
+func (pr *prototype) admits(other *prototype) bool {
 	return slices.Equal(pr.expressions, other.expressions) &&
 		slices.EqualFunc(pr.parameters, other.parameters, (*expression.Parameters).Equal)
 }
 
-// recheck checks a step of a document that is like the precedent's, up to that step.
-func (p *parser) recheck(like precedentStep, item *node) *Step {
+// recheck checks a step of a document that is like the prototype's, up to that step.
+func (p *parser) recheck(like prototypeStep, item *yaml.Node) *Step {
 	step := &Step{Name: like.Name, From: like.From}
-	p.check(&draft{Step: step, node: item, body: item.get(like.kind.name), kind: like.kind, from: like.from, right: like.right})
+	p.check(&draft{Step: step, node: item, body: item.Get(like.kind.name), kind: like.kind, from: like.from, right: like.right})
 	return step
 }

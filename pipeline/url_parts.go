@@ -29,38 +29,3 @@ func splitURL(text string) urlParts {
 func (u urlParts) isWebhook() bool {
 	return strings.EqualFold(u.scheme, httpScheme) || strings.EqualFold(u.scheme, httpsScheme)
 }
-
-// portion names the secret part of a variable that holds more than the secret.
-type portion uint8
-
-const (
-	whole portion = iota
-	beforeColon
-	afterColon
-	userOfURL
-	passwordOfURL
-	afterHost
-)
-
-func (p portion) of(value string) string {
-	switch p {
-	case beforeColon:
-		value, _, _ = strings.Cut(value, ":")
-	case afterColon:
-		_, value, _ = strings.Cut(value, ":")
-	case userOfURL:
-		value = unescape(beforeColon.of(splitURL(value).credentials))
-	case passwordOfURL:
-		value = unescape(afterColon.of(splitURL(value).credentials))
-	case afterHost:
-		value = splitURL(value).tail
-	case whole:
-	}
-	return value
-}
-
-// only returns a reference to a portion of what c refers to.
-func (c piece) only(part portion) []piece {
-	c.portion = part
-	return []piece{c}
-}

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 )
 
 func TestSelectors(t *testing.T) {
@@ -14,13 +14,13 @@ func TestSelectors(t *testing.T) {
 		"tier in (tin, gold),site": true, "tier in(tin)": false, "tier notin (tin,gold)": false, "zone notin (a)": true,
 		"zone": false, "!zone": true, "!tier": false,
 	} {
-		selector, err := pipeline.ParseSelector(text)
+		selector, err := label.ParseSelector(text)
 		if err != nil || selector.Matches(labels) != want || selector.Empty() != (text == "") {
 			t.Errorf("%q does not give %t for %s: %v", text, want, labels, err)
 		}
 	}
 	for _, text := range []string{",", "a=1,", "a=", "=a", "a b", "a in ()", "a in (b", "a on (b)", "a=b=c", "!a=b", "a:b"} {
-		if _, err := pipeline.ParseSelector(text); err == nil {
+		if _, err := label.ParseSelector(text); err == nil {
 			t.Errorf("%q is taken", text)
 		}
 	}
@@ -33,7 +33,7 @@ func TestSelectors(t *testing.T) {
 func FuzzSelector(f *testing.F) {
 	f.Add("a in (b, c),!d,e!=f")
 	f.Fuzz(func(t *testing.T, text string) {
-		if selector, err := pipeline.ParseSelector(text); err == nil && selector.Empty() != (strings.TrimSpace(text) == "") {
+		if selector, err := label.ParseSelector(text); err == nil && selector.Empty() != (strings.TrimSpace(text) == "") {
 			t.Errorf("%q picks all", text)
 		}
 	})

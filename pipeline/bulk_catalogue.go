@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"weak"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // maxRecent bounds what a catalogue remembers from one call to the next,
@@ -18,7 +20,7 @@ const maxRecent = 128
 // It keeps no shapes alive but a few recent ones. It is safe for concurrent use.
 type Catalogue struct {
 	shapes *shapeTable
-	recent atomic.Pointer[binder]
+	recent atomic.Pointer[bulkParser]
 }
 
 // NewCatalogue returns an empty one.
@@ -45,29 +47,31 @@ func (c *Catalogue) Member(definition Definition) (*Member, error) {
 	return b.member(definition)
 }
 
-func (c *Catalogue) borrow() *binder { return cmp.Or(c.recent.Swap(nil), &binder{shapes: c.shapes}) }
+func (c *Catalogue) borrow() *bulkParser {
+	return cmp.Or(c.recent.Swap(nil), &bulkParser{shapes: c.shapes})
+}
 
-func (c *Catalogue) keep(b *binder) {
-	if len(b.precedents)+len(b.stencils.known)+len(b.writes) <= maxRecent {
+func (c *Catalogue) keep(b *bulkParser) {
+	if len(b.prototypes)+b.texts.Len()+len(b.writes) <= maxRecent {
 		c.recent.Store(b)
 	}
 }
 
-func (b *binder) member(d Definition) (*Member, error) {
-	m := d.manuscript()
-	if text := d.source(); len(text) <= maxDocumentBytes && !strings.Contains(text, gap) {
-		var fitted *stencil
-		fitted, m.values = b.stencils.fit(text)
-		m.tree = fitted.parsed()
+func (b *bulkParser) member(d Definition) (*Member, error) {
+	m := d.document()
+	if text := d.source(); len(text) <= yaml.MaxDocumentBytes && !strings.Contains(text, yaml.Gap) {
+		var fitted *yaml.SharedText
+		fitted, m.values = b.texts.Fit(text)
+		m.tree = fitted.Tree()
 	}
-	if member, _ := b.bind(m); member != nil && d.admits(member.Name) == nil {
+	if member, _ := b.match(m); member != nil && d.admits(member.Name) == nil {
 		return member, nil
 	}
 	m, spec, err := d.parse()
 	if err != nil {
 		return nil, err
 	}
-	if member, _ := b.bind(m); member != nil {
+	if member, _ := b.match(m); member != nil {
 		return member, nil
 	}
 	spec.anchor(d.Directory)

@@ -1,4 +1,4 @@
-package pipeline
+package yaml
 
 import (
 	"slices"
@@ -9,35 +9,38 @@ import (
 )
 
 const (
-	// gap stands in a Definition's Text for each of its Values, and parts those. No file can hold it.
-	gap = "\x00"
+	// Gap stands in a Definition's Text for each of its Values, and parts those. No file can hold it.
+	Gap = "\x00"
 	// While YAML is parsed, a gap is its number between these two noncharacters.
 	gapOpen, gapClose = "\uFDD2", "\uFDD3"
-	// maxStencils bounds the memory that a file of unlike documents takes.
-	maxStencils = 1 << 14
+	// maxSharedTexts bounds the memory that a file of unlike documents takes.
+	maxSharedTexts = 1 << 14
 )
 
-// stencil is the text that some documents share, with gaps for the words in which they differ. A word
+// SharedText is the text that some documents share, with gaps for the words in which they differ. A word
 // has no character that means anything to YAML, so the documents have one tree, which is parsed only once.
-type stencil struct {
-	text string
+type SharedText struct {
+	Text string
 	// words holds those of the documents, and "" for a gap.
 	words []string
-	// tree is set by parsed. It stays nil if the documents have to be parsed one by one.
-	tree     *node
+	// parsed is set by Tree. It stays nil if the documents have to be parsed one by one.
+	parsed   *Node
 	isParsed bool
 }
 
-// stencils finds those of a run of documents.
-type stencils struct {
+// SharedTexts finds those of a run of documents.
+type SharedTexts struct {
 	// known holds the widest so far for each skeleton, which is a text with gaps for all its words.
-	known    map[string]*stencil
+	known    map[string]*SharedText
 	skeleton []byte
 	words    []string
 }
 
-// fit returns the stencil of a document and the words for its gaps, which live until the next call.
-func (s *stencils) fit(text string) (*stencil, []string) {
+// Len returns how many are kept.
+func (s *SharedTexts) Len() int { return len(s.known) }
+
+// Fit returns the shared text of a document and the words for its gaps, which live until the next call.
+func (s *SharedTexts) Fit(text string) (*SharedText, []string) {
 	s.cut(text)
 	found := s.known[string(s.skeleton)]
 	fits := func(fixed, word string) bool { return fixed == "" || fixed == word }
@@ -53,31 +56,31 @@ func (s *stencils) fit(text string) (*stencil, []string) {
 	return found, values
 }
 
-// widen makes a stencil that fits the present document, and all that fitted an earlier one, if there was one.
-func (s *stencils) widen(earlier *stencil) *stencil {
-	wider, spelled := &stencil{words: slices.Clone(s.words)}, slices.Clone(s.words)
+// widen makes a shared text that fits the present document, and all that fitted an earlier one, if there was one.
+func (s *SharedTexts) widen(earlier *SharedText) *SharedText {
+	wider, spelled := &SharedText{words: slices.Clone(s.words)}, slices.Clone(s.words)
 	for i, word := range s.words {
 		if earlier != nil && earlier.words[i] != word {
-			wider.words[i], spelled[i] = "", gap
+			wider.words[i], spelled[i] = "", Gap
 		}
 	}
-	wider.text = fillGaps(string(s.skeleton), spelled)
-	if s.known == nil || len(s.known) >= maxStencils {
-		s.known = map[string]*stencil{}
+	wider.Text = FillGaps(string(s.skeleton), spelled)
+	if s.known == nil || len(s.known) >= maxSharedTexts {
+		s.known = map[string]*SharedText{}
 	}
 	s.known[string(s.skeleton)] = wider
 	return wider
 }
 
-// fillGaps puts values in the gaps of a text. A gap for which there is none stays.
-func fillGaps(text string, values []string) string {
+// FillGaps puts values in the gaps of a text. A gap for which there is none stays.
+func FillGaps(text string, values []string) string {
 	if len(values) == 0 {
 		return text
 	}
 	var filled strings.Builder
 	filled.Grow(len(text) + len(text)/4)
 	for _, value := range values {
-		before, after, _ := strings.Cut(text, gap)
+		before, after, _ := strings.Cut(text, Gap)
 		filled.WriteString(before)
 		filled.WriteString(value)
 		text = after
@@ -87,12 +90,12 @@ func fillGaps(text string, values []string) string {
 }
 
 // cut parts a text into its skeleton and its words.
-func (s *stencils) cut(text string) {
+func (s *SharedTexts) cut(text string) {
 	s.skeleton, s.words = s.skeleton[:0], s.words[:0]
 	for at := 0; at < len(text); {
 		end := at + wordLength(text[at:])
 		if end > at && isFree(text, at, end) {
-			s.skeleton, s.words = append(s.skeleton, gap...), append(s.words, text[at:end])
+			s.skeleton, s.words = append(s.skeleton, Gap...), append(s.words, text[at:end])
 		} else {
 			end = max(end, endOfSyntax(text, at))
 			s.skeleton = append(s.skeleton, text[at:end]...)
@@ -127,7 +130,7 @@ func isFree(text string, from, to int) bool {
 }
 
 // mayStartEntry reports whether a key can follow a text, which it cannot amid a comment or a sentence.
-// A wrong guess costs only time, since a stencil with a gap in a key is not used.
+// A wrong guess costs only time, since a shared text with a gap in a key is not used.
 func mayStartEntry(before string) bool {
 	before = strings.TrimRight(before, `"' `)
 	return before == "" || strings.IndexByte("\n\t-{[,", before[len(before)-1]) >= 0
@@ -153,56 +156,62 @@ func endOfSyntax(text string, at int) int {
 	return at + max(strings.IndexAny(text[at:], stops), 1)
 }
 
-// parsed returns the tree of the documents, or nil.
-func (s *stencil) parsed() *node {
+// Tree returns the tree of the documents, or nil.
+func (s *SharedText) Tree() *Node {
 	if !s.isParsed {
-		marks := make([]string, strings.Count(s.text, gap))
+		marks := make([]string, strings.Count(s.Text, Gap))
 		for i := range marks {
 			marks[i] = gapOpen + strconv.Itoa(i) + gapClose
 		}
-		var p parser
-		if isPlain(strings.ReplaceAll(s.text, gap, "x")) {
-			s.tree = p.document(excerpt{text: fillGaps(s.text, marks)})
+		var p Parser
+		if isPlain(strings.ReplaceAll(s.Text, Gap, "x")) {
+			s.parsed = p.Parse(Excerpt{Text: FillGaps(s.Text, marks)})
 		}
-		if s.isParsed = true; s.tree != nil && hasGapInKey(s.tree) {
-			s.tree = nil
+		if s.isParsed = true; s.parsed != nil && hasGapInKey(s.parsed) {
+			s.parsed = nil
 		}
 	}
-	return s.tree
+	return s.parsed
 }
 
 // isPlain reports whether a text is one document as it stands, in which no escape spells the start of a gap.
 func isPlain(text string) bool {
-	var p parser
-	found := slices.Collect(p.excerpts(strings.NewReader(text)))
-	return p.err == nil && len(found) == 1 && (found[0].text == text || found[0].text == text+"\n") &&
+	var p Parser
+	found := slices.Collect(p.Excerpts(strings.NewReader(text)))
+	return p.Err == nil && len(found) == 1 && (found[0].Text == text || found[0].Text == text+"\n") &&
 		!strings.Contains(strings.ToLower(text), `\ufdd2`) && !strings.Contains(strings.ToLower(text), `\u0000fdd2`)
 }
 
-func hasGapInKey(n *node) bool {
-	return slices.ContainsFunc(n.items, hasGapInKey) ||
-		slices.ContainsFunc(n.entries, func(e entry) bool { return strings.Contains(e.key.text, gapOpen) || hasGapInKey(e.value) })
+func hasGapInKey(n *Node) bool {
+	return slices.ContainsFunc(n.Items, hasGapInKey) ||
+		slices.ContainsFunc(n.Entries, func(e Entry) bool { return strings.Contains(e.Key.Text, gapOpen) || hasGapInKey(e.Value) })
 }
 
-// fill returns a copy of a tree, with values in its gaps and with the parser's own variables and parameters.
-func (p *parser) fill(tree *node, values []string) *node {
+// Begin starts on a document, and returns a copy of its tree with values in the gaps,
+// and with the parser's own variables and parameters. Reading values from a tree changes it.
+func (p *Parser) Begin(tree *Node, values []string) *Node {
+	p.weight, p.Variables = 0, nil
+	return p.fill(tree, values)
+}
+
+func (p *Parser) fill(tree *Node, values []string) *Node {
 	n := *tree
-	switch n.shape {
-	case scalar:
-		n.written = fillMarks(n.written, values)
-		p.expand(&n, verbatim)
-		p.weigh(&n, len(n.text))
-	case sequence:
-		n.items = make([]*node, len(tree.items))
-		for i, item := range tree.items {
-			n.items[i] = p.fill(item, values)
+	switch n.Shape {
+	case Scalar:
+		n.Written = fillMarks(n.Written, values)
+		p.expand(&n, Verbatim)
+		p.weigh(&n, len(n.Text))
+	case Sequence:
+		n.Items = make([]*Node, len(tree.Items))
+		for i, item := range tree.Items {
+			n.Items[i] = p.fill(item, values)
 		}
-	case mapping:
-		n.entries = make([]entry, len(tree.entries))
-		for i, e := range tree.entries {
-			n.entries[i] = entry{e.key, p.fill(e.value, values)}
+	case Mapping:
+		n.Entries = make([]Entry, len(tree.Entries))
+		for i, e := range tree.Entries {
+			n.Entries[i] = Entry{e.Key, p.fill(e.Value, values)}
 		}
-	case nothing:
+	case Nothing:
 	}
 	return &n
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/sleep"
@@ -26,14 +27,6 @@ func TroubleOf(end any) Trouble {
 		return troubled.Trouble()
 	}
 	return Trouble{}
-}
-
-// WarningsOf returns what a source has to say of its input, if it has such a method.
-func WarningsOf(source Source) []string {
-	if warning, ok := source.(interface{ Warnings() []string }); ok {
-		return warning.Warnings()
-	}
-	return nil
 }
 
 // Health is the part of a source or a sink that waits out faults. Any goroutine may call its methods.
@@ -84,3 +77,24 @@ func (h *Health) Insist(ctx context.Context, try func() error) error {
 func Fatal(err error) error { return fatalError{err} }
 
 type fatalError struct{ error }
+
+// Postponement is the error of a source or a sink that leaves it to its caller to try again.
+type Postponement struct {
+	Cause error
+	// Unsent is the messages of a Write that have not arrived, and Wait how long the other end asked to be left alone.
+	Unsent []byte
+	Wait   time.Duration
+}
+
+func (p *Postponement) Error() string { return p.Cause.Error() }
+
+// LacksRoom reports whether an error is that of a full disk, or of a quota or a limit on files. Those pass when room is made.
+func LacksRoom(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
+}
+
+// MayPass reports whether a later try can do better without any change to the pipeline.
+func MayPass(err error) bool {
+	_, postponed := errors.AsType[*Postponement](err)
+	return postponed || LacksRoom(err)
+}

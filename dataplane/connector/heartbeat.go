@@ -44,3 +44,11 @@ func NextHeartbeat(ctx context.Context) <-chan struct{} {
 	}
 	return p.beats
 }
+
+// Wake wakes whoever waits on a channel of capacity 1. Calls that come meanwhile merge.
+func Wake(sleeper chan struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
+	}
+}

@@ -4,20 +4,12 @@ package linker
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/tsalps/tsalps/dataplane/wasm"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
-
-// lingering is how long a module that no pipeline uses stays compiled, for the next attempt or revision.
-const lingering = time.Minute
 
 // Linker is the code of one process. It is safe for concurrent use.
 type Linker struct {
@@ -28,82 +20,16 @@ type Linker struct {
 	lock sync.Mutex
 	// files holds the modules that have been read, by path, and compiled those that run, by hash.
 	files    map[string]*file
-	compiled map[string]*shared
-}
-
-// file is a module as a parser sees it.
-type file struct {
-	hash   string
-	binary []byte
-	module *wasm.Module
-}
-
-// shared is a compiled module, or the wait for it.
-type shared struct {
-	load   func() (*wasm.Module, error)
-	users  int
-	expiry *time.Timer
+	compiled map[string]*compiledModule
 }
 
 // New returns the linker of a program with these units, or what is wrong with one of them.
 func New(program code.Library) (*Linker, error) {
-	return &Linker{program: program, files: map[string]*file{}, compiled: map[string]*shared{}}, program.Check()
+	return &Linker{program: program, files: map[string]*file{}, compiled: map[string]*compiledModule{}}, program.Check()
 }
 
 // Program implements code.Provider.
 func (l *Linker) Program() code.Library { return l.program }
-
-// Module implements code.Provider. It reads each file once.
-func (l *Linker) Module(path string) (hash string, units code.Library, err error) {
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	if l.files[path] == nil {
-		read, err := l.readFile(path)
-		if err != nil {
-			return "", nil, err
-		}
-		l.files[path] = read
-	}
-	return l.files[path].hash, l.files[path].module.Units(context.Background()), nil
-}
-
-func (l *Linker) readFile(path string) (*file, error) {
-	opened, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close() //nolint:errcheck // It was only read.
-	binary, err := io.ReadAll(io.LimitReader(opened, wasm.MaxModuleBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	module, err := l.loadRead(binary)
-	return &file{hash: blob.ModuleHash(binary), binary: binary, module: module}, err
-}
-
-func (l *Linker) loadRead(binary []byte) (*wasm.Module, error) {
-	if !l.WillRun {
-		return wasm.Load(context.Background(), binary, wasm.Interpreter())
-	}
-	// A module of this machine is likely to be run again. A cache that is damaged or cannot be written only costs time.
-	if cache, err := os.UserCacheDir(); err == nil {
-		if module, err := wasm.Load(context.Background(), binary, wasm.Compiler(filepath.Join(cache, "tsalps", "wasm"))); err == nil {
-			return module, nil
-		}
-	}
-	return wasm.Load(context.Background(), binary, wasm.Compiler(""))
-}
-
-// Binaries returns the modules that have been read, by hash.
-func (l *Linker) Binaries() map[string][]byte {
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	binaries := map[string][]byte{}
-	for _, read := range l.files {
-		binaries[read.hash] = read.binary
-	}
-	return binaries
-}
 
 // Close frees the modules, which nothing may use any more.
 func (l *Linker) Close() {
@@ -156,83 +82,4 @@ func (l *Linker) find(running context.Context, hash string, store blob.Store) (*
 		l.forget(hash, held)
 	}
 	return module, err
-}
-
-// fileOf returns nil for a module that this process has not read.
-func (l *Linker) fileOf(hash string) *file {
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	for _, read := range l.files {
-		if read.hash == hash {
-			return read
-		}
-	}
-	return nil
-}
-
-// hold keeps a module for as long as running lasts.
-func (l *Linker) hold(running context.Context, hash string, store blob.Store) *shared {
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	held := l.compiled[hash]
-	if held == nil {
-		held = &shared{load: sync.OnceValues(func() (*wasm.Module, error) { return l.compile(hash, store) })}
-		l.compiled[hash] = held
-	}
-	held.users++
-	context.AfterFunc(running, func() {
-		l.lock.Lock()
-		defer l.lock.Unlock()
-		if held.users--; held.users > 0 {
-			return
-		}
-		if held.expiry == nil {
-			held.expiry = time.AfterFunc(lingering, func() { l.expire(hash, held) })
-		}
-		held.expiry.Reset(lingering)
-	})
-	return held
-}
-
-func (l *Linker) expire(hash string, held *shared) {
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	if held.users == 0 && l.compiled[hash] == held {
-		delete(l.compiled, hash)
-		go held.close()
-	}
-}
-
-// forget lets the next attempt load a module anew.
-func (l *Linker) forget(hash string, failed *shared) {
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	if l.compiled[hash] == failed {
-		delete(l.compiled, hash)
-	}
-}
-
-func (s *shared) close() {
-	if module, err := s.load(); err == nil {
-		module.Close()
-	}
-}
-
-func (l *Linker) compile(hash string, store blob.Store) (_ *wasm.Module, err error) {
-	const fetchWithin = time.Minute
-	binary := l.Binaries()[hash]
-	if binary == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), fetchWithin)
-		defer cancel()
-		if binary, err = blob.GetModule(ctx, store, hash); errors.Is(err, blob.ErrNoModule) {
-			return nil, err
-		} else if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrStore, err)
-		}
-	}
-	module, err := wasm.Load(context.Background(), binary, wasm.Compiler(""))
-	if err != nil {
-		return nil, fmt.Errorf("its module cannot be used: %w", err)
-	}
-	return module, nil
 }

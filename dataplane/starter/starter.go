@@ -24,13 +24,11 @@ import (
 )
 
 const (
-	// Fields are sought in the first startBytes of a sample, and their types are tried on the first trialBytes.
-	startBytes, trialBytes = 4 << 20, 1 << 30
-	chunkBytes             = 128 << 10
+	// Fields are sought in the first startBytes of a sample, and their types are tried on the first testedBytes.
+	startBytes, testedBytes = 4 << 20, 1 << 30
+	chunkBytes              = 128 << 10
 	// maxLevels is how deep a value may lie to get a field of its own.
 	maxLevels = 4
-	// maxFields is as many as a pipeline file allows.
-	maxFields = 1000
 )
 
 // sample is the input that a pipeline is written for.

@@ -58,7 +58,7 @@ func (d *draft) try(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	decoder, arena := format.NewDecoder(read), new(record.Arena)
-	err = eachChunk(ctx, read, trialBytes, func(chunk connector.Chunk) error {
+	err = eachChunk(ctx, read, testedBytes, func(chunk connector.Chunk) error {
 		if chunk.Unreadable != "" {
 			d.reject(chunk.Lines, chunk.FirstLine, chunk.Unreadable)
 			return nil

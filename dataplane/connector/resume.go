@@ -6,6 +6,18 @@ import (
 	"fmt"
 )
 
+// Resume says how a source or sink of a checkpointed pipeline carries on.
+// The zero Resume is for a run that takes no checkpoints.
+type Resume struct {
+	// Pipeline identifies the pipeline for its whole life, and is safe in a file's name.
+	Pipeline string
+	// Attempt rises with every start. An earlier attempt may be frozen, not dead,
+	// and wake at any time: it must neither block this one nor spoil its output.
+	Attempt uint64
+	// State is the Position or the sealed state of the last checkpoint, or nil if there is none.
+	State []byte
+}
+
 // EncodeState spells a position or a sealed state. format names its kind and version, such as "files 1".
 func EncodeState(format string, state any) ([]byte, error) {
 	encoded := bytes.NewBufferString(format + "\n")
@@ -30,24 +42,3 @@ func (r Resume) Decode(format string, state any) error {
 	}
 	return nil
 }
-
-// Unpositioned is the part of a Source that cannot go back. Under checkpoints such a source needs a spool.
-type Unpositioned struct{}
-
-// Position implements Source.
-func (Unpositioned) Position() ([]byte, error) { return nil, nil }
-
-// Release implements Source.
-func (Unpositioned) Release([]byte) {}
-
-// Immediate is the part of a Sink that writes at once, and so has nothing to publish.
-type Immediate struct{}
-
-// Seal implements Sink.
-func (Immediate) Seal() ([]byte, error) { return nil, nil }
-
-// Sync implements Sink.
-func (Immediate) Sync() error { return nil }
-
-// Commit implements Sink.
-func (Immediate) Commit() error { return nil }

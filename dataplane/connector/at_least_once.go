@@ -13,8 +13,8 @@ type Carrier interface {
 	Close()
 }
 
-// courier gathers rows while its carrier delivers those before them.
-type courier struct {
+// deliverySink gathers rows while its carrier delivers those before them.
+type deliverySink struct {
 	carrier Carrier
 	room    int
 	stop    context.CancelFunc
@@ -32,7 +32,7 @@ type courier struct {
 // AtLeastOnce returns a sink that delivers rows as they come, and holds up a checkpoint until those before it have arrived.
 // Write waits once room bytes do.
 func AtLeastOnce(ctx context.Context, carrier Carrier, room int) Sink {
-	c := &courier{carrier: carrier, room: room}
+	c := &deliverySink{carrier: carrier, room: room}
 	c.changed.L = &c.lock
 	ctx, c.stop = context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { c.end(ctx.Err()) })
@@ -50,7 +50,7 @@ func AtLeastOnce(ctx context.Context, carrier Carrier, room int) Sink {
 }
 
 // exchange takes back rows that have been delivered, and waits for the next.
-func (c *courier) exchange(rows *[]byte) error {
+func (c *deliverySink) exchange(rows *[]byte) error {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	c.delivered += int64(len(*rows))
@@ -62,14 +62,14 @@ func (c *courier) exchange(rows *[]byte) error {
 }
 
 // await is called with the lock held.
-func (c *courier) await(ready func() bool) error {
+func (c *deliverySink) await(ready func() bool) error {
 	for c.ended == nil && !ready() {
 		c.changed.Wait()
 	}
 	return c.ended
 }
 
-func (c *courier) end(cause error) {
+func (c *deliverySink) end(cause error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if c.ended == nil {
@@ -78,7 +78,7 @@ func (c *courier) end(cause error) {
 	c.changed.Broadcast()
 }
 
-func (c *courier) Write(rows []byte) error {
+func (c *deliverySink) Write(rows []byte) error {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if err := c.await(func() bool { return len(c.waiting) < c.room }); err != nil {
@@ -89,30 +89,30 @@ func (c *courier) Write(rows []byte) error {
 	return nil
 }
 
-func (c *courier) Seal() ([]byte, error) {
+func (c *deliverySink) Seal() ([]byte, error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	c.sealed = c.accepted
 	return nil, nil
 }
 
-func (c *courier) Sync() error {
+func (c *deliverySink) Sync() error {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	return c.await(func() bool { return c.delivered >= c.sealed })
 }
 
 // Commit waits too, since a job without checkpoints does not call Sync.
-func (c *courier) Commit() error { return c.Sync() }
+func (c *deliverySink) Commit() error { return c.Sync() }
 
-func (c *courier) Trouble() Trouble { return c.carrier.Trouble() }
+func (c *deliverySink) Trouble() Trouble { return c.carrier.Trouble() }
 
-func (c *courier) Close() error {
+func (c *deliverySink) Close() error {
 	c.Abort()
 	return nil
 }
 
-func (c *courier) Abort() {
+func (c *deliverySink) Abort() {
 	c.stop()
 	c.running.Wait()
 }

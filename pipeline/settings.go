@@ -3,10 +3,12 @@ package pipeline
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/tsalps/tsalps/pipeline/calendar"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
@@ -74,4 +76,13 @@ func ParseSetting(key, value string) (Settings, error) {
 		return settings, errors.New(p.Err.Message)
 	}
 	return settings, nil
+}
+
+// ParsePeriod reads a length of time that is more than zero, spelled as in a pipeline file.
+func ParsePeriod(text string) (time.Duration, error) {
+	if period, ok := calendar.ParseDuration(text); ok && period > 0 {
+		return period, nil
+	}
+	return 0, fmt.Errorf("%q is no length of time: write one such as 90s, 45m, 2h or 7d, up to %dd",
+		text, calendar.MaxDuration/calendar.Day)
 }

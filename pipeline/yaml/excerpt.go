@@ -92,6 +92,7 @@ func (p *Parser) textLines(source io.Reader) iter.Seq2[int, []byte] {
 	}
 }
 
+// AsUTF8 reads text in UTF-8 or, after its byte-order mark, in UTF-16.
 func AsUTF8(source io.Reader) io.Reader {
 	return transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }

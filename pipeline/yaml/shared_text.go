@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// Gap stands in a Definition's Text for each of its Values, and parts those. No file can hold it.
+	// Gap stands in a shared text for each value, and parts the values where they are stored. No file can hold it.
 	Gap = "\x00"
 	// While YAML is parsed, a gap is its number between these two noncharacters.
 	gapOpen, gapClose = "\uFDD2", "\uFDD3"

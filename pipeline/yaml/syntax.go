@@ -12,7 +12,7 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-// These are limits because the YAML library takes quadratic time in each of these.
+// These have limits, because the YAML library takes quadratic time in each.
 const (
 	maxTokens     = 40000
 	MaxNesting    = 32

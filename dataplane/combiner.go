@@ -1,6 +1,8 @@
 package dataplane
 
 import (
+	"math"
+
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
 )
@@ -12,60 +14,92 @@ const (
 	leastCombinerBytes = 1 << 20
 	// restFactor is how many times as many records it then rests for before it tries again.
 	restFactor = 16
-	// worthSending is the length from which a batch makes up for the cost of a message.
-	worthSending = mostBatchRows / 4
 )
 
-// combiner merges a sender's partials before they cross an exchange. It holds
-// them until it is full or a barrier comes; no result is due before then.
-// While it rests it lets long batches pass, and only gathers short ones into long ones.
+// combiner merges a sender's partials before they cross an exchange. It holds them until it is full or a barrier comes;
+// no result is due before then. While it rests, and where partials stay apart, it only gathers short batches into long ones.
 type combiner struct {
 	task  *task
 	form  *statemgr.Form
 	table *statemgr.Table
-	send  func(*record.Batch)
+	// gathered is sent when it has as many rows as wanted returns.
+	gathered statemgr.Buffer
+	wanted   func() int
+	send     func(*record.Batch)
 	// absorbed counts the records in the table, and resting those yet to rest for.
 	absorbed, resting int
 	// listed says that it is among those that the task empties at the next barrier.
 	listed bool
 }
 
-func newCombiner(task *task, form *statemgr.Form, send func(*record.Batch)) *combiner {
-	return &combiner{task: task, form: form, table: statemgr.NewTable(form), send: send}
+func newCombiner(task *task, form *statemgr.Form, wanted func() int, send func(*record.Batch)) *combiner {
+	c := &combiner{task: task, form: form, wanted: wanted, send: send, resting: math.MaxInt}
+	if form.Combines() {
+		c.table, c.resting = statemgr.NewTable(form), 0
+	}
+	return c
 }
 
 func (c *combiner) consume(partials *record.Batch) {
 	c.resting = max(c.resting-partials.Rows, 0)
-	if c.resting > 0 && partials.Rows >= worthSending {
+	if c.resting > 0 && 2*partials.Rows >= c.wanted() {
 		c.send(partials)
 		return
 	}
-	if c.table.Merge(partials, c.task.arena); !c.listed {
+	if !c.listed {
 		c.listed, c.task.combiners = true, append(c.task.combiners, c)
 	}
-	c.task.part.meter.arrived(partials.Arrival, partials.Rows)
-	c.absorbed += partials.Rows
-	switch full := c.table.Full() || c.table.Bytes() > max(c.task.part.memory.Portion(), leastCombinerBytes); {
-	case c.resting == 0 && full && c.absorbed < leastReduction*c.table.Len():
-		c.resting = restFactor * c.absorbed
-		c.flush()
-		c.table = statemgr.NewTable(c.form)
-	case full, c.resting > 0 && c.table.Len() > mostBatchRows-worthSending:
-		c.flush()
+	if c.task.part.meter.arrived(partials.Arrival, partials.Rows); c.resting > 0 {
+		c.gather(partials)
+	} else {
+		c.combine(partials)
 	}
 }
 
-// flush sends partials that have no arrival time, since their records' latency has been counted.
-func (c *combiner) flush() {
-	for partials := range c.table.Drain(c.task.arena) {
-		c.send(partials)
+func (c *combiner) gather(partials *record.Batch) {
+	if !c.gathered.Takes(partials) {
+		c.sendGathered()
 	}
-	c.absorbed = 0
+	if c.gathered.Add(partials); c.gathered.Batch().Rows+partials.Rows > c.wanted() || c.gathered.Bytes() > leastCombinerBytes {
+		c.sendGathered()
+	}
+}
+
+func (c *combiner) combine(partials *record.Batch) {
+	c.table.Merge(partials, c.task.arena)
+	c.absorbed += partials.Rows
+	if !c.table.Full() && c.table.Bytes() <= max(c.task.part.memory.Portion(), leastCombinerBytes) {
+		return
+	}
+	if c.table.Merged() < leastReduction*c.table.Len() {
+		c.resting = restFactor * c.absorbed
+	}
+	if c.sendCombined(); c.resting > 0 {
+		c.table = statemgr.NewTable(c.form)
+	}
+}
+
+// sendGathered and sendCombined send partials that have no arrival time, since their records' latency has been counted.
+func (c *combiner) sendGathered() {
+	if partials := c.gathered.Batch(); partials.Rows > 0 {
+		c.send(partials)
+		c.gathered.Reset()
+	}
+}
+
+func (c *combiner) sendCombined() {
+	if c.absorbed > 0 {
+		for partials := range c.table.Drain(c.task.arena) {
+			c.send(partials)
+		}
+		c.absorbed = 0
+	}
 }
 
 func (t *task) emptyCombiners() {
 	for _, combiner := range t.combiners {
-		combiner.flush()
+		combiner.sendGathered()
+		combiner.sendCombined()
 		combiner.listed = false
 	}
 	clear(t.combiners)

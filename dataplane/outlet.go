@@ -13,7 +13,8 @@ import (
 type keyedOutlet struct {
 	*edge
 	form *statemgr.Form
-	// next is a combiner, except before a step with a cost, which has to see every record, and where partials stay apart.
+	// next is a combiner, except before a step with a cost, which has to see every record,
+	// and where partials of endless input stay apart.
 	next step.Consumer
 	// routing is the layout that splitter was made for; splitter is nil under plain hashing.
 	routing  *layout
@@ -23,16 +24,20 @@ type keyedOutlet struct {
 func newKeyedOutlet(edge *edge, form *statemgr.Form) *keyedOutlet {
 	outlet := &keyedOutlet{edge: edge, form: form}
 	outlet.next = outlet.route
-	if edge.target.head().Cost == 0 && form.Combines() {
-		outlet.next = newCombiner(edge.sender, form, outlet.route).consume
+	if edge.target.head().Cost == 0 && (form.Combines() || form.Coarse) {
+		outlet.next = newCombiner(edge.sender, form, outlet.roundRows, outlet.route).consume
 	}
 	return outlet
 }
 
-// route sends partials on, about a portion for each task at a time, so that all have work and a new plan is soon followed.
+// roundRows returns how many partials make about a portion for each task.
+func (o *keyedOutlet) roundRows() int {
+	return o.target.pace.portion() * len(o.target.layout.Load().tasks)
+}
+
+// route sends partials on, a round at a time, so that all have work and a new plan is soon followed.
 func (o *keyedOutlet) route(partials *record.Batch) {
-	round := func() int { return o.target.pace.portion() * len(o.target.layout.Load().tasks) }
-	for piece := range partials.Pieces(round, o.sender.arena) {
+	for piece := range partials.Pieces(o.roundRows, o.sender.arena) {
 		o.follow(o.target.layout.Load())
 		o.deal(piece)
 	}

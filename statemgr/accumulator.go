@@ -116,13 +116,35 @@ func (n *nullable) note(groups []uint32, values *record.Column, arena *record.Ar
 		return groups, *values
 	}
 	n.keepFlags()
-	rows, kept := arena.Indexes(len(groups))[:0], arena.Indexes(len(groups))[:0]
-	for row, group := range groups {
-		if !values.IsNull(row) {
-			n.seen[group], rows, kept = true, append(rows, uint32(row)), append(kept, group)
-		}
+	taken := *values
+	if values.Nulls != nil {
+		var rows []uint32
+		rows, groups = withValues(groups, values.Nulls, arena)
+		taken = values.Take(rows, arena)
 	}
-	return kept, values.Take(rows, arena)
+	for _, group := range groups {
+		n.seen[group] = true
+	}
+	return groups, taken
+}
+
+// withValues returns the rows that are not null, and their groups. It does not branch on them.
+func withValues(groups []uint32, nulls []bool, arena *record.Arena) (rows, kept []uint32) {
+	rows, kept = arena.Indexes(len(groups)), arena.Indexes(len(groups))
+	count := 0
+	for row, group := range groups {
+		rows[count], kept[count] = uint32(row), group
+		count += oneUnless(nulls[row])
+	}
+	return rows[:count], kept[:count]
+}
+
+// oneUnless compiles to no branch.
+func oneUnless(condition bool) int {
+	if condition {
+		return 0
+	}
+	return 1
 }
 
 func (n *nullable) nulls(groups []uint32, arena *record.Arena) []bool {

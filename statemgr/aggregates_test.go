@@ -354,3 +354,39 @@ func BenchmarkAggregates(b *testing.B) {
 		}
 	}
 }
+
+// Checkpoints may hold the values of each quantile by themselves, so state has to pass both ways.
+func TestQuantilesThatShareTheirValuesAreLikeThoseThatDoNot(t *testing.T) {
+	formOf := func(spelling string) *Form {
+		layout := Layout{Keys: []record.Type{record.Int}, Routed: 1}
+		for _, share := range []float64{0.5, 0.1, 0.99} {
+			layout.Aggregates = append(layout.Aggregates,
+				Aggregate{Function: expression.Quantile, Argument: record.Int, Parameter: share, Expression: spelling})
+		}
+		return NewForm(layout)
+	}
+	var arena record.Arena
+	apart, shared, samples := formOf(""), formOf("v"), randomSamples(rand.New(rand.NewPCG(1, 3)))
+	var outcomes [][][]any
+	for _, way := range [][2]*Form{{apart, apart}, {apart, shared}, {shared, apart}, {shared, shared}} {
+		from, to := NewTable(way[0]), NewTable(way[1])
+		from.Merge(liftSamples(way[0], samples, &arena), &arena)
+		for partials := range from.Drain(&arena) {
+			to.Merge(partials, &arena)
+		}
+		var rows [][]any
+		to.concludeAll(&arena, func(partials *record.Batch) bool {
+			results, _ := way[1].Results(partials, &arena)
+			for row := range partials.Rows {
+				rows = append(rows, valuesOf(results, row))
+			}
+			return true
+		})
+		if outcomes = append(outcomes, rows); len(rows) == 0 || !reflect.DeepEqual(rows, outcomes[0]) {
+			t.Errorf("way %d gives %v, want %v", len(outcomes), rows, outcomes[0])
+		}
+	}
+	if bags := len(newSlots(shared).collectors); bags != 1 {
+		t.Errorf("each group has %d bags", bags)
+	}
+}

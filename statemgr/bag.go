@@ -69,10 +69,22 @@ func (b *bag) textBytes() int {
 
 // find returns the position of a value, or the vacant one where it belongs. long is nil unless the key is.
 func (b *bag) find(k key, hash uint64, long []byte) uint64 {
+	if long == nil {
+		return b.findShort(k, hash)
+	}
 	mask := uint64(len(b.entries) - 1)
 	for at := hash & mask; ; at = (at + 1) & mask {
-		e := &b.entries[at]
-		if e.count == 0 || e.Low == k.Low && (long == nil && e.High == k.High || long != nil && bytes.Equal(b.long(e.key), long)) {
+		if e := &b.entries[at]; e.count == 0 || e.Low == k.Low && bytes.Equal(b.long(e.key), long) {
+			return at
+		}
+	}
+}
+
+// findShort has one branch for each step, which mostly ends the search whether the value is new or not.
+func (b *bag) findShort(k key, hash uint64) uint64 {
+	mask := uint64(len(b.entries) - 1)
+	for at := hash & mask; ; at = (at + 1) & mask {
+		if e := &b.entries[at]; min(uint64(e.count), e.Low^k.Low|(e.High^k.High)) == 0 {
 			return at
 		}
 	}
@@ -83,25 +95,26 @@ func (b *bag) add(s *stock, k key, hash uint64, long []byte, times int64) {
 	if 4*b.size >= 3*len(b.entries) {
 		b.rehash(s, b.size+1)
 	}
-	e := &b.entries[b.find(k, hash, long)]
-	if e.count == 0 {
-		if e.key = k; long != nil {
-			e.High = tagLong | uint64(b.textBytes())
-			b.extras().long = appendLong(b.extras().long, long)
-		}
-		b.size++
+	var e *entry
+	if long == nil {
+		e = &b.entries[b.findShort(k, hash)]
+		e.key = k
+	} else if e = &b.entries[b.find(k, hash, long)]; e.count == 0 {
+		e.key = key{Low: k.Low, High: tagLong | uint64(b.textBytes())}
+		b.extras().long = appendLong(b.extras().long, long)
 	}
-	if e.count <= b.floor && e.count+times >= b.floor && b.floor > 0 {
+	if b.floor > 0 && e.count <= b.floor && e.count+times >= b.floor {
 		b.rare.contenders = append(b.rare.contenders, e.key)
 	}
+	b.size += oneUnless(e.count != 0)
 	e.count += times
 }
 
 // rehash moves the entries to the smallest table that has room for so many.
 func (b *bag) rehash(s *stock, size int) {
 	old, order := b.entries, bits.Len(uint(size+size/3))
-	// A group with a few values is likely to get a few more.
-	if order == 2 {
+	// A group with a few values is likely to get a few more, and would spend most of its time growing.
+	if order == 2 || order == 4 {
 		order++
 	}
 	b.entries = s.take(order)

@@ -102,11 +102,6 @@ func (s *blockSource) appendTo(segment []byte, arena *record.Arena) ([]byte, err
 	return partials.Encode(append(segment, s.kind)), nil
 }
 
-// holdsEntries reports whether partials are the values of a bag.
-func (f *Form) holdsEntries(partials []record.Column) bool {
-	return slices.ContainsFunc(f.aggregates, func(a aggregate) bool { return a.collects() && partials[a.count].Type != 0 })
-}
-
 // WholeBlock is for state that no Store holds. It counts if its checkpoint saves AllShards.
 func WholeBlock(partials *record.Batch) Block {
 	return Block{kind: blockWhole, data: partials.Encode([]byte{blockWhole}), rows: partials.Rows}

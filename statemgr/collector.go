@@ -15,13 +15,17 @@ import (
 // Outside a table, each value of a bag is a partial of its own: the value, and how often it came.
 type collector struct {
 	aggregate
+	// served holds the aggregate, and then the other quantiles of its argument, which need no bags of their own.
+	served []aggregate
 	// kind is the type of the values. Those of a quantile are floats, whatever its argument is.
-	kind  record.Type
-	stock *stock
-	bags  []bag
-	// entries is the sum of the bags' sizes.
-	entries int
-	size    textSize
+	kind record.Type
+	// rounds is set for a quantile.
+	rounds bool
+	stock  *stock
+	bags   []bag
+	// entries is the sum of the bags' sizes, and merged how many values have been put in them.
+	entries, merged int
+	size            textSize
 	// windows holds the sliding window of each key.
 	windows []window
 	// scratch is where results are worked out.
@@ -29,11 +33,10 @@ type collector struct {
 }
 
 func newCollector(a aggregate) *collector {
-	c := &collector{aggregate: a, kind: a.Argument}
+	c := &collector{aggregate: a, served: []aggregate{a}, kind: a.Argument, stock: newStock()}
 	if a.Function == expression.Quantile {
-		c.kind = record.Float
+		c.kind, c.rounds = record.Float, true
 	}
-	c.resize(0)
 	return c
 }
 
@@ -41,9 +44,14 @@ func (c *collector) holdsText() bool { return c.kind == record.String || c.kind 
 
 func (c *collector) resize(slots int) {
 	if slots == 0 {
-		clear(c.bags)
-		c.windows = nil
-		c.stock, c.entries, c.size = newStock(), 0, textSize{}
+		for i := range c.bags {
+			c.bags[i].empty(c.stock)
+		}
+		for i := range c.windows {
+			c.windows[i].all.empty(c.stock)
+			c.windows[i].rounded.empty(c.stock)
+		}
+		c.entries, c.merged, c.size = 0, 0, textSize{}
 	}
 	c.bags = resized(c.bags, slots)
 }
@@ -54,39 +62,44 @@ func (c *collector) tally(b *bag, sign int) {
 }
 
 func (c *collector) merge(slots []uint32, partials []record.Column, arena *record.Arena) {
-	values, counts := &partials[c.value], partials[c.count].Ints
+	values, counts := partials[c.value], partials[c.count]
 	if values.Type == 0 {
 		return
 	}
-	keys, hashes := c.pack(values, len(slots), arena)
+	defer arena.Release(arena.Mark())
+	if values.Nulls != nil {
+		var rows []uint32
+		rows, slots = withValues(slots, values.Nulls, arena)
+		values.Nulls = nil
+		values, counts = values.Take(rows, arena), counts.Take(rows, arena)
+	}
+	keys, hashes := c.pack(&values, len(slots), arena), arena.Words(len(slots))
+	c.merged += len(slots)
 	for from := 0; from < len(slots); from += lookUpRows {
 		to := min(from+lookUpRows, len(slots))
 		c.warm(slots[from:to], keys[from:to], hashes[from:to])
 		for row := from; row < to; row++ {
 			k, b, times := keys[row], &c.bags[slots[row]], int64(1)
-			if k.High&tagMask == tagNull {
-				continue
-			}
-			if counts != nil {
-				times = counts[row]
-			}
-			var long []byte
-			if isLong(k) {
-				long = values.Bytes(row)
+			if counts.Ints != nil {
+				times = counts.Ints[row]
 			}
 			before := b.size
-			if c.Function == expression.Quantile {
+			switch {
+			case c.rounds:
 				c.addNumber(b, k, hashes[row], times)
-			} else if b.add(c.stock, k, hashes[row], long, times); long != nil && b.size > before {
-				c.size.total += lengthBytes + len(long)
+			case isLong(k):
+				b.add(c.stock, k, hashes[row], values.Bytes(row), times)
+				c.size.total += (b.size - before) * (lengthBytes + values.Spans[row].Len())
+			default:
+				b.add(c.stock, k, hashes[row], nil, times)
 			}
 			c.entries += b.size - before
 		}
 	}
 }
 
-// pack returns the key of each value, and room for its hash.
-func (c *collector) pack(values *record.Column, rows int, arena *record.Arena) ([]key, []uint64) {
+// pack returns the key of each value, none of which is null.
+func (c *collector) pack(values *record.Column, rows int, arena *record.Arena) []key {
 	keys := recast[key](rows, arena)
 	if !c.holdsText() {
 		numbers, zeros := *values, arena.Indexes(rows)
@@ -98,18 +111,16 @@ func (c *collector) pack(values *record.Column, rows int, arena *record.Arena) (
 		}
 		clear(zeros)
 		(&level{kind: c.kind}).pair(&numbers, zeros, keys, arena)
-		return keys, arena.Words(rows)
+		return keys
 	}
 	simd.Pack(keys, values.Text, values.Spans)
 	for row := range keys {
-		if values.IsNull(row) {
-			keys[row] = key{High: tagNull}
-		} else if keys[row].High == tagUnresolved {
+		if keys[row].High == tagUnresolved {
 			keys[row] = key{Low: xxh3.HashSeed(values.Bytes(row), c.stock.seed.Low), High: tagLong}
 			c.size.widest = max(c.size.widest, values.Spans[row].Len())
 		}
 	}
-	return keys, arena.Words(rows)
+	return keys
 }
 
 // recast returns room for n values that are made of whole words and hold no pointer.
@@ -123,7 +134,7 @@ func recast[T key | entry](n int, arena *record.Arena) []T {
 func (c *collector) warm(slots []uint32, keys []key, hashes []uint64) {
 	var sum int64
 	for row, slot := range slots {
-		if c.Function == expression.Quantile {
+		if c.rounds {
 			keys[row].Low &= c.bags[slot].keptBits()
 		}
 		hashes[row] = c.stock.hash(keys[row])
@@ -145,7 +156,7 @@ func (c *collector) fold(into, from []uint32) {
 		if kept.size < poured.size {
 			*kept, *poured = *poured, *kept
 		}
-		if kept.pour(c.stock, poured, kept.keptBits()); c.Function == expression.Quantile {
+		if kept.pour(c.stock, poured, kept.keptBits()); c.rounds {
 			c.roundIfDue(kept, poured.rounded)
 		}
 		poured.empty(c.stock)

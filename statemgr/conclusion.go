@@ -15,35 +15,35 @@ type window struct {
 	all, rounded bag
 }
 
-// conclude sets the collector's column to the result of each slot.
+// conclude sets the collector's columns to the results of each slot.
 func (c *collector) conclude(slots []uint32, partials []record.Column, arena *record.Arena) {
-	results := c.newResults(len(slots), arena)
+	c.beginResults(partials, len(slots), arena)
 	for row, slot := range slots {
-		c.setResult(&results, row, &c.bags[slot], true, arena)
+		c.setResults(partials, row, &c.bags[slot], true, arena)
 	}
-	partials[c.value] = padded(results)
+	pad(&partials[c.value])
 }
 
 // slide is conclude for sliding windows, which are given by how each differs from the one before.
 func (c *collector) slide(strides []stride, partials []record.Column, arena *record.Arena) {
-	results := c.newResults(len(strides), arena)
+	c.beginResults(partials, len(strides), arena)
 	for row, stride := range strides {
 		c.windows = resized(c.windows, max(len(c.windows), int(stride.key)+1))
 		w := &c.windows[stride.key]
 		c.shift(w, stride.enter, (*bag).pour)
-		if c.Function == expression.Quantile && (w.all.size > exactValues || c.hasMarker(&w.all)) {
-			c.setResult(&results, row, &w.rounded, false, arena)
+		if c.rounds && (w.all.size > exactValues || c.hasMarker(&w.all)) {
+			c.setResults(partials, row, &w.rounded, false, arena)
 		} else {
-			c.setResult(&results, row, &w.all, false, arena)
+			c.setResults(partials, row, &w.all, false, arena)
 		}
 		c.shift(w, stride.leave, (*bag).withdraw)
 	}
-	partials[c.value] = padded(results)
+	pad(&partials[c.value])
 }
 
 func (c *collector) shift(w *window, slots []Entry, move func(to *bag, s *stock, from *bag, keep uint64)) {
 	for _, moving := range slots {
-		if move(&w.all, c.stock, &c.bags[moving.Slot], allBits); c.Function == expression.Quantile {
+		if move(&w.all, c.stock, &c.bags[moving.Slot], allBits); c.rounds {
 			move(&w.rounded, c.stock, &c.bags[moving.Slot], roundedBits)
 		}
 	}
@@ -55,6 +55,12 @@ func (c *collector) resultBytes() int {
 		return 0
 	}
 	return int(c.Parameter) * (2*simd.Long + c.size.widest)
+}
+
+func (c *collector) beginResults(partials []record.Column, rows int, arena *record.Arena) {
+	for _, served := range c.served {
+		partials[served.value] = c.newResults(rows, arena)
+	}
 }
 
 func (c *collector) newResults(rows int, arena *record.Arena) record.Column {
@@ -73,21 +79,24 @@ func (c *collector) newResults(rows int, arena *record.Arena) record.Column {
 	return results
 }
 
-func padded(results record.Column) record.Column {
+func pad(results *record.Column) {
 	if results.Text != nil {
 		results.Text = slices.Grow(results.Text, record.Padding)
 	}
-	return results
 }
 
-// setResult sets a row of results. grows says that no value will ever leave the bag.
-func (c *collector) setResult(results *record.Column, row int, b *bag, grows bool, arena *record.Arena) {
-	switch c.Function {
+// setResults sets a row of each result. grows says that no value will ever leave the bag.
+func (c *collector) setResults(partials []record.Column, row int, b *bag, grows bool, arena *record.Arena) {
+	switch results := &partials[c.value]; c.Function {
 	case expression.Distinct:
 		results.Ints[row] = int64(b.size)
 	case expression.Quantile:
-		if results.Floats[row] = c.quantile(b); b.size == 0 {
-			setNull(results, row, len(results.Floats), arena)
+		values, total := c.numbers(b)
+		for i := range c.served {
+			results = &partials[c.served[i].value]
+			if results.Floats[row] = quantile(values, total, c.served[i].Parameter); b.size == 0 {
+				setNull(results, row, len(results.Floats), arena)
+			}
 		}
 	default:
 		if c.list(results, row, c.mostFrequent(b, grows), b, arena); b.size == 0 {

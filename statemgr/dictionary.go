@@ -173,7 +173,7 @@ func (d *dictionary) add(k key, slot uint64) uint32 {
 }
 
 func (d *dictionary) grow() {
-	d.Slots = make([]uint32, 2*len(d.Slots))
+	d.Slots = touched[uint32](2 * len(d.Slots))
 	mask := uint64(len(d.Slots) - 1)
 	for id, k := range d.Keys[1:] {
 		slot := k.Low

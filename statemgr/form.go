@@ -51,6 +51,8 @@ type Aggregate struct {
 	Name     string
 	Function expression.AggregateFunction
 	Argument record.Type
+	// Expression spells the argument, if that is known.
+	Expression string
 	// Parameter is the fraction of a quantile, or the number of values of top.
 	Parameter float64
 	// Code is set for a user's aggregate.
@@ -109,6 +111,11 @@ func (a *aggregate) collects() bool {
 	return a.Function == expression.Distinct || a.Function == expression.Quantile || a.Function == expression.Top
 }
 
+// sharesBags reports whether two aggregates would keep the same values, as the median and the 99th percentile of a field do.
+func (a *aggregate) sharesBags(other *aggregate) bool {
+	return a.Function == expression.Quantile && other.Function == a.Function && a.Expression != "" && other.Expression == a.Expression
+}
+
 // Hashes returns the hash that decides each partial's key group.
 func (f *Form) Hashes(partials *record.Batch, arena *record.Arena) []uint64 {
 	hashes, keys := arena.Words(partials.Rows), partials.Columns[:f.Routed]
@@ -131,13 +138,20 @@ func (f *Form) Fits(partials *record.Batch) bool {
 }
 
 func (f *Form) fitsValues(partials *record.Batch) bool {
-	// The entries of a bag add nothing to the other aggregates, and have no columns for them.
-	entries := slices.ContainsFunc(f.aggregates, func(a aggregate) bool {
-		return a.collects() && partials.Columns[a.count].Type != 0
-	})
+	entries := f.holdsEntries(partials.Columns)
 	return !slices.ContainsFunc(f.aggregates, func(a aggregate) bool {
 		return (a.collects() || !entries) && a.lacksValues(partials)
 	})
+}
+
+// holdsEntries reports whether partials are the values of a bag, which have no columns for the other aggregates.
+func (f *Form) holdsEntries(partials []record.Column) bool {
+	for i := range f.aggregates {
+		if a := &f.aggregates[i]; a.collects() && partials[a.count].Type != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // lacksValues reports whether partials have values of a type that a built-in aggregate cannot merge.
@@ -230,10 +244,7 @@ func (f *Form) Lift(keys, arguments, order []record.Column, arena *record.Arena)
 		if nulls := arguments[i].Nulls; aggregate.counts() && nulls != nil {
 			counts := record.NewColumn(record.Int, len(nulls), arena)
 			for row, null := range nulls {
-				counts.Ints[row] = 1
-				if null {
-					counts.Ints[row] = 0
-				}
+				counts.Ints[row] = int64(oneUnless(null))
 			}
 			columns[aggregate.count] = counts
 		}

@@ -26,11 +26,15 @@ func (x *Index) Add(keys []record.Column, rows int, arena *record.Arena) []uint3
 
 // Find returns the number of each row's key, or Missing. As in SQL, a key with a null equals none.
 func (x *Index) Find(columns []record.Column, rows int, arena *record.Arena) []uint32 {
+	return x.grouper.find(columns, rows, arena)
+}
+
+func (g grouper) find(columns []record.Column, rows int, arena *record.Arena) []uint32 {
 	numbers, ids := arena.Indexes(rows), arena.Indexes(rows)
 	keys := recast[key](rows, arena)
 	clear(numbers)
 	// No pair holds Missing, so a row that misses on one level misses on the rest.
-	for i, level := range x.grouper {
+	for i, level := range g {
 		column := &columns[i]
 		if level.strings == nil {
 			level.pair(column, numbers, keys, arena)
@@ -46,7 +50,7 @@ func (x *Index) Find(columns []record.Column, rows int, arena *record.Arena) []u
 		}
 		level.pairs.find(keys, nil, numbers)
 	}
-	for i := range columns {
+	for i := range g {
 		for row, null := range columns[i].Nulls {
 			if null {
 				numbers[row] = Missing

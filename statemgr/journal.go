@@ -101,7 +101,7 @@ func (j *Journal) weigh() {
 	if j.recent != nil {
 		bytes += j.recent.bytes()
 	}
-	j.tenant.charge(&j.tenant.journals, j, bytes)
+	j.tenant.charge(&j.tenant.passing, j, bytes)
 }
 
 func (j *Journal) spill(arena *record.Arena) {

@@ -25,6 +25,18 @@ func (k *keyring) markWhole(keys ...uint32) {
 	}
 }
 
+// known returns the rows of partials whose keys it has.
+func (k *keyring) known(partials *record.Batch, arena *record.Arena) []uint32 {
+	keys := k.grouper.find(partials.Columns, partials.Rows, arena)
+	rows := keys[:0]
+	for row, key := range keys {
+		if key != Missing {
+			rows = append(rows, uint32(row))
+		}
+	}
+	return rows
+}
+
 // prints returns that of each key.
 func (k *keyring) prints(keys []uint32, arena *record.Arena) []uint32 {
 	prints := arena.Indexes(len(keys))[:0]

@@ -1,6 +1,9 @@
 package statemgr
 
-import "math"
+import (
+	"math"
+	"math/rand/v2"
+)
 
 // A quantile is exact for up to exactValues different values. A group with more has each of them rounded toward zero
 // to 9 significant bits, which is by less than 0.4% and leaves at most 256 different ones from x to 2x. Whether
@@ -49,20 +52,24 @@ func (c *collector) addNumber(b *bag, k key, hash uint64, times int64) {
 	c.roundIfDue(b, k.Low == markerBits)
 }
 
-// quantile interpolates between the two nearest ranks, as SQL's PERCENTILE_CONT does.
-func (c *collector) quantile(b *bag) float64 {
-	var total int64
+// numbers returns the values of a quantile's bag, which live until the next call, and the sum of their counts.
+func (c *collector) numbers(b *bag) (values []entry, total int64) {
 	c.scratch = c.scratch[:0]
 	for _, e := range b.entries {
 		if e.count > 0 && e.Low != markerBits {
 			c.scratch, total = append(c.scratch, e), total+e.count
 		}
 	}
+	return c.scratch, total
+}
+
+// quantile interpolates between the two nearest ranks, as SQL's PERCENTILE_CONT does. It reorders values.
+func quantile(values []entry, total int64, share float64) float64 {
 	if total == 0 {
 		return 0
 	}
-	rank, fraction := math.Modf(c.Parameter * float64(total-1))
-	low, high := selectRanks(c.scratch, int64(rank))
+	rank, fraction := math.Modf(share * float64(total-1))
+	low, high := selectRanks(values, int64(rank))
 	if fraction == 0 {
 		return low
 	}
@@ -71,11 +78,13 @@ func (c *collector) quantile(b *bag) float64 {
 }
 
 // selectRanks returns the values at a rank, counted from 0, and at the next if there is one.
-// It is quickselect, for which the order of a hash table is as good as a shuffle.
+// It is quickselect, with random pivots since an earlier call leaves the values partly in order.
 func selectRanks(values []entry, rank int64) (at, next float64) {
 	number := func(e entry) float64 { return math.Float64frombits(e.Low) }
 	next = math.MaxFloat64
 	for {
+		chosen := rand.IntN(len(values))
+		values[0], values[chosen] = values[chosen], values[0]
 		pivot, lesser, below := values[0], 0, int64(0)
 		values = values[1:]
 		for i, e := range values {

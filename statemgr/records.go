@@ -11,10 +11,11 @@ const None uint32 = 0
 
 // NewRecordForm lays out partials that are whole records, for a join: the keys, a time, and for each side a
 // mark and values of the given types. A batch holds records of one side, and the other sides' columns are absent.
-func NewRecordForm(keys []record.Type, sides [][]record.Type, eager, coarse bool) *Form {
+func NewRecordForm(keys []record.Type, sides [][]record.Type, series SeriesLayout, coarse bool) *Form {
+	series.Apart, series.sides = true, sides
 	form := NewForm(Layout{
 		Keys: append(slices.Clone(keys), record.Time), Routed: len(keys), Coarse: coarse,
-		Series: &SeriesLayout{Apart: true, Eager: eager, sides: sides},
+		Series: &series,
 	})
 	form.width = form.markColumn(len(sides))
 	return form
@@ -37,6 +38,10 @@ func (f *Form) sideOf(partials *record.Batch) (side int, marks []bool) {
 		}
 	}
 	return 0, nil
+}
+
+func (f *Form) isOfSide(records *record.Batch, side int) bool {
+	return records.Columns[f.markColumn(side)].Type != 0
 }
 
 // LiftRecords returns the columns of partials that hold records of one side. keys ends with their time.
@@ -63,8 +68,12 @@ func newRecords(form *Form, side int) *records {
 	return r
 }
 
-// resize has nothing to do, since each record takes the next slot.
-func (*records) resize(int) {}
+// resize has only to drop all records, since each takes the next slot by itself.
+func (r *records) resize(count int) {
+	for i := 0; count == 0 && i < len(r.shelves); i++ {
+		r.shelves[i].reset()
+	}
+}
 
 func (r *records) merge(slots []uint32, partials []record.Column, _ *record.Arena) {
 	for i := range r.shelves {
@@ -99,7 +108,15 @@ func (r *records) export(slots []uint32, keyBytes int, arena *record.Arena, yiel
 func rowsOf(textBytes int) int { return min(exportRows, 1+exportBytes/(1+textBytes)) }
 
 // BatchRows returns how many rows, each of a key and a record of every side, make a batch of moderate size.
-func (s *Series) BatchRows() int { return rowsOf(s.textSize().widest) }
+// With records of the usual length it stays in a processor's cache.
+func (s *Series) BatchRows() int {
+	const cachedBytes = 256 << 10
+	usual := 1
+	for i := range s.sides {
+		usual += s.sides[i].rows.textSize().total / int(s.sides[i].next)
+	}
+	return min(rowsOf(s.textSize().widest), 1+cachedBytes/usual)
+}
 
 // Keys returns the columns of some keys.
 func (s *Series) Keys(keys []uint32, arena *record.Arena) []record.Column {

@@ -49,5 +49,5 @@ func (t *Table) reserve(groups int) {
 }
 
 func (d *dictionary) reserve(keys int) {
-	d.Slots, d.Keys = make([]uint32, 1<<bits.Len(uint(keys*3/2))), slices.Grow(d.Keys, keys)
+	d.Slots, d.Keys = touched[uint32](1<<bits.Len(uint(keys*3/2))), slices.Grow(d.Keys, keys)
 }

@@ -33,21 +33,28 @@ func (s *shard) len() int {
 
 func (s *shard) table() table {
 	if s.hot == nil {
-		s.hot = s.form.newTable()
+		s.hot = s.tenant.newTable(s.form)
 	}
 	return s.hot
 }
 
+func (s *shard) merge(partials *record.Batch, arena *record.Arena) {
+	s.table().Merge(partials, arena)
+	s.recycle(arena)
+}
+
+func (s *shard) hotBytes() int {
+	if s.hot == nil {
+		return 0
+	}
+	return s.hot.bytes()
+}
+
 // weigh tells the tenant what the shard takes now.
 func (s *shard) weigh() {
-	if s.tenant == nil {
-		return
+	if s.tenant != nil {
+		s.tenant.charge(&s.tenant.shards, s, s.hotBytes())
 	}
-	bytes := 0
-	if s.hot != nil {
-		bytes = s.hot.bytes()
-	}
-	s.tenant.charge(&s.tenant.shards, s, bytes)
 }
 
 // trim spills a table that no result needs yet, once it is so large that its next doubling would break the budget.
@@ -88,7 +95,7 @@ func (s *shard) recycle(arena *record.Arena) {
 	}
 	written := &pageRun{}
 	written.write(s.hot, s.tenant, arena)
-	s.hot.(*Table).reset()
+	s.hot.reset()
 	s.shelve(written, arena)
 }
 
@@ -148,9 +155,7 @@ func (s *shard) offer(frontier int64, use func(table) bool) bool {
 	}
 	more := s.tenant.intact() && use(s.hot)
 	if frontier == End {
-		if _, disk := s.tenant.Bytes(); disk > 0 && s.form.Series == nil {
-			s.tenant.spare = &shard{form: s.form, hot: s.hot}
-		}
+		s.tenant.keepSpare(s.form, s.hot)
 		s.hot = nil
 	}
 	s.weigh()
@@ -203,15 +208,9 @@ func (s *shard) strangers(frontier int64) []uint32 {
 
 // fetchDue fetches the keys of a span that are due, and those with some prints.
 func (s *shard) fetchDue(within span, frontier int64, prints []uint32, arena *record.Arena) {
-	if frontier == End && s.hot == nil && s.form.Series == nil {
-		if s.isLopsided(within) {
-			s.fetchSieved(within, arena)
-			return
-		}
-		if spare := s.tenant.spare; spare != nil && spare.form == s.form {
-			s.hot, s.tenant.spare = spare.hot, nil
-			s.hot.(*Table).reset()
-		}
+	if frontier == End && s.hot == nil && s.form.Series == nil && s.isLopsided(within) {
+		s.fetchSieved(within, arena)
+		return
 	}
 	chosen := choice{span: within, all: frontier == End}
 	if !chosen.all {

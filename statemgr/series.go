@@ -20,6 +20,8 @@ type SeriesLayout struct {
 	Apart bool
 	// Eager makes a key due as soon as it gets a row, and not only when the frontier passes that.
 	Eager bool
+	// Pairs says that a record is of use only together with one of the other side that has its key.
+	Pairs bool
 	// sides holds the types of the values of each side's records, if the rows are records.
 	sides [][]record.Type
 }
@@ -83,6 +85,17 @@ func newSeries(form *Form) *Series {
 		s.sides = []side{{rows: s.slots, next: 1}}
 	}
 	return s
+}
+
+func (s *Series) reset() {
+	s.grouper.reset()
+	for i := range s.sides {
+		side := &s.sides[i]
+		side.runs, side.pool, side.next = side.runs[:0], side.pool[:0], 1
+		side.rows.resize(0)
+	}
+	s.agenda, s.whole, s.ties = agenda{s.due[:0], s.pages[:0], End}, s.whole[:0], s.ties[:1]
+	s.scans, s.used, s.live, s.strays = scans{}, 0, 0, 0
 }
 
 // Len returns the number of rows that it would take to export the series.

@@ -24,6 +24,8 @@ func newShelf(kind record.Type) shelf {
 	return shelf{kind: kind, nulls: []bool{None: true}, words: []int64{None: 0}}
 }
 
+func (s *shelf) reset() { s.nulls, s.words, s.text, s.widest = s.nulls[:1], s.words[:1], s.text[:0], 0 }
+
 func (s *shelf) bare() bool { return len(s.words) == 1 }
 
 // append sets so many slots, from the first that is free. Absent values are zeros.

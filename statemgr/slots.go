@@ -1,13 +1,17 @@
 package statemgr
 
-import "github.com/tsalps/tsalps/pipeline/record"
+import (
+	"slices"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
 
 // These bound the batches that leave a table, in which a long key is repeated for each of its rows.
 const exportRows, exportBytes = 4096, 4 << 20
 
 // slots holds what has been accumulated for each of some numbered groups, whose keys it does not know.
 type slots struct {
-	width        int
+	form         *Form
 	accumulators []accumulator
 	collectors   []*collector
 }
@@ -16,9 +20,11 @@ type slots struct {
 type piece = func(positions []uint32, partials *record.Batch) bool
 
 func newSlots(form *Form) *slots {
-	s := &slots{width: form.width, accumulators: form.newAccumulators()}
+	s := &slots{form: form, accumulators: form.newAccumulators()}
 	for _, aggregate := range form.aggregates {
-		if aggregate.collects() {
+		if twin := slices.IndexFunc(s.collectors, func(c *collector) bool { return c.sharesBags(&aggregate) }); twin >= 0 {
+			s.collectors[twin].served = append(s.collectors[twin].served, aggregate)
+		} else if aggregate.collects() {
 			s.collectors = append(s.collectors, newCollector(aggregate))
 		}
 	}
@@ -63,19 +69,9 @@ func (s *slots) textSize() (size textSize) {
 	return size
 }
 
-// holdsEntries reports whether partials are the values of a bag, and so add nothing to the other aggregates.
-func (s *slots) holdsEntries(partials []record.Column) bool {
-	for _, collector := range s.collectors {
-		if partials[collector.count].Type != 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // merge folds each row of partials into the slot at the same position.
 func (s *slots) merge(groups []uint32, partials []record.Column, arena *record.Arena) {
-	if !s.holdsEntries(partials) {
+	if !s.form.holdsEntries(partials) {
 		for _, accumulator := range s.accumulators {
 			accumulator.merge(groups, partials, arena)
 		}
@@ -115,12 +111,14 @@ func (s *slots) export(groups []uint32, keyBytes int, arena *record.Arena, yield
 	for _, c := range s.collectors {
 		more = more && c.export(groups, s.pieceRows(keyBytes), arena, func(positions []uint32, values []entry) bool {
 			defer arena.Release(arena.Mark())
-			columns, counts := arena.Columns(s.width), record.NewColumn(record.Int, len(values), arena)
+			columns, counts := arena.Columns(s.form.width), record.NewColumn(record.Int, len(values), arena)
 			for row, e := range values {
 				counts.Ints[row] = e.count
 			}
-			columns[c.value] = c.column(values, func(row int) *bag { return &c.bags[groups[positions[row]]] }, arena)
-			columns[c.count] = counts
+			column := c.column(values, func(row int) *bag { return &c.bags[groups[positions[row]]] }, arena)
+			for _, served := range c.served {
+				columns[served.value], columns[served.count] = column, counts
+			}
 			return yield(positions, &record.Batch{Rows: len(values), Columns: columns})
 		})
 	}
@@ -137,7 +135,7 @@ func (s *slots) yieldEach(groups []uint32, concluded []*collector, keyBytes int,
 	defer arena.Release(mark)
 	for from, limit := 0, s.pieceRows(keyBytes); from < len(groups); from += limit {
 		some := groups[from:min(from+limit, len(groups))]
-		partials := record.Batch{Rows: len(some), Columns: arena.Columns(s.width)}
+		partials := record.Batch{Rows: len(some), Columns: arena.Columns(s.form.width)}
 		for _, accumulator := range s.accumulators {
 			accumulator.export(some, partials.Columns, arena)
 		}

@@ -135,7 +135,7 @@ func TestASpilledKeyHasAllItsRowsAtItsTurnAndLeavesTheDiskWhenTheyExpire(t *test
 	const steps, lifetime, tick = 18, 12_000, 1000
 	for seed := range uint64(4) {
 		random, arena := rand.New(rand.NewPCG(seed, 6)), new(record.Arena)
-		form := NewRecordForm([]record.Type{record.String}, [][]record.Type{{record.String}}, seed%2 == 0, false)
+		form := NewRecordForm([]record.Type{record.String}, [][]record.Type{{record.String}}, SeriesLayout{Eager: seed%2 == 0}, false)
 		tenant := openAccount(t, 256<<10<<(seed/2*3)).NewTenant(func() {})
 		twin, store, spilled := inMemory().NewStore(form), tenant.NewStore(form), int64(0)
 		for step := range int64(steps + lifetime/tick + 1) {

@@ -6,7 +6,7 @@ import (
 )
 
 // Tables of up to 1<<smallOrder entries are cut from blocks of up to blockEntries.
-const smallOrder, blockEntries = 5, 2048
+const smallOrder, blockEntries = 7, 2048
 
 // stock is what the bags of a collector share: how keys are hashed, and the memory of small tables.
 // Most groups are small, and allocating for each as it grows would take longer than all the rest.
@@ -39,18 +39,26 @@ func (s *stock) take(order int) []entry {
 	length := 1 << order
 	if order > smallOrder {
 		s.large += length
-		return make([]entry, length)
+		return touched[entry](length)
 	}
 	if spare := s.spare[order]; len(spare) > 0 {
 		s.spare[order] = spare[:len(spare)-1]
 		return spare[len(spare)-1]
 	}
 	if len(s.block) < length {
-		s.block = make([]entry, min(s.cut/4+length, blockEntries))
+		s.block = touched[entry](min(s.cut/4+length, blockEntries))
 	}
 	table := s.block[:length:length]
 	s.block, s.cut = s.block[length:], s.cut+length
 	return table
+}
+
+// touched returns zeros that have been written. A hash table reads before it writes, and a fresh page
+// that is read first faults twice, the second time with an interrupt for every other core.
+func touched[T any](length int) []T {
+	values := make([]T, length)
+	clear(values)
+	return values
 }
 
 // giveBack takes a table that no bag has any more.

@@ -22,7 +22,8 @@ type Store struct {
 	form   *Form
 	tenant *Tenant
 	// shards has no element, one for all shards, or one for each run of TableShards. An element may be nil.
-	shards []*shard
+	shards  []*shard
+	backlog backlog
 	// unweighed is the size of what has been merged since the shards were last weighed.
 	unweighed int
 }
@@ -32,6 +33,8 @@ type table interface {
 	Len() int
 	Full() bool
 	Merge(partials *record.Batch, arena *record.Arena)
+	// reset empties it, and keeps its memory.
+	reset()
 	exportAll(arena *record.Arena, yield func(*record.Batch) bool) bool
 	// exportKeys yields the partials of some keys, each batch in their order and with the key of each row.
 	exportKeys(keys []uint32, arena *record.Arena, yield piece) bool
@@ -47,7 +50,11 @@ type table interface {
 }
 
 // NewStore returns an empty store, which holds no memory until it is used. One that is dropped has to be cleared.
-func (t *Tenant) NewStore(form *Form) *Store { return &Store{form: form, tenant: t} }
+func (t *Tenant) NewStore(form *Form) *Store {
+	s := &Store{form: form, tenant: t}
+	s.backlog.store = s
+	return s
+}
 
 // TableShards returns how many shards share a table in a large store, and so are best moved together.
 // A series spreads each row over more arrays than a table does, so it needs longer batches.
@@ -84,8 +91,9 @@ func all(shards []*shard) iter.Seq[*shard] {
 	}
 }
 
-// Len returns the number of rows that Drain would yield.
-func (s *Store) Len() (rows int) {
+// Len returns at least the number of keys, and about the number of rows that Drain would yield.
+func (s *Store) Len() int {
+	rows := s.backlog.rows
 	for shard := range all(s.shards) {
 		rows += shard.len()
 	}
@@ -94,6 +102,9 @@ func (s *Store) Len() (rows int) {
 
 // Earliest returns a point that the frontier has to pass before any key has work. It is End if none ever will.
 func (s *Store) Earliest() int64 {
+	if s.backlog.rows > 0 {
+		return record.NoTime
+	}
 	earliest := End
 	for shard := range all(s.shards) {
 		if shard.hot != nil {
@@ -112,6 +123,7 @@ func (s *Store) Clear() {
 		shard.clear()
 	}
 	s.shards = nil
+	s.backlog.clear()
 }
 
 // Merge folds partials into the store.
@@ -132,10 +144,15 @@ func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
 }
 
 func (s *Store) mostUnsharded() int {
-	if s.form.Coarse {
+	switch {
+	case !s.form.Coarse:
+		return unshardedRows * s.form.TableShards()
+	case s.form.Combines():
 		return fullGroups
+	default:
+		// Rows that stay apart gain nothing by one table, and all of them are copied when it is split.
+		return unshardedRows
 	}
-	return unshardedRows * s.form.TableShards()
 }
 
 // Touch makes sure that the one group of a form with no key exists.
@@ -172,22 +189,29 @@ func (s *Store) mergeSharded(partials *record.Batch, arena *record.Arena) {
 	for row, hash := range s.form.Hashes(partials, arena) {
 		homes[row] = uint16(ShardOf(partitioner.GroupOf(hash)) >> shift)
 	}
-	for index, part := range partials.Split(homes, len(s.shards), arena) {
-		home := s.shard(index)
-		home.table().Merge(part, arena)
-		home.recycle(arena)
+	if s.backlog.accepts() {
+		s.backlog.add(partials, homes, arena)
+	} else {
+		for index, part := range partials.Split(homes, len(s.shards), arena) {
+			s.shard(index).merge(part, arena)
+		}
 	}
+	if s.unweighed += partials.Size(); s.tenant != nil && s.unweighed >= weighedGrains*int(s.tenant.grain()) {
+		s.weigh(arena)
+	}
+}
+
+// weigh tells the tenant what all shards take now, and spills if that is too much.
+func (s *Store) weigh(arena *record.Arena) {
 	if s.tenant == nil {
 		return
 	}
-	if s.unweighed += partials.Size(); s.unweighed >= weighedGrains*int(s.tenant.grain()) {
-		s.unweighed = 0
-		for shard := range all(s.shards) {
-			shard.weigh()
-			shard.trim(arena)
-		}
-		s.tenant.balance(arena)
+	s.unweighed = 0
+	for shard := range all(s.shards) {
+		shard.weigh()
+		shard.trim(arena)
 	}
+	s.tenant.balance(arena)
 }
 
 // within returns the store's own slice of what holds these shards, and in a coarse or tiny store others too.
@@ -198,7 +222,7 @@ func (s *Store) within(shards Range, arena *record.Arena) []*shard {
 	if len(s.shards) == 1 && shards != AllShards() && s.Len() > tinyRows {
 		s.split(arena)
 	}
-	if len(s.shards) <= 1 {
+	if s.backlog.mergeAll(arena); len(s.shards) <= 1 {
 		return s.shards
 	}
 	return s.shards[shards.From>>s.form.shift() : (shards.To-1)>>s.form.shift()+1]
@@ -209,9 +233,13 @@ func (s *Store) turn(frontier int64, arena *record.Arena, use func(table) bool) 
 	defer s.tenant.endTurn()
 	if frontier == End {
 		defer s.Clear()
+		defer s.backlog.unpin(s.backlog.pin())
+	} else {
+		s.backlog.mergeAll(arena)
 	}
-	for shard := range all(s.shards) {
-		if !shard.turn(frontier, arena, use) {
+	for index := range s.shards {
+		s.backlog.mergeLast(index, arena)
+		if shard := s.shards[index]; shard != nil && !shard.turn(frontier, arena, use) {
 			return
 		}
 	}

@@ -19,7 +19,8 @@ type Table struct {
 	slots *slots
 	// changes is nil unless the form tracks them.
 	changes *changeFlags
-	groups  int
+	// groups is how many there are, and merged how many partials have been put in them.
+	groups, merged int
 }
 
 // NewTable returns an empty table.
@@ -41,6 +42,15 @@ func (t *Table) Full() bool {
 	return t.Len() >= fullGroups || t.grouper.textSize().total+t.slots.textSize().total >= fullTextBytes
 }
 
+// Merged returns how many partials the table has taken since it was empty or, if those were more, how many values for its bags.
+func (t *Table) Merged() int {
+	values := 0
+	for _, collector := range t.slots.collectors {
+		values += collector.merged
+	}
+	return max(t.merged, values)
+}
+
 // Merge folds partials into the table.
 func (t *Table) Merge(partials *record.Batch, arena *record.Arena) {
 	if partials.Rows == 0 {
@@ -59,8 +69,9 @@ func (t *Table) takeBack(partials *record.Batch, _ []int64, arena *record.Arena)
 func (t *Table) add(partials *record.Batch, arena *record.Arena) []uint32 {
 	groups := t.grouper.identify(partials.Columns, partials.Rows, arena)
 	t.resize()
+	t.merged += partials.Rows
 	t.slots.merge(groups, partials.Columns, arena)
-	if t.changes != nil && !t.slots.holdsEntries(partials.Columns) {
+	if t.changes != nil && !t.slots.form.holdsEntries(partials.Columns) {
 		t.changes.merge(groups, partials.Columns)
 	}
 	return groups
@@ -108,7 +119,7 @@ func (t *Table) Drain(arena *record.Arena) iter.Seq[*record.Batch] {
 func (t *Table) reset() {
 	t.grouper.reset()
 	t.setGroups(0)
-	t.whole = t.whole[:0]
+	t.whole, t.merged = t.whole[:0], 0
 }
 
 // exportAll yields the partials of every group, and reports whether yield asked for more.

@@ -19,19 +19,20 @@ type Tenant struct {
 	asked atomic.Int64
 	rhythm
 
-	// journals and shards hold the leases that take memory, the oldest first.
-	journals, shards list.List
-	spilling         bool
+	// passing holds the leases of journals and backlogs that take memory, and shards those of shards, the oldest first.
+	passing, shards list.List
+	spilling        bool
 	// writing is nil between two spills.
 	writing *file
 	buffer  []byte
-	// spare has the table that was concluded last in this turn, for the next to use.
-	spare *shard
+	// spare is the table that was concluded last in this turn, for the next shard of its form to use.
+	spare     table
+	spareForm *Form
 	// sifted is the time spent reading rows from disk only to reach others.
 	sifted time.Duration
 }
 
-// lease is the memory of a shard or a journal.
+// lease is the memory of a shard, a journal or a backlog.
 type lease struct {
 	bytes int
 	// place is in one of the tenant's lists, unless bytes is 0.
@@ -130,7 +131,7 @@ func (t *Tenant) relieve(arena *record.Arena) (shards []*shard) {
 	t.spilling = true
 	defer func() { t.spilling = false }()
 	goal := t.bytes.Load() - t.asked.Load()
-	for _, queue := range []*list.List{&t.journals, &t.shards} {
+	for _, queue := range []*list.List{&t.passing, &t.shards} {
 		// Journals are short-lived, so they get files of their own.
 		t.seal()
 		for place := queue.Front(); place != nil && t.bytes.Load() > goal; {
@@ -176,6 +177,23 @@ func (t *Tenant) seal() {
 		t.writing.release()
 		t.writing, t.buffer = nil, nil
 	}
+}
+
+func (t *Tenant) keepSpare(form *Form, concluded table) {
+	if t != nil {
+		t.spare, t.spareForm = concluded, form
+	}
+}
+
+// newTable returns an empty table, which is the spare one if that suits.
+func (t *Tenant) newTable(form *Form) table {
+	if t == nil || t.spare == nil || t.spareForm != form {
+		return form.newTable()
+	}
+	spare := t.spare
+	t.spare = nil
+	spare.reset()
+	return spare
 }
 
 func (t *Tenant) endTurn() {

@@ -61,6 +61,10 @@ func (a *aggregation) keyed(step *pipeline.Step) *Keyed {
 		if call.Argument != nil {
 			declared.Argument = call.Argument.Type()
 		}
+		// In a group, two arguments that are spelled alike may have other literals for each member.
+		if call.Argument != nil && !step.Input.HasMember() {
+			declared.Expression = call.Argument.String()
+		}
 		layout.Aggregates = append(layout.Aggregates, declared)
 	}
 	a.form = statemgr.NewForm(layout)

@@ -65,7 +65,8 @@ func (j *joining) keyed(step *pipeline.Step) *Keyed {
 			}
 		}
 	}
-	j.form = statemgr.NewRecordForm(keys, values, keyed.Eager, !step.Endless)
+	series := statemgr.SeriesLayout{Eager: keyed.Eager, Pairs: j.Rows == pipeline.Inner}
+	j.form = statemgr.NewRecordForm(keys, values, series, !step.Endless)
 	keyed.Form = j.form
 	return keyed
 }

@@ -47,7 +47,7 @@ func (o *ordered) keyed(values []record.Type) *Keyed {
 	}
 	order := []record.Type{timeValue: record.Time, recordValue: record.Int, partValue: record.Int}
 	sides := [][]record.Type{waiting: slices.Concat(order, values), standing: {record.String}}
-	o.values, o.form = len(values), statemgr.NewRecordForm(keys, sides, false, !step.Endless)
+	o.values, o.form = len(values), statemgr.NewRecordForm(keys, sides, statemgr.SeriesLayout{}, !step.Endless)
 	o.stamp, keyed.Form, keyed.Rewrites, keyed.Listens = stampOf(o.Ordering), o.form, true, !o.ByInput
 	keyed.Lag, keyed.ordered = o.lag, o
 	return keyed

@@ -94,8 +94,9 @@ type slab[T any] struct {
 func (s *slab[T]) take(n int) []T {
 	start, end := s.used, s.used+n
 	if end > len(s.buffer) || s.buffer == nil {
-		// Earlier slices keep the old buffer alive, so nothing is copied.
-		s.buffer = make([]T, end+end/4)
+		// Earlier slices keep the old buffer alive, so nothing is copied. A small one doubles, to settle in few steps.
+		const small = 64 << 10
+		s.buffer = make([]T, end+max(min(end, small), end/4))
 	}
 	s.used = end
 	return s.buffer[start:end:end]

@@ -99,22 +99,10 @@ func (b *Batch) LeastPiece() int {
 // each row's bucket, which is less than buckets. A part lives until the next.
 func (b *Batch) Split(bucketOf []uint16, buckets int, arena *Arena) iter.Seq2[int, *Batch] {
 	return func(yield func(int, *Batch) bool) {
-		next := arena.Indexes(buckets + 1)
-		clear(next)
-		for _, bucket := range bucketOf {
-			next[bucket+1]++
-		}
-		for bucket := range buckets {
-			next[bucket+1] += next[bucket]
-		}
-		rows := arena.Indexes(b.Rows)
-		for row, bucket := range bucketOf {
-			rows[next[bucket]] = uint32(row)
-			next[bucket]++
-		}
+		rows, ends := SortByBucket(bucketOf, buckets, arena)
 		mark, start := arena.Mark(), uint32(0)
 		var part Batch
-		for bucket, end := range next[:buckets] {
+		for bucket, end := range ends {
 			if end > start {
 				if part = b.Take(rows[start:end], arena); !yield(bucket, &part) {
 					return
@@ -124,6 +112,24 @@ func (b *Batch) Split(bucketOf []uint16, buckets int, arena *Arena) iter.Seq2[in
 			start = end
 		}
 	}
+}
+
+// SortByBucket returns the numbers of all rows in the order of their buckets, and where among them each bucket ends.
+func SortByBucket(bucketOf []uint16, buckets int, arena *Arena) (rows, ends []uint32) {
+	next := arena.Indexes(buckets + 1)
+	clear(next)
+	for _, bucket := range bucketOf {
+		next[bucket+1]++
+	}
+	for bucket := range buckets {
+		next[bucket+1] += next[bucket]
+	}
+	rows = arena.Indexes(len(bucketOf))
+	for row, bucket := range bucketOf {
+		rows[next[bucket]] = uint32(row)
+		next[bucket]++
+	}
+	return rows, next[:buckets]
 }
 
 // Clone returns a copy that lives wholly in arena.

@@ -93,9 +93,7 @@ func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
 	for _, each := range stage.members {
 		each.receive(&mail{label: label{Kind: kindPhase}, phase: local})
 	}
-	select {
-	case <-local.done:
-	case <-ctx.Done():
+	if !p.threads.Receive(ctx, local.done) {
 		return receipt{}, context.Cause(ctx)
 	}
 	if ordered.Save {

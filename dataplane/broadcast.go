@@ -119,7 +119,7 @@ func (c *cast) send(worker string, l label, payload []byte) {
 	p.lock.RLock()
 	defer p.lock.RUnlock()
 	l.To = taskID(c.stage.index)
-	p.links[worker].out.sendBytes(l, payload)
+	p.links[worker].out.send(l, nil, payload...)
 }
 
 // receiveCast takes a frame that send has sent.

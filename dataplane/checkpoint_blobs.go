@@ -2,6 +2,7 @@ package dataplane
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,10 +22,7 @@ func (c *checkpoint) blobs() []string {
 	if c.pointer.Number > 0 {
 		names = append(names, c.pointer.Manifest)
 	}
-	for name := range c.manifest.segments() {
-		names = append(names, name)
-	}
-	return names
+	return append(names, slices.Sorted(maps.Keys(c.manifest.segments()))...)
 }
 
 // blobName returns a name that no other attempt uses.

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -45,10 +46,10 @@ func (c *coordinator) startCommit(b *barrier) {
 		}
 	}
 	c.committing = started
-	go func() {
+	c.threads.Go(func() {
 		defer close(started.done)
 		c.check(started.run())
-	}()
+	})
 }
 
 func (c *coordinator) draft(b *barrier) *manifest {
@@ -76,9 +77,7 @@ func (c *coordinator) draft(b *barrier) *manifest {
 
 // awaitCommit returns when the commit under way is over.
 func (c *coordinator) awaitCommit() {
-	select {
-	case <-c.committing.done:
-	case <-c.running.Done():
+	if !c.threads.Receive(c.running, c.committing.done) {
 		return
 	}
 	if committed := c.committing.manifest; committed != nil {
@@ -182,9 +181,9 @@ func (c *commit) saveState(number uint64) error {
 	if len(c.whole) == 0 {
 		return nil
 	}
-	var answers []saved
-	err := c.insist(func() (err error) {
-		answers, err = saveOrder().toAll(c.running, c.part, c.workers, number)
+	names, answers := slices.Sorted(maps.Keys(c.workers)), make([]saved, len(c.workers))
+	err := c.threads.Each(c.running, len(names), len(names), func(_ context.Context, i int) (err error) {
+		answers[i], err = c.saveAt(c.workers[names[i]], number)
 		return err
 	})
 	for _, answer := range answers {
@@ -203,6 +202,19 @@ func (c *commit) saveState(number uint64) error {
 	return err
 }
 
+// saveAt asks a worker again only if it has answered. A request that went unanswered may yet
+// come, even after the next cut, which it would save under this number. So that ends the attempt.
+func (c *commit) saveAt(worker transport.Worker, number uint64) (answer saved, _ error) {
+	err := c.insist(func() (err error) {
+		answer, err = saveOrder().to(c.running, c.part, worker, number)
+		if worker.Name != c.worker && errors.Is(err, transport.ErrUnreachable) {
+			c.end(err)
+		}
+		return err
+	})
+	return answer, err
+}
+
 // insist tries until it works or the job ends, and meanwhile keeps the reason for
 // whoever asks. A job in one process has only its own disk to wait for, so it gives up at once.
 func (j *Job) insist(try func() error) error {
@@ -213,7 +225,7 @@ func (j *Job) insist(try func() error) error {
 			return err
 		}
 		j.problem.Store(&err)
-		if sleep.For(j.running, pause) != nil {
+		if j.threads.Sleep(j.running, pause) != nil {
 			return context.Cause(j.running)
 		}
 	}

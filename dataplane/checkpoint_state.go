@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -36,7 +35,7 @@ type saved struct {
 	Work time.Duration
 }
 
-// save puts what this worker's tasks cut in the store. It may be asked again.
+// save puts what this worker's tasks cut in the store. After an error it may be asked again.
 func (p *part) save(ctx context.Context, checkpoint uint64) (_ saved, err error) {
 	p.saving.Lock()
 	defer p.saving.Unlock()
@@ -92,8 +91,7 @@ type restored struct {
 // restore gives this worker's tasks the state that they hold.
 func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 	var rows atomic.Int64
-	loads, ctx := errgroup.WithContext(ctx)
-	loads.SetLimit(min(loadsAtOnce, 1+p.memory.Portion()/segmentBytes))
+	var loads []func(context.Context) error
 	for _, stage := range p.stages {
 		if !stage.keepsState() || len(stage.members) == 0 {
 			continue
@@ -101,10 +99,11 @@ func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 		state := from.Aggregates[stage.head().StateKey()]
 		stage.reserve(state.Held)
 		for _, segment := range state.Ledger.Segments {
-			loads.Go(func() error { return stage.load(ctx, &state, segment, &rows) })
+			loads = append(loads, func(ctx context.Context) error { return stage.load(ctx, &state, segment, &rows) })
 		}
 	}
-	err := loads.Wait()
+	atOnce := min(loadsAtOnce, 1+p.memory.Portion()/segmentBytes)
+	err := p.threads.Each(ctx, len(loads), atOnce, func(ctx context.Context, i int) error { return loads[i](ctx) })
 	answer := restored{Rows: rows.Load()}
 	if outage, passing := errors.AsType[*Interruption](err); passing {
 		answer.Outage = outage.Cause.Error()

@@ -53,8 +53,9 @@ func newCoordinator(job *Job) *coordinator {
 	return c
 }
 
-// begin is called before the sources are read.
+// begin is called once the sources are open, before they are read.
 func (c *coordinator) begin(from *manifest) {
+	c.setClocks(from)
 	for _, source := range c.sources {
 		source.numbering.skipTo(from.Sources[source.stage.head().StateKey()].Records)
 	}
@@ -70,6 +71,10 @@ func (c *coordinator) begin(from *manifest) {
 	if c.Live() || c.store != nil {
 		c.lastSeal, c.nextCommit, c.nextTick = now, now.Add(c.interval), now.Add(c.checkpoints.Interval)
 	}
+	if c.costs.stand(cutPoint{at: now}, &c.last); c.store != nil {
+		keep := c.last.blobs()
+		c.threads.Go(func() { c.sweep(keep) })
+	}
 }
 
 func (c *coordinator) run() {
@@ -80,29 +85,39 @@ func (c *coordinator) run() {
 		}
 	}()
 	for c.await() {
-		b := c.plan(time.Now())
-		if b.final && c.committing != nil {
-			c.awaitCommit()
-		}
-		if c.check(c.walk(b)); b.seal && c.running.Err() == nil {
-			c.doze.commits++
-			c.startCommit(b)
-		}
-		if len(b.lifts) > 0 {
-			// The reader has been held since the cut, for the members to leave.
-			c.group.read.source.dealing.Unlock()
-		}
-		if c.running.Err() != nil {
-			return
-		}
-		if b.final {
-			c.awaitCommit()
-			c.end(concluded{finished: b.finished() && (c.depot == nil || !c.depot.Owes())})
-			return
-		}
+		c.step()
+	}
+}
+
+// step walks the next barrier, and starts what follows from it.
+func (c *coordinator) step() {
+	b := c.plan(time.Now())
+	if b.final && c.committing != nil {
+		c.awaitCommit()
+	}
+	if c.check(c.walk(b)); b.seal && c.running.Err() == nil {
+		c.doze.commits++
+		c.startCommit(b)
+	}
+	if len(b.lifts) > 0 {
+		// The reader has been held since the cut, for the members to leave.
+		c.group.read.source.dealing.Unlock()
+	}
+	switch {
+	case c.running.Err() != nil:
+	case b.final:
+		c.awaitCommit()
+		c.end(concluded{finished: b.finished() && (c.depot == nil || !c.depot.Owes())})
+	default:
 		c.walked = time.Since(b.due)
 		c.check(c.follow(b))
 	}
+}
+
+// followCommit is called once the commit under way is over.
+func (c *coordinator) followCommit() {
+	c.awaitCommit()
+	c.check(c.settle(c.clean))
 }
 
 // await serves requests until there is a reason for a barrier, and reports whether the job still runs.
@@ -143,8 +158,7 @@ func (c *coordinator) await() bool {
 			<-c.returns
 			c.wake()
 		case <-committed:
-			c.awaitCommit()
-			c.check(c.settle(c.clean))
+			c.followCommit()
 		case <-c.running.Done():
 		}
 	}

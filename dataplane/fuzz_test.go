@@ -21,14 +21,14 @@ func FuzzLinkFrames(f *testing.F) {
 	seeds.send(label{Kind: kindHandover, To: 2}, &record.Batch{
 		Rows: 2, Columns: []record.Column{{Type: record.Int, Ints: []int64{1, 2}}}, Origin: record.Origin{Preamble: "a,b"},
 	})
-	seeds.sendBytes(label{Kind: kindRelayed}, []byte("relayed"))
+	seeds.send(label{Kind: kindRelayed}, nil, []byte("relayed")...)
 	f.Add(seeds.pending)
 	f.Add(bytes.Repeat([]byte{0x3f}, 200))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var again outbox
 		frames := newFrameReader(bytes.NewReader(data))
 		for head, payload, err := frames.next(); err == nil; head, payload, err = frames.next() {
-			again.sendBytes(head, payload)
+			again.send(head, nil, payload...)
 			if m := (mail{arena: new(record.Arena)}); m.unpack(payload) == nil {
 				m.batch.Clone(m.arena)
 			}

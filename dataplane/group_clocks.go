@@ -22,7 +22,7 @@ type groupClocks struct {
 
 func newGroupClocks(j *Job, book *member.Book) *groupClocks {
 	c := &groupClocks{book: book, endless: j.group.read.head().Endless, wakeAt: statemgr.End}
-	c.turned, c.publish = sync.NewCond(&c.lock), func() {
+	c.threads, c.turned, c.publish = j.threads, sync.NewCond(&c.lock), func() {
 		if book.Dials.Moved() || book.Dials.Arrived() >= c.wakeAt {
 			connector.Wake(j.stirred)
 		}

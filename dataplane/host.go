@@ -11,16 +11,11 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/dataplane/threads"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
-)
-
-const (
-	exchangeProtocol = "exchange"
-
-	joinCall transport.Call[invitation, transport.Worker] = "job.join"
 )
 
 // ErrSuperseded ends the part of a job that is no longer meant to run.
@@ -35,7 +30,8 @@ type Host struct {
 	Memory *statemgr.Budget
 
 	watcher   file.Watcher
-	node      *transport.Node
+	network   network
+	threads   threads.Scheduler
 	self      transport.Worker
 	openStore func(url string) (blob.Store, error)
 
@@ -66,15 +62,8 @@ type greeting struct {
 
 // NewHost serves other workers on node, until that is closed.
 func NewHost(node *transport.Node, self transport.Worker, openStore func(url string) (blob.Store, error)) *Host {
-	h := &Host{node: node, self: self, openStore: openStore, parts: map[string]hosted{}}
-	transport.Handle(node, joinCall, h.join)
-	serveOrders(h)
-	listener := node.Listener(exchangeProtocol)
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go h.welcome(conn)
-		}
-	}()
+	h := &Host{network: port{node}, threads: threads.Runtime{}, self: self, openStore: openStore, parts: map[string]hosted{}}
+	port{node}.serve(h)
 	return h
 }
 
@@ -134,9 +123,7 @@ func (h *Host) partOf(job transport.Job) (*part, error) {
 }
 
 func (h *Host) dial(ctx context.Context, address string, hello greeting) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, silence)
-	defer cancel()
-	conn, err := h.node.Dial(ctx, address, exchangeProtocol)
+	conn, err := h.network.dial(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -151,9 +138,11 @@ func (h *Host) welcome(conn net.Conn) {
 	defer conn.Close() //nolint:errcheck // The other side learns all that it needs from the close.
 	var hello greeting
 	frames := newFrameReader(conn)
-	impatient := time.AfterFunc(silence, func() { _ = conn.SetDeadline(time.Now()) })
+	if conn.SetReadDeadline(time.Now().Add(silence)) != nil {
+		return
+	}
 	line, err := frames.reader.ReadSlice('\n')
-	if !impatient.Stop() || err != nil || json.Unmarshal(line, &hello) != nil {
+	if errors.Join(err, json.Unmarshal(line, &hello), conn.SetReadDeadline(time.Time{})) != nil {
 		return
 	}
 	if p, err := h.partOf(hello.Job); err == nil {

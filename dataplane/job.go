@@ -85,7 +85,7 @@ func (j *Job) Stop() {
 	for _, source := range j.sources {
 		source.stop()
 	}
-	go j.abandonIfStuck()
+	j.threads.Go(j.abandonIfStuck)
 }
 
 // Abort fails the job with cause, and discards the output that has not been sealed.

@@ -119,8 +119,24 @@ func (j *Job) start(ctx context.Context, plan pipeline.Plan, addresses map[strin
 
 // open does all that comes before the first record.
 func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, options Options) error {
-	if err := errors.Join(context.Cause(c.running), c.checkPlan(plan, addresses)); err != nil {
+	from, err := c.deploy(plan, addresses, options.Members)
+	if err != nil {
 		return err
+	}
+	options.Members = nil // The sinks keep the options.
+	if err := c.connect(from, options); err != nil {
+		return err
+	}
+	c.begin(from)
+	// What the start took says nothing of the load.
+	_, err = c.Observe(c.running)
+	return err
+}
+
+// deploy makes the tasks of the first plan, and gives them the state of the checkpoint that it returns.
+func (c *coordinator) deploy(plan pipeline.Plan, addresses map[string]string, members *transport.Table) (*manifest, error) {
+	if err := errors.Join(context.Cause(c.running), c.checkPlan(plan, addresses)); err != nil {
+		return nil, err
 	}
 	began := time.Now()
 	from, err := loadManifest(c.running, c.store, c.checkpoints.From)
@@ -128,38 +144,23 @@ func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, opti
 		err = from.checkUsed(c.spec)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c.last, c.before = checkpoint{pointer: c.checkpoints.From, manifest: from}, from.Records
 	if c.group != nil {
 		c.members = newMembership(c.Job)
-		if err := c.seatAll(options.Members, from); err != nil {
-			return err
+		if err := c.seatAll(members, from); err != nil {
+			return nil, err
 		}
-		options.Members = nil // The sinks keep the options.
 	}
 	if err := c.adopt(plan, addresses); err != nil {
-		return err
+		return nil, err
 	}
-	c.settled.Store(plan.Epoch)
-	if c.checkpoints.From.Number > 0 {
-		if err := c.restoreAll(from); err != nil {
-			return err
-		}
+	if c.settled.Store(plan.Epoch); c.checkpoints.From.Number > 0 {
+		err = c.restoreAll(from)
 		c.restored.Bytes, c.restored.Took = c.checkpoints.From.Bytes, time.Since(began)
 	}
-	if err := c.connect(from, options); err != nil {
-		return err
-	}
-	c.setClocks(from)
-	c.begin(from)
-	c.costs.stand(cutPoint{at: time.Now()}, &c.last)
-	if c.store != nil {
-		go c.sweep(c.last.blobs())
-	}
-	// What the start took says nothing of the load.
-	_, err = c.Observe(c.running)
-	return err
+	return from, err
 }
 
 func (c *coordinator) restoreAll(from *manifest) error {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -37,7 +36,7 @@ func (j *Job) Troubles() []pipeline.Trouble {
 // checkpoints that loses nothing, since the next attempt goes on from the last one.
 func (j *Job) abandonIfStuck() {
 	asked := time.Now()
-	for sleep.For(j.running, connector.Heartbeat) == nil {
+	for j.threads.Sleep(j.running, connector.Heartbeat) == nil {
 		for _, sink := range j.sinks {
 			trouble := connector.TroubleOf(sink.output)
 			if trouble.Cause == nil || min(time.Since(asked), time.Since(trouble.Since)) < stopPatience {

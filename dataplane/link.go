@@ -3,7 +3,10 @@ package dataplane
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -30,22 +33,18 @@ type link struct {
 
 func newLink(p *part, worker string, conn net.Conn) *link {
 	open, closeLink := context.WithCancel(p.running)
-	l := &link{part: p, worker: worker, out: newOutbox(open, conn), close: closeLink}
+	l := &link{part: p, worker: worker, out: newOutbox(open, p.threads, conn), close: closeLink}
 	l.synced.L = &l.lock
-	go func() {
+	p.threads.Go(func() {
 		if err := l.listen(conn); open.Err() == nil {
 			p.end(&Interruption{Worker: worker, Cause: err})
 		}
-	}()
-	go func() {
-		for pulses := time.Tick(pulse); ; l.ask() {
-			select {
-			case <-pulses:
-			case <-open.Done():
-				return
-			}
+	})
+	p.threads.Go(func() {
+		for p.threads.Sleep(open, pulse) == nil {
+			l.ask()
 		}
-	}()
+	})
 	return l
 }
 
@@ -81,15 +80,16 @@ func (l *link) ask() uint64 {
 
 // flush returns once all the mail that this part has sent is in its mailbox, or the job has ended.
 func (p *part) flush() {
-	asked := map[*link]uint64{}
 	p.lock.RLock()
-	for _, l := range p.links {
-		asked[l] = l.ask()
-	}
+	links := slices.SortedFunc(maps.Values(p.links), func(a, b *link) int { return strings.Compare(a.worker, b.worker) })
 	p.lock.RUnlock()
-	for l, number := range asked {
+	asked := make([]uint64, len(links))
+	for i, l := range links {
+		asked[i] = l.ask()
+	}
+	for i, l := range links {
 		l.lock.Lock()
-		await(p.running, &l.synced, func() bool { return l.answered >= number })
+		p.threads.Await(p.running, &l.synced, func() bool { return l.answered >= asked[i] })
 		l.lock.Unlock()
 	}
 }
@@ -116,7 +116,7 @@ func (r *remoteTask) portionsAhead(round uint64) int { return r.credit.portions(
 func (p *part) accept(conn net.Conn, frames *frameReader) error {
 	open, hangUp := context.WithCancel(p.running)
 	defer hangUp()
-	back, synced, spoke := newOutbox(open, conn), label{Kind: kindSynced}, time.Now()
+	back, synced, spoke := newOutbox(open, p.threads, conn), label{Kind: kindSynced}, time.Now()
 	for {
 		label, payload, err := frames.next()
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/threads"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -26,48 +27,38 @@ type outbox struct {
 }
 
 // newOutbox closes conn when a write fails or ctx ends, which its reader then notices.
-func newOutbox(ctx context.Context, conn net.Conn) *outbox {
+func newOutbox(ctx context.Context, scheduler threads.Scheduler, conn net.Conn) *outbox {
 	o := &outbox{wake: make(chan struct{}, 1)}
 	ctx, failed := context.WithCancel(ctx)
-	context.AfterFunc(ctx, func() {
+	scheduler.Go(func() {
+		scheduler.Receive(ctx, nil)
 		// The deadline frees a write to a frozen peer. Nothing is to be done about errors here.
 		_, _ = conn.SetDeadline(time.Now()), conn.Close()
 	})
-	go func() {
+	scheduler.Go(func() {
 		defer failed()
 		var writing []byte
-		for err := error(nil); err == nil; _, err = conn.Write(writing) {
-			select {
-			case <-o.wake:
-			case <-ctx.Done():
-				return
-			}
+		for err := error(nil); err == nil && scheduler.Receive(ctx, o.wake); _, err = conn.Write(writing) {
 			o.lock.Lock()
 			writing, o.pending = o.pending, writing[:0]
 			o.lock.Unlock()
 		}
-	}()
+	})
 	return o
 }
 
-func (o *outbox) send(l label, batch *record.Batch) {
+// send adds a frame. Its payload is a batch, unless that is nil, and then some bytes.
+func (o *outbox) send(l label, batch *record.Batch, tail ...byte) {
+	defer connector.Wake(o.wake)
 	o.lock.Lock()
+	defer o.lock.Unlock()
 	o.pending, _ = binary.Append(o.pending, binary.LittleEndian, &frameHead{Label: l}) // Its size is fixed.
-	if start := len(o.pending); batch != nil {
+	start := len(o.pending)
+	if batch != nil {
 		o.pending = append(batch.Encode(o.pending), batch.Origin.Preamble...)
-		binary.LittleEndian.PutUint32(o.pending[start-4:], uint32(len(o.pending)-start))
 	}
-	o.lock.Unlock()
-	connector.Wake(o.wake)
-}
-
-// sendBytes is send for a payload that is no batch.
-func (o *outbox) sendBytes(l label, payload []byte) {
-	o.lock.Lock()
-	o.pending, _ = binary.Append(o.pending, binary.LittleEndian, &frameHead{l, uint32(len(payload))}) // Its size is fixed.
-	o.pending = append(o.pending, payload...)
-	o.lock.Unlock()
-	connector.Wake(o.wake)
+	o.pending = append(o.pending, tail...)
+	binary.LittleEndian.PutUint32(o.pending[start-4:], uint32(len(o.pending)-start))
 }
 
 // refund gives back the credit of mail, with the portion that its stage now wants.

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -67,33 +65,58 @@ func readOrder() order[extent, []byte] { return order[extent, []byte]{"job.read"
 
 func tapOrder() order[tapping, catch] { return order[tapping, catch]{"job.tap", (*part).drainTap} }
 
-func serveOrders(h *Host) {
-	prepareOrder().serve(h)
-	engageOrder().serve(h)
-	passOrder().serve(h)
-	saveOrder().serve(h)
-	restoreOrder().serve(h)
-	measureOrder().serve(h)
-	stampOrder().serve(h)
-	readOrder().serve(h)
-	tapOrder().serve(h)
-	reseatOrder().serve(h)
-	adoptOrder().serve(h)
-	failOrder().serve(h)
-	restOrder().serve(h)
+func serveOrders(node *transport.Node, h *Host) {
+	prepareOrder().serve(node, h)
+	engageOrder().serve(node, h)
+	passOrder().serve(node, h)
+	saveOrder().serve(node, h)
+	restoreOrder().serve(node, h)
+	measureOrder().serve(node, h)
+	stampOrder().serve(node, h)
+	readOrder().serve(node, h)
+	tapOrder().serve(node, h)
+	reseatOrder().serve(node, h)
+	adoptOrder().serve(node, h)
+	failOrder().serve(node, h)
+	restOrder().serve(node, h)
 }
 
-func (o order[Request, Answer]) serve(h *Host) {
-	transport.Handle(h.node, o.call, func(ctx context.Context, sent addressed[Request]) (answer Answer, err error) {
-		p, err := h.partOf(sent.Job)
-		if err != nil {
-			return answer, err
-		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(p.running, cancel)()
-		return o.obey(p, ctx, sent.Request)
+func (o order[Request, Answer]) serve(node *transport.Node, h *Host) {
+	transport.Handle(node, o.call, func(ctx context.Context, request addressed[Request]) (Answer, error) {
+		sent := sending[Request, Answer]{order: o, addressed: request}
+		err := sent.obeyAt(ctx, h)
+		return sent.answer, err
 	})
+}
+
+// sentOrder is an order of any type on its way to another worker. Both methods note the answer.
+type sentOrder interface {
+	// call is the sender's end, and obeyAt the receiver's.
+	call(ctx context.Context, node *transport.Node, address string) error
+	obeyAt(ctx context.Context, h *Host) error
+}
+
+type sending[Request, Answer any] struct {
+	order order[Request, Answer]
+	addressed[Request]
+	answer Answer
+}
+
+func (s *sending[Request, Answer]) call(ctx context.Context, node *transport.Node, address string) (err error) {
+	s.answer, err = s.order.call.Do(ctx, node, address, s.addressed)
+	return err
+}
+
+func (s *sending[Request, Answer]) obeyAt(ctx context.Context, h *Host) error {
+	p, err := h.partOf(s.Job)
+	if err != nil {
+		return err
+	}
+	obeying, cancel := context.WithCancel(p.running)
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	s.answer, err = s.order.obey(p, obeying, s.Request)
+	return err
 }
 
 // to gives the order to one worker.
@@ -101,24 +124,21 @@ func (o order[Request, Answer]) to(ctx context.Context, from *part, worker trans
 	if worker.Name == from.worker {
 		return o.obey(from, ctx, request)
 	}
-	answer, err := o.call.Do(ctx, from.host.node, worker.Address, addressed[Request]{from.id, request})
-	if err != nil {
-		err = &Interruption{Worker: worker.Name, Cause: err}
+	sent := &sending[Request, Answer]{order: o, addressed: addressed[Request]{from.id, request}}
+	if err := from.host.network.carry(ctx, worker.Address, sent); err != nil {
+		var none Answer
+		return none, &Interruption{Worker: worker.Name, Cause: err}
 	}
-	return answer, err
+	return sent.answer, nil
 }
 
-// toAll gives the order to several workers at once. The answers come in no particular order.
+// toAll gives the order to several workers at once. The answers come in the order of their names.
 func (o order[Request, Answer]) toAll(
 	ctx context.Context, from *part, workers map[string]transport.Worker, request Request,
 ) ([]Answer, error) {
-	answers := make([]Answer, len(workers))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, worker := range slices.Collect(maps.Values(workers)) {
-		group.Go(func() (err error) {
-			answers[i], err = o.to(ctx, from, worker, request)
-			return err
-		})
-	}
-	return answers, group.Wait()
+	names, answers := slices.Sorted(maps.Keys(workers)), make([]Answer, len(workers))
+	return answers, from.threads.Each(ctx, len(names), len(names), func(ctx context.Context, i int) (err error) {
+		answers[i], err = o.to(ctx, from, workers[names[i]], request)
+		return err
+	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/tsalps/tsalps/dataplane/threads"
 )
 
 const (
@@ -15,12 +17,14 @@ const (
 // credit bounds the mail that one worker has on its way to one task. Mail from
 // after a checkpoint is counted apart, so that it cannot keep out mail from before.
 type credit struct {
+	threads threads.Scheduler
+
 	lock  sync.Mutex
 	freed sync.Cond
 	spent [2]struct{ units, bytes int64 }
 }
 
-func (c *credit) init() { c.freed.L = &c.lock }
+func (c *credit) init(scheduler threads.Scheduler) { c.threads, c.freed.L = scheduler, &c.lock }
 
 // spend waits until there is credit, or ctx ends. It returns how long that took.
 func (c *credit) spend(ctx context.Context, l *label, pace *pace) (waited time.Duration) {
@@ -32,7 +36,9 @@ func (c *credit) spend(ctx context.Context, l *label, pace *pace) (waited time.D
 	spent := &c.spent[l.Round%2]
 	exhausted := func() bool { return spent.units >= int64(creditPortions*pace.fitting()) || spent.bytes >= creditBytes }
 	if exhausted() {
-		waited = await(ctx, &c.freed, func() bool { return !exhausted() })
+		began := time.Now()
+		c.threads.Await(ctx, &c.freed, func() bool { return !exhausted() })
+		waited = time.Since(began)
 	}
 	spent.units, spent.bytes = spent.units+l.Units, spent.bytes+l.Bytes+mailBaseBytes
 	return waited
@@ -54,18 +60,4 @@ func (c *credit) refund(l *label) {
 	spent := &c.spent[l.Round%2]
 	spent.units, spent.bytes = spent.units-l.Units, spent.bytes-l.Bytes-mailBaseBytes
 	c.freed.Broadcast()
-}
-
-// await waits on changed, whose lock the caller holds, until ready or the end of ctx. It returns how long that took.
-func await(ctx context.Context, changed *sync.Cond, ready func() bool) time.Duration {
-	began, lock := time.Now(), changed.L
-	defer context.AfterFunc(ctx, func() {
-		lock.Lock()
-		defer lock.Unlock()
-		changed.Broadcast()
-	})()
-	for !ready() && ctx.Err() == nil {
-		changed.Wait()
-	}
-	return time.Since(began)
 }

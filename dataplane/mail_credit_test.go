@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 	"testing/synctest"
+
+	"github.com/tsalps/tsalps/dataplane/threads"
 )
 
 func TestCreditRunsOutByUnitsOrBytesInEachRound(t *testing.T) {
@@ -11,7 +13,7 @@ func TestCreditRunsOutByUnitsOrBytesInEachRound(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var c credit
 			var p pace
-			c.init()
+			c.init(threads.Runtime{})
 			p.init(batchBounds(0))
 			spend := func(l label) <-chan struct{} {
 				spent := make(chan struct{}, 1)

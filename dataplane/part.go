@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/dataplane/threads"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -19,6 +20,8 @@ type part struct {
 	// host is nil, and worker empty, for a job that runs in one process.
 	host   *Host
 	worker string
+	// threads is what barriers, mail and commits run and wait by.
+	threads threads.Scheduler
 	// store is nil for a job that takes no checkpoints.
 	store blob.Store
 	// code is where users' code is found, and linked says that it has been.
@@ -63,11 +66,11 @@ func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *H
 	p := &part{
 		id: id, spec: spec, host: host, store: store, needs: step.Analyse(spec, store != nil), references: newReferences(spec),
 		stageOf: map[*pipeline.Stage]*stage{}, sinkOf: map[*pipeline.Step]*stage{}, taps: map[*pipeline.Step]*tap{},
-		recipients: map[taskID]recipient{}, links: map[string]*link{},
+		recipients: map[taskID]recipient{}, links: map[string]*link{}, threads: threads.Runtime{},
 	}
 	p.running, p.end = context.WithCancelCause(ctx)
 	if host != nil {
-		p.worker, p.memory = host.self.Name, host.Memory.Open(p.running, p.end)
+		p.worker, p.threads, p.memory = host.self.Name, host.threads, host.Memory.Open(p.running, p.end)
 	}
 	for _, declared := range spec.Stages {
 		p.stageOf[declared] = p.addStage(declared)

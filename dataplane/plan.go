@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
@@ -158,21 +156,16 @@ func (c *coordinator) invite(next *roster, addresses map[string]string) (map[str
 	}
 	newcomers := slices.DeleteFunc(next.seated(), func(name string) bool { _, known := workers[name]; return known })
 	joined := make([]transport.Worker, len(newcomers))
-	group, ctx := errgroup.WithContext(c.running)
-	for i, name := range newcomers {
-		group.Go(func() (err error) {
-			ctx, cancel := context.WithTimeout(ctx, silence)
-			defer cancel()
-			if joined[i], err = joinCall.Do(ctx, c.host.node, addresses[name], c.invitation); err == nil && joined[i].Name != name {
-				err = fmt.Errorf("its address now belongs to %s", joined[i].Name)
-			}
-			if joined[i].Address = addresses[name]; err != nil {
-				return &Interruption{Worker: name, Cause: err}
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
+	err := c.threads.Each(c.running, len(newcomers), len(newcomers), func(ctx context.Context, i int) (err error) {
+		name := newcomers[i]
+		if joined[i], err = c.host.network.invite(ctx, addresses[name], c.invitation); err == nil && joined[i].Name != name {
+			err = fmt.Errorf("its address now belongs to %s", joined[i].Name)
+		}
+		if joined[i].Address = addresses[name]; err != nil {
+			return &Interruption{Worker: name, Cause: err}
+		}
+		return nil
+	})
 	for _, worker := range joined {
 		workers[worker.Name] = worker
 	}

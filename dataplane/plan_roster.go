@@ -63,9 +63,9 @@ func (p *part) prepare(ctx context.Context, next *roster) (transport.Empty, erro
 		return transport.Empty{}, err
 	}
 	links := maps.Clone(p.links)
-	for name, worker := range next.Workers {
+	for _, name := range slices.Sorted(maps.Keys(next.Workers)) {
 		if name != p.worker && links[name] == nil {
-			conn, err := p.host.dial(ctx, worker.Address, greeting{Job: p.id, Leads: p.worker == next.Lead})
+			conn, err := p.host.dial(ctx, next.Workers[name].Address, greeting{Job: p.id, Leads: p.worker == next.Lead})
 			if err != nil {
 				return transport.Empty{}, &Interruption{Worker: name, Cause: err}
 			}
@@ -84,7 +84,7 @@ func (p *part) prepare(ctx context.Context, next *roster) (transport.Empty, erro
 				p.recipients[seat.Task] = newTask(stage, seat.Task, next.Round)
 			default:
 				remote := &remoteTask{id: seat.Task, stage: stage, link: links[seat.Worker]}
-				remote.credit.init()
+				remote.credit.init(p.threads)
 				p.recipients[seat.Task] = remote
 			}
 		}

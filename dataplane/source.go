@@ -42,10 +42,8 @@ type source struct {
 	stopped, ended atomic.Bool
 	// dealing is held from choosing a task until the chunk has been posted to it.
 	dealing sync.Mutex
-	// cuts asks the reader to start the next round, which it does between two chunks. It answers there too.
-	cuts chan struct{}
-	// wantsCut says that such a request is on its way.
-	wantsCut atomic.Bool
+	// cutAsked has the reader start the next round, which it does between two chunks. It answers with cutMade, and waits for cutOver.
+	cutAsked, cutMade, cutOver chan struct{}
 	// position is the input's at the last cut or mark. dealt is for the next mark, and dealing guards it.
 	position, dealt []byte
 	dealtAt         time.Time
@@ -60,7 +58,8 @@ type source struct {
 type drainer interface{ Drain() }
 
 func newSource(job *Job, stage *stage, input connector.Source) *source {
-	s := &source{Read: stage.read, job: job, stage: stage, input: input, cuts: make(chan struct{})}
+	s := &source{Read: stage.read, job: job, stage: stage, input: input}
+	s.cutAsked, s.cutMade, s.cutOver = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	s.reading, s.stop = context.WithCancel(job.running)
 	s.reading, s.pacemaker = connector.WithPacemaker(s.reading)
 	// What a spool has accepted cannot be read anywhere else, so it has to go through first.
@@ -86,13 +85,8 @@ func (s *source) run() {
 	}
 	s.stopped.Store(true)
 	connector.Wake(s.job.wanted)
-	for {
-		select {
-		case <-s.cuts:
-			s.startRound()
-		case <-s.job.running.Done():
-			return
-		}
+	for s.job.threads.Receive(s.job.running, s.cutAsked) {
+		s.startRound()
 	}
 }
 
@@ -109,12 +103,10 @@ func (s *source) warnings() []string {
 
 func (s *source) readAll() error {
 	for {
-		if s.wantsCut.Swap(false) {
-			select {
-			case <-s.cuts:
-				s.startRound()
-			case <-s.job.running.Done():
-			}
+		select {
+		case <-s.cutAsked:
+			s.startRound()
+		default:
 		}
 		chunk, m, err := s.next()
 		if err != nil {
@@ -182,27 +174,19 @@ func (s *source) rejectUnreadable(chunk *connector.Chunk) {
 
 // awaitDealt returns once the reader holds no chunk that a barrier has to be behind.
 func (s *source) awaitDealt() {
-	s.dealing.Lock()
-	defer s.dealing.Unlock()
+	s.job.threads.Lock(&s.dealing)
+	s.dealing.Unlock()
 }
 
 // cut returns once the reader has noted its position, and deals what follows in the next round.
 // With hold, it deals nothing until the caller has unlocked dealing.
 func (s *source) cut(hold bool) {
-	asked := false
-	s.wantsCut.Store(true)
+	connector.Wake(s.cutAsked)
 	s.pacemaker.Nudge()
-	select {
-	case s.cuts <- struct{}{}:
-		asked = true
-	case <-s.job.running.Done():
-	}
-	if hold {
+	if s.job.threads.Receive(s.job.running, s.cutMade); hold {
 		s.dealing.Lock()
 	}
-	if asked {
-		<-s.cuts
-	}
+	connector.Wake(s.cutOver)
 }
 
 func (s *source) startRound() {
@@ -214,7 +198,8 @@ func (s *source) startRound() {
 	if s.round++; s.timeline != nil {
 		s.timeline.note(s.timeline.save)
 	}
-	s.cuts <- struct{}{}
+	connector.Wake(s.cutMade)
+	s.job.threads.Receive(s.job.running, s.cutOver)
 }
 
 // atCut returns the source's state at the last cut, once its stage has passed that.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline/record"
-	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -68,13 +67,13 @@ func (s *source) next() (connector.Chunk, *mail, error) {
 // read is the input's Read, as far as event time allows.
 func (s *source) read(buffer []byte) (connector.Chunk, error) {
 	if box := s.job.depot; box != nil && box.Full() && !s.job.stopping.Load() {
-		return connector.Chunk{}, sleep.For(s.reading, connector.Heartbeat)
+		return connector.Chunk{}, s.job.threads.Sleep(s.reading, connector.Heartbeat)
 	}
 	if s.timeline == nil || !s.timeline.byEventTime() {
 		return s.pull(buffer)
 	}
 	if s.holdBack() {
-		return connector.Chunk{}, sleep.For(s.reading, holdPause)
+		return connector.Chunk{}, s.job.threads.Sleep(s.reading, holdPause)
 	}
 	chunk, err := s.pull(buffer)
 	s.listen(&chunk)

@@ -79,8 +79,7 @@ func (r *ration) spend(chunk *connector.Chunk) bool {
 func (s *source) awaitRation() {
 	for connector.Wake(s.job.wanted); ; {
 		select {
-		case <-s.cuts:
-			s.wantsCut.Store(false)
+		case <-s.cutAsked:
 			s.startRound()
 		case <-s.ration.refilled:
 			return

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
-	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
@@ -49,7 +48,7 @@ type task struct {
 
 func newTask(stage *stage, id taskID, round uint64) *task {
 	t := &task{id: id, part: stage.part, stage: stage, round: round, mailbox: mailbox{round: round}}
-	t.credit.init()
+	t.credit.init(t.part.threads)
 	t.tenant = t.newTenant()
 	if t.part.group != nil {
 		if t.runner = newRunner(t); stage.keyed != nil {
@@ -79,7 +78,7 @@ func (t *task) portionsAhead(round uint64) int { return t.credit.portions(round,
 // receive takes mail that has been paid for.
 func (t *task) receive(m *mail) {
 	if t.mailbox.put(m) {
-		go t.attend()
+		t.part.threads.Go(t.attend)
 	}
 }
 
@@ -170,7 +169,7 @@ func (t *task) handle(m *mail) {
 func (t *task) pay(records int) {
 	if t.owed += time.Duration(records) * t.stage.head().Cost; t.owed > 0 {
 		began := time.Now()
-		t.part.check(sleep.For(t.part.running, t.owed))
+		t.part.check(t.part.threads.Sleep(t.part.running, t.owed))
 		slept := time.Since(began)
 		t.owed, t.waited = t.owed-slept, t.waited+slept
 	}

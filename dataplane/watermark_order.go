@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
+	"github.com/tsalps/tsalps/dataplane/threads"
 )
 
 // timekeeper follows a source's progress in event time: a *timeline, or the *groupClocks of a group.
@@ -48,6 +49,7 @@ type turns struct {
 	// turned wakes the chunks that wait, and its lock guards the rest. publish is called after some turns are over.
 	turned  *sync.Cond
 	publish func()
+	threads threads.Scheduler
 	// given is the last turn given out, and taken the last that is over.
 	given, taken uint64
 	// notes holds the news that waits for its turn.
@@ -66,7 +68,7 @@ func (t *turns) take(ctx context.Context, turn uint64, work func()) error {
 	t.turned.L.Lock()
 	defer t.turned.L.Unlock()
 	if t.taken+1 != turn {
-		if await(ctx, t.turned, func() bool { return t.taken+1 == turn }); ctx.Err() != nil {
+		if t.threads.Await(ctx, t.turned, func() bool { return t.taken+1 == turn }); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -29,7 +29,7 @@ func newTimeline(clock *clock, source *source, saved map[int]eventtime.Partition
 }
 
 func (t *timeline) join(c *clock) {
-	t.clock, t.turned, t.publish = c, &c.turned, c.publish
+	t.clock, t.turned, t.publish, t.threads = c, &c.turned, c.publish, c.job.threads
 	c.timelines = append(c.timelines, t)
 }
 

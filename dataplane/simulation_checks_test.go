@@ -1,0 +1,194 @@
+package dataplane
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/statemgr"
+	"github.com/tsalps/tsalps/transport"
+)
+
+// checkWhole returns the blobs of a checkpoint, all of which have to be in the store.
+func (s *simStore) checkWhole(pointer pipeline.Checkpoint) []string {
+	committed := checkpoint{pointer: pointer, manifest: new(manifest)}
+	if err := json.Unmarshal(s.blobs[pointer.Manifest], committed.manifest); err != nil {
+		s.failf("checkpoint %d counts without its manifest: %v", pointer.Number, err)
+	}
+	for name, segment := range committed.manifest.segments() {
+		if xxh3.Hash(s.blobs[name]) != segment.Checksum {
+			s.failf("checkpoint %d counts, and its blob %s is missing or wrong", pointer.Number, name)
+		}
+	}
+	return committed.blobs()
+}
+
+// checkHolders holds, between two barriers, that all tasks agree on one holder for each key, and that no other has its state.
+func (a *simAttempt) checkHolders(c *coordinator) {
+	for _, p := range a.parts {
+		if p.id != c.id || p.running.Err() != nil || c.roster.Workers[p.worker].Name == "" {
+			continue
+		}
+		for _, stage := range p.stages {
+			for _, member := range stage.members {
+				if state, keyed := member.keyed.(*soleState); keyed {
+					a.checkHolder(state, c.stages[stage.index].holding)
+				}
+			}
+		}
+	}
+	for i, seating := range c.roster.Stages {
+		if holding := c.stages[i].holding; holding != nil && c.settled.Load() == c.epoch && holding.Version != seating.Version {
+			a.failf("the plan is said to be settled, and the state of stage %d has not reached its owners", i)
+		}
+	}
+}
+
+func (a *simAttempt) checkHolder(state *soleState, agreed *holding) {
+	id, form, arena := state.task.id, state.step.Form, &a.arena
+	if state.holding != agreed && !slices.Equal(state.holding.Tasks, agreed.Tasks) {
+		a.failf("task %d and the lead disagree on the holders", id)
+	}
+	if state.store.Len() == 0 {
+		return
+	}
+	// A checkpoint is the one way to read a store without changing it.
+	defer arena.Reset()
+	blocks := state.task.tenant.NewJournal(form).Cut(slices.Values([]*statemgr.Store{state.store}), statemgr.AllShards(), arena)
+	data, _, _, err := statemgr.Join(nil, blocks, math.MaxInt)
+	if err == nil {
+		err = new(statemgr.Ledger).Replay(state.task.stage.formOf, statemgr.Segment{}, data, a.allGroups, arena,
+			func(_ *record.Batch, groups []uint16) {
+				for _, group := range groups {
+					if agreed.Tasks[group] != id {
+						a.failf("task %d has state of key group %d, whose holder is task %d", id, group, agreed.Tasks[group])
+					}
+				}
+			})
+	}
+	if err != nil {
+		a.failf("the state of task %d cannot be read: %v", id, err)
+	}
+}
+
+// plantedBug has the engine's parts behave as they would if it had a fault. The zero value changes nothing.
+type plantedBug struct {
+	// frame returns the frames to send in the place of one, and order changes one before it is obeyed.
+	frame               func(label) []label
+	order               func(sentOrder)
+	trustsStaleAttempts bool
+	// hidesLostSaves has an order to save that goes unanswered pass for one that has failed.
+	hidesLostSaves bool
+}
+
+func onFrames(of kind, change func(label) []label) plantedBug {
+	return plantedBug{frame: func(l label) []label {
+		if l.Kind == of {
+			return change(l)
+		}
+		return []label{l}
+	}}
+}
+
+func onPhases(change func(*phase)) plantedBug {
+	return plantedBug{order: func(sent sentOrder) {
+		if passing, ok := sent.(*sending[phase, receipt]); ok {
+			change(&passing.Request)
+		}
+	}}
+}
+
+func TestSimulationFindsPlantedBugs(t *testing.T) {
+	cases := simCases(t)
+	for name, bug := range map[string]plantedBug{
+		"state is handed over twice":       onFrames(kindHandover, func(l label) []label { return []label{l, l} }),
+		"state is lost on its way":         onFrames(kindHandover, func(label) []label { return nil }),
+		"partials overtake a checkpoint":   onFrames(kindPartials, func(l label) []label { l.Round = 0; return []label{l} }),
+		"a guest is taken for held":        onFrames(kindPartials, func(l label) []label { l.HeldUnder = 1; return []label{l} }),
+		"a worker misses a step of a move": onPhases(func(p *phase) { p.Move.From = min(p.Move.From+8, p.Move.To) }),
+		"a worker saves no shard whole":    onPhases(func(p *phase) { p.Whole = statemgr.Range{} }),
+		"a stale attempt may commit":       {trustsStaleAttempts: true},
+		"a lost order to save is repeated": {hidesLostSaves: true},
+	} {
+		seed := uint64(0)
+		for ; simulate(t, cases, seed, bug, nil).fault == nil; seed++ {
+			if seed == 5000 {
+				t.Fatalf("no schedule shows that %s", name)
+			}
+		}
+		t.Logf("seed %d shows that %s", seed, name)
+	}
+}
+
+// watchedLink traces the frames that are sent on a link, and lets a planted bug change them.
+type watchedLink struct {
+	net.Conn
+	*simulation
+	to      string
+	greeted bool
+}
+
+func (w *watchedLink) Write(data []byte) (int, error) {
+	if !w.greeted {
+		w.greeted = true
+		return w.Conn.Write(data)
+	}
+	var changed outbox
+	frames := newFrameReader(bytes.NewReader(data))
+	for l, payload, err := frames.next(); err == nil; l, payload, err = frames.next() {
+		if l.Kind != kindSync {
+			names := map[kind]string{kindChunk: "a chunk", kindPartials: "partials", kindHandover: "state", kindLines: "rows"}
+			w.tracef("sends %s of round %d to task %d on %s", names[l.Kind], l.Round, l.To, w.to)
+		}
+		labels := []label{l}
+		if w.bug.frame != nil {
+			labels = w.bug.frame(l)
+		}
+		for _, l := range labels {
+			changed.send(l, nil, payload...)
+		}
+	}
+	_, err := w.Conn.Write(changed.pending)
+	return len(data), err
+}
+
+func (w *watchedLink) Close() error { return w.Conn.Close() }
+
+func describeOrder(sent sentOrder) string {
+	switch sent := sent.(type) {
+	case *sending[phase, receipt]:
+		p := sent.Request
+		if p.Settle {
+			return fmt.Sprintf("attempt %d: settle stage %d, and move shards %v", sent.Job.Attempt, p.Stage, p.Move)
+		}
+		return fmt.Sprintf("attempt %d: conclude stage %d; emit %t, cut %t, save %t, with shards %v whole",
+			sent.Job.Attempt, p.Stage, p.Emit != nil, p.Cut, p.Save, p.Whole)
+	case *sending[uint64, saved]:
+		return fmt.Sprintf("attempt %d: save checkpoint %d", sent.Job.Attempt, sent.Request)
+	case *sending[*roster, transport.Empty]:
+		return fmt.Sprintf("attempt %d: %s %v", sent.Job.Attempt, sent.order.call, describedRoster{sent.Request})
+	case *sending[stampRequest, []int64]:
+		return fmt.Sprintf("attempt %d: stamp chunk %d", sent.Job.Attempt, sent.Request.Turn)
+	default:
+		return "restore"
+	}
+}
+
+type describedRoster struct{ *roster }
+
+func (r describedRoster) String() string {
+	var stages []string
+	for _, stage := range r.Stages {
+		stages = append(stages, fmt.Sprint(stage.Partitioning, stage.Seats, " retired ", stage.Retired))
+	}
+	return strings.Join(stages, "; ")
+}

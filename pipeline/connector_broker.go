@@ -17,6 +17,8 @@ type Broker struct {
 	User, Password Secret
 	// TLS is nil for a plain connection.
 	TLS *TLS
+	// LoopbackOnly says that the password is sent as it is, and that the file has not allowed that on a network.
+	LoopbackOnly bool
 	// Metadata is set for a Read, and Envelope for a Write.
 	Metadata []Metadatum
 	Envelope *Envelope
@@ -67,6 +69,7 @@ func (o *urlOptions) broker(secure bool, plainPort, securePort int) Broker {
 	if secure && asked != nil && !o.Boolean(asked) {
 		o.Fail(asked, `"tls" is false, but the scheme or a certificate asks for it; remove one of them`)
 	}
+	broker.LoopbackOnly = broker.Password.IsSet() && broker.TLS == nil && asked == nil
 
 	for host := range strings.SplitSeq(o.host, ",") {
 		if _, _, err := net.SplitHostPort(host); err != nil {

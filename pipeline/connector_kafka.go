@@ -75,12 +75,12 @@ func (o *urlOptions) kafka() *Kafka {
 	case mechanism != nil && !kafka.User.IsSet():
 		o.Fail(mechanism, `"sasl" needs a user and a password, as in kafka://user:${PASSWORD}@host/topic`)
 	case mechanism != nil:
-
 		kafka.Mechanism = o.Word(mechanism.Part(mechanism.Key, strings.ToLower(o.Text(mechanism))), "SASL mechanism",
 			SASLPlain, SASLScram256, SASLScram512)
 	case kafka.User.IsSet():
 		kafka.Mechanism = SASLPlain
 	}
+	kafka.LoopbackOnly = kafka.LoopbackOnly && kafka.Mechanism == SASLPlain // SCRAM only proves that it knows the password.
 	if registry := o.body.Get("registry"); registry != nil {
 		a := o.parser.address(registry)
 		if a.scheme != httpScheme && a.scheme != httpsScheme {

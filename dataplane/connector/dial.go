@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
+	"syscall"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -14,13 +16,21 @@ import (
 
 const dialTimeout = 5 * time.Second
 
-// Dial connects to a broker, over TLS unless files is nil. It reads them each time, so a renewed certificate needs no restart.
-func Dial(ctx context.Context, host string, files *pipeline.TLS) (net.Conn, error) {
-	dialer := &net.Dialer{Timeout: dialTimeout}
-	if files == nil {
+var errPasswordInClear = errors.New(`the password would cross the network in clear; ` +
+	`set "tls: true", or "tls: false" if you trust the network`)
+
+// Dial makes a plain connection.
+func Dial(ctx context.Context, host string) (net.Conn, error) {
+	return (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", host)
+}
+
+// DialBroker connects to one host of a broker. It reads the files of TLS each time, so a renewed certificate needs no restart.
+func DialBroker(ctx context.Context, broker *pipeline.Broker, host string) (net.Conn, error) {
+	dialer := dialerOf(broker)
+	if broker.TLS == nil {
 		return dialer.DialContext(ctx, "tcp", host)
 	}
-	config, err := files.Config()
+	config, err := broker.TLS.Config()
 	if err != nil {
 		return nil, err
 	}
@@ -29,6 +39,17 @@ func Dial(ctx context.Context, host string, files *pipeline.TLS) (net.Conn, erro
 		err = fmt.Errorf(`%w; give the certificate of its authority as "tls_ca"`, err)
 	}
 	return conn, err
+}
+
+// dialerOf goes by the address that is dialled, since a name may lead anywhere, and Kafka's brokers name each other.
+func dialerOf(broker *pipeline.Broker) *net.Dialer {
+	return &net.Dialer{Timeout: dialTimeout, Control: func(_, address string, _ syscall.RawConn) error {
+		to, _ := netip.ParseAddrPort(address) // What is no address is no loopback either.
+		if broker.LoopbackOnly && !to.Addr().IsLoopback() {
+			return errPasswordInClear
+		}
+		return nil
+	}}
 }
 
 // Credentials returns a broker's user and password as they are now.

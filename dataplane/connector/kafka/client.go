@@ -45,7 +45,7 @@ func newClient(ctx context.Context, place *pipeline.Kafka, options ...kgo.Opt) (
 		kgo.DisableClientMetrics(), kgo.MetadataMinAge(2*retryPause), kgo.RequestRetries(requestRetries),
 		kgo.RetryBackoffFn(func(failures int) time.Duration { return retryPause * time.Duration(min(failures, 10)) }),
 		kgo.Dialer(func(ctx context.Context, _, host string) (net.Conn, error) {
-			return connector.Dial(ctx, host, place.TLS)
+			return connector.DialBroker(ctx, &place.Broker, host)
 		}),
 	)
 	if place.Mechanism != "" {

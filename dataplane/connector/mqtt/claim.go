@@ -29,7 +29,7 @@ func (c *claim) check(ctx context.Context, place *pipeline.MQTT) error {
 	if !c.contested || !c.wasConnected || time.Since(*c.renewed.Load()) < claimTime {
 		return nil
 	}
-	conn, err := connector.Dial(ctx, place.Hosts[0], place.TLS)
+	conn, err := connector.DialBroker(ctx, &place.Broker, place.Hosts[0])
 	if err != nil {
 		c.wasConnected = false
 		return err

@@ -82,7 +82,7 @@ func connect(ctx context.Context, place *pipeline.MQTT, id string, level byte, c
 	hello.Username, hello.Password = user, []byte(password)
 	for _, host := range place.Hosts {
 		var conn net.Conn
-		if conn, err = connector.Dial(ctx, host, place.TLS); err != nil {
+		if conn, err = connector.DialBroker(ctx, &place.Broker, host); err != nil {
 			continue
 		}
 		s = newSession(conn, level)

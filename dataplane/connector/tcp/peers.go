@@ -63,7 +63,7 @@ func (p *peers) next(ctx context.Context) (net.Conn, error) {
 
 func (p *peers) try(ctx context.Context) (net.Conn, error) {
 	if p.listener == nil {
-		conn, err := connector.Dial(ctx, p.endpoint.Address, nil)
+		conn, err := connector.Dial(ctx, p.endpoint.Address)
 		if ctx.Err() == nil {
 			p.health.Note(err)
 		}

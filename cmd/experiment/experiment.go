@@ -12,7 +12,7 @@ func Command() *cli.Command {
 		Subcommands: []*cli.Command{
 			partitionCommand(), scalingCommand(), forecastCommand(), placementCommand(), speedCommand(), operatorsCommand(),
 			outageCommand(), recoveryCommand(), densityCommand(), flinkCommand(), broadcastCommand(),
-			tuningCommand(), campaignCommand(), soakCommand(),
+			tuningCommand(), campaignCommand(), soakCommand(), sweepCommand(),
 		},
 	}
 }

@@ -15,6 +15,8 @@ import (
 // Output is the file that jobs write their rows to. It holds those of the job that ran last.
 const Output = "rows.jsonl"
 
+const jobFile = "job.yaml"
+
 // Job is a pipeline to time.
 type Job struct {
 	Name string
@@ -64,12 +66,12 @@ func (b *Bench) Time(ctx context.Context, jobs ...Job) ([]Timing, error) {
 
 // Once runs a job, and times it from the start of its process to the exit.
 func (b *Bench) Once(ctx context.Context, job Job) (Timing, error) {
-	const file, data = "job.yaml", "data"
-	err := errors.Join(os.WriteFile(b.Path(file), job.File, 0o600), os.RemoveAll(b.Path(Output)), os.RemoveAll(b.Path(data)))
+	const data = "data"
+	err := errors.Join(os.WriteFile(b.Path(jobFile), job.File, 0o600), os.RemoveAll(b.Path(Output)), os.RemoveAll(b.Path(data)))
 	if err != nil {
 		return Timing{}, err
 	}
-	process := exec.CommandContext(ctx, b.Program, "run", file)
+	process := exec.CommandContext(ctx, b.Program, "run", jobFile)
 	if process.Dir = b.Dir; job.Checkpoints {
 		process.Args = append(process.Args, "--data", data)
 	}

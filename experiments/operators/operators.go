@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/experiments/bench"
+	"github.com/tsalps/tsalps/experiments/flinksql"
 )
 
 // Config says what to measure.
@@ -54,7 +55,7 @@ type comparison struct {
 	*bench.Bench
 	config Config
 	// flink is nil if we run alone.
-	flink *flink
+	flink *flinksql.Flink
 }
 
 // Run prints each table as it is measured.
@@ -62,10 +63,10 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	return bench.With(config.Program, config.Runs, out, func(b *bench.Bench) (err error) {
 		c := &comparison{Bench: b, config: config}
 		if config.FlinkHome != "" {
-			if c.flink, err = startFlink(ctx, config.FlinkHome, b); err != nil {
+			if c.flink, err = flinksql.Start(ctx, config.FlinkHome, b); err != nil {
 				return err
 			}
-			defer c.flink.stop()
+			defer c.flink.Stop()
 		}
 		for _, group := range groups() {
 			if err := c.compareAll(ctx, group); err != nil {
@@ -116,7 +117,11 @@ func (c *comparison) compare(ctx context.Context, q query) (float64, error) {
 	}
 	flinks, speedUp := "- | - | - | -", 0.0
 	if c.flink != nil {
-		mode, theirs, err := c.flink.time(q, rows)
+		statements, err := q.onFlink(c.Dir)
+		if err != nil {
+			return 0, err
+		}
+		mode, theirs, err := c.flink.Time(statements, rows)
 		if err != nil {
 			return 0, fmt.Errorf("%s: %w", q.name, err)
 		}

@@ -1,12 +1,17 @@
 package operators
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tsalps/tsalps/experiments/bench"
+	"github.com/tsalps/tsalps/experiments/flinksql"
 )
+
+const batch, streaming = flinksql.Batch, flinksql.Streaming
 
 // query is one task, as a pipeline and in Flink SQL.
 type query struct {
@@ -19,7 +24,7 @@ type query struct {
 	// batchSQL, if set, takes the place of sql in batch mode.
 	sql, batchSQL string
 	// only is set if Flink cannot write the rows in its other mode, or takes far longer there.
-	only mode
+	only flinksql.Mode
 	// forks is set if the first input goes through several filters, for each of which Flink would read it anew.
 	forks bool
 }
@@ -56,6 +61,30 @@ func (q query) job() bench.Job {
 	}
 	steps = append(append(steps, q.steps...), "write: {url: "+bench.Output+"}")
 	return bench.Job{Name: q.name, File: []byte("steps:\n  - " + strings.Join(steps, "\n  - ") + "\n")}
+}
+
+// onFlink deals the query's files into parts, and returns the statements that read those.
+func (q query) onFlink(dir string) (flinksql.Query, error) {
+	var tables []string
+	for _, in := range q.tables() {
+		parts := filepath.Join(dir, in.name+".parts")
+		if err := flinksql.Deal(filepath.Join(dir, in.file()), parts); err != nil {
+			return nil, err
+		}
+		tables = append(tables, in.declaration(parts))
+	}
+	inBatch, inStreams := slices.Clone(tables), tables
+	if first := q.inputs[0]; q.forks {
+		// A stream with a watermark is read once as it is, and would lose the watermark.
+		if inBatch = append(inBatch, "SHARE "+first.name); !first.timed() {
+			inStreams = append(inStreams, "SHARE "+first.name)
+		}
+	}
+	modes := flinksql.Query{batch: append(inBatch, cmp.Or(q.batchSQL, q.sql)), streaming: append(inStreams, q.sql)}
+	if q.only != "" {
+		return flinksql.Query{q.only: modes[q.only]}, nil
+	}
+	return modes, nil
 }
 
 // byPanes is a batch query for the totals of a key in sliding windows. Flink sums these up from panes,
@@ -100,6 +129,5 @@ func (in input) declaration(dir string) string {
 	if in.timed() {
 		columns = append(columns, "t AS TO_TIMESTAMP_LTZ(millis, 3)", "WATERMARK FOR t AS t - INTERVAL '1' SECOND")
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s) WITH ('connector' = 'filesystem', 'format' = '%s', 'path' = '%s')",
-		in.name, strings.Join(columns, ", "), in.format, strings.ReplaceAll(dir, "'", "''"))
+	return flinksql.Table(in.name, strings.Join(columns, ", "), in.format, dir)
 }

@@ -1,15 +1,13 @@
 package operators
 
 import (
-	"bufio"
-	"errors"
 	"io"
-	"io/fs"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tsalps/tsalps/experiments/bench"
 )
 
 // firstMillis is the time of the first generated record, half an hour before a midnight.
@@ -40,23 +38,10 @@ func (t table) typeOf(column string) (ours, sql string) {
 
 // create writes the table's file, unless it is there. The same sizes always give the same records.
 func (t table) create(dir string, sizes Config) error {
-	return createOnce(filepath.Join(dir, t.file()), func(out io.Writer) error {
+	return bench.CreateOnce(filepath.Join(dir, t.file()), func(out io.Writer) error {
 		t.generate(out, rand.New(rand.NewPCG(1, uint64(len(t.name)))), sizes)
 		return nil
 	})
-}
-
-// createOnce fills a file that is not there yet. It reports the errors of writing, so that fill need not.
-func createOnce(path string, fill func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	out := bufio.NewWriterSize(file, 1<<20)
-	// Pages that are still being written to disk would slow the runs.
-	return errors.Join(fill(out), out.Flush(), file.Sync(), file.Close())
 }
 
 // letters returns from least to most random letters.

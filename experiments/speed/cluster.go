@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/tsalps/tsalps/experiments/bench"
-	"github.com/tsalps/tsalps/experiments/rig"
 )
 
 // laps is how often the input is read where a job has to last for several checkpoints.
@@ -52,7 +50,7 @@ func (s *suite) cluster(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			third, err := s.runOnWorkers(ctx, plain)
+			third, err := s.OnCluster(ctx, plain.runnable(), 2)
 			if err != nil {
 				return err
 			}
@@ -63,42 +61,4 @@ func (s *suite) cluster(ctx context.Context) error {
 			100*bench.Median(withCheckpoints), 100*bench.Median(onWorkers))
 	}
 	return nil
-}
-
-// runOnWorkers returns the seconds from apply until the job has finished, on a new cluster whose workers are in two racks.
-func (s *suite) runOnWorkers(ctx context.Context, job job) (float64, error) {
-	dir, err := os.MkdirTemp(s.Dir, "cluster")
-	if err != nil {
-		return 0, err
-	}
-	defer os.RemoveAll(dir) //nolint:errcheck // It is in the system's temporary directory.
-	cluster := &rig.Rig{Program: s.Program, Dir: dir}
-	defer cluster.Close()
-	if _, err := cluster.Server("server", "--no-worker"); err != nil {
-		return 0, err
-	}
-	for _, name := range []string{"a", "b"} {
-		worker, err := cluster.Worker(name, "--rack", name)
-		if err == nil {
-			err = rig.Await(ctx, func() error { return worker.Ready(ctx) })
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
-	if err := os.WriteFile(filepath.Join(dir, "speed.yaml"), job.file("", bench.Output), 0o600); err != nil {
-		return 0, err
-	}
-	began := time.Now()
-	if _, err := cluster.Run(ctx, "apply", "speed.yaml"); err != nil {
-		return 0, err
-	}
-	// The rows appear at the end. Looking for them takes no core from the job, as asking for its status would.
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
-	defer cancel()
-	err = rig.Await(ctx, func() error {
-		_, err := os.Stat(filepath.Join(dir, bench.Output))
-		return err
-	})
-	return time.Since(began).Seconds(), err
 }

@@ -126,7 +126,8 @@ func (p *Program) leadingRun() *class {
 	for step.Op == syntax.InstCapture {
 		step = &p.steps[step.Out]
 	}
-	if next := &p.steps[step.Out]; step.Op == instRun || step.Op == syntax.InstRune && next.Op == instRun && next.class == step.class {
+	next := &p.steps[step.Out]
+	if step.Op == instRun || step.Op == syntax.InstRune && next.Op == instRun && next.class == step.class {
 		return step.class
 	}
 	return nil

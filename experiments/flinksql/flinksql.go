@@ -1,4 +1,5 @@
-package operators
+// Package flinksql times SQL queries on a warm Flink in one JVM, and checks their rows against ours.
+package flinksql
 
 import (
 	"bufio"
@@ -8,11 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/tsalps/tsalps/experiments/bench"
@@ -21,25 +24,30 @@ import (
 //go:embed Runner.java
 var runnerSource []byte
 
-// mode is a way in which Flink runs a query.
-type mode string
+// Mode is a way in which Flink runs a query.
+type Mode string
 
+// The modes.
 const (
-	batch     mode = "batch"
-	streaming mode = "streaming"
+	Batch     Mode = "batch"
+	Streaming Mode = "streaming"
 )
 
-// flink is a JVM that runs Runner.java, which describes the requests and answers.
-type flink struct {
-	*bench.Bench
+// Query has, for each mode that is worth a try, the declarations of the tables and then the SELECT.
+type Query map[Mode][]string
+
+// Flink is a JVM that runs Runner.java, which describes the requests and answers.
+type Flink struct {
+	bench    *bench.Bench
 	requests io.Writer
 	answers  *bufio.Reader
 	log      bytes.Buffer
-	// stop ends the JVM. Only then may log be read.
-	stop func()
+	// Stop ends the JVM. Only then may log be read.
+	Stop func()
 }
 
-func startFlink(ctx context.Context, home string, b *bench.Bench) (*flink, error) {
+// Start starts the Flink that is installed in home, and waits until it is ready.
+func Start(ctx context.Context, home string, b *bench.Bench) (*Flink, error) {
 	if jars, _ := filepath.Glob(filepath.Join(home, "lib", "flink-dist*.jar")); len(jars) == 0 {
 		return nil, fmt.Errorf("%s has no lib/flink-dist*.jar; set FLINK_HOME to Flink 2, or leave it empty to run without", home)
 	}
@@ -56,9 +64,9 @@ func startFlink(ctx context.Context, home string, b *bench.Bench) (*flink, error
 	}
 	args = append(args, "-cp", filepath.Join(home, "lib", "*"), b.Path("Runner.java"))
 	ctx, cancel := context.WithCancel(ctx)
-	f, process := &flink{Bench: b}, exec.CommandContext(ctx, "java", args...)
+	f, process := &Flink{bench: b}, exec.CommandContext(ctx, "java", args...)
 	process.Stderr = &f.log
-	f.stop = func() {
+	f.Stop = func() {
 		cancel()
 		_ = process.Wait() // It was killed, or has said why it ended.
 	}
@@ -73,11 +81,11 @@ func startFlink(ctx context.Context, home string, b *bench.Bench) (*flink, error
 	return f, err
 }
 
-func (f *flink) answer() (string, error) {
+func (f *Flink) answer() (string, error) {
 	for {
 		line, err := f.answers.ReadString('\n')
 		if err != nil {
-			f.stop()
+			f.Stop()
 			return "", fmt.Errorf("the JVM of Flink ended: %s", f.log.Bytes())
 		}
 		if answer, ok := strings.CutPrefix(line, "answer"); ok {
@@ -86,18 +94,13 @@ func (f *flink) answer() (string, error) {
 	}
 }
 
-// time returns the faster mode for a query and its typical warm run. Its rows must be the wanted ones.
-func (f *flink) time(q query, wanted bench.Digest) (mode, bench.Timing, error) {
-	for _, in := range q.tables() {
-		if err := deal(f.Path(in.file()), f.parts(in)); err != nil {
-			return "", bench.Timing{}, err
-		}
-	}
+// Time returns the faster mode for a query and its typical warm run. Its rows must be the wanted ones.
+func (f *Flink) Time(q Query, wanted bench.Digest) (Mode, bench.Timing, error) {
 	best, err := f.warmUp(q)
 	if err != nil {
 		return "", bench.Timing{}, err
 	}
-	runs, err := f.run(q, best, f.Runs)
+	runs, err := f.run(q, best, f.bench.Runs)
 	if err != nil {
 		return "", bench.Timing{}, err
 	}
@@ -109,12 +112,9 @@ func (f *flink) time(q query, wanted bench.Digest) (mode, bench.Timing, error) {
 }
 
 // warmUp runs a query twice in each mode, and returns the mode that had the fastest run.
-func (f *flink) warmUp(q query) (best mode, err error) {
-	modes, least := []mode{batch, streaming}, math.Inf(1)
-	if q.only != "" {
-		modes = []mode{q.only}
-	}
-	for _, mode := range modes {
+func (f *Flink) warmUp(q Query) (best Mode, err error) {
+	least := math.Inf(1)
+	for _, mode := range slices.Sorted(maps.Keys(q)) {
 		runs, err := f.run(q, mode, 2)
 		if err != nil {
 			return "", err
@@ -126,11 +126,9 @@ func (f *flink) warmUp(q query) (best mode, err error) {
 	return best, nil
 }
 
-func (f *flink) parts(in input) string { return f.Path(in.name + ".parts") }
+func (f *Flink) output(mode Mode) string { return f.bench.Path("rows-" + string(mode)) }
 
-func (f *flink) output(mode mode) string { return f.Path("rows-" + string(mode)) }
-
-func (f *flink) run(q query, mode mode, times int) ([]bench.Timing, error) {
+func (f *Flink) run(q Query, mode Mode, times int) ([]bench.Timing, error) {
 	runs := make([]bench.Timing, times)
 	for i := range runs {
 		if err := os.RemoveAll(f.output(mode)); err != nil {
@@ -148,46 +146,10 @@ func (f *flink) run(q query, mode mode, times int) ([]bench.Timing, error) {
 	return runs, nil
 }
 
-func (f *flink) request(q query, mode mode) string {
+func (f *Flink) request(q Query, mode Mode) string {
 	request := []string{string(mode), f.output(mode)}
-	for _, in := range q.tables() {
-		request = append(request, in.declaration(f.parts(in)))
+	for _, statement := range q[mode] {
+		request = append(request, strings.Join(strings.Fields(statement), " "))
 	}
-	// A stream with a watermark is read once as it is, and would lose the watermark.
-	if first := q.inputs[0]; q.forks && (mode == batch || !first.timed()) {
-		request = append(request, "SHARE "+first.name)
-	}
-	sql := q.sql
-	if mode == batch && q.batchSQL != "" {
-		sql = q.batchSQL
-	}
-	return strings.Join(append(request, strings.Join(strings.Fields(sql), " ")), "\t")
-}
-
-// deal shares the lines of a file among a file for each core in dir, since Flink reads a local file on one core only.
-// Each part gets every so many lines, so that the times of all parts advance together.
-func deal(path, dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	cores := runtime.NumCPU()
-	for part := range cores {
-		err := createOnce(filepath.Join(dir, fmt.Sprint(part)), func(out io.Writer) error {
-			file, err := os.Open(path)
-			if err != nil {
-				return err
-			}
-			lines := bufio.NewScanner(file)
-			for i := 0; lines.Scan(); i++ {
-				if i%cores == part {
-					fmt.Fprintf(out, "%s\n", lines.Bytes())
-				}
-			}
-			return errors.Join(lines.Err(), file.Close())
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return strings.Join(request, "\t")
 }

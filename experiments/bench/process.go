@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -75,6 +76,9 @@ func (b *Bench) Once(ctx context.Context, job Job) (Timing, error) {
 	if process.Dir = b.Dir; job.Checkpoints {
 		process.Args = append(process.Args, "--data", data)
 	}
+	// Linux starts a child's peak of memory at its parent's, so ours is lowered to what we hold now.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	began := time.Now()
 	messages, err := process.CombinedOutput()
 	if err != nil {

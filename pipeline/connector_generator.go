@@ -49,7 +49,7 @@ func (r *Read) Generator() *Generator {
 
 func generatorSource(o *urlOptions, read *Read) Connector {
 	o.refuseCredentials()
-	n, query := o.at, o.address.query
+	n, query := o.at, o.query
 	kind := o.Word(n.Part("generator", o.host+o.address.path), "generator", "reddit", "text")
 	o.only("count", "rate", "skew", "keys", "seed", "shift")
 	keys := int64(defaultWords)

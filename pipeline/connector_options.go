@@ -25,7 +25,7 @@ type urlOptions struct {
 // get returns an option that may be given as a parameter of the URL, or as a key beside it.
 func (o *urlOptions) get(name string) *yaml.Node {
 	o.allow(name)
-	parameter, key := o.address.query.Get(name), o.body.Get(name)
+	parameter, key := o.query.Get(name), o.body.Get(name)
 	if parameter != nil && key != nil {
 		o.Fail(key, "the URL gives %q too; keep one of them", name)
 	}
@@ -37,7 +37,7 @@ func (o *urlOptions) allow(keys ...string) { o.allowed = append(o.allowed, keys.
 
 // only refuses all parameters but these.
 func (o *urlOptions) only(parameters ...string) {
-	o.Keys(o.address.query, "parameter", parameters...)
+	o.Keys(o.query, "parameter", parameters...)
 }
 
 // done refuses the parameters that get has not been asked for, and allows some more keys.
@@ -71,7 +71,7 @@ func (p *parser) schemeNames() []string {
 // sourceURL fills in where a read comes from, and returns the keys that its connector adds to the step.
 func (p *parser) sourceURL(body *yaml.Node, read *Read) (keys []string) {
 	o := &urlOptions{parser: p, address: p.address(body.Get("url")), body: body}
-	read.URL, read.access = o.address.String(), o.access()
+	read.URL, read.access = o.String(), o.access()
 	if scheme := p.schemeNamed(o.scheme); scheme != nil {
 		read.Connector = scheme.source(o, read)
 	}
@@ -87,7 +87,7 @@ func (p *parser) sourceURL(body *yaml.Node, read *Read) (keys []string) {
 // sinkURL is sourceURL for a write of records like input.
 func (p *parser) sinkURL(body *yaml.Node, input record.Schema, write *Write) (keys []string) {
 	o := &urlOptions{parser: p, address: p.address(body.Get("url")), body: body, input: input}
-	write.URL = o.address.String()
+	write.URL = o.String()
 	if scheme := p.schemeNamed(o.scheme); scheme != nil {
 		write.Connector = scheme.sink(o, write)
 	}

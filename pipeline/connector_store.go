@@ -74,7 +74,7 @@ func (o *urlOptions) s3() *S3 {
 func (o *urlOptions) hdfs() *HDFS {
 	o.only("user")
 	place := &HDFS{NameNodes: strings.Split(o.host, ","), User: o.user}
-	if user := o.address.query.Get("user"); user != nil {
+	if user := o.query.Get("user"); user != nil {
 		place.User = secretOf([]piece{textPiece(o.Text(user))})
 	}
 	if slices.Contains(place.NameNodes, "") || o.address.path == "" {

@@ -57,6 +57,6 @@ func (o *urlOptions) endpoint() *Endpoint {
 	o.only("listen")
 	return &Endpoint{
 		Address: net.JoinHostPort(cmp.Or(host, loopback), strconv.FormatUint(port, 10)),
-		Listen:  o.Boolean(o.address.query.Get("listen")),
+		Listen:  o.Boolean(o.query.Get("listen")),
 	}
 }

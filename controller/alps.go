@@ -22,16 +22,16 @@ func (a *Advisor) Tune(tuning scaler.Tuning) {
 	a.withALPS(func(alps *scaler.ALPS) { alps.Tune(tuning) })
 }
 
-// Brace is that of ALPS.
-func (a *Advisor) Brace(reserve scaler.Reserve) {
-	a.withALPS(func(alps *scaler.ALPS) { alps.Brace(reserve) })
+// SetReserve is that of ALPS.
+func (a *Advisor) SetReserve(reserve scaler.Reserve) {
+	a.withALPS(func(alps *scaler.ALPS) { alps.SetReserve(reserve) })
 }
 
 // Recover is that of ALPS, with what is left after the failure. It changes no size under advice or a freeze.
 func (a *Advisor) Recover(plan pipeline.Plan, since time.Duration, left scaler.Reserve, frozen bool) []pipeline.StagePlan {
 	stages := plan.Stages
 	a.withALPS(func(alps *scaler.ALPS) {
-		alps.Brace(left)
+		alps.SetReserve(left)
 		alps.Freeze(frozen)
 		alps.Lapse(time.Since(a.observedAt) - since)
 		stages = alps.Recover(plan, since)

@@ -12,11 +12,11 @@ import (
 // loop is the control of one pipeline.
 type loop struct {
 	*Advisor
-	name    string
-	plan    pipeline.Plan
-	engine  Engine
-	pace    pace
-	lookout Lookout
+	name     string
+	plan     pipeline.Plan
+	engine   Engine
+	pace     pace
+	observer Observer
 	// awaited is the epoch of the last plan that a pin called for, and expiring says that a pin has an end.
 	awaited  uint64
 	expiring bool
@@ -79,10 +79,11 @@ func (l *loop) turn(ctx context.Context) error {
 	if err := l.followPins(ctx); err != nil {
 		return err
 	}
-	if ruling := l.lookout.Look(ctx, l.engine, l.Advisor, l.plan, l.control.store.Freeze().Holds(time.Now())); ruling != nil {
+	frozen := l.control.store.Freeze().Holds(l.control.store.Now())
+	if ruling := l.observer.Observe(ctx, l.engine, l.Advisor, l.plan, frozen); ruling != nil {
 		return l.enact(ctx, ruling)
 	}
-	if l.lookout.Observation.Silent() && l.pace.calm > CalmAfter {
+	if l.observer.Observation.Silent() && l.pace.calm > CalmAfter {
 		return nil // There is nothing new to store.
 	}
 	return l.Save(ctx, false)
@@ -99,7 +100,7 @@ func (l *loop) followPins(ctx context.Context) error {
 	}
 	l.Confine(l.plan, record.Pins, pipeline.MaxParallelism)
 	l.expiring = len(record.PinsUntil) > 0
-	if stage := record.ExpiredPin(time.Now()); stage != "" {
+	if stage := record.ExpiredPin(l.control.store.Now()); stage != "" {
 		return l.Unpin(ctx, stage)
 	}
 	return nil
@@ -135,6 +136,6 @@ func (l *loop) enact(ctx context.Context, ruling *Ruling) error {
 
 // restful reports whether nothing but input could call for a decision.
 func (l *loop) restful() bool {
-	seen := &l.lookout.Observation
+	seen := &l.observer.Observation
 	return seen.Silent() && pipeline.CountTasks(l.plan.Stages) == len(l.plan.Stages) && !l.expiring && seen.Settled >= l.awaited
 }

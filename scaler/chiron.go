@@ -63,8 +63,8 @@ type chiron struct {
 	unreported bool
 }
 
-// Brace holds from the next observation on. Until it is called, a failure is taken to leave all the slots that are wanted.
-func (a *ALPS) Brace(reserve Reserve) { a.chiron.reserve = reserve }
+// SetReserve holds from the next observation on. Until it is called, a failure is taken to leave all the slots that are wanted.
+func (a *ALPS) SetReserve(reserve Reserve) { a.chiron.reserve = reserve }
 
 // Freeze says whether changes of size are being held back, so that none is counted on after a failure.
 func (a *ALPS) Freeze(frozen bool) { a.chiron.frozen = frozen }

@@ -27,7 +27,7 @@ func (s *scenario) setCheckpoints(goal string, given settings) {
 func (s *scenario) brace() {
 	spare := int(s.slots) - pipeline.CountTasks(s.plan.Stages)
 	s.alps.Confine(s.plan, nil, spare)
-	s.alps.Brace(scaler.Reserve{Spare: spare - int(s.loses)})
+	s.alps.SetReserve(scaler.Reserve{Spare: spare - int(s.loses)})
 	s.alps.Freeze(s.frozen)
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// RecordForFlink is a venue.Recorder.
+// RecordForFlink is a trials.Recorder.
 func RecordForFlink(ctx context.Context, spec *pipeline.Spec) (*pipeline.Recording, error) {
 	recording, err := dataplane.Record(ctx, spec, nil)
 	if err != nil {

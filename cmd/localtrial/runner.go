@@ -55,7 +55,7 @@ func CoresFor(spec *pipeline.Spec, tasks func(stage int) int) (cores int) {
 	return min(max(cores, 1), runtime.GOMAXPROCS(0))
 }
 
-// Start implements trial.Venue.
+// Start implements trial.Runner.
 func (r *Runner) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
 	rehearsal := pipeline.Trial{Rate: rate}
 	if r.Fixes {

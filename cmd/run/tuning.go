@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/tsalps/tsalps/cmd/localtrial"
-	"github.com/tsalps/tsalps/controller/flink/venue"
+	"github.com/tsalps/tsalps/controller/flink/trials"
 	"github.com/tsalps/tsalps/controller/tuning"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/dataplane"
@@ -27,9 +27,9 @@ func (l *launcher) tuneAll(runs []launched, definitions []pipeline.Definition) (
 				continue
 			}
 			own := slices.IndexFunc(definitions, func(d pipeline.Definition) bool { return d.Name == run.spec.Name })
-			subject.Spec, subject.Ground = run.spec, thisMachine{run.job, run.spec, definitions[own], l.options.Code}
+			subject.Spec, subject.Environment = run.spec, thisMachine{run.job, run.spec, definitions[own], l.options.Code}
 		case *flinkRun:
-			subject.Spec, subject.Ground = run.spec, &venue.Ground{Spec: run.spec, Recorder: localtrial.RecordForFlink}
+			subject.Spec, subject.Environment = run.spec, &trials.Environment{Spec: run.spec, Recorder: localtrial.RecordForFlink}
 		}
 		if subject.Spec != nil && subject.Spec.Tunes {
 			subject.Tell = func(news string) { l.tellDecision(subject.Spec.Name, news) }
@@ -42,7 +42,7 @@ func (l *launcher) tuneAll(runs []launched, definitions []pipeline.Definition) (
 	}
 }
 
-// thisMachine is the tuning.Ground of a run. Its trials have a low priority, so they get only the time that is spare.
+// thisMachine is the tuning.Environment of a run. Its trials have a low priority, so they get only the time that is spare.
 type thisMachine struct {
 	*dataplane.Job
 	spec       *pipeline.Spec

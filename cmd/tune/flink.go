@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/command"
-	"github.com/tsalps/tsalps/controller/flink/venue"
+	"github.com/tsalps/tsalps/controller/flink/trials"
 	"github.com/tsalps/tsalps/controller/tuning/search"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 )
@@ -20,7 +20,7 @@ func flinkTrials(c *cli.Context, t subject) (place, error) {
 			return place{}, command.Misuse(c, "trials on Flink differ only in their tasks and checkpoints; remove --"+flag)
 		}
 	}
-	onFlink, err := venue.New(t.spec, playback.Plain(t.recording))
+	onFlink, err := trials.New(t.spec, playback.Plain(t.recording))
 	if err != nil {
 		return place{}, err
 	}

@@ -22,7 +22,7 @@ type load struct {
 	Reason string  `json:"reason"`
 }
 
-func (t *tuner) chooseLoad(venue place) (load, error) {
+func (t *tuner) chooseLoad(place place) (load, error) {
 	if t.IsSet("rate") {
 		return load{t.Float64("rate"), "as --rate says"}, nil
 	}
@@ -33,14 +33,14 @@ func (t *tuner) chooseLoad(venue place) (load, error) {
 	if heard.Rate >= tellingRate {
 		return heard, nil
 	}
-	each := venue.space.Tasks
-	if !venue.space.Shared {
+	each := place.space.Tasks
+	if !place.space.Shared {
 		each /= len(t.spec.Stages)
 	}
 	wide := trial.Even(t.spec, min(probedTasks, each))
 	var flooded trial.Outcome
 	var err error
-	t.console.While("finding a load", func() { flooded, err = study.Flood(t.Context.Context, venue.try, wide) })
+	t.console.While("finding a load", func() { flooded, err = study.Flood(t.Context.Context, place.try, wide) })
 	probed := load{max(twoDigits(probedShare*flooded.Throughput), 1), fmt.Sprintf("%s of the most that %s got through",
 		display.Percent(probedShare), display.Counted(int(flooded.Cores), "task"))}
 	if heard.Rate > probed.Rate {

@@ -52,10 +52,10 @@ func localTrials(c *cli.Context, t subject) place {
 	const longestCheckpoint = 2 * time.Second // Each interval is waited for twice.
 	cores := runtime.GOMAXPROCS(0)
 	limits := search.Limits{Tasks: localtrial.Room(t.spec), Checkpoint: max(longestCheckpoint, t.procedure.Window)}
-	smallest, venue := trial.Even(t.spec, 1), localtrial.For(command.Linker(c), t.definition, t.recording)
-	venue.Fixes = true
+	smallest, runner := trial.Even(t.spec, 1), localtrial.For(command.Linker(c), t.definition, t.recording)
+	runner.Fixes = true
 	return place{
-		try: t.procedure.In(venue), where: "on this machine", space: search.NewSpace(t.spec, limits), budget: time.Minute,
+		try: t.procedure.In(runner), where: "on this machine", space: search.NewSpace(t.spec, limits), budget: time.Minute,
 		abreast: cores / localtrial.CoresFor(t.spec, func(stage int) int { return smallest.Tasks[stage] }),
 	}
 }

@@ -17,7 +17,7 @@ import (
 // report is the answer of the tune command.
 type report struct {
 	Name  string `json:"name"`
-	Venue string `json:"venue"`
+	Place string `json:"venue"`
 	Goals struct {
 		Latency  float64 `json:"latency_seconds"`
 		Recovery float64 `json:"recovery_seconds"`
@@ -53,9 +53,9 @@ type reportRow struct {
 	result *study.Result
 }
 
-func newReport(t subject, load load, venue string, results []*study.Result, took time.Duration) *report {
+func newReport(t subject, load load, place string, results []*study.Result, took time.Duration) *report {
 	r := &report{
-		Name: t.spec.Name, Venue: venue, Load: load, Recorded: t.recording.Records(), Took: took.Seconds(),
+		Name: t.spec.Name, Place: place, Load: load, Recorded: t.recording.Records(), Took: took.Seconds(),
 		Confidence: study.Confidence, subject: t,
 	}
 	r.Goals.Latency, r.Goals.Recovery = t.spec.Goals.Latency.Seconds(), t.spec.Goals.Recovery.Seconds()

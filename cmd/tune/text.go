@@ -20,7 +20,7 @@ func (r *report) print(out io.Writer, asJSON bool) error {
 		return screen.PrintJSON(out, r)
 	}
 	text := screen.NewPage(out)
-	text.Line("%s: %s %s in %s, on a recording of %s records", r.Name, display.Counted(r.Trials, "trial"), r.Venue,
+	text.Line("%s: %s %s in %s, on a recording of %s records", r.Name, display.Counted(r.Trials, "trial"), r.Place,
 		display.Span(math.Round(r.Took)), scaler.FormatCount(float64(r.Recorded)))
 	text.Line("Load: %s, %s.", display.PerSecond(r.Load.Rate), r.Load.Reason)
 	text.Line("Goals: latency %s, recovery %s. In brackets are %s confidence intervals.",

@@ -14,7 +14,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
-	flinkvenue "github.com/tsalps/tsalps/controller/flink/venue"
+	"github.com/tsalps/tsalps/controller/flink/trials"
 	"github.com/tsalps/tsalps/controller/tuning/search"
 	"github.com/tsalps/tsalps/controller/tuning/study"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
@@ -104,7 +104,7 @@ func (t *tuner) loadSubject() error {
 	if t.spec, err = command.ParseForItsEngine(t.definition); err != nil {
 		return cli.Exit(err, command.StatusUsage)
 	}
-	if err := flinkvenue.Check(t.spec); err != nil {
+	if err := trials.Check(t.spec); err != nil {
 		return cli.Exit(err, command.StatusUsage)
 	}
 	t.procedure = trial.Procedure{Goals: t.spec.Goals, Window: t.Duration("length")}
@@ -126,35 +126,35 @@ func (t *tuner) record(inputs map[string]string) (err error) {
 
 // compare runs the trials. It returns a report if any has ended, even with an error.
 func (t *tuner) compare(listed []trial.Configuration) (*report, error) {
-	venue, err := openPlace(t.Context, t.subject)
+	place, err := openPlace(t.Context, t.subject)
 	if err != nil {
 		return nil, err
 	}
-	if venue.close != nil {
-		defer venue.close()
+	if place.close != nil {
+		defer place.close()
 	}
 	began := time.Now()
-	load, err := t.chooseLoad(venue)
+	load, err := t.chooseLoad(place)
 	if err != nil {
 		return nil, err
 	}
 	plan := &study.Study{
-		Try: venue.try, Goals: t.spec.Goals, Rate: load.Rate, Listed: listed, Abreast: venue.abreast,
+		Try: place.try, Goals: t.spec.Goals, Rate: load.Rate, Listed: listed, Abreast: place.abreast,
 		Trials: t.Int("trials"), Repeats: t.Int("repeats"), Time: t.Duration("time"), OnOutcome: t.tell,
 	}
 	extent := display.Counted(len(listed)*plan.Repeats, "trial")
 	if t.searched = len(listed) == 0; t.searched {
-		plan.Search, plan.Time = search.New(t.searchable(venue.space), t.spec.Goals, 1), cmp.Or(plan.Time, venue.budget)
+		plan.Search, plan.Time = search.New(t.searchable(place.space), t.spec.Goals, 1), cmp.Or(plan.Time, place.budget)
 		extent = "trials for up to " + display.Span(plan.Time.Seconds())
 	}
-	t.messages.Printf("%s: %s %s at %s; Ctrl-C reports what is known by then", t.spec.Name, extent, venue.where,
+	t.messages.Printf("%s: %s %s at %s; Ctrl-C reports what is known by then", t.spec.Name, extent, place.where,
 		display.PerSecond(load.Rate))
 	var results []*study.Result
 	t.console.While("trying", func() { results, err = plan.Run(t.Context.Context) })
 	if len(results) == 0 {
-		return nil, cmp.Or(err, errors.New("there is no room for a trial "+venue.where))
+		return nil, cmp.Or(err, errors.New("there is no room for a trial "+place.where))
 	}
-	return newReport(t.subject, load, venue.where, results, time.Since(began)), err
+	return newReport(t.subject, load, place.where, results, time.Since(began)), err
 }
 
 func (t *tuner) tell(configuration trial.Configuration, outcome trial.Outcome) {

@@ -11,7 +11,7 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/flink"
 	"github.com/tsalps/tsalps/controller/flink/sql"
-	flinkvenue "github.com/tsalps/tsalps/controller/flink/venue"
+	"github.com/tsalps/tsalps/controller/flink/trials"
 	"github.com/tsalps/tsalps/controller/tuning"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -22,11 +22,11 @@ import (
 // flinkPatience is how long a request waits for Flink to act, which takes a checkpoint and perhaps a cool-down.
 const flinkPatience = 20 * time.Second
 
-// reconcileOnFlink is the turn of a pipeline that the leader tends itself, with no worker and no slot.
+// reconcileOnFlink is the turn of a pipeline that the leader manages itself, with no worker and no slot.
 func (r *reconciler) reconcileOnFlink(record raftstore.Pipeline, spec *pipeline.Spec, advisor *controller.Advisor) error {
 	if !record.Live() && (record.Wanted == raftstore.WantDeleted || record.Discarded) {
 		r.parting.Store(&record.Problem)
-		r.flinkGrounds.Delete(r.name)
+		r.flinkTrials.Delete(r.name)
 		record.Flink.Savepoint = ""
 		return r.purge(record)
 	}
@@ -34,13 +34,13 @@ func (r *reconciler) reconcileOnFlink(record raftstore.Pipeline, spec *pipeline.
 		return r.unpin(record, stage)
 	}
 	if r.flink == nil {
-		r.flink = flink.NewTender(flinkLog{r}, flink.Output{})
+		r.flink = flink.NewReconciler(flinkLog{r}, flink.Output{})
 	}
 	err := r.flink.Turn(r.term, record, spec, advisor)
-	if lookout := &r.flink.Lookout; lookout.Blind != nil {
-		r.seen.miss(record.Attempt, lookout.Blind.Error())
+	if observer := &r.flink.Observer; observer.Failure != nil {
+		r.seen.miss(record.Attempt, observer.Failure.Error())
 	} else {
-		r.seen.note(record, &transport.Report{Observation: lookout.Observation})
+		r.seen.note(record, &transport.Report{Observation: observer.Observation})
 	}
 	return err
 }
@@ -48,11 +48,11 @@ func (r *reconciler) reconcileOnFlink(record raftstore.Pipeline, spec *pipeline.
 // tunedOnFlink returns a subject whose trials run in Flink's free slots, or on TaskManagers that are added for them.
 func (r *reconciler) tunedOnFlink(subject tuning.Subject) tuning.Subject {
 	spec := subject.Spec.Written()
-	ground := &flinkvenue.Ground{Spec: spec, Recorder: r.config.Recorder}
-	ground.Reserve = func() int { return r.flinkReserve(spec.Flink.URL) }
-	r.flinkGrounds.Store(r.name, ground)
-	subject.Spec, subject.Ground = spec, ground
-	return flinkvenue.OnStages(subject)
+	environment := &trials.Environment{Spec: spec, Recorder: r.config.Recorder}
+	environment.Reserve = func() int { return r.flinkReserve(spec.Flink.URL) }
+	r.flinkTrials.Store(r.name, environment)
+	subject.Spec, subject.Environment = spec, environment
+	return trials.OnStages(subject)
 }
 
 // flinkLog is the flink.Log of a reconciler.

@@ -40,11 +40,11 @@ type leader struct {
 	queues     queues
 	prediction prediction[outages]
 	referee    *referee
-	// flinkGrounds has the latest *venue.Ground of each pipeline that has tuned itself on Flink, by name.
-	flinkGrounds sync.Map
+	// flinkTrials has the latest *trials.Environment of each pipeline that has tuned itself on Flink, by name.
+	flinkTrials sync.Map
 	// keeper sizes the workers, and flinkKeepers the TaskManagers.
-	keeper       *provision.Keeper
-	flinkKeepers []*provision.Keeper
+	keeper       *provision.Autoscaler
+	flinkKeepers []*provision.Autoscaler
 
 	mutex sync.Mutex
 	// reconcilers is by the pipeline's id.
@@ -116,8 +116,8 @@ func inOrder[Name cmp.Ordered, T any](byName map[Name]T) []T {
 func (l *leader) spawn(work func()) { l.routines.start(l.scheduler, work) }
 
 // keep has a fleet follow its tasks for the rest of the term.
-func (l *leader) keep(fleet provision.Fleet, supply provision.Supply) *provision.Keeper {
-	keeper := provision.NewKeeper(fleet, supply, l.log)
+func (l *leader) keep(fleet provision.Fleet, supply provision.Supply) *provision.Autoscaler {
+	keeper := provision.NewAutoscaler(fleet, supply, l.log)
 	l.spawn(func() { keeper.Run(l.term) })
 	return keeper
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller/flink/rest"
-	flinkvenue "github.com/tsalps/tsalps/controller/flink/venue"
+	"github.com/tsalps/tsalps/controller/flink/trials"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -83,8 +83,8 @@ func (t taskManagers) demand(horizon time.Duration) (demand flinkDemand) {
 		if err != nil || spec.Flink == nil || spec.Flink.URL != t.supply.URL {
 			continue
 		}
-		if ground, tunes := t.flinkGrounds.Load(record.Definition.Name); tunes {
-			demand.slots += ground.(*flinkvenue.Ground).Awaited()
+		if environment, tunes := t.flinkTrials.Load(record.Definition.Name); tunes {
+			demand.slots += environment.(*trials.Environment).Awaited()
 		}
 		if demand.access = spec.Flink; spec.Advise || record.Flink.Rival != "" {
 			demand.advised = true

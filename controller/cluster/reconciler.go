@@ -49,10 +49,10 @@ type reconciler struct {
 	failedAt time.Time
 	// admitted is when it took a place among those that are starting, if it has one.
 	admitted time.Time
-	heat     grouping.Heat
+	heat     grouping.HotMembers
 	tuner    tuner
 	// flink is nil until a pipeline on Flink has had a turn.
-	flink *flink.Tender
+	flink *flink.Reconciler
 }
 
 // attempt is what this leader has seen of the live attempt.
@@ -60,7 +60,7 @@ type attempt struct {
 	number           uint64
 	started, advised bool
 	retiringSince    time.Time
-	chase            grouping.Chase
+	chase            grouping.CatchUp
 	refusals         int
 	activity         activity
 	// heardAt is when it last reported its work, and doubtedAt when the first look after that began.

@@ -23,7 +23,7 @@ type observed struct {
 	shape uint64
 
 	measurements placement.Measurements
-	view.Glance
+	view.EngineNews
 	counts lastCounts
 }
 
@@ -66,7 +66,7 @@ func (s *observed) note(record raftstore.Pipeline, report *transport.Report) {
 	s.Lock()
 	defer s.Unlock()
 	observation := &report.Observation
-	s.Glance = view.Glance{
+	s.EngineNews = view.EngineNews{
 		Attempt: record.Attempt, Records: observation.Records, Restore: observation.Restore,
 		Troubles: observation.Troubles, Warnings: report.Warnings,
 	}
@@ -89,13 +89,13 @@ func (s *observed) miss(attempt uint64, problem string) {
 	s.Lock()
 	defer s.Unlock()
 	if s.Attempt != attempt {
-		s.Glance = view.Glance{Attempt: attempt}
+		s.EngineNews = view.EngineNews{Attempt: attempt}
 	}
 	s.Problem, s.Silent = problem, true
 }
 
-func (s *observed) latest() view.Glance {
+func (s *observed) latest() view.EngineNews {
 	s.Lock()
 	defer s.Unlock()
-	return s.Glance
+	return s.EngineNews
 }

@@ -35,7 +35,7 @@ func (r *reconciler) advise(s *situation, settles bool) error {
 	}
 	spare := s.fleet.spare(r.avoided(&record))
 	advisor.Confine(record.Plan, record.Pins, spare)
-	if advisor.Brace(s.fleet.reserve(spec, &record, spare)); !r.failedAt.IsZero() {
+	if advisor.SetReserve(s.fleet.reserve(spec, &record, spare)); !r.failedAt.IsZero() {
 		advisor.Resume(time.Since(r.failedAt))
 		r.failedAt = time.Time{}
 	}

@@ -16,15 +16,15 @@ type outages = map[placement.Domain]time.Duration
 // Topology returns the workers by zone and rack, with their tasks and what losing each would cost.
 func (c *Controller) Topology(ctx context.Context) (view.Topology, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Topology, error) {
-		estate := view.Estate{Workers: l.workers(), Servers: l.servers(ctx), Outages: l.prediction.refresh(l.predictOutages)}
+		occupancy := view.Occupancy{Workers: l.workers(), Servers: l.servers(ctx), Outages: l.prediction.refresh(l.predictOutages)}
 		l.eachOnWorkers(func(spec *pipeline.Spec, record raftstore.Pipeline) {
-			tenant := view.Tenant{Name: spec.Name, Lead: record.Lead, Stages: record.Plan.Stages}
+			tenant := view.Placed{Name: spec.Name, Lead: record.Lead, Stages: record.Plan.Stages}
 			for i, stage := range record.Plan.Stages {
 				tenant.Least += min(stage.Parallelism, spec.Stages[i].Parallelism.Min)
 			}
-			estate.Tenants = append(estate.Tenants, tenant)
+			occupancy.Pipelines = append(occupancy.Pipelines, tenant)
 		})
-		return estate.Topology(), nil
+		return occupancy.Topology(), nil
 	})
 }
 

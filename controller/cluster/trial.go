@@ -45,7 +45,7 @@ func (c *Controller) Trial(ctx context.Context, asked Trial) (trial.Outcome, err
 		if err != nil {
 			return outcome, view.Invalid("%w", err)
 		}
-		try := trial.Procedure{Goals: spec.Goals, Window: asked.Window}.In(venue{
+		try := trial.Procedure{Goals: spec.Goals, Window: asked.Window}.In(trialRunner{
 			leader: l, original: asked.Pipeline, modules: asked.Modules, recording: recording, fixed: asked.Configuration.Settings,
 		})
 		for range mostYields {

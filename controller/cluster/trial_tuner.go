@@ -40,9 +40,9 @@ func (r *reconciler) reconcileTuner(record raftstore.Pipeline) {
 	}
 	subject := tuning.Subject{
 		Spec: spec, Advisor: advisor, Pictures: r.directory, Turns: r.referee.turns,
-		Ground: spareWorkers{r.leader, record.Definition, spec.Goals},
-		Limits: search.Limits{Slots: r.roster.fleet().mostSlots()},
-		Tell:   func(news string) { r.log.Info(news, "pipeline", r.name) },
+		Environment: spareWorkers{r.leader, record.Definition, spec.Goals},
+		Limits:      search.Limits{Slots: r.roster.fleet().mostSlots()},
+		Tell:        func(news string) { r.log.Info(news, "pipeline", r.name) },
 	}
 	if spec.Flink != nil {
 		subject = r.tunedOnFlink(subject)
@@ -72,17 +72,17 @@ func (f fleet) mostSlots() (slots int) {
 	return slots
 }
 
-// spareWorkers is the tuning.Ground of a pipeline that runs on workers.
+// spareWorkers is the tuning.Environment of a pipeline that runs on workers.
 type spareWorkers struct {
 	*leader
 	definition pipeline.Definition
 	goals      pipeline.Goals
 }
 
-// Room implements tuning.Ground.
+// Room implements tuning.Environment.
 func (s spareWorkers) Room(context.Context) (tasks int) { return s.referee.room.refresh(s.trialRoom) }
 
-// Record implements tuning.Ground.
+// Record implements tuning.Environment.
 func (s spareWorkers) Record(ctx context.Context) (*pipeline.Recording, error) {
 	record, _ := s.store.Pipeline(s.definition.Name)
 	lead, found := s.roster.fleet().find(record.Lead)
@@ -98,10 +98,10 @@ func (s spareWorkers) Record(ctx context.Context) (*pipeline.Recording, error) {
 	return pipeline.DecodeRecording(encoded)
 }
 
-// Try implements tuning.Ground.
+// Try implements tuning.Environment.
 func (s spareWorkers) Try(
 	ctx context.Context, recording *pipeline.Recording, configuration trial.Configuration, rate float64,
 ) (trial.Outcome, error) {
-	try := trial.Procedure{Goals: s.goals}.In(venue{leader: s.leader, original: s.definition, recording: recording})
+	try := trial.Procedure{Goals: s.goals}.In(trialRunner{leader: s.leader, original: s.definition, recording: recording})
 	return try(ctx, configuration, rate)
 }

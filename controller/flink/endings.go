@@ -12,68 +12,68 @@ import (
 )
 
 // retire commits that a job has made way. If its record was changed meanwhile, the next turn finds the job ended.
-func (t *Tender) retire(record raftstore.Pipeline, counts string) error {
-	t.retired, record.Flink.ID = record.Flink.ID, ""
+func (r *Reconciler) retire(record raftstore.Pipeline, counts string) error {
+	r.retired, record.Flink.ID = record.Flink.ID, ""
 	reason := "the job is cancelled"
 	if savepoint := record.Flink.Savepoint; savepoint != "" && record.Wanted != raftstore.WantDeleted {
 		reason = "the job is stopped, at " + savepoint
 	}
-	return t.conclude(record.Ended(raftstore.Pending, ""), "stop", reason+counts)
+	return r.conclude(record.Ended(raftstore.Pending, ""), "stop", reason+counts)
 }
 
 // ended commits the end of a job. To Flink, one that was stopped with a savepoint has finished too.
-func (t *Tender) ended(
+func (r *Reconciler) ended(
 	ctx context.Context, client *rest.Client, record raftstore.Pipeline, spec *pipeline.Spec, job rest.Job,
 ) error {
 	var checkpoints rest.Checkpoints
 	if !job.Batch && record.Wanted != raftstore.WantDeleted {
 		var err error
 		if checkpoints, err = client.FinalCheckpoints(ctx, job.ID); err != nil {
-			return t.complain(ctx, record, err)
+			return r.complain(ctx, record, err)
 		}
 	}
 	record = savedAt(record, restorePoint(checkpoints))
 	finished := job.State == rest.Finished && checkpoints.Savepoint == "" && !spec.Endless()
 	if record.Retiring && (!finished || record.Began != record.Revision) {
-		return t.retire(record, "")
+		return r.retire(record, "")
 	}
 	if finished {
-		return t.finish(ctx, client, record, spec)
+		return r.finish(ctx, client, record, spec)
 	}
 	if record.Flink.ID = ""; job.State == rest.Failed {
-		return t.fail(record, notRunning(ctx, client, job.JobSummary))
+		return r.fail(record, notRunning(ctx, client, job.JobSummary))
 	}
-	return t.fail(record, fmt.Errorf("someone has stopped job %s in Flink", job.ID))
+	return r.fail(record, fmt.Errorf("someone has stopped job %s in Flink", job.ID))
 }
 
-func (t *Tender) finish(ctx context.Context, client *rest.Client, record raftstore.Pipeline, spec *pipeline.Spec) error {
-	script, err := t.output.compile(record, spec)
+func (r *Reconciler) finish(ctx context.Context, client *rest.Client, record raftstore.Pipeline, spec *pipeline.Spec) error {
+	script, err := r.output.compile(record, spec)
 	if err == nil {
-		err = submit.Print(script, t.output.Stdout)
+		err = submit.Print(script, r.output.Stdout)
 	}
-	record, counts := t.tally(ctx, client, record, spec)
+	record, counts := r.tally(ctx, client, record, spec)
 	if record.Flink.ID, record.Flink.Savepoint = "", ""; err != nil {
-		return t.fail(record, err)
+		return r.fail(record, err)
 	}
-	return t.conclude(record.Ended(raftstore.Finished, ""), "finish", "all input is read and all output is written"+counts)
+	return r.conclude(record.Ended(raftstore.Finished, ""), "finish", "all input is read and all output is written"+counts)
 }
 
 // abandon is for a job that Flink does not have. One that it has lost is not submitted again
 // unasked, since it may have written more output after the last checkpoint that was seen.
-func (t *Tender) abandon(record raftstore.Pipeline, refusal error) error {
+func (r *Reconciler) abandon(record raftstore.Pipeline, refusal error) error {
 	lost := fmt.Errorf("job %s is gone from Flink, as after a restart without high availability", record.Flink.ID)
 	if record.Retiring && (record.Phase == raftstore.Pending || record.Wanted == raftstore.WantDeleted) {
-		return t.retire(record, "")
+		return r.retire(record, "")
 	}
 	if record.Flink.ID = ""; refusal != nil {
-		return t.conclude(record.Ended(raftstore.Failed, refusal.Error()), "fail", refusal.Error())
+		return r.conclude(record.Ended(raftstore.Failed, refusal.Error()), "fail", refusal.Error())
 	}
-	return t.fail(record, lost)
+	return r.fail(record, lost)
 }
 
-func (t *Tender) fail(record raftstore.Pipeline, cause error) error {
+func (r *Reconciler) fail(record raftstore.Pipeline, cause error) error {
 	problem := fmt.Sprintf("%v; if it is started again, it is %s", cause, goingOn(record))
-	return t.conclude(record.Ended(raftstore.Failed, problem), "fail", problem)
+	return r.conclude(record.Ended(raftstore.Failed, problem), "fail", problem)
 }
 
 // restorePoint returns the latest savepoint or checkpoint that a job can be started from, if it has one.
@@ -93,7 +93,7 @@ func goingOn(record raftstore.Pipeline) string {
 }
 
 // tally returns a pipeline with the counts of its job, which has ended, and words for them. They start again at each restart.
-func (t *Tender) tally(
+func (r *Reconciler) tally(
 	ctx context.Context, client *rest.Client, record raftstore.Pipeline, spec *pipeline.Spec,
 ) (raftstore.Pipeline, string) {
 	counts, _ := client.Accumulators(ctx, record.Flink.ID)
@@ -106,7 +106,7 @@ func (t *Tender) tally(
 		if words += fmt.Sprintf("; records rejected: %d", rejected); spec.Endless() {
 			words += " or more"
 		}
-		if script, err := t.output.compile(record, spec); err == nil && script.Rejects != "" {
+		if script, err := r.output.compile(record, spec); err == nil && script.Rejects != "" {
 			words += ", in " + script.Rejects
 		}
 	}

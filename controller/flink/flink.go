@@ -1,8 +1,8 @@
 // Package flink has Apache Flink run a pipeline, under the same policy and forecasts as any other engine.
 //
-// A [Job] is the engine: it measures a running job, and rescales it through the adaptive scheduler. A [Tender]
+// A [Job] is the engine: it measures a running job, and rescales it through the adaptive scheduler. A [Reconciler]
 // is the life cycle around it, for tsalps run and for a cluster's leader alike: it finds or submits the job, follows
-// it through new ids, and stops it. All that a Tender must not forget is in the Raft log.
+// it through new ids, and stops it. All that a Reconciler must not forget is in the Raft log.
 package flink
 
 import (

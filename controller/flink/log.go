@@ -16,7 +16,7 @@ const (
 	startingTime = 10 * time.Second
 )
 
-// Log is where a Tender commits. Both commits give raftstore.ErrStale for a record that has been overtaken.
+// Log is where a Reconciler commits. Both commits give raftstore.ErrStale for a record that has been overtaken.
 type Log interface {
 	// Note commits a step in a pipeline's life.
 	Note(record raftstore.Pipeline, decisions ...raftstore.Decision) error
@@ -25,22 +25,22 @@ type Log interface {
 	Frozen() bool
 }
 
-func (t *Tender) conclude(record raftstore.Pipeline, action, reason string) error {
-	return t.log.Note(record, raftstore.Decision{Action: action, Reason: reason})
+func (r *Reconciler) conclude(record raftstore.Pipeline, action, reason string) error {
+	return r.log.Note(record, raftstore.Decision{Action: action, Reason: reason})
 }
 
-// complain commits why the job cannot be tended now. A pipeline stays pending only while no job has been found.
-func (t *Tender) complain(ctx context.Context, record raftstore.Pipeline, problem error) error {
-	if ctx.Err() != nil || record.Problem == problem.Error() || time.Now().Before(t.quietUntil) {
+// complain commits why the job cannot be managed now. A pipeline stays pending only while no job has been found.
+func (r *Reconciler) complain(ctx context.Context, record raftstore.Pipeline, problem error) error {
+	if ctx.Err() != nil || record.Problem == problem.Error() || time.Now().Before(r.quietUntil) {
 		return ctx.Err()
 	}
-	record.Problem, t.quietUntil = problem.Error(), time.Now().Add(complaintRest)
+	record.Problem, r.quietUntil = problem.Error(), time.Now().Add(complaintRest)
 	if _, found := errors.AsType[*notRunningError](problem); found || record.Phase == raftstore.Running {
 		record.Phase = raftstore.Recovering
 	}
-	err := t.conclude(record, "wait", record.Problem)
+	err := r.conclude(record, "wait", record.Problem)
 	if err != nil {
-		t.quietUntil = time.Time{}
+		r.quietUntil = time.Time{}
 	}
 	return err
 }

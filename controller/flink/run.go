@@ -24,7 +24,7 @@ type RunOptions struct {
 	Tell func(reason string)
 }
 
-// Run tends a pipeline on Flink as tsalps run does. One goroutine calls Wait, and the other methods are for any.
+// Run manages a pipeline on Flink as tsalps run does. One goroutine calls Wait, and the other methods are for any.
 type Run struct {
 	options RunOptions
 	name    string
@@ -39,7 +39,7 @@ type Run struct {
 	failure error
 
 	stopping atomic.Bool
-	latest   atomic.Pointer[controller.Lookout]
+	latest   atomic.Pointer[controller.Observer]
 }
 
 // NewRun goes on from what the store holds of the pipeline. It makes no request to Flink.
@@ -60,7 +60,7 @@ func NewRun(ctx context.Context, spec *pipeline.Spec, options RunOptions) (*Run,
 	}
 	r := &Run{options: options, name: spec.Name, spec: SpecOf(spec, &record), shape: record.Flink.Shape}
 	r.advisor = options.Control.Advisor(r.spec)
-	if r.latest.Store(new(controller.Lookout)); record.Phase == raftstore.Finished {
+	if r.latest.Store(new(controller.Observer)); record.Phase == raftstore.Finished {
 		r.tell("an earlier run has read all of its input; to run it again, give another --data")
 	}
 	return r, r.advisor.Prime(ctx)
@@ -101,17 +101,17 @@ func (r *Run) Troubles() []pipeline.Trouble { return nil }
 func (r *Run) Warnings() []string {
 	record, _ := r.options.Store.Pipeline(r.name)
 	warnings := []string{record.Problem, record.Flink.Rival}
-	if blind := r.latest.Load().Blind; blind != nil {
+	if blind := r.latest.Load().Failure; blind != nil {
 		warnings = append(warnings, blind.Error())
 	}
 	return slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })
 }
 
-// Wait tends the pipeline until it has ended, or ctx has, and returns its record.
+// Wait manages the pipeline until it has ended, or ctx has, and returns its record.
 // The error says why it failed, or could not begin.
 func (r *Run) Wait(ctx context.Context) (raftstore.Pipeline, error) {
-	tender := NewTender(loneLog{r}, r.options.Output)
-	defer tender.Close()
+	reconciler := NewReconciler(loneLog{r}, r.options.Output)
+	defer reconciler.Close()
 	for {
 		record, _ := r.options.Store.Pipeline(r.name)
 		switch r.begun = r.begun || record.Live() && record.Phase != raftstore.Pending; {
@@ -122,10 +122,10 @@ func (r *Run) Wait(ctx context.Context) (raftstore.Pipeline, error) {
 		case ctx.Err() != nil || !record.Live() && record.Phase != raftstore.Pending:
 			return record, r.advisor.Save(context.WithoutCancel(ctx), true)
 		}
-		if err := r.turn(ctx, tender, record); err != nil && ctx.Err() == nil && !errors.Is(err, raftstore.ErrStale) {
+		if err := r.turn(ctx, reconciler, record); err != nil && ctx.Err() == nil && !errors.Is(err, raftstore.ErrStale) {
 			r.tell(err.Error())
 		}
-		r.latest.Store(new(tender.Lookout))
+		r.latest.Store(new(reconciler.Observer))
 		time.Sleep(controller.Interval)
 	}
 }
@@ -135,18 +135,18 @@ func (r *Run) ends(record raftstore.Pipeline) bool {
 	return record.Phase == raftstore.Failed || !r.begun && record.Phase == raftstore.Pending && record.Problem != ""
 }
 
-func (r *Run) turn(ctx context.Context, tender *Tender, record raftstore.Pipeline) error {
+func (r *Run) turn(ctx context.Context, reconciler *Reconciler, record raftstore.Pipeline) error {
 	if r.stopping.Load() && record.Wanted != raftstore.WantStopped {
 		return r.put(record.Stopping())
 	}
-	if stage := record.ExpiredPin(time.Now()); stage != "" {
+	if stage := record.ExpiredPin(r.options.Store.Now()); stage != "" {
 		return r.advisor.Unpin(ctx, stage)
 	}
 	if record.Flink.Shape != r.shape {
 		r.spec, r.shape = SpecOf(r.spec, &record), record.Flink.Shape
 		r.advisor.Revise(r.spec)
 	}
-	return cmp.Or(tender.Turn(ctx, record, r.spec, r.advisor), r.advisor.Save(ctx, false))
+	return cmp.Or(reconciler.Turn(ctx, record, r.spec, r.advisor), r.advisor.Save(ctx, false))
 }
 
 func (r *Run) tell(news string) {
@@ -185,4 +185,4 @@ func (l loneLog) Rule(record raftstore.Pipeline, ruling *controller.Ruling) erro
 	return l.put(record, ruling.Entry)
 }
 
-func (l loneLog) Frozen() bool { return l.options.Store.Freeze().Holds(time.Now()) }
+func (l loneLog) Frozen() bool { return l.options.Store.Freeze().Holds(l.options.Store.Now()) }

@@ -51,15 +51,15 @@ type submission struct {
 }
 
 // prepare plans the next job of a pipeline, unless that has been tried.
-func (t *Tender) prepare(ctx context.Context, record raftstore.Pipeline, spec *pipeline.Spec) error {
-	if t.next != nil && t.next.revision == record.Revision {
-		return t.next.err
+func (r *Reconciler) prepare(ctx context.Context, record raftstore.Pipeline, spec *pipeline.Spec) error {
+	if r.next != nil && r.next.revision == record.Revision {
+		return r.next.err
 	}
-	t.discardNext()
+	r.discardNext()
 	s := &submission{revision: record.Revision}
-	t.next = s
+	r.next = s
 	var script *sql.Script
-	if script, s.err = t.output.compile(record, spec); s.err != nil {
+	if script, s.err = r.output.compile(record, spec); s.err != nil {
 		return s.err
 	}
 	if s.planner, s.err = submit.Start(ctx); s.err != nil {
@@ -71,36 +71,36 @@ func (t *Tender) prepare(ctx context.Context, record raftstore.Pipeline, spec *p
 	return s.err
 }
 
-func (t *Tender) discardNext() {
-	if t.next != nil && t.next.planner != nil {
-		t.next.planner.Close()
+func (r *Reconciler) discardNext() {
+	if r.next != nil && r.next.planner != nil {
+		r.next.planner.Close()
 	}
-	t.next = nil
+	r.next = nil
 }
 
-func (t *Tender) submit(ctx context.Context, client *rest.Client, record raftstore.Pipeline, spec *pipeline.Spec) error {
-	defer t.discardNext()
+func (r *Reconciler) submit(ctx context.Context, client *rest.Client, record raftstore.Pipeline, spec *pipeline.Spec) error {
+	defer r.discardNext()
 	if spec.Endless() {
 		if _, err := savepointDirectory(ctx, client, spec); err != nil {
 			return err
 		}
-		if err := t.checkNamesake(ctx, client, record); err != nil {
+		if err := r.checkNamesake(ctx, client, record); err != nil {
 			return err
 		}
 	}
-	if err := t.prepare(ctx, record, spec); err != nil {
+	if err := r.prepare(ctx, record, spec); err != nil {
 		return err
 	}
 	job := record.Flink
-	return t.next.planner.Submit(ctx, client, submit.Job{ID: job.ID, Savepoint: job.Savepoint, AllowLostState: job.MayLoseState})
+	return r.next.planner.Submit(ctx, client, submit.Job{ID: job.ID, Savepoint: job.Savepoint, AllowLostState: job.MayLoseState})
 }
 
 // checkNamesake refuses to run beside a job that a killed run has left behind, which would write to the same places.
-func (t *Tender) checkNamesake(ctx context.Context, client *rest.Client, record raftstore.Pipeline) error {
+func (r *Reconciler) checkNamesake(ctx context.Context, client *rest.Client, record raftstore.Pipeline) error {
 	for began := time.Now(); ; {
 		jobs, err := client.Jobs(ctx)
 		i := slices.IndexFunc(jobs, func(job rest.JobSummary) bool {
-			return job.Name == record.Definition.Name && !job.State.Ended() && job.ID != t.retired && job.ID != record.Flink.ID
+			return job.Name == record.Definition.Name && !job.State.Ended() && job.ID != r.retired && job.ID != record.Flink.ID
 		})
 		if i < 0 {
 			return err

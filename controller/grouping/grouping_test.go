@@ -255,7 +255,7 @@ func TestARefusedLiftIsCalledOff(t *testing.T) {
 }
 
 func TestOnlyAMemberThatStaysHotIsNamedAndAgainOnlyMuchLater(t *testing.T) {
-	var heat grouping.Heat
+	var heat grouping.HotMembers
 	var named []string
 	for second := range 400 {
 		heavy := []pipeline.HeavyMember{
@@ -352,7 +352,7 @@ func (w *world) audit(applied map[string]rule) {
 }
 
 func TestAMergeIsTriedOnceTheBacklogIsReadAndThenLessOften(t *testing.T) {
-	var chase grouping.Chase
+	var chase grouping.CatchUp
 	var tries []int
 	for second := range 20 {
 		source := &pipeline.SourceObservation{Arrived: 5000, Backlog: int64(max(3-second, 0)) * 5000}

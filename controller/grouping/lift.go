@@ -156,15 +156,15 @@ func WhyStaying(known Known, member *raftstore.Member) error {
 	return view.Conflict("%q stays in its group: 'tsalps explain %s' says why", member.Name(), member.Group)
 }
 
-// Heat follows the heaviest members of a group from one observation to the next. Its zero value is ready.
-type Heat struct {
+// HotMembers follows the heaviest members of a group from one observation to the next. Its zero value is ready.
+type HotMembers struct {
 	// spells says by number how long each has been hot. named says when Observe last returned each, by clock.
 	spells, named map[uint64]time.Duration
 	clock         time.Duration
 }
 
 // Observe returns a member that has been hot for long enough, and why it should run alone.
-func (h *Heat) Observe(observation *pipeline.Observation) (name, reason string) {
+func (h *HotMembers) Observe(observation *pipeline.Observation) (name, reason string) {
 	earlier := h.spells
 	h.spells, h.clock = nil, h.clock+observation.Interval
 	maps.DeleteFunc(h.named, func(_ uint64, at time.Duration) bool { return h.clock-at > hotAgain })

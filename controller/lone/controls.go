@@ -3,7 +3,6 @@ package lone
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
@@ -50,7 +49,7 @@ func (h *Host) Rescale(ctx context.Context, name string, rescaling view.Rescalin
 	if spec := advisor.Spec(); spec.Flink != nil && spec.Advise {
 		return view.Outcome{}, view.Conflict("%q only advises, and changes nothing in Flink: rescale the job there", name)
 	}
-	pin, err := rescaling.Pin(advisor.Spec(), time.Now())
+	pin, err := rescaling.Pin(advisor.Spec(), h.store.Now())
 	if err != nil {
 		return view.Outcome{}, err
 	}
@@ -67,7 +66,7 @@ func (h *Host) Rescale(ctx context.Context, name string, rescaling view.Rescalin
 
 // Freeze keeps the controller from scaling any pipeline of the run.
 func (h *Host) Freeze(ctx context.Context, expiry view.Expiry) (view.Outcome, error) {
-	freeze, err := expiry.Freeze(time.Now())
+	freeze, err := expiry.Freeze(h.store.Now())
 	if err != nil {
 		return view.Outcome{}, err
 	}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/grouping"
@@ -63,8 +62,8 @@ type Group struct {
 	observations chan pipeline.Observation
 	// seen is the revision of the table when Follow last looked.
 	seen  uint64
-	heat  grouping.Heat
-	chase grouping.Chase
+	heat  grouping.HotMembers
+	chase grouping.CatchUp
 	told  map[uint64]bool
 }
 
@@ -223,7 +222,7 @@ func (g *Group) act(ctx context.Context, spec *pipeline.Spec, observation *pipel
 		return nil
 	}
 	var hot, reason string
-	if spec.Endless() && record.Follows == "" && !store.Freeze().Holds(time.Now()) {
+	if spec.Endless() && record.Follows == "" && !store.Freeze().Holds(store.Now()) {
 		hot, reason = g.heat.Observe(observation)
 	}
 	if hot != "" && g.Checkpoints == nil {

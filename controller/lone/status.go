@@ -16,7 +16,7 @@ func (h *Host) sketch(e *entry) (*view.Picture, *controller.Advisor) {
 	// No checkpoint may stand in for the counts of a run that has ended.
 	record.Checkpoint.Records = e.job.Records()
 	record.Phase, record.Problem = e.state()
-	picture := &view.Picture{At: time.Now(), Spec: e.spec, Record: record, Seen: view.Glance{
+	picture := &view.Picture{At: time.Now(), Spec: e.spec, Record: record, Seen: view.EngineNews{
 		Attempt: record.Attempt, Troubles: e.job.Troubles(), Warnings: e.job.Warnings(),
 	}}
 	advisor := e.control.Managing(e.spec.Name)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/tsalps/tsalps/controller"
-	"github.com/tsalps/tsalps/controller/flink/venue"
+	"github.com/tsalps/tsalps/controller/flink/trials"
 	"github.com/tsalps/tsalps/controller/tuning"
 	"github.com/tsalps/tsalps/pipeline/sleep"
 )
@@ -18,7 +18,7 @@ func (h *Host) Tune(ctx context.Context, control *controller.Controller, subject
 	}
 	subject.Advisor, subject.Pictures = control.Managing(subject.Spec.Name), h.Directory
 	if subject.Spec.Flink != nil {
-		subject = venue.OnStages(subject)
+		subject = trials.OnStages(subject)
 	}
 	tuning.Run(ctx, subject)
 }

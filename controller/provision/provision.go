@@ -3,7 +3,7 @@
 // A Fleet says what is needed and who runs it: our workers, or the TaskManagers of a Flink
 // cluster. A Provisioner starts and stops their machines. Between the two a planner, which
 // reads no clock and does no I/O, works out how many are wanted and what to do next
-// (pool.go, planner.go), and a Keeper does it. The planner needs nothing that an earlier one
+// (pool.go, planner.go), and an Autoscaler does it. The planner needs nothing that an earlier one
 // knew, so a new leader goes on from what it finds.
 package provision
 
@@ -58,7 +58,7 @@ type State int
 // The states.
 const (
 	Ready State = iota
-	// Spare is drained by a Keeper, which may call that off.
+	// Spare is drained by an Autoscaler, which may call that off.
 	Spare
 	// Leaving is drained by a user, or by its own process as that ends.
 	Leaving

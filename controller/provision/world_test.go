@@ -16,7 +16,7 @@ const slotsEach = 4
 // world is a Fleet and a Provisioner on a clock of its own. It fails the test if a machine is taken from under a task.
 type world struct {
 	*testing.T
-	keeper *Keeper
+	keeper *Autoscaler
 	terms  Terms
 	log    bytes.Buffer
 	now    time.Time
@@ -50,7 +50,7 @@ func newWorld(t *testing.T, ordered bool, terms Terms) *world {
 
 // elect replaces the keeper with one that knows nothing.
 func (w *world) elect() {
-	w.keeper = NewKeeper(w, Supply{Provisioner: w, Terms: w.terms, Name: "test"}, slog.New(slog.NewTextHandler(&w.log, nil)))
+	w.keeper = NewAutoscaler(w, Supply{Provisioner: w, Terms: w.terms, Name: "test"}, slog.New(slog.NewTextHandler(&w.log, nil)))
 }
 
 func (w *world) member(name string) *Member {

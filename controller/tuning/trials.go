@@ -22,8 +22,8 @@ const (
 
 // trialRunner runs the trials of one pipeline, one at a time, and keeps the recording between them.
 type trialRunner struct {
-	ground Ground
-	turns  chan struct{}
+	environment Environment
+	turns       chan struct{}
 	// hasTurn says that it holds a place in turns.
 	hasTurn            bool
 	recording          *pipeline.Recording
@@ -49,8 +49,8 @@ type result struct {
 	err       error
 }
 
-func newTrialRunner(ground Ground, turns chan struct{}) trialRunner {
-	return trialRunner{ground: ground, turns: turns, ended: make(chan result, 1)}
+func newTrialRunner(environment Environment, turns chan struct{}) trialRunner {
+	return trialRunner{environment: environment, turns: turns, ended: make(chan result, 1)}
 }
 
 func (b *trialRunner) busy() bool { return b.cancel != nil }
@@ -63,7 +63,7 @@ func (b *trialRunner) room(ctx context.Context, spec *pipeline.Spec, now time.Ti
 	case !b.hasTurn && len(b.turns) == cap(b.turns):
 		return 0, "other pipelines are having their trials"
 	}
-	if tasks = b.ground.Room(ctx); tasks < leastRoom(spec) {
+	if tasks = b.environment.Room(ctx); tasks < leastRoom(spec) {
 		return 0, fmt.Sprintf("there is no spare room: the smallest trial takes %d slots with a core each, and %d can be spared",
 			leastRoom(spec), tasks)
 	}
@@ -106,12 +106,12 @@ func (b *trialRunner) begin(ctx context.Context, next search.Trial) bool {
 
 func (b *trialRunner) try(ctx context.Context, r *result) (err error) {
 	if r.recording == nil {
-		if r.recording, err = b.ground.Record(ctx); err != nil {
+		if r.recording, err = b.environment.Record(ctx); err != nil {
 			return fmt.Errorf("cannot record the input: %w", err)
 		}
 		b.recorded.Store(true)
 	}
-	r.outcome, err = b.ground.Try(ctx, r.recording, r.Configuration, r.Rate)
+	r.outcome, err = b.environment.Try(ctx, r.recording, r.Configuration, r.Rate)
 	return err
 }
 

@@ -22,11 +22,11 @@ const calmLook, closeLook = time.Second, 200 * time.Millisecond
 // Subject is one revision of a pipeline, and the means to tune it.
 type Subject struct {
 	// Spec is as its file has it.
-	Spec     *pipeline.Spec
-	Advisor  Advisor
-	Pictures Pictures
-	Ground   Ground
-	Limits   search.Limits
+	Spec        *pipeline.Spec
+	Advisor     Advisor
+	Pictures    Pictures
+	Environment Environment
+	Limits      search.Limits
 	// Turns is shared by all pipelines. One holds a place in it for as long as it keeps a recording.
 	Turns chan struct{}
 	// Tell is given a line for each trial, and for each change that is no decision of ALPS.
@@ -46,8 +46,8 @@ type Pictures interface {
 	Picture(name string) (*view.Picture, error)
 }
 
-// Ground is where the trials of one pipeline run. Only Room is called while another call may be under way.
-type Ground interface {
+// Environment is where the trials of one pipeline run. Only Room is called while another call may be under way.
+type Environment interface {
 	// Room returns how many tasks a trial could have.
 	Room(ctx context.Context) int
 	// Record returns some of the pipeline's present input.
@@ -77,7 +77,7 @@ func Run(ctx context.Context, subject Subject) {
 		return
 	}
 	t := &tuner{Subject: subject, goalMonitor: goalMonitor{failedAt: time.Now()}}
-	t.trials = newTrialRunner(subject.Ground, subject.Turns)
+	t.trials = newTrialRunner(subject.Environment, subject.Turns)
 	defer t.trials.clear()
 	t.recall()
 	t.levels = levelsOf(t.search.Summary())

@@ -30,7 +30,7 @@ steps:
 	trialLength             = 5 * time.Second
 )
 
-// world is a pipeline with its advisor and its ground, on the clock of a synctest bubble.
+// world is a pipeline with its advisor and its environment, on the clock of a synctest bubble.
 type world struct {
 	*testing.T
 	turns chan struct{}
@@ -45,7 +45,7 @@ type facts struct {
 	// load and latency are those of every second.
 	load, latency float32
 	room          int
-	// refusal is what the ground answers, and outage what the store does.
+	// refusal is what the environment answers, and outage what the store does.
 	refusal, outage error
 
 	tuning     scaler.Tuning
@@ -83,7 +83,7 @@ func (w *world) start(file string) {
 	ctx, cancel := context.WithCancel(w.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		Run(ctx, Subject{Spec: spec, Advisor: w, Pictures: w, Ground: w, Turns: w.turns, Tell: func(string) {}})
+		Run(ctx, Subject{Spec: spec, Advisor: w, Pictures: w, Environment: w, Turns: w.turns, Tell: func(string) {}})
 	})
 	w.stop = func() {
 		cancel()

@@ -21,7 +21,7 @@ type Picture struct {
 	// Freeze is nil unless one is in force.
 	Freeze *raftstore.Freeze
 	// Seen and what follows may be of an attempt that has ended.
-	Seen     Glance
+	Seen     EngineNews
 	Readings Readings
 	Standing scaler.Standing
 	// Advised holds the sizes that ALPS would choose if it were free to.
@@ -32,8 +32,8 @@ type Picture struct {
 	Tuning *Tuning
 }
 
-// Glance is the latest news from a pipeline's engine. Its slices are never changed.
-type Glance struct {
+// EngineNews is the latest news from a pipeline's engine. Its slices are never changed.
+type EngineNews struct {
 	Attempt uint64
 	Problem string
 	// Silent says that the engine did not answer the last call.

@@ -76,15 +76,17 @@ func TestWhatEachLossWouldCost(t *testing.T) {
 	on := func(workers string) []pipeline.StagePlan {
 		return []pipeline.StagePlan{{Name: "s", Parallelism: len(strings.Fields(workers)), Workers: strings.Fields(workers)}}
 	}
-	estate := Estate{
+	occupancy := Occupancy{
 		Workers: []WorkerStatus{
 			worker("a", "x", "2", 4, 1), worker("b", "y", "1", 1, 0), worker("c", "x", "1", 5, 5), worker("d", "y", "1", 9, 0),
 		},
-		Tenants: []Tenant{{Name: "p", Lead: "c", Stages: on("c a c c"), Least: 2}, {Name: "q", Lead: "c", Stages: on("c c"), Least: 1}},
+		Pipelines: []Placed{
+			{Name: "p", Lead: "c", Stages: on("c a c c"), Least: 2}, {Name: "q", Lead: "c", Stages: on("c c"), Least: 1},
+		},
 		Outages: map[placement.Domain]time.Duration{{Level: placement.WorkerLevel, Name: "c"}: time.Second},
 	}
-	estate.Workers[3].State = "lost"
-	zones := estate.Topology().Zones
+	occupancy.Workers[3].State = "lost"
+	zones := occupancy.Topology().Zones
 	c, both := zones[0].Racks[0].Workers[0], []string{"p", "q"}
 	for name, pair := range map[string][2]any{
 		"c runs":  {c.Runs, []Holding{{"p", []string{"s/0", "s/2", "s/3"}, true}, {"q", []string{"s/0", "s/1"}, true}}},
@@ -100,20 +102,21 @@ func TestWhatEachLossWouldCost(t *testing.T) {
 }
 
 func TestALossThatTakesTheMajorityOfServersIsNoShortPause(t *testing.T) {
-	estate := Estate{
-		Tenants: []Tenant{{Name: "p", Stages: []pipeline.StagePlan{{Name: "s", Parallelism: 1, Workers: []string{"a"}}}}},
-		Outages: map[placement.Domain]time.Duration{{Level: placement.ZoneLevel, Name: "x"}: time.Second},
+	occupancy := Occupancy{
+		Pipelines: []Placed{{Name: "p", Stages: []pipeline.StagePlan{{Name: "s", Parallelism: 1, Workers: []string{"a"}}}}},
+		Outages:   map[placement.Domain]time.Duration{{Level: placement.ZoneLevel, Name: "x"}: time.Second},
 	}
 	for i, name := range []string{"a", "b", "c"} {
-		estate.Workers = append(estate.Workers, WorkerStatus{Name: name, Address: name, Zone: "xxy"[i : i+1], State: "ready", Slots: 4})
-		estate.Servers = append(estate.Servers, ServerStatus{Name: name, Address: name, State: "follower"})
+		occupancy.Workers = append(occupancy.Workers,
+			WorkerStatus{Name: name, Address: name, Zone: "xxy"[i : i+1], State: "ready", Slots: 4})
+		occupancy.Servers = append(occupancy.Servers, ServerStatus{Name: name, Address: name, State: "follower"})
 	}
-	zones := estate.Topology().Zones
+	zones := occupancy.Topology().Zones
 	if x, y := zones[0].Loss, zones[1].Loss; !x.NoMajority || x.Outage != 0 || y.NoMajority {
 		t.Errorf("two of three servers cost %+v, and one %+v", x, y)
 	}
-	estate.Servers[0].State = "lost"
-	if y := estate.Topology().Zones[1].Loss; !y.NoMajority {
+	occupancy.Servers[0].State = "lost"
+	if y := occupancy.Topology().Zones[1].Loss; !y.NoMajority {
 		t.Errorf("with one server lost, another costs %+v", y)
 	}
 }

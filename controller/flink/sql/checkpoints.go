@@ -13,7 +13,7 @@ import (
 const (
 	// PromptInterval is that of a job's checkpoints while rows wait for one.
 	PromptInterval = time.Second
-	// A job that nobody tends has to meet its recovery goal at any usual load, so it never lets more
+	// A job that nobody manages has to meet its recovery goal at any usual load, so it never lets more
 	// than this part of the goal go by without a checkpoint, nor more than longestLull.
 	goalsAnInterval, longestLull = 4, 10 * time.Minute
 

@@ -25,11 +25,11 @@ type Procedure struct {
 	Tick time.Duration `json:"tick,omitempty"`
 }
 
-// In returns the procedure as it is carried out in a venue.
-func (p Procedure) In(venue Venue) Try {
+// In returns the procedure as it is carried out in a runner.
+func (p Procedure) In(runner Runner) Try {
 	p.Window, p.Tick = cmp.Or(p.Window, DefaultWindow), cmp.Or(p.Tick, defaultTick)
 	return func(ctx context.Context, configuration Configuration, rate float64) (_ Outcome, err error) {
-		started, err := venue.Start(ctx, configuration, rate)
+		started, err := runner.Start(ctx, configuration, rate)
 		if err != nil {
 			return Outcome{}, err
 		}

@@ -14,7 +14,7 @@ import (
 
 const rate, mailbox, fanOut, outage = 1000, 200, 3, 500 * time.Millisecond
 
-// queue is a venue and its one copy: a fluid queue, partly in the mailboxes of two stages, on the clock of a synctest bubble.
+// queue is a runner and its one copy: a fluid queue, partly in the mailboxes of two stages, on the clock of a synctest bubble.
 type queue struct {
 	capacity float64
 	// interval is the one that it keeps, whatever it is configured with.

@@ -1,7 +1,7 @@
 // Package trial is Timon: it runs a harmless copy of a pipeline on recorded input, under one
 // configuration, makes it fail, and measures what that configuration gives and costs.
 //
-// A Venue is where copies run. The way that they are measured is the same in all.
+// A Runner is where copies run. The way that they are measured is the same in all.
 package trial
 
 import (
@@ -68,8 +68,8 @@ func (o Outcome) Meets(goals pipeline.Goals) bool {
 // Try runs one trial, wherever that is. It is safe for concurrent use, and waits until there is room.
 type Try func(ctx context.Context, configuration Configuration, rate float64) (Outcome, error)
 
-// Venue starts copies of one pipeline, on one recording of its input.
-type Venue interface {
+// Runner starts copies of one pipeline, on one recording of its input.
+type Runner interface {
 	// Start returns a copy that is fed so many records a second. It waits until there is room for it.
 	Start(ctx context.Context, configuration Configuration, rate float64) (Copy, error)
 }

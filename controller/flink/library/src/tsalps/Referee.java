@@ -19,11 +19,11 @@ import org.apache.flink.runtime.operators.coordination.OperatorEvent;
 final class Referee extends Coordinated.Coordinator implements CoordinationRequestHandler {
     private static final long LEASE_MILLIS = 60_000;
 
-    /** Package venue spells these. */
+    /** Package trials spells these. */
     enum Order implements CoordinationRequest { REPORT, FAIL }
 
     /**
-     * Matches the type report of package venue. Times are in milliseconds, and 0 if they are not known. All that arrived
+     * Matches the type report of package trials. Times are in milliseconds, and 0 if they are not known. All that arrived
      * up to reachedNanos has got through the job, and latencies counts the marks since the last report.
      */
     record Report(long now, long reachedNanos, long checkpointed, Map<Long, Long> latencies) {}

@@ -22,13 +22,13 @@ const (
 	checkpointRest = 2 * time.Second
 )
 
-// Tender keeps one pipeline on Flink as its record wants it. A new one goes on where any other left off.
+// Reconciler keeps one pipeline on Flink as its record wants it. A new one goes on where any other left off.
 // It is for one goroutine.
-type Tender struct {
+type Reconciler struct {
 	log    Log
 	output Output
-	// Lookout has the latest news of the job.
-	Lookout controller.Lookout
+	// Observer has the latest news of the job.
+	Observer controller.Observer
 
 	// job is nil unless it is attached to, and applied is the epoch of the last plan that it was given.
 	job     *Job
@@ -48,54 +48,56 @@ type Tender struct {
 	checkpointAt time.Time
 }
 
-// NewTender returns one that has made no request.
-func NewTender(log Log, output Output) *Tender { return &Tender{log: log, output: output} }
+// NewReconciler returns one that has made no request.
+func NewReconciler(log Log, output Output) *Reconciler { return &Reconciler{log: log, output: output} }
 
 // Close lets go of the job, which runs on.
-func (t *Tender) Close() {
-	t.detach()
-	t.discardNext()
+func (r *Reconciler) Close() {
+	r.detach()
+	r.discardNext()
 }
 
-func (t *Tender) detach() {
-	if t.job != nil {
-		t.job.Close()
-		t.read = t.job.read
+func (r *Reconciler) detach() {
+	if r.job != nil {
+		r.job.Close()
+		r.read = r.job.read
 	}
-	t.job, t.applied, t.Lookout = nil, 0, controller.Lookout{}
+	r.job, r.applied, r.Observer = nil, 0, controller.Observer{}
 }
 
 // Turn takes one step, and is to be called several times a second. spec is the SpecOf the record, and advisor is for that spec.
-func (t *Tender) Turn(ctx context.Context, record raftstore.Pipeline, spec *pipeline.Spec, advisor *controller.Advisor) error {
-	if t.job != nil && record.Live() && !record.Retiring {
-		return t.steer(ctx, record, spec, advisor)
+func (r *Reconciler) Turn(
+	ctx context.Context, record raftstore.Pipeline, spec *pipeline.Spec, advisor *controller.Advisor,
+) error {
+	if r.job != nil && record.Live() && !record.Retiring {
+		return r.steer(ctx, record, spec, advisor)
 	}
-	t.detach()
+	r.detach()
 	switch {
 	case !record.Live() && (record.Phase == raftstore.Pending || record.Phase == raftstore.Recovering):
-		t.quietUntil = time.Time{}
-		return t.log.Note(launched(record, spec))
+		r.quietUntil = time.Time{}
+		return r.log.Note(launched(record, spec))
 	case !record.Live():
-		t.discardNext()
+		r.discardNext()
 		return nil
 	case record.Retiring && spec.Adopts():
-		return t.conclude(record.Ended(raftstore.Pending, ""), "stop", "letting go of the job, which runs on as it is")
-	case time.Now().Before(t.searchAt):
+		return r.conclude(record.Ended(raftstore.Pending, ""), "stop", "letting go of the job, which runs on as it is")
+	case time.Now().Before(r.searchAt):
 		return nil
 	}
-	defer func() { t.searchAt = time.Now().Add(searchRest) }()
+	defer func() { r.searchAt = time.Now().Add(searchRest) }()
 	if !spec.Adopts() {
-		if steerable, err := t.keep(ctx, record, spec); !steerable {
+		if steerable, err := r.keep(ctx, record, spec); !steerable {
 			return err
 		}
 	}
-	return t.attach(ctx, record, spec)
+	return r.attach(ctx, record, spec)
 }
 
-func (t *Tender) attach(ctx context.Context, record raftstore.Pipeline, spec *pipeline.Spec) error {
+func (r *Reconciler) attach(ctx context.Context, record raftstore.Pipeline, spec *pipeline.Spec) error {
 	var own *steps
 	if !spec.Adopts() {
-		script, err := t.output.compile(record, spec)
+		script, err := r.output.compile(record, spec)
 		if err != nil {
 			return err
 		}
@@ -104,87 +106,89 @@ func (t *Tender) attach(ctx context.Context, record raftstore.Pipeline, spec *pi
 	job, err := attach(ctx, spec, record.Flink.ID, own)
 	switch {
 	case errors.Is(err, errEnded):
-		return t.conclude(record.Ended(raftstore.Finished, ""), "finish", err.Error())
+		return r.conclude(record.Ended(raftstore.Finished, ""), "finish", err.Error())
 	case err != nil:
-		return t.complain(ctx, record, err)
+		return r.complain(ctx, record, err)
 	case job.rival != "":
 		job.Close()
-		return t.yield(record, job.rival)
+		return r.yield(record, job.rival)
 	}
-	t.job, job.read, t.quietUntil = job, t.read, time.Time{}
+	r.job, job.read, r.quietUntil = job, r.read, time.Time{}
 	next := attached(record, job)
 	if reflect.DeepEqual(next, record) {
 		return nil
 	}
 	reason := fmt.Sprintf("following job %s, whose vertices have these tasks: %s", next.Flink.ID, listSizes(job.Plan().Stages))
-	if err = t.conclude(next, string(scaler.Start), reason); err != nil {
-		t.detach()
+	if err = r.conclude(next, string(scaler.Start), reason); err != nil {
+		r.detach()
 	}
 	return err
 }
 
 // yield leaves the job to whoever else scales it. From then on the client only reads.
-func (t *Tender) yield(record raftstore.Pipeline, rival string) error {
+func (r *Reconciler) yield(record raftstore.Pipeline, rival string) error {
 	record.Flink.Rival = rival + "; so decisions are only advice until this pipeline is stopped and started again"
 	if record.Flink.Shape++; record.Phase == raftstore.Running {
 		record.Settled, record.Owed = record.Plan.Epoch, nil
 	}
-	err := t.conclude(record, "yield", record.Flink.Rival)
+	err := r.conclude(record, "yield", record.Flink.Rival)
 	if err == nil {
-		t.detach()
+		r.detach()
 	}
 	return err
 }
 
 // steer is one turn of the control loop.
-func (t *Tender) steer(ctx context.Context, record raftstore.Pipeline, spec *pipeline.Spec, advisor *controller.Advisor) error {
+func (r *Reconciler) steer(
+	ctx context.Context, record raftstore.Pipeline, spec *pipeline.Spec, advisor *controller.Advisor,
+) error {
 	if stages := pinned(record); stages != nil && !spec.Advise {
-		return t.conclude(Replanned(record, stages), "rescale", "going back to the sizes that are pinned: "+listSizes(stages))
+		return r.conclude(Replanned(record, stages), "rescale", "going back to the sizes that are pinned: "+listSizes(stages))
 	}
 	if splits(record.Plan) {
 		record.Flink.TwoPhase, record.Retiring = true, true
-		return t.conclude(record, "restart", "stopping with a savepoint, to go on with two-phase aggregation")
+		return r.conclude(record, "restart", "stopping with a savepoint, to go on with two-phase aggregation")
 	}
-	if t.applied != record.Plan.Epoch {
-		if err := t.job.Apply(ctx, record.Plan); err != nil {
+	if r.applied != record.Plan.Epoch {
+		if err := r.job.Apply(ctx, record.Plan); err != nil {
 			return err
 		}
-		t.applied = record.Plan.Epoch
+		r.applied = record.Plan.Epoch
 	}
 	advisor.Confine(record.Plan, record.Pins, pipeline.MaxFlinkParallelism)
-	frozen := t.log.Frozen()
-	t.job.pacer.held = frozen && spec.Adopts()
-	ruling := t.Lookout.Look(ctx, t.job, advisor, record.Plan, frozen)
-	if rival, ok := errors.AsType[*rivalError](t.Lookout.Blind); ok {
-		return t.yield(record, rival.what)
+	frozen := r.log.Frozen()
+	r.job.pacer.held = frozen && spec.Adopts()
+	ruling := r.Observer.Observe(ctx, r.job, advisor, record.Plan, frozen)
+	if rival, ok := errors.AsType[*rivalError](r.Observer.Failure); ok {
+		return r.yield(record, rival.what)
 	}
-	if errors.Is(t.Lookout.Blind, errReplaced) {
-		t.detach()
+	if errors.Is(r.Observer.Failure, errReplaced) {
+		r.detach()
 		return nil
 	}
 	next := record
-	if t.job.Plan().Epoch == record.Plan.Epoch {
-		next.Settled, next.Owed = record.Plan.Epoch, t.job.owed
+	if r.job.Plan().Epoch == record.Plan.Epoch {
+		next.Settled, next.Owed = record.Plan.Epoch, r.job.owed
 	}
-	if !spec.Adopts() && time.Now().After(t.checkpointAt) {
-		if next = savedAt(next, restorePoint(t.job.monitor.checkpoints)); next.Flink.Savepoint != record.Flink.Savepoint {
-			t.checkpointAt = time.Now().Add(checkpointRest)
+	if !spec.Adopts() && time.Now().After(r.checkpointAt) {
+		if next = savedAt(next, restorePoint(r.job.monitor.checkpoints)); next.Flink.Savepoint != record.Flink.Savepoint {
+			r.checkpointAt = time.Now().Add(checkpointRest)
 		}
 	}
 	if ruling != nil {
-		return t.enact(next, ruling, advisor)
+		return r.enact(next, ruling, advisor)
 	}
 	if next.Settled != record.Settled || !maps.Equal(next.Owed, record.Owed) || next.Flink.Savepoint != record.Flink.Savepoint {
-		return t.log.Note(next)
+		return r.log.Note(next)
 	}
 	return nil
 }
 
-func (t *Tender) enact(record raftstore.Pipeline, ruling *controller.Ruling, advisor *controller.Advisor) error {
+func (r *Reconciler) enact(record raftstore.Pipeline, ruling *controller.Ruling, advisor *controller.Advisor) error {
 	if len(ruling.Stages) > 0 {
 		record.Plan = ruling.Next(record.Plan)
 	}
-	err := t.log.Rule(record, ruling)
+	err := r.log.Rule(record, ruling)
 	if err == nil {
 		advisor.Enacted(ruling, record.Plan)
 	}

@@ -1,4 +1,4 @@
-package venue
+package trials
 
 import (
 	"cmp"
@@ -18,24 +18,24 @@ const surveyRest = 10 * time.Second
 // Recorder returns some of a pipeline's input, as New takes it. It reads the sources, as a job cannot be recorded from inside.
 type Recorder func(context.Context, *pipeline.Spec) (*pipeline.Recording, error)
 
-// Ground is the tuning.Ground of steps on Flink. It keeps no JVM and no connection between trials.
-type Ground struct {
+// Environment is the tuning.Environment of steps on Flink. It keeps no JVM and no connection between trials.
+type Environment struct {
 	// Spec is as its file has it.
 	Spec     *pipeline.Spec
 	Recorder Recorder
 	// Reserve, unless it is nil, returns how many slots a provisioner may still add.
 	Reserve func() int
 
-	// venue is that of the trial under way.
-	venue atomic.Pointer[Venue]
+	// runner is that of the trial under way.
+	runner atomic.Pointer[Runner]
 	// room is the last that was seen, and holds until lookAt.
 	mutex  sync.Mutex
 	room   int
 	lookAt time.Time
 }
 
-// Room implements tuning.Ground. There is none while Flink does not answer.
-func (g *Ground) Room(ctx context.Context) int {
+// Room implements tuning.Environment. There is none while Flink does not answer.
+func (g *Environment) Room(ctx context.Context) int {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if time.Now().After(g.lookAt) {
@@ -44,7 +44,7 @@ func (g *Ground) Room(ctx context.Context) int {
 	return g.room
 }
 
-func (g *Ground) look(ctx context.Context) int {
+func (g *Environment) look(ctx context.Context) int {
 	client, err := rest.New(*g.Spec.Flink, rest.ReadWrite)
 	if err != nil {
 		return 0
@@ -60,35 +60,35 @@ func (g *Ground) look(ctx context.Context) int {
 	return room
 }
 
-// Record implements tuning.Ground.
-func (g *Ground) Record(ctx context.Context) (*pipeline.Recording, error) {
+// Record implements tuning.Environment.
+func (g *Environment) Record(ctx context.Context) (*pipeline.Recording, error) {
 	return g.Recorder(ctx, g.Spec)
 }
 
-// Try implements tuning.Ground.
-func (g *Ground) Try(
+// Try implements tuning.Environment.
+func (g *Environment) Try(
 	ctx context.Context, recording *pipeline.Recording, configuration trial.Configuration, rate float64,
 ) (trial.Outcome, error) {
-	venue, err := New(g.Spec, recording)
+	runner, err := New(g.Spec, recording)
 	if err != nil {
 		return trial.Outcome{}, err
 	}
-	defer venue.Close()
-	g.venue.Store(venue)
-	defer g.venue.Store(nil)
-	return venue.Try(trial.Procedure{Goals: g.Spec.Goals})(ctx, configuration, rate)
+	defer runner.Close()
+	g.runner.Store(runner)
+	defer g.runner.Store(nil)
+	return runner.Try(trial.Procedure{Goals: g.Spec.Goals})(ctx, configuration, rate)
 }
 
 // Awaited returns how many slots a trial is waiting for, which a provisioner may add.
-func (g *Ground) Awaited() int {
-	if venue := g.venue.Load(); venue != nil {
-		return int(venue.awaited.Load())
+func (g *Environment) Awaited() int {
+	if runner := g.runner.Load(); runner != nil {
+		return int(runner.awaited.Load())
 	}
 	return 0
 }
 
 // Try returns a procedure as it is carried out here, at a pace that suits a JVM.
-func (v *Venue) Try(procedure trial.Procedure) trial.Try {
+func (v *Runner) Try(procedure trial.Procedure) trial.Try {
 	procedure.Window, procedure.Tick = cmp.Or(procedure.Window, window), tick
 	return procedure.In(v)
 }

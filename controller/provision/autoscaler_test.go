@@ -238,7 +238,7 @@ func TestAProblemIsToldOnceAndTheCountIsStillPublished(t *testing.T) {
 
 func TestWithNoProvisionerTheCountIsOnlyPublished(t *testing.T) {
 	settled(t, 3, func(w *world) {
-		w.keeper, w.changes = NewKeeper(w, Supply{}, slog.New(slog.DiscardHandler)), 0
+		w.keeper, w.changes = NewAutoscaler(w, Supply{}, slog.New(slog.DiscardHandler)), 0
 		for _, want := range []int{5, 1, 0} {
 			w.need.Slots = want * slotsEach
 			if w.pass(600); w.keeper.Report().Count != want || w.changes > 0 {

@@ -1,4 +1,4 @@
-package venue
+package trials
 
 import (
 	"errors"
@@ -38,7 +38,7 @@ func TestACopyMakesRoomForARealJob(t *testing.T) {
 		t.Fatal(err)
 	}
 	theirs := fake.Submit(flinktest.Load{Parallelism: 2, Checkpoint: time.Hour})
-	copied := &job{venue: &Venue{client: client}, id: fake.Submit(flinktest.Load{Name: rest.TrialPrefix + "p", Parallelism: 4})}
+	copied := &job{runner: &Runner{client: client}, id: fake.Submit(flinktest.Load{Name: rest.TrialPrefix + "p", Parallelism: 4})}
 	if room, err := roomIn(ctx, client); room != 2 || err != nil || copied.look(ctx) != nil {
 		t.Fatalf("there is room for %d: %v", room, err)
 	}
@@ -68,22 +68,22 @@ func TestACopyWaitsForATaskManager(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ground, venue := &Ground{Spec: spec, Reserve: func() int { return 4 }}, &Venue{client: client}
-	if room := ground.Room(t.Context()); room != 5 {
+	environment, runner := &Environment{Spec: spec, Reserve: func() int { return 4 }}, &Runner{client: client}
+	if room := environment.Room(t.Context()); room != 5 {
 		t.Errorf("there is room for %d", room)
 	}
-	ground.venue.Store(venue)
+	environment.runner.Store(runner)
 	waited := make(chan error, 1)
-	go func() { waited <- venue.awaitRoom(t.Context(), 2) }()
-	for ground.Awaited() != 2 && len(waited) == 0 {
+	go func() { waited <- runner.awaitRoom(t.Context(), 2) }()
+	for environment.Awaited() != 2 && len(waited) == 0 {
 		time.Sleep(time.Millisecond)
 	}
 	if len(waited) > 0 {
 		t.Fatalf("it has not waited: %v", <-waited)
 	}
 	fake.AddTaskManagers(1)
-	if err := <-waited; err != nil || ground.Awaited() != 0 {
-		t.Errorf("it still wants %d slots: %v", ground.Awaited(), err)
+	if err := <-waited; err != nil || environment.Awaited() != 0 {
+		t.Errorf("it still wants %d slots: %v", environment.Awaited(), err)
 	}
 }
 
@@ -100,7 +100,7 @@ func TestAVertexKeepsTheTasksThatItHadOnTrial(t *testing.T) {
 	for _, name := range []string{"read", "count", "write"} {
 		spec.Stages = append(spec.Stages, &pipeline.Stage{Name: name, Parallelism: pipeline.Bounds{Min: 1, Max: 8}})
 	}
-	between := &interpreter{
+	between := &stageTranslator{
 		Advisor: advisor, spec: spec, vertices: []pipeline.Vertex{{Stages: []string{"read"}}, {Stages: []string{"count", "write"}}},
 	}
 	for _, c := range [][2][]int{{{2, 3, 1}, {2, 3}}, {{2, 0, 1}, {2, 8}}, {nil, nil}} {

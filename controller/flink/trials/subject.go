@@ -1,4 +1,4 @@
-package venue
+package trials
 
 import (
 	"cmp"
@@ -12,13 +12,13 @@ import (
 
 // OnStages returns a subject whose Advisor and Pictures go by the file's stages, as trials do, and not by the job's vertices.
 func OnStages(subject tuning.Subject) tuning.Subject {
-	between := &interpreter{Advisor: subject.Advisor, pictures: subject.Pictures, spec: subject.Spec}
+	between := &stageTranslator{Advisor: subject.Advisor, pictures: subject.Pictures, spec: subject.Spec}
 	subject.Advisor, subject.Pictures = between, between
 	return subject
 }
 
-// interpreter is for the goroutine of one tuner.
-type interpreter struct {
+// stageTranslator is for the goroutine of one tuner.
+type stageTranslator struct {
 	tuning.Advisor
 	pictures tuning.Pictures
 	spec     *pipeline.Spec
@@ -26,7 +26,7 @@ type interpreter struct {
 	vertices []pipeline.Vertex
 }
 
-func (in *interpreter) Picture(name string) (*view.Picture, error) {
+func (in *stageTranslator) Picture(name string) (*view.Picture, error) {
 	seen, err := in.pictures.Picture(name)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (in *interpreter) Picture(name string) (*view.Picture, error) {
 	return &picture, nil
 }
 
-func (in *interpreter) Tune(chosen scaler.Tuning) {
+func (in *stageTranslator) Tune(chosen scaler.Tuning) {
 	if tasks := slices.Clone(chosen.Ceilings); len(tasks) > 0 {
 		for i, stage := range in.spec.Stages { // One with no ceiling had its most on trial, and so had its vertex.
 			tasks[i] = cmp.Or(tasks[i], in.spec.Sizes(stage).Max)

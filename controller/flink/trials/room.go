@@ -1,4 +1,4 @@
-package venue
+package trials
 
 import (
 	"context"
@@ -15,12 +15,12 @@ const (
 	roomRest = 2 * time.Second
 	// startPatience is how long a copy may wait for room, or be without running tasks.
 	startPatience = 3 * time.Minute
-	// abandonedAfter is an age that a copy hardly reaches while someone tends it.
+	// abandonedAfter is an age that a copy hardly reaches while someone manages it.
 	abandonedAfter = 30 * time.Minute
 )
 
 // Room returns how many slots are free, and wanted by no real job. It is negative while those lack some.
-func (v *Venue) Room(ctx context.Context) (int, error) { return roomIn(ctx, v.client) }
+func (v *Runner) Room(ctx context.Context) (int, error) { return roomIn(ctx, v.client) }
 
 // roomIn also cancels the copies that a killed process has left waiting for slots, as those cannot end themselves.
 func roomIn(ctx context.Context, client *rest.Client) (int, error) {
@@ -59,7 +59,7 @@ func lacking(ctx context.Context, client *rest.Client, listed rest.JobSummary) i
 	return job.Slots(wanted) - job.Slots(job.Sizes())
 }
 
-func (v *Venue) awaitRoom(ctx context.Context, slots int) error {
+func (v *Runner) awaitRoom(ctx context.Context, slots int) error {
 	v.awaited.Store(int64(slots))
 	defer v.awaited.Store(0)
 	for began := time.Now(); time.Since(began) < startPatience; {
@@ -74,7 +74,7 @@ func (v *Venue) awaitRoom(ctx context.Context, slots int) error {
 }
 
 // slotBytes returns the memory that is set aside for a slot, on average.
-func (v *Venue) slotBytes(ctx context.Context) (int64, error) {
+func (v *Runner) slotBytes(ctx context.Context) (int64, error) {
 	managers, err := v.client.TaskManagers(ctx)
 	var bytes, slots int64
 	for _, manager := range managers {

@@ -22,7 +22,7 @@ const (
 // ErrOvertaken is for a change that a provisioner did not make, because the group had changed since it was listed.
 var ErrOvertaken = errors.New("something else keeps changing it: make sure that no other autoscaler does")
 
-// Supply is where machines come from. With the zero Supply, a Keeper only reports.
+// Supply is where machines come from. With the zero Supply, an Autoscaler only reports.
 type Supply struct {
 	Provisioner Provisioner
 	Terms       Terms
@@ -33,8 +33,8 @@ type Supply struct {
 // unsupplied returns the terms of machines that someone else adds.
 func unsupplied() Terms { return Terms{Max: MostMachines, Startup: time.Minute} }
 
-// Keeper keeps one fleet at the size that is wanted. Report is safe for concurrent use.
-type Keeper struct {
+// Autoscaler keeps one fleet at the size that is wanted. Report is safe for concurrent use.
+type Autoscaler struct {
 	fleet   Fleet
 	supply  Supply
 	log     *slog.Logger
@@ -45,22 +45,22 @@ type Keeper struct {
 	told      map[string]time.Time
 }
 
-// NewKeeper returns one that has yet to look.
-func NewKeeper(fleet Fleet, supply Supply, log *slog.Logger) *Keeper {
+// NewAutoscaler returns one that has yet to look.
+func NewAutoscaler(fleet Fleet, supply Supply, log *slog.Logger) *Autoscaler {
 	if supply.Provisioner == nil {
 		supply.Terms = unsupplied()
 	}
 	log = log.With("provisioner", supply.Name)
-	k := &Keeper{fleet: fleet, supply: supply, log: log, planner: newPlanner(supply.Terms), told: map[string]time.Time{}}
+	k := &Autoscaler{fleet: fleet, supply: supply, log: log, planner: newPlanner(supply.Terms), told: map[string]time.Time{}}
 	k.report.Store(&Report{Reason: "they have yet to be counted", Provisioner: supply.Name})
 	return k
 }
 
 // Report returns the latest.
-func (k *Keeper) Report() Report { return *k.report.Load() }
+func (k *Autoscaler) Report() Report { return *k.report.Load() }
 
 // Run returns once ctx is done.
-func (k *Keeper) Run(ctx context.Context) {
+func (k *Autoscaler) Run(ctx context.Context) {
 	for tick := time.Tick(interval); ctx.Err() == nil; {
 		k.turn(ctx, time.Now())
 		select {
@@ -70,7 +70,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	}
 }
 
-func (k *Keeper) turn(ctx context.Context, now time.Time) {
+func (k *Autoscaler) turn(ctx context.Context, now time.Time) {
 	calls, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
 	report, err := k.act(calls, now)
@@ -91,7 +91,7 @@ func (k *Keeper) turn(ctx context.Context, now time.Time) {
 }
 
 // act changes nothing unless it has seen both the machines and the fleet.
-func (k *Keeper) act(ctx context.Context, now time.Time) (Report, error) {
+func (k *Autoscaler) act(ctx context.Context, now time.Time) (Report, error) {
 	// The machines come first, so that the members are as fresh as can be when one is released.
 	var group *Group
 	var unlisted error
@@ -113,7 +113,7 @@ func (k *Keeper) act(ctx context.Context, now time.Time) (Report, error) {
 }
 
 // carryOut acquires before it releases, and stops at the first failure.
-func (k *Keeper) carryOut(ctx context.Context, o orders, reason string) error {
+func (k *Autoscaler) carryOut(ctx context.Context, o orders, reason string) error {
 	if err := each(ctx, o.recall, k.fleet.Recall); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func each(ctx context.Context, names []string, do func(context.Context, string) 
 }
 
 // tell logs a problem once, however it comes and goes.
-func (k *Keeper) tell(now time.Time, problem string) {
+func (k *Autoscaler) tell(now time.Time, problem string) {
 	maps.DeleteFunc(k.told, func(_ string, met time.Time) bool { return now.Sub(met) > quietTime })
 	if problem == "" {
 		return

@@ -1,4 +1,4 @@
-package venue
+package trials
 
 import (
 	"cmp"
@@ -35,9 +35,9 @@ type report struct {
 
 // job is a copy on Flink.
 type job struct {
-	venue *Venue
-	id    string
-	rate  float64
+	runner *Runner
+	id     string
+	rate   float64
 	// tasks matches the pipeline's stages, and sizes has those of the vertices by their ids.
 	tasks     []int
 	sizes     map[string]int
@@ -96,11 +96,11 @@ func (j *job) Observe(ctx context.Context) (none pipeline.Observation, err error
 
 // look gives an error if the trial cannot go on.
 func (j *job) look(ctx context.Context) error {
-	room, err := j.venue.Room(ctx)
+	room, err := j.runner.Room(ctx)
 	if err != nil {
 		return err
 	}
-	seen, err := j.venue.client.Job(ctx, j.id)
+	seen, err := j.runner.client.Job(ctx, j.id)
 	shrunk := func(vertex rest.Vertex) bool { return vertex.Parallelism < j.sizes[vertex.ID] }
 	switch {
 	case err != nil:
@@ -114,7 +114,7 @@ func (j *job) look(ctx context.Context) error {
 }
 
 func (j *job) fault(ctx context.Context, what string) error {
-	if failures, _ := j.venue.client.Failures(ctx, j.id); len(failures) > 0 {
+	if failures, _ := j.runner.client.Failures(ctx, j.id); len(failures) > 0 {
 		what += "; its last failure was: " + failures[0].Cause
 	} else if j.unanswered != nil {
 		what += "; the last request for its report gave: " + j.unanswered.Error()
@@ -123,13 +123,13 @@ func (j *job) fault(ctx context.Context, what string) error {
 }
 
 func (j *job) order(ctx context.Context, what string) (news report, err error) {
-	err = j.venue.client.Coordinate(ctx, j.id, sql.RefereeUID, rest.Order{Class: "tsalps.Referee$Order", Constant: what}, &news)
+	err = j.runner.client.Coordinate(ctx, j.id, sql.RefereeUID, rest.Order{Class: "tsalps.Referee$Order", Constant: what}, &news)
 	return news, err
 }
 
 func (j *job) observation(news report, lag time.Duration) pipeline.Observation {
 	observation := pipeline.Observation{At: news.Now.Time, Interval: news.Now.Sub(j.last.Now.Time), Epoch: 1, Settled: 1}
-	for i, stage := range j.venue.spec.Stages {
+	for i, stage := range j.runner.spec.Stages {
 		observation.Stages = append(observation.Stages,
 			pipeline.StageObservation{Name: stage.Name, Tasks: make([]pipeline.TaskObservation, j.tasks[i])})
 	}
@@ -181,11 +181,11 @@ func (j *job) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), cancelPatience)
 	defer cancel()
 	for {
-		seen, err := j.venue.client.Job(ctx, j.id)
+		seen, err := j.runner.client.Job(ctx, j.id)
 		if rest.IsNotFound(err) || seen.State.Ended() {
 			return nil
 		}
-		err = j.venue.client.Cancel(ctx, j.id)
+		err = j.runner.client.Cancel(ctx, j.id)
 		if waited := sleep.For(ctx, tick); waited != nil {
 			return fmt.Errorf("the copy, job %s in Flink, is not cancelled, and ends by itself within a minute: %w",
 				j.id, cmp.Or(err, waited))

@@ -24,8 +24,8 @@ const (
 	lastWrites = 5 * time.Second
 )
 
-// venue is the spare workers as a trial.Venue.
-type venue struct {
+// trialRunner is the spare workers as a trial.Runner.
+type trialRunner struct {
 	*leader
 	original  pipeline.Definition
 	modules   map[string][]byte
@@ -34,12 +34,12 @@ type venue struct {
 	fixed pipeline.Settings
 }
 
-// Start implements trial.Venue.
-func (v venue) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
-	c := &trialCopy{leader: v.leader, configuration: configuration}
-	c.id, c.name, c.module = trialPrefix+raftstore.NewID(), v.original.Name, v.original.Code.ModuleHash()
-	rehearsal := pipeline.Trial{Rate: rate, Blob: c.id + "/recording", Fixed: v.fixed}
-	c.definition = v.original.TrialCopy(c.id, v.recording, rehearsal)
+// Start implements trial.Runner.
+func (r trialRunner) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
+	c := &trialCopy{leader: r.leader, configuration: configuration}
+	c.id, c.name, c.module = trialPrefix+raftstore.NewID(), r.original.Name, r.original.Code.ModuleHash()
+	rehearsal := pipeline.Trial{Rate: rate, Blob: c.id + "/recording", Fixed: r.fixed}
+	c.definition = r.original.TrialCopy(c.id, r.recording, rehearsal)
 	spec, err := c.definition.Parse()
 	if err != nil {
 		return nil, view.Invalid("%w", err)
@@ -47,9 +47,9 @@ func (v venue) Start(ctx context.Context, configuration trial.Configuration, rat
 	c.plan = configuration.Plan(spec)
 	c.tasks, c.together = pipeline.CountTasks(c.plan.Stages), c.plan.Settings.Slots
 	c.life, c.dismiss = context.WithCancelCause(ctx)
-	err = v.referee.enter(&c.entrant)
+	err = r.referee.enter(&c.entrant)
 	if err == nil {
-		err = v.prepare(c, spec, rehearsal.Blob)
+		err = r.prepare(c, spec, rehearsal.Blob)
 	}
 	if err == nil {
 		err = c.launch()
@@ -61,7 +61,7 @@ func (v venue) Start(ctx context.Context, configuration trial.Configuration, rat
 }
 
 // prepare waits for a copy's seats, places it on them, and puts what its workers need in the store.
-func (v venue) prepare(c *trialCopy, spec *pipeline.Spec, recording string) error {
+func (r trialRunner) prepare(c *trialCopy, spec *pipeline.Spec, recording string) error {
 	select {
 	case <-c.seated:
 	case <-c.life.Done():
@@ -69,7 +69,7 @@ func (v venue) prepare(c *trialCopy, spec *pipeline.Spec, recording string) erro
 	}
 	var workers []placement.Worker
 	for _, name := range slices.Sorted(maps.Keys(c.seats)) {
-		w, _ := v.roster.fleet().find(name)
+		w, _ := r.roster.fleet().find(name)
 		workers = append(workers, placement.Worker{
 			Name: name, Zone: w.Zone, Rack: w.Rack, Slots: c.seats[name].tasks, Cores: w.Cores, Delay: w.delay,
 		})
@@ -79,15 +79,15 @@ func (v venue) prepare(c *trialCopy, spec *pipeline.Spec, recording string) erro
 		return err
 	}
 	c.plan = placed.Assign(c.plan)
-	blobs, err := v.blobs()
+	blobs, err := r.blobs()
 	if err == nil {
-		err = blobs.Put(c.life, recording, v.recording.Encode())
+		err = blobs.Put(c.life, recording, r.recording.Encode())
 	}
 	if err != nil {
 		return fmt.Errorf("cannot store the recording: %w", err)
 	}
-	return v.exclusively(func() error {
-		return v.putModules(c.life, Submission{Pipelines: []pipeline.Definition{v.original}, Modules: v.modules})
+	return r.exclusively(func() error {
+		return r.putModules(c.life, Submission{Pipelines: []pipeline.Definition{r.original}, Modules: r.modules})
 	})
 }
 

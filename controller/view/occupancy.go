@@ -11,20 +11,20 @@ import (
 	"github.com/tsalps/tsalps/scaler/placement"
 )
 
-// Tenant is a pipeline that holds slots.
-type Tenant struct {
+// Placed is a pipeline that holds slots.
+type Placed struct {
 	Name, Lead string
 	Stages     []pipeline.StagePlan
 	// Least is the fewest tasks that it can run with.
 	Least int
 }
 
-// Estate is what a topology follows from.
-type Estate struct {
+// Occupancy is what a topology follows from.
+type Occupancy struct {
 	// Workers and Tenants are in order of name.
-	Workers []WorkerStatus
-	Tenants []Tenant
-	Servers []ServerStatus
+	Workers   []WorkerStatus
+	Pipelines []Placed
+	Servers   []ServerStatus
 	// Outages holds those that have been predicted.
 	Outages map[placement.Domain]time.Duration
 }
@@ -36,16 +36,16 @@ func (w *WorkerStatus) Domains() (worker, rack, zone placement.Domain) {
 		placement.Domain{Level: placement.ZoneLevel, Name: w.Zone}
 }
 
-// survey is an estate with its tasks found by worker.
+// survey is an occupancy with its tasks found by worker.
 type survey struct {
-	Estate
+	Occupancy
 	runs    map[string][]Holding
-	tenants map[string]Tenant
+	tenants map[string]Placed
 	free    int
 }
 
 // Topology groups the workers, and says what the loss of each group would cost.
-func (e Estate) Topology() Topology {
+func (e Occupancy) Topology() Topology {
 	s, topology := newSurvey(e), Topology{Zones: []Zone{}}
 	workers := slices.SortedStableFunc(slices.Values(e.Workers), func(a, b WorkerStatus) int {
 		return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Rack, b.Rack))
@@ -76,9 +76,9 @@ func runsOf(workers []WorkerStatus, key func(*WorkerStatus) string) iter.Seq[[]W
 	}
 }
 
-func newSurvey(e Estate) *survey {
-	s := &survey{Estate: e, runs: map[string][]Holding{}, tenants: map[string]Tenant{}}
-	for _, tenant := range e.Tenants {
+func newSurvey(e Occupancy) *survey {
+	s := &survey{Occupancy: e, runs: map[string][]Holding{}, tenants: map[string]Placed{}}
+	for _, tenant := range e.Pipelines {
 		tasks := map[string][]string{}
 		for _, stage := range tenant.Stages {
 			for task, worker := range stage.Workers {

@@ -18,11 +18,11 @@ const (
 	mostChasing = 8
 )
 
-// Chase follows a group that catches up with an older one. Its zero value is ready.
-type Chase struct{ rest, rested time.Duration }
+// CatchUp follows a group that catches up with an older one. Its zero value is ready.
+type CatchUp struct{ rest, rested time.Duration }
 
 // Due takes the group's next observation, and reports whether to try the merge now.
-func (c *Chase) Due(observation *pipeline.Observation) bool {
+func (c *CatchUp) Due(observation *pipeline.Observation) bool {
 	if c.rested += observation.Interval; c.rested < c.rest || observation.Interval <= 0 || len(observation.Stages) == 0 {
 		return false
 	}

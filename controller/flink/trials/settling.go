@@ -1,4 +1,4 @@
-package venue
+package trials
 
 import (
 	"context"
@@ -18,7 +18,7 @@ type settling struct {
 
 // settled takes each lag, and reports whether it may be believed.
 func (j *job) settled(ctx context.Context, lag time.Duration) bool {
-	s, client := &j.settling, j.venue.client
+	s, client := &j.settling, j.runner.client
 	switch {
 	case !s.unsettled:
 		s.usual = max(s.usual, lag)

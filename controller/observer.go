@@ -23,19 +23,19 @@ type Drift struct {
 
 func (d *Drift) Error() string { return d.Reason }
 
-// Lookout turns whatever an engine reports into rulings. Its zero value is ready for use.
-type Lookout struct {
+// Observer turns whatever an engine reports into rulings. Its zero value is ready for use.
+type Observer struct {
 	// Observation is the latest. It lies here so that a look allocates nothing.
 	Observation pipeline.Observation
-	// Blind is why the last look at the engine failed, if it did.
-	Blind error
+	// Failure is why the last look at the engine failed, if it did.
+	Failure error
 }
 
-// Look observes an engine, and returns what to commit, or nil.
-func (l *Lookout) Look(ctx context.Context, engine Engine, advisor *Advisor, plan pipeline.Plan, frozen bool) *Ruling {
+// Observe observes an engine, and returns what to commit, or nil.
+func (l *Observer) Observe(ctx context.Context, engine Engine, advisor *Advisor, plan pipeline.Plan, frozen bool) *Ruling {
 	observation, err := engine.Observe(ctx)
 	if err == nil {
-		l.Observation, l.Blind = observation, nil
+		l.Observation, l.Failure = observation, nil
 		return advisor.Advise(plan, &l.Observation, frozen)
 	}
 	if errors.Is(err, ErrNothingNew) || ctx.Err() != nil {
@@ -44,8 +44,8 @@ func (l *Lookout) Look(ctx context.Context, engine Engine, advisor *Advisor, pla
 	if drift, drifted := errors.AsType[*Drift](err); drifted {
 		return rule(scaler.Decision{Action: Followed, Stages: drift.Stages, Reason: drift.Reason})
 	}
-	wasBlind := l.Blind != nil
-	if l.Blind = err; wasBlind {
+	wasBlind := l.Failure != nil
+	if l.Failure = err; wasBlind {
 		return nil
 	}
 	return rule(scaler.Decision{

@@ -1,8 +1,8 @@
-// Package venue runs the trials of a pipeline's steps on its Flink cluster.
+// Package trials runs the trials of a pipeline's steps on its Flink cluster.
 //
 // A copy is a job of its own, which takes its recording along and so needs no file that Flink could see. It is measured
 // and made to fail by Referee.java, inside the JobManager. That also ends it once nobody asks for news of it.
-package venue
+package trials
 
 import (
 	"archive/zip"
@@ -21,8 +21,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// Venue is a trial.Venue. It is safe for concurrent use.
-type Venue struct {
+// Runner is a trial.Runner. It is safe for concurrent use.
+type Runner struct {
 	spec      *pipeline.Spec
 	recording *pipeline.Recording
 	client    *rest.Client
@@ -54,8 +54,8 @@ func Check(spec *pipeline.Spec) error {
 	return sql.Check(spec)
 }
 
-// New returns the venue of a pipeline as its file has it. The pieces of the recording hold plain text. It makes no request.
-func New(spec *pipeline.Spec, recording *pipeline.Recording) (*Venue, error) {
+// New returns the runner of a pipeline as its file has it. The pieces of the recording hold plain text. It makes no request.
+func New(spec *pipeline.Spec, recording *pipeline.Recording) (*Runner, error) {
 	if err := Check(spec); err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func New(spec *pipeline.Spec, recording *pipeline.Recording) (*Venue, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Venue{spec: spec, recording: recording, client: client, tracks: jarOf(recording)}
+	v := &Runner{spec: spec, recording: recording, client: client, tracks: jarOf(recording)}
 	v.life, v.end = context.WithCancel(context.Background())
 	return v, nil
 }
@@ -82,7 +82,7 @@ func jarOf(recording *pipeline.Recording) []byte {
 }
 
 // Close ends the JVM that plans copies. Those that run have to be closed first.
-func (v *Venue) Close() {
+func (v *Runner) Close() {
 	v.end()
 	v.starting.Lock()
 	defer v.starting.Unlock()
@@ -92,11 +92,11 @@ func (v *Venue) Close() {
 	v.client.Close()
 }
 
-// Start implements trial.Venue. Of the settings, only the interval of checkpoints can differ from copy to copy.
-func (v *Venue) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
+// Start implements trial.Runner. Of the settings, only the interval of checkpoints can differ from copy to copy.
+func (v *Runner) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
 	v.starting.Lock()
 	defer v.starting.Unlock()
-	job := &job{venue: v, id: submit.NewID(), rate: rate, tasks: configuration.Tasks}
+	job := &job{runner: v, id: submit.NewID(), rate: rate, tasks: configuration.Tasks}
 	if err := v.plan(ctx, job, configuration.Settings); err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (v *Venue) Start(ctx context.Context, configuration trial.Configuration, ra
 }
 
 // plan leaves the planner with the job's graph.
-func (v *Venue) plan(ctx context.Context, job *job, settings pipeline.Settings) error {
+func (v *Runner) plan(ctx context.Context, job *job, settings pipeline.Settings) error {
 	cluster, err := v.client.Settings(ctx)
 	if err != nil {
 		return err
@@ -151,7 +151,7 @@ func (v *Venue) plan(ctx context.Context, job *job, settings pipeline.Settings) 
 	return v.planner.Plan(script)
 }
 
-func (v *Venue) planOnce(ctx context.Context, script *sql.Script) error {
+func (v *Runner) planOnce(ctx context.Context, script *sql.Script) error {
 	if v.planner != nil {
 		return nil
 	}
@@ -177,5 +177,5 @@ func (j *job) sizeOf(vertex string, script *sql.Script) int {
 	for _, stage := range script.StagesOf(vertex) {
 		names = append(names, stage.Name)
 	}
-	return widest(j.venue.spec.Stages, j.tasks, names)
+	return widest(j.runner.spec.Stages, j.tasks, names)
 }

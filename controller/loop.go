@@ -98,7 +98,7 @@ func (l *loop) followPins(ctx context.Context) error {
 			return err
 		}
 	}
-	l.Confine(l.plan, record.Pins, pipeline.MaxParallelism)
+	l.Confine(l.plan, record.Pins, pipeline.MaxFlinkParallelism)
 	l.expiring = len(record.PinsUntil) > 0
 	if stage := record.ExpiredPin(l.control.store.Now()); stage != "" {
 		return l.Unpin(ctx, stage)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
 	"github.com/tsalps/tsalps/controller/flink/rest"
+	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -48,6 +49,18 @@ func TestALPSCarriesTheLoad(t *testing.T) {
 	s.alps = true
 	s.run(s.spec("job: load", "goals: {latency: 2s}"))
 	s.eventually("there are tasks enough", func() bool { _, work := fake.Sizes(id); return work >= 4 })
+}
+
+func TestAPinOfARunReachesFlinkAndExpires(t *testing.T) {
+	s, fake, id := onFake(t, flinktest.Options{}, flinktest.Load{})
+	run := s.run(s.spec("job: load", ""))
+	s.observes(1)
+	must(run.advisor.Pin(t.Context(), view.Pin{Stage: run.advisor.Spec().Stages[1], Tasks: 3, Until: time.Now()}))(t)
+	s.settles(1, 3)
+	s.says("has expired")
+	if _, work := fake.Sizes(id); work != 3 || len(s.record().Pins) > 0 {
+		t.Errorf("Flink runs %d tasks, and the pins are %v", work, s.record().Pins)
+	}
 }
 
 func TestLowerBoundsNeverRise(t *testing.T) {

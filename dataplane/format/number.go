@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"strconv"
@@ -155,14 +156,18 @@ func (d *decimal) scaled(power int) (int64, problem) {
 	return 0, intRange
 }
 
-// shortFloat converts a number whose digits and divisor are both exact as
-// floats, so that one division rounds it correctly.
+// shortFloat converts a number with no exponent whose digits fit 64 bits, as those that programs print do.
 func (d *decimal) shortFloat() (float64, bool) {
-	const exactDigits = 15
-	if d.exponent != 0 || len(d.whole)+len(d.fraction) > exactDigits {
+	const mostDigits = 19
+	if d.exponent != 0 || len(d.whole)+len(d.fraction) > mostDigits {
 		return 0, false
 	}
-	value := float64(appendDigits(appendDigits(0, d.whole), d.fraction)) / math.Pow10(len(d.fraction))
+	digits, divisor := appendDigits(appendDigits(0, d.whole), d.fraction), uint64(math.Pow10(len(d.fraction)))
+	// With both at the top of their words, the quotient has ten bits more than a float. The lowest is made
+	// to say whether anything remains, so that the conversion rounds as the exact value would.
+	up, down := bits.LeadingZeros64(digits), bits.LeadingZeros64(divisor)
+	quotient, remainder := bits.Div64(digits<<up>>1, digits<<up<<63, divisor<<down)
+	value := math.Ldexp(float64(quotient|min(remainder, 1)), down-up-63)
 	if d.negative {
 		value = -value
 	}
@@ -170,9 +175,12 @@ func (d *decimal) shortFloat() (float64, bool) {
 }
 
 // appendDigits returns the number spelled by value followed by digits.
-func appendDigits(value int64, digits []byte) int64 {
+func appendDigits(value uint64, digits []byte) uint64 {
+	for ; len(digits) >= 8; digits = digits[8:] {
+		value = value*1e8 + uint64(eightDigits(binary.LittleEndian.Uint64(digits)^'0'*eachByte))
+	}
 	for _, digit := range digits {
-		value = value*10 + int64(digit-'0')
+		value = value*10 + uint64(digit-'0')
 	}
 	return value
 }
@@ -186,6 +194,9 @@ func cutSign(text []byte) (negative bool, rest []byte) {
 
 func cutDigits(text []byte) (digits, rest []byte) {
 	end := 0
+	for end+8 <= len(text) && nonDigits(binary.LittleEndian.Uint64(text[end:])^'0'*eachByte) == 0 {
+		end += 8
+	}
 	for end < len(text) && isDigit(text[end]) {
 		end++
 	}

@@ -51,6 +51,17 @@ func TestNumbersMatchBigAndStrconv(t *testing.T) {
 	}
 }
 
+func TestLongFloatsRoundAsStrconvDoes(t *testing.T) {
+	random, grammar := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(numberGrammar)
+	for range 10_000 {
+		digits := strconv.FormatUint(random.Uint64()>>random.IntN(40), 10)
+		point := random.IntN(len(digits) + 1)
+		checkNumber(t, digits[:point]+"."+digits[point:], grammar)
+		// These lie halfway between two floats, or just beside that.
+		checkNumber(t, strconv.FormatUint(1<<52+random.Uint64N(1<<52), 10)+[]string{".5", ".499", ".501"}[random.IntN(3)], grammar)
+	}
+}
+
 func FuzzNumber(f *testing.F) {
 	for _, seed := range []string{"0", "-9223372036854775808", "1.50e2", "NaN", "Inf", "0x10", "1_000", "1e99999999999999999999"} {
 		f.Add(seed)

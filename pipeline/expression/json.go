@@ -2,6 +2,7 @@ package expression
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -17,17 +18,16 @@ func jsonFunctions() []function {
 		{"json", takes(param("s", record.String)), record.JSON, "the JSON in s, without its spacing", "TSALPS_JSON({s})",
 			texts(parseJSON)},
 		{"get", takes(j, param("key", record.String)), record.JSON, "`j.key` or `j[key]`: a member of an object, or null",
-			"TSALPS_JSON_MEMBER({j}, {key})", excerpts(member)},
+			"TSALPS_JSON_MEMBER({j}, {key})", child(member)},
 		{"get", takes(j, param("index", record.Int)), record.JSON,
 			"`j[index]`: the element at a position counted from 0, or null; -1 is the last",
-			"TSALPS_JSON_ELEMENT({j}, {index})", excerpts(element)},
+			"TSALPS_JSON_ELEMENT({j}, {index})", child(element)},
 		{"len", takes(j), record.Int, "the number of elements or members, or null",
 			"TSALPS_JSON_LENGTH({j})", small(partial(countChildren))},
 		{"keys", takes(j), record.List, "the keys of an object, or null", "TSALPS_JSON_KEYS({j})",
-			children("{", func(dst []byte, key, _ gjson.Result) []byte { return appendContent(dst, key.Raw) })},
+			children('{', func(c jsonCursor) string { return c.key })},
 		{"items", takes(j), record.List, "the elements of an array, each as `string` gives it, or null",
-			"TSALPS_JSON_ITEMS({j})",
-			children("[", func(dst []byte, _, element gjson.Result) []byte { return appendContent(dst, element.Raw) })},
+			"TSALPS_JSON_ITEMS({j})", children('[', func(c jsonCursor) string { return c.text[c.start:jsonEnd(c.text, c.start)] })},
 	}
 }
 
@@ -47,80 +47,84 @@ func content(value string) string {
 	if !strings.HasPrefix(value, `"`) {
 		return value
 	}
+	if len(value) >= 2 && strings.IndexByte(value, '\\') < 0 {
+		return value[1 : len(value)-1]
+	}
 	return gjson.Parse(value).Str
 }
 
 func appendContent(dst []byte, value string) []byte { return append(dst, content(value)...) }
 
-// placeOf returns where a child lies in its parent, or -1 if it is missing or null.
-func placeOf(child gjson.Result) (from, to int) {
-	if child.Type == gjson.Null {
-		return -1, -1
+// child builds a function that gives the part of a json value whose start find returns, or null for -1.
+// Only the last step of a path such as a.b[0].c looks for the end of its part, so that a path reads its value once.
+func child(find func(row) int) builder {
+	until := func(end func(text string, start int) int) builder {
+		return excerpts(func(r row) (from, to int) {
+			if from = find(r); from < 0 || r.text(0)[from] == 'n' {
+				return -1, -1
+			}
+			return from, end(r.text(0), from)
+		})
 	}
-	return child.Index, child.Index + len(child.Raw)
-}
-
-// eachChild visits the members or the elements of a value, and reports whether that starts with one of brackets.
-func eachChild(value, brackets string, visit func(key, child gjson.Result) bool) bool {
-	if value == "" || strings.IndexByte(brackets, value[0]) < 0 {
-		return false
-	}
-	gjson.Result{Type: gjson.JSON, Raw: value}.ForEach(visit)
-	return true
-}
-
-func member(r row) (from, to int) {
-	from, to = -1, -1
-	wanted := r.text(1)
-	eachChild(r.text(0), "{", func(key, child gjson.Result) bool {
-		if key.Str == wanted {
-			from, to = placeOf(child)
+	return func(s site) (*term, error) {
+		s.terms = []*term{cmp.Or(s.terms[0].unended, s.terms[0]), s.terms[1]}
+		exact, err := until(jsonEnd)(s)
+		if err == nil {
+			exact.unended, err = until(func(text string, _ int) int { return len(text) })(s)
 		}
-		return key.Str != wanted
-	})
-	return from, to
+		return exact, err
+	}
 }
 
-func element(r row) (from, to int) {
-	from, to = -1, -1
+func member(r row) int {
+	for c := (jsonCursor{text: r.text(0)}); c.opensWith('{') && c.next(); {
+		if content(c.key) == r.text(1) {
+			return c.start
+		}
+	}
+	return -1
+}
+
+func element(r row) int {
 	index := r.int(1)
 	if index < 0 {
 		count, _ := countChildren(r)
 		index += count
 	}
-	if index >= 0 {
-		eachChild(r.text(0), "[", func(_, child gjson.Result) bool {
-			if index--; index < 0 {
-				from, to = placeOf(child)
-			}
-			return index >= 0
-		})
+	for c := (jsonCursor{text: r.text(0)}); index >= 0 && c.opensWith('[') && c.next(); index-- {
+		if index == 0 {
+			return c.start
+		}
 	}
-	return from, to
+	return -1
 }
 
 func countChildren(r row) (count int64, _ fault) {
-	if !eachChild(r.text(0), "[{", func(_, _ gjson.Result) bool { count++; return true }) {
+	c := jsonCursor{text: r.text(0)}
+	if !c.opensWith('[') && !c.opensWith('{') {
 		return 0, absent
+	}
+	for c.next() {
+		count++
 	}
 	return count, noFault
 }
 
-// children builds a function that lists some text for each child of a value that starts with bracket.
-func children(bracket string, write func(dst []byte, key, child gjson.Result) []byte) builder {
+// children builds a function that lists what pick gives for each child of a value that starts with bracket.
+func children(bracket byte, pick func(jsonCursor) string) builder {
 	return func(s site) (*term, error) {
 		return s.strict(func(in row, out outcome) outcome {
 			out.reserveText(in)
 			out.reserveItems()
 			for in.at = range out.Spans {
-				first := len(out.Items)
-				if out.IsNull(in.at) || !eachChild(in.text(0), bracket, func(key, child gjson.Result) bool {
-					out.Items = append(out.Items, out.appendText(in, func(dst []byte, _ row) ([]byte, fault) {
-						return write(dst, key, child), noFault
-					}))
-					return true
-				}) {
+				first, c := len(out.Items), jsonCursor{text: in.text(0)}
+				if out.IsNull(in.at) || !c.opensWith(bracket) {
 					out.fail(in.at, absent)
+				}
+				for !out.IsNull(in.at) && c.next() {
+					out.Items = append(out.Items, out.appendText(in, func(dst []byte, _ row) ([]byte, fault) {
+						return appendContent(dst, pick(c)), noFault
+					}))
 				}
 				out.endList(in.at, first)
 			}

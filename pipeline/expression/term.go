@@ -31,6 +31,8 @@ type term struct {
 	eval   func(frame) value
 	// constant holds the only row of a term that reads no field. It is never null.
 	constant *record.Column
+	// unended is set for a part of a json value. It gives the text from the start of that part, but goes on past its end.
+	unended *term
 	// open is set for a literal that each member of a group has for itself.
 	open    *openLiteral
 	canFail bool

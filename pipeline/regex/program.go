@@ -20,6 +20,9 @@ type Program struct {
 	passed *[256]bool
 	// leading is the class of the run that every match starts with, or nil.
 	leading *class
+	// runs is how many steps are runs. There are none if a loop can go round with no character, as in (a*)*.
+	runs       int
+	emptyLoops bool
 	// searches lends *Search to Each.
 	searches sync.Pool
 }
@@ -30,6 +33,8 @@ const instRun, instLazyRun syntax.InstOp = 254, 255
 type instruction struct {
 	Op       syntax.InstOp
 	Out, Arg uint32
+	// run numbers the runs.
+	run int
 	// class is what a character or a run takes.
 	class *class
 	// passed holds bytes that a lazy run takes, and with which what follows it cannot start.
@@ -44,9 +49,9 @@ func Compile(checked *regexp.Regexp) *Program {
 	compiled, _ := syntax.Compile(tree.Simplify())
 	p := &Program{Regexp: checked, steps: stepsOf(compiled), start: uint32(compiled.Start)}
 	p.anchored = compiled.StartCond()&syntax.EmptyBeginText != 0
-	seen := make([]bool, len(p.steps))
+	begun, done := make([]bool, len(p.steps)), make([]bool, len(p.steps))
 	for at := range p.steps {
-		p.findFirst(uint32(at), seen)
+		p.findFirst(uint32(at), begun, done)
 	}
 	for at := range p.steps {
 		p.fuseRun(uint32(at))
@@ -76,28 +81,30 @@ func stepsOf(compiled *syntax.Prog) []instruction {
 }
 
 // findFirst follows every way from a step to its first character.
-func (p *Program) findFirst(at uint32, seen []bool) filter {
+func (p *Program) findFirst(at uint32, begun, done []bool) filter {
 	step := &p.steps[at]
-	if seen[at] {
+	if begun[at] {
+		p.emptyLoops = p.emptyLoops || !done[at]
 		return step.first
 	}
-	seen[at], step.first = true, everything() // That is safe for a way that comes back here with no character.
+	begun[at], step.first = true, everything() // That is safe for a way that comes back here with no character.
 	switch step.Op {
 	case syntax.InstMatch, syntax.InstFail:
 	case syntax.InstRune:
 		step.first = step.class.filter
 	case syntax.InstAlt:
-		step.first = p.findFirst(step.Out, seen).or(p.findFirst(step.Arg, seen))
+		step.first = p.findFirst(step.Out, begun, done).or(p.findFirst(step.Arg, begun, done))
 	default:
-		step.first = p.findFirst(step.Out, seen)
+		step.first = p.findFirst(step.Out, begun, done)
 	}
+	done[at] = true
 	return step.first
 }
 
 // fuseRun turns a choice into a run, if one of its ways is a character and then the same choice again.
 func (p *Program) fuseRun(at uint32) {
 	choice := &p.steps[at]
-	if choice.Op != syntax.InstAlt {
+	if choice.Op != syntax.InstAlt || p.emptyLoops {
 		return
 	}
 	switch first, second := &p.steps[choice.Out], &p.steps[choice.Arg]; {
@@ -108,7 +115,10 @@ func (p *Program) fuseRun(at uint32) {
 		for b := range choice.passed {
 			choice.passed[b] = choice.passed[b] && second.class.bytes[b]
 		}
+	default:
+		return
 	}
+	choice.run, p.runs = p.runs, p.runs+1
 }
 
 // bytesOutside returns the bytes that start no character of a filter.

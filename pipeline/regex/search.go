@@ -18,7 +18,13 @@ type Search struct {
 	Furthest int
 	retreats []retreat
 	budget   int
+	// tried holds, for each run, some positions at which it has been already. No match lies that way, so a
+	// pattern such as a.*b.*c takes time in proportion to the line.
+	tried []stretch
 }
+
+// stretch is the positions from first to last.
+type stretch struct{ first, last int }
 
 // retreat is what to do when an attempt fails: to go on from step at each position from at
 // down to floor or, if floor is negative, to put at back as the capture numbered step.
@@ -29,7 +35,7 @@ type retreat struct {
 
 // NewSearch returns a search for one goroutine.
 func (p *Program) NewSearch() *Search {
-	return &Search{Program: p, Captures: make([]int, 2*p.Regexp.NumSubexp()+2)}
+	return &Search{Program: p, Captures: make([]int, 2*p.Regexp.NumSubexp()+2), tried: make([]stretch, p.runs)}
 }
 
 // Match finds the same groups as regexp.FindSubmatchIndex, in a line of UTF-8.
@@ -70,6 +76,9 @@ func (s *Search) from(line []byte, start int) bool {
 	for i := range s.Captures {
 		s.Captures[i] = -1
 	}
+	for i := range s.tried {
+		s.tried[i] = stretch{-1, -1}
+	}
 	first := &s.steps[s.start].first
 	for s.retreats = s.retreats[:0]; start <= len(line) && (start == 0 || !s.anchored); start++ {
 		if !s.anchored {
@@ -106,16 +115,12 @@ func (s *Search) attempt(line []byte, next uint32, at int) bool {
 				at, ok = step.class.takeWide(line, at)
 			}
 		case instRun:
-			floor := at
-			if at = step.class.takeAll(line, at); at > floor {
-				s.retreats, s.budget = append(s.retreats, retreat{next, int32(at - 1), int32(floor)}), s.budget-(at-floor)/4
-			}
+			at, ok = s.takeMost(step, line, at)
 		case instLazyRun:
-			passed := runLength(line[at:], step.passed)
-			at, s.budget = at+passed, s.budget-passed/4
+			at, ok = s.takeLeast(step, line, at)
 			fallthrough
 		case syntax.InstAlt:
-			if s.steps[next].first.admits(line, at) {
+			if ok && s.steps[next].first.admits(line, at) {
 				s.retreats = append(s.retreats, retreat{step.Arg, int32(at), int32(at)})
 			} else {
 				next = step.Arg
@@ -134,6 +139,41 @@ func (s *Search) attempt(line []byte, next uint32, at int) bool {
 	}
 	s.Furthest = max(s.Furthest, at)
 	return false
+}
+
+// takeMost steps over a run, and notes that it could be shorter.
+func (s *Search) takeMost(run *instruction, line []byte, floor int) (int, bool) {
+	tried := &s.tried[run.run]
+	if tried.first <= floor && floor <= tried.last {
+		return floor, false
+	}
+	if floor < tried.first {
+		line = line[:tried.first]
+	}
+	end := run.class.takeAll(line, floor)
+	if s.budget -= (end - floor) / 4; end > floor {
+		s.retreats = append(s.retreats, retreat{run.Out, int32(end - 1), int32(floor)})
+	}
+	if end == tried.first {
+		tried.first = floor
+		return end, false
+	}
+	*tried = stretch{floor, end}
+	return end, true
+}
+
+// takeLeast steps over the part of a lazy run where what follows it cannot start.
+func (s *Search) takeLeast(run *instruction, line []byte, at int) (int, bool) {
+	tried := &s.tried[run.run]
+	if tried.first <= at && at <= tried.last {
+		return at, false
+	}
+	if at != tried.last+1 {
+		tried.first = at
+	}
+	tried.last = at + runLength(line[at:], run.passed)
+	s.budget -= (tried.last - at) / 4
+	return tried.last, true
 }
 
 // holdsAt tests an anchor or a word boundary. Only ASCII matters to those, so bytes can stand in for characters.

@@ -137,3 +137,9 @@ func joinWords(name string) string {
 		return unicode.ToLower(r)
 	}, name)
 }
+
+// CSVHeader returns the header of a chunk as it was written. It is empty unless the preamble is that of CSV with one.
+func CSVHeader(preamble string) string {
+	head, _ := decodeCSVHead(preamble)
+	return head.Header
+}

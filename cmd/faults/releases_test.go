@@ -59,8 +59,16 @@ func TestRunGoesOnFromWhatAReleaseStored(t *testing.T) {
 
 func TestAServerGoesOnFromWhatAReleaseStored(t *testing.T) {
 	eachRelease(t, "cluster", func(c *cluster) {
-		c.startServerWithTasks()
+		server := c.startServerWithTasks()
 		c.finishRelease()
+		// The log now has entries of two versions.
+		c.run("freeze")
+		server.Kill()
+		c.check(server.Start())
+		c.awaitMembers(1, 1)
+		if members := c.run("cluster", "members", "-o", "json"); !strings.Contains(members, `"freeze"`) {
+			c.t.Errorf("the freeze is lost: %s", members)
+		}
 	})
 }
 

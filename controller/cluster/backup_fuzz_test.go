@@ -23,7 +23,7 @@ func (forgetful) Put(context.Context, string, []byte) error { return nil }
 
 // FuzzBackup varies the state and the archive before it. It packs them afresh, since no fuzzer gets past a checksum.
 func FuzzBackup(f *testing.F) {
-	released, err := os.ReadFile("testdata/released/backup.tar.gz")
+	released, err := os.ReadFile("testdata/backup.tar.gz")
 	if err != nil {
 		f.Fatal(err)
 	}

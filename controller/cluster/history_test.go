@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"math"
-	"os"
 	"reflect"
 	"slices"
 	"testing"
@@ -13,7 +12,6 @@ import (
 	"github.com/tsalps/tsalps/controller/history"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline/trace"
-	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -78,19 +76,4 @@ func TestALeaderStoresWhatItHasLearntOnlyWhenThatIsDue(t *testing.T) {
 	if w.leader().HandOver(t.Context()); early > 0 || len(w.record().Memory) == 0 {
 		t.Errorf("it stored %d bytes at once, and %d to hand over", early, len(w.record().Memory))
 	}
-}
-
-func TestABackupOfTheFirstReleaseIsRestored(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, 1, 1, 8)
-	backup := must(os.ReadFile("testdata/released/backup.tar.gz"))(t) // Commit b461c8e wrote it.
-	must(w.leader().Restore(t.Context(), bytes.NewReader(backup)))(t)
-	must(named(w, (*Controller).Start, "p"))(t)
-	status := w.await(raftstore.Running, 0)
-	must(w.blobs.Get(t.Context(), w.job().From.Manifest, nil))(t)
-	count := status.Stages[1]
-	if count.Parallelism != 3 || !count.Pinned || w.job().From.Number != 5 || len(w.decided("rescale")) != 1 {
-		t.Errorf("it was restored as %+v from %+v", status, w.job().From)
-	}
-	must(w.learn(daily(1, time.Now())))(t)
 }

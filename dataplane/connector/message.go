@@ -26,11 +26,11 @@ type Message struct {
 }
 
 // numberBytes is the size of Time, Offset and Partition, which come first. Each other part follows its length, -1 if it is nil.
-const numberBytes, lengthBytes = 20, 4
+const numberBytes, parts, lengthBytes = 20, 4, 4
 
 // Size returns how many bytes Append adds.
 func (m *Message) Size() int {
-	return numberBytes + 4*lengthBytes + len(m.Address) + len(m.Key) + len(m.Headers) + len(m.Value)
+	return numberBytes + parts*lengthBytes + len(m.Address) + len(m.Key) + len(m.Headers) + len(m.Value)
 }
 
 // Append adds the message to a run.
@@ -62,6 +62,20 @@ func Messages(run []byte) iter.Seq[*Message] {
 			}
 		}
 	}
+}
+
+// IsRun reports whether bytes are whole messages, which Cut and Messages take on trust.
+func IsRun(run []byte) bool {
+	for len(run) > 0 {
+		run = run[min(numberBytes, len(run)):]
+		for range parts {
+			if len(run) < lengthBytes || int(int32(binary.LittleEndian.Uint32(run))) > len(run)-lengthBytes {
+				return false
+			}
+			_, run = cutPart(run)
+		}
+	}
+	return true
 }
 
 // Renumber gives the messages of a run the offsets from first on.

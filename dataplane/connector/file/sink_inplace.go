@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -89,9 +90,10 @@ func (p *inPlaceFile) Seal() ([]byte, error) {
 }
 
 func (p *inPlaceFile) resume(state []byte) error {
-	size, first := binary.Uvarint(state[1:])
-	earlier, second := binary.Uvarint(state[1+max(first, 0):])
-	if state[0] != inPlaceVersion || first <= 0 || second <= 0 || len(state) != 1+first+second+2 {
+	fields, known := bytes.CutPrefix(state, []byte{inPlaceVersion})
+	size, first := binary.Uvarint(fields)
+	earlier, second := binary.Uvarint(fields[max(first, 0):])
+	if !known || first <= 0 || second <= 0 || len(fields) != first+second+2 || int64(size) < 0 {
 		return errors.New("its checkpoint has a format that this version does not know; resume with the version that wrote it")
 	}
 	p.size, p.earlier, p.begun, p.openLine = int64(size), earlier, state[len(state)-2] != 0, state[len(state)-1] != 0

@@ -26,6 +26,9 @@ func Open(how *pipeline.Playback, recording *pipeline.Recording, resume connecto
 		if err := resume.Decode(positionFormat, &p.at); err != nil {
 			return nil, fmt.Errorf("cannot resume a playback: %w", err)
 		}
+		if p.at.Piece < 0 {
+			return nil, errors.New("cannot resume a playback: its checkpoint is damaged")
+		}
 		p.played.Store(p.at.Records)
 		return p, nil
 	}

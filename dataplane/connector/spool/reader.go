@@ -94,6 +94,8 @@ func (r *Reader) advance() (caughtUp time.Time, err error) {
 	}
 	if r.current, err = readFrame(r.segment, r.at.Offset-start, &r.memory); errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
+	} else if err == nil && !r.at.Seeking && r.at.Taken != 0 && (r.at.Taken < 0 || r.at.Taken >= r.current.chunk.Lines) {
+		err = fmt.Errorf("the checkpoint has taken %d lines of a frame with %d", r.at.Taken, r.current.chunk.Lines)
 	}
 	if err != nil {
 		return now, r.disown(err)

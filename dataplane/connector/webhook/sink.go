@@ -6,6 +6,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -77,6 +78,9 @@ func create(
 	var unsent []byte
 	if err := resume.Decode(stateFormat, &unsent); err != nil {
 		return nil, err
+	}
+	if !connector.IsRun(unsent) {
+		return nil, errors.New("its checkpoint is damaged: the rows that were still to be sent are cut short")
 	}
 	target, err := newEndpoint(write, envelope, connections)
 	if err != nil {

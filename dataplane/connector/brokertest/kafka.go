@@ -72,7 +72,8 @@ func (k *Kafka) Restart() {
 // Client returns a client that the caller closes.
 func (k *Kafka) Client(options ...kgo.Opt) *kgo.Client {
 	k.tb.Helper()
-	options = append(options, kgo.SeedBrokers(k.Address), kgo.DisableClientMetrics(), kgo.MetadataMinAge(10*time.Millisecond))
+	options = append(options, kgo.SeedBrokers(k.Address), kgo.DisableClientMetrics(),
+		kgo.MetadataMinAge(10*time.Millisecond), kgo.MetadataMaxAge(time.Second))
 	client, err := kgo.NewClient(append(options, k.Login...)...)
 	Check(k.tb, err)
 	return client

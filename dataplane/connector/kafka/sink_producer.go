@@ -22,6 +22,9 @@ import (
 const (
 	// silencePatience is how long brokers that can be reached may take no rows before that is a trouble.
 	silencePatience = 5 * time.Second
+	// metadataAge bounds a stall. The client drops some of its own requests for metadata, and the rows
+	// that wait for one then wait for the next regular refresh, which by default is five minutes away.
+	metadataAge = 10 * time.Second
 	// batchOverhead is more than a batch adds to its one message.
 	batchOverhead = 12
 )
@@ -61,7 +64,8 @@ func newProducer(book *rulebook) *producer {
 func (p *producer) connect(ctx context.Context, options ...kgo.Opt) (err error) {
 	if p.client == nil {
 		p.client, err = newClient(ctx, p.place, append(options,
-			kgo.WithHooks(p), kgo.AllowAutoTopicCreation(), kgo.ProducerBatchMaxBytesFn(p.book.batchBytes))...)
+			kgo.WithHooks(p), kgo.AllowAutoTopicCreation(), kgo.MetadataMaxAge(metadataAge),
+			kgo.ProducerBatchMaxBytesFn(p.book.batchBytes))...)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/experiments/rig"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // role is a process's part in the cluster, or in the job that is being changed.
@@ -100,7 +101,7 @@ func (b *blow) between(ctx context.Context, inflict func(*rig.Process), heal fun
 	for _, target := range b.targets {
 		inflict(target)
 	}
-	err := pause(ctx, b.hold)
+	err := sleep.For(ctx, b.hold)
 	for _, target := range b.targets {
 		err = errors.Join(err, heal(target))
 	}
@@ -118,14 +119,14 @@ func (b *blow) fillDisks(ctx context.Context) (err error) {
 	for began := time.Now(); time.Since(began) < b.hold && err == nil; {
 		err = b.supervisor.revive() // One that starts again finds the disk still full.
 		limit(room)
-		err = errors.Join(err, pause(ctx, pollInterval))
+		err = errors.Join(err, sleep.For(ctx, pollInterval))
 	}
 	limit(math.MaxUint64)
 	return err
 }
 
 func (b *blow) restartBroker(ctx context.Context) error {
-	broker, meanwhile := pick(b.random, onKafka, onMQTT), func() error { return pause(ctx, b.hold) }
+	broker, meanwhile := pick(b.random, onKafka, onMQTT), func() error { return sleep.For(ctx, b.hold) }
 	if b.told = fmt.Sprintf("%s for %v", broker, b.hold); broker == onKafka {
 		return b.kafka.restart(meanwhile)
 	}

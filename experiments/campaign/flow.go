@@ -7,21 +7,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 func (r reading) text() []byte {
 	text, _ := json.Marshal(r) // Its fields always encode.
 	return text
-}
-
-// pause waits, unless ctx ends first.
-func pause(ctx context.Context, span time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(span):
-		return nil
-	}
 }
 
 // readOutputs holds all that is published to the twins, until ctx ends. Rows on MQTT come by themselves.
@@ -30,7 +22,7 @@ func (s *site) readOutputs(ctx context.Context) {
 	for _, o := range s.outputsOn(onDisk) {
 		polls = append(polls, (&fileReader{output: o, path: filepath.Join(s.Dir, o.place)}).poll)
 	}
-	for pause(ctx, pollInterval) == nil {
+	for sleep.For(ctx, pollInterval) == nil {
 		for _, poll := range polls {
 			s.check(poll())
 		}
@@ -77,7 +69,7 @@ func (s *site) startFeeding(ctx context.Context) error {
 	s.began, s.stopFeeding = time.Now(), stop
 	for _, j := range s.jobs {
 		s.feeders.Go(func() {
-			for fed := 1; pause(feeding, feedInterval) == nil; {
+			for fed := 1; sleep.For(feeding, feedInterval) == nil; {
 				due := s.due()
 				if err := s.feed(ctx, j, fed, due); err != nil {
 					s.check(fmt.Errorf("feeding %s: %w", j.name, err))

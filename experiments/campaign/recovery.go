@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/experiments/rig"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -55,7 +56,7 @@ func (s *site) await(ctx context.Context, unmet func() (distance int, err error)
 			return errors.Join(fmt.Errorf("no progress for %v: %w", patience, lack), s.problems(ctx))
 		}
 		before = distance
-		if err := errors.Join(pause(ctx, pollInterval), s.supervisor.revive()); err != nil {
+		if err := errors.Join(sleep.For(ctx, pollInterval), s.supervisor.revive()); err != nil {
 			return err
 		}
 	}

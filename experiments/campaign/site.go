@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/experiments/rig"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -141,7 +142,7 @@ func (s *site) finish(ctx context.Context) error {
 			return fmt.Errorf("%s has rejected %d readings, all of which are good", j.name, status.Records.Rejected)
 		}
 	}
-	return pause(ctx, lastLook)
+	return sleep.For(ctx, lastLook)
 }
 
 // saveEvidence adds what the cluster says of each job, and what each process is doing, to the directory.

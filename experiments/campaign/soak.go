@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (
@@ -52,7 +54,7 @@ func (s *site) soak(ctx context.Context, config SoakConfig) (taken samples, err 
 	random, changes := rand.New(rand.NewPCG(config.Seed, 0)), deck[change]{cards: allChanges()}
 	for began, told, made := time.Now(), time.Now(), 1; time.Since(began) < config.Duration; made++ {
 		next := time.Now().Add(changeInterval)
-		if err := errors.Join(s.carryOut(ctx, changes.deal(random), random), pause(ctx, time.Until(next))); err != nil {
+		if err := errors.Join(s.carryOut(ctx, changes.deal(random), random), sleep.For(ctx, time.Until(next))); err != nil {
 			return taken, err
 		}
 		for _, process := range s.Processes() {

@@ -11,6 +11,7 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/experiments/scaling/live"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -63,7 +64,7 @@ func (e *Experiment) onFlink(j job) counter {
 		if err := e.submit(ctx, &j, s); err != nil {
 			return nil, err
 		}
-		if err := errors.Join(s.begin(), sleepUntil(ctx, s.end())); err != nil {
+		if err := errors.Join(s.begin(), sleep.For(ctx, time.Until(s.end()))); err != nil {
 			return nil, err
 		}
 		reports, err := e.finish(ctx, &j, s)

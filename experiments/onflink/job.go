@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/experiments/scaling/live"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/pipeline/trace"
 )
 
@@ -109,19 +110,10 @@ func (e *Experiment) finish(ctx context.Context, j *job, s *stream) (track, erro
 	err := e.cluster.Client.Cancel(ctx, j.id)
 	for ended := false; err == nil && !ended; {
 		seen, seeErr := e.cluster.Client.Job(ctx, j.id)
-		ended, err = seen.State.Ended(), errors.Join(seeErr, sleepUntil(ctx, time.Now().Add(usualTimeout)))
+		ended, err = seen.State.Ended(), errors.Join(seeErr, sleep.For(ctx, usualTimeout))
 	}
 	if err != nil {
 		return nil, err
 	}
 	return readTrack(os.DirFS(j.reports), s.origin.Add(s.leadIn))
-}
-
-func sleepUntil(ctx context.Context, until time.Time) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(time.Until(until)):
-		return nil
-	}
 }

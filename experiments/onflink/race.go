@@ -16,6 +16,7 @@ import (
 	"github.com/tsalps/tsalps/experiments/policy"
 	"github.com/tsalps/tsalps/experiments/scaling/live"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/pipeline/trace"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
@@ -111,7 +112,7 @@ func (e *Experiment) race(ctx context.Context, work []float64, managers []*manag
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
 	e.Progress("racing %d jobs for %v", len(managers), s.leadIn+s.scored())
-	if err := errors.Join(s.begin(), sleepUntil(ctx, s.origin.Add(s.leadIn))); err != nil {
+	if err := errors.Join(s.begin(), sleep.For(ctx, time.Until(s.origin.Add(s.leadIn)))); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)

@@ -5,7 +5,6 @@ package cmd
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tsalps/tsalps/transport/freeport"
 )
 
 // desk is a user's directory and environment, with terminals that tmux emulates.
@@ -23,11 +24,7 @@ type desk struct {
 
 func newDesk(t *testing.T) desk {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil || listener.Close() != nil {
-		t.Fatal(err)
-	}
-	return desk{t, t.TempDir(), listener.Addr().String()}
+	return desk{t, t.TempDir(), freeport.For(t)}
 }
 
 func (d desk) command(words ...string) *exec.Cmd {
@@ -190,6 +187,7 @@ func checkCompletion(t *testing.T, d desk, shell, setUp string) {
 	p := d.open(t, 120, shell)
 	p.press(setUp+"; echo re''ady", "Enter")
 	p.await(`^ready$`)
+	tries := 0
 	for typed, want := range map[string]string{
 		"tsalps resc":                               "tsalps rescale",
 		"tsalps run --overw":                        "run --overwrite",
@@ -203,9 +201,11 @@ func checkCompletion(t *testing.T, d desk, shell, setUp string) {
 	} {
 		// A busy machine may miss the time-out, and a user would then press the key again.
 		for deadline := time.Now().Add(time.Minute); ; {
-			p.press("C-u", typed, "Tab", "%")
-			screen := p.await(regexp.QuoteMeta(typed) + `.*%`)
-			p.press("C-u", "clear", "Enter")
+			// The mark tells this try from the last. Running a command between them would let keys reach the terminal unedited.
+			tries++
+			mark := fmt.Sprint("%", tries, "%")
+			p.press("C-u", "C-l", typed, "Tab", mark)
+			screen := p.await(regexp.QuoteMeta(typed) + ".*" + mark)
 			if strings.Contains(screen, want) {
 				break
 			} else if time.Now().After(deadline) {

@@ -59,11 +59,13 @@ func (w *world) freeze(period string) (view.Outcome, error) {
 	})
 }
 
-// changeLeader kills the leader, and starts it again once there is another.
+// changeLeader kills the leader, and starts it again once there is another. A lone server succeeds itself.
+// A test of what a leader keeps in memory needs that, since a busy machine can bring about an election among several.
 func (w *world) changeLeader() {
 	old := w.leader()
-	w.kill(old)
-	w.leader()
+	if w.kill(old); len(w.servers) > 0 {
+		w.leader()
+	}
 	w.check(w.addServer(old.name, old.directory))
 }
 

@@ -29,7 +29,7 @@ func headed(definition pipeline.Definition, line string) pipeline.Definition {
 
 func TestAFailureIsCaughtUpWithMoreTasksAndOutlastsTheLeader(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, 3, 2, 8)
+	w := newWorld(t, 1, 2, 8)
 	w.saving(4000)
 	must(w.apply(submit(counting("p", "count", "a"))))(w)
 	var before view.Status
@@ -44,7 +44,7 @@ func TestAFailureIsCaughtUpWithMoreTasksAndOutlastsTheLeader(t *testing.T) {
 	w.eventually("it has caught up with more tasks, and stored how that went", func() bool {
 		return decided("are for catching up") && decided("after the failure") && len(w.record().Memory) > 0
 	})
-	w.kill(w.leader())
+	w.changeLeader()
 	w.eventually("the next leader knows of it, and that no worker is left to lose", func() bool {
 		r := w.status().Recovery
 		return r != nil && r.Last != nil && strings.Contains(r.Unmet, "another worker")

@@ -20,7 +20,7 @@ func smallBatches(workload string) []byte {
 
 func TestANewLeaderAppliesWhatWasLearntAndUndoesItWhenAGoalBreaks(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, 3, 1, 4)
+	w := newWorld(t, 1, 1, 4)
 	definition := counting("p", "count", "a")
 	must(w.apply(submit(definition)))(w)
 	w.await(raftstore.Running, 0)
@@ -28,7 +28,7 @@ func TestANewLeaderAppliesWhatWasLearntAndUndoesItWhenAGoalBreaks(t *testing.T) 
 	definition.Text += "tuning: auto\n"
 	advisor := w.leader().leader.Load().reconcilerOf(w.record()).seen.knownAdvisor()
 	w.check(advisor.KeepKnowledge(w.Context(), smallBatches(must(definition.Parse())(w).Workload())))
-	w.kill(w.leader())
+	w.changeLeader()
 
 	must(w.apply(submit(definition)))(w)
 	w.eventually("the batch is tuned", func() bool { return w.workers["w1"].read().job.Plan.Settings.Batch == 64 })

@@ -5,7 +5,6 @@ package history_test
 import (
 	"fmt"
 	"math"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller/history"
+	"github.com/tsalps/tsalps/transport/freeport"
 )
 
 func check(t *testing.T, err error) {
@@ -35,15 +35,13 @@ func startPrometheus(t *testing.T, samples string) string {
 	if output, err := fill.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	check(t, free.Close())
+	address := freeport.For(t)
 	server := exec.CommandContext(t.Context(), "prometheus",
-		"--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+free.Addr().String())
+		"--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)
 	server.Dir = dir
 	check(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
-	url := "http://" + free.Addr().String()
+	url := "http://" + address
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		response, err := http.Get(url + "/-/ready")
 		if err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {

@@ -5,23 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/tsalps/tsalps/transport/freeport"
 )
 
 const (
 	serverRole = "server"
 	workerRole = "worker"
-
-	// Ports come from below the range that systems give to outgoing
-	// connections, so that one stays free while its process restarts.
-	firstPort, ports = 12000, 20000
-	portTries        = 20
 )
 
 // Process is a server or a worker, over all its restarts.
@@ -147,21 +142,12 @@ func (p *Process) signal(signal os.Signal) {
 }
 
 // FreeAddress returns one on loopback that nothing listens at, and that no rig is given again until this one is closed.
-func (r *Rig) FreeAddress() (address string, err error) {
-	for range portTries {
-		address = fmt.Sprintf("127.0.0.1:%d", firstPort+rand.IntN(ports))
-		// The UDP port of the same number is the claim, since the TCP port is free whenever its process is down.
-		var claim net.PacketConn
-		if claim, err = net.ListenPacket("udp", address); err != nil {
-			continue
-		}
+func (r *Rig) FreeAddress() (string, error) {
+	address, claim, err := freeport.Claim()
+	if err == nil {
 		r.mu.Lock()
+		defer r.mu.Unlock()
 		r.claims = append(r.claims, claim)
-		r.mu.Unlock()
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", address); err == nil {
-			return address, listener.Close()
-		}
 	}
-	return "", fmt.Errorf("found no free port: %w", err)
+	return address, err
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const pollInterval = 20 * time.Millisecond
@@ -159,10 +161,8 @@ func Await(ctx context.Context, unmet func() error) error {
 		if err == nil {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, pollInterval) != nil {
 			return fmt.Errorf("gave up waiting: %w", err)
-		case <-time.After(pollInterval):
 		}
 	}
 }

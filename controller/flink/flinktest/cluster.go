@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -33,6 +34,7 @@ type Cluster struct {
 	jobManager   *process
 	taskManagers []*process
 	jars         jars
+	claims       []io.Closer
 }
 
 // Start returns a cluster whose slots are all there. It keeps its files and logs in dir, which must exist.
@@ -84,6 +86,9 @@ func (c *Cluster) Stop() {
 	}
 	if c.jobManager != nil {
 		c.jobManager.kill()
+	}
+	for _, claim := range c.claims {
+		_ = claim.Close() // Nothing was sent.
 	}
 	c.Client.Close()
 }

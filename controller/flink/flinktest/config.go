@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/tsalps/tsalps/transport/freeport"
 )
 
 const loopback = "127.0.0.1"
@@ -23,7 +24,7 @@ appender.console.layout.pattern = %d %p %c{1} %m%n
 
 // configure writes the files that every process of the cluster reads, and sets its URL.
 func (c *Cluster) configure(options Options) error {
-	ports, err := freePorts(2)
+	ports, err := c.claimPorts(2)
 	if err != nil {
 		return err
 	}
@@ -58,19 +59,15 @@ func (c *Cluster) configure(options Options) error {
 		os.WriteFile(filepath.Join(c.dir, "log4j2.properties"), []byte(logConfig), 0o600))
 }
 
-func freePorts(n int) (ports []string, err error) {
-	// The system gives out higher ones, which a process of Flink could get by chance before another has opened its own.
-	const firstPort, count, tries = 12000, 20000, 40
-	for range tries {
-		port := strconv.Itoa(firstPort + rand.IntN(count))
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", loopback+":"+port); err != nil {
-			continue
+// claimPorts returns ports that are the cluster's until it stops.
+func (c *Cluster) claimPorts(count int) (ports []string, err error) {
+	for range count {
+		address, claim, err := freeport.Claim()
+		if err != nil {
+			return nil, err
 		}
-		defer listener.Close() //nolint:errcheck // It only keeps the port from being picked twice.
-		if ports = append(ports, port); len(ports) == n {
-			return ports, nil
-		}
+		_, port, _ := net.SplitHostPort(address)
+		ports, c.claims = append(ports, port), append(c.claims, claim)
 	}
-	return nil, fmt.Errorf("found no free port: %w", err)
+	return ports, nil
 }

@@ -4,7 +4,6 @@ package brokertest
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -13,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/tsalps/tsalps/transport/freeport"
 )
 
 // Mosquitto is a real broker, found on the PATH, whose errors fail a test.
@@ -22,8 +23,6 @@ type Mosquitto struct {
 	tb           testing.TB
 	port, config string
 	process      *exec.Cmd
-	// release lets go of the port while the broker is not running.
-	release func()
 
 	lock sync.Mutex
 	log  bytes.Buffer
@@ -32,20 +31,16 @@ type Mosquitto struct {
 // NewMosquitto returns a broker that has not been started. It lets anyone in, unless the settings say otherwise.
 func NewMosquitto(tb testing.TB, settings ...string) *Mosquitto {
 	tb.Helper()
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	Check(tb, err)
-	Check(tb, listener.Close())
 	self, err := user.Current()
 	Check(tb, err)
 	dir := tb.TempDir()
-	m := &Mosquitto{Address: listener.Addr().String(), tb: tb, config: filepath.Join(dir, "mosquitto.conf")}
+	m := &Mosquitto{Address: freeport.For(tb), tb: tb, config: filepath.Join(dir, "mosquitto.conf")}
 	_, m.port, _ = strings.Cut(m.Address, ":")
 	config := fmt.Sprintf("user %s\npersistence_location %s/\nmax_queued_messages 0\nlog_dest stderr\n"+
 		"log_type error\nlog_type information\nlog_type subscribe\nlistener %s 127.0.0.1\nallow_anonymous true\n%s\n",
 		self.Username, dir, m.port, strings.Join(settings, "\n"))
 	Check(tb, os.WriteFile(m.config, []byte(config), 0o600))
-	m.release = Reserve(tb, m.Address)
-	tb.Cleanup(m.end)
+	tb.Cleanup(m.Stop)
 	return m
 }
 
@@ -53,7 +48,6 @@ func NewMosquitto(tb testing.TB, settings ...string) *Mosquitto {
 func (m *Mosquitto) Start() *Mosquitto {
 	m.tb.Helper()
 	starts := m.logged(" running\n")
-	m.release()
 	m.process = exec.Command("mosquitto", "-c", m.config)
 	m.process.Stderr = m
 	Check(m.tb, m.process.Start())
@@ -63,11 +57,6 @@ func (m *Mosquitto) Start() *Mosquitto {
 
 // Stop ends the broker, which saves its sessions if it has persistence.
 func (m *Mosquitto) Stop() {
-	m.end()
-	m.release = Reserve(m.tb, m.Address)
-}
-
-func (m *Mosquitto) end() {
 	if m.process != nil && m.process.Process != nil {
 		_, _ = m.process.Process.Signal(syscall.SIGTERM), m.process.Wait() // It may have ended already.
 		m.process = nil

@@ -4,12 +4,13 @@
 package miniotest
 
 import (
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"testing"
 	"time"
+
+	"github.com/tsalps/tsalps/transport/freeport"
 )
 
 // The keys that the server takes.
@@ -30,11 +31,8 @@ type Server struct {
 // Start returns a server that is ready, and has no bucket.
 func Start(t *testing.T) *Server {
 	t.Helper()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil || free.Close() != nil {
-		t.Fatal("there is no free port: ", err)
-	}
-	s := &Server{Endpoint: "http://" + free.Addr().String(), test: t, address: free.Addr().String(), data: t.TempDir()}
+	address := freeport.For(t)
+	s := &Server{Endpoint: "http://" + address, test: t, address: address, data: t.TempDir()}
 	s.Restart()
 	return s
 }

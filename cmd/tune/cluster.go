@@ -41,7 +41,7 @@ func clusterTrials(c *cli.Context, t subject) (place, error) {
 	for _, worker := range members.Workers {
 		limits.Slots = max(limits.Slots, worker.Slots)
 	}
-	asked := cluster.Trial{
+	asked := cluster.TrialRequest{
 		Pipeline: t.definition, Modules: command.Linker(c).Binaries(), Recording: t.recording.Encode(), Window: t.procedure.Window,
 	}
 	return place{

@@ -47,7 +47,7 @@ func (c *Client) Apply(ctx context.Context, submission cluster.Submission) ([]cl
 }
 
 // Trial measures one configuration of a pipeline on spare workers. A change of leader starts it again.
-func (c *Client) Trial(ctx context.Context, asked cluster.Trial) (trial.Outcome, error) {
+func (c *Client) Trial(ctx context.Context, asked cluster.TrialRequest) (trial.Outcome, error) {
 	return call[trial.Outcome](ctx, c, request{method: http.MethodPost, path: "/trials"}, asked)
 }
 

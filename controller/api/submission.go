@@ -44,7 +44,7 @@ func (s *submitted[Body]) Resolve(call huma.Context) []error {
 	request, out := humago.Unwrap(call)
 	s.err = &http.MaxBytesError{}
 	limit := int64(maxSubmissionBytes)
-	if _, isTrial := any(&s.body).(*cluster.Trial); isTrial || !transport.MayWrite(request) {
+	if _, isTrial := any(&s.body).(*cluster.TrialRequest); isTrial || !transport.MayWrite(request) {
 		limit = maxModestBytes
 	}
 	if request.ContentLength <= limit {

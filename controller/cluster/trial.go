@@ -20,8 +20,8 @@ const (
 	largestRecording                     = 2 * pipeline.MaxRecordingBytes
 )
 
-// Trial asks for one configuration of a pipeline to be measured on spare workers.
-type Trial struct {
+// TrialRequest asks for one configuration of a pipeline to be measured on spare workers.
+type TrialRequest struct {
 	// Pipeline need not be one of the cluster's. Only its harmless copy runs.
 	Pipeline pipeline.Definition `json:"pipeline"`
 	// Modules is as in a Submission.
@@ -35,7 +35,7 @@ type Trial struct {
 }
 
 // Trial waits for room, and runs a trial there. The trial ends with ctx, and leaves nothing behind.
-func (c *Controller) Trial(ctx context.Context, asked Trial) (trial.Outcome, error) {
+func (c *Controller) Trial(ctx context.Context, asked TrialRequest) (trial.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (outcome trial.Outcome, err error) {
 		spec, err := asked.check()
 		if err != nil {
@@ -58,7 +58,7 @@ func (c *Controller) Trial(ctx context.Context, asked Trial) (trial.Outcome, err
 }
 
 // check returns the spec of the pipeline, unless something is wrong with the request.
-func (t *Trial) check() (*pipeline.Spec, error) {
+func (t *TrialRequest) check() (*pipeline.Spec, error) {
 	if t.Pipeline.Group || t.Pipeline.Rehearsal != nil {
 		return nil, errors.New("a trial takes a pipeline as its file has it")
 	}

@@ -16,11 +16,11 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-func trialOf(window time.Duration, tasks ...int) Trial {
+func trialOf(window time.Duration, tasks ...int) TrialRequest {
 	recording := pipeline.Recording{Tracks: []pipeline.Track{{
 		Records: 1, Lines: 1, Pieces: []pipeline.Piece{{Text: []byte("{}\n"), Records: 1, Lines: 1}},
 	}}}
-	return Trial{
+	return TrialRequest{
 		Pipeline: counting("p", "count", "a"), Recording: recording.Encode(), Rate: 100, Window: window,
 		Configuration: trial.Configuration{Tasks: tasks},
 	}
@@ -34,7 +34,7 @@ type tried struct {
 	err     error
 }
 
-func (w *world) try(asked Trial) *tried {
+func (w *world) try(asked TrialRequest) *tried {
 	ctx, cancel := context.WithCancel(w.Context())
 	t, leader := &tried{cancel: cancel, done: make(chan struct{})}, w.leader()
 	go func() {
@@ -143,15 +143,15 @@ func TestATrialEndsWithItsClientOrItsLeader(t *testing.T) {
 func TestABadTrialIsRefused(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1, 1, 4)
-	for want, spoil := range map[string]func(*Trial){
-		"each of the 2 stages": func(t *Trial) { t.Configuration.Tasks = []int{1} },
-		"from 1 to 256":        func(t *Trial) { t.Configuration.Tasks[1] = 0 },
-		"outside the bounds":   func(t *Trial) { t.Configuration.Settings.Batch = -1 },
-		"the rate":             func(t *Trial) { t.Rate = 0 },
-		"the window":           func(t *Trial) { t.Window = -1 },
-		"is damaged":           func(t *Trial) { t.Recording = new(pipeline.Recording).Encode() },
-		"format":               func(t *Trial) { t.Recording = nil },
-		"as its file has it":   func(t *Trial) { t.Pipeline.Group = true },
+	for want, spoil := range map[string]func(*TrialRequest){
+		"each of the 2 stages": func(t *TrialRequest) { t.Configuration.Tasks = []int{1} },
+		"from 1 to 256":        func(t *TrialRequest) { t.Configuration.Tasks[1] = 0 },
+		"outside the bounds":   func(t *TrialRequest) { t.Configuration.Settings.Batch = -1 },
+		"the rate":             func(t *TrialRequest) { t.Rate = 0 },
+		"the window":           func(t *TrialRequest) { t.Window = -1 },
+		"is damaged":           func(t *TrialRequest) { t.Recording = new(pipeline.Recording).Encode() },
+		"format":               func(t *TrialRequest) { t.Recording = nil },
+		"as its file has it":   func(t *TrialRequest) { t.Pipeline.Group = true },
 	} {
 		asked := trialOf(0, 1, 1)
 		spoil(&asked)

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/statemgr"
@@ -157,7 +158,7 @@ func (l *localPhase) conclude(t *task, said *receipt) (blocks []statemgr.Block) 
 		t.part.check(sink.collectRefusals(t))
 	}
 	if l.Save {
-		said.Work = processorTime(func() { blocks = t.keyed.cut(l.Whole) })
+		said.Work = cputime.Of(func() { blocks = t.keyed.cut(l.Whole) })
 	}
 	if l.Cut || l.Tick {
 		said.Read, t.read = t.read, 0

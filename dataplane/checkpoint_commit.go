@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/transport"
@@ -133,7 +134,7 @@ func (c *commit) checkpoint() (obsolete []string, err error) {
 		return nil, err
 	}
 	var data []byte
-	c.cost.Work += processorTime(func() { data, err = json.Marshal(c.manifest) })
+	c.cost.Work += cputime.Of(func() { data, err = json.Marshal(c.manifest) })
 	if err != nil || bytes.Equal(data, c.last.data) {
 		return nil, err
 	}

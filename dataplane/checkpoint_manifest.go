@@ -21,9 +21,6 @@ import (
 // manifestVersion covers the manifest, the segments that it lists, the hashing of keys and their shards.
 const manifestVersion = 1
 
-// rejectsKey stands for the rejects, followed by their URL, among the state keys of steps.
-const rejectsKey = "rejects "
-
 // manifest is a checkpoint. Its maps go by pipeline.Step.StateKey, so it does not depend on the plan, or on steps without state.
 type manifest struct {
 	Version    int                       `json:"version"`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -46,7 +47,7 @@ func (p *part) save(ctx context.Context, checkpoint uint64) (_ saved, err error)
 			return p.blobName("%d-%d-%x-%d.state", checkpoint, stage.index, xxh3.HashString(p.worker), segment)
 		}
 		if len(cut.blocks) > 0 {
-			answer.Work += processorTime(func() { err = cut.save(ctx, p.store, checkpoint, name) })
+			answer.Work += cputime.Of(func() { err = cut.save(ctx, p.store, checkpoint, name) })
 		}
 		if err != nil {
 			return answer, err

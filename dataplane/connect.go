@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/replay"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/dataplane/driver"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
@@ -54,7 +55,7 @@ func (j *Job) connect(from *manifest, options Options) (err error) {
 	if err := j.setLiftedRejectsAside(from); err != nil {
 		return fmt.Errorf("%s: %w", rejectsStep, err)
 	}
-	key := rejectsKey + j.spec.Rejection.URL()
+	key := rejects.StateKey + j.spec.Rejection.URL()
 	output, err := j.openRejects(j.resume(from.Sinks[key]), options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", rejectsStep, err)
@@ -103,13 +104,8 @@ func (j *Job) resume(state []byte) connector.Resume {
 func (j *Job) environment(options Options) *driver.Environment {
 	return &driver.Environment{
 		Stdin: options.Stdin, Stdout: options.Stdout, Store: j.store, Hurry: j.hurry,
-		Skip: newRejectsMatcher(), Watcher: options.Watcher, OnTurnover: j.noteTurnover, Topics: j.topics,
+		Skip: rejects.NewDefaultMatcher(), Watcher: options.Watcher, OnTurnover: j.noteTurnover, Topics: j.topics,
 	}
-}
-
-// openAside opens a read from its start, for no job: a lookup's table, or what is to be recorded.
-func openAside(read *pipeline.Read) (connector.Source, error) {
-	return (&driver.Environment{Skip: newRejectsMatcher()}).OpenSource(driver.Input{Read: read})
 }
 
 func (j *Job) openSource(key string, read *pipeline.Read, resume connector.Resume, options Options) (connector.Source, error) {

@@ -6,6 +6,8 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/dataplane/messages"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -20,8 +22,8 @@ func (t *task) decode(m *mail) {
 	batch, failures := t.decodeAs(t.stage.read, t.stage.decoder, m)
 	t.read += int64(batch.Rows + len(failures))
 	t.part.meter.read.Add(int64(batch.Rows + len(failures)))
-	t.reject(len(failures), false, func(i int) Reject {
-		return rejectLine(head, failures[i].Reason, &batch.Origin, failures[i].Row)
+	t.reject(len(failures), false, func(i int) rejects.Reject {
+		return rejects.OfLine(head, failures[i].Reason, &batch.Origin, failures[i].Row)
 	})
 	if t.part.needs.Output[head].Times {
 		batch.Times = eventTimes(&batch, t.stage.read.Time, t.arena)
@@ -44,21 +46,10 @@ func (t *task) decode(m *mail) {
 
 // decodeAs returns the records that a read makes of a chunk, and the lines that it cannot make out.
 func (t *task) decodeAs(read *pipeline.Read, decoder format.Decoder, m *mail) (batch record.Batch, failures []record.Failure) {
-	batch, failures = decodeChunk(read, decoder, m.batch.Origin, int(m.Records), t.arena)
+	batch, failures = messages.DecodeChunk(read, decoder, m.batch.Origin, int(m.Records), t.arena)
 	if batch.Arrival, batch.Ticket = m.batch.Arrival, m.batch.Ticket; read.Playback != nil {
 		playback.Redate(&batch, read)
 	}
-	return batch, failures
-}
-
-func decodeChunk(
-	read *pipeline.Read, decoder format.Decoder, origin record.Origin, records int, arena *record.Arena,
-) (batch record.Batch, failures []record.Failure) {
-	if !origin.HoldsMessages() {
-		return decoder.Decode(origin, arena)
-	}
-	batch, failures = decodeMessages(read, decoder, &origin, records, arena)
-	batch.Origin = origin
 	return batch, failures
 }
 

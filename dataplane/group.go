@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tsalps/tsalps/dataplane/keysample"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
@@ -41,7 +42,7 @@ func (p *part) formGroup() {
 		Keys: []record.Type{record.Int}, Routed: 1, Owned: true, Series: &statemgr.SeriesLayout{},
 	})
 	p.group.keyed.keyed = &step.Keyed{Form: form, Schedule: step.Schedule{Trigger: step.ByPosition, Eager: true, Rewrites: true}}
-	p.group.keyed.keys = newKeySample(record.Schema{{Name: "pipeline", Type: record.Int}})
+	p.group.keyed.keys = keysample.New(record.Schema{{Name: "pipeline", Type: record.Int}})
 }
 
 // parse returns a member or an error for each definition.

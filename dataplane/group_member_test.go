@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -122,7 +123,7 @@ steps:
 		own, err := dataplane.RejectsOf(f.members[i].Definition, stored)
 		var got []string
 		for _, line := range splitLines(string(own)) {
-			var reject dataplane.Reject
+			var reject rejects.Reject
 			if json.Unmarshal([]byte(line), &reject) != nil || reject.Pipeline+reject.Shared != "" {
 				t.Errorf("%s is not as it would be alone", line)
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/match"
 	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -45,8 +46,8 @@ func (r *runner) reject(by *pipeline.Step, schema record.Schema, batch *record.B
 			kept = append(kept, failure)
 		}
 	}
-	rejectOf := rejectsOf(by, schema[1:], new(withoutOwners(batch)), kept, r.task.arena)
-	r.task.reject(len(kept), late, func(i int) Reject {
+	rejectOf := rejects.OfRows(by, schema[1:], new(withoutOwners(batch)), kept, r.task.arena)
+	r.task.reject(len(kept), late, func(i int) rejects.Reject {
 		reject, owner := rejectOf(i), owners[kept[i].Row]
 		m := r.table.At(owner)
 		place := m.Shape.PlaceOf(by)
@@ -70,8 +71,8 @@ func (m matching) Reject(to match.Audience, by *pipeline.Step, batch *record.Bat
 	if keeper == nil {
 		return
 	}
-	rejectOf := rejectsOf(by, nil, batch, failures, m.task.arena)
-	m.task.reject(len(failures), false, func(i int) Reject {
+	rejectOf := rejects.OfRows(by, nil, batch, failures, m.task.arena)
+	m.task.reject(len(failures), false, func(i int) rejects.Reject {
 		reject := rejectOf(i)
 		if reject.Shared = to.Mark; to.Members == 1 {
 			reject.Shared, reject.Pipeline, reject.Step = "", keeper.Name, keeper.StepNames[to.Place]
@@ -95,17 +96,17 @@ func (r *runner) rejectUndecoded() {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b undecoded) int { return cmp.Or(a.Row-b.Row, cmp.Compare(a.Reason, b.Reason)) })
-	var rejects []Reject
+	var made []rejects.Reject
 	for i, each := range all {
 		mark := markOf(each.by.reading.Decoding)
 		if i > 0 && each.Failure == all[i-1].Failure {
-			rejects[len(rejects)-1].Shared += " " + mark
+			made[len(made)-1].Shared += " " + mark
 			continue
 		}
-		rejects = append(rejects, rejectLine(r.task.stage.head(), each.Reason, &each.by.batch.Origin, each.Row))
-		rejects[len(rejects)-1].Shared = mark
+		made = append(made, rejects.OfLine(r.task.stage.head(), each.Reason, &each.by.batch.Origin, each.Row))
+		made[len(made)-1].Shared = mark
 	}
-	r.task.reject(len(rejects), false, func(i int) Reject { return rejects[i] })
+	r.task.reject(len(made), false, func(i int) rejects.Reject { return made[i] })
 }
 
 func markOf(decoding string) string { return fmt.Sprintf("read-%x", xxh3.HashString(decoding)) }
@@ -113,7 +114,7 @@ func markOf(decoding string) string { return fmt.Sprintf("read-%x", xxh3.HashStr
 // countUnreadable counts what the reader has rejected against all that would have heard it.
 func (r *runner) countUnreadable(m *mail) {
 	var (
-		reject Reject
+		reject rejects.Reject
 		feeds  []*member.Feed
 	)
 	if _ = json.NewDecoder(bytes.NewReader(m.batch.Origin.Text)).Decode(&reject); reject.Message != nil { // It was encoded here.
@@ -130,7 +131,7 @@ func (r *runner) countUnreadable(m *mail) {
 }
 
 // refused counts a row that its destination has turned away as rejected and not written, and reports whether to store it.
-func (r *runner) refused(refusal *connector.Refusal, reject *Reject) (keep bool) {
+func (r *runner) refused(refusal *connector.Refusal, reject *rejects.Reject) (keep bool) {
 	m := r.table.Numbered(refusal.Member)
 	if m == nil {
 		return false
@@ -149,10 +150,10 @@ func RejectsOf(definition pipeline.Definition, lines []byte) ([]byte, error) {
 		return nil, err
 	}
 	var own bytes.Buffer
-	encoder := newRejectEncoder(&own)
+	encoder := rejects.NewEncoder(&own)
 	for line := range bytes.Lines(lines) {
-		var reject Reject
-		if json.Unmarshal(line, &reject) == nil && reject.claim(m) {
+		var reject rejects.Reject
+		if json.Unmarshal(line, &reject) == nil && claim(&reject, m) {
 			_ = encoder.Encode(reject) // Strings and numbers always encode.
 		}
 	}
@@ -160,7 +161,7 @@ func RejectsOf(definition pipeline.Definition, lines []byte) ([]byte, error) {
 }
 
 // claim reports whether a group's reject concerns a member, and makes it read as that one's own.
-func (r *Reject) claim(m *pipeline.Member) bool {
+func claim(r *rejects.Reject, m *pipeline.Member) bool {
 	name, marks := r.Pipeline, strings.Fields(r.Shared)
 	if r.Pipeline, r.Shared = "", ""; name != "" {
 		return name == m.Name

@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -68,8 +69,8 @@ func (c *commit) saveBook(number uint64) error {
 // commitGroup makes a group's checkpoint count, together with the first checkpoints of the members that leave.
 func (c *commit) commitGroup(pointer pipeline.Checkpoint) (stale bool, err error) {
 	commitment := transport.Commitment{Job: c.id, Checkpoint: pointer, Table: c.book.table, Absorbed: c.book.absorbed}
-	if stored, is := c.rejects().sink.output.(*storedRejects); is {
-		commitment.RejectPieces = stored.sealed.First + len(stored.sealed.Staged)
+	if stored, is := c.rejects().sink.output.(*rejects.Stored); is {
+		commitment.RejectPieces = stored.Pieces()
 	}
 	if commitment.Lifted, err = c.saveLifted(); err != nil {
 		return false, err

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -191,17 +192,17 @@ func appendLines(t *testing.T, dir, name string, lines ...string) {
 	}
 }
 
-func readRejects(t *testing.T, dir string) []dataplane.Reject {
+func readRejects(t *testing.T, dir string) []rejects.Reject {
 	t.Helper()
-	var rejects []dataplane.Reject
+	var found []rejects.Reject
 	for _, line := range readLines(t, dir, "rejects") {
-		var reject dataplane.Reject
+		var reject rejects.Reject
 		if err := json.Unmarshal([]byte(line), &reject); err != nil {
 			t.Fatal(err)
 		}
-		rejects = append(rejects, reject)
+		found = append(found, reject)
 	}
-	return rejects
+	return found
 }
 
 func sorted(lines []string) []string { return slices.Sorted(slices.Values(lines)) }

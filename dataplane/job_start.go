@@ -10,6 +10,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/dataplane/paths"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -54,7 +55,7 @@ type Checkpoints struct {
 	Spools *spool.Set
 }
 
-// Start runs a pipeline that has passed CheckPaths in this process. ctx bounds only the start.
+// Start runs a pipeline that has passed paths.Check in this process. ctx bounds only the start.
 // If that fails, nothing was read or overwritten.
 func Start(ctx context.Context, spec *pipeline.Spec, plan pipeline.Plan, options Options) (*Job, error) {
 	job := newJob(spec, nil, options.Checkpoints)
@@ -71,7 +72,7 @@ func (h *Host) Lead(ctx context.Context, assignment *transport.Assignment, optio
 	job := newJob(spec, h, options.Checkpoints)
 	job.invitation = invitation{assignment.Job, assignment.Index, assignment.Definition, assignment.Store}
 	job.check(h.add(job.part, assignment.Index))
-	job.check(CheckPaths(OwnFiles{}, spec))
+	job.check(paths.Check(paths.OwnFiles{}, spec))
 	options.Watcher = &h.watcher
 	return job.start(ctx, assignment.Plan, assignment.Addresses, options)
 }

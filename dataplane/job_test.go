@@ -12,6 +12,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -87,10 +88,10 @@ steps:
 	if sent := observe(t, job).Stages[1].ReceivedBytes[0]; sent == 0 || sent > 100*words {
 		t.Errorf("%d bytes crossed the exchange", sent)
 	}
-	rejects := readRejects(t, dir)
-	whole := slices.DeleteFunc(slices.Clone(rejects), func(r dataplane.Reject) bool { return r.Line == 1 && r.Record == "" })
-	if len(rejects) != failing || len(whole) != 1 || whole[0].Record != line {
-		t.Errorf("%d of %d rejects hold a line", len(whole), len(rejects))
+	rejected := readRejects(t, dir)
+	whole := slices.DeleteFunc(slices.Clone(rejected), func(r rejects.Reject) bool { return r.Line == 1 && r.Record == "" })
+	if len(rejected) != failing || len(whole) != 1 || whole[0].Record != line {
+		t.Errorf("%d of %d rejects hold a line", len(whole), len(rejected))
 	}
 }
 

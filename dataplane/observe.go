@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/keysample"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -91,7 +92,7 @@ func (s *stage) observe(seats []seat, workers []*measures) pipeline.StageObserva
 		observed.Watermark = s.clock.observe(s)
 	}
 	if s.keys != nil {
-		observed.Keys = pool(samples)
+		observed.Keys = keysample.Pool(samples)
 	}
 	return observed
 }
@@ -108,13 +109,13 @@ func (p *part) measure(context.Context, transport.Empty) (*measures, error) {
 			measured.StateBytes, measured.SpilledBytes = member.tenant.Bytes()
 			m.Tasks[member.id] = measured
 		}
-		sent := pipeline.StageObservation{Probe: stage.probe.collect()}
+		sent := pipeline.StageObservation{Probe: stage.probe.Collect()}
 		for from := range stage.received {
 			sent.Received = append(sent.Received, stage.received[from].records.Swap(0))
 			sent.ReceivedBytes = append(sent.ReceivedBytes, stage.received[from].bytes.Swap(0))
 		}
 		if stage.keys != nil {
-			sent.Keys = stage.keys.collect()
+			sent.Keys = stage.keys.Collect()
 		}
 		m.Stages = append(m.Stages, sent)
 	}

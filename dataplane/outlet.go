@@ -71,7 +71,7 @@ func (o *keyedOutlet) deal(batch *record.Batch) {
 			seats[row] = uint16(o.routing.Owners.Of(hash))
 		}
 	}
-	o.target.keys.add(batch.Columns, hashes, seats, o.routing.Version)
+	o.target.keys.Add(batch.Columns, hashes, seats, o.routing.Version)
 	for seat, part := range batch.Split(seats, len(o.routing.tasks), arena) {
 		for piece := range part.Pieces(o.target.pace.portion, arena) {
 			m := o.sender.part.wrap(kindPartials, piece)

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/dataplane/lookup"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/dataplane/threads"
 	"github.com/tsalps/tsalps/pipeline"
@@ -30,8 +31,8 @@ type part struct {
 
 	needs step.Analysis
 	// listens is set if a step has to know when the sources have had records.
-	listens    bool
-	references []*reference
+	listens bool
+	tables  []*lookup.Table
 	// group is nil unless the job is that of a group.
 	group *group
 	// stages holds those of the spec, then one for each sink and conductor, then one for the rejects.
@@ -64,7 +65,7 @@ type part struct {
 
 func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *Host, store blob.Store) *part {
 	p := &part{
-		id: id, spec: spec, host: host, store: store, needs: step.Analyse(spec, store != nil), references: newReferences(spec),
+		id: id, spec: spec, host: host, store: store, needs: step.Analyse(spec, store != nil), tables: newTables(spec),
 		stageOf: map[*pipeline.Stage]*stage{}, sinkOf: map[*pipeline.Step]*stage{}, taps: map[*pipeline.Step]*tap{},
 		recipients: map[taskID]recipient{}, links: map[string]*link{}, threads: threads.Runtime{},
 	}

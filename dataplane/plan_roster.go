@@ -59,7 +59,7 @@ func (p *part) prepare(ctx context.Context, next *roster) (transport.Empty, erro
 	if err := p.linkCode(next); err != nil {
 		return transport.Empty{}, err
 	}
-	if err := p.loadReferences(ctx, next); err != nil {
+	if err := p.loadTables(ctx, next); err != nil {
 		return transport.Empty{}, err
 	}
 	links := maps.Clone(p.links)

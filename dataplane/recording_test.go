@@ -24,6 +24,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/recording"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -31,7 +32,7 @@ import (
 func rehearse(t *testing.T, dir, source string, inputs map[string]string) (*pipeline.Recording, *dataplane.Job) {
 	t.Helper()
 	definition, spec := define(t, dir, source)
-	recording, err := dataplane.Record(t.Context(), spec, inputs)
+	recording, err := recording.Record(t.Context(), spec, inputs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -144,10 +145,10 @@ func TestInputThatCannotBeRecorded(t *testing.T) {
 	for url, want := range map[string]error{
 		"-": file.ErrUsedUp, "pipe": file.ErrUsedUp, "tcp://server.invalid:1": file.ErrUsedUp,
 		"tcp://server.invalid:1?listen=true": file.ErrUsedUp,
-		"empty":                              dataplane.ErrNothingRecorded, "bad.jsonl": dataplane.ErrNothingRecorded,
+		"empty":                              recording.ErrNothingRecorded, "bad.jsonl": recording.ErrNothingRecorded,
 	} {
 		spec := parse(t, dir, `steps: [{read: {url: "`+url+`", fields: {n: int}}}, {write: {url: "-"}}]`)
-		if _, err := dataplane.Record(t.Context(), spec, nil); !errors.Is(err, want) {
+		if _, err := recording.Record(t.Context(), spec, nil); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", url, err, want)
 		}
 	}
@@ -161,7 +162,7 @@ func TestAWrongClockDoesNotStretchALap(t *testing.T) {
 	}
 	appendLines(t, dir, "in.jsonl", lines...)
 	spec := parse(t, dir, `steps: [{read: {url: in.jsonl, fields: {at: time}, time: at}}, {write: {url: "-"}}]`)
-	recording, err := dataplane.Record(t.Context(), spec, nil)
+	recording, err := recording.Record(t.Context(), spec, nil)
 	if err != nil || recording.Span.Round(time.Second) != 100*time.Second {
 		t.Errorf("got %+v, %v", recording, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -32,8 +33,8 @@ func (s *simulation) connect(job *Job, from *manifest) error {
 			job.sinkOf[step].sink.unpublished.follow(operation)
 		}
 	}
-	rejects, err := openStoredRejects(job, from.Sinks[rejectsKey])
-	job.sinks = append(job.sinks, newSink(job.rejects(), rejectsStep, rejectsKey, rejects))
+	stored, err := job.openStoredRejects(from.Sinks[rejects.StateKey])
+	job.sinks = append(job.sinks, newSink(job.rejects(), rejectsStep, rejects.StateKey, stored))
 	return err
 }
 

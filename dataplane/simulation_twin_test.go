@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -160,7 +161,7 @@ func (s *simulation) checkOutput() {
 	}
 	var rejected []int64
 	for _, name := range s.store.named("p/rejects-") {
-		for _, reject := range decodeAll[Reject](s, s.store.blobs[name]) {
+		for _, reject := range decodeAll[rejects.Reject](s, s.store.blobs[name]) {
 			rejected = append(rejected, reject.Line)
 		}
 	}

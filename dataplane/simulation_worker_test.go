@@ -83,7 +83,10 @@ func (w *simWorker) invite(ctx context.Context, address string, invited invitati
 func (s *simulation) admit(host *Host, p *part) error {
 	s.parts = append(s.parts, p)
 	for _, stage := range p.stages {
-		stage.probe.mails.Store(probeMails) // A probe would tie its thread to one of the system's.
+		// A probe would tie its thread to one of the system's, so they are used up here.
+		for began := stage.probe.Begin(); began != 0; began = stage.probe.Begin() {
+			stage.probe.End(began, time.Hour)
+		}
 		if s.twin.tight {
 			stage.pace.init(portionBounds{1, 1, 1, 1})
 		}

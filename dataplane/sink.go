@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -23,8 +24,8 @@ type sink struct {
 	// written counts the rows of this attempt.
 	written atomic.Int64
 	// first is the reject that the user is shown.
-	first       atomic.Pointer[Reject]
-	last        lastLines
+	first       atomic.Pointer[rejects.Reject]
+	last        rejects.Last
 	unpublished unpublished
 
 	// lock keeps the calls of the task and of the job's end apart.
@@ -85,7 +86,7 @@ func (s *sink) hand(m *mail) error {
 	if s.stage == s.stage.part.rejects() {
 		counts = pipeline.RecordCounts{Read: m.Unread, Rejected: m.Records, Late: m.Late}
 		s.keepFirst(lines)
-		s.last.add(lines)
+		s.last.Add(lines)
 	}
 	s.stage.part.meter.arrived(m.batch.Arrival, int(m.Records))
 	if err := s.use(func() error { return s.output.Write(lines) }); err != nil {
@@ -155,14 +156,14 @@ func (s *sink) collectRefusals(t *task) error {
 		return nil
 	})
 	s.count(pipeline.RecordCounts{Written: -int64(len(refusals))})
-	var rejects []Reject
+	var refused []rejects.Reject
 	for i, refusal := range refusals {
-		reject := newReject(&pipeline.Step{Name: s.step}, refusal.Reason, refusal.Row)
+		reject := rejects.New(&pipeline.Step{Name: s.step}, refusal.Reason, refusal.Row)
 		if reject.File, reject.Line = refusal.Name, refusal.Line; t.runner == nil || t.runner.refused(&refusals[i], &reject) {
-			rejects = append(rejects, reject)
+			refused = append(refused, reject)
 		}
 	}
-	t.reject(len(rejects), false, func(i int) Reject { return rejects[i] })
+	t.reject(len(refused), false, func(i int) rejects.Reject { return refused[i] })
 	return err
 }
 

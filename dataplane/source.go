@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/recording"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -31,8 +33,7 @@ type source struct {
 	stirs bool
 	// ration is nil unless a user's operator lies ahead.
 	ration *ration
-	// recorder is nil unless the input is being recorded.
-	recorder atomic.Pointer[recorder]
+	tap    recording.Tap
 
 	reading   context.Context
 	pacemaker *connector.Pacemaker
@@ -42,7 +43,7 @@ type source struct {
 	stopped, ended atomic.Bool
 	// dealing is held from choosing a task until the chunk has been posted to it.
 	dealing sync.Mutex
-	// cutAsked has the reader start the next round, which it does between two chunks. It answers with cutMade, and waits for cutOver.
+	// cutAsked has the reader start the next round between two chunks. It answers with cutMade, and waits for cutOver.
 	cutAsked, cutMade, cutOver chan struct{}
 	// position is the input's at the last cut or mark. dealt is for the next mark, and dealing guards it.
 	position, dealt []byte
@@ -112,9 +113,7 @@ func (s *source) readAll() error {
 		if err != nil {
 			return err
 		}
-		if recorder := s.recorder.Load(); recorder != nil {
-			recorder.add(&chunk)
-		}
+		s.tap.Offer(&chunk)
 		s.deal(&chunk, m)
 		if s.noteDealt(false); s.ration.spend(&chunk) {
 			s.awaitRation()
@@ -160,12 +159,12 @@ func (s *source) deal(chunk *connector.Chunk, m *mail) {
 }
 
 func (s *source) rejectUnreadable(chunk *connector.Chunk) {
-	reject := newReject(s.stage.head(), chunk.Unreadable, bytes.TrimSuffix(chunk.Text, []byte("\n")))
+	reject := rejects.New(s.stage.head(), chunk.Unreadable, bytes.TrimSuffix(chunk.Text, []byte("\n")))
 	reject.File, reject.Line = chunk.Name, chunk.FirstLine
 	if chunk.Framing == connector.ByMessage {
-		reject = rejectMessage(s.stage.head(), chunk.Unreadable, chunk.Text)
+		reject = rejects.OfMessage(s.stage.head(), chunk.Unreadable, chunk.Text)
 	}
-	for m := range s.job.wrapRejects(1, func(int) Reject { return reject }) {
+	for m := range s.job.wrapRejects(1, func(int) rejects.Reject { return reject }) {
 		// A line counts once, with its last piece.
 		m.Round, m.Records, m.Unread = s.round, int64(chunk.Lines), int64(chunk.Lines)
 		s.job.rejects().nextTask().post(m)

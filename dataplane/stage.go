@@ -5,7 +5,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/dataplane/keysample"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -21,7 +23,7 @@ type stage struct {
 	read    *pipeline.Read
 	decoder format.Decoder
 	keyed   *step.Keyed
-	keys    *keySample
+	keys    *keysample.Sample
 	// cast is set if the first step is a broadcast, and leadsTo for the stage of its conductor, which is like a sink's.
 	cast, leadsTo *cast
 	// lag is how far behind the watermark the rows that come to the stage can be, because joins before it hold them back.
@@ -32,7 +34,7 @@ type stage struct {
 	clock  *clock
 
 	pace  pace
-	probe probe
+	probe cputime.Probe
 	// turn deals unkeyed mail to the tasks.
 	turn atomic.Uint64
 	// received counts what this worker has sent here from each of From, since the last observation.
@@ -65,7 +67,7 @@ func (p *part) addStage(declared *pipeline.Stage) *stage {
 		s.pace.init(chunkBounds(p.host != nil))
 	}
 	if s.keyed = step.NewKeyed(s.head()); s.keyed != nil {
-		s.keys, p.listens = newKeySample(s.keyed.Keys), p.listens || s.keyed.Listens
+		s.keys, p.listens = keysample.New(s.keyed.Keys), p.listens || s.keyed.Listens
 	}
 	for _, from := range declared.From {
 		s.lag = max(s.lag, p.stageOf[from].outputLag())

@@ -3,6 +3,7 @@ package dataplane
 import (
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -117,8 +118,8 @@ func (t *task) handle(m *mail) {
 		asleep func() time.Duration
 	)
 	if works && t.stage.Stage != nil {
-		if probed = t.stage.probe.begin(); probed != 0 && t.part.spec.Code != nil {
-			asleep = timeAsleep()
+		if probed = t.stage.probe.Begin(); probed != 0 && t.part.spec.Code != nil {
+			asleep = cputime.WatchSleep()
 		}
 	}
 	began := time.Now()
@@ -158,7 +159,7 @@ func (t *task) handle(m *mail) {
 	if asleep != nil {
 		t.waited = max(t.waited, asleep()-t.blocked)
 	}
-	t.stage.probe.end(probed, t.waited)
+	t.stage.probe.End(probed, t.waited)
 	if m.Records > 0 {
 		t.stage.pace.learn(int(m.Units), elapsed-t.stamping)
 	}
@@ -180,3 +181,8 @@ func (t *task) Arena() *record.Arena { return t.arena }
 
 // Filtered implements step.Context.
 func (t *task) Filtered(rows int) { t.part.meter.filtered.Add(int64(rows)) }
+
+// newTenant returns the task's place in the budget. Its mail needs no credit, and no round holds it back.
+func (t *task) newTenant() *statemgr.Tenant {
+	return t.part.memory.NewTenant(func() { t.receive(&mail{label: label{Kind: kindNudge}}) })
+}

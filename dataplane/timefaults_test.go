@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -186,7 +187,7 @@ func TestEveryLateRecordIsCountedAndKept(t *testing.T) {
 	eventually(t, "they are counted", func() bool { return observe(t, job).Records.Late == late })
 	job.Stop()
 	finish(t, job)
-	kept := slices.DeleteFunc(readRejects(t, dir), func(r dataplane.Reject) bool {
+	kept := slices.DeleteFunc(readRejects(t, dir), func(r rejects.Reject) bool {
 		return r.Record != at(1) || !strings.HasPrefix(r.Reason, "late: its window ended at 2020-09-13T12:29:00Z")
 	})
 	if len(kept) != late {

@@ -2,6 +2,7 @@ package dataplane
 
 import (
 	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/dataplane/messages"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -10,14 +11,14 @@ import (
 type writer struct {
 	task *task
 	sink *stage
-	// mailer takes the place of encoder where rows are messages.
-	encoder format.Encoder
-	mailer  *mailer
+	// asMessages takes the place of encoder where rows are messages.
+	encoder    format.Encoder
+	asMessages *messages.Encoder
 }
 
 func newWriter(t *task, step *pipeline.Step, write *pipeline.Write) *writer {
-	if mailer := newMailer(t, step, write, step.Input); mailer != nil {
-		return &writer{task: t, sink: t.part.sinkOf[step], mailer: mailer}
+	if asMessages := messages.NewEncoder(t, step, write, step.Input); asMessages != nil {
+		return &writer{task: t, sink: t.part.sinkOf[step], asMessages: asMessages}
 	}
 	return &writer{task: t, sink: t.part.sinkOf[step], encoder: format.NewFileEncoder(write, step.Input)}
 }
@@ -25,8 +26,8 @@ func newWriter(t *task, step *pipeline.Step, write *pipeline.Write) *writer {
 // consume sends an empty batch too, for its ticket.
 func (w *writer) consume(batch *record.Batch) {
 	m := w.task.part.wrapLines(func(buffer []byte) ([]byte, int) {
-		if w.mailer != nil {
-			return w.mailer.appendMessages(buffer, batch)
+		if w.asMessages != nil {
+			return w.asMessages.Append(buffer, batch)
 		}
 		return w.encoder.Append(buffer, batch), batch.Rows
 	})

@@ -11,8 +11,8 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/grouping"
-	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/match"
+	"github.com/tsalps/tsalps/dataplane/paths"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -26,7 +26,7 @@ type Grouping struct {
 	shapes         map[*pipeline.Shape]*tally
 	// reasons counts those that run alone, by why they do.
 	reasons map[string]*tally
-	paths   *dataplane.Paths
+	paths   *paths.Set
 	// tooFew holds the members of each source that has not made a group yet.
 	tooFew map[string][]*pipeline.Member
 }
@@ -46,10 +46,10 @@ func countIn[K comparable](counts map[K]*tally, key K, member *pipeline.Member) 
 }
 
 // Group keeps only a few members of each kind, so that it takes little memory for any number.
-func Group(own dataplane.OwnFiles, definitions []pipeline.Definition) (*Grouping, error) {
+func Group(own paths.OwnFiles, definitions []pipeline.Definition) (*Grouping, error) {
 	c := &Grouping{
 		groups: map[string]*tally{}, shapes: map[*pipeline.Shape]*tally{}, reasons: map[string]*tally{},
-		paths: dataplane.NewPaths(own), tooFew: map[string][]*pipeline.Member{},
+		paths: paths.NewSet(own), tooFew: map[string][]*pipeline.Member{},
 	}
 	for member, err := range pipeline.NewCatalogue().Members(definitions) {
 		if err == nil && member.Alone != "" {

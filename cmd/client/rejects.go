@@ -11,7 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/display"
-	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 )
 
 func rejectsCommand() *cli.Command {
@@ -35,7 +35,7 @@ func rejectsCommand() *cli.Command {
 func printRejects(out io.Writer, lines *json.Decoder, asJSON bool) error {
 	for {
 		var line json.RawMessage
-		var reject dataplane.Reject
+		var reject rejects.Reject
 		err := lines.Decode(&line)
 		switch {
 		case err == io.EOF: //nolint:errorlint // An error that wraps it is a lost connection.

@@ -6,13 +6,13 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/controller/flink/sql"
-	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/paths"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
 // OwnFiles returns the files that only this process knows to be in use.
-func OwnFiles(pipelineFile string) dataplane.OwnFiles {
-	own := dataplane.OwnFiles{Source: pipelineFile}
+func OwnFiles(pipelineFile string) paths.OwnFiles {
+	own := paths.OwnFiles{Source: pipelineFile}
 	if isRegular(os.Stdin) {
 		own.Stdin = "/dev/stdin"
 	}
@@ -65,7 +65,7 @@ func ParseEach(c *cli.Context, definitions []pipeline.Definition) (specs []*pipe
 			return nil, cli.Exit(err, StatusUsage)
 		}
 	}
-	if err := dataplane.CheckPaths(OwnFiles(c.Args().First()), specs...); err != nil {
+	if err := paths.Check(OwnFiles(c.Args().First()), specs...); err != nil {
 		return nil, cli.Exit(err, StatusUsage)
 	}
 	return specs, nil

@@ -3,14 +3,14 @@ package localtrial
 import (
 	"context"
 
-	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
+	"github.com/tsalps/tsalps/dataplane/recording"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
 // RecordForFlink is a trials.Recorder.
 func RecordForFlink(ctx context.Context, spec *pipeline.Spec) (*pipeline.Recording, error) {
-	recording, err := dataplane.Record(ctx, spec, nil)
+	recording, err := recording.Record(ctx, spec, nil)
 	if err != nil {
 		return nil, err
 	}

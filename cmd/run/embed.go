@@ -15,6 +15,7 @@ import (
 	"github.com/tsalps/tsalps/controller/cluster"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/dataplane/paths"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/statemgr"
@@ -92,7 +93,7 @@ func (e Embedded) Run(ctx context.Context, around Surroundings) (records pipelin
 			Memory: statemgr.NewBudget(cmp.Or(around.Memory, memory.DefaultBudget()), cmp.Or(around.Data, memory.TemporaryDirectory())),
 		}
 		defer options.Memory.Close()
-		if err = dataplane.CheckPaths(dataplane.OwnFiles{}, spec); err == nil {
+		if err = paths.Check(paths.OwnFiles{}, spec); err == nil {
 			records, err = runEmbedded(ctx, spec, around.Data, options)
 		}
 		return err

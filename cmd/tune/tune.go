@@ -18,8 +18,8 @@ import (
 	"github.com/tsalps/tsalps/controller/tuning/search"
 	"github.com/tsalps/tsalps/controller/tuning/study"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
-	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/recording"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
@@ -112,12 +112,12 @@ func (t *tuner) loadSubject() error {
 }
 
 func (t *tuner) record(inputs map[string]string) (err error) {
-	t.console.While("recording the input", func() { t.recording, err = dataplane.Record(t.Context.Context, t.spec, inputs) })
+	t.console.While("recording the input", func() { t.recording, err = recording.Record(t.Context.Context, t.spec, inputs) })
 	const advice = "%w; save some of its records in a file, and give that as --input FILE"
 	switch {
 	case errors.Is(err, file.ErrUsedUp):
 		return cli.Exit(fmt.Errorf(advice, err), command.StatusUsage)
-	case errors.Is(err, dataplane.ErrNothingRecorded) && len(inputs) == 0:
+	case errors.Is(err, recording.ErrNothingRecorded) && len(inputs) == 0:
 		return fmt.Errorf(advice, err)
 	default:
 		return err

@@ -14,7 +14,8 @@ import (
 	"time"
 )
 
-// One in brieflyLate threads that could go on waits up to the world's jitter first, and one in veryLate up to stallFactor times that.
+// Of the threads that could go on, one in brieflyLate first waits up to
+// the world's jitter, and one in veryLate up to stallFactor times that.
 const brieflyLate, veryLate, stallFactor = 6, 60, 30
 
 // World runs the threads of some machines.

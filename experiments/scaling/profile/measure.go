@@ -10,6 +10,7 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/recording"
 	"github.com/tsalps/tsalps/experiments/simulator"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/scaler"
@@ -30,7 +31,7 @@ func Measure(ctx context.Context, spec *pipeline.Spec) (simulator.World, int64, 
 	if spec.Code != nil {
 		return simulator.World{}, 0, errors.New("it calls code of your own, which may have effects")
 	}
-	recording, err := dataplane.Record(ctx, spec, nil)
+	recording, err := recording.Record(ctx, spec, nil)
 	if err != nil {
 		return simulator.World{}, 0, err
 	}

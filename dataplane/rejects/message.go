@@ -1,4 +1,4 @@
-package dataplane
+package rejects
 
 import (
 	"fmt"
@@ -11,8 +11,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// RejectedMessage is the envelope of a rejected message, whose value is the reject's record.
-type RejectedMessage struct {
+// Message is the envelope of a rejected message, whose value is the reject's record.
+type Message struct {
 	Topic string `json:"topic"`
 	// Partition and Offset are Kafka's.
 	Partition *int32    `json:"partition,omitempty"`
@@ -24,20 +24,20 @@ type RejectedMessage struct {
 	Headers  map[string]string `json:"headers,omitempty"`
 }
 
-func (m *RejectedMessage) place() string {
+func (m *Message) place() string {
 	if m.Partition == nil || m.Offset == nil {
 		return strconv.Quote(m.Topic)
 	}
 	return fmt.Sprintf("%s[%d]@%d", m.Topic, *m.Partition, *m.Offset)
 }
 
-// rejectMessage rejects the first message of a run.
-func rejectMessage(by *pipeline.Step, reason string, run []byte) Reject {
+// OfMessage rejects the first message of a run.
+func OfMessage(by *pipeline.Step, reason string, run []byte) Reject {
 	var message connector.Message
 	if message.Cut(run); message.Partition < 0 {
 		message.Key = nil // MQTT has no keys, so that is a group's note of whom the message is for.
 	}
-	envelope := &RejectedMessage{Topic: string(message.Address), Key: string(message.Key), Headers: map[string]string{}}
+	envelope := &Message{Topic: string(message.Address), Key: string(message.Key), Headers: map[string]string{}}
 	if message.Partition >= 0 {
 		envelope.Partition, envelope.Offset = &message.Partition, &message.Offset
 	}
@@ -50,7 +50,7 @@ func rejectMessage(by *pipeline.Step, reason string, run []byte) Reject {
 	for name, value := range message.AllHeaders() {
 		envelope.Headers[string(name)] = string(value)
 	}
-	reject := newReject(by, reason, message.Value)
+	reject := New(by, reason, message.Value)
 	reject.Message = envelope
 	return reject
 }

@@ -1,4 +1,4 @@
-package dataplane
+package rejects
 
 import (
 	"bytes"
@@ -6,16 +6,22 @@ import (
 	"fmt"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline"
 )
 
-// unkeptRejects is the sink of rejects that are skipped or, with halt, fail the job.
+// unkeptSink is the sink of rejects that are skipped or, with halt, fail the job.
 // That happens before the next seal, so no checkpoint or commit gets past the record.
-type unkeptRejects struct {
+type unkeptSink struct {
 	connector.Immediate
 	halt bool
 }
 
-func (u unkeptRejects) Write(lines []byte) error {
+// Unkept returns the sink for an action that keeps no reject.
+func Unkept(action pipeline.RejectAction) connector.Sink {
+	return unkeptSink{halt: action == pipeline.Halt}
+}
+
+func (u unkeptSink) Write(lines []byte) error {
 	if !u.halt {
 		return nil
 	}
@@ -25,5 +31,5 @@ func (u unkeptRejects) Write(lines []byte) error {
 		first.Place(), first.Reason, first.Record)
 }
 
-func (unkeptRejects) Close() error { return nil }
-func (unkeptRejects) Abort()       {}
+func (unkeptSink) Close() error { return nil }
+func (unkeptSink) Abort()       {}

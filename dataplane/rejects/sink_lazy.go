@@ -1,4 +1,4 @@
-package dataplane
+package rejects
 
 import (
 	"sync/atomic"
@@ -14,6 +14,9 @@ type lazySink struct {
 	// sealed says that the output was there at the last Seal.
 	sealed atomic.Bool
 }
+
+// Lazy returns a sink that calls create for the first reject.
+func Lazy(create func() (connector.Sink, error)) connector.Sink { return &lazySink{create: create} }
 
 func (l *lazySink) Write(lines []byte) error {
 	if l.made.Load() == nil {

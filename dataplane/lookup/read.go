@@ -1,4 +1,4 @@
-package dataplane
+package lookup
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
@@ -20,6 +21,7 @@ import (
 const (
 	// mostTableBytes bounds the memory of one edition of a table.
 	mostTableBytes = 1 << 30
+	chunkBytes     = 128 << 10
 	// tablePatience is how long a table may be out of reach before reading it has failed.
 	tablePatience = 10 * time.Second
 )
@@ -71,13 +73,13 @@ func badRow(chunk *connector.Chunk, failure record.Failure) error {
 func scanTable(ctx context.Context, table *pipeline.Read, take func(*connector.Chunk) error) (uint64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	input, err := openAside(table)
+	input, err := driver.OpenAside(table)
 	if err != nil {
 		return 0, err
 	}
 	defer input.Close() //nolint:errcheck // It was only read.
 	go giveUpOn(ctx, input, cancel)
-	digest, buffer, preamble := xxh3.New(), new(record.Arena).Text(mostChunkBytes), ""
+	digest, buffer, preamble := xxh3.New(), new(record.Arena).Text(chunkBytes), ""
 	for {
 		chunk, err := input.Read(ctx, buffer)
 		switch {

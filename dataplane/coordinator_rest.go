@@ -3,8 +3,6 @@ package dataplane
 import (
 	"slices"
 	"time"
-
-	"github.com/tsalps/tsalps/statemgr"
 )
 
 const (
@@ -13,39 +11,6 @@ const (
 	siftRest        = 4
 	longestSiftRest = 15 * time.Second
 )
-
-// newTenant returns the task's place in the budget. Its mail needs no credit, and no round holds it back.
-func (t *task) newTenant() *statemgr.Tenant {
-	return t.part.memory.NewTenant(func() { t.receive(&mail{label: label{Kind: kindNudge}}) })
-}
-
-// leaving is state that a compartment has yet to hand over.
-type leaving struct {
-	statemgr.Departure
-	from *compartment
-}
-
-// sendLeaving hands over a portion, and reports whether more is left. Moving state needs
-// no credit, so it is the barrier, by coming again, that keeps it from piling up in mailboxes.
-func (t *task) sendLeaving() (more bool) {
-	for len(t.leaving) > 0 {
-		next := t.leaving[0]
-		if next.from.handOver(next.Portion(t.arena)); !next.Done() {
-			return true
-		}
-		t.leaving[0], t.leaving = nil, t.leaving[1:]
-	}
-	return false
-}
-
-// settleStage brings all of a keyed stage's state to its holders, after some shards have changed hands.
-func (c *coordinator) settleStage(stage int, move statemgr.Range) (receipt, error) {
-	settled, err := c.pass(phase{Stage: stage, Settle: true, Move: move})
-	for err == nil && settled.Leaving {
-		settled, err = c.pass(phase{Stage: stage, Settle: true, Again: true})
-	}
-	return settled, err
-}
 
 // restAfter puts off a stage's next turn, if its tasks have just spent so long sifting the disk. Only
 // totals can sit out a barrier: those that follow the others count on them to have reached the frontier.

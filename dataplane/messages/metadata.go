@@ -1,4 +1,4 @@
-package dataplane
+package messages
 
 import (
 	"fmt"

@@ -1,4 +1,6 @@
-package dataplane
+// Package messages turns a broker's messages into records, and rows into messages for a broker or a webhook.
+// It handles what surrounds a value: keys, topics, headers and timestamps. The value itself is package format's.
+package messages
 
 import (
 	"bytes"
@@ -29,11 +31,21 @@ type inbound struct {
 	failures []record.Failure
 }
 
-// decodeMessages is Decode for a chunk of so many messages. It gives origin its lines.
-func decodeMessages(
-	read *pipeline.Read, decoder format.Decoder, origin *record.Origin, count int, arena *record.Arena,
+// DecodeChunk returns the records that a read makes of a chunk of so many, and those that
+// it cannot make out. A chunk that holds no messages is left to the decoder alone.
+func DecodeChunk(
+	read *pipeline.Read, decoder format.Decoder, origin record.Origin, count int, arena *record.Arena,
 ) (record.Batch, []record.Failure) {
-	in := inbound{read: read, arena: arena, origin: origin}
+	if !origin.HoldsMessages() {
+		return decoder.Decode(origin, arena)
+	}
+	return decodeMessages(read, decoder, origin, count, arena)
+}
+
+func decodeMessages(
+	read *pipeline.Read, decoder format.Decoder, origin record.Origin, count int, arena *record.Arena,
+) (record.Batch, []record.Failure) {
+	in := inbound{read: read, arena: arena, origin: &origin}
 	in.open(count)
 	var batch record.Batch
 	if len(in.valued) > 0 {
@@ -43,8 +55,9 @@ func decodeMessages(
 		batch = in.spread(&batch, count)
 	}
 	batch.Columns = in.withMetadata(batch.Columns)
-	batch.Origin = *origin
-	return in.withoutFailures(batch)
+	batch, failures := in.withoutFailures(batch)
+	batch.Origin = origin
+	return batch, failures
 }
 
 // open lays the values out as lines, which is how decoders like their input.

@@ -1,14 +1,10 @@
-package dataplane
+package messages
 
 import (
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/format"
@@ -18,11 +14,11 @@ import (
 	"github.com/tsalps/tsalps/pipeline/text"
 )
 
-// envelopeBytes is more than a broker adds to the parts of a message.
-const envelopeBytes = 128
+// EnvelopeBytes is more than a broker adds to the parts of a message.
+const EnvelopeBytes = 128
 
-// mailer makes a message of each row, in one task.
-type mailer struct {
+// Encoder makes a message of each row, in one task.
+type Encoder struct {
 	*pipeline.Envelope
 	task    step.Context
 	step    *pipeline.Step
@@ -42,13 +38,13 @@ type mailer struct {
 	places                              [][]byte
 }
 
-// newMailer returns nil for a write whose rows, which have these fields, are not messages.
-func newMailer(task step.Context, of *pipeline.Step, write *pipeline.Write, fields record.Schema) *mailer {
+// NewEncoder returns nil for a write whose rows, which have these fields, are not messages.
+func NewEncoder(task step.Context, of *pipeline.Step, write *pipeline.Write, fields record.Schema) *Encoder {
 	messenger, sends := write.Connector.(pipeline.Messenger)
 	if !sends {
 		return nil
 	}
-	m := &mailer{task: task, step: of, address: []byte{}, key: []byte{}, value: []byte{}, field: []byte{}}
+	m := &Encoder{task: task, step: of, address: []byte{}, key: []byte{}, value: []byte{}, field: []byte{}}
 	if m.Envelope = messenger.MessageEnvelope(fields); write.Broker() == nil { // A webhook gets each row with an id.
 		m.ids = &rowIDs{repeats: mayRepeat(of, map[*pipeline.Step]bool{})}
 	}
@@ -56,17 +52,17 @@ func newMailer(task step.Context, of *pipeline.Step, write *pipeline.Write, fiel
 	return m
 }
 
-// appendMessages returns the run with so many more messages. It rejects the rows that cannot be sent.
-func (m *mailer) appendMessages(run []byte, batch *record.Batch) ([]byte, int) {
-	m.begin(batch)
+// Append returns the run with so many more messages. It rejects the rows that cannot be sent.
+func (m *Encoder) Append(run []byte, batch *record.Batch) ([]byte, int) {
+	m.Begin(batch)
 	run, rows := m.appendRows(slices.Grow(run, m.lastBytes), batch, 0, batch.Rows)
 	m.lastBytes = len(run)
-	m.task.Reject(m.step, m.step.Input, batch, m.failures)
+	m.RejectFailures(batch)
 	return run, rows
 }
 
-// begin makes a batch the one at hand.
-func (m *mailer) begin(batch *record.Batch) {
+// Begin makes a batch the one at hand.
+func (m *Encoder) Begin(batch *record.Batch) {
 	m.values = record.Batch{Rows: batch.Rows, Columns: m.task.Arena().Columns(len(m.Value))}
 	for i, column := range m.Value {
 		m.values.Columns[i] = batch.Columns[column]
@@ -74,8 +70,23 @@ func (m *mailer) begin(batch *record.Batch) {
 	m.failures, m.latest = nil, time.Now().Add(time.Hour).UnixNano()
 }
 
-// appendRows is appendMessages for some rows of the batch at hand. It only notes the failures.
-func (m *mailer) appendRows(run []byte, batch *record.Batch, start, end int) ([]byte, int) {
+// AppendOf is Append for the rows of one member of a group, in the batch at hand, with that member's own topic.
+func (m *Encoder) AppendOf(member func(row int) *pipeline.Write, run []byte, batch *record.Batch, start, end int) ([]byte, int) {
+	if m.ids != nil {
+		m.ids.place = 0 // Another member's rows of the same record must not count.
+	} else if len(m.places) > 0 {
+		m.Envelope = member(start).Broker().Envelope
+	}
+	return m.appendRows(run, batch, start, end)
+}
+
+// RejectFailures rejects the rows of the batch at hand that could not be sent, which input has as the step got them.
+func (m *Encoder) RejectFailures(input *record.Batch) {
+	m.task.Reject(m.step, m.step.Input, input, m.failures)
+}
+
+// appendRows only notes the failures.
+func (m *Encoder) appendRows(run []byte, batch *record.Batch, start, end int) ([]byte, int) {
 	earlier := len(m.failures)
 	for row := start; row < end; row++ {
 		message := connector.Message{Time: record.NoTime}
@@ -93,7 +104,7 @@ func (m *mailer) appendRows(run []byte, batch *record.Batch, start, end int) ([]
 }
 
 // enclose gives a message all but its value.
-func (m *mailer) enclose(message *connector.Message, batch *record.Batch, row int) (err error) {
+func (m *Encoder) enclose(message *connector.Message, batch *record.Batch, row int) (err error) {
 	if m.Key >= 0 {
 		message.Key = spell(&m.key, &batch.Columns[m.Key], row)
 	}
@@ -123,7 +134,7 @@ func (m *mailer) enclose(message *connector.Message, batch *record.Batch, row in
 		message.Key = m.key
 		m.notePlace(message, batch, row)
 	}
-	switch size := message.Size() + envelopeBytes; {
+	switch size := message.Size() + EnvelopeBytes; {
 	case len(message.Address) > m.MaxTopic:
 		return fmt.Errorf("its fields make a topic or URL of %d bytes, and the limit is %d", len(message.Address), m.MaxTopic)
 	case size > m.MaxBytes:
@@ -133,7 +144,7 @@ func (m *mailer) enclose(message *connector.Message, batch *record.Batch, row in
 }
 
 // notePlace has a webhook's message say where its record was read, for the reject that it becomes if it is refused.
-func (m *mailer) notePlace(message *connector.Message, batch *record.Batch, row int) {
+func (m *Encoder) notePlace(message *connector.Message, batch *record.Batch, row int) {
 	if batch.Lines == nil {
 		return
 	}
@@ -153,44 +164,4 @@ func spell(memory *[]byte, column *record.Column, row int) []byte {
 	}
 	*memory = text.AppendValue((*memory)[:0], column, row)
 	return *memory
-}
-
-// rowIDs gives a row the same id in every attempt: a hash of its value and, if it has one, of its place in the source.
-type rowIDs struct {
-	// repeats says that equal rows with no such place may be different results. They are told apart by when they fell due.
-	repeats bool
-	hashed  []byte
-	// place is that of the last row, and ordinal counts the rows before it that were made of the same record.
-	place, ordinal uint64
-}
-
-func (r *rowIDs) append(dst []byte, message *connector.Message, batch *record.Batch, row int) []byte {
-	var place uint64
-	switch {
-	case batch.Lines != nil && batch.Origin.HoldsMessages():
-		place = xxh3.Hash(batch.Origin.Line(int(batch.Lines[row])))
-	case batch.Lines != nil:
-		place = xxh3.HashStringSeed(batch.Origin.Name, uint64(batch.Origin.FirstLine)+uint64(batch.Lines[row]))
-	case r.repeats:
-		place = uint64(batch.Arrival.UnixNano())
-	}
-	if r.ordinal++; place != r.place || place == 0 {
-		r.place, r.ordinal = place, 0
-	}
-	r.hashed = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(r.hashed[:0], place), r.ordinal)
-	r.hashed = append(append(r.hashed, message.Address...), message.Value...)
-	sum := xxh3.Hash128(r.hashed).Bytes()
-	return hex.AppendEncode(dst, sum[:])
-}
-
-// mayRepeat reports whether an aggregate before step writes a key's rows again and again, with no window to tell them apart.
-func mayRepeat(step *pipeline.Step, seen map[*pipeline.Step]bool) bool {
-	if seen[step] {
-		return false
-	}
-	seen[step] = true
-	if _, ok := step.Operation.(*pipeline.Aggregate); ok && step.Endless && step.Output.Index("window_end") < 0 {
-		return true
-	}
-	return slices.ContainsFunc(step.From, func(from *pipeline.Step) bool { return mayRepeat(from, seen) })
 }

@@ -1,4 +1,4 @@
-package dataplane
+package recording
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/dataplane/messages"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -58,13 +59,17 @@ func view(read *pipeline.Read, t *take) reel {
 		arena.Reset()
 		chunk := playback.ChunkOf(&t.Pieces[i], nil)
 		origin := record.Origin{Name: chunk.Name, FirstLine: chunk.FirstLine, Preamble: chunk.Preamble, Text: chunk.Text}
-		batch, failures := decodeChunk(read, decoder, origin, chunk.Lines, arena)
+		batch, failures := messages.DecodeChunk(read, decoder, origin, chunk.Lines, arena)
 		if r.decoded += batch.Rows; r.fault == "" && len(failures) > 0 {
 			r.fault = failures[0].Reason
 		}
 		if read.Time >= 0 && batch.Rows > 0 {
-			times := slices.Clone(eventTimes(&batch, read.Time, arena))
-			r.times[i] = slices.DeleteFunc(times, func(t int64) bool { return t == record.NoTime })
+			times := &batch.Columns[read.Time]
+			for row := range batch.Rows {
+				if !times.IsNull(row) {
+					r.times[i] = append(r.times[i], times.Ints[row])
+				}
+			}
 		}
 	}
 	return r

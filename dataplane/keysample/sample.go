@@ -1,4 +1,5 @@
-package dataplane
+// Package keysample describes to the controller the keys that senders route to a stage: how they spread, and which are hot.
+package keysample
 
 import (
 	"bytes"
@@ -27,8 +28,8 @@ const (
 	labelRunes    = 60
 )
 
-// keySample describes to the controller the keys that senders route to a stage.
-type keySample struct {
+// Sample is that of one stage on one worker. It is safe for concurrent use.
+type Sample struct {
 	fields record.Schema
 
 	lock   sync.Mutex
@@ -37,30 +38,31 @@ type keySample struct {
 	groups []uint16
 	count  int
 	named  map[uint64]*namedKey
-	// generation counts the records sampled since the takers last aged.
+	// generation counts the records sampled since the replicas last aged.
 	generation int
-	// layout is the version of the one that the takers have their seats in.
+	// layout is the version of the one that the replicas have their seats in.
 	layout uint64
 }
 
 // namedKey is a key that is common enough to be reported.
 type namedKey struct {
-	label  string
-	takers takers
+	label    string
+	replicas replicas
 }
 
-func newKeySample(fields record.Schema) *keySample {
-	return &keySample{fields: fields, sketch: partitioner.NewSketch(sketchKeys), named: map[uint64]*namedKey{}}
+// New is given the fields of the key.
+func New(fields record.Schema) *Sample {
+	return &Sample{fields: fields, sketch: partitioner.NewSketch(sketchKeys), named: map[uint64]*namedKey{}}
 }
 
-// add samples partials, whose first columns are the key, with the seats that they were routed to in a layout.
-func (s *keySample) add(keys []record.Column, hashes []uint64, seats []uint16, layout uint64) {
+// Add samples partials, whose first columns are the key, with the seats that they were routed to in a layout.
+func (s *Sample) Add(keys []record.Column, hashes []uint64, seats []uint16, layout uint64) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if layout != s.layout {
 		s.layout = layout
 		for _, key := range s.named {
-			key.takers = takers{}
+			key.replicas = replicas{}
 		}
 	}
 	// Even steps would miss keys that come round in turn.
@@ -78,14 +80,14 @@ func (s *keySample) add(keys []record.Column, hashes []uint64, seats []uint16, l
 			continue
 		}
 		if key := s.named[hash]; key != nil {
-			key.takers.add(seats[row])
+			key.replicas.add(seats[row])
 		} else if len(s.named) < sketchKeys {
 			s.named[hash] = &namedKey{label: s.label(keys[:len(s.fields)], row)}
 		}
 	}
 }
 
-func (s *keySample) label(keys []record.Column, row int) string {
+func (s *Sample) label(keys []record.Column, row int) string {
 	values := make([]string, len(keys))
 	for i := range keys {
 		values[i] = "null"
@@ -98,20 +100,22 @@ func (s *keySample) label(keys []record.Column, row int) string {
 	return fmt.Sprintf("%.*s", labelRunes, strings.Join(values, ", "))
 }
 
-func (s *keySample) collect() *pipeline.KeyObservation {
+// Collect returns what has been seen since the last call.
+func (s *Sample) Collect() *pipeline.KeyObservation {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	observed := &pipeline.KeyObservation{Sample: slices.Clone(s.groups)}
-	if s.generation += s.count; s.generation > takersMemory {
+	if s.generation += s.count; s.generation > replicasMemory {
 		s.generation = 0
 		for _, key := range s.named {
-			key.takers.age()
+			key.replicas.age()
 		}
 	}
 	s.groups, s.count = s.groups[:0], 0
 	for hash, key := range s.named {
 		if share := s.sketch.Share(hash); share >= labelledShare {
-			observed.Hot = append(observed.Hot, pipeline.HotKey{Hash: hash, Label: key.label, Share: share, Replicas: key.takers.count()})
+			hot := pipeline.HotKey{Hash: hash, Label: key.label, Share: share, Replicas: key.replicas.count()}
+			observed.Hot = append(observed.Hot, hot)
 		} else {
 			delete(s.named, hash)
 		}
@@ -125,8 +129,8 @@ func commonest(keys []pipeline.HotKey) []pipeline.HotKey {
 	return keys[:min(len(keys), reportedKeys)]
 }
 
-// pool joins the key samples of several workers.
-func pool(samples []*pipeline.KeyObservation) *pipeline.KeyObservation {
+// Pool joins the key samples of several workers.
+func Pool(samples []*pipeline.KeyObservation) *pipeline.KeyObservation {
 	if len(samples) == 1 {
 		return samples[0]
 	}

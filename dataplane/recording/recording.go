@@ -1,4 +1,5 @@
-package dataplane
+// Package recording keeps a piece of a pipeline's input, for a trial to play. It takes nothing away from any source.
+package recording
 
 import (
 	"context"
@@ -6,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -47,28 +47,6 @@ func Record(ctx context.Context, spec *pipeline.Spec, inputs map[string]string) 
 		}
 		return overhear(ctx, step.Operation.(*pipeline.Read), room)
 	})
-}
-
-// Record returns the input that the job reads in the next few seconds. Files that end are read again from their start.
-func (j *Job) Record(ctx context.Context) (*pipeline.Recording, error) {
-	return recordEach(ctx, j.spec, func(ctx context.Context, step *pipeline.Step, room int) (*take, error) {
-		if read := step.Operation.(*pipeline.Read); !step.Endless && canOverhear(read) {
-			return overhear(ctx, read, room)
-		}
-		return j.stageOf[step.Stage].source.record(ctx, room)
-	})
-}
-
-// fetchRecording returns the one that a harmless copy plays.
-func (j *Job) fetchRecording() (*pipeline.Recording, error) {
-	if j.store == nil {
-		return nil, errors.New("a harmless copy that takes no checkpoints has to be handed its recording")
-	}
-	encoded, err := j.store.Get(j.running, j.spec.Rehearsal.Blob, nil)
-	if err != nil {
-		return nil, fmt.Errorf("cannot fetch the recording: %w", err)
-	}
-	return pipeline.DecodeRecording(encoded)
 }
 
 // recordEach records all sources at once, so that they show the same stretch of time.
@@ -124,42 +102,6 @@ func drain(ctx context.Context, input connector.Source, room int, enough func(*t
 			return t, nil
 		}
 	}
-}
-
-// recorder takes a copy of what a running job's reader deals.
-type recorder struct {
-	lock sync.Mutex
-	tape playback.Tape
-	full chan struct{}
-}
-
-func (r *recorder) add(chunk *connector.Chunk) {
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	if !r.tape.Add(chunk) {
-		connector.Wake(r.full)
-	}
-}
-
-func (s *source) record(ctx context.Context, room int) (*take, error) {
-	r, began := &recorder{tape: playback.Tape{Room: room}, full: make(chan struct{}, 1)}, time.Now()
-	if !s.recorder.CompareAndSwap(nil, r) {
-		return nil, errors.New("it is being recorded already")
-	}
-	defer s.recorder.Store(nil)
-	select {
-	case <-r.full:
-	case <-time.After(recordingTime):
-	case <-s.job.running.Done():
-		return nil, context.Cause(s.job.running)
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	t := &take{Tape: r.tape}
-	r.tape = playback.Tape{}
-	return t.heardSince(began), nil
 }
 
 // heardSince gives its rate to a take of records that were heard as they came.

@@ -15,6 +15,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -47,7 +48,7 @@ func (j *Job) openMemberRejects(resume connector.Resume) (connector.Sink, error)
 	if r.Depot, r.disk, err = j.openDepot(j.salvaging(), "rejects", resume); err != nil {
 		return nil, err
 	}
-	r.routed, err = map[uint64]string{}, r.prepare(wholeGroup, rejectsURL(j.spec), false)
+	r.routed, err = map[uint64]string{}, r.prepare(wholeGroup, rejects.URL(j.spec), false)
 	for m := range j.group.table.All() {
 		if m.Keeps() {
 			err = cmp.Or(err, r.prepare(m.Number, rejectsFileOf(m), false))
@@ -57,7 +58,7 @@ func (j *Job) openMemberRejects(resume connector.Resume) (connector.Sink, error)
 }
 
 func rejectsFileOf(m *member.Member) string {
-	return cmp.Or(m.Rejection.URL(), m.Name+defaultRejectsSuffix)
+	return cmp.Or(m.Rejection.URL(), rejects.DefaultFile(m.Name))
 }
 
 // setLiftedRejectsAside makes room for the rejects of a job that has just left a group, which wrote the file until then.
@@ -67,7 +68,7 @@ func (j *Job) setLiftedRejectsAside(from *manifest) error {
 	}
 	for _, state := range from.Sinks {
 		if _, lifted, _ := depot.HandoverIn(j.resume(state)); lifted {
-			return setAside(j.spec.Rejection.URL())
+			return rejects.SetAside(j.spec.Rejection.URL())
 		}
 	}
 	return nil
@@ -76,7 +77,7 @@ func (j *Job) setLiftedRejectsAside(from *manifest) error {
 // prepare sets an earlier run's file aside, unless the checkpoint goes on with it. It has the depot write it if that is needed.
 func (r *memberRejects) prepare(number uint64, path string, needed bool) error {
 	if !r.Knows(path) {
-		if err := setAside(path); err != nil || !needed {
+		if err := rejects.SetAside(path); err != nil || !needed {
 			return err
 		}
 	}
@@ -103,7 +104,7 @@ func (j *Job) adoptRejects(younger *Job) error {
 		if number != wholeGroup {
 			ours.route(number, path)
 		} else if ours.routed[wholeGroup] == "" {
-			ours.route(wholeGroup, rejectsURL(j.spec))
+			ours.route(wholeGroup, rejects.URL(j.spec))
 		}
 	}
 	if err := ours.Adopt(theirs.Depot); err != nil {
@@ -115,7 +116,7 @@ func (j *Job) adoptRejects(younger *Job) error {
 func (r *memberRejects) Write(lines []byte) error {
 	r.run = r.run[:0]
 	for line := range bytes.Lines(lines) {
-		var reject Reject
+		var reject rejects.Reject
 		if err := errors.Join(json.Unmarshal(line, &reject), r.sort(&reject, line)); err != nil {
 			return err
 		}
@@ -124,13 +125,13 @@ func (r *memberRejects) Write(lines []byte) error {
 }
 
 // sort adds a reject to the run, for all that get it.
-func (r *memberRejects) sort(reject *Reject, line []byte) (err error) {
+func (r *memberRejects) sort(reject *rejects.Reject, line []byte) (err error) {
 	table := r.job.group.table
 	switch owner := r.find(reject.Pipeline); {
 	case owner != nil:
 		return r.copy(*reject, owner)
 	case reject.Pipeline != "" || table.Len() > mostCopies:
-		return r.add(wholeGroup, rejectsURL(r.job.spec), line)
+		return r.add(wholeGroup, rejects.URL(r.job.spec), line)
 	}
 	for m := range table.All() {
 		err = cmp.Or(err, r.copy(*reject, m))
@@ -156,12 +157,12 @@ func (r *memberRejects) find(name string) *member.Member {
 }
 
 // copy adds a reject as a member would have it alone, if it concerns that member.
-func (r *memberRejects) copy(reject Reject, to *member.Member) error {
-	if to.Rejection.Action == pipeline.Skip || !reject.claim(to.Member) {
+func (r *memberRejects) copy(reject rejects.Reject, to *member.Member) error {
+	if to.Rejection.Action == pipeline.Skip || !claim(&reject, to.Member) {
 		return nil
 	}
 	var line bytes.Buffer
-	_ = newRejectEncoder(&line).Encode(reject) // Strings and numbers always encode.
+	_ = rejects.NewEncoder(&line).Encode(reject) // Strings and numbers always encode.
 	return r.add(to.Number, rejectsFileOf(to), line.Bytes())
 }
 

@@ -1,4 +1,5 @@
-package dataplane
+// Package cputime measures the processor time of single pieces of work, by the clock of their thread.
+package cputime
 
 import (
 	"runtime"
@@ -13,16 +14,16 @@ import (
 // An observation's probe ends after probeTime of work, or probeMails messages.
 const probeTime, probeMails = 2 * time.Millisecond, 4
 
-// probe measures the processor time of a stage's first messages after each observation.
+// Probe measures the processor time of a stage's first messages after each observation.
 // The process's own count cannot tell which of its stages compute and which wait.
-type probe struct {
+type Probe struct {
 	mails     atomic.Int32
 	busy, cpu atomic.Int64
 }
 
-// begin returns the thread's processor time, or 0 if this message is not probed.
-// A probed goroutine keeps its thread to itself until end.
-func (p *probe) begin() time.Duration {
+// Begin returns the thread's processor time, or 0 if this message is not probed.
+// A probed goroutine keeps its thread to itself until End.
+func (p *Probe) Begin() time.Duration {
 	if p.mails.Load() >= probeMails || p.busy.Load() >= int64(probeTime) {
 		return 0
 	}
@@ -31,9 +32,9 @@ func (p *probe) begin() time.Duration {
 	return threadTime()
 }
 
-// end takes the time that the message waited by design. Time on the clock would also hold the wait for
+// End takes the time that the message waited by design. Time on the clock would also hold the wait for
 // a core that another process has, which more tasks cannot overlap.
-func (p *probe) end(began, waited time.Duration) {
+func (p *Probe) End(began, waited time.Duration) {
 	if began != 0 {
 		cpu := threadTime() - began
 		p.cpu.Add(int64(cpu))
@@ -42,13 +43,14 @@ func (p *probe) end(began, waited time.Duration) {
 	}
 }
 
-func (p *probe) collect() pipeline.Probe {
+// Collect returns what was measured, and starts anew.
+func (p *Probe) Collect() pipeline.Probe {
 	defer p.mails.Store(0)
 	return pipeline.Probe{Busy: time.Duration(p.busy.Swap(0)), CPU: time.Duration(p.cpu.Swap(0))}
 }
 
-// processorTime returns how much of it some work takes, in the goroutine that calls.
-func processorTime(work func()) time.Duration {
+// Of returns how much processor time some work takes, in the goroutine that calls.
+func Of(work func()) time.Duration {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	began := threadTime()

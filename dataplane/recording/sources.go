@@ -1,4 +1,4 @@
-package dataplane
+package recording
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
+	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -27,7 +28,7 @@ func canOverhear(read *pipeline.Read) bool {
 func overhear(ctx context.Context, read *pipeline.Read, room int) (*take, error) {
 	switch place := read.Connector.(type) {
 	case *pipeline.Generator:
-		input, err := openAside(read)
+		input, err := driver.OpenAside(read)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +67,7 @@ func (s steadily) Arrived(moment time.Time) int64 {
 // overhearFiles takes what followed files have by now, and waits only if that is nothing.
 func overhearFiles(ctx context.Context, read pipeline.Read, room int) (*take, error) {
 	read.Replay = nil
-	input, err := openAside(&read)
+	input, err := driver.OpenAside(&read)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func overhearKafka(ctx context.Context, read *pipeline.Read, topics *pipeline.Ka
 		bystander, place := *read, *topics
 		place.Group, place.Latest, place.Since, place.Bounded = "", false, since, bounded
 		place.AcceptLossUntil, bystander.Connector = time.Now().Add(time.Hour), &place
-		input, err := openAside(&bystander)
+		input, err := driver.OpenAside(&bystander)
 		if err != nil {
 			return nil, err
 		}

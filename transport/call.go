@@ -12,6 +12,9 @@ import (
 // They travel as gob. Calls that are in flight together have no order.
 type Call[Request, Answer any] string
 
+// errOtherVersion is why a message between two processes of a cluster makes no sense to its receiver.
+var errOtherVersion = errors.New("the two ends seem to run different versions of tsalps; upgrade the older one")
+
 // procedure is a handler with its decoding and encoding.
 type procedure func(ctx context.Context, request []byte) ([]byte, error)
 
@@ -23,7 +26,7 @@ func Handle[Request, Answer any](node *Node, call Call[Request, Answer], handler
 	node.procedures[string(call)] = func(ctx context.Context, body []byte) ([]byte, error) {
 		request, err := decode[Request](&node.codecs, body)
 		if err != nil {
-			return nil, fmt.Errorf("decode the request of %s: %w", call, err)
+			return nil, fmt.Errorf("%s cannot read the request of %s (%w): %w", node.address, call, err, errOtherVersion)
 		}
 		answer, err := handler(ctx, request)
 		if err != nil {
@@ -53,7 +56,7 @@ func (c Call[Request, Answer]) Do(ctx context.Context, node *Node, address strin
 	}
 	answer, err := decode[Answer](&node.codecs, reply.body)
 	if err != nil {
-		return none, fmt.Errorf("decode the answer of %s: %w", c, err)
+		return none, fmt.Errorf("the answer of %s to %s cannot be read (%w): %w", address, c, err, errOtherVersion)
 	}
 	return answer, nil
 }
@@ -76,7 +79,8 @@ func (n *Node) answer(w wire, request frame) {
 	reply := frame{id: request.id}
 	var err error
 	if handle == nil {
-		reply.text = fmt.Sprintf("%s does not answer %s: it is starting, or is another kind of process", n.address, request.text)
+		reply.text = fmt.Sprintf("%s does not answer %s: it is starting, or is another kind of process or another version of tsalps",
+			n.address, request.text)
 	} else if reply.body, err = handle(w.life, request.body); err != nil {
 		reply.text = cmp.Or(err.Error(), "the call failed")
 	}

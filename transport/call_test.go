@@ -72,6 +72,17 @@ func TestFailuresOfACallLeaveThePeerReachable(t *testing.T) {
 	}
 }
 
+func TestAMessageOfAnotherFormIsPutDownToVersions(t *testing.T) {
+	caller, peer := pair(t)
+	_, request := Call[Job, string](echo).Do(t.Context(), caller, peer.Address(), Job{Attempt: 1})
+	_, answer := Call[string, Job](echo).Do(t.Context(), caller, peer.Address(), "text")
+	for _, err := range []error{request, answer} {
+		if err == nil || !strings.Contains(err.Error(), "different versions") || !strings.Contains(err.Error(), peer.Address()) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestEmptyMessagesTravel(t *testing.T) {
 	caller, peer := pair(t)
 	const nothing Call[struct{}, Empty] = "test.nothing"

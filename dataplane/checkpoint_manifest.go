@@ -123,6 +123,7 @@ func loadBlob(ctx context.Context, store blob.Store, name string, checksum uint6
 }
 
 func damage(name string, cause error) error {
-	return fmt.Errorf("the checkpoint is damaged: %s: %w; put back a good copy, or start afresh "+
-		"with apply --discard-state in a cluster or another --data for run", name, cause)
+	return fmt.Errorf("the checkpoint is damaged: %s: %w; put back a good copy of that blob and start again, "+
+		"or restore a backup; or move the output away and start afresh, with apply --discard-state or, for run, another --data",
+		name, cause)
 }

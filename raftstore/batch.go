@@ -2,6 +2,7 @@ package raftstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,16 +34,15 @@ func (s *Store) Change(ctx context.Context, changes Batch) error {
 	changes.Pipelines = slices.Clone(changes.Pipelines)
 	for i := range changes.Pipelines {
 		record := &changes.Pipelines[i]
+		if record.Definition.Name == "" {
+			return errors.New("a pipeline with no name cannot be stored")
+		}
 		record.Checkpoint, record.Memory = pipeline.Checkpoint{}, nil
 		for d := range record.Decisions {
 			record.Decisions[d].At, record.Decisions[d].Epoch = s.Now(), record.Plan.Epoch
 		}
 	}
-	last := command{Kind: batch}
-	if len(changes.Pipelines) == 1 && len(changes.Members) == 0 {
-		last.Name = changes.Pipelines[0].Definition.Name // It is the subject of any request.
-	}
-	return s.writeInPieces(ctx, last, changes)
+	return s.writeInPieces(ctx, command{Kind: batch}, changes)
 }
 
 // writeInPieces stages all pieces but the last, which goes with the command.

@@ -22,9 +22,19 @@ type Request struct {
 type requestKey struct{}
 
 // WithRequest makes the writes under ctx one try of the request with this key. A client that lost its answer
-// may try again, and without this could undo what others have done since. Only one try may change each subject.
+// may try again, and without this could undo what others have done since. Only one try may commit a batch,
+// or change each other subject.
 func WithRequest(ctx context.Context, key string) context.Context {
 	return context.WithValue(ctx, requestKey{}, Request{Key: key, Try: NewID()})
+}
+
+// WithStep is for a batch that only prepares for the request under ctx, so that a later try may go on from there.
+func WithStep(ctx context.Context, step string) context.Context {
+	request := requestOf(ctx)
+	if request.Key != "" {
+		request.Key += " " + step
+	}
+	return context.WithValue(ctx, requestKey{}, request)
 }
 
 func requestOf(ctx context.Context) Request {

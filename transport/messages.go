@@ -91,10 +91,12 @@ type Presence struct {
 // Assignment starts a job.
 type Assignment struct {
 	Job
-	// Index is that of the Raft log when the attempt was committed, or later.
-	Index      uint64
-	Definition pipeline.Definition
-	Plan       pipeline.Plan
+	// Index is that of a Roll that lists the attempt.
+	Index uint64
+	// Incarnation is that of the lead. A later process at its address ignores the assignment. An older leader sends 0.
+	Incarnation uint64
+	Definition  pipeline.Definition
+	Plan        pipeline.Plan
 	// Addresses has that of each worker in the plan.
 	Addresses map[string]string
 	// Store is the URL of the checkpoint store; empty means the servers' disks.

@@ -50,6 +50,8 @@ type process struct {
 	handOver func(context.Context)
 	worker   *worker.Worker
 
+	// refusals tell why the cluster will not have the process.
+	refusals  []<-chan error
 	readiness []func() bool
 	joined    atomic.Bool
 	closers   []func() error
@@ -139,10 +141,10 @@ func (p *process) serveHTTP(guarded http.Handler, metrics ...prometheus.Collecto
 func (p *process) serve(ctx context.Context) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	if p.worker != nil {
+	for _, refused := range p.refusals {
 		go func() {
 			select {
-			case refusal := <-p.worker.Refused():
+			case refusal := <-refused:
 				end(refusal)
 			case <-ctx.Done():
 			}

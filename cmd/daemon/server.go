@@ -105,6 +105,7 @@ func startServer(p *process) (err error) {
 			return err
 		}
 	}
+	p.refusals = append(p.refusals, control.Refused())
 	p.join = func(ctx context.Context) error { return control.Join(ctx, p.Servers) }
 	p.serveHTTP(api.Handler(api.Server{Node: p.node, Store: store, Controller: control, Log: p.log}),
 		control.Metrics(), monitor.Pipelines(control.Watched), monitor.Cluster(control.Census))

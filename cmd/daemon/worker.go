@@ -51,7 +51,7 @@ func (p *process) startWorker(servers []string) (err error) {
 	})
 	if err == nil {
 		p.onClose(p.worker.Close)
-		p.readiness = append(p.readiness, p.worker.Ready)
+		p.readiness, p.refusals = append(p.readiness, p.worker.Ready), append(p.refusals, p.worker.Refused())
 	}
 	return err
 }

@@ -2,9 +2,18 @@
 // pipeline as the Raft log says that it should be, and answers the users' requests.
 //
 // All that a leader knows beyond the log it can learn again by asking the workers, so
-// a new one adopts running jobs and finishes what the old one began. What to do next is
-// worked out by pure functions (gap.go, health.go, sizes.go, edit.go, transitions.go);
-// a goroutine for each pipeline (reconciler.go) and each worker (roster.go) does it.
+// a new one adopts running jobs and finishes what the old one began. The files come in families:
+//
+//   - leader: one term of office, and the commits that change pipelines.
+//   - reconciler: a goroutine for each pipeline. It asks the job's lead, works out the next step
+//     (reconciler_gap.go) and the record that follows (transitions.go), and commits that.
+//   - workers: a heartbeat for each worker, its health, and the slots that are booked on it.
+//   - place: which sizes fit, and on which workers.
+//   - apply, lifecycle, rescale, migrate, freeze, status, rejects, backup: the users' requests.
+//   - server: how servers found a cluster and join it.
+//   - groups, flink, trial, provision: what those features add.
+//
+// The simulation runs the first four, and the requests that change pipelines, in an environment of its own.
 package cluster
 
 import (
@@ -61,6 +70,9 @@ type Controller struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
+	refused     chan error
+	toldOfRival sync.Once
+
 	opening sync.Mutex
 	opened  map[string]blob.Store
 }
@@ -80,17 +92,19 @@ func Start(config Config) (*Controller, error) {
 	relay(c, transport.Commit, (*leader).commit)
 	relay(c, transport.ReadTable, (*leader).readTable)
 	relay(c, enrol, (*leader).enrol)
+	transport.Handle(c.node, expect, c.hearExpectation)
 	transport.Handle(c.node, identify, func(context.Context, transport.Empty) (string, error) { return c.store.Self().ID, nil })
 	transport.Handle(c.node, enquire, func(context.Context, transport.Empty) (membership, error) { return c.membership(), nil })
 	var ctx context.Context
 	ctx, c.stop = context.WithCancel(context.Background())
 	c.running.Go(func() { c.serveTerms(ctx) })
+	c.running.Go(func() { c.sendExpectations(ctx) })
 	return c, nil
 }
 
 func newController(config Config, env environment) *Controller {
 	return &Controller{
-		environment: env, config: config, node: config.Node, store: config.Store, log: config.Log,
+		environment: env, config: config, node: config.Node, store: config.Store, log: config.Log, refused: make(chan error, 1),
 		loop: controller.New(config.Store, env.advice), opened: map[string]blob.Store{"": env.serverDisks},
 	}
 }

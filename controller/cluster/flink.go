@@ -30,7 +30,7 @@ func (r *reconciler) reconcileOnFlink(record raftstore.Pipeline, spec *pipeline.
 		record.Flink.Savepoint = ""
 		return r.purge(record)
 	}
-	if stage := expiredPin(&record, r.store.Now()); stage != "" {
+	if stage := record.ExpiredPin(r.store.Now()); stage != "" {
 		return r.unpin(record, stage)
 	}
 	if r.flink == nil {
@@ -117,7 +117,7 @@ func pinOnFlink(spec *pipeline.Spec, record raftstore.Pipeline, wanted view.Pin)
 			cmp.Or(record.Flink.Rival, `its file has "advise: true"`))
 	}
 	name := wanted.Stage.Name
-	record.Pins, record.PinsUntil = with(record.Pins, name, wanted.Tasks), with(record.PinsUntil, name, wanted.Until)
+	record = record.Pinned(name, wanted.Tasks, wanted.Until)
 	if stages := withPins(record.Plan.Stages, record.Pins); steady(record) && !sameStages(stages, record.Plan.Stages) {
 		record = flink.Replanned(record, stages)
 	}

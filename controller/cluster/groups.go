@@ -171,7 +171,7 @@ func (l *leader) lift(ctx context.Context, name, reason string, check func(*raft
 		if err := cmp.Or(check(member), err); err != nil {
 			return err
 		}
-		return l.change(ctx, batch)
+		return l.change(raftstore.WithStep(ctx, grouping.LiftAction), batch)
 	}); err != nil {
 		return err
 	}

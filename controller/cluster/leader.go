@@ -33,11 +33,12 @@ type leader struct {
 	// submitting is held, before changing, by users who edit or delete members. It is held while their files are parsed.
 	submitting sync.Locker
 	// enrolling is as changing, for the Raft group.
-	enrolling sync.Mutex
+	enrolling sync.Locker
 	// changed is raised by each commit but those of checkpoints.
 	changed    signal
 	routines   routines
 	queues     queues
+	usage      coreUsage
 	prediction prediction[outages]
 	referee    *referee
 	// flinkTrials has the latest *trials.Environment of each pipeline that has tuned itself on Flink, by name.
@@ -78,8 +79,8 @@ func (c *Controller) takeOffice(term context.Context) (*leader, error) {
 		return nil, err
 	}
 	l := &leader{
-		Controller: c, term: term, changing: c.scheduler.newMutex(), submitting: c.scheduler.newMutex(),
-		queues: newQueues(), referee: newReferee(), reconcilers: map[string]*reconciler{},
+		Controller: c, term: term, queues: newQueues(), referee: newReferee(), reconcilers: map[string]*reconciler{},
+		changing: c.scheduler.newMutex(), submitting: c.scheduler.newMutex(), enrolling: c.scheduler.newMutex(),
 	}
 	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
 	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -138,6 +140,11 @@ func migrated(record raftstore.Pipeline, workers fleet, task, worker string) ([]
 	stage := &stages[slices.IndexFunc(stages, func(stage pipeline.StagePlan) bool { return stage.Name == task[:cut] })]
 	stage.Workers = slices.Clone(stage.Workers)
 	stage.Workers[number] = worker
+	// An idle pipeline takes no slots until now, and then one for each task.
+	if tasks := countOn(stages, worker); record.Idle && tasks > target.free() {
+		return nil, "", view.Conflict("%s has %d free of the %s that %q would take there", worker, target.free(),
+			english.Plural(tasks, "slot", ""), name)
+	}
 	return stages, workers.crowding(*stage, target), nil
 }
 

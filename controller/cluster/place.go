@@ -34,7 +34,7 @@ func (r *reconciler) problem(
 	if err != nil {
 		return placement.Problem{}, err
 	}
-	busy := r.busyCores(r)
+	busy := r.busyCores(r.id)
 	var workers []placement.Worker
 	for _, w := range open.workers {
 		workers = append(workers, placement.Worker{
@@ -63,7 +63,7 @@ func (r *reconciler) problem(
 func (r *reconciler) arrange(
 	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
 ) ([]pipeline.StagePlan, error) {
-	if record.Idle && pipeline.CountTasks(wanted) == len(wanted) && small(&record) {
+	if record.Idle && oneTaskEach(wanted) && small(&record) {
 		if stages, found := open.placeIdle(wanted); found {
 			return stages, nil
 		}
@@ -73,21 +73,6 @@ func (r *reconciler) arrange(
 		return nil, err
 	}
 	return r.place(spec, record, fitted, open)
-}
-
-// busyCores returns how many cores of each worker the pipelines use, but for one.
-func (l *leader) busyCores(but *reconciler) map[string]float64 {
-	busy := map[string]float64{}
-	l.eachActive(func(record raftstore.Pipeline) {
-		if r := l.reconcilerOf(record); r != but && record.Live() {
-			r.seen.Lock()
-			defer r.seen.Unlock()
-			for worker, cores := range r.seen.measurements.Cores() {
-				busy[worker] += cores
-			}
-		}
-	})
-	return busy
 }
 
 // holds reports whether the workers have room for stages just as they are placed.

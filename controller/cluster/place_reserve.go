@@ -78,29 +78,8 @@ func (r *reconciler) catchUpStages(record raftstore.Pipeline, open fleet) []pipe
 	left := scaler.Reserve{Cores: open.cores(), Silence: silence}
 	if !record.Idle {
 		spare := open.without(r.backoff.shunned(time.Now())...).free() - pipeline.CountTasks(record.Plan.Stages)
-		claimed, claimants := r.claims(record.ID)
-		left.Spare = min(spare, max(spare-claimed, 0)/(claimants+1))
+		others := r.roster.claims(r.name)
+		left.Spare = min(spare, max(spare-others.slots, 0)/(others.pipelines+1))
 	}
 	return r.seen.knownAdvisor().Recover(record.Plan, time.Since(r.failedAt), left, r.freeze() != nil)
-}
-
-// claims counts the slots that the pipelines which are about to start lack, and those pipelines, but for the one with an id.
-func (l *leader) claims(but string) (slots, pipelines int) {
-	workers := l.roster.fleet()
-	l.eachActive(func(record raftstore.Pipeline) {
-		lacks := 0
-		switch {
-		case record.ID == but || record.OnFlink():
-		case record.Live():
-			for name, tasks := range holdings(record) {
-				if worker, found := workers.find(name); !found || worker.lost || worker.Incarnation != record.Crew[name] {
-					lacks += tasks
-				}
-			}
-		case record.Phase == raftstore.Pending, record.Phase == raftstore.Recovering:
-			lacks = pipeline.CountTasks(record.Plan.Stages)
-		}
-		slots, pipelines = slots+lacks, pipelines+min(lacks, 1)
-	})
-	return slots, pipelines
 }

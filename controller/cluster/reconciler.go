@@ -185,7 +185,7 @@ func (r *reconciler) look(ctx context.Context, record raftstore.Pipeline) *situa
 		r.attempt.retiringSince = time.Now()
 	}
 	s := &r.situation
-	*s = situation{record: record, fleet: r.roster.fleet(), joins: r.joins, expired: expiredPin(&record, r.store.Now())}
+	*s = situation{record: record, fleet: r.roster.fleet(), joins: r.joins, expired: record.ExpiredPin(r.store.Now())}
 	spec, unparsed := r.parse(record)
 	s.handsOff = unparsed == nil && r.handsOff(spec)
 	if record.Live() && s.fleet.missing(record.Crew) == "" {
@@ -214,12 +214,16 @@ func (r *reconciler) look(ctx context.Context, record raftstore.Pipeline) *situa
 
 func (r *reconciler) start(s *situation, job transport.Job, addresses map[string]string) error {
 	r.changing.Lock() // Whoever committed the attempt has then put it on the roll.
-	index := r.roster.roll.Index()
+	index, listed := r.roster.roll.Lists(job)
 	r.changing.Unlock()
+	if !listed {
+		return raftstore.ErrStale // It is over, or this leader is deposed and has only learnt of it as a follower.
+	}
 	ctx, cancel := r.forCalls()
 	defer cancel()
 	_, err := r.calls.start(ctx, addresses[s.record.Lead], transport.Assignment{
-		Job: job, Index: index, Definition: s.record.Definition, Plan: s.record.Plan, Group: s.record.Group,
+		Job: job, Index: index, Incarnation: s.record.Crew[s.record.Lead],
+		Definition: s.record.Definition, Plan: s.record.Plan, Group: s.record.Group,
 		Addresses: addresses, Store: r.store.Settings().Store, From: s.record.Checkpoint,
 	})
 	if err != nil && !errors.Is(err, transport.ErrUnreachable) {

@@ -50,9 +50,10 @@ func (a *activity) idle(was bool) bool { return was && !a.busy || a.calm >= idle
 
 // small reports whether a pipeline has one task for each stage, and the user has chosen neither sizes nor workers.
 func small(record *raftstore.Pipeline) bool {
-	return pipeline.CountTasks(record.Plan.Stages) == len(record.Plan.Stages) &&
-		len(record.Pins)+len(record.Placed)+len(record.Owed) == 0
+	return oneTaskEach(record.Plan.Stages) && len(record.Pins)+len(record.Placed)+len(record.Owed) == 0
 }
+
+func oneTaskEach(stages []pipeline.StagePlan) bool { return pipeline.CountTasks(stages) == len(stages) }
 
 // mayIdle reports whether a pipeline takes no slots for as long as it is idle.
 func mayIdle(spec *pipeline.Spec, record *raftstore.Pipeline) bool {
@@ -80,10 +81,10 @@ func (f fleet) placeIdle(stages []pipeline.StagePlan) ([]pipeline.StagePlan, boo
 	return stages, true
 }
 
-// overbooked returns a worker on which a pipeline has woken to find no slots, if there is one.
+// overbooked returns a worker on which a pipeline has woken to find no slots, if there is one. A pin wakes it too.
 func (f fleet) overbooked(record *raftstore.Pipeline) string {
 	for _, worker := range f.workers {
-		if _, there := record.Crew[worker.Name]; there && worker.tasks > worker.Slots && !record.Idle && small(record) {
+		if _, there := record.Crew[worker.Name]; there && worker.tasks > worker.Slots && oneTaskEach(record.Plan.Stages) {
 			return worker.Name
 		}
 	}

@@ -99,3 +99,9 @@ func (s *observed) latest() view.EngineNews {
 	defer s.Unlock()
 	return s.EngineNews
 }
+
+func (s *observed) cores() map[string]float64 {
+	s.Lock()
+	defer s.Unlock()
+	return s.measurements.Cores()
+}

@@ -2,8 +2,6 @@ package cluster
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -66,7 +64,7 @@ func (r *reconciler) pin(
 	if wanted.Tasks != 0 && wanted.Tasks != record.Pins[name] {
 		stages, record.Owed = withPins(before, map[string]int{name: wanted.Tasks}), with(record.Owed, name, 0)
 	}
-	record.Pins, record.PinsUntil = with(record.Pins, name, wanted.Tasks), with(record.PinsUntil, name, wanted.Until)
+	record = record.Pinned(name, wanted.Tasks, wanted.Until)
 	if needed := pipeline.CountTasks(stages); needed > open.free() && needed > pipeline.CountTasks(before) {
 		return record, nil, view.Conflict("%q would need %s, and the workers have %d for it: start a worker, or ask for fewer",
 			spec.Name, english.Plural(needed, "slot", ""), open.free())
@@ -81,21 +79,7 @@ func (r *reconciler) pin(
 	return replanned(record, stages, open), []raftstore.Decision{moving("rescale", wanted.String(), before, stages)}, nil
 }
 
-// expiredPin returns a stage whose pin has had its time, if there is one.
-func expiredPin(record *raftstore.Pipeline, now time.Time) string {
-	if len(record.PinsUntil) == 0 {
-		return ""
-	}
-	for _, stage := range slices.Sorted(maps.Keys(record.PinsUntil)) {
-		if !now.Before(record.PinsUntil[stage]) {
-			return stage
-		}
-	}
-	return ""
-}
-
 // unpin leaves the size as it is: to change that is for ALPS, when it is free to.
 func (r *reconciler) unpin(record raftstore.Pipeline, stage string) error {
-	record.Pins, record.PinsUntil = with(record.Pins, stage, 0), with(record.PinsUntil, stage, time.Time{})
-	return r.conclude(record, "unpin", view.PinExpired(stage))
+	return r.conclude(record.Pinned(stage, 0, time.Time{}), "unpin", view.PinExpired(stage))
 }

@@ -51,3 +51,18 @@ func TestFoundersThatEachComeFirstStartNoCluster(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptiedServerThatFoundsAClusterIsToldOfItsOldOne(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 2, 0, 0)
+	survivor, emptied := w.servers[0], w.servers[1]
+	w.kill(emptied)
+	node := must(transport.Listen(transport.Config{Address: emptied.node.Address(), Secret: w.secret}))(t)
+	store := must(raftstore.OpenMember(raftstore.Config{Name: emptied.name, Directory: t.TempDir(), Node: node}))(t)
+	rival := must(Start(Config{Node: node, Store: store, Log: slog.New(slog.DiscardHandler)}))(t)
+	w.servers = append(w.servers, &server{Controller: rival})
+	w.eventually("it is refused", func() bool { return len(rival.Refused()) > 0 })
+	if err := <-rival.Refused(); !strings.Contains(err.Error(), "--join "+survivor.node.Address()) || len(survivor.Refused()) > 0 {
+		t.Errorf("got %v, or the survivor is refused too", err)
+	}
+}

@@ -40,13 +40,14 @@ func (c *trialCopy) launch() error {
 		return err
 	}
 	workers := c.roster.fleet()
-	addresses := workers.addresses(workers.crewOf(c.plan.Stages))
+	crew := workers.crewOf(c.plan.Stages)
+	addresses := workers.addresses(crew)
 	c.lead = addresses[c.plan.Lead()]
 	ctx, cancel := context.WithTimeout(c.life, callTimeout)
 	defer cancel()
 	_, err = c.calls.start(ctx, c.lead, transport.Assignment{
-		Job: c.job, Index: index, Definition: c.definition, Plan: c.plan, Addresses: addresses,
-		Store: c.store.Settings().Store, From: from,
+		Job: c.job, Index: index, Incarnation: crew[c.plan.Lead()], Definition: c.definition, Plan: c.plan,
+		Addresses: addresses, Store: c.store.Settings().Store, From: from,
 	})
 	return err
 }

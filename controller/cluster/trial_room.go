@@ -48,7 +48,7 @@ type vacancies []vacancy
 // vacancies returns the room that there would be with no trial.
 func (l *leader) vacancies() vacancies {
 	workers, busy, strained := l.roster.fleet(), map[string]float64{}, map[string]string{}
-	for name, cores := range l.busyCores(nil) {
+	for name, cores := range l.busyCores("") {
 		worker, _ := workers.find(name)
 		busy[hostOf(worker.Address)] += cores
 	}

@@ -26,12 +26,9 @@ type roster struct {
 
 	roll *roll.Book
 
-	mutex   sync.Mutex
-	members map[string]*member
-	// booked counts the tasks of live attempts by worker, but for those that are idle. needed counts the attempts by worker.
-	booked, idle, needed map[string]int
-	// active has the names of the pipelines that take slots, or may be about to.
-	active map[string]bool
+	mutex    sync.Mutex
+	members  map[string]*member
+	bookings bookings
 	// joins counts the times that a worker has come, or come back.
 	joins uint64
 	// current is the fleet, or nil if it has changed since it was last asked for.
@@ -70,7 +67,7 @@ func (s standing) usable() bool { return s.answering() && !s.draining }
 func newRoster(l *leader, index uint64, records []raftstore.Pipeline) *roster {
 	r := &roster{
 		leader: l, began: time.Now(), roll: roll.NewBook(index, rollEntries(records)), members: map[string]*member{},
-		booked: map[string]int{}, idle: map[string]int{}, needed: map[string]int{}, active: map[string]bool{},
+		bookings: newBookings(),
 	}
 	for _, record := range records {
 		r.book(raftstore.Pipeline{}, record)
@@ -126,7 +123,7 @@ func (r *roster) judge(m *member, verdict func(health) health) {
 	after := verdict(before)
 	m.health, r.current = after, nil
 	changed := before.lost != after.lost && r.members[m.Name] == m
-	drained := m.draining && r.needed[m.Name] == 0
+	drained := m.draining && r.bookings.needed[m.Name] == 0
 	if changed && !after.lost {
 		r.joins++
 	}
@@ -176,33 +173,23 @@ func (r *roster) book(before, after raftstore.Pipeline) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.current = nil
-	r.count(&before, -1)
-	r.count(&after, 1)
-	resting := after.Idle || after.Wanted == raftstore.WantDeleted ||
-		!after.Live() && (after.Phase == raftstore.Stopped || after.Phase == raftstore.Finished)
-	if r.active[after.Definition.Name] = true; resting {
-		delete(r.active, after.Definition.Name)
-	}
+	r.bookings.change(&before, &after)
 }
 
-func (r *roster) count(record *raftstore.Pipeline, sign int) {
-	counts := r.booked
-	if record.Idle {
-		counts = r.idle
-	}
-	for worker, tasks := range holdings(*record) {
-		counts[worker] += sign * tasks
-	}
-	for worker := range record.Crew {
-		r.needed[worker] += sign
-	}
+// claims returns what the pipelines lack that are about to start, but for the one of a name.
+func (r *roster) claims(but string) claim {
+	workers := r.fleet()
+	own, _ := r.leader.store.Pipeline(but)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.bookings.claims(workers, &own)
 }
 
 // activeNames returns those of the pipelines that take slots, or may be about to, in order.
 func (r *roster) activeNames() []string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return slices.Sorted(maps.Keys(r.active))
+	return slices.Sorted(maps.Keys(r.bookings.active))
 }
 
 // fleet returns the workers as they stand.
@@ -216,7 +203,7 @@ func (r *roster) fleet() fleet {
 	for name, m := range r.members {
 		f.workers = append(f.workers, standing{
 			Worker: m.Worker, health: m.health, draining: m.draining, spare: m.spare, delay: m.link.delay,
-			tasks: r.booked[name], idle: r.idle[name], needed: r.needed[name] > 0,
+			tasks: r.bookings.booked[name], idle: r.bookings.idle[name], needed: r.bookings.needed[name] > 0,
 		})
 	}
 	slices.SortFunc(f.workers, func(a, b standing) int { return strings.Compare(a.Name, b.Name) })

@@ -125,7 +125,8 @@ func Steered(known Known, members []*raftstore.Member, wanted raftstore.Wanted, 
 func Reset(known Known, batch raftstore.Batch, name string, members []string) raftstore.Batch {
 	group, _ := known.Pipeline(name)
 	if i := slices.IndexFunc(batch.Pipelines, func(put raftstore.Pipeline) bool { return put.ID == group.ID }); i >= 0 {
-		group, batch.Pipelines = batch.Pipelines[i], slices.Delete(batch.Pipelines, i, i+1)
+		group = batch.Pipelines[i]
+		batch.Pipelines = slices.Delete(batch.Pipelines, i, i+1)
 	}
 	group.Discarded = true
 	group.Decisions = []raftstore.Decision{{Action: "reset", Reason: "the checkpoint is discarded as asked"}}

@@ -85,12 +85,13 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 	w := &Worker{
 		claim: claim, node: node, log: config.Log, spools: spool.NewSet(filepath.Join(config.Data, "spool")),
 		servers: &servers{node: node, given: config.Servers}, refused: make(chan error, 1),
-		watcher: newWatcher(), roll: roll.NewFollower[*ledJob](),
+		watcher: newWatcher(),
 		self: transport.Worker{
 			Name: config.Name, Address: node.Address(), Zone: config.Zone, Rack: config.Rack,
 			Slots: config.Slots, Cores: runtime.GOMAXPROCS(0), Incarnation: rand.Uint64(),
 		},
 	}
+	w.roll = roll.NewFollower[*ledJob](w.self.Incarnation)
 	w.stores = map[string]blob.Store{"": blob.OnServers(node, w.servers.members)}
 	w.open, w.close = context.WithCancel(context.Background())
 	w.host = dataplane.NewHost(node, w.self, w.store)

@@ -70,11 +70,11 @@ func (b *Book) Note(index uint64, entries ...Entry) {
 	}
 }
 
-// Index returns that of the last change.
-func (b *Book) Index() uint64 {
+// Lists reports whether an attempt should run, and returns the index for its assignment.
+func (b *Book) Lists(id transport.Job) (index uint64, listed bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return b.index
+	return b.index, b.attempts[id.Pipeline] == id.Attempt
 }
 
 // Since returns the roll for a worker that has heard the one of an index, or with 0 none.

@@ -15,6 +15,7 @@ type Job interface {
 
 // Follower is one worker's copy of the roll, and the jobs that it leads. It is not safe for concurrent use.
 type Follower[J Job] struct {
+	incarnation uint64
 	// index is that of the latest roll, and attempts is that roll in full.
 	index    uint64
 	attempts map[string]uint64
@@ -29,8 +30,8 @@ type assigned[J Job] struct {
 }
 
 // NewFollower returns that of a process which has heard nothing.
-func NewFollower[J Job]() *Follower[J] {
-	return &Follower[J]{attempts: map[string]uint64{}, led: map[string]assigned[J]{}}
+func NewFollower[J Job](incarnation uint64) *Follower[J] {
+	return &Follower[J]{incarnation: incarnation, attempts: map[string]uint64{}, led: map[string]assigned[J]{}}
 }
 
 // Index returns that of the latest roll that it knows in full.
@@ -66,7 +67,10 @@ func (f *Follower[J]) Listed(pipeline string) (attempt uint64, listed bool) {
 // Assign makes job the one that carries out an assignment, and reports whether it is to be started.
 // Any that was the pipeline's Latest has to end first.
 func (f *Follower[J]) Assign(assignment *transport.Assignment, job J) bool {
-	if f.led[assignment.Pipeline].id.Attempt >= assignment.Attempt {
+	switch {
+	case assignment.Incarnation != f.incarnation && assignment.Incarnation != 0:
+		return false // The process that it was meant for may have run the attempt, and two could then commit.
+	case !f.Wanted(assignment.Job, assignment.Index), f.led[assignment.Pipeline].id.Attempt >= assignment.Attempt:
 		return false
 	}
 	f.led[assignment.Pipeline] = assigned[J]{job: job, id: assignment.Job, index: assignment.Index}

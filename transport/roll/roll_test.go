@@ -14,7 +14,7 @@ func (j *idleJob) Ended() bool { return j.dismissed }
 
 func TestAWorkerThatHearsOnlyChangesKnowsTheWholeRoll(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	book, worker := NewBook(1, nil), NewFollower[*idleJob]()
+	book, worker := NewBook(1, nil), NewFollower[*idleJob](1)
 	for index := uint64(2); index < 400; index++ {
 		entries := make([]Entry, 1+random.IntN(3)+int(index%100/99)*2*keptChanges)
 		for i := range entries {

@@ -17,7 +17,7 @@ func sweepCommand() *cli.Command {
 		Description: "Example: FLINK_HOME=/opt/flink tsalps experiment sweep --only plain,gzip,interfaces",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "flink-home", EnvVars: []string{"FLINK_HOME"}, Usage: "compare with the Flink 2 in `DIR`"},
-			&cli.IntFlag{Name: "megabytes", Value: 100, Usage: "the usual size of an input"},
+			&cli.IntFlag{Name: "megabytes", Value: 64, Usage: "the usual size of an input"},
 			&cli.IntFlag{Name: "runs", Value: 3, Usage: "time each job so often, and report the median"},
 			&cli.StringFlag{Name: "only", Usage: "the `PARTS` to run: names of inputs, and interfaces"},
 		},

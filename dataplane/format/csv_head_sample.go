@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -16,6 +17,11 @@ func (h *csvHead) study(rows []byte, read *pipeline.Read) error {
 	syntax := h.syntax(read)
 	if syntax.most == 1 && read.Spelling.Delimiter == 0 && read.Fields[0].Type == record.Float && bytes.IndexByte(rows, ',') >= 0 {
 		h.Delimiter, syntax.delimiter = ';', ';' // A lone column of numbers leaves its decimal commas unquoted.
+	}
+	for i, field := range read.Fields {
+		if field.Type == record.String {
+			columns[i] = -1 // Text leaves nothing in doubt.
+		}
 	}
 	h.Layouts = map[int]string{}
 	var shown []byte
@@ -45,17 +51,20 @@ func sampleColumns(rows []byte, syntax csvSyntax, columns []int) [][][]byte {
 	values := make([][][]byte, len(columns))
 	var bounds []uint32
 	for len(rows) > 0 {
-		if bounds, _ = syntax.appendRecord(bounds[:0], rows, 0); len(bounds) == 0 {
+		// The first bound wraps around to the start of the row.
+		if bounds, _ = syntax.appendRecord(append(bounds[:0], math.MaxUint32), rows, 0); len(bounds) == 1 {
 			_, rows, _ = bytes.Cut(rows, []byte{'\n'})
 			continue
 		}
-		cells, size := syntax.cells(rows)
-		rows = rows[size:]
 		for i, column := range columns {
-			if column >= 0 && !MeansNull(bareValue(cells[column])) {
-				values[i] = append(values[i], bareValue(cells[column]))
+			if column < 0 {
+				continue
+			}
+			if value := bareValue(rows[bounds[column]+1 : bounds[column+1]]); !MeansNull(value) {
+				values[i] = append(values[i], value)
 			}
 		}
+		rows = rows[bounds[len(bounds)-1]+1:]
 	}
 	return values
 }

@@ -5,6 +5,11 @@
 // its memory from the arena. Both sides of &&, ||, ?? and ?: are computed for
 // every row, so a row that has no value carries a fault instead of stopping the
 // loop, and those operators drop the faults of a side that they did not need.
+//
+// The operator_ files hold the operators, and the literal_ files their quick ways with a literal. Each function_
+// file is a table of functions, which families lists: a new function is one entry there, built by one of the
+// builders in function_builder.go. The sql files spell an expression for Flink, and the group_ files let the
+// members of a group share one expression with literals of their own.
 package expression
 
 import (

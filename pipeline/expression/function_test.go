@@ -200,6 +200,8 @@ func TestKnownAnswers(t *testing.T) {
 		`1e30 + time("2024-05-17")`:                                           "a time is outside the years 1678 to 2261",
 		`int(` + doc + `.user.age) + int(` + doc + `["user"]?.tags[-1])`:      "48",
 		`string(` + doc + `.user.name.first) ?? "none"`:                       "none",
+		`int(json('{"a": {"b": [1]}, "c": 2}').a.c) ?? 0`:                     "0",
+		`int(json('[[[1], "]"], [2]]')[0][2]) ?? 0`:                           "0",
 		`urlParameter(split(` + line + `, " ")[1], "x")`:                      "1 2",
 		`regexReplace(` + line + `, "(?P<verb>[A-Z]+) /.*", "$1x ${verb}$$")`: "GETx GET$",
 		line + ` not matches "^POST"`:                                         "true",

@@ -11,7 +11,7 @@ import (
 // headBytes is how much of a string one load compares.
 const headBytes = 8
 
-// anchor says which part of a string a pattern must equal.
+// anchor says which part of a string a literal must equal.
 type anchor uint8
 
 const (
@@ -20,16 +20,16 @@ const (
 	suffix
 )
 
-// pattern compares strings with a literal: first their length and head, with no
-// branch, and then the rest of the few that are left if the literal is long.
-type pattern struct {
+// literalMatcher compares strings with a literal: first their length and head,
+// with no branch, and then the rest of the few that are left if the literal is long.
+type literalMatcher struct {
 	literal []byte
 	anchor  anchor
 	// onMatch is the result for a string that matches.
 	onMatch bool
 }
 
-func matchLiteral(strings *term, p pattern) *term {
+func matchLiteral(strings *term, p literalMatcher) *term {
 	return predicate(strings, func(out []bool, in record.Column, arena *record.Arena) {
 		text := padded(&in, arena)
 		if p.anchor == suffix {
@@ -43,7 +43,7 @@ func matchLiteral(strings *term, p pattern) *term {
 	})
 }
 
-func (p *pattern) testHeads(out []bool, spans []record.Span, text []byte) {
+func (p *literalMatcher) testHeads(out []bool, spans []record.Span, text []byte) {
 	length, mask, head, onMiss := uint64(len(p.literal)), headMask(len(p.literal)), headOf(p.literal), !p.onMatch
 	var slack uint64
 	if p.anchor == prefix {
@@ -57,7 +57,7 @@ func (p *pattern) testHeads(out []bool, spans []record.Span, text []byte) {
 	}
 }
 
-func (p *pattern) testTails(out []bool, spans []record.Span, text []byte) {
+func (p *literalMatcher) testTails(out []bool, spans []record.Span, text []byte) {
 	length, mask, head, onMiss := int64(len(p.literal)), headMask(len(p.literal)), headOf(p.literal), !p.onMatch
 	out = out[:len(spans)]
 	for row, span := range spans {
@@ -67,7 +67,7 @@ func (p *pattern) testTails(out []bool, spans []record.Span, text []byte) {
 	}
 }
 
-func (p *pattern) confirm(out []bool, in *record.Column) {
+func (p *literalMatcher) confirm(out []bool, in *record.Column) {
 	for row, result := range out {
 		if result != p.onMatch {
 			continue

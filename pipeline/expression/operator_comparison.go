@@ -55,7 +55,7 @@ func comparison(accepted orderings, left, right *term) *term {
 	case kind == record.Int || kind == record.Time:
 		return within(left, intervalOf(accepted, right.constant.Ints[0]))
 	case kind == record.String && accepted.isEquality():
-		return matchLiteral(left, pattern{literal: right.constant.Bytes(0), anchor: whole, onMatch: accepted == equal})
+		return matchLiteral(left, literalMatcher{literal: right.constant.Bytes(0), anchor: whole, onMatch: accepted == equal})
 	}
 	return newTerm(record.Bool, func(f frame) value {
 		l := left.eval(f)

@@ -12,9 +12,9 @@ func search(operator string, haystack, needle *term) *term {
 		literal := needle.constant.Bytes(0)
 		switch operator {
 		case "startsWith":
-			return matchLiteral(haystack, pattern{literal: literal, anchor: prefix, onMatch: true})
+			return matchLiteral(haystack, literalMatcher{literal: literal, anchor: prefix, onMatch: true})
 		case "endsWith":
-			return matchLiteral(haystack, pattern{literal: literal, anchor: suffix, onMatch: true})
+			return matchLiteral(haystack, literalMatcher{literal: literal, anchor: suffix, onMatch: true})
 		default:
 			return predicate(haystack, func(out []bool, in record.Column, arena *record.Arena) {
 				containLiteral(out, &in, literal, arena)

@@ -21,19 +21,22 @@ func (o *Origin) Line(line int) []byte { return o.Text[o.Lines[line].Start:o.Lin
 // HoldsMessages reports whether the lines are messages in their envelopes.
 func (o *Origin) HoldsMessages() bool { return o.FirstLine == 0 }
 
-// excerpt copies the stretch of input that lines refer to, and renumbers them to match.
+// excerpt copies the lines that rows refer to, and renumbers them to match. Those in between are left
+// empty: a batch that is split among many tasks would otherwise copy all of its input for each.
 func (o *Origin) excerpt(lines []uint32, arena *Arena) Origin {
 	if len(lines) == 0 {
 		return Origin{}
 	}
 	first, last := lines[0], lines[len(lines)-1]
-	for i := range lines {
-		lines[i] -= first
+	wanted := arena.Spans(int(last-first) + 1)
+	clear(wanted)
+	for i, line := range lines {
+		lines[i], wanted[line-first] = line-first, o.Lines[line]
 	}
 	own := Origin{Name: o.Name}
 	if !o.HoldsMessages() {
 		own.FirstLine = o.FirstLine + int64(first)
 	}
-	own.Lines, own.Text = cloneText(o.Lines[first:last+1], o.Text, arena)
+	own.Lines, own.Text = cloneText(wanted, o.Text, arena)
 	return own
 }

@@ -37,7 +37,7 @@ func TestTicketsTileTheirLaneHoweverBatchesAreCut(t *testing.T) {
 
 func TestACloneOutlivesItsOriginalAndKeepsItsLines(t *testing.T) {
 	var arena, own Arena
-	lines := []string{"skipped", "a", "", strings.Repeat("long ", 9), "skipped"}
+	lines := []string{"skipped", "a", "skipped", strings.Repeat("long ", 9), "skipped"}
 	origin := Origin{Name: "in", FirstLine: 10, Text: arena.Text(100)[:0]}
 	for _, line := range lines {
 		origin.Lines = append(origin.Lines, Span{uint32(len(origin.Text)), uint32(len(origin.Text) + len(line))})

@@ -2,6 +2,12 @@
 //
 // The page is static and the same for everyone, so it needs no token. All that it shows comes from the API, with the
 // token that the user's link carries. Its scripts are plain ES modules under assets, served as they are written.
+//
+//   - core has requests, the session, addresses, formats, and dom.js, which applies a view as the smallest change of the page.
+//   - pages and tabs are the views. Each has a load that fetches, and a view that describes.
+//   - parts and charts are what the views are made of, and styles has a sheet for each, with the tokens in base.css.
+//
+// The scripts have JSDoc types, and the layout of Prettier at 130 columns with single quotes. Package cmd/browser tests them.
 package dashboard
 
 import (

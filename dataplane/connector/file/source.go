@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -46,6 +47,8 @@ type sequence struct {
 	// next is the position in inputs of the file that lines cuts or, if that is nil, will cut.
 	next  int
 	lines *cutter
+	// spare is the memory of the last cutter, for the next. A small file would take longer to get its own than to read.
+	spare bytes.Buffer
 	// finished holds a hash of the path of each file before next.
 	finished []byte
 	// goal is where an earlier attempt left the next file, until that is started.
@@ -94,6 +97,7 @@ func (s *sequence) cut(ctx context.Context, current input, buffer []byte) (conne
 		if err := s.startFile(current); err != nil {
 			return connector.Chunk{}, err
 		}
+		s.lines.held = s.spare
 	}
 	if s.plain != nil {
 		chunk, err := s.lines.cut(buffer)
@@ -142,7 +146,8 @@ func (s *sequence) finishFile() {
 	} else {
 		s.feed.nextFile()
 	}
-	s.plain, s.lines, s.goal = nil, nil, bookmark{}
+	s.lines.held.Reset()
+	s.plain, s.lines, s.goal, s.spare = nil, nil, bookmark{}, s.lines.held
 	s.finished = appendHash(s.finished, s.inputs[s.next].path)
 	s.next++
 }

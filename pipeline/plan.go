@@ -3,6 +3,9 @@ package pipeline
 // KeyGroups is the number of groups that keys hash to. A group is the unit of ownership and migration.
 const KeyGroups = 4096
 
+// CheckpointAction names the decision that changes only the checkpoint interval of a Plan.
+const CheckpointAction = "checkpoint"
+
 // Plan says how a pipeline runs. Its results never depend on it.
 type Plan struct {
 	// Epoch rises with every change, so that an engine can refuse a stale plan.

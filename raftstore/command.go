@@ -14,7 +14,7 @@ const (
 	// keptDecisions is how many of a pipeline's decisions the state remembers.
 	keptDecisions = 100
 	// Changes of the checkpoint interval follow the load all day, so only keptRoutine of them may take the place of others.
-	routineAction, keptRoutine = "checkpoint", 10
+	keptRoutine = 10
 )
 
 // The ways in which the state refuses a command.
@@ -182,7 +182,7 @@ func (m *machine) importAll(pipelines []Pipeline, members []*Member, leastAttemp
 func recent(earlier, later []Decision) []Decision {
 	all, routine := slices.Concat(earlier, later), 0
 	for i, decision := range slices.Backward(all) {
-		if decision.Action != routineAction {
+		if decision.Action != pipeline.CheckpointAction {
 			continue
 		}
 		if routine++; routine > keptRoutine {

@@ -8,7 +8,7 @@ import (
 // Pinned returns the pipeline with a stage pinned to so many tasks, or with 0 to none. A zero until never comes.
 func (p *Pipeline) Pinned(stage string, tasks int, until time.Time) Pipeline {
 	record := *p
-	record.Pins, record.PinsUntil = replaced(p.Pins, stage, tasks), replaced(p.PinsUntil, stage, until)
+	record.Pins, record.PinsUntil = With(p.Pins, stage, tasks), With(p.PinsUntil, stage, until)
 	return record
 }
 
@@ -22,8 +22,9 @@ func (p *Pipeline) ExpiredPin(now time.Time) (first string) {
 	return first
 }
 
-// replaced returns a copy of entries in which key has the value, or is missing if that is zero.
-func replaced[V comparable](entries map[string]V, key string, value V) map[string]V {
+// With returns a copy of entries in which key has the value, or is missing if that is zero.
+// It is how to change the maps of a Pipeline, which are shared.
+func With[V comparable](entries map[string]V, key string, value V) map[string]V {
 	var zero V
 	changed := make(map[string]V, len(entries)+1)
 	maps.Copy(changed, entries)

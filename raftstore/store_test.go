@@ -83,7 +83,7 @@ func TestOnlyRecentDecisionsAreKept(t *testing.T) {
 func TestChangesOfTheIntervalLeaveRoomForOtherDecisions(t *testing.T) {
 	kept := []Decision{{Action: "recover"}}
 	for epoch := range uint64(2 * keptDecisions) {
-		kept = recent(kept, []Decision{{Action: routineAction, Epoch: epoch}})
+		kept = recent(kept, []Decision{{Action: pipeline.CheckpointAction, Epoch: epoch}})
 	}
 	if len(kept) != 1+keptRoutine || kept[0].Action != "recover" || kept[1].Epoch != 2*keptDecisions-keptRoutine {
 		t.Errorf("kept %+v", kept)

@@ -22,8 +22,7 @@ const (
 	Shrink      Action = "shrink"
 	Repartition Action = "repartition"
 	// Checkpoint changes only the checkpoint interval, for the recovery goal, and Tuned only settings, for a Tuning.
-	// The store knows the first by its name, and keeps few of them.
-	Checkpoint Action = "checkpoint"
+	Checkpoint Action = pipeline.CheckpointAction
 	Tuned      Action = "tune"
 	// Recovered leaves the plan alone and says how a recovery went.
 	Recovered Action = "recovered"

@@ -33,7 +33,7 @@ func carried(record raftstore.Pipeline, spec *pipeline.Spec, changes []pipeline.
 		if kept.Name = specified.Name; !record.Live() {
 			kept = partitioner.Resized(kept, sizes.Clamp(kept.Parallelism))
 		}
-		record.Owed = with(record.Owed, kept.Name, sizes.Clamp(max(kept.Parallelism, before.Owed[earlier.Name])))
+		record.Owed = raftstore.With(record.Owed, kept.Name, sizes.Clamp(max(kept.Parallelism, before.Owed[earlier.Name])))
 		if specified.Partitioning != pipeline.Auto || kept.Partitioning == pipeline.None {
 			kept.Partitioning = stages[i].Partitioning
 		}
@@ -42,12 +42,12 @@ func carried(record raftstore.Pipeline, spec *pipeline.Spec, changes []pipeline.
 		}
 		stages[i] = kept
 		if tasks, pinned := before.Pins[earlier.Name]; pinned {
-			record.Pins = with(record.Pins, kept.Name, specified.Parallelism.Clamp(tasks))
-			record.PinsUntil = with(record.PinsUntil, kept.Name, before.PinsUntil[earlier.Name])
+			record.Pins = raftstore.With(record.Pins, kept.Name, specified.Parallelism.Clamp(tasks))
+			record.PinsUntil = raftstore.With(record.PinsUntil, kept.Name, before.PinsUntil[earlier.Name])
 		}
 		for task := range kept.Parallelism {
 			if worker, pinned := before.Placed[view.TaskID(earlier.Name, task)]; pinned {
-				record.Placed = with(record.Placed, view.TaskID(kept.Name, task), worker)
+				record.Placed = raftstore.With(record.Placed, view.TaskID(kept.Name, task), worker)
 			}
 		}
 	}

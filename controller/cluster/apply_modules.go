@@ -1,13 +1,11 @@
 package cluster
 
 import (
-	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
@@ -39,8 +37,8 @@ func (l *leader) putModules(ctx context.Context, submission Submission) error {
 // usedModules returns the hashes of those that some pipeline or trial names.
 func (l *leader) usedModules() map[string]bool {
 	used := map[string]bool{}
-	for _, e := range l.referee.present() {
-		used[e.module] = true
+	for _, e := range l.trials.Present() {
+		used[e.Module] = true
 	}
 	for _, record := range l.store.Export().Pipelines {
 		if hash := record.Definition.Code.ModuleHash(); hash != "" {
@@ -66,23 +64,4 @@ func (l *leader) sweepModules(ctx context.Context) {
 	if err != nil && ctx.Err() == nil {
 		l.log.Warn("cannot delete the modules that are no longer used", "error", err)
 	}
-}
-
-// copyModules adds the modules that the pipelines of a backup name.
-func copyModules(ctx context.Context, blobs blob.Store, archive *tar.Writer, pipelines map[string]raftstore.Pipeline) error {
-	copied := map[string]bool{"": true}
-	for name, record := range pipelines {
-		hash := record.Definition.Code.ModuleHash()
-		if copied[hash] {
-			continue
-		}
-		binary, err := blob.GetModule(ctx, blobs, hash)
-		if err == nil {
-			err = addEntry(archive, blobsFolder+blob.ModuleName(hash), binary)
-		}
-		if copied[hash] = true; err != nil {
-			return fmt.Errorf("cannot back up %q: %w", name, err)
-		}
-	}
-	return nil
 }

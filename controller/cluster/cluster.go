@@ -7,7 +7,7 @@
 //   - leader: one term of office, and the commits that change pipelines.
 //   - reconciler: a goroutine for each pipeline. It asks the job's lead, works out the next step
 //     (reconciler_gap.go) and the record that follows (transitions.go), and commits that.
-//   - workers: a heartbeat for each worker, its health, and the slots that are booked on it.
+//   - workers: a heartbeat for each worker, and the slots that are booked on it.
 //   - place: which sizes fit, and on which workers.
 //   - apply, lifecycle, rescale, migrate, freeze, status, rejects, backup: the users' requests.
 //   - server: how servers found a cluster and join it.
@@ -155,51 +155,4 @@ func (c *Controller) openBlobs(url string) (blobs blob.Store, err error) {
 		c.opened[url] = blobs
 	}
 	return c.opened[url], nil
-}
-
-func (c *Controller) notLeader() error {
-	if current, known := c.store.Leader(); known && current.ID != c.store.Self().ID {
-		return &NotLeaderError{Leader: current.Address}
-	}
-	return &NotLeaderError{}
-}
-
-// asLeader runs a request once this server is sure that it leads. Its context ends with the term.
-func asLeader[T any](
-	ctx context.Context, c *Controller, request func(context.Context, *leader) (T, error),
-) (answer T, err error) {
-	l := c.leader.Load()
-	if l == nil {
-		return answer, c.notLeader()
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(l.term, cancel)()
-	if err = c.store.Verify(ctx); err == nil {
-		answer, err = request(ctx, l)
-	}
-	if err != nil && (lostLeadership(err) || l.term.Err() != nil) {
-		err = c.notLeader()
-	}
-	return answer, err
-}
-
-// relay has any server answer a call, by passing it on at most once.
-func relay[Request, Answer any](
-	c *Controller, call transport.Call[Request, Answer], answer func(*leader, context.Context, Request) (Answer, error),
-) {
-	here := func(ctx context.Context, request Request) (Answer, error) {
-		return asLeader(ctx, c, func(ctx context.Context, l *leader) (Answer, error) { return answer(l, ctx, request) })
-	}
-	relayed := call + ".relayed"
-	transport.Handle(c.node, relayed, here)
-	transport.Handle(c.node, call, func(ctx context.Context, request Request) (Answer, error) {
-		current, known := c.store.Leader()
-		if !known || current.ID == c.store.Self().ID {
-			return here(ctx, request)
-		}
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		return relayed.Do(ctx, c.node, current.Address, request)
-	})
 }

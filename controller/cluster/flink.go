@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
@@ -185,11 +184,4 @@ func stoppedOnFlink(record raftstore.Pipeline, spec *pipeline.Spec) view.Outcome
 		outcome.Message += ", at " + record.Flink.Savepoint
 	}
 	return outcome
-}
-
-// matchesVertices reports whether a plan is for the vertices that are stored with it.
-func matchesVertices(record *raftstore.Pipeline) bool {
-	return slices.EqualFunc(record.Flink.Vertices, record.Plan.Stages, func(vertex pipeline.Vertex, stage pipeline.StagePlan) bool {
-		return vertex.Name == stage.Name && stage.Parallelism > 0
-	})
 }

@@ -111,7 +111,7 @@ func (r *reconciler) keepUp(ctx context.Context, s *situation) error {
 			if err != nil {
 				return err
 			}
-			record.Placed = with(record.Placed, task, older.Lead)
+			record.Placed = raftstore.With(record.Placed, task, older.Lead)
 			reason := "it has to be on the lead of " + record.Follows
 			return r.put(r.term, replanned(record, stages, workers), moving("place", reason, record.Plan.Stages, stages))
 		})
@@ -134,7 +134,7 @@ func jobOf(record *raftstore.Pipeline) transport.Job {
 func (r *reconciler) besideOlder(record raftstore.Pipeline, open fleet) raftstore.Pipeline {
 	older, _ := r.store.Pipeline(record.Follows)
 	if worker, found := open.find(older.Lead); found && worker.free() > 0 {
-		record.Placed = with(record.Placed, leadTask(&record), older.Lead)
+		record.Placed = raftstore.With(record.Placed, leadTask(&record), older.Lead)
 	}
 	return record
 }

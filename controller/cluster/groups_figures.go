@@ -2,9 +2,9 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"sync"
 
+	"github.com/tsalps/tsalps/controller/cluster/rejects"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -15,9 +15,8 @@ import (
 // Archive reads what the job of a group has stored about its members, in formats that are the engine's.
 type Archive struct {
 	// Counts returns those that a checkpoint has, by number.
-	Counts func(context.Context, blob.Store, pipeline.Checkpoint) (map[uint64]pipeline.RecordCounts, error)
-	// Rejects returns those of the group's lines that are a member's.
-	Rejects func(member pipeline.Definition, lines []byte) ([]byte, error)
+	Counts  func(context.Context, blob.Store, pipeline.Checkpoint) (map[uint64]pipeline.RecordCounts, error)
+	Rejects rejects.Picker
 }
 
 // lastCounts is what the checkpoint of a group that does not run was found to have.
@@ -25,19 +24,6 @@ type lastCounts struct {
 	sync.Mutex
 	checkpoint uint64
 	byNumber   map[uint64]pipeline.RecordCounts
-}
-
-// askLead makes a call of the worker that leads a job.
-func askLead[Request, Answer any](
-	ctx context.Context, l *leader, record raftstore.Pipeline, call transport.Call[Request, Answer], request Request,
-) (none Answer, err error) {
-	lead, found := l.roster.fleet().find(record.Lead)
-	if !found {
-		return none, errors.New("no worker runs it")
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return call.Do(ctx, l.node, lead.Address, request)
 }
 
 // Figures asks the group's job or, if that does not run, its checkpoint.
@@ -48,7 +34,7 @@ func (j jobs) Figures(ctx context.Context, group string, numbers []uint64) []vie
 	}
 	r := j.reconcilerOf(record)
 	if record.Phase == raftstore.Running && !r.seen.latest().Silent {
-		asked := transport.Inquiry{Job: transport.Job{Pipeline: record.ID, Attempt: record.Attempt}, Members: numbers}
+		asked := transport.Inquiry{Job: jobOf(&record), Members: numbers}
 		if figures, err := askLead(ctx, j.leader, record, transport.Figures, asked); err == nil {
 			r.seen.counts.forget()
 			return figures

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/controller/directory"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
@@ -40,8 +41,8 @@ type leader struct {
 	queues     queues
 	usage      coreUsage
 	prediction prediction[outages]
-	referee    *referee
-	// flinkTrials has the latest *trials.Environment of each pipeline that has tuned itself on Flink, by name.
+	trials     *termTrials
+	// flinkTrials has the latest *termTrials.Environment of each pipeline that has tuned itself on Flink, by name.
 	flinkTrials sync.Map
 	// keeper sizes the workers, and flinkKeepers the TaskManagers.
 	keeper       *provision.Autoscaler
@@ -62,7 +63,7 @@ func (c *Controller) lead(term context.Context) error {
 	for _, supply := range c.config.TaskManagers {
 		l.flinkKeepers = append(l.flinkKeepers, l.keep(taskManagers{l, supply}, supply.Supply))
 	}
-	l.spawn(l.refereeTrials)
+	l.spawn(l.admitTrials)
 	l.spawn(l.sweepAfterTrials)
 	c.leader.Store(l)
 	c.log.Info("leading", "pipelines", l.pipelines(), "workers", len(l.roster.fleet().workers))
@@ -79,7 +80,7 @@ func (c *Controller) takeOffice(term context.Context) (*leader, error) {
 		return nil, err
 	}
 	l := &leader{
-		Controller: c, term: term, queues: newQueues(), referee: newReferee(), reconcilers: map[string]*reconciler{},
+		Controller: c, term: term, queues: newQueues(), trials: newTrials(), reconcilers: map[string]*reconciler{},
 		changing: c.scheduler.newMutex(), submitting: c.scheduler.newMutex(), enrolling: c.scheduler.newMutex(),
 	}
 	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
@@ -91,7 +92,7 @@ func (c *Controller) takeOffice(term context.Context) (*leader, error) {
 	l.roster, l.directory = newRoster(l, state.Index, records), directory.New(c.store, jobs{l})
 	l.changing.Lock() // The first heartbeats may find new processes to enlist.
 	for _, worker := range inOrder(state.Workers) {
-		l.roster.admit(worker, health{})
+		l.roster.admit(worker, health.State{})
 	}
 	l.changing.Unlock()
 	l.roster.probe(term)

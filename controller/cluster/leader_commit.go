@@ -53,7 +53,7 @@ func (l *leader) committed(before, after []raftstore.Pipeline) {
 		l.reconcilerOf(record).wakeUp(record.Idle)
 	}
 	l.changed.raise()
-	nudge(l.referee.wake)
+	nudge(l.trials.wake)
 }
 
 func rollEntries(records []raftstore.Pipeline) []roll.Entry {

@@ -23,7 +23,7 @@ func (c *Controller) Members(ctx context.Context) (view.Members, error) {
 		members := view.Members{
 			Leader: l.store.Self().Name, Servers: l.servers(ctx), Workers: l.workers(), Wanted: l.keeper.Report(),
 			Store: l.store.Settings().Store, Freeze: l.freeze(), Warning: l.costWarning(),
-			Trials: l.referee.trials(), TrialRoom: l.trialRoom(),
+			Trials: l.trials.Statuses(), TrialRoom: l.trialRoom(),
 		}
 		for _, keeper := range l.flinkKeepers {
 			members.TaskManagers = append(members.TaskManagers, keeper.Report())
@@ -53,7 +53,7 @@ func (l *leader) workers() []view.WorkerStatus {
 			Slots: w.Slots, Tasks: w.tasks, Cores: w.Cores,
 		}
 		switch {
-		case w.lost:
+		case w.Lost:
 			status.State = stateLost
 		case w.draining && w.needed:
 			status.State = stateDraining
@@ -103,7 +103,7 @@ func (c *Controller) Remove(ctx context.Context, name string) (view.Outcome, err
 		l.roster.probe(ctx, name)
 		err := l.exclusively(func() error {
 			switch worker, works := l.roster.fleet().find(name); {
-			case works && worker.lost:
+			case works && worker.Lost:
 				return l.forgetWorker(ctx, name)
 			case works && serves:
 				outcome.Warning = "its worker still runs: drain it, stop the process, and remove it again"

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,53 +14,6 @@ import (
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
-
-// revision returns a pipeline as a request would have it, and the decisions to commit with it: none if nothing changes.
-type revision func(*pipeline.Spec, raftstore.Pipeline, fleet) (raftstore.Pipeline, []raftstore.Decision, error)
-
-// tryRevision commits a revision, unless the pipeline is starting, recovering or in doubt of a worker.
-func (l *leader) tryRevision(
-	ctx context.Context, name string, revise revision,
-) (record raftstore.Pipeline, done bool, err error) {
-	l.roster.probe(ctx) // The user may know of a loss that no heartbeat has shown yet.
-	err = l.exclusively(func() error {
-		if record, err = l.find(name); err != nil {
-			return err
-		}
-		workers := l.roster.fleet()
-		if done = (steady(record) || atRest(record)) && workers.answering(record.Crew); !done {
-			return ctx.Err()
-		}
-		spec, err := l.specOf(record)
-		if err != nil {
-			return err
-		}
-		var decisions []raftstore.Decision
-		if record, decisions, err = revise(spec, record, workers); err != nil || len(decisions) == 0 {
-			return err
-		}
-		return l.put(ctx, record, decisions...)
-	})
-	return record, done, err
-}
-
-// revise commits a revision as soon as it can, and returns the pipeline once that is in force.
-func (l *leader) revise(ctx context.Context, name string, revise revision) (raftstore.Pipeline, error) {
-	record, done, err := l.tryRevision(ctx, name, revise)
-	for !done && err == nil {
-		l.scheduler.wait(ctx, nil, retryPause)
-		record, done, err = l.tryRevision(ctx, name, revise)
-	}
-	if err != nil || !record.Live() {
-		return record, err
-	}
-	epoch := record.Plan.Epoch
-	record, err = l.awaitPipeline(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || atRest(now) })
-	if err == nil && record.Phase == raftstore.Failed {
-		err = fmt.Errorf("%q failed before the change was in force: %s", name, record.Problem)
-	}
-	return record, err
-}
 
 // Migrate moves a task, named as STAGE/NUMBER, and keeps it there for as long as both exist.
 // It returns when its state has moved.
@@ -88,7 +40,7 @@ func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (vi
 			if outcome.Warning = warning; err != nil || record.Placed[task] == worker {
 				return record, nil, err
 			}
-			if record.Placed = with(record.Placed, task, worker); !sameStages(stages, before) {
+			if record.Placed = raftstore.With(record.Placed, task, worker); !sameStages(stages, before) {
 				record = replanned(record, stages, workers)
 			}
 			return record, []raftstore.Decision{moving("migrate", task+" is pinned to "+worker, before, stages)}, nil
@@ -146,15 +98,4 @@ func migrated(record raftstore.Pipeline, workers fleet, task, worker string) ([]
 			english.Plural(tasks, "slot", ""), name)
 	}
 	return stages, workers.crowding(*stage, target), nil
-}
-
-// with returns a copy of a map in which key has value, or is absent if that is zero.
-func with[V comparable](entries map[string]V, key string, value V) map[string]V {
-	var zero V
-	changed := make(map[string]V, len(entries)+1)
-	maps.Copy(changed, entries)
-	if changed[key] = value; value == zero {
-		delete(changed, key)
-	}
-	return changed
 }

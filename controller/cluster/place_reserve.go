@@ -1,28 +1,14 @@
 package cluster
 
 import (
-	"cmp"
 	"math"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
-	"github.com/tsalps/tsalps/transport"
 )
-
-// silence is how long a worker that stops answering takes to be counted as lost.
-const silence = lostAfter * heartbeatTimeout
-
-// hear takes a report of the attempt's lead.
-func (a *attempt) hear(report *transport.Report) {
-	if a.activity.observe(&report.Observation); report.State == transport.Running && len(report.Observation.Stages) > 0 {
-		a.heardAt, a.doubtedAt = time.Now(), time.Time{}
-	}
-}
-
-// brokeAt estimates when an attempt that had been heard from broke. A worker's death wakes the reconciler at once.
-func (a *attempt) brokeAt() time.Time { return cmp.Or(a.doubtedAt, a.heardAt) }
 
 // reserve returns what a running pipeline would have after the loss of the worst of its workers, while so many slots
 // are spare. All pipelines on that worker would need new ones, and each gets its part of those that are then left.
@@ -33,7 +19,7 @@ func (f fleet) reserve(spec *pipeline.Spec, record *raftstore.Pipeline, spare in
 			usable, cores = usable+1, cores+worker.Cores
 		}
 	}
-	reserve := scaler.Reserve{Spare: spare, Silence: silence}
+	reserve := scaler.Reserve{Spare: spare, Silence: health.Silence}
 	if reserve.Alone = usable < 2; record.Idle {
 		reserve.Spare = 0
 	}
@@ -53,7 +39,7 @@ func (f fleet) reserve(spec *pipeline.Spec, record *raftstore.Pipeline, spare in
 		canSpare += max(stage.Parallelism-spec.Stages[i].Parallelism.Min, 0)
 	}
 	if reserve.Spare+canSpare < 0 {
-		return scaler.Reserve{Alone: true, Silence: silence}
+		return scaler.Reserve{Alone: true, Silence: health.Silence}
 	}
 	return reserve
 }
@@ -75,7 +61,7 @@ func (r *reconciler) catchUpStages(record raftstore.Pipeline, open fleet) []pipe
 	if r.failedAt.IsZero() {
 		return record.Plan.Stages
 	}
-	left := scaler.Reserve{Cores: open.cores(), Silence: silence}
+	left := scaler.Reserve{Cores: open.cores(), Silence: health.Silence}
 	if !record.Idle {
 		spare := open.without(r.backoff.shunned(time.Now())...).free() - pipeline.CountTasks(record.Plan.Stages)
 		others := r.roster.claims(r.name)

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -90,10 +91,10 @@ func TestTheReserveIsAPartOfWhatTheWorstLossLeaves(t *testing.T) {
 		var f fleet
 		for i, slots := range c.slots {
 			worker := standing{tasks: []int{2, 2 + c.others, 0}[i]}
-			worker.Worker, worker.heard = transport.Worker{Name: "abc"[i : i+1], Slots: slots, Cores: 2}, true
+			worker.Worker, worker.Heard = transport.Worker{Name: "abc"[i : i+1], Slots: slots, Cores: 2}, true
 			f.workers = append(f.workers, worker)
 		}
-		if c.want.Silence = silence; f.reserve(spec, &record, f.free()) != c.want {
+		if c.want.Silence = health.Silence; f.reserve(spec, &record, f.free()) != c.want {
 			t.Errorf("%+v: got %+v", c, f.reserve(spec, &record, f.free()))
 		}
 	}

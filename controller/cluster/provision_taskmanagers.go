@@ -108,7 +108,7 @@ func (l *leader) flinkReserve(url string) int {
 func (d *flinkDemand) add(record raftstore.Pipeline, foreseen []scaler.Need) {
 	for i, need := range foreseen {
 		name := record.Plan.Stages[i].Name
-		record.Owed = with(record.Owed, name, max(record.Owed[name], need.Tasks))
+		record.Owed = raftstore.With(record.Owed, name, max(record.Owed[name], need.Tasks))
 	}
 	if slots := record.FlinkSlots(); slots > 0 {
 		d.slots, d.jobs = d.slots+slots, append(d.jobs, record.Flink.ID)

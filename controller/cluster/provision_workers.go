@@ -51,7 +51,7 @@ func (w workerPool) Survey(ctx context.Context, horizon time.Duration) (provisio
 		member.Removable = member.State != provision.Ready && !worker.needed && worker.tasks == 0
 		survey.Members = append(survey.Members, member)
 	}
-	w.referee.addTrials(&survey)
+	w.trials.AddTrials(&survey)
 	return w.vouch(ctx, survey)
 }
 
@@ -81,7 +81,7 @@ func (l *leader) vouch(ctx context.Context, survey provision.Survey) (provision.
 
 func (s standing) state() provision.State {
 	switch {
-	case s.lost:
+	case s.Lost:
 		return provision.Lost
 	case s.spare:
 		return provision.Spare

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
@@ -17,7 +18,7 @@ func TestTheGap(t *testing.T) {
 	retiring := func(s *situation) { s.record.Retiring = true }
 	edited := func(s *situation) { s.record.Revision++ }
 	replanned := func(s *situation) { s.record.Plan.Epoch++ }
-	lost := func(s *situation) { s.fleet.workers[1].lost = true }
+	lost := func(s *situation) { s.fleet.workers[1].Lost = true }
 	in := func(phase raftstore.Phase) func(*situation) {
 		return func(s *situation) { s.record = s.record.Ended(phase, "") }
 	}
@@ -38,7 +39,7 @@ func TestTheGap(t *testing.T) {
 		"done before a stop":    {[]func(*situation){says(transport.Finished), retiring}, stepFinish},
 		"done before an edit":   {[]func(*situation){says(transport.Finished), retiring, edited}, stepRetire},
 		"a new process":         {[]func(*situation){func(s *situation) { s.fleet.workers[1].Incarnation++ }}, stepRecover},
-		"a worker is unheard":   {[]func(*situation){func(s *situation) { s.fleet.workers[1].heard = false }}, stepWait},
+		"a worker is unheard":   {[]func(*situation){func(s *situation) { s.fleet.workers[1].Heard = false }}, stepWait},
 		"a worker drains":       {[]func(*situation){func(s *situation) { s.fleet.workers[1].draining = true }}, stepPlace},
 		"failed for good":       {[]func(*situation){in(raftstore.Failed)}, stepWait},
 		"rested":                {[]func(*situation){in(raftstore.Recovering)}, stepLaunch},
@@ -47,7 +48,7 @@ func TestTheGap(t *testing.T) {
 	} {
 		var s situation
 		for _, name := range []string{"a", "b"} {
-			worker := standing{Worker: transport.Worker{Name: name, Slots: 2}, health: health{heard: true}, tasks: 1}
+			worker := standing{Worker: transport.Worker{Name: name, Slots: 2}, State: health.State{Heard: true}, tasks: 1}
 			s.fleet.workers = append(s.fleet.workers, worker)
 		}
 		s.record = settled(launched(s.record, []pipeline.StagePlan{{Parallelism: 2, Workers: []string{"a", "b"}}}, s.fleet))
@@ -58,28 +59,6 @@ func TestTheGap(t *testing.T) {
 		}
 		if got := s.gap(); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
-		}
-	}
-}
-
-func TestSilenceIsBorneLongerWhenMostAreSilent(t *testing.T) {
-	for _, c := range []struct {
-		workers, silent int
-		heard           bool
-		want            int
-	}{
-		{1, 1, true, lostAfter}, {4, 2, true, lostAfter}, {4, 3, true, massMisses}, {4, 1, false, graceMisses},
-	} {
-		all := slices.Repeat([]health{{heard: c.heard}}, c.workers)
-		rounds := 0
-		for ; !all[0].lost; rounds++ {
-			most := mostAreSilent(all)
-			for i := range c.silent {
-				all[i] = all[i].missed(most)
-			}
-		}
-		if rounds != c.want {
-			t.Errorf("%+v: lost after %d misses", c, rounds)
 		}
 	}
 }

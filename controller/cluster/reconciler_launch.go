@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -24,7 +25,7 @@ func (r *reconciler) restart(s *situation) error {
 	if silent := r.roster.probe(r.term); lost == "" {
 		lost = r.roster.fleet().missing(record.Crew)
 		if lost == "" && silent[accused] {
-			r.backoff.shun(accused, time.Now().Add(silence))
+			r.backoff.shun(accused, time.Now().Add(health.Silence))
 		}
 	}
 	switch {

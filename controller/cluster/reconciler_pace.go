@@ -46,7 +46,7 @@ func (r *reconciler) intervalFor(record *raftstore.Pipeline) time.Duration {
 		if record.Idle && r.attempt.activity.silent && record.Follows == "" {
 			rest = controller.Sleep(r.pipelines())
 		}
-		if rest > controller.Interval && lead.watches && atRest(*record) && r.pace.rest() {
+		if rest > controller.Interval && lead.Watches && atRest(*record) && r.pace.rest() {
 			return rest
 		}
 		return controller.Interval

@@ -62,7 +62,7 @@ func (r *reconciler) pin(
 	}
 	stages := before
 	if wanted.Tasks != 0 && wanted.Tasks != record.Pins[name] {
-		stages, record.Owed = withPins(before, map[string]int{name: wanted.Tasks}), with(record.Owed, name, 0)
+		stages, record.Owed = withPins(before, map[string]int{name: wanted.Tasks}), raftstore.With(record.Owed, name, 0)
 	}
 	record = record.Pinned(name, wanted.Tasks, wanted.Until)
 	if needed := pipeline.CountTasks(stages); needed > open.free() && needed > pipeline.CountTasks(before) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
@@ -17,7 +18,7 @@ import (
 // What servers ask of each other.
 const (
 	// enrol takes a server one step towards being a voter at its present address.
-	enrol transport.Call[applicant, admission] = "server.enrol"
+	enrol transport.Call[applicant, enrollment] = "server.enrol"
 	// identify returns the id of the server at an address.
 	identify transport.Call[transport.Empty, string] = "server.identify"
 )
@@ -32,7 +33,7 @@ type applicant struct {
 	Settings raftstore.Settings
 }
 
-type admission struct {
+type enrollment struct {
 	Voter   bool
 	Refusal string
 }
@@ -67,7 +68,7 @@ func (c *Controller) Join(ctx context.Context, addresses []string) error {
 	return ctx.Err()
 }
 
-func (c *Controller) applyAt(ctx context.Context, address string) (admission, error) {
+func (c *Controller) applyAt(ctx context.Context, address string) (enrollment, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, listed := c.asMember()
@@ -87,31 +88,31 @@ func (c *Controller) asMember() (raftstore.Server, bool) {
 	return self, false
 }
 
-func (l *leader) enrol(ctx context.Context, a applicant) (admission, error) {
+func (l *leader) enrol(ctx context.Context, a applicant) (enrollment, error) {
 	l.enrolling.Lock()
 	defer l.enrolling.Unlock()
 	joiner := a.Server
 	known, found := l.findServer(joiner.Name)
 	if found && known.Address != joiner.Address && l.answers(ctx, known) {
 		refusal := fmt.Sprintf("a server named %q is running at %s: choose another --name", known.Name, known.Address)
-		return admission{Refusal: refusal}, nil
+		return enrollment{Refusal: refusal}, nil
 	}
 	if refusal, err := l.configure(ctx, a.Settings); refusal != "" || err != nil {
-		return admission{Refusal: refusal}, err
+		return enrollment{Refusal: refusal}, err
 	}
 	if found && known.ID != joiner.ID { // It has lost its directory.
 		if err := l.store.Expel(known); err != nil {
-			return admission{}, err
+			return enrollment{}, err
 		}
 	}
 	listed := found && known.ID == joiner.ID && known.Address == joiner.Address
 	if listed && (known.Voter || !a.CaughtUp) {
-		return admission{Voter: known.Voter}, nil
+		return enrollment{Voter: known.Voter}, nil
 	}
 	if joiner.Voter = listed; listed {
 		l.log.Info("a server joined", "server", joiner.Name, "address", joiner.Address)
 	}
-	return admission{Voter: joiner.Voter}, l.store.Admit(joiner)
+	return enrollment{Voter: joiner.Voter}, l.store.Admit(joiner)
 }
 
 // configure takes the settings that a server was given, or says why they cannot be the cluster's.
@@ -143,7 +144,7 @@ func (l *leader) findServer(name string) (raftstore.Server, bool) {
 
 // answers reports whether a server is running at its address.
 func (l *leader) answers(ctx context.Context, server raftstore.Server) bool {
-	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+	ctx, cancel := context.WithTimeout(ctx, health.Timeout)
 	defer cancel()
 	id, err := identify.Do(ctx, l.node, server.Address, transport.Empty{})
 	return err == nil && id == server.ID

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -33,7 +34,7 @@ func (c *Controller) sendExpectations(ctx context.Context) {
 		}
 		for _, server := range c.store.Servers() {
 			if server.Address != self.Address {
-				patient, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+				patient, cancel := context.WithTimeout(ctx, health.Timeout)
 				_, _ = expect.Do(patient, c.node, server.Address, expectation{server, self.Address}) // It may well be down.
 				cancel()
 			}

@@ -196,7 +196,7 @@ func (s *simulation) unsettled() string {
 	for _, w := range s.workers {
 		known, _ := l.roster.fleet().find(w.name)
 		switch {
-		case w.dead() || state.Workers[w.name].Worker != w.registered || !known.answering():
+		case w.dead() || state.Workers[w.name].Worker != w.registered || !known.Answering():
 			return w.name + " has not joined"
 		case known.tasks != taken[w.name]:
 			return "the leader miscounts the tasks of " + w.name

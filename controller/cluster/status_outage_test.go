@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -33,20 +32,6 @@ func TestASlowPredictionIsNeitherAwaitedNorRepeated(t *testing.T) {
 	answers <- time.Minute
 	if <-made; o.refresh(func() time.Duration { return time.Hour }) != time.Minute {
 		t.Error("the prediction was not kept")
-	}
-}
-
-func TestDelayFollowsTheLinkAndNotTheNoise(t *testing.T) {
-	var l link
-	random := rand.New(rand.NewPCG(1, 2))
-	const ms = time.Millisecond
-	for _, c := range []struct{ roundTrip, want time.Duration }{{ms / 5, 0}, {8 * ms, 4 * ms}, {11 * ms, 4 * ms}, {2 * ms, ms}} {
-		for ping := range 4 * linkWindow {
-			l.observe(c.roundTrip + time.Duration(ping%5*random.IntN(50))*ms)
-		}
-		if l.delay != c.want {
-			t.Errorf("round trips of %v gave %v, want %v", c.roundTrip, l.delay, c.want)
-		}
 	}
 }
 

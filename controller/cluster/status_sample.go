@@ -21,7 +21,7 @@ func (c *Controller) Sample(ctx context.Context, name, step, after string) (pipe
 			asked.Member, job = member.Number, member.Group
 		}
 		record, _ := l.store.Pipeline(job)
-		asked.Job = transport.Job{Pipeline: record.ID, Attempt: record.Attempt}
+		asked.Job = jobOf(&record)
 		sample, err := askLead(ctx, l, record, transport.Sample, asked)
 		if err != nil {
 			return none, view.NotSampled(name, err)

@@ -38,7 +38,7 @@ func planned(record raftstore.Pipeline, stages []pipeline.StagePlan) raftstore.P
 	maps.DeleteFunc(record.Placed, func(task, worker string) bool { return workers[task] != worker })
 	for _, stage := range stages {
 		if owed := record.Owed[stage.Name]; owed > 0 && stage.Parallelism >= owed {
-			record.Owed = with(record.Owed, stage.Name, 0)
+			record.Owed = raftstore.With(record.Owed, stage.Name, 0)
 		}
 	}
 	return record
@@ -48,7 +48,7 @@ func planned(record raftstore.Pipeline, stages []pipeline.StagePlan) raftstore.P
 func owing(record raftstore.Pipeline, stages []pipeline.StagePlan) raftstore.Pipeline {
 	for i, had := range record.Plan.Stages {
 		if _, pinned := record.Pins[had.Name]; !pinned && stages[i].Parallelism < had.Parallelism {
-			record.Owed = with(record.Owed, had.Name, max(had.Parallelism, record.Owed[had.Name]))
+			record.Owed = raftstore.With(record.Owed, had.Name, max(had.Parallelism, record.Owed[had.Name]))
 		}
 	}
 	return record

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/controller/cluster/admission"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -20,7 +21,7 @@ import (
 // trialCopy is a trial.Copy on workers, to whom it is a job like any other.
 type trialCopy struct {
 	*leader
-	entrant
+	admission.Trial
 	// life ends with the request for the trial, or with its room. It stands for the contexts of the methods.
 	life          context.Context
 	configuration trial.Configuration
@@ -34,7 +35,7 @@ type trialCopy struct {
 
 // launch starts the next attempt from the last checkpoint.
 func (c *trialCopy) launch() error {
-	c.job = transport.Job{Pipeline: c.id, Attempt: c.job.Attempt + 1}
+	c.job = transport.Job{Pipeline: c.ID, Attempt: c.job.Attempt + 1}
 	index, from, err := c.enlistAttempt(c.job.Attempt)
 	if err != nil {
 		return err
@@ -55,12 +56,12 @@ func (c *trialCopy) launch() error {
 // enlistAttempt makes an attempt, or with 0 none, the one that workers run and that may commit checkpoints.
 // It returns the index of that roll, and the last checkpoint.
 func (c *trialCopy) enlistAttempt(attempt uint64) (index uint64, from pipeline.Checkpoint, err error) {
-	from = c.referee.fence(&c.entrant, attempt)
+	from = c.trials.Fence(&c.Trial, attempt)
 	err = c.exclusively(func() error {
 		err := c.store.Advance(c.term) // A change to the roll needs an index of its own.
 		if err == nil {
 			index = c.store.Index()
-			c.roster.roll.Note(index, roll.Entry{Job: transport.Job{Pipeline: c.id, Attempt: attempt}, Gone: attempt == 0})
+			c.roster.roll.Note(index, roll.Entry{Job: transport.Job{Pipeline: c.ID, Attempt: attempt}, Gone: attempt == 0})
 		}
 		return err
 	})
@@ -109,16 +110,20 @@ func (c *trialCopy) blame(err error) error {
 
 // Footprint implements trial.Copy.
 func (c *trialCopy) Footprint() (cores float64, memory int64) {
-	return c.usage.Footprint(c.configuration, len(c.seats))
+	return c.usage.Footprint(c.configuration, len(c.Seats))
 }
 
 // Close implements trial.Copy. The blobs go a moment later.
 func (c *trialCopy) Close() error {
-	defer c.referee.leave(&c.entrant)
-	if c.dismiss(nil); c.job.Attempt == 0 {
+	defer func() {
+		c.trials.Leave(&c.Trial)
+		nudge(c.trials.wake)
+		nudge(c.trials.ended)
+	}()
+	if c.Dismiss(nil); c.job.Attempt == 0 {
 		return nil
 	}
 	_, _, err := c.enlistAttempt(0)
-	c.roster.probe(c.term, slices.Collect(maps.Keys(c.seats))...) // The workers need not wait for their next heartbeat.
+	c.roster.probe(c.term, slices.Collect(maps.Keys(c.Seats))...) // The workers need not wait for their next heartbeat.
 	return err
 }

@@ -37,19 +37,19 @@ type trialRunner struct {
 // Start implements trial.Runner.
 func (r trialRunner) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
 	c := &trialCopy{leader: r.leader, configuration: configuration}
-	c.id, c.name, c.module = trialPrefix+raftstore.NewID(), r.original.Name, r.original.Code.ModuleHash()
-	rehearsal := pipeline.Trial{Rate: rate, Blob: c.id + "/recording", Fixed: r.fixed}
-	c.definition = r.original.TrialCopy(c.id, r.recording, rehearsal)
+	c.ID, c.Name, c.Module = trialPrefix+raftstore.NewID(), r.original.Name, r.original.Code.ModuleHash()
+	replay := pipeline.Trial{Rate: rate, Blob: c.ID + "/recording", Fixed: r.fixed}
+	c.definition = r.original.TrialCopy(c.ID, r.recording, replay)
 	spec, err := c.definition.Parse()
 	if err != nil {
 		return nil, view.Invalid("%w", err)
 	}
 	c.plan = configuration.Plan(spec)
-	c.tasks, c.together = pipeline.CountTasks(c.plan.Stages), c.plan.Settings.Slots
-	c.life, c.dismiss = context.WithCancelCause(ctx)
-	err = r.referee.enter(&c.entrant)
-	if err == nil {
-		err = r.prepare(c, spec, rehearsal.Blob)
+	c.Tasks, c.Together = pipeline.CountTasks(c.plan.Stages), c.plan.Settings.Slots
+	c.life, c.Dismiss = context.WithCancelCause(ctx)
+	err = r.trials.Enter(&c.Trial)
+	if nudge(r.trials.wake); err == nil {
+		err = r.prepare(c, spec, replay.Blob)
 	}
 	if err == nil {
 		err = c.launch()
@@ -63,15 +63,15 @@ func (r trialRunner) Start(ctx context.Context, configuration trial.Configuratio
 // prepare waits for a copy's seats, places it on them, and puts what its workers need in the store.
 func (r trialRunner) prepare(c *trialCopy, spec *pipeline.Spec, recording string) error {
 	select {
-	case <-c.seated:
+	case <-c.Seated:
 	case <-c.life.Done():
 		return c.life.Err()
 	}
 	var workers []placement.Worker
-	for _, name := range slices.Sorted(maps.Keys(c.seats)) {
+	for _, name := range slices.Sorted(maps.Keys(c.Seats)) {
 		w, _ := r.roster.fleet().find(name)
 		workers = append(workers, placement.Worker{
-			Name: name, Zone: w.Zone, Rack: w.Rack, Slots: c.seats[name].tasks, Cores: w.Cores, Delay: w.delay,
+			Name: name, Zone: w.Zone, Rack: w.Rack, Slots: c.Seats[name].Tasks, Cores: w.Cores, Delay: w.delay,
 		})
 	}
 	placed, err := placement.Place(new(placement.Measurements).Problem(spec, pipeline.Plan{}, c.plan, workers))
@@ -104,7 +104,7 @@ func (l *leader) sweepAfterTrials() {
 		select {
 		case <-l.term.Done():
 		case <-again:
-		case <-l.referee.ended:
+		case <-l.trials.ended:
 			owed = 2
 		}
 	}
@@ -116,8 +116,8 @@ func (l *leader) sweepTrials() error {
 		return err
 	}
 	names, err := blobs.List(l.term, trialPrefix)
-	for _, e := range l.referee.present() {
-		names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, e.id+"/") })
+	for _, e := range l.trials.Present() {
+		names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, e.ID+"/") })
 	}
 	if err != nil || len(names) == 0 {
 		return err

@@ -3,12 +3,10 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -158,55 +156,5 @@ func TestABadTrialIsRefused(t *testing.T) {
 		if _, err := w.leader().Trial(w.Context(), asked); !errors.Is(err, view.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
-	}
-}
-
-func vacant(name string, tasks int, busy float64) vacancy {
-	worker := transport.Worker{Name: name, Slots: 8, Cores: 6}
-	return vacancy{standing: standing{Worker: worker, health: health{heard: true}, tasks: tasks}, busy: busy}
-}
-
-func TestATrialGetsOnlySpareSlotsAndCores(t *testing.T) {
-	for name, test := range map[string]struct {
-		change func(*vacancy)
-		room   int
-	}{
-		"an empty worker":      {func(*vacancy) {}, 8},
-		"an idle pipeline":     {func(v *vacancy) { v.idle = 2 }, 5},
-		"busy cores":           {func(v *vacancy) { v.tasks, v.busy = 3, 2.5 }, 2},
-		"a busy neighbour":     {func(v *vacancy) { v.busy = 3 }, 2},
-		"taken slots":          {func(v *vacancy) { v.tasks = 7 }, 1},
-		"another trial":        {func(v *vacancy) { v.trialTasks = 4 }, 2},
-		"a drain":              {func(v *vacancy) { v.draining = true }, 0},
-		"a neighbour's strain": {func(v *vacancy) { v.strained = "p" }, 0},
-	} {
-		v := vacant("w", 0, 0)
-		if test.change(&v); v.room() != test.room {
-			t.Errorf("with %s there is room for %d, not %d", name, v.room(), test.room)
-		}
-	}
-}
-
-func TestTheRefereeSeatsWaitsAndDismisses(t *testing.T) {
-	r, now := newReferee(), time.Now()
-	enter := func(tasks, together int) context.Context {
-		life, dismiss := context.WithCancelCause(t.Context())
-		if err := r.enter(&entrant{tasks: tasks, together: together, dismiss: dismiss}); err != nil {
-			t.Fatal(err)
-		}
-		return life
-	}
-	older, younger, queued, hopeless := enter(3, 0), enter(2, 0), enter(4, 0), enter(6, 2)
-	r.judge(vacancies{vacant("w", 1, 0.1)}, now, time.Minute)
-	survey := provision.Survey{Members: []provision.Member{{Name: "w"}}}
-	need := provision.Trials{Running: true, Slots: 10, Members: 4}
-	if r.addTrials(&survey); survey.Need.Trials != need || survey.Members[0].Held == "" {
-		t.Errorf("the survey is %+v", survey)
-	}
-	r.judge(vacancies{vacant("w", 2, 1.5)}, now.Add(time.Hour), time.Minute)
-	got := fmt.Sprint(older.Err(), errors.Is(context.Cause(younger), trial.ErrYielded), queued.Err(),
-		errors.Is(context.Cause(hopeless), view.ErrConflict))
-	if want := "<nil> true <nil> true"; got != want {
-		t.Errorf("want %s, got %s", want, got)
 	}
 }

@@ -39,7 +39,7 @@ func (r *reconciler) reconcileTuner(record raftstore.Pipeline) {
 		return
 	}
 	subject := tuning.Subject{
-		Spec: spec, Advisor: advisor, Pictures: r.directory, Turns: r.referee.turns,
+		Spec: spec, Advisor: advisor, Pictures: r.directory, Turns: r.trials.turns,
 		Environment: spareWorkers{r.leader, record.Definition, spec.Goals},
 		Limits:      search.Limits{Slots: r.roster.fleet().mostSlots()},
 		Tell:        func(news string) { r.log.Info(news, "pipeline", r.name) },
@@ -80,7 +80,7 @@ type spareWorkers struct {
 }
 
 // Room implements tuning.Environment.
-func (s spareWorkers) Room(context.Context) (tasks int) { return s.referee.room.refresh(s.trialRoom) }
+func (s spareWorkers) Room(context.Context) (tasks int) { return s.trials.room.refresh(s.trialRoom) }
 
 // Record implements tuning.Environment.
 func (s spareWorkers) Record(ctx context.Context) (*pipeline.Recording, error) {

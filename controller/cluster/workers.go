@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -32,7 +33,7 @@ func (l *leader) enlist(ctx context.Context, worker transport.Worker) (refusal s
 		switch known, found := l.roster.fleet().find(worker.Name); {
 		case found && known.Worker == worker:
 			return nil
-		case found && !known.lost && known.misses == 0 && known.Address != worker.Address:
+		case found && !known.Lost && known.Misses == 0 && known.Address != worker.Address:
 			refusal = fmt.Sprintf("a worker named %q is running at %s: choose another --name", worker.Name, known.Address)
 			return nil
 		}
@@ -41,7 +42,7 @@ func (l *leader) enlist(ctx context.Context, worker transport.Worker) (refusal s
 			return err
 		}
 		l.log.Info("a worker joined", "worker", worker.Name, "address", worker.Address, "slots", worker.Slots)
-		l.roster.admit(record, health{heard: true})
+		l.roster.admit(record, health.State{Heard: true})
 		l.changed.raise()
 		return nil
 	})
@@ -53,7 +54,7 @@ func (l *leader) commit(ctx context.Context, commitment transport.Commitment) (t
 	if len(commitment.Lifted) > 0 || commitment.Absorbed.Pipeline != "" {
 		commit = l.commitMoves
 	} else if strings.HasPrefix(commitment.Pipeline, trialPrefix) {
-		commit = l.referee.commit
+		commit = l.trials.Commit
 	}
 	err := commit(ctx, commitment)
 	if errors.Is(err, raftstore.ErrStale) {

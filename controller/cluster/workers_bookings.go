@@ -79,7 +79,7 @@ func stakes(record *raftstore.Pipeline) map[incarnation]int {
 func (b *bookings) claims(workers fleet, but *raftstore.Pipeline) (all claim) {
 	own := stakes(but)
 	for process, stake := range b.atStake {
-		if worker, found := workers.find(process.worker); !found || worker.lost || worker.Incarnation != process.number {
+		if worker, found := workers.find(process.worker); !found || worker.Lost || worker.Incarnation != process.number {
 			all.slots += stake.slots - own[process]
 			all.pipelines += stake.pipelines - min(own[process], 1)
 		}

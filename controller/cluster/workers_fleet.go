@@ -84,7 +84,7 @@ func (f fleet) cores() (cores int) {
 func (f fleet) missing(crew map[string]uint64) (first string) {
 	for name, incarnation := range crew {
 		worker, found := f.find(name)
-		if (!found || worker.lost || worker.Incarnation != incarnation) && (first == "" || name < first) {
+		if (!found || worker.Lost || worker.Incarnation != incarnation) && (first == "" || name < first) {
 			first = name
 		}
 	}
@@ -94,7 +94,7 @@ func (f fleet) missing(crew map[string]uint64) (first string) {
 // answering reports whether all of the crew answered their last heartbeat.
 func (f fleet) answering(crew map[string]uint64) bool {
 	for name, incarnation := range crew {
-		if worker, _ := f.find(name); !worker.answering() || worker.Incarnation != incarnation {
+		if worker, _ := f.find(name); !worker.Answering() || worker.Incarnation != incarnation {
 			return false
 		}
 	}

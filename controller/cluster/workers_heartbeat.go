@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -16,11 +17,11 @@ const probeTimeout = 150 * time.Millisecond
 func (r *roster) beat(ctx context.Context, m *member) {
 	own := m.Address == r.leader.store.Self().Address // The leader's own worker can only be slow.
 	for ctx.Err() == nil {
-		waiting, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+		waiting, cancel := context.WithTimeout(ctx, health.Timeout)
 		if r.ping(waiting, m) {
-			r.leader.scheduler.wait(ctx, nil, controller.UntilTick(heartbeatInterval))
+			r.leader.scheduler.wait(ctx, nil, controller.UntilTick(health.Interval))
 		} else if r.leader.scheduler.wait(waiting, nil, forever); ctx.Err() == nil && !own {
-			r.judge(m, func(h health) health { return h.missed(mostAreSilent(r.healths())) })
+			r.judge(m, func(h health.State) health.State { return h.Missed(health.MostAreSilent(r.healths())) })
 		}
 		cancel()
 	}
@@ -37,18 +38,18 @@ func (r *roster) ping(ctx context.Context, m *member) bool {
 	switch {
 	case err == nil && presence.Worker.Name == m.Name && presence.Worker.Incarnation == m.Incarnation:
 		roundTrip := time.Since(sent)
-		r.judge(m, func(health) health {
-			m.link.observe(roundTrip)
-			return health{heard: true, watches: presence.Watches}
+		r.judge(m, func(health.State) health.State {
+			m.link.Observe(roundTrip)
+			return health.State{Heard: true, Watches: presence.Watches}
 		})
 		m.heard.Store(presence.Heard)
 		r.leader.alert(&presence)
 	case err == nil:
-		r.judge(m, health.gone)
+		r.judge(m, health.State.Gone)
 		// Another process has the address. As it is being pinged, it would never register. The next heartbeat tries again.
 		_, _ = r.leader.enlist(r.leader.term, presence.Worker)
 	case errors.Is(err, transport.ErrGone):
-		r.judge(m, health.gone)
+		r.judge(m, health.State.Gone)
 	default:
 		return false
 	}
@@ -106,6 +107,6 @@ func (r *roster) watchConnection(ctx context.Context, m *member) {
 		if _, err := r.leader.calls.vigil(ctx, m.Address, transport.Empty{}); errors.Is(err, transport.ErrGone) {
 			r.probe(ctx, m.Name)
 		}
-		r.leader.scheduler.wait(ctx, nil, heartbeatTimeout)
+		r.leader.scheduler.wait(ctx, nil, health.Timeout)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -15,7 +16,7 @@ func TestAVigilFindsADeathWithoutHeartbeatsAndBlamesNoLivingWorker(t *testing.T)
 	w := newWorld(t, 1, 0, 0)
 	node, r := w.listen(), newRoster(w.leader().leader.Load(), 0, nil)
 	self := transport.Worker{Name: "w", Address: node.Address()}
-	m := &member{Worker: self, health: health{heard: true}, probing: make(chan struct{}, 1)}
+	m := &member{Worker: self, State: health.State{Heard: true}, probing: make(chan struct{}, 1)}
 	r.members[self.Name] = m
 	m.probing <- struct{}{}
 	transport.Handle(node, transport.Ping, func(context.Context, transport.Roll) (transport.Presence, error) {
@@ -37,9 +38,9 @@ func TestAVigilFindsADeathWithoutHeartbeatsAndBlamesNoLivingWorker(t *testing.T)
 	vigil.Go(func() { r.watchConnection(ctx, m) })
 
 	w.eventually("the call is open", func() bool { return calls.Load() == 2 })
-	if !r.fleet().workers[0].answering() {
+	if !r.fleet().workers[0].Answering() {
 		t.Fatal("a worker that refused the call is not counted as answering")
 	}
 	_ = node.Close()
-	w.eventually("the worker is lost", func() bool { return r.fleet().workers[0].lost })
+	w.eventually("the worker is lost", func() bool { return r.fleet().workers[0].Lost })
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 	"github.com/tsalps/tsalps/transport/roll"
@@ -39,9 +40,9 @@ type roster struct {
 type member struct {
 	transport.Worker
 	draining, spare bool
-	health          health
-	link            link
-	dismiss         context.CancelFunc
+	health.State
+	link    health.Link
+	dismiss context.CancelFunc
 	// heard is the index of the last roll that it has acknowledged.
 	heard atomic.Uint64
 	// probing holds a token while no probe is under way. That guards answered: when the last that it answered was sent.
@@ -52,7 +53,7 @@ type member struct {
 // standing is a worker at one moment.
 type standing struct {
 	transport.Worker
-	health
+	health.State
 	draining, spare bool
 	// tasks take a slot each, and idle ones do not.
 	tasks, idle int
@@ -62,7 +63,7 @@ type standing struct {
 }
 
 // usable reports whether the worker can be given tasks.
-func (s standing) usable() bool { return s.answering() && !s.draining }
+func (s standing) usable() bool { return s.Answering() && !s.draining }
 
 func newRoster(l *leader, index uint64, records []raftstore.Pipeline) *roster {
 	r := &roster{
@@ -76,15 +77,15 @@ func newRoster(l *leader, index uint64, records []raftstore.Pipeline) *roster {
 }
 
 // admit puts a worker on the roster, in the place of any earlier process of that name.
-func (r *roster) admit(worker raftstore.Worker, h health) {
+func (r *roster) admit(worker raftstore.Worker, h health.State) {
 	ctx, dismiss := context.WithCancel(r.leader.term)
-	m := &member{Worker: worker.Worker, draining: worker.Draining, spare: worker.Spare, health: h, dismiss: dismiss}
+	m := &member{Worker: worker.Worker, draining: worker.Draining, spare: worker.Spare, State: h, dismiss: dismiss}
 	m.probing = make(chan struct{}, 1)
 	m.probing <- struct{}{}
 	r.mutex.Lock()
 	earlier := r.members[m.Name]
 	r.members[m.Name], r.current = m, nil
-	if h.heard {
+	if h.Heard {
 		r.joins++
 	}
 	r.mutex.Unlock()
@@ -117,24 +118,24 @@ func (r *roster) setDrain(worker raftstore.Worker) {
 }
 
 // judge changes a member's health. verdict runs under the mutex.
-func (r *roster) judge(m *member, verdict func(health) health) {
+func (r *roster) judge(m *member, verdict func(health.State) health.State) {
 	r.mutex.Lock()
-	before := m.health
+	before := m.State
 	after := verdict(before)
-	m.health, r.current = after, nil
-	changed := before.lost != after.lost && r.members[m.Name] == m
+	m.State, r.current = after, nil
+	changed := before.Lost != after.Lost && r.members[m.Name] == m
 	drained := m.draining && r.bookings.needed[m.Name] == 0
-	if changed && !after.lost {
+	if changed && !after.Lost {
 		r.joins++
 	}
 	r.mutex.Unlock()
 	switch {
 	case !changed:
 		return
-	case after.lost && drained:
+	case after.Lost && drained:
 		r.leader.log.Info("a drained worker has ended", "worker", m.Name)
 		r.losses.raise()
-	case after.lost:
+	case after.Lost:
 		r.leader.log.Warn("a worker is lost", "worker", m.Name)
 		r.losses.raise()
 	default:
@@ -144,10 +145,10 @@ func (r *roster) judge(m *member, verdict func(health) health) {
 }
 
 // healths needs the mutex.
-func (r *roster) healths() []health {
-	all := make([]health, 0, len(r.members))
+func (r *roster) healths() []health.State {
+	all := make([]health.State, 0, len(r.members))
 	for _, m := range r.members {
-		all = append(all, m.health)
+		all = append(all, m.State)
 	}
 	return all
 }
@@ -156,7 +157,7 @@ func (r *roster) healths() []health {
 func (r *roster) gathering() bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return time.Since(r.began) < gatheringTime && mostAreUnheard(r.healths())
+	return time.Since(r.began) < gatheringTime && health.MostAreUnheard(r.healths())
 }
 
 // pick returns the named members, or with no names all that are not lost.
@@ -164,7 +165,7 @@ func (r *roster) pick(names []string) []*member {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return slices.DeleteFunc(inOrder(r.members), func(m *member) bool {
-		return len(names) == 0 && m.health.lost || len(names) > 0 && !slices.Contains(names, m.Name)
+		return len(names) == 0 && m.State.Lost || len(names) > 0 && !slices.Contains(names, m.Name)
 	})
 }
 
@@ -202,7 +203,7 @@ func (r *roster) fleet() fleet {
 	f := fleet{joins: r.joins, workers: make([]standing, 0, len(r.members))}
 	for name, m := range r.members {
 		f.workers = append(f.workers, standing{
-			Worker: m.Worker, health: m.health, draining: m.draining, spare: m.spare, delay: m.link.delay,
+			Worker: m.Worker, State: m.State, draining: m.draining, spare: m.spare, delay: m.link.Delay(),
 			tasks: r.bookings.booked[name], idle: r.bookings.idle[name], needed: r.bookings.needed[name] > 0,
 		})
 	}

@@ -1,4 +1,4 @@
-package cluster
+package health
 
 import "time"
 
@@ -9,15 +9,19 @@ const (
 	leastDelayChange = 500 * time.Microsecond
 )
 
-// link is the delay to a worker, one way. Noise only ever adds to a round trip, so
+// Link is the delay to a worker, one way. Noise only ever adds to a round trip, so
 // the quickest of a window counts, and then only if it is far from what was believed.
-type link struct {
+type Link struct {
 	delay    time.Duration
 	quickest time.Duration
 	pings    int
 }
 
-func (l *link) observe(roundTrip time.Duration) {
+// Delay returns zero until it has been measured.
+func (l *Link) Delay() time.Duration { return l.delay }
+
+// Observe takes in the time that a heartbeat took to be answered.
+func (l *Link) Observe(roundTrip time.Duration) {
 	if l.pings == 0 || roundTrip < l.quickest {
 		l.quickest = roundTrip
 	}

@@ -1,4 +1,4 @@
-package cluster
+package backup
 
 import (
 	"archive/tar"
@@ -9,11 +9,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
@@ -26,46 +23,36 @@ import (
 // largestEntry bounds the memory that one entry of a backup can take.
 const largestEntry = 4 << 30
 
-// Restore takes a backup into a cluster that has no pipelines. Those that were running go on from
-// their checkpoints, and no earlier attempt can commit. The cluster keeps its own store and workers.
-func (c *Controller) Restore(ctx context.Context, in io.Reader) (view.Outcome, error) {
-	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
-		if len(l.store.Export().Pipelines) > 0 {
-			return view.Outcome{}, notEmpty()
-		}
-		blobs, err := l.blobs()
-		if err != nil {
-			return view.Outcome{}, err
-		}
-		state, err := unpack(ctx, in, blobs)
-		if err != nil {
-			return view.Outcome{}, err
-		}
-		var restored int
-		if err := l.exclusively(func() (err error) { restored, err = l.adopt(ctx, state); return err }); err != nil {
-			return view.Outcome{}, err
-		}
-		return view.Outcome{Message: "restored " + english.Plural(restored, "pipeline", "")}, nil
-	})
+// Contents is what a backup holds beside its blobs, ready for raftstore.Store.Import.
+type Contents struct {
+	State   raftstore.State
+	Members []*raftstore.Member
+	// Pipelines counts the users', in groups or not.
+	Pipelines int
 }
 
-func (l *leader) adopt(ctx context.Context, state raftstore.State) (restored int, err error) {
+// Read puts the blobs of a backup in a store, and returns the rest with no attempt live. A damaged one gives view.ErrInvalid.
+func Read(ctx context.Context, in io.Reader, blobs blob.Store) (none Contents, err error) {
+	state, err := unpack(ctx, in, blobs)
+	if err != nil {
+		return none, err
+	}
 	held, err := raftstore.Unpack(state.Members...)
 	if err != nil {
-		return 0, damaged(err)
+		return none, damaged(err)
 	}
 	members := slices.DeleteFunc(held.Members, func(member *raftstore.Member) bool { return member.Wanted == raftstore.WantDeleted })
 	if err := checkMembers(state.Pipelines, members); err != nil {
-		return 0, damaged(err)
+		return none, damaged(err)
 	}
-	restored = len(members)
+	restored := len(members)
 	for name, record := range state.Pipelines {
 		spec, err := record.Definition.Parse()
 		if err != nil {
-			return 0, damaged(err)
+			return none, damaged(err)
 		}
 		if spec.Name != name || record.ID == "" || record.Revision == 0 || !holdsTogether(spec, &record) {
-			return 0, damaged(fmt.Errorf("its record of %q does not hold together", name))
+			return none, damaged(fmt.Errorf("its record of %q does not hold together", name))
 		}
 		if record.Live() {
 			record = record.Ended(raftstore.Pending, "")
@@ -75,12 +62,7 @@ func (l *leader) adopt(ctx context.Context, state raftstore.State) (restored int
 		}
 		state.Pipelines[name] = record
 	}
-	if err := l.store.Import(ctx, state, members); errors.Is(err, raftstore.ErrNotEmpty) {
-		return 0, notEmpty()
-	} else if err != nil {
-		return 0, err
-	}
-	return restored, l.adoptSettings(ctx, state)
+	return Contents{State: state, Members: members, Pipelines: restored}, nil
 }
 
 // checkMembers refuses those that have no group, or the name or the number of another.
@@ -91,25 +73,6 @@ func checkMembers(jobs map[string]raftstore.Pipeline, members []*raftstore.Membe
 			return fmt.Errorf("its record of %q does not hold together", member.Name())
 		}
 		names[member.Name()], numbers[member.Number] = true, true
-	}
-	return nil
-}
-
-// adoptSettings takes in the pipelines that have been imported, with their freeze and their costs.
-func (l *leader) adoptSettings(ctx context.Context, state raftstore.State) error {
-	if state.Freeze.Holds(l.store.Now()) && l.freeze() == nil {
-		if err := l.store.SetFreeze(ctx, state.Freeze); err != nil {
-			return err
-		}
-	}
-	adopted := slices.Collect(maps.Values(l.store.Export().Pipelines))
-	for i := range adopted {
-		adopted[i].Decisions = nil
-	}
-	l.committed(make([]raftstore.Pipeline, len(adopted)), adopted)
-	if settings := l.store.Settings(); settings.Costs == "" {
-		settings.Costs = state.Settings.Costs
-		return l.store.Configure(ctx, settings)
 	}
 	return nil
 }
@@ -176,6 +139,9 @@ func damaged(cause error) error {
 	return view.Invalid("this is not a whole backup from tsalps cluster backup: %w", cause)
 }
 
-func notEmpty() error {
-	return view.Conflict("the cluster has pipelines: restore into a new cluster")
+// matchesVertices reports whether a plan is for the vertices that are stored with it.
+func matchesVertices(record *raftstore.Pipeline) bool {
+	return slices.EqualFunc(record.Flink.Vertices, record.Plan.Stages, func(vertex pipeline.Vertex, stage pipeline.StagePlan) bool {
+		return vertex.Name == stage.Name && stage.Parallelism > 0
+	})
 }

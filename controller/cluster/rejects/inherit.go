@@ -1,4 +1,5 @@
-package cluster
+// Package rejects finds a pipeline's rejected records in the checkpoint store, through the groups that it has been in.
+package rejects
 
 import (
 	"context"
@@ -46,25 +47,25 @@ func sharedPieces(ctx context.Context, blobs blob.Store, stays []raftstore.Stay,
 	return pieces, nil
 }
 
-// handDownRejects copies the rejects that a group has, or has been left, to the jobs that still need them.
-func (r *reconciler) handDownRejects(blobs blob.Store) error {
-	own, listingOwn := blobs.List(r.term, r.id+"/"+piecePrefix)
-	left, listingLeft := blobs.List(r.term, r.id+"/"+inheritedPrefix)
+// HandDown copies the rejects that a group has, or has been left, to the jobs that still need them.
+func HandDown(ctx context.Context, store *raftstore.Store, blobs blob.Store, id string) error {
+	own, listingOwn := blobs.List(ctx, id+"/"+piecePrefix)
+	left, listingLeft := blobs.List(ctx, id+"/"+inheritedPrefix)
 	if err := errors.Join(listingOwn, listingLeft); err != nil || len(own)+len(left) == 0 {
 		return err
 	}
-	heirs := r.heirs()
+	heirs := heirsOf(store, id)
 	if len(heirs) == 0 {
 		return nil
 	}
 	for i, name := range slices.Concat(own, left) {
-		inherited := strings.TrimPrefix(name, r.id+"/")
+		inherited := strings.TrimPrefix(name, id+"/")
 		if i < len(own) {
-			inherited = inheritedFrom(r.id) + inherited
+			inherited = inheritedFrom(id) + inherited
 		}
-		lines, err := blobs.Get(r.term, name, nil)
+		lines, err := blobs.Get(ctx, name, nil)
 		for heir := 0; err == nil && heir < len(heirs); heir++ {
-			err = blobs.Put(r.term, heirs[heir]+"/"+inherited, lines)
+			err = blobs.Put(ctx, heirs[heir]+"/"+inherited, lines)
 		}
 		if err != nil {
 			return err
@@ -73,18 +74,18 @@ func (r *reconciler) handDownRejects(blobs blob.Store) error {
 	return nil
 }
 
-// heirs returns the ids of the other jobs that run a pipeline which has stayed in this one.
-func (r *reconciler) heirs() []string {
-	stayed := func(stay raftstore.Stay) bool { return stay.Group == r.id }
+// heirsOf returns the ids of the other jobs that run a pipeline which has stayed in the group with an id.
+func heirsOf(store *raftstore.Store, id string) []string {
+	stayed := func(stay raftstore.Stay) bool { return stay.Group == id }
 	groups := map[string]bool{}
-	for member := range r.store.Members("") { // These come first, so that one which is lifted out meanwhile is not missed.
+	for member := range store.Members("") { // These come first, so that one which is lifted out meanwhile is not missed.
 		if slices.ContainsFunc(member.Stays, stayed) {
 			groups[member.Group] = true
 		}
 	}
 	var ids []string
-	for name, record := range r.store.Export().Pipelines {
-		kept := record.ID != r.id && record.Wanted != raftstore.WantDeleted && !record.Discarded
+	for name, record := range store.Export().Pipelines {
+		kept := record.ID != id && record.Wanted != raftstore.WantDeleted && !record.Discarded
 		if kept && (groups[name] || slices.ContainsFunc(record.Stays, stayed)) {
 			ids = append(ids, record.ID)
 		}

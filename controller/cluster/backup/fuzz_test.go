@@ -1,4 +1,4 @@
-package cluster
+package backup
 
 import (
 	"archive/tar"
@@ -10,9 +10,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
-	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
@@ -23,7 +21,7 @@ func (forgetful) Put(context.Context, string, []byte) error { return nil }
 
 // FuzzBackup varies the state and the archive before it. It packs them afresh, since no fuzzer gets past a checksum.
 func FuzzBackup(f *testing.F) {
-	released, err := os.ReadFile("testdata/backup.tar.gz")
+	released, err := os.ReadFile("../testdata/backup.tar.gz")
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -47,20 +45,8 @@ func FuzzBackup(f *testing.F) {
 		if err := errors.Join(addEntry(archive, stateEntry, encoded), archive.Close(), packed.Close()); err != nil {
 			t.Fatal(err)
 		}
-		state, err := unpack(t.Context(), &backup, forgetful{})
-		if err != nil {
-			if !errors.Is(err, view.ErrInvalid) {
-				t.Fatalf("the fault is not said to be the backup's: %v", err)
-			}
-			return
-		}
-		if held, err := raftstore.Unpack(state.Members...); err == nil {
-			_ = checkMembers(state.Pipelines, held.Members)
-		}
-		for _, record := range state.Pipelines {
-			if spec, err := record.Definition.Parse(); err == nil && holdsTogether(spec, &record) {
-				grouping.ClaimsOf(spec)
-			}
+		if _, err := Read(t.Context(), &backup, forgetful{}); err != nil && !errors.Is(err, view.ErrInvalid) {
+			t.Fatalf("the fault is not said to be the backup's: %v", err)
 		}
 	})
 }

@@ -1,0 +1,56 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/raftstore"
+)
+
+// revision returns a pipeline as a request would have it, and the decisions to commit with it: none if nothing changes.
+type revision func(*pipeline.Spec, raftstore.Pipeline, fleet) (raftstore.Pipeline, []raftstore.Decision, error)
+
+// tryRevision commits a revision, unless the pipeline is starting, recovering or in doubt of a worker.
+func (l *leader) tryRevision(
+	ctx context.Context, name string, revise revision,
+) (record raftstore.Pipeline, done bool, err error) {
+	l.roster.probe(ctx) // The user may know of a loss that no heartbeat has shown yet.
+	err = l.exclusively(func() error {
+		if record, err = l.find(name); err != nil {
+			return err
+		}
+		workers := l.roster.fleet()
+		if done = (steady(record) || atRest(record)) && workers.answering(record.Crew); !done {
+			return ctx.Err()
+		}
+		spec, err := l.specOf(record)
+		if err != nil {
+			return err
+		}
+		var decisions []raftstore.Decision
+		if record, decisions, err = revise(spec, record, workers); err != nil || len(decisions) == 0 {
+			return err
+		}
+		return l.put(ctx, record, decisions...)
+	})
+	return record, done, err
+}
+
+// revise commits a revision as soon as it can, and returns the pipeline once that is in force.
+func (l *leader) revise(ctx context.Context, name string, revise revision) (raftstore.Pipeline, error) {
+	record, done, err := l.tryRevision(ctx, name, revise)
+	for !done && err == nil {
+		l.scheduler.wait(ctx, nil, retryPause)
+		record, done, err = l.tryRevision(ctx, name, revise)
+	}
+	if err != nil || !record.Live() {
+		return record, err
+	}
+	epoch := record.Plan.Epoch
+	record, err = l.awaitPipeline(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || atRest(now) })
+	if err == nil && record.Phase == raftstore.Failed {
+		err = fmt.Errorf("%q failed before the change was in force: %s", name, record.Problem)
+	}
+	return record, err
+}

@@ -103,7 +103,8 @@ func TestRecordsFlowWithoutAQuorum(t *testing.T) {
 	ticks := c.countLines("ticker.fifo")
 	c.run("apply", "ticker.yaml")
 	c.awaitState("ticker", "running")
-	before := workersOf(f.awaitState(numbers, "running"))
+	f.run("freeze")
+	before := f.awaitState(numbers, "running")
 
 	leader := c.leader()
 	lost := []*rig.Process{leader, c.Process("s1")}
@@ -127,8 +128,12 @@ func TestRecordsFlowWithoutAQuorum(t *testing.T) {
 		c.check(server.Start())
 	}
 	f.advance()
-	if after := workersOf(f.awaitState(numbers, "running")); !slices.Equal(before, after) {
-		t.Errorf("the tasks moved from %v to %v", before, after)
+	c.awaitMembers(3, 4)
+	c.leader().Kill()
+	f.advance()
+	after := f.awaitState(numbers, "running")
+	if after.Attempt != before.Attempt || !slices.Equal(workersOf(before), workersOf(after)) {
+		t.Errorf("the loss of servers has made %+v into %+v", before, after)
 	}
 	f.finish()
 }

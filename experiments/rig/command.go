@@ -26,6 +26,7 @@ func (r *Rig) Run(ctx context.Context, args ...string) (string, error) {
 type Status struct {
 	Name, State    string
 	Problem, Lead  string
+	Attempt        uint64
 	Records        pipeline.RecordCounts
 	Stages         []Stage
 	ExpectedOutage float64 `json:"expected_outage_seconds"`

@@ -17,7 +17,7 @@ func FuzzPosition(f *testing.F) {
 		})
 	}
 	const stored = `{"Source": "", "Delivered": 3, "Available": 9, "Shape": {"Step": 1, "Rows": 1, "Records": 1000}, "First": 1,
-		"Held": {"Text": "YQpiCg==", "Framing": 0, "Lines": 2, "Preamble": "", "Name": "in", "FirstLine": 4, "End": 0, "Unreadable": ""},
+		"Held": {"Text": "YQpiCg==", "Framing": 0, "Lines": 2, "Preamble": "", "Name": "in", "FirstLine": 4, "End": 0},
 		"Start": "2000-01-01T00:00:00Z", "Taken": "2000-01-01T00:00:01Z"}`
 	statetest.Fuzz[position](f, "replay 1", stored, func(t *testing.T, resume connector.Resume) {
 		t.Helper()

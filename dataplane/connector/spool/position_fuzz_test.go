@@ -8,7 +8,8 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/statetest"
 )
 
-const storedCursor = `{"Pipeline": "q", "Filter": "#", "At": {"Spool": "s", "Offset": 0, "Taken": 1, "Records": 1, "Seeking": true}}`
+const storedCursor = `{"Pipeline": "q", "Filter": "#",
+	"At": {"Spool": "s", "Offset": 0, "Taken": 1, "Records": 1, "Seeking": true}}`
 
 func FuzzPosition(f *testing.F) {
 	const stored = `{"Spool": "s", "Offset": 0, "Taken": 1, "Records": 1, "Seeking": false, "Edition": 1, "Cursors": [` +

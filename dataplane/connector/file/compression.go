@@ -11,8 +11,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/tsalps/tsalps/dataplane/connector/file/gunzip"
 )
 
 const (
@@ -58,10 +56,9 @@ func newCompressor(kind compression, archive io.Writer) (compressor, error) {
 
 // decompressor reads one archive after another with the same memory. It starts no goroutine.
 type decompressor struct {
-	gzip *gunzip.Reader
-	// zstd reads through buffered.
-	zstd     *zstd.Decoder
-	buffered *bufio.Reader
+	stored *bufio.Reader
+	gzip   gzip.Reader
+	zstd   *zstd.Decoder
 	// current is gzip or zstd, unless err says why the archive could not be started.
 	current io.Reader
 	err     error
@@ -69,21 +66,20 @@ type decompressor struct {
 
 // open returns a reader of what stored holds, which is valid until the next call.
 func (d *decompressor) open(kind compression, stored io.Reader) io.Reader {
-	switch {
-	case kind == uncompressed:
+	if kind == uncompressed {
 		return stored
+	}
+	if d.stored == nil {
+		d.stored = bufio.NewReaderSize(nil, archiveReadBytes)
+	}
+	d.stored.Reset(stored)
+	switch {
 	case kind == gzipped:
-		if d.gzip == nil {
-			d.gzip = new(gunzip.Reader)
-		}
-		d.gzip.Reset(stored)
-		d.current, d.err = d.gzip, nil
+		d.current, d.err = &d.gzip, d.gzip.Reset(d.stored)
 	case d.zstd != nil:
-		d.buffered.Reset(stored)
-		d.current, d.err = d.zstd, d.zstd.Reset(d.buffered)
+		d.current, d.err = d.zstd, d.zstd.Reset(d.stored)
 	default:
-		d.buffered = bufio.NewReaderSize(stored, archiveReadBytes)
-		d.zstd, d.err = zstd.NewReader(d.buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
+		d.zstd, d.err = zstd.NewReader(d.stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
 		d.current = d.zstd
 	}
 	return d

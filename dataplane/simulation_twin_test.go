@@ -71,7 +71,7 @@ func simCases(t *testing.T) (cases []simCase) {
 		add(true, "", ", emit: 150ms", "", whole).fold = func(before, row simRow) (simRow, bool) {
 			return row, row.Sum != before.Sum && row.Sum&before.Sum == before.Sum
 		}
-		add(true, "", ", window: {tumble: 200ms}", "", whole).fold = func(before, row simRow) (simRow, bool) {
+		add(true, "", ", window: {tumble: 20ms}", "", whole).fold = func(before, row simRow) (simRow, bool) {
 			return total([]simRow{before, row}), row.Sum&before.Sum == 0
 		}
 		add(true, "", ", window: {count: 3}", "", byKey(func(open []simRow, _ simRow) bool { return len(open) == 3 }))
@@ -159,6 +159,7 @@ func (s *simulation) checkOutput() {
 			s.failf("the rows of %s are\n%v, and should be\n%v", sink, got, want)
 		}
 	}
+	s.checkWindows()
 	var rejected []int64
 	for _, name := range s.store.named("p/rejects-") {
 		for _, reject := range decodeAll[rejects.Reject](s, s.store.blobs[name]) {
@@ -170,6 +171,21 @@ func (s *simulation) checkOutput() {
 	}
 	if counts := s.committed.Records; counts.Read != int64(len(twin.lines)) || counts.Rejected != int64(len(twin.bad)) {
 		s.failf("the last checkpoint counts %+v, of %d lines with %d bad ones", counts, len(twin.lines), len(twin.bad))
+	}
+}
+
+// checkWindows holds that no window is written twice, which the sums alone do not show where it goes by arrival.
+func (s *simulation) checkWindows() {
+	type window struct {
+		Key   string `json:"key"`
+		Start string `json:"window_start"`
+	}
+	written := map[window]bool{}
+	for _, row := range decodeAll[window](s, s.outputs["results"].published) {
+		if written[row] && row.Start != "" {
+			s.failf("the window %v has two rows", row)
+		}
+		written[row] = true
 	}
 }
 

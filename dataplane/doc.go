@@ -11,6 +11,9 @@
 // every part: it changes the plan, and walks the barriers that close windows,
 // move state and take checkpoints.
 //
+// Files are named by what they belong to. A record passes source, decode, task, edge, outlet,
+// link, keyed, writer and sink. The coordinator's work is in plan, barrier, watermark and checkpoint.
+//
 // A group of pipelines is one such job, whose stages run the steps of all its members. The
 // files named group hold what it adds, and the package member what it knows of each.
 //

@@ -47,6 +47,9 @@ type simCase struct {
 
 func simCases(t *testing.T) (cases []simCase) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("short runs are for the race detector, and a schedule has one thread at a time")
+	}
 	const byEventTime = ", time: at, lateness: 1s"
 	whole := byKey(func([]simRow, simRow) bool { return false })
 	window := func(size time.Duration) func([]simRow, simRow) bool {

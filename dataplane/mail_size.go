@@ -77,8 +77,8 @@ func (p *pace) adopt(portion int) {
 	p.units.Store(int64(min(max(portion, p.bounds.least), p.bounds.furthest)))
 }
 
-// learn takes the time of one message into account. The portion at most doubles,
-// since the first messages are quick only because the queues ahead are empty.
+// learn takes the time of one message into account. The first messages are quick only because the queues ahead
+// are empty. So a full one at most doubles the portion, and a smaller one, of which many may wait, adds no more than its share.
 func (p *pace) learn(units int, elapsed time.Duration) {
 	// A long stall counts as one that fills the memory, so that it is soon forgotten.
 	weight := min(1, float64(paceMemory)/float64(max(elapsed, 1)))
@@ -88,5 +88,7 @@ func (p *pace) learn(units int, elapsed time.Duration) {
 	p.recentUnits = kept*p.recentUnits + weight*float64(units)
 	p.recentTime = kept*p.recentTime + weight*float64(max(elapsed, 1))
 	fitting := p.recentUnits * float64(portionTime) / p.recentTime
-	p.units.Store(int64(min(max(fitting, float64(p.bounds.least)), float64(min(2*p.fitting(), p.bounds.furthest)))))
+	portion := p.portion()
+	grown := p.fitting() + p.fitting()*min(units, portion)/portion
+	p.units.Store(int64(min(max(fitting, float64(p.bounds.least)), float64(min(grown, p.bounds.furthest)))))
 }

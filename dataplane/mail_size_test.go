@@ -42,3 +42,17 @@ func TestChunksShrinkForSlowWorkAndNotForASlowTripToTheTimeline(t *testing.T) {
 		}
 	})
 }
+
+func TestABurstOfSmallQuickChunksDoesNotMakeThePortionLarge(t *testing.T) {
+	const burst = 15
+	var small, full pace
+	small.init(chunkBounds(true))
+	full.init(chunkBounds(true))
+	for range burst {
+		small.learn(firstChunkBytes, time.Microsecond)
+		full.learn(full.portion(), time.Microsecond)
+	}
+	if small.fitting() > (burst+1)*firstChunkBytes || full.fitting() != creditBytes {
+		t.Errorf("small chunks lead to portions of %d bytes, and full ones to %d", small.fitting(), full.fitting())
+	}
+}

@@ -10,8 +10,8 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 )
 
-// These bound what waits at each worker.
-const mostPending, mostPendingBytes = 64, 8 << 20
+// These bound what waits at each worker. A long chain is kept busy only by as many messages as are on their way through it.
+const mostPending, mostPendingBytes = 256, 8 << 20
 
 // ErrExcess says that the answers to a message have added up to more than MaxBytes.
 var ErrExcess = errors.New("the answers are too large")

@@ -2,6 +2,7 @@ package step
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -16,6 +17,15 @@ type Stretch struct {
 	Records int64 `json:"records"`
 }
 
+// absorb takes in a stretch that starts no earlier, and reports whether it did: only if they are at most a gap apart.
+func (s *Stretch) absorb(next Stretch, gap time.Duration) bool {
+	if next.First > Shift(s.Last, gap) {
+		return false
+	}
+	s.Last, s.Records = max(s.Last, next.Last), s.Records+next.Records
+	return true
+}
+
 // Activity says when a source had records. Like partials, it adds up in any order and grouping.
 type Activity []Stretch
 
@@ -24,22 +34,29 @@ const finestGap = pipeline.LeastSilence / lullFraction
 
 // Note adds a batch as it was decoded and stamped. A late record counts at the watermark that it met.
 func (a *Activity) Note(batch *record.Batch, arena *record.Arena) {
-	var run Stretch
+	// Instants in one cell of time are within finestGap. Several cells are open, since records come a little out of order.
+	var open [32]Stretch
+	shift := bits.Len64(uint64(finestGap)) - 1
 	for _, instant := range notLate(batch, arena) {
-		switch {
+		switch run := &open[uint64(instant>>shift)%uint64(len(open))]; {
 		case !inRange(instant, 0):
-		case run.Records > 0 && instant >= run.First-int64(finestGap) && instant <= run.Last+int64(finestGap):
-			run = Stretch{min(run.First, instant), max(run.Last, instant), run.Records + 1}
+		case run.Records > 0 && instant>>shift == run.First>>shift:
+			*run = Stretch{min(run.First, instant), max(run.Last, instant), run.Records + 1}
 		default:
-			a.add(run)
-			run = Stretch{instant, instant, 1}
+			a.add(*run)
+			*run = Stretch{instant, instant, 1}
 		}
 	}
-	a.add(run)
+	for _, run := range open {
+		a.add(run)
+	}
 }
 
 func (a *Activity) add(run Stretch) {
 	if run.Records == 0 {
+		return
+	}
+	if n := len(*a) - 1; n >= 0 && run.First >= (*a)[n].First && (*a)[n].absorb(run, finestGap) {
 		return
 	}
 	if len(*a) == cap(*a) {
@@ -55,9 +72,7 @@ func (a *Activity) joined(gap time.Duration) Activity {
 	slices.SortFunc(*a, func(a, b Stretch) int { return cmp.Compare(a.First, b.First) })
 	joined := (*a)[:0]
 	for _, next := range *a {
-		if n := len(joined) - 1; n >= 0 && next.First <= Shift(joined[n].Last, gap) {
-			joined[n].Last, joined[n].Records = max(joined[n].Last, next.Last), joined[n].Records+next.Records
-		} else {
+		if n := len(joined) - 1; n < 0 || !joined[n].absorb(next, gap) {
 			joined = append(joined, next)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// groupState is the keeper of a group's keyed stage: a compartment for each kind of keyed step, with a cell for each clock.
+// groupState is the keyedState of a group's keyed stage: a compartment for each kind of keyed step, with a cell for each clock.
 // Partials say by their first key where they belong, so neither mail nor a checkpoint names a kind.
 type groupState struct {
 	*runner
@@ -32,7 +32,7 @@ type groupState struct {
 	wakeAt int64
 }
 
-// kindState is the compartment of one kind, and the vault of that.
+// kindState is the compartment of one kind, and the keyedStore of that.
 type kindState struct {
 	compartment
 	group   *groupState
@@ -190,7 +190,7 @@ func (g *groupState) dropUnused() {
 	})
 }
 
-// Merge implements vault.
+// Merge implements keyedStore.
 func (k *kindState) Merge(partials *record.Batch, arena *record.Arena) {
 	table := k.group.table
 	clockOf := func(key int64) uint32 {
@@ -204,7 +204,7 @@ func (k *kindState) Merge(partials *record.Batch, arena *record.Arena) {
 	}
 }
 
-// Leave implements vault.
+// Leave implements keyedStore.
 func (k *kindState) Leave(shards statemgr.Range, into *statemgr.Departure, _ *record.Arena) {
 	for _, c := range k.cells {
 		c.leave(shards, into)

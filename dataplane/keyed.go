@@ -10,8 +10,8 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// keeper is the state of a task of a keyed stage: a *soleState, or the *groupState of a group.
-type keeper interface {
+// keyedState is the state of a task of a keyed stage: a *soleState, or the *groupState of a group.
+type keyedState interface {
 	// absorb takes the stage's input, of which the task holds all if heldUnder is the version of its holding.
 	absorb(partials *record.Batch, heldUnder uint64)
 	// takeOver takes state. It may come just before the task's own turn to settle, which leaves these keys where they are.
@@ -39,7 +39,7 @@ type compartment struct {
 	task *task
 	step *step.Keyed
 	// held has only the keys that holding gives to this task. Results come from it alone.
-	held    vault
+	held    keyedStore
 	holding *holding
 	// guests has the rest until the next barrier takes it to its holders: shares of
 	// split keys, and keys that are routed here though their state has not yet moved.
@@ -48,13 +48,13 @@ type compartment struct {
 	journal *statemgr.Journal
 }
 
-// vault is a *statemgr.Store, or several that act as one.
-type vault interface {
+// keyedStore is a *statemgr.Store, or several that act as one.
+type keyedStore interface {
 	Merge(partials *record.Batch, arena *record.Arena)
 	Leave(shards statemgr.Range, into *statemgr.Departure, arena *record.Arena)
 }
 
-func newCompartment(t *task, keyed *step.Keyed, held vault, holding *holding) compartment {
+func newCompartment(t *task, keyed *step.Keyed, held keyedStore, holding *holding) compartment {
 	k := compartment{task: t, step: keyed, holding: holding, held: held, guests: t.tenant.NewStore(keyed.Form)}
 	if t.part.store != nil {
 		k.journal = t.tenant.NewJournal(keyed.Form)
@@ -71,7 +71,7 @@ func (k *compartment) absorb(partials *record.Batch, heldUnder uint64) {
 		k.held.Merge(partials, arena)
 	} else {
 		const guest, own = 0, 1
-		stores, homes := []vault{guest: k.guests, own: k.held}, arena.Buckets(partials.Rows)
+		stores, homes := []keyedStore{guest: k.guests, own: k.held}, arena.Buckets(partials.Rows)
 		for row, hash := range k.step.Form.Hashes(partials, arena) {
 			if homes[row] = guest; k.holding.Tasks[partitioner.GroupOf(hash)] == k.task.id {
 				homes[row] = own

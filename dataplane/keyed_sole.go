@@ -8,7 +8,7 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// soleState is the keeper of a pipeline's keyed stage: one compartment with one store.
+// soleState is the keyedState of a pipeline's keyed stage: one compartment with one store.
 type soleState struct {
 	compartment
 	store *statemgr.Store

@@ -23,7 +23,7 @@ type task struct {
 	// chain takes the output of a read or a keyed step, or the input of any other first step.
 	chain step.Consumer
 	// keyed is nil unless the stage is.
-	keyed keeper
+	keyed keyedState
 	// tenant is the budget's view of that state, and any goroutine may ask it for its size. It is nil if there is no budget.
 	tenant  *statemgr.Tenant
 	leaving []*leaving

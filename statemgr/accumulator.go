@@ -28,36 +28,6 @@ func resized[T any](values []T, length int) []T {
 	return append(values, make([]T, length-len(values))...)
 }
 
-type counter struct {
-	column int
-	counts []int64
-}
-
-func (c *counter) resize(groups int) { c.counts = resized(c.counts, groups) }
-
-func (c *counter) merge(groups []uint32, partials []record.Column, _ *record.Arena) {
-	counts := c.counts
-	if more := partials[c.column].Ints; more != nil {
-		for row, group := range groups {
-			counts[group] += more[row]
-		}
-		return
-	}
-	for _, group := range groups {
-		counts[group]++
-	}
-}
-
-func (c *counter) fold(into, from []uint32) {
-	for i, source := range from {
-		c.counts[into[i]] += c.counts[source]
-	}
-}
-
-func (c *counter) export(groups []uint32, partials []record.Column, arena *record.Arena) {
-	partials[c.column] = (&record.Column{Type: record.Int, Ints: c.counts}).Take(groups, arena)
-}
-
 // nullable is the part of an accumulator that is null until a group has had a value.
 type nullable struct {
 	column int

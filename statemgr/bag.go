@@ -91,9 +91,9 @@ func (b *bag) findShort(k key, hash uint64) uint64 {
 }
 
 // add counts a value so many times more.
-func (b *bag) add(s *stock, k key, hash uint64, long []byte, times int64) {
+func (b *bag) add(a *bagAllocator, k key, hash uint64, long []byte, times int64) {
 	if 4*b.size >= 3*len(b.entries) {
-		b.rehash(s, b.size+1)
+		b.rehash(a, b.size+1)
 	}
 	var e *entry
 	if long == nil {
@@ -111,29 +111,29 @@ func (b *bag) add(s *stock, k key, hash uint64, long []byte, times int64) {
 }
 
 // rehash moves the entries to the smallest table that has room for so many.
-func (b *bag) rehash(s *stock, size int) {
+func (b *bag) rehash(a *bagAllocator, size int) {
 	old, order := b.entries, bits.Len(uint(size+size/3))
 	// A group with a few values is likely to get a few more, and would spend most of its time growing.
 	if order == 2 || order == 4 {
 		order++
 	}
-	b.entries = s.take(order)
+	b.entries = a.take(order)
 	mask := uint64(len(b.entries) - 1)
 	for _, e := range old {
 		if e.count > 0 {
-			at := s.hash(e.key)
+			at := a.hash(e.key)
 			for b.entries[at&mask].count > 0 {
 				at++
 			}
 			b.entries[at&mask] = e
 		}
 	}
-	s.giveBack(old)
+	a.giveBack(old)
 }
 
 // remove undoes add.
-func (b *bag) remove(s *stock, k key, long []byte, times int64) {
-	hole := b.find(k, s.hash(k), long)
+func (b *bag) remove(a *bagAllocator, k key, long []byte, times int64) {
+	hole := b.find(k, a.hash(k), long)
 	if b.entries[hole].count -= times; b.entries[hole].count > 0 {
 		return
 	}
@@ -143,47 +143,47 @@ func (b *bag) remove(s *stock, k key, long []byte, times int64) {
 	// Each later entry of the run moves into the hole, unless that lies before its home.
 	mask := uint64(len(b.entries) - 1)
 	for at := (hole + 1) & mask; b.entries[at].count > 0; at = (at + 1) & mask {
-		if (at-s.hash(b.entries[at].key))&mask >= (at-hole)&mask {
+		if (at-a.hash(b.entries[at].key))&mask >= (at-hole)&mask {
 			b.entries[hole], b.entries[at], hole = b.entries[at], entry{}, at
 		}
 	}
 }
 
 // pour adds all that another bag holds, with only the bits of keep in each number.
-func (b *bag) pour(s *stock, from *bag, keep uint64) {
+func (b *bag) pour(a *bagAllocator, from *bag, keep uint64) {
 	// Values that come in the order of their hashes would pile up in a table that has yet to grow.
 	if size := b.size + from.size; 4*size > 3*len(b.entries) {
-		b.rehash(s, size)
+		b.rehash(a, size)
 	}
 	for _, e := range from.entries {
 		if e.count > 0 {
 			e.Low &= keep
-			b.add(s, e.key, s.hash(e.key), from.long(e.key), e.count)
+			b.add(a, e.key, a.hash(e.key), from.long(e.key), e.count)
 		}
 	}
 }
 
 // withdraw undoes pour, and frees the memory that is no longer needed.
-func (b *bag) withdraw(s *stock, from *bag, keep uint64) {
+func (b *bag) withdraw(a *bagAllocator, from *bag, keep uint64) {
 	for _, e := range from.entries {
 		if e.count > 0 {
 			e.Low &= keep
-			b.remove(s, e.key, from.long(e.key), e.count)
+			b.remove(a, e.key, from.long(e.key), e.count)
 		}
 	}
 	if 16*b.size < len(b.entries) || b.rare != nil && b.rare.dead > len(b.rare.long)/2+len(b.entries) {
-		b.rebuild(s, allBits)
+		b.rebuild(a, allBits)
 	}
 }
 
-func (b *bag) rebuild(s *stock, keep uint64) {
+func (b *bag) rebuild(a *bagAllocator, keep uint64) {
 	old := *b
 	*b = bag{}
-	b.pour(s, &old, keep)
-	old.empty(s)
+	b.pour(a, &old, keep)
+	old.empty(a)
 }
 
-func (b *bag) empty(s *stock) {
-	s.giveBack(b.entries)
+func (b *bag) empty(a *bagAllocator) {
+	a.giveBack(b.entries)
 	*b = bag{}
 }

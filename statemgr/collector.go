@@ -20,9 +20,9 @@ type collector struct {
 	// kind is the type of the values. Those of a quantile are floats, whatever its argument is.
 	kind record.Type
 	// rounds is set for a quantile.
-	rounds bool
-	stock  *stock
-	bags   []bag
+	rounds    bool
+	allocator *bagAllocator
+	bags      []bag
 	// entries is the sum of the bags' sizes, and merged how many values have been put in them.
 	entries, merged int
 	size            textSize
@@ -33,7 +33,7 @@ type collector struct {
 }
 
 func newCollector(a aggregate) *collector {
-	c := &collector{aggregate: a, served: []aggregate{a}, kind: a.Argument, stock: newStock()}
+	c := &collector{aggregate: a, served: []aggregate{a}, kind: a.Argument, allocator: newBagAllocator()}
 	if a.Function == expression.Quantile {
 		c.kind, c.rounds = record.Float, true
 	}
@@ -45,11 +45,11 @@ func (c *collector) holdsText() bool { return c.kind == record.String || c.kind 
 func (c *collector) resize(slots int) {
 	if slots == 0 {
 		for i := range c.bags {
-			c.bags[i].empty(c.stock)
+			c.bags[i].empty(c.allocator)
 		}
 		for i := range c.windows {
-			c.windows[i].all.empty(c.stock)
-			c.windows[i].rounded.empty(c.stock)
+			c.windows[i].all.empty(c.allocator)
+			c.windows[i].rounded.empty(c.allocator)
 		}
 		c.entries, c.merged, c.size = 0, 0, textSize{}
 	}
@@ -88,10 +88,10 @@ func (c *collector) merge(slots []uint32, partials []record.Column, arena *recor
 			case c.rounds:
 				c.addNumber(b, k, hashes[row], times)
 			case isLong(k):
-				b.add(c.stock, k, hashes[row], values.Bytes(row), times)
+				b.add(c.allocator, k, hashes[row], values.Bytes(row), times)
 				c.size.total += (b.size - before) * (lengthBytes + values.Spans[row].Len())
 			default:
-				b.add(c.stock, k, hashes[row], nil, times)
+				b.add(c.allocator, k, hashes[row], nil, times)
 			}
 			c.entries += b.size - before
 		}
@@ -116,7 +116,7 @@ func (c *collector) pack(values *record.Column, rows int, arena *record.Arena) [
 	simd.Pack(keys, values.Text, values.Spans)
 	for row := range keys {
 		if keys[row].High == tagUnresolved {
-			keys[row] = key{Low: xxh3.HashSeed(values.Bytes(row), c.stock.seed.Low), High: tagLong}
+			keys[row] = key{Low: xxh3.HashSeed(values.Bytes(row), c.allocator.seed.Low), High: tagLong}
 			c.size.widest = max(c.size.widest, values.Spans[row].Len())
 		}
 	}
@@ -137,7 +137,7 @@ func (c *collector) warm(slots []uint32, keys []key, hashes []uint64) {
 		if c.rounds {
 			keys[row].Low &= c.bags[slot].keptBits()
 		}
-		hashes[row] = c.stock.hash(keys[row])
+		hashes[row] = c.allocator.hash(keys[row])
 	}
 	for row, slot := range slots {
 		if entries := c.bags[slot].entries; len(entries) > 0 {
@@ -156,10 +156,10 @@ func (c *collector) fold(into, from []uint32) {
 		if kept.size < poured.size {
 			*kept, *poured = *poured, *kept
 		}
-		if kept.pour(c.stock, poured, kept.keptBits()); c.rounds {
+		if kept.pour(c.allocator, poured, kept.keptBits()); c.rounds {
 			c.roundIfDue(kept, poured.rounded)
 		}
-		poured.empty(c.stock)
+		poured.empty(c.allocator)
 		c.tally(kept, +1)
 	}
 }
@@ -167,7 +167,7 @@ func (c *collector) fold(into, from []uint32) {
 func (c *collector) release(slots []uint32) {
 	for _, slot := range slots {
 		c.tally(&c.bags[slot], -1)
-		c.bags[slot].empty(c.stock)
+		c.bags[slot].empty(c.allocator)
 	}
 }
 

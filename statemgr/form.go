@@ -62,9 +62,8 @@ type Aggregate struct {
 // aggregate is an Aggregate with the positions of its columns, or -1 for those it lacks.
 type aggregate struct {
 	Aggregate
-	// value is a sum, a minimum or a maximum, null until there is one. The sum of
-	// integers takes the next column too, for the multiples of 2^64 that it lacks, and
-	// first and last take OrderColumns more. For those that collect, it is one value of a bag.
+	function
+	// value is the first of the function's columns. In the partial of one record it is the argument.
 	value int
 	// count is absent when each row counts once.
 	count int
@@ -78,16 +77,11 @@ func NewForm(layout Layout) *Form {
 		return form.width - columns
 	}
 	for _, declared := range layout.Aggregates {
-		laidOut := aggregate{Aggregate: declared, value: -1, count: -1}
-		switch {
-		case laidOut.sumsIntegers() || declared.Code != nil:
-			laidOut.value = reserve(2)
-		case declared.Function.Ordered():
-			laidOut.value = reserve(1 + OrderColumns)
-		case declared.Function != expression.Count:
-			laidOut.value = reserve(1)
+		laidOut := aggregate{Aggregate: declared, function: functionOf(declared), value: -1, count: -1}
+		if laidOut.columns > 0 {
+			laidOut.value = reserve(laidOut.columns)
 		}
-		if laidOut.counts() || laidOut.collects() {
+		if laidOut.counts || laidOut.collects {
 			laidOut.count = reserve(1)
 		}
 		form.aggregates = append(form.aggregates, laidOut)
@@ -96,24 +90,6 @@ func NewForm(layout Layout) *Form {
 		reserve(1)
 	}
 	return form
-}
-
-func (a *aggregate) sumsIntegers() bool {
-	return a.Argument == record.Int && (a.Function == expression.Sum || a.Function == expression.Avg)
-}
-
-func (a *aggregate) counts() bool {
-	return a.Function == expression.Count || a.Function == expression.Avg
-}
-
-// collects reports whether the function keeps a bag of values.
-func (a *aggregate) collects() bool {
-	return a.Function == expression.Distinct || a.Function == expression.Quantile || a.Function == expression.Top
-}
-
-// sharesBags reports whether two aggregates would keep the same values, as the median and the 99th percentile of a field do.
-func (a *aggregate) sharesBags(other *aggregate) bool {
-	return a.Function == expression.Quantile && other.Function == a.Function && a.Expression != "" && other.Expression == a.Expression
 }
 
 // Hashes returns the hash that decides each partial's key group.
@@ -140,46 +116,22 @@ func (f *Form) Fits(partials *record.Batch) bool {
 func (f *Form) fitsValues(partials *record.Batch) bool {
 	entries := f.holdsEntries(partials.Columns)
 	return !slices.ContainsFunc(f.aggregates, func(a aggregate) bool {
-		return (a.collects() || !entries) && a.lacksValues(partials)
+		if a.takes == nil || entries && !a.collects {
+			return false
+		}
+		given := partials.Columns[a.value].Type
+		return (given != 0 || !a.collects) && !a.takes(given)
 	})
 }
 
 // holdsEntries reports whether partials are the values of a bag, which have no columns for the other aggregates.
 func (f *Form) holdsEntries(partials []record.Column) bool {
 	for i := range f.aggregates {
-		if a := &f.aggregates[i]; a.collects() && partials[a.count].Type != 0 {
+		if a := &f.aggregates[i]; a.collects && partials[a.count].Type != 0 {
 			return true
 		}
 	}
 	return false
-}
-
-// lacksValues reports whether partials have values of a type that a built-in aggregate cannot merge.
-func (a *aggregate) lacksValues(partials *record.Batch) bool {
-	folds := []expression.AggregateFunction{expression.Sum, expression.Avg, expression.Min, expression.Max}
-	if a.Code != nil || !a.collects() && !slices.Contains(folds, a.Function) {
-		return false
-	}
-	switch given := partials.Columns[a.value].Type; {
-	case a.collects() && given == 0:
-		return false
-	case a.Function == expression.Quantile:
-		return given != record.Int && given != record.Float
-	default:
-		return heldAs(given) != heldAs(a.Argument)
-	}
-}
-
-// heldAs returns the plain type whose arrays a column has.
-func heldAs(kind record.Type) record.Type {
-	switch kind {
-	case record.Time:
-		return record.Int
-	case record.JSON:
-		return record.String
-	default:
-		return kind
-	}
 }
 
 // Unchanged marks partials as written already, if the form tracks that.
@@ -198,10 +150,10 @@ func (f *Form) blank(partials *record.Batch, arena *record.Arena) record.Batch {
 	}
 	var order []record.Column
 	for i, aggregate := range f.aggregates {
-		if aggregate.value >= 0 && !aggregate.collects() {
+		if aggregate.value >= 0 && !aggregate.collects {
 			arguments[i] = partials.Columns[aggregate.value]
 		}
-		if arguments[i].Nulls = nulls; aggregate.Function.Ordered() {
+		if arguments[i].Nulls = nulls; aggregate.ordered {
 			order = partials.Columns[aggregate.value+1:][:OrderColumns]
 		}
 	}
@@ -222,7 +174,7 @@ func (f *Form) Empty(owners []int64, arena *record.Arena) record.Batch {
 		if aggregate.value >= 0 {
 			zeros.Columns[aggregate.value] = record.Zeros(aggregate.Argument, len(owners), arena)
 		}
-		for i := 1; aggregate.Function.Ordered() && i <= OrderColumns; i++ {
+		for i := 1; aggregate.ordered && i <= OrderColumns; i++ {
 			zeros.Columns[aggregate.value+i] = record.Zeros(record.Int, len(owners), arena)
 		}
 	}
@@ -238,10 +190,10 @@ func (f *Form) Lift(keys, arguments, order []record.Column, arena *record.Arena)
 		if aggregate.value >= 0 {
 			columns[aggregate.value] = arguments[i]
 		}
-		if aggregate.Function.Ordered() {
+		if aggregate.ordered {
 			copy(columns[aggregate.value+1:][:OrderColumns], order)
 		}
-		if nulls := arguments[i].Nulls; aggregate.counts() && nulls != nil {
+		if nulls := arguments[i].Nulls; aggregate.counts && nulls != nil {
 			counts := record.NewColumn(record.Int, len(nulls), arena)
 			for row, null := range nulls {
 				counts.Ints[row] = int64(oneUnless(null))
@@ -256,24 +208,11 @@ func (f *Form) Lift(keys, arguments, order []record.Column, arena *record.Arena)
 func (f *Form) newAccumulators() []accumulator {
 	var accumulators []accumulator
 	for _, aggregate := range f.aggregates {
-		if aggregate.counts() {
+		if aggregate.counts {
 			accumulators = append(accumulators, &counter{column: aggregate.count})
 		}
-		value := nullable{column: aggregate.value}
-		switch greatest := aggregate.Function == expression.Max; {
-		case aggregate.Function == expression.Count || aggregate.collects():
-		case aggregate.Code != nil:
-			accumulators = append(accumulators, newCustom(aggregate))
-		case aggregate.Function.Ordered():
-			accumulators = append(accumulators, newPicker(aggregate))
-		case aggregate.sumsIntegers():
-			accumulators = append(accumulators, &integerSum{nullable: value})
-		case aggregate.Function == expression.Sum || aggregate.Function == expression.Avg:
-			accumulators = append(accumulators, &floatSum{nullable: value})
-		case aggregate.Argument == record.String:
-			accumulators = append(accumulators, &stringExtreme{column: aggregate.value, greatest: greatest})
-		default:
-			accumulators = append(accumulators, newNumberExtreme(value, aggregate.Argument, greatest))
+		if aggregate.newAccumulator != nil {
+			accumulators = append(accumulators, aggregate.newAccumulator(aggregate))
 		}
 	}
 	return accumulators

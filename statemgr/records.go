@@ -40,10 +40,6 @@ func (f *Form) sideOf(partials *record.Batch) (side int, marks []bool) {
 	return 0, nil
 }
 
-func (f *Form) isOfSide(records *record.Batch, side int) bool {
-	return records.Columns[f.markColumn(side)].Type != 0
-}
-
 // LiftRecords returns the columns of partials that hold records of one side. keys ends with their time.
 func (f *Form) LiftRecords(side int, keys, values []record.Column, arena *record.Arena) []record.Column {
 	columns, first := arena.Columns(f.width), f.markColumn(side)
@@ -57,33 +53,33 @@ func (f *Form) LiftRecords(side int, keys, values []record.Column, arena *record
 // records holds the values of one side's records, a slot for each.
 type records struct {
 	width, first int
-	shelves      []shelf
+	columns      []recordColumn
 }
 
 func newRecords(form *Form, side int) *records {
 	r := &records{width: form.width, first: form.markColumn(side) + 1}
 	for _, kind := range form.Series.sides[side] {
-		r.shelves = append(r.shelves, newShelf(kind))
+		r.columns = append(r.columns, newRecordColumn(kind))
 	}
 	return r
 }
 
 // resize has only to drop all records, since each takes the next slot by itself.
 func (r *records) resize(count int) {
-	for i := 0; count == 0 && i < len(r.shelves); i++ {
-		r.shelves[i].reset()
+	for i := 0; count == 0 && i < len(r.columns); i++ {
+		r.columns[i].reset()
 	}
 }
 
 func (r *records) merge(slots []uint32, partials []record.Column, _ *record.Arena) {
-	for i := range r.shelves {
-		r.shelves[i].append(int(slots[0]), len(slots), &partials[r.first+i])
+	for i := range r.columns {
+		r.columns[i].append(int(slots[0]), len(slots), &partials[r.first+i])
 	}
 }
 
 func (r *records) textSize() (size textSize) {
-	for i := range r.shelves {
-		size.add(textSize{len(r.shelves[i].text), r.shelves[i].widest})
+	for i := range r.columns {
+		size.add(textSize{len(r.columns[i].text), r.columns[i].widest})
 	}
 	return size
 }
@@ -92,8 +88,8 @@ func (r *records) export(slots []uint32, keyBytes int, arena *record.Arena, yiel
 	mark, from := arena.Mark(), 0
 	for some := range slices.Chunk(slots, rowsOf(keyBytes+r.textSize().widest)) {
 		partials := record.Batch{Rows: len(some), Columns: arena.Columns(r.width)}
-		for i := range r.shelves {
-			partials.Columns[r.first+i] = r.shelves[i].take(some, arena)
+		for i := range r.columns {
+			partials.Columns[r.first+i] = r.columns[i].take(some, arena)
 		}
 		if !yield(countFrom(from, arena.Indexes(len(some))), &partials) {
 			return false
@@ -125,26 +121,30 @@ func (s *Series) Keys(keys []uint32, arena *record.Arena) []record.Column {
 	return columns
 }
 
-func (s *Series) shelf(side, value int) *shelf { return &s.sides[side].rows.(*records).shelves[value] }
+func (s *Series) column(side, value int) *recordColumn {
+	return &s.sides[side].rows.(*records).columns[value]
+}
 
 // Values returns one value of some records of a side. The column is absent if it always came so.
 func (s *Series) Values(side, value int, slots []uint32, arena *record.Arena) record.Column {
-	return s.shelf(side, value).take(slots, arena)
+	return s.column(side, value).take(slots, arena)
 }
 
 // Has reports whether a record's value is not null.
-func (s *Series) Has(side, value int, slot uint32) bool { return !s.shelf(side, value).nulls[slot] }
+func (s *Series) Has(side, value int, slot uint32) bool { return !s.column(side, value).nulls[slot] }
 
 // Compare orders two records by one value: integers and times by size, and others in some way that never changes.
-func (s *Series) Compare(side, value int, a, b uint32) int { return s.shelf(side, value).compare(a, b) }
+func (s *Series) Compare(side, value int, a, b uint32) int {
+	return s.column(side, value).compare(a, b)
+}
 
 // Int returns a value of one record, which must be an integer or a time and not absent.
-func (s *Series) Int(side, value int, slot uint32) int64 { return s.shelf(side, value).words[slot] }
+func (s *Series) Int(side, value int, slot uint32) int64 { return s.column(side, value).words[slot] }
 
 // Bytes returns a value of one record, which must be a string and not absent. It stays good until the loop goes on.
-func (s *Series) Bytes(side, value int, slot uint32) []byte { return s.shelf(side, value).bytes(slot) }
+func (s *Series) Bytes(side, value int, slot uint32) []byte { return s.column(side, value).bytes(slot) }
 
 // IsNull reports whether a value of one record is null or absent.
 func (s *Series) IsNull(side, value int, slot uint32) bool {
-	return s.shelf(side, value).bare() || !s.Has(side, value, slot)
+	return s.column(side, value).bare() || !s.Has(side, value, slot)
 }

@@ -42,8 +42,8 @@ func (f *Form) tiesOf(partials *record.Batch) []int64 {
 // It takes rows in any order, and what it does for a frontier costs only as much as is due.
 type Series struct {
 	form *Form
-	keyring
-	agenda
+	tableKeys
+	dueTimes
 	sides []side
 	// slots is the rows of the only side, unless those are records.
 	slots *slots
@@ -74,7 +74,7 @@ type rowStore interface {
 
 func newSeries(form *Form) *Series {
 	s := &Series{
-		form: form, keyring: keyring{grouper: newGrouper(form.Keys[:form.Routed], true)}, agenda: agenda{least: End},
+		form: form, tableKeys: tableKeys{grouper: newGrouper(form.Keys[:form.Routed], true)}, dueTimes: dueTimes{least: End},
 		ties: []int64{None: 0},
 	}
 	for i := range form.Series.sides {
@@ -94,7 +94,7 @@ func (s *Series) reset() {
 		side.runs, side.pool, side.next = side.runs[:0], side.pool[:0], 1
 		side.rows.resize(0)
 	}
-	s.agenda, s.whole, s.ties = agenda{s.due[:0], s.pages[:0], End}, s.whole[:0], s.ties[:1]
+	s.dueTimes, s.whole, s.ties = dueTimes{s.due[:0], s.pages[:0], End}, s.whole[:0], s.ties[:1]
 	s.scans, s.used, s.live, s.strays = scans{}, 0, 0, 0
 }
 

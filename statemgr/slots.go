@@ -24,7 +24,7 @@ func newSlots(form *Form) *slots {
 	for _, aggregate := range form.aggregates {
 		if twin := slices.IndexFunc(s.collectors, func(c *collector) bool { return c.sharesBags(&aggregate) }); twin >= 0 {
 			s.collectors[twin].served = append(s.collectors[twin].served, aggregate)
-		} else if aggregate.collects() {
+		} else if aggregate.collects {
 			s.collectors = append(s.collectors, newCollector(aggregate))
 		}
 	}

@@ -41,7 +41,7 @@ type table interface {
 	// takeBack merges all that some keys had on disk, and makes each row's key due when it was.
 	takeBack(partials *record.Batch, dues []int64, arena *record.Arena)
 
-	ring() *keyring
+	keys() *tableKeys
 	bytes() int
 	// dueOf returns what the frontier has to pass for a key to have work, and earliest at most the least of those.
 	dueOf(key uint32) int64
@@ -231,15 +231,16 @@ func (s *Store) within(shards Range, arena *record.Arena) []*shard {
 // turn is shard.turn for all of them.
 func (s *Store) turn(frontier int64, arena *record.Arena, use func(table) bool) {
 	defer s.tenant.endTurn()
+	var shards iter.Seq[*shard]
 	if frontier == End {
 		defer s.Clear()
-		defer s.backlog.unpin(s.backlog.pin())
+		shards = s.backlog.mergeLast(arena)
 	} else {
 		s.backlog.mergeAll(arena)
+		shards = all(s.shards)
 	}
-	for index := range s.shards {
-		s.backlog.mergeLast(index, arena)
-		if shard := s.shards[index]; shard != nil && !shard.turn(frontier, arena, use) {
+	for shard := range shards {
+		if !shard.turn(frontier, arena, use) {
 			return
 		}
 	}

@@ -15,7 +15,7 @@ const (
 
 // Table merges partials that have equal keys. By itself it is a combiner; a Store is made of them.
 type Table struct {
-	keyring
+	tableKeys
 	slots *slots
 	// changes is nil unless the form tracks them.
 	changes *changeFlags
@@ -27,7 +27,7 @@ type Table struct {
 func NewTable(form *Form) *Table { return newTable(form, false) }
 
 func newTable(form *Form, compact bool) *Table {
-	table := &Table{keyring: keyring{grouper: newGrouper(form.Keys, compact)}, slots: newSlots(form)}
+	table := &Table{tableKeys: tableKeys{grouper: newGrouper(form.Keys, compact)}, slots: newSlots(form)}
 	if form.TracksChanges {
 		table.changes = &changeFlags{column: form.width - 1}
 	}

@@ -17,7 +17,7 @@ type Tenant struct {
 	bytes, declared, spilled atomic.Int64
 	// asked is how much the budget wants it to spill.
 	asked atomic.Int64
-	rhythm
+	arrivals
 
 	// passing holds the leases of journals and backlogs that take memory, and shards those of shards, the oldest first.
 	passing, shards list.List
@@ -41,7 +41,7 @@ type lease struct {
 	busy bool
 }
 
-type lessee interface {
+type leaseholder interface {
 	leased() *lease
 	// spill moves all that it has in memory to disk.
 	spill(arena *record.Arena)
@@ -84,7 +84,7 @@ func (t *Tenant) Sifted() (sifted time.Duration) {
 }
 
 // charge sets the size of a lease, which belongs in queue.
-func (t *Tenant) charge(queue *list.List, owner lessee, bytes int) {
+func (t *Tenant) charge(queue *list.List, owner leaseholder, bytes int) {
 	l := owner.leased()
 	switch {
 	case bytes > 0 && l.place == nil:
@@ -135,7 +135,7 @@ func (t *Tenant) relieve(arena *record.Arena) (shards []*shard) {
 		// Journals are short-lived, so they get files of their own.
 		t.seal()
 		for place := queue.Front(); place != nil && t.bytes.Load() > goal; {
-			owner := place.Value.(lessee)
+			owner := place.Value.(leaseholder)
 			if place = place.Next(); owner.leased().busy {
 				continue
 			}

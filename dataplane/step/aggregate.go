@@ -48,7 +48,7 @@ func (a *aggregation) keyed(step *pipeline.Step) *Keyed {
 	case window.Size > 0:
 		keyed.Operator, keyed.Schedule = newTumbling(a, &layout)
 	case a.TTL > 0:
-		keyed.Operator, keyed.Schedule = newLapsing(a, &layout)
+		keyed.Operator, keyed.Schedule = newExpiring(a, &layout)
 	default:
 		keyed.Operator, layout.TracksChanges = totals{a}, step.Endless
 		if step.Endless {

@@ -34,7 +34,7 @@ func kindOf(step *pipeline.Step) kind {
 	case *pipeline.Alert:
 		return newAlerting(step, operation)
 	case *pipeline.States:
-		return newChart(step, operation)
+		return newStateMachine(step, operation)
 	case *pipeline.Sequence:
 		return newSequence(step, operation)
 	case *pipeline.Silence:

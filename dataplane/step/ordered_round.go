@@ -20,18 +20,18 @@ type round struct {
 	visit  Visit
 	// keys has that of each run of the visit, and slots its records.
 	keys, slots []uint32
-	// guests are the keys of the visit, each with the last of its runs.
-	guests  []guest
+	// visited are the keys of the visit, each with the last of its runs.
+	visited []visitedKey
 	changed changes
 }
 
-// guest is a key while it is attended to.
-type guest struct {
+// visitedKey is a key while it is attended to.
+type visitedKey struct {
 	key uint32
 	// due are the records that it has yet to take.
 	due []statemgr.Entry
 	// held is what the store has, and next what is to replace that.
-	held, next standingState
+	held, next keyState
 	run        int
 }
 
@@ -59,7 +59,7 @@ func (r *round) attend(series *statemgr.Series, keys []uint32) {
 			for busy {
 				if busy = r.schedule(&g, limit); len(r.slots) >= limit {
 					if r.run(); busy {
-						g = r.guests[len(r.guests)-1]
+						g = r.visited[len(r.visited)-1]
 					}
 					r.settle(busy)
 				}
@@ -73,13 +73,13 @@ func (r *round) attend(series *statemgr.Series, keys []uint32) {
 }
 
 // admit takes a key's due records off its list, and reports whether the Logic has to see it.
-func (r *round) admit(key uint32) (g guest, busy bool) {
+func (r *round) admit(key uint32) (g visitedKey, busy bool) {
 	records := r.series.Entries(key, waiting)
 	due := statemgr.Before(records, r.frontier)
 	if r.series.Drop(key, waiting, due); due < len(records) {
 		r.series.Wake(key, records[due].At)
 	}
-	g = guest{key: key, due: records[:due], held: r.latest(key)}
+	g = visitedKey{key: key, due: records[:due], held: r.latest(key)}
 	g.next = g.held
 	timerDue := len(g.held.bytes) > 0 && (g.held.at < r.frontier || r.frontier == statemgr.End)
 	if r.turn.Write == nil || due == 0 && !timerDue {
@@ -120,7 +120,7 @@ func (r *round) rank(value int, slot uint32) int {
 }
 
 // schedule adds runs for a key until the visit is full, and reports whether the key has records left.
-func (r *round) schedule(g *guest, limit int) (more bool) {
+func (r *round) schedule(g *visitedKey, limit int) (more bool) {
 	records := g.due[:min(len(g.due), limit-len(r.slots))]
 	g.due = g.due[len(records):]
 	run, alive := Run{From: len(r.slots), State: g.next.bytes}, len(g.next.bytes) > 0
@@ -153,7 +153,7 @@ func (r *round) schedule(g *guest, limit int) (more bool) {
 		end(now, GoesOn)
 	}
 	g.run = len(r.keys) - 1
-	r.guests = append(r.guests, *g)
+	r.visited = append(r.visited, *g)
 	return len(g.due) > 0
 }
 
@@ -176,15 +176,15 @@ func (r *round) run() {
 		Times: values[timeValue].Ints, Records: values[recordValue].Ints, Parts: values[partValue].Ints,
 	}
 	r.logic.Run(v)
-	for i := range r.guests {
-		g := &r.guests[i]
+	for i := range r.visited {
+		g := &r.visited[i]
 		g.next.bytes, g.next.at = v.stateAfter(g.run), r.placeOf(v.Runs[g.run].wake, g.next.expiry)
 	}
 }
 
 // settle notes the states that a visit has changed, and empties it.
 func (r *round) settle(lastGoesOn bool) {
-	done := r.guests
+	done := r.visited
 	if lastGoesOn {
 		done = done[:len(done)-1]
 	}
@@ -202,5 +202,5 @@ func (r *round) settle(lastGoesOn bool) {
 		// The state that goes on lies in this buffer.
 		r.visit.kept = nil
 	}
-	r.visit.Runs, r.keys, r.slots, r.guests = r.visit.Runs[:0], r.keys[:0], r.slots[:0], r.guests[:0]
+	r.visit.Runs, r.keys, r.slots, r.visited = r.visit.Runs[:0], r.keys[:0], r.slots[:0], r.visited[:0]
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// standingState is what an ordered step has for a key. It is stored as its version,
+// keyState is what an ordered step has for a key. It is stored as its version,
 // the step's stamp, the time of its last record if that is odd, and its bytes.
-type standingState struct {
+type keyState struct {
 	// bytes is empty once the key is forgotten, which only a journal has to be told.
 	bytes []byte
 	// version is the frontier of the turn that wrote it. A restore brings back earlier ones too.
@@ -63,7 +63,7 @@ func (o *ordered) placeOf(wake, expiry int64) int64 {
 	return Shift(wake, -1)
 }
 
-func (o *ordered) pack(to *packed, state *standingState) {
+func (o *ordered) pack(to *packed, state *keyState) {
 	to.addWord(state.version)
 	if to.addNumber(o.stamp); o.TTL > 0 {
 		to.addWord(Shift(state.expiry, -o.TTL))
@@ -81,8 +81,8 @@ func (o *ordered) statesOf(
 }
 
 // latest returns a key's state, and drops those that it has replaced.
-func (r *round) latest(key uint32) standingState {
-	state, entries := standingState{version: record.NoTime}, r.series.Entries(key, standing)
+func (r *round) latest(key uint32) keyState {
+	state, entries := keyState{version: record.NoTime}, r.series.Entries(key, standing)
 	var chosen statemgr.Entry
 	for _, entry := range entries {
 		stored := packed(r.series.Bytes(standing, 0, entry.Slot))
@@ -92,7 +92,7 @@ func (r *round) latest(key uint32) standingState {
 			if stored.number()%2 == 1 {
 				last = stored.word()
 			}
-			state, chosen = standingState{stored, version, Shift(last, r.TTL), entry.At}, entry
+			state, chosen = keyState{stored, version, Shift(last, r.TTL), entry.At}, entry
 		}
 	}
 	replaced := len(entries)
@@ -115,7 +115,7 @@ type changes struct {
 }
 
 // add replaces a key's state. One of the same length, as most are, takes the place of the old and leaves no garbage.
-func (c *changes) add(r *round, key uint32, state *standingState) {
+func (c *changes) add(r *round, key uint32, state *keyState) {
 	start, place := len(c.text), record.NoTime
 	if r.pack(&c.text, state); len(state.bytes) > 0 {
 		place = state.at

@@ -10,8 +10,8 @@ import (
 // idleAfter is the silence after which a tenant is among the first to spill.
 const idleAfter = time.Second
 
-// rhythm is when a tenant gets its input. One that gets it at a steady period has its state back in memory by then.
-type rhythm struct {
+// arrivals is when a tenant gets its input. One that gets it at a steady period has its state back in memory by then.
+type arrivals struct {
 	// active is when it last had input or prepared for some, in nanoseconds since the Unix epoch.
 	active atomic.Int64
 	// last is when it last had input. silences holds the last two that were long enough to make it idle, the latest first.

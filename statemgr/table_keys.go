@@ -7,18 +7,18 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// keyring is the keys of a table.
-type keyring struct {
+// tableKeys is the keys of a table.
+type tableKeys struct {
 	grouper grouper
 	// whole marks the keys that are known to have no rows on disk. It may be shorter than the keys are many.
 	whole []bool
 }
 
-func (k *keyring) ring() *keyring { return k }
+func (k *tableKeys) keys() *tableKeys { return k }
 
-func (k *keyring) isWhole(key uint32) bool { return int(key) < len(k.whole) && k.whole[key] }
+func (k *tableKeys) isWhole(key uint32) bool { return int(key) < len(k.whole) && k.whole[key] }
 
-func (k *keyring) markWhole(keys ...uint32) {
+func (k *tableKeys) markWhole(keys ...uint32) {
 	k.whole = resized(k.whole, k.grouper.size())
 	for _, key := range keys {
 		k.whole[key] = true
@@ -26,7 +26,7 @@ func (k *keyring) markWhole(keys ...uint32) {
 }
 
 // known returns the rows of partials whose keys it has.
-func (k *keyring) known(partials *record.Batch, arena *record.Arena) []uint32 {
+func (k *tableKeys) known(partials *record.Batch, arena *record.Arena) []uint32 {
 	keys := k.grouper.find(partials.Columns, partials.Rows, arena)
 	rows := keys[:0]
 	for row, key := range keys {
@@ -38,7 +38,7 @@ func (k *keyring) known(partials *record.Batch, arena *record.Arena) []uint32 {
 }
 
 // prints returns that of each key.
-func (k *keyring) prints(keys []uint32, arena *record.Arena) []uint32 {
+func (k *tableKeys) prints(keys []uint32, arena *record.Arena) []uint32 {
 	prints := arena.Indexes(len(keys))[:0]
 	mark := arena.Mark()
 	for some := range slices.Chunk(keys, rowsOf(k.grouper.textSize().widest)) {

@@ -3,6 +3,8 @@ package statemgr
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/tsalps/tsalps/pipeline/expression"
 )
 
 // A quantile is exact for up to exactValues different values. A group with more has each of them rounded toward zero
@@ -18,6 +20,12 @@ const (
 	markerBits = 0x7ff << 52
 )
 
+// sharesBags reports whether two aggregates would keep the same values, as the median and the 99th percentile of a field do.
+func (a *aggregate) sharesBags(other *aggregate) bool {
+	bothQuantiles := a.Function == expression.Quantile && other.Function == expression.Quantile
+	return bothQuantiles && a.Expression != "" && other.Expression == a.Expression
+}
+
 // keptBits returns the bits that count of each number in the bag.
 func (b *bag) keptBits() uint64 {
 	if b.rounded {
@@ -28,7 +36,7 @@ func (b *bag) keptBits() uint64 {
 
 func (c *collector) hasMarker(b *bag) bool {
 	marker := key{Low: markerBits}
-	return b.size > 0 && b.entries[b.find(marker, c.stock.hash(marker), nil)].count > 0
+	return b.size > 0 && b.entries[b.find(marker, c.allocator.hash(marker), nil)].count > 0
 }
 
 // roundIfDue rounds a bag that has grown past exactValues, or has been given the marker.
@@ -37,18 +45,18 @@ func (c *collector) roundIfDue(b *bag, marked bool) {
 		return
 	}
 	marker := key{Low: markerBits}
-	b.rebuild(c.stock, roundedBits)
-	b.rehash(c.stock, b.size)
-	b.add(c.stock, marker, c.stock.hash(marker), nil, 1)
+	b.rebuild(c.allocator, roundedBits)
+	b.rehash(c.allocator, b.size)
+	b.add(c.allocator, marker, c.allocator.hash(marker), nil, 1)
 	b.rounded = true
 }
 
 func (c *collector) addNumber(b *bag, k key, hash uint64, times int64) {
 	if rounded := k.Low & b.keptBits(); rounded != k.Low {
 		k.Low = rounded
-		hash = c.stock.hash(k)
+		hash = c.allocator.hash(k)
 	}
-	b.add(c.stock, k, hash, nil, times)
+	b.add(c.allocator, k, hash, nil, times)
 	c.roundIfDue(b, k.Low == markerBits)
 }
 

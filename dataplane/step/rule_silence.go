@@ -75,7 +75,7 @@ func (k *Keyed) Await(members []record.Column, since int64, arena *record.Arena)
 	}
 	var state, text packed
 	(&watch{phase: awaited, heard: record.NoTime, from: since}).save(&state)
-	s.pack(&text, &standingState{bytes: state, version: record.NoTime + 1})
+	s.pack(&text, &keyState{bytes: state, version: record.NoTime + 1})
 	places, spans := slices.Repeat([]int64{Shift(since, s.For)}, rows), slices.Repeat([]record.Span{{End: uint32(len(text))}}, rows)
 	return s.statesOf(members, places, spans, text, arena)
 }

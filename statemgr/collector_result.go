@@ -41,10 +41,10 @@ func (c *collector) slide(strides []stride, partials []record.Column, arena *rec
 	pad(&partials[c.value])
 }
 
-func (c *collector) shift(w *window, slots []Entry, move func(to *bag, s *stock, from *bag, keep uint64)) {
+func (c *collector) shift(w *window, slots []Entry, move func(to *bag, a *bagAllocator, from *bag, keep uint64)) {
 	for _, moving := range slots {
-		if move(&w.all, c.stock, &c.bags[moving.Slot], allBits); c.rounds {
-			move(&w.rounded, c.stock, &c.bags[moving.Slot], roundedBits)
+		if move(&w.all, c.allocator, &c.bags[moving.Slot], allBits); c.rounds {
+			move(&w.rounded, c.allocator, &c.bags[moving.Slot], roundedBits)
 		}
 	}
 }

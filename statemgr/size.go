@@ -13,7 +13,7 @@ func bytesOf[T any](values []T) int { return cap(values) * int(unsafe.Sizeof(*ne
 func (t *Table) Bytes() int { return t.bytes() }
 
 func (t *Table) bytes() int {
-	bytes := tableBytes + t.keyring.bytes() + t.slots.bytes()
+	bytes := tableBytes + t.tableKeys.bytes() + t.slots.bytes()
 	if t.changes != nil {
 		bytes += bytesOf(t.changes.changed) + bytesOf(t.changes.list)
 	}
@@ -21,7 +21,7 @@ func (t *Table) bytes() int {
 }
 
 func (s *Series) bytes() int {
-	bytes := tableBytes + s.keyring.bytes() + bytesOf(s.ties) + bytesOf(s.due) + bytesOf(s.scans.whole)
+	bytes := tableBytes + s.tableKeys.bytes() + bytesOf(s.ties) + bytesOf(s.due) + bytesOf(s.scans.whole)
 	for i := range s.sides {
 		side := &s.sides[i]
 		bytes += bytesOf(side.runs) + bytesOf(side.pool) + bytesOf(side.spare) + side.rows.bytes()
@@ -32,7 +32,7 @@ func (s *Series) bytes() int {
 	return bytes
 }
 
-func (k *keyring) bytes() int {
+func (k *tableKeys) bytes() int {
 	bytes := bytesOf(k.whole)
 	for _, level := range k.grouper {
 		bytes += level.strings.bytes() + level.pairs.bytes()
@@ -52,25 +52,19 @@ func (s *slots) bytes() (bytes int) {
 		bytes += accumulator.bytes()
 	}
 	for _, c := range s.collectors {
-		bytes += bytesOf(c.bags) + bytesOf(c.windows) + bytesOf(c.scratch) + c.stock.bytes() + c.size.total
+		bytes += bytesOf(c.bags) + bytesOf(c.windows) + bytesOf(c.scratch) + c.allocator.bytes() + c.size.total
 	}
 	return bytes
 }
 
-func (s *stock) bytes() int { return (s.cut + s.large) * int(unsafe.Sizeof(entry{})) }
+func (a *bagAllocator) bytes() int { return (a.cut + a.large) * int(unsafe.Sizeof(entry{})) }
 
 func (r *records) bytes() (bytes int) {
-	for i := range r.shelves {
-		shelf := &r.shelves[i]
-		bytes += bytesOf(shelf.nulls) + bytesOf(shelf.words) + bytesOf(shelf.text)
+	for i := range r.columns {
+		column := &r.columns[i]
+		bytes += bytesOf(column.nulls) + bytesOf(column.words) + bytesOf(column.text)
 	}
 	return bytes
 }
 
-func (t *texts) bytes() int         { return bytesOf(t.rooms) + bytesOf(t.text) }
-func (c *counter) bytes() int       { return bytesOf(c.counts) }
-func (s *integerSum) bytes() int    { return bytesOf(s.seen) + bytesOf(s.sums) }
-func (s *floatSum) bytes() int      { return bytesOf(s.seen) + bytesOf(s.sums) }
-func (e *numberExtreme) bytes() int { return bytesOf(e.seen) + bytesOf(e.ranks) }
-func (e *stringExtreme) bytes() int { return bytesOf(e.seen) + e.texts.bytes() }
-func (p *picker) bytes() int        { return bytesOf(p.picks) + p.texts.bytes() }
+func (t *texts) bytes() int { return bytesOf(t.rooms) + bytesOf(t.text) }

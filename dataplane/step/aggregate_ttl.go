@@ -8,15 +8,15 @@ import (
 	"github.com/tsalps/tsalps/statemgr"
 )
 
-// lapsing is an aggregate with no window but a TTL. Records merge in panes that are no longer than that, with their
+// expiring is an aggregate with no window but a TTL. Records merge in panes that are no longer than that, with their
 // first and last time. A pane joins its key's total when the watermark has passed it, or starts a new one after a silence.
-type lapsing struct {
+type expiring struct {
 	*aggregation
 	pane time.Duration
 }
 
-func newLapsing(a *aggregation, layout *statemgr.Layout) (Operator, Schedule) {
-	l := lapsing{a, a.TTL}
+func newExpiring(a *aggregation, layout *statemgr.Layout) (Operator, Schedule) {
+	l := expiring{a, a.TTL}
 	if a.step.Endless {
 		l.pane = a.Emit
 	}
@@ -27,12 +27,12 @@ func newLapsing(a *aggregation, layout *statemgr.Layout) (Operator, Schedule) {
 	return l, byWatermark(a.step, Schedule{Boundary: grid{size: l.pane}.lastStart})
 }
 
-func (l lapsing) Lift(_ int, input *record.Batch, task Context) record.Batch {
+func (l expiring) Lift(_ int, input *record.Batch, task Context) record.Batch {
 	times := record.Column{Type: record.Time, Ints: notLate(input, task.Arena())}
 	return l.lift(input, task, judgeLeniently(input, l.pane), grid{size: l.pane}.starts(times.Ints, task.Arena()), times, times)
 }
 
-func (l lapsing) Emit(held *statemgr.Store, turn Turn) {
+func (l expiring) Emit(held *statemgr.Store, turn Turn) {
 	arena := turn.Task.Arena()
 	sums := summing{ttl: l.TTL, turn: turn}
 	var slots []uint32

@@ -8,9 +8,9 @@ import (
 // Tables of up to 1<<smallOrder entries are cut from blocks of up to blockEntries.
 const smallOrder, blockEntries = 7, 2048
 
-// stock is what the bags of a collector share: how keys are hashed, and the memory of small tables.
+// bagAllocator is what the bags of a collector share: how keys are hashed, and the memory of small tables.
 // Most groups are small, and allocating for each as it grows would take longer than all the rest.
-type stock struct {
+type bagAllocator struct {
 	// seed is random, so that no input can be made to collide.
 	seed key
 	// block is what is left of the last one. Blocks grow with the number of entries that have been cut.
@@ -22,34 +22,36 @@ type stock struct {
 	spare [smallOrder + 1][][]entry
 }
 
-func newStock() *stock { return &stock{seed: key{Low: rand.Uint64(), High: rand.Uint64()}} }
+func newBagAllocator() *bagAllocator {
+	return &bagAllocator{seed: key{Low: rand.Uint64(), High: rand.Uint64()}}
+}
 
-func (s *stock) hash(k key) uint64 {
+func (a *bagAllocator) hash(k key) uint64 {
 	if isLong(k) {
 		return k.Low
 	}
 	// A second round breaks up the runs that one makes of consecutive numbers.
-	high, low := bits.Mul64(k.Low^s.seed.Low, k.High^s.seed.High)
+	high, low := bits.Mul64(k.Low^a.seed.Low, k.High^a.seed.High)
 	high, low = bits.Mul64(high^low, 0x9e3779b97f4a7c15)
 	return high ^ low
 }
 
 // take returns 1<<order vacant entries.
-func (s *stock) take(order int) []entry {
+func (a *bagAllocator) take(order int) []entry {
 	length := 1 << order
 	if order > smallOrder {
-		s.large += length
+		a.large += length
 		return touched[entry](length)
 	}
-	if spare := s.spare[order]; len(spare) > 0 {
-		s.spare[order] = spare[:len(spare)-1]
+	if spare := a.spare[order]; len(spare) > 0 {
+		a.spare[order] = spare[:len(spare)-1]
 		return spare[len(spare)-1]
 	}
-	if len(s.block) < length {
-		s.block = touched[entry](min(s.cut/4+length, blockEntries))
+	if len(a.block) < length {
+		a.block = touched[entry](min(a.cut/4+length, blockEntries))
 	}
-	table := s.block[:length:length]
-	s.block, s.cut = s.block[length:], s.cut+length
+	table := a.block[:length:length]
+	a.block, a.cut = a.block[length:], a.cut+length
 	return table
 }
 
@@ -62,11 +64,11 @@ func touched[T any](length int) []T {
 }
 
 // giveBack takes a table that no bag has any more.
-func (s *stock) giveBack(table []entry) {
+func (a *bagAllocator) giveBack(table []entry) {
 	if order := bits.TrailingZeros(uint(len(table))); order <= smallOrder {
 		clear(table)
-		s.spare[order] = append(s.spare[order], table)
+		a.spare[order] = append(a.spare[order], table)
 	} else {
-		s.large -= len(table)
+		a.large -= len(table)
 	}
 }

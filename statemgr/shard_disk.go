@@ -34,8 +34,8 @@ func (r *pageRun) write(from table, tenant *Tenant, arena *record.Arena) {
 		return
 	}
 	defer arena.Release(arena.Mark())
-	keys := countFrom(0, arena.Indexes(from.ring().grouper.size()))
-	prints, bytes := from.ring().prints(keys, arena), from.bytes()
+	keys := countFrom(0, arena.Indexes(from.keys().grouper.size()))
+	prints, bytes := from.keys().prints(keys, arena), from.bytes()
 	r.bytes, r.keys, r.rows = r.bytes+bytes, r.keys+len(keys), r.rows+from.Len()
 	for some := range slices.Chunk(orderOf(prints, arena), min(1+len(keys)*pageWeight/bytes, exportRows)) {
 		from.exportKeys(some, arena, func(keys []uint32, partials *record.Batch) (ok bool) {

@@ -4,8 +4,17 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
+
+func extremeFunction(argument record.Type) function {
+	extreme := function{columns: 1, newAccumulator: newNumberExtreme, takes: heldLike(argument)}
+	if argument == record.String {
+		extreme.newAccumulator = newStringExtreme
+	}
+	return extreme
+}
 
 // numberExtreme is the least or the greatest of integers, times or floats.
 type numberExtreme struct {
@@ -17,9 +26,9 @@ type numberExtreme struct {
 	ranks []uint64
 }
 
-func newNumberExtreme(value nullable, kind record.Type, greatest bool) *numberExtreme {
-	extreme := &numberExtreme{nullable: value, kind: kind, flip: math.MaxInt64}
-	if greatest {
+func newNumberExtreme(a aggregate) accumulator {
+	extreme := &numberExtreme{nullable: nullable{column: a.value}, kind: a.Argument, flip: math.MaxInt64}
+	if a.Function == expression.Max {
 		extreme.flip = ^extreme.flip
 	}
 	return extreme
@@ -32,6 +41,8 @@ func (e *numberExtreme) resize(groups int) {
 	e.nullable.resize(groups)
 	e.ranks = resized(e.ranks, groups)
 }
+
+func (e *numberExtreme) bytes() int { return bytesOf(e.seen) + bytesOf(e.ranks) }
 
 func (e *numberExtreme) merge(groups []uint32, partials []record.Column, arena *record.Arena) {
 	groups, values := e.note(groups, &partials[e.column], arena)
@@ -79,10 +90,16 @@ type stringExtreme struct {
 	seen     []bool
 }
 
+func newStringExtreme(a aggregate) accumulator {
+	return &stringExtreme{column: a.value, greatest: a.Function == expression.Max}
+}
+
 func (e *stringExtreme) resize(groups int) {
 	e.texts.resize(groups)
 	e.seen = resized(e.seen, groups)
 }
+
+func (e *stringExtreme) bytes() int { return bytesOf(e.seen) + e.texts.bytes() }
 
 func (e *stringExtreme) merge(groups []uint32, partials []record.Column, _ *record.Arena) {
 	values := &partials[e.column]

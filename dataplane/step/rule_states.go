@@ -6,8 +6,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// chart is a step that keeps a state machine for each key.
-type chart struct {
+// stateMachine is the step "states".
+type stateMachine struct {
 	*pipeline.States
 	conditions
 	step *pipeline.Step
@@ -16,8 +16,10 @@ type chart struct {
 	timeouts []*pipeline.Transition
 }
 
-func newChart(step *pipeline.Step, states *pipeline.States) *chart {
-	c := &chart{States: states, conditions: conditions{fields: states.Fields}, step: step, exits: make([]uint64, len(states.Names))}
+func newStateMachine(step *pipeline.Step, states *pipeline.States) *stateMachine {
+	c := &stateMachine{
+		States: states, conditions: conditions{fields: states.Fields}, step: step, exits: make([]uint64, len(states.Names)),
+	}
 	for bit, transition := range c.Transitions {
 		c.tests = append(c.tests, test{transition.When, true})
 		for _, state := range transition.From {
@@ -30,22 +32,22 @@ func newChart(step *pipeline.Step, states *pipeline.States) *chart {
 	return c
 }
 
-func (c *chart) needs(step *pipeline.Step, output Needs, saved bool) []Needs {
+func (c *stateMachine) needs(step *pipeline.Step, output Needs, saved bool) []Needs {
 	return c.needsPassingOn(step, &c.Ordering, output, saved)
 }
 
-func (c *chart) keyed(step *pipeline.Step) *Keyed {
+func (c *stateMachine) keyed(step *pipeline.Step) *Keyed {
 	return newOrdered(step, &c.Ordering, c.types(step), c)
 }
 
-func (c *chart) Run(visit *Visit) {
+func (c *stateMachine) Run(visit *Visit) {
 	out := newOutbox(visit, c.step.Output)
-	drive(&walker{chart: c, out: out}, out)
+	drive(&walker{stateMachine: c, out: out}, out)
 }
 
-// walker is the machine of a chart.
+// walker takes one key after another through a stateMachine.
 type walker struct {
-	*chart
+	*stateMachine
 	out *outbox
 	// begun is set from a key's first record on.
 	begun bool

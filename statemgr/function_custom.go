@@ -15,7 +15,7 @@ type custom struct {
 	arena record.Arena
 }
 
-func newCustom(a aggregate) *custom {
+func newCustom(a aggregate) accumulator {
 	return &custom{column: a.value, use: a.Code, states: a.Code.Code.(code.Aggregate).NewStates()}
 }
 

@@ -24,7 +24,7 @@ func (s *Series) visit(frontier int64, arena *record.Arena, yield func(*Series, 
 	s.least = End
 	for page := 0; page < len(s.pages); arena.Release(mark) {
 		keys := arena.Indexes(min(visitKeys, len(s.due)))[:0]
-		for ; page < len(s.pages) && len(keys)+agendaPage <= visitKeys; page++ {
+		for ; page < len(s.pages) && len(keys)+duePage <= visitKeys; page++ {
 			keys = s.takeDue(keys, page, frontier)
 		}
 		for _, key := range keys {

@@ -11,7 +11,7 @@ import (
 // Reserve has an empty store make room for its share of so many keys, which is the key groups that it holds. A restore
 // otherwise spends half its time growing tables. It reserves nothing where rows are not keys, or memory is short.
 func (s *Store) Reserve(keys int, holds func(group int) bool) {
-	collects := slices.ContainsFunc(s.form.aggregates, func(a aggregate) bool { return a.collects() })
+	collects := slices.ContainsFunc(s.form.aggregates, func(a aggregate) bool { return a.collects })
 	if s.shards != nil || s.form.Series != nil || len(s.form.Keys) == 0 || collects {
 		return
 	}

@@ -1,6 +1,58 @@
 package statemgr
 
-import "github.com/tsalps/tsalps/pipeline/record"
+import (
+	"fmt"
+	"math"
+	"math/big"
+
+	"github.com/tsalps/tsalps/pipeline/record"
+)
+
+// sumFunction gives a sum of integers a second column, for the multiples of 2^64 that it lacks.
+func sumFunction(argument record.Type) function {
+	if argument == record.Int {
+		return function{columns: 2, newAccumulator: newIntegerSum, takes: heldLike(argument), result: (*aggregate).integerTotal}
+	}
+	return function{columns: 1, newAccumulator: newFloatSum, takes: heldLike(argument)}
+}
+
+func meanFunction(argument record.Type) function {
+	mean := sumFunction(argument)
+	mean.counts, mean.result = true, (*aggregate).mean
+	return mean
+}
+
+func (a *aggregate) integerTotal(partials *record.Batch, _ *record.Arena) (sums record.Column, failures []record.Failure) {
+	sums = partials.Columns[a.value]
+	for row, carry := range partials.Columns[a.value+1].Ints {
+		if carry != 0 {
+			sum := big.NewInt(carry)
+			sum.Lsh(sum, 64).Add(sum, big.NewInt(sums.Ints[row]))
+			reason := fmt.Sprintf("%q is %v, which overflows a 64-bit integer", a.Name, sum)
+			failures = append(failures, record.Failure{Row: row, Reason: reason})
+		}
+	}
+	return sums, failures
+}
+
+func (a *aggregate) mean(partials *record.Batch, arena *record.Arena) (record.Column, []record.Failure) {
+	sums, counts := &partials.Columns[a.value], partials.Columns[a.count].Ints
+	means := record.NewColumn(record.Float, partials.Rows, arena)
+	means.Nulls = sums.Nulls
+	for row, count := range counts {
+		var sum float64
+		if a.Argument == record.Int {
+			sum = float64(sums.Ints[row])
+			if carries := partials.Columns[a.value+1].Ints; carries != nil {
+				sum += math.Ldexp(float64(carries[row]), 64)
+			}
+		} else {
+			sum = sums.Floats[row]
+		}
+		means.Floats[row] = sum / float64(max(count, 1))
+	}
+	return means, nil
+}
 
 // integerSum is exact: a sum that leaves the range of an int64 on the way and
 // comes back is still right, so overflow does not depend on the order of merging.
@@ -11,6 +63,8 @@ type integerSum struct {
 	carries map[uint32]int64
 }
 
+func newIntegerSum(a aggregate) accumulator { return &integerSum{nullable: nullable{column: a.value}} }
+
 func (s *integerSum) resize(groups int) {
 	if groups < len(s.sums) {
 		s.carries = nil
@@ -18,6 +72,8 @@ func (s *integerSum) resize(groups int) {
 	s.nullable.resize(groups)
 	s.sums = resized(s.sums, groups)
 }
+
+func (s *integerSum) bytes() int { return bytesOf(s.seen) + bytesOf(s.sums) }
 
 func (s *integerSum) merge(groups []uint32, partials []record.Column, arena *record.Arena) {
 	for row, carry := range partials[s.column+1].Ints {
@@ -83,10 +139,14 @@ type floatSum struct {
 	sums []float64
 }
 
+func newFloatSum(a aggregate) accumulator { return &floatSum{nullable: nullable{column: a.value}} }
+
 func (s *floatSum) resize(groups int) {
 	s.nullable.resize(groups)
 	s.sums = resized(s.sums, groups)
 }
+
+func (s *floatSum) bytes() int { return bytesOf(s.seen) + bytesOf(s.sums) }
 
 func (s *floatSum) merge(groups []uint32, partials []record.Column, arena *record.Arena) {
 	groups, values := s.note(groups, &partials[s.column], arena)

@@ -59,7 +59,7 @@ func (c *collector) rank(b *bag, wanted int) []entry {
 	}
 	if b.floor > 0 {
 		for _, k := range b.rare.contenders {
-			consider(b.entries[b.find(k, c.stock.hash(k), b.long(k))])
+			consider(b.entries[b.find(k, c.allocator.hash(k), b.long(k))])
 		}
 	} else {
 		for _, e := range b.entries {

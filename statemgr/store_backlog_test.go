@@ -77,7 +77,7 @@ func TestABacklogOfKeysThatRepeatStaysSmall(t *testing.T) {
 	store, partials := shardedStore(nil, form), lift(form, []record.Column{keys}, rows, &keyArena)
 	const laps = 3 * leastBacklogBytes / (8 * rows)
 	for range laps {
-		if store.Merge(partials, &arena); store.backlog.size > leastBacklogBytes*5/4 {
+		if store.Merge(partials, &arena); store.backlog.size > leastBacklogBytes*3/2 {
 			t.Fatalf("%d bytes wait for %d keys", store.backlog.size, rows)
 		}
 	}

@@ -28,7 +28,7 @@ type pick struct {
 	seen  bool
 }
 
-func newPicker(a aggregate) *picker {
+func newPicker(a aggregate) accumulator {
 	p := &picker{column: a.value, kind: a.Argument}
 	if a.Function == expression.Last {
 		p.flip = -1
@@ -45,6 +45,8 @@ func (p *picker) resize(groups int) {
 		p.texts.resize(groups)
 	}
 }
+
+func (p *picker) bytes() int { return bytesOf(p.picks) + p.texts.bytes() }
 
 func (p *picker) merge(groups []uint32, partials []record.Column, _ *record.Arena) {
 	values, holdsText := &partials[p.column], p.holdsText()

@@ -61,6 +61,8 @@ func (s *simulation) checkChange(was, now *raftstore.Pipeline) {
 		s.violate("%s has come back while it was deleted", name)
 	case now.Attempt > was.Attempt && now.Wanted != raftstore.WantRunning:
 		s.violate("%s has a new attempt, but is wanted %s", name, now.Wanted)
+	case now.Phase == raftstore.Finished && now.Began != now.Revision:
+		s.violate("%s has finished, and has not run its last edit", name)
 	case now.Live() && !now.Retiring && (now.Began != now.Revision || now.Wanted != raftstore.WantRunning):
 		s.violate("%s is left to run what is no longer wanted", name)
 	}
@@ -114,15 +116,14 @@ func (s *simulation) checkWishes(u *user) {
 	}
 }
 
+// checkDrained is for a process that users may now stop, unless another has taken its name.
 func (s *simulation) checkDrained(w *simulatedWorker) {
-	for _, record := range s.records {
-		if record.Crew[w.name] == w.registered.Incarnation && s.workers[slices.IndexFunc(s.workers, w.sameName)] == w {
-			s.violate("%s is said to be drained, and %s needs it", w.name, record.Definition.Name)
+	for _, j := range s.jobs {
+		if !w.dead() && s.isLive(j) && !j.Ended() && slices.Contains(j.crew, w) {
+			s.violate("%s is said to be drained, and has state of %s", w.name, j.Definition.Name)
 		}
 	}
 }
-
-func (w *simulatedWorker) sameName(other *simulatedWorker) bool { return other.name == w.name }
 
 func (s *simulation) checkPurge(id string) {
 	if record := s.records[id]; record != nil && record.Wanted != raftstore.WantDeleted && !record.Discarded {

@@ -27,6 +27,7 @@ import (
 //nolint:gochecknoglobals // The flags of a test have nowhere else to live.
 var (
 	scheduleCount = flag.Int("schedules", 300, "how many schedules the simulation runs")
+	firstSeed     = flag.Uint64("first-seed", 1, "the seed of its first schedule, so that several processes can share a long run")
 	onlySeed      = flag.Uint64("seed", 0, "replay this one schedule of the simulation, with a trace")
 )
 
@@ -240,7 +241,7 @@ func (s *simulation) logger(name string) *slog.Logger {
 }
 
 func TestSimulation(t *testing.T) {
-	first, count, trace := uint64(1), *scheduleCount, io.Writer(nil)
+	first, count, trace := *firstSeed, *scheduleCount, io.Writer(nil)
 	if *onlySeed != 0 {
 		first, count, trace = *onlySeed, 1, os.Stdout
 	}

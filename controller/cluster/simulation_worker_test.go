@@ -48,8 +48,12 @@ func (w *simulatedWorker) register() {
 
 func (w *simulatedWorker) ping(heartbeat transport.Roll) (transport.Presence, error) {
 	w.pinged = time.Now()
+	before := w.roll.Index()
 	if taken, _ := w.roll.Hear(heartbeat); taken {
 		w.roll.Sweep()
+	}
+	if w.roll.Index() < before {
+		w.violate("%s goes back to an earlier roll", w.name)
 	}
 	return transport.Presence{Worker: w.registered, Heard: w.roll.Index()}, nil
 }

@@ -22,8 +22,8 @@ import (
 const (
 	// silencePatience is how long brokers that can be reached may take no rows before that is a trouble.
 	silencePatience = 5 * time.Second
-	// metadataAge bounds a stall. The client drops some of its own requests for metadata, and the rows
-	// that wait for one then wait for the next regular refresh, which by default is five minutes away.
+	// metadataAge bounds a stall. Now and then the client leaves rows in a partition's buffer with nothing under way
+	// to send them. Only a refresh of the metadata wakes that buffer, and by default one comes every five minutes.
 	metadataAge = 10 * time.Second
 	// batchOverhead is more than a batch adds to its one message.
 	batchOverhead = 12

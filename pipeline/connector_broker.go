@@ -5,6 +5,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/yaml"
@@ -19,10 +20,15 @@ type Broker struct {
 	TLS *TLS
 	// LoopbackOnly says that the password is sent as it is, and that the file has not allowed that on a network.
 	LoopbackOnly bool
+	// Waived is nil unless members of a group share the client. It is set once the file of any of them has allowed that.
+	Waived *atomic.Bool
 	// Metadata is set for a Read, and Envelope for a Write.
 	Metadata []Metadatum
 	Envelope *Envelope
 }
+
+// MayCrossNetwork reports whether a client may connect to another machine now.
+func (b *Broker) MayCrossNetwork() bool { return !b.LoopbackOnly || b.Waived != nil && b.Waived.Load() }
 
 // brokered is a connector that embeds a Broker.
 type brokered interface{ broker() *Broker }

@@ -45,7 +45,7 @@ func DialBroker(ctx context.Context, broker *pipeline.Broker, host string) (net.
 func dialerOf(broker *pipeline.Broker) *net.Dialer {
 	return &net.Dialer{Timeout: dialTimeout, Control: func(_, address string, _ syscall.RawConn) error {
 		to, _ := netip.ParseAddrPort(address) // What is no address is no loopback either.
-		if broker.LoopbackOnly && !to.Addr().IsLoopback() {
+		if !broker.MayCrossNetwork() && !to.Addr().IsLoopback() {
 			return errPasswordInClear
 		}
 		return nil

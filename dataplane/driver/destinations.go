@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -49,6 +50,7 @@ type Destinations struct {
 	encodings map[string]*encoding
 	kinds     map[depot.Kind]*depot.Kind
 	clusters  map[string]*kafka.Cluster
+	waivers   map[string]*atomic.Bool
 }
 
 // encoding is how the write step of a shape has its rows.
@@ -67,6 +69,7 @@ func NewDestinations(ctx context.Context, group Group) *Destinations {
 	return &Destinations{
 		group: group, running: ctx, hooks: sync.OnceValue(func() *webhook.Pool { return webhook.NewPool(ctx) }),
 		encodings: map[string]*encoding{}, kinds: map[depot.Kind]*depot.Kind{}, clusters: map[string]*kafka.Cluster{},
+		waivers: map[string]*atomic.Bool{},
 	}
 }
 
@@ -97,6 +100,16 @@ func encodingOf(write *pipeline.Write, fields record.Schema) *encoding {
 // named returns a destination that is known by key, which checkpoints hold.
 func (d *Destinations) named(kind depot.Kind, key string, open opener) depot.Destination {
 	return depot.Destination{Kind: remember(d.kinds, kind, func() *depot.Kind { return new(kind) }), Key: key, Open: open}
+}
+
+// shared returns a member's broker for the client of a connection. That client outlives an
+// edit that only adds "tls: false", since checkpoints know it by the same key, and so has to hear of it.
+func (d *Destinations) shared(connection string, own pipeline.Broker) pipeline.Broker {
+	own.Waived = remember(d.waivers, connection, func() *atomic.Bool { return new(atomic.Bool) })
+	if !own.LoopbackOnly {
+		own.Waived.Store(true)
+	}
+	return own
 }
 
 func (d *Destinations) resume(from depot.Opening) connector.Resume {

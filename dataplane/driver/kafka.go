@@ -39,10 +39,11 @@ func avroSchema(write *pipeline.Write, fields record.Schema) string {
 // destination puts a gate before each topic, so that one that is missing holds up no other. Topics
 // that are made from fields cannot be checked ahead, and have a producer to themselves.
 func (k kafkaDriver) destination(d *Destinations, kind depot.Kind, rows *encoding, write *pipeline.Write) depot.Destination {
-	connection, topic := write.Connection(), fixedTopic(write)
+	connection, topic, place := write.Connection(), fixedTopic(write), *k.Kafka
+	place.Broker = d.shared(connection, k.Broker)
 	cluster := d.clusters[connection]
 	if cluster == nil {
-		cluster = kafka.NewCluster(d.running, k.Kafka)
+		cluster = kafka.NewCluster(d.running, &place)
 		d.clusters[connection] = cluster
 	}
 	name := fmt.Sprint(connection, rows.digest, topic == "")
@@ -50,7 +51,7 @@ func (k kafkaDriver) destination(d *Destinations, kind depot.Kind, rows *encodin
 		kind.Delivery = depot.Staged
 	}
 	producer := d.named(kind, "Kafka "+name, func(ctx context.Context, from depot.Opening) (connector.Sink, error) {
-		output := kafka.Output{Kafka: k.Kafka, Schema: rows.schema, Store: d.group.Store, Key: name, Hurry: func() {}}
+		output := kafka.Output{Kafka: &place, Schema: rows.schema, Store: d.group.Store, Key: name, Hurry: func() {}}
 		return cluster.Create(ctx, output, d.resume(from))
 	})
 	if topic == "" {

@@ -28,8 +28,10 @@ func (m mqttDriver) OpenSink(ctx context.Context, _ *Environment, _ Output) (con
 }
 
 func (m mqttDriver) destination(d *Destinations, kind depot.Kind, _ *encoding, write *pipeline.Write) depot.Destination {
-	to := d.named(kind, "MQTT broker "+write.Connection(), func(ctx context.Context, _ depot.Opening) (connector.Sink, error) {
-		return mqtt.Create(ctx, m.MQTT), nil
+	connection, place := write.Connection(), *m.MQTT
+	place.Broker = d.shared(connection, m.Broker)
+	to := d.named(kind, "MQTT broker "+connection, func(ctx context.Context, _ depot.Opening) (connector.Sink, error) {
+		return mqtt.Create(ctx, &place), nil
 	})
 	to.Topic = fixedTopic(write)
 	return to

@@ -19,7 +19,7 @@ import (
 
 // connect opens all sources and then all sinks, where a checkpoint left them.
 func (j *Job) connect(from *manifest, options Options) (err error) {
-	if options.Recording == nil && j.spec.Rehearsal != nil {
+	if options.Recording == nil && j.spec.Trial != nil {
 		if options.Recording, err = j.fetchRecording(); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ func (j *Job) fetchRecording() (*pipeline.Recording, error) {
 	if j.store == nil {
 		return nil, errors.New("a harmless copy that takes no checkpoints has to be handed its recording")
 	}
-	encoded, err := j.store.Get(j.running, j.spec.Rehearsal.Blob, nil)
+	encoded, err := j.store.Get(j.running, j.spec.Trial.Blob, nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot fetch the recording: %w", err)
 	}

@@ -31,7 +31,7 @@ type Capabilities struct {
 
 	// Transactional says that a sink shows its rows only when they are committed.
 	Transactional bool
-	// SharesWrites says that the members of a group can write to it. Its driver then has a Destination.
+	// SharesWrites says that the members of a group can write to it. Its driver then gives each a destination.
 	SharesWrites bool
 }
 

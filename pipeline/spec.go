@@ -42,8 +42,8 @@ type Spec struct {
 	Flink *Flink
 	// Code is nil unless the pipeline calls users' code. The job that runs it links those calls.
 	Code *code.Scope
-	// Rehearsal is nil unless this is a harmless copy.
-	Rehearsal *Trial
+	// Trial is nil unless this is a harmless copy.
+	Trial *Trial
 	// Steps and Stages are ordered so that each comes after all that it reads.
 	Steps  []*Step
 	Stages []*Stage

@@ -8,8 +8,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
-// MaxConditions is the most transitions or steps that a rule can have. What a record meets of them travels as one word.
-const MaxConditions = 64
+// maxConditions is the most transitions or steps that a rule can have. What a record meets of them travels as one word.
+const maxConditions = 64
 
 // condition is expression for one that must be true or false.
 func (p *parser) condition(n *yaml.Node, input record.Schema) *expression.Expression {
@@ -26,10 +26,10 @@ func (p *parser) truth(n *yaml.Node, condition *expression.Expression) *expressi
 // conditionList returns the items of a rule's list, of which there must be some.
 func (p *parser) conditionList(d *draft, key string) []*yaml.Node {
 	n := p.Require(d.body, key)
-	if items := p.List(n); len(items) > 0 && len(items) <= MaxConditions {
+	if items := p.List(n); len(items) > 0 && len(items) <= maxConditions {
 		return items
 	}
-	p.Fail(n, "%s list from 1 to %d items", n.Must(), MaxConditions)
+	p.Fail(n, "%s list from 1 to %d items", n.Must(), maxConditions)
 	return nil
 }
 

@@ -60,7 +60,7 @@ func (d Definition) parseTrialCopy() (*Spec, error) {
 func (s *Spec) TrialCopy(recording *Recording, trial Trial) (*Spec, error) {
 	twin := s.Clone()
 	trial.Outline = recording.outline()
-	twin.Rehearsal, twin.Settings = &trial, trial.Fixed.Or(s.Settings)
+	twin.Trial, twin.Settings = &trial, trial.Fixed.Or(s.Settings)
 	twin.Tunes, twin.Alone = false, "it is a trial"
 	if twin.Rejection = (Rejection{Action: Skip}); s.Rejection.Action == Keep {
 		twin.Rejection = Rejection{Action: Keep, Place: &Write{URL: os.DevNull, Format: JSON, Discard: DiscardAtCheckpoint}}

@@ -30,8 +30,8 @@ func (p *Playback) EventTime(line, recorded int64) int64 {
 // playbacks returns one for each source. The laps of all take the same time, so that their event times keep abreast.
 // A source that ends, beside others that do not, is a table to them and is played once.
 func (s *Spec) playbacks() (playbacks []*Playback) {
-	outline, sources := &s.Rehearsal.Outline, s.Sources()
-	loops := func(source int) bool { return s.Rehearsal.Rate > 0 && sources[source].Endless == s.Endless() }
+	outline, sources := &s.Trial.Outline, s.Sources()
+	loops := func(source int) bool { return s.Trial.Rate > 0 && sources[source].Endless == s.Endless() }
 	var looped float64
 	for i, track := range outline.Tracks {
 		if loops(i) {
@@ -40,12 +40,12 @@ func (s *Spec) playbacks() (playbacks []*Playback) {
 	}
 	lap, scale := outline.Span, 1.0
 	if looped > 0 {
-		lap, scale = s.eventPace(looped / s.Rehearsal.Rate)
+		lap, scale = s.eventPace(looped / s.Trial.Rate)
 	}
 	for i, track := range outline.Tracks {
 		playback := &Playback{Track: i, Lines: max(track.Lines, 1), From: outline.From, Lap: lap, Scale: scale}
 		if playbacks = append(playbacks, playback); loops(i) && track.Records > 0 {
-			playback.Rate = s.Rehearsal.Rate * float64(track.Records) / looped
+			playback.Rate = s.Trial.Rate * float64(track.Records) / looped
 		}
 	}
 	return playbacks
@@ -63,7 +63,7 @@ func (s *Spec) eventPace(seconds float64) (lap time.Duration, scale float64) {
 			pairing = max(pairing, join.Within)
 		}
 	}
-	lap, fastest := s.Rehearsal.Outline.Span, min(max(horizon.Seconds()/briefestHorizon.Seconds(), 1), fastestEventTime)
+	lap, fastest := s.Trial.Outline.Span, min(max(horizon.Seconds()/briefestHorizon.Seconds(), 1), fastestEventTime)
 	if lap == 0 {
 		lap = time.Duration(seconds * float64(time.Second))
 	}

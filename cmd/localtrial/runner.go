@@ -57,11 +57,11 @@ func CoresFor(spec *pipeline.Spec, tasks func(stage int) int) (cores int) {
 
 // Start implements trial.Runner.
 func (r *Runner) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
-	rehearsal := pipeline.Trial{Rate: rate}
+	feed := pipeline.Trial{Rate: rate}
 	if r.Fixes {
-		rehearsal.Fixed = configuration.Settings
+		feed.Fixed = configuration.Settings
 	}
-	harmless := r.Definition.TrialCopy("trial", r.Recording, rehearsal)
+	harmless := r.Definition.TrialCopy("trial", r.Recording, feed)
 	spec, err := harmless.Parse()
 	if err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func (c *child) prepare() (err error) {
 	if c.spec, err = c.Definition.Parse(); err != nil {
 		return err
 	}
-	if c.spec.Rehearsal == nil {
+	if c.spec.Trial == nil {
 		return errors.New("a trial runs only a harmless copy")
 	}
 	if err := os.MkdirAll(c.Directory, 0o700); err != nil {

@@ -17,7 +17,7 @@ func historyFlags() []cli.Flag {
 	return append([]cli.Flag{&cli.StringFlag{Name: "history", Usage: usage}}, command.HistoryFlags()...)
 }
 
-// LoadHistory returns no values unless the run command was given a history.
+// loadHistory returns no values unless the run command was given a history.
 func loadHistory(c *cli.Context, specs []*pipeline.Spec) (trace.Series, error) {
 	if !c.IsSet("history") {
 		return trace.Series{}, command.RefuseHistoryFlags(c, "--history")

@@ -73,7 +73,7 @@ func TestATrialFailsAloneAndLeavesNothing(t *testing.T) {
 	})
 	asked := w.try(trialOf(50*time.Millisecond, 1, 3))
 	first := w.awaitCopy("w2")
-	if spec := must(first.Definition.Parse())(w); spec.Rehearsal == nil || tasksByWorker(first.Plan.Stages)["w2"] != 4 {
+	if spec := must(first.Definition.Parse())(w); spec.Trial == nil || tasksByWorker(first.Plan.Stages)["w2"] != 4 {
 		t.Fatalf("the copy is %+v", first)
 	}
 	must(pipeline.DecodeRecording(must(w.blobs.Get(w.Context(), first.Definition.Rehearsal.Blob, nil))(w)))(w)

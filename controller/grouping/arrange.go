@@ -156,7 +156,7 @@ func (a *arranger) put(i int, group string) {
 
 func (a *arranger) add(i int, member *raftstore.Member) {
 	a.Members, a.placed[i] = append(a.Members, member), member
-	if group, revived := Revived(a.group(member.Group)); revived {
+	if group, revived := revive(a.group(member.Group)); revived {
 		a.groups[member.Group] = group
 	}
 }
@@ -167,7 +167,7 @@ func (a *arranger) letGo(group raftstore.Pipeline, leavers []int) error {
 	name, first := group.Definition.Name, &a.candidates[leavers[0]]
 	census := a.known.Census(name)
 	together := first.Source != "" && len(leavers)+a.departures[name] == census.Members && census.Lifting == 0 &&
-		group.Follows == "" && len(Followers(a.known, &group)) == 0 &&
+		group.Follows == "" && len(followersOf(a.known, &group)) == 0 &&
 		!slices.ContainsFunc(leavers, func(i int) bool { return a.candidates[i].Source != first.Source })
 	if together {
 		moved, err := redirected(group, first, a.terms)

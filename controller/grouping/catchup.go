@@ -59,7 +59,7 @@ func CheckTurn(known Known, younger *raftstore.Pipeline) error {
 	if !younger.Group || younger.Attempt > 0 || !older.Live() {
 		return nil
 	}
-	chasing := slices.DeleteFunc(Followers(known, &older), func(job raftstore.Pipeline) bool { return !job.Live() })
+	chasing := slices.DeleteFunc(followersOf(known, &older), func(job raftstore.Pipeline) bool { return !job.Live() })
 	if len(chasing) < mostChasing {
 		return nil
 	}

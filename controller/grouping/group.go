@@ -61,8 +61,8 @@ func redirected(group raftstore.Pipeline, first *Candidate, terms Terms) (raftst
 	return group, err
 }
 
-// Revived returns a group that has failed or finished as it is to go on, which any change to a member calls for.
-func Revived(group raftstore.Pipeline) (raftstore.Pipeline, bool) {
+// revive returns a group that has failed or finished as it is to go on, which any change to a member calls for.
+func revive(group raftstore.Pipeline) (raftstore.Pipeline, bool) {
 	if group.Live() || group.Phase != raftstore.Failed && group.Phase != raftstore.Finished {
 		return group, false
 	}
@@ -70,8 +70,8 @@ func Revived(group raftstore.Pipeline) (raftstore.Pipeline, bool) {
 	return group.Ended(raftstore.Pending, ""), true
 }
 
-// Followers returns the jobs that need a group to run: see raftstore.Pipeline.Follows.
-func Followers(known Known, group *raftstore.Pipeline) []raftstore.Pipeline {
+// followersOf returns the jobs that need a group to run: see raftstore.Pipeline.Follows.
+func followersOf(known Known, group *raftstore.Pipeline) []raftstore.Pipeline {
 	return slices.DeleteFunc(known.Reading(group.Source), func(reader raftstore.Pipeline) bool {
 		return reader.Follows != group.Definition.Name
 	})
@@ -84,7 +84,7 @@ func Wanted(known Known, group *raftstore.Pipeline) raftstore.Wanted {
 	switch {
 	case census.Members > census.Stopped || census.Lifting > 0, census.Members > 0 && group.Follows != "":
 		return raftstore.WantRunning
-	case len(Followers(known, group)) > 0:
+	case len(followersOf(known, group)) > 0:
 		return raftstore.WantRunning
 	case census.Members > 0:
 		return raftstore.WantStopped
@@ -102,7 +102,7 @@ func Steered(known Known, members []*raftstore.Member, wanted raftstore.Wanted, 
 		if _, asked := retry[member.Group]; !asked && wanted == raftstore.WantRunning {
 			group, _ := known.Pipeline(member.Group)
 			if retry[member.Group] = ailing(member.Group); group.Phase == raftstore.Failed {
-				group, _ = Revived(group)
+				group, _ = revive(group)
 				batch.Pipelines = append(batch.Pipelines, group)
 			}
 		}

@@ -40,7 +40,7 @@ func Lift(known Known, member *raftstore.Member, reason string, terms Terms) (ra
 	if err != nil {
 		return raftstore.Batch{}, err
 	}
-	group, _ = Revived(group)
+	group, _ = revive(group)
 	group.Decisions = []raftstore.Decision{{Action: LiftAction, Reason: member.Name() + " is to run alone: " + reason}}
 	return raftstore.Batch{Pipelines: []raftstore.Pipeline{group}, Members: []*raftstore.Member{leaving}}, nil
 }

@@ -25,7 +25,7 @@ type OwnFiles struct {
 func Check(own OwnFiles, specs ...*pipeline.Spec) error {
 	set := NewSet(own)
 	for _, spec := range specs {
-		if spec.Rehearsal != nil {
+		if spec.Trial != nil {
 			continue // It has no input or output.
 		}
 		var writes []*pipeline.Write

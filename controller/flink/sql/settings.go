@@ -49,7 +49,7 @@ func (c *compiler) settings() map[string]string {
 	if c.Endless { // The file's own relaxedKey is meant for a backlog, and could turn the checkpoints of a quiet job off.
 		maps.Copy(settings, c.checkpointSettings())
 	}
-	if c.spec.Rehearsal != nil {
+	if c.spec.Trial != nil {
 		maps.Copy(settings, c.trialSettings())
 	}
 	return settings

@@ -19,7 +19,7 @@ const (
 const rejectsState = "rejects"
 
 func (c *compiler) write(step *pipeline.Step, write *pipeline.Write, rows relation) {
-	if isKafka(write.Connector) && c.spec.Rehearsal == nil {
+	if isKafka(write.Connector) && c.spec.Trial == nil {
 		c.writeTopic(step, write, rows)
 		return
 	}
@@ -38,7 +38,7 @@ func (c *compiler) insert(table, query string) {
 func (c *compiler) destination(name, state string, write *pipeline.Write, earlier Earlier) []option {
 	url := write.URL
 	switch {
-	case c.spec.Rehearsal != nil:
+	case c.spec.Trial != nil:
 		return c.discarding(state)
 	case !write.IsLocal() && !write.IsStore():
 		c.refuse("only files, S3, HDFS and Kafka are written there")

@@ -123,11 +123,11 @@ func (v *Runner) plan(ctx context.Context, job *job, settings pipeline.Settings)
 	if job.slotBytes, err = v.slotBytes(ctx); err != nil {
 		return err
 	}
-	rehearsal := pipeline.Trial{Rate: job.rate}
+	feed := pipeline.Trial{Rate: job.rate}
 	if sql.LongestInterval(v.spec) > 0 {
-		rehearsal.Fixed.Checkpoint = settings.Checkpoint
+		feed.Fixed.Checkpoint = settings.Checkpoint
 	}
-	harmless, err := v.spec.TrialCopy(v.recording, rehearsal)
+	harmless, err := v.spec.TrialCopy(v.recording, feed)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,8 @@ func (s *simStore) checkWhole(pointer pipeline.Checkpoint) []string {
 // checkHolders holds, between two barriers, that all tasks agree on one holder for each key, and that no other has its state.
 func (a *simAttempt) checkHolders(c *coordinator) {
 	for _, p := range a.parts {
-		if p.id != c.id || p.running.Err() != nil || c.roster.Workers[p.worker].Name == "" {
+		crashed := a.workerAt(p.worker).host != p.host
+		if p.id != c.id || crashed || p.running.Err() != nil || c.roster.Workers[p.worker].Name == "" {
 			continue
 		}
 		for _, stage := range p.stages {

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
+
+	"github.com/tsalps/tsalps/transport"
 )
 
 type idleJob struct{ dismissed bool }
@@ -31,6 +33,28 @@ func TestAWorkerThatHearsOnlyChangesKnowsTheWholeRoll(t *testing.T) {
 		_, news := worker.Hear(again)
 		if news || !maps.Equal(worker.attempts, book.attempts) || len(again.Attempts)+len(again.Gone) > 0 {
 			t.Fatalf("at %d it knows %v of %v, and is then told %+v", index, worker.attempts, book.attempts, again)
+		}
+	}
+}
+
+func TestAnAssignmentIsTakenOnceAndOnlyWhileItMayBeCurrent(t *testing.T) {
+	worker := NewFollower[*idleJob](7)
+	worker.Hear(transport.Roll{Index: 10, Attempts: map[string]uint64{"p": 2}})
+	for _, c := range []struct {
+		what                        string
+		attempt, index, incarnation uint64
+		taken                       bool
+	}{
+		{"one that the roll has ended", 1, 9, 7, false},
+		{"one for an earlier process", 2, 10, 6, false},
+		{"the listed one", 2, 10, 7, true},
+		{"the same again", 2, 10, 7, false},
+		{"one that overtakes the roll, from an older leader", 3, 11, 0, true},
+	} {
+		assignment := transport.Assignment{Index: c.index, Incarnation: c.incarnation}
+		assignment.Job = transport.Job{Pipeline: "p", Attempt: c.attempt}
+		if taken := worker.Assign(&assignment, new(idleJob)); taken != c.taken {
+			t.Errorf("%s: taken is %v", c.what, taken)
 		}
 	}
 }

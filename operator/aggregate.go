@@ -77,28 +77,17 @@ func (s *states[State, In, Out]) Resize(groups int) {
 func (s *states[State, In, Out]) Add(call *code.Call, groups []uint32, arguments *record.Batch) {
 	in := s.arguments.read(arguments)
 	defer s.arguments.release(in)
-	from := 0
-	for row, fault := range in.faults {
-		if fault == nil {
-			continue
-		}
-		s.addRows(call, groups[:row], in.values, from)
-		if call.At.Row, from = int32(row), row+1; !errors.Is(fault, errNull) {
-			panic(code.Crash("cannot read its argument " + fault.Error()))
+	add, values, taken, faults := s.add, s.values, in.values[:len(groups)], in.faults
+	for row, group := range groups {
+		call.At.Row = int32(row)
+		if faults == nil || faults[row] == nil {
+			add(&values[group], taken[row])
+		} else if !errors.Is(faults[row], errNull) {
+			panic(code.Crash("cannot read its argument " + faults[row].Error()))
 		}
 	}
-	s.addRows(call, groups, in.values, from)
 	if call.At.Row = -1; !s.codec.flat {
 		s.took(arguments.Rows + arguments.Size())
-	}
-}
-
-// addRows keeps few variables across its calls, since WebAssembly has to load each again after every one.
-func (s *states[State, In, Out]) addRows(call *code.Call, groups []uint32, arguments []In, from int) {
-	arguments = arguments[:len(groups)]
-	for row := from; uint(row) < uint(len(groups)); row++ {
-		call.At.Row = int32(row)
-		s.add(&s.values[groups[row]], arguments[row])
 	}
 }
 

@@ -144,31 +144,17 @@ func (s *remoteStates) Export(call *code.Call, groups []uint32) record.Column {
 
 // gather returns the working states.
 func (s *remoteStates) gather(arena *record.Arena) record.Batch {
-	if s.Width > 0 {
-		images := arena.Text(len(s.working) * s.Width)
-		for row, group := range s.working {
-			copyImage(images[row*s.Width:], s.state(group))
-		}
-		return abi.OfBytes(images)
-	}
 	column := record.NewColumn(record.String, len(s.working), arena)
-	column.Text = arena.Text(s.bytes)[:0]
+	column.Text = arena.Text(max(s.bytes, len(s.working)*s.Width))[:0]
 	for row, group := range s.working {
 		start := len(column.Text)
-		column.Text = append(column.Text, s.encoded[group]...)
+		column.Text = append(column.Text, s.state(group)...)
 		column.Spans[row] = record.Span{Start: uint32(start), End: uint32(len(column.Text))}
 	}
-	column.Text = slices.Grow(column.Text, record.Padding)
-	return abi.Of(len(s.working), column)
-}
-
-// copyImage spares a state of one number the call that copy makes.
-func copyImage(to, from []byte) {
-	if len(from) == 8 {
-		*(*[8]byte)(to) = [8]byte(from)
-	} else {
-		copy(to, from)
+	if column.Text = slices.Grow(column.Text, record.Padding); s.Width > 0 {
+		return abi.OfBytes(column.Text)
 	}
+	return abi.Of(len(s.working), column)
 }
 
 // lend has the module work on the working states, with so many rows.
@@ -185,8 +171,8 @@ func (s *remoteStates) keep(changed *record.Batch) {
 	if s.Width > 0 {
 		images := columnsOf(changed, 1, record.String)[0].Text
 		require(len(images) == len(s.working)*s.Width)
-		for row, group := range s.working {
-			copyImage(s.state(group), images[row*s.Width:][:s.Width])
+		for _, group := range s.working {
+			images = images[copy(s.state(group), images):]
 		}
 		return
 	}

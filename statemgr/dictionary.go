@@ -134,6 +134,9 @@ func (d *dictionary) identifyLong(value []byte, hash uint64) uint32 {
 	if d.Slots[slot] != 0 {
 		return d.Slots[slot] - 1
 	}
+	if !d.compact {
+		d.long = roomFor(d.long, lengthBytes+len(value))
+	}
 	k := key{Low: hash, High: tagLong | uint64(len(d.long))}
 	d.long, d.longest = appendLong(d.long, value), max(d.longest, len(value))
 	return d.add(k, slot)

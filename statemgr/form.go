@@ -9,6 +9,9 @@
 // They also let state outgrow memory: under a Budget, a table is written to disk
 // as it is, and its rows are merged with later ones only when a result needs them.
 //
+// A Store is made of shards, each with a Table of one row a key or a Series of ordered rows. A new
+// aggregate function is a function_ file and a case in functionOf.
+//
 // Nothing here is safe for concurrent use unless it says so, and Form, which never changes.
 package statemgr
 

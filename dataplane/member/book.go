@@ -19,7 +19,7 @@ type Book struct {
 	accounts []account
 	// These are the members, the accounts and the feeds that the next page has to have.
 	reseated, counted, fed marks
-	scales                 scales
+	heavyMembers           heavyMembers
 }
 
 type account struct {
@@ -70,7 +70,7 @@ type Amendment struct {
 
 // NewBook returns the book of an empty table.
 func NewBook(table *Table) *Book {
-	return &Book{Table: table, Dials: Dials{table: table, arrived: record.NoTime, roll: roll{}}}
+	return &Book{Table: table, Dials: Dials{table: table, arrived: record.NoTime, partitions: sourcePartitions{}}}
 }
 
 // Amend starts a change.
@@ -206,7 +206,7 @@ func (b *Book) Enter(tally *Tally) {
 		account := &b.accounts[count.Slot]
 		account.busy, account.recent = account.busy+count.Busy, account.recent+count.Busy
 		account.peak = max(account.peak, min(count.Busy, tally.Longest, longestWait))
-		if b.scales.busy.mark(count.Slot); count.RecordCounts != (pipeline.RecordCounts{}) {
+		if b.heavyMembers.busy.mark(count.Slot); count.RecordCounts != (pipeline.RecordCounts{}) {
 			account.records.Add(count.RecordCounts)
 			b.counted.mark(count.Slot)
 		}

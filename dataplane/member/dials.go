@@ -22,9 +22,9 @@ type Dials struct {
 	moved, turned, unsaved marks
 	// arrived is the watermark by arrival.
 	arrived int64
-	// roll and trusted are what the source has told so far, for the dials that are made later.
-	roll    roll
-	trusted bool
+	// partitions and trusted are what the source has told so far, for the dials that are made later.
+	partitions sourcePartitions
+	trusted    bool
 }
 
 // Arrived returns the watermark by arrival.
@@ -54,7 +54,7 @@ func (d *Dials) Stamp(slot uint32, run *eventtime.Run, times, watermarks []int64
 }
 
 // Note says that a partition has had records.
-func (d *Dials) Note(id int, name string) { d.roll[id] = partition{name: name} }
+func (d *Dials) Note(id int, name string) { d.partitions[id] = partition{name: name} }
 
 // Wake has the watermarks wait for a partition.
 func (d *Dials) Wake(id int, name string) {
@@ -64,7 +64,7 @@ func (d *Dials) Wake(id int, name string) {
 
 // Rest marks a partition idle.
 func (d *Dials) Rest(id int, now time.Time) {
-	d.roll.rest(id)
+	d.partitions.rest(id)
 	d.tell(func(clock *Clock) { clock.dial.Rest(id, now, clock.published) })
 }
 
@@ -200,11 +200,11 @@ func (d *Dials) set(clock *Clock, past *ClockLine, foreign bool) {
 	}
 	partitions := past.Partitions
 	if foreign {
-		partitions = d.roll.renumbered(partitions)
+		partitions = d.partitions.renumbered(partitions)
 	}
 	if clock.dial, clock.atCut = eventtime.NewDial(clock.Lateness, partitions), partitions; clock.Topic == "" {
 		// The source does not repeat its news.
-		if d.roll.brief(clock.dial, partitions, clock.published); d.trusted {
+		if d.partitions.brief(clock.dial, partitions, clock.published); d.trusted {
 			clock.dial.TrustIdle()
 		}
 		clock.atCut = clock.dial.Saved()

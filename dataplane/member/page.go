@@ -119,10 +119,10 @@ func (p *Page) Encode() ([]byte, error) {
 
 // Saved is a book as a checkpoint has it. The zero Saved has no members.
 type Saved struct {
-	members rack[Line]
+	members slotTable[Line]
 	counts  []pipeline.RecordCounts
-	feeds   rack[FeedLine]
-	clocks  rack[ClockLine]
+	feeds   slotTable[FeedLine]
+	clocks  slotTable[ClockLine]
 }
 
 // Read takes in a page, which must be later than those before.

@@ -36,15 +36,15 @@ type Table struct {
 	Intervals map[time.Duration]int
 	Depth     int
 
-	members rack[Member]
+	members slotTable[Member]
 	// firsts has each member's first keyed step, by slot. It spares most rows the way to their member, which the cache rarely has.
 	firsts   []firstUse
 	numbered map[uint64]*Member
 	shapes   map[*pipeline.Shape]*Shape
 	kinds    map[kindKey]*Kind
 	labels   uint32
-	feeds    rack[Feed]
-	clocks   rack[Clock]
+	feeds    slotTable[Feed]
+	clocks   slotTable[Clock]
 	// stamping counts the clocks that go by the times in endless input.
 	stamping int
 	// advanced are the clocks that the last barrier moved.

@@ -2,37 +2,37 @@ package member
 
 import "iter"
 
-// rack holds things by slot. Slot 0 stands for none, and the lowest that is vacant is given out next.
-type rack[T any] struct {
+// slotTable holds things by slot. Slot 0 stands for none, and the lowest that is vacant is given out next.
+type slotTable[T any] struct {
 	slots []*T
 	// full is a slot below which none is vacant.
 	full uint32
 }
 
-func (r *rack[T]) at(slot uint32) *T {
-	if int(slot) >= len(r.slots) {
+func (t *slotTable[T]) at(slot uint32) *T {
+	if int(slot) >= len(t.slots) {
 		return nil
 	}
-	return r.slots[slot]
+	return t.slots[slot]
 }
 
-func (r *rack[T]) put(slot uint32, item *T) {
-	if r.slots = reaching(r.slots, slot); item == nil {
-		r.full = min(r.full, slot)
+func (t *slotTable[T]) put(slot uint32, item *T) {
+	if t.slots = reaching(t.slots, slot); item == nil {
+		t.full = min(t.full, slot)
 	}
-	r.slots[slot] = item
+	t.slots[slot] = item
 }
 
-func (r *rack[T]) vacancy() uint32 {
-	for r.full = max(r.full, 1); r.at(r.full) != nil; {
-		r.full++
+func (t *slotTable[T]) vacancy() uint32 {
+	for t.full = max(t.full, 1); t.at(t.full) != nil; {
+		t.full++
 	}
-	return r.full
+	return t.full
 }
 
-func (r *rack[T]) all() iter.Seq[*T] {
+func (t *slotTable[T]) all() iter.Seq[*T] {
 	return func(yield func(*T) bool) {
-		for _, item := range r.slots {
+		for _, item := range t.slots {
 			if item != nil && !yield(item) {
 				return
 			}

@@ -16,19 +16,19 @@ const (
 	namedHeavy  = 10
 )
 
-// scales finds the members that take the most time, at a cost that follows how many took any.
-type scales struct {
+// heavyMembers finds the members that take the most time, at a cost that follows how many took any.
+type heavyMembers struct {
 	since    time.Time
 	busy     marks
 	heaviest []pipeline.HeavyMember
 }
 
 // Heaviest returns the members that took the most time when they were last weighed. The list never changes.
-func (b *Book) Heaviest() []pipeline.HeavyMember { return b.scales.heaviest }
+func (b *Book) Heaviest() []pipeline.HeavyMember { return b.heavyMembers.heaviest }
 
 // Weigh compares the members by their time since the last weighing, if that was long enough ago.
 func (b *Book) Weigh(now time.Time) {
-	s := &b.scales
+	s := &b.heavyMembers
 	if s.since.IsZero() {
 		s.since = now
 	}

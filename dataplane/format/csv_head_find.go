@@ -47,6 +47,11 @@ func frameCSVHead(pending Pending, read *pipeline.Read) (Frame, error) {
 	if err := best.check(read); err != nil {
 		return Frame{}, err
 	}
+	// A last row without its newline belongs to the sample. A stream waits for one only if that holds up no other row.
+	unfinished := len(text) < len(pending.Text) && len(pending.Text) < SampleBytes && !pending.Ended && !pending.Stalled
+	if unfinished && (best.body == len(text) || read.Capabilities().Files && !read.Follow) {
+		return Frame{}, nil
+	}
 	err := best.head.study(wholeLines(text[best.body:min(len(text), best.body+SampleBytes)]), read)
 	return Frame{Head: true, Bytes: best.body, Lines: linesOf(text[:best.body]).Lines, Preamble: best.head.encode()}, err
 }

@@ -105,6 +105,20 @@ func TestEveryFormatResumesWithItsHead(t *testing.T) {
 	}
 }
 
+func TestALastRowWithoutItsNewlineShowsHowCSVIsSpelled(t *testing.T) {
+	read := notesRead("in", pipeline.CSV)
+	for _, text := range []string{"note,id\na,\"1,234\"", "note,id\na,1\nb,\"1,234\""} {
+		rows := strings.Count(text, "\n")
+		inScratch(t, "in", text+"\n")
+		want := places(t, read, rows, usualSize, never)
+		if !strings.Contains(want, "1234") {
+			t.Errorf("got %s", want)
+		}
+		save(t, "in", text)
+		wantText(t, places(t, read, rows, usualSize, never), want)
+	}
+}
+
 func TestCSVOfOldSpreadsheetsReadsLikeACleanOne(t *testing.T) {
 	const rows = 300
 	clean := "id,note\n" + strings.Repeat("1,plain\n", rows/2) + strings.Repeat("2,\"5 €\ncafé\"\n", rows/2)

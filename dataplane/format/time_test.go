@@ -59,6 +59,7 @@ func TestParseTime(t *testing.T) {
 		{text: "1677-09-21T00:12:43.145224192Z", problem: timeRange},
 		{text: "0001-01-01T00:00:00Z", problem: timeRange},
 		{text: "9999999999", problem: timeRange},
+		{text: "-50000000000", problem: timeRange}, // 1968 in milliseconds
 		{text: "-9223372036854775808", problem: timeRange},
 		{text: "1e30", problem: timeRange},
 		{text: "2023-02-29", problem: notTime},

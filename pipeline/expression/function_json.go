@@ -56,7 +56,7 @@ func content(value string) string {
 func appendContent(dst []byte, value string) []byte { return append(dst, content(value)...) }
 
 // child builds a function that gives the part of a json value whose start find returns, or null for -1.
-// Only the last step of a path such as a.b[0].c looks for the end of its part, so that a path reads its value once.
+// Only the last step of a path such as a.b[0].c looks for the end of its part, which the next step finds by itself.
 func child(find func(row) int) builder {
 	until := func(end func(text string, start int) int) builder {
 		return excerpts(func(r row) (from, to int) {
@@ -76,13 +76,15 @@ func child(find func(row) int) builder {
 	}
 }
 
+// member finds the last with its key, which is the one that a read takes.
 func member(r row) int {
+	start := -1
 	for c := (jsonCursor{text: r.text(0)}); c.opensWith('{') && c.next(); {
 		if content(c.key) == r.text(1) {
-			return c.start
+			start = c.start
 		}
 	}
-	return -1
+	return start
 }
 
 func element(r row) int {

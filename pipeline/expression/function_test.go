@@ -106,7 +106,7 @@ func (g inventor) json(depth int) string {
 	}
 	var children []string
 	object := g.IntN(2) == 0
-	for _, key := range []string{`"b"`, `"a.b"`, `"a"`, `"\u00c9"`, `"0"`}[:g.IntN(6)] {
+	for _, key := range []string{`"b"`, `"a.b"`, `"a"`, `"\u00c9"`, `"0"`, `"a"`}[:g.IntN(7)] {
 		if child := oneOf(g, "null", g.json(depth-1), g.json(depth-1)); object {
 			children = append(children, key+oneOf(g, ":", " : ")+child)
 		} else {
@@ -200,6 +200,7 @@ func TestKnownAnswers(t *testing.T) {
 		`1e30 + time("2024-05-17")`:                                           "a time is outside the years 1678 to 2261",
 		`int(` + doc + `.user.age) + int(` + doc + `["user"]?.tags[-1])`:      "48",
 		`string(` + doc + `.user.name.first) ?? "none"`:                       "none",
+		`int(json('{"a": {"b": 1, "b": 2}, "b": 3}').a.b)`:                    "2",
 		`int(json('{"a": {"b": [1]}, "c": 2}').a.c) ?? 0`:                     "0",
 		`int(json('[[[1], "]"], [2]]')[0][2]) ?? 0`:                           "0",
 		`urlParameter(split(` + line + `, " ")[1], "x")`:                      "1 2",

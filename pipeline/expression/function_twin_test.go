@@ -452,7 +452,8 @@ func conversionTwins() meanings {
 		},
 		"get(j json, key string)": func(a arguments) any {
 			if keys, values := naiveChildren(a.text(0)); slices.Contains(keys, a.text(1)) {
-				return nullable(values[slices.Index(keys, a.text(1))])
+				slices.Reverse(keys)
+				return nullable(values[len(keys)-1-slices.Index(keys, a.text(1))])
 			}
 			return nil
 		},

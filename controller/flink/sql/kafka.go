@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // transactionTimeout is the most that a broker allows as it comes.
@@ -112,6 +113,9 @@ func (c *compiler) login(kafka *pipeline.Kafka) []option {
 	module := "scram.ScramLoginModule"
 	if kafka.Mechanism == pipeline.SASLPlain {
 		module = "plain.PlainLoginModule"
+	}
+	if kafka.LoopbackOnly && slices.ContainsFunc(kafka.Hosts, func(host string) bool { return !transport.IsLoopback(host) }) {
+		c.refuse(`the password would cross the network in clear; set "tls: true", or "tls: false" if you trust the network`)
 	}
 	user, err := c.reveal(kafka.User) // A name such as "kafka" must stay legible in errors.
 	c.fail(err)

@@ -110,3 +110,15 @@ func TestNoStepUsesTheDefaultRejects(t *testing.T) {
 		}
 	}
 }
+
+func TestAPasswordLeavesTheMachineInClearOnlyIfTheFileSaysSo(t *testing.T) {
+	for url, refused := range map[string]bool{
+		"h/t": true, "localhost,h/t": true, "localhost,127.0.0.1/t": false,
+		"h/t?tls=false": false, "h/t?tls=true": false, "h/t?sasl=scram-sha-256": false,
+	} {
+		err := Check(parse(t, `steps: [read: {url: "kafka://me:secret@`+url+`"}, write: {url: out/}]`))
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "in clear") {
+			t.Errorf("%s gave %v", url, err)
+		}
+	}
+}

@@ -22,7 +22,7 @@ func put(t *testing.T, path, text string) {
 
 func TestFailuresSayWhatToDo(t *testing.T) {
 	t.Setenv("PASSWORD", "hunter2")
-	const file = `steps: [read: {url: "kafka://kafka:${PASSWORD}@h/t"}, write: {url: out/}]`
+	const file = `steps: [read: {url: "kafka://kafka:${PASSWORD}@h/t", tls: false}, write: {url: out/}]`
 	specs, err := pipeline.Parse("p.yaml", []byte(file), os.LookupEnv)
 	if err != nil {
 		t.Fatal(err)

@@ -28,6 +28,8 @@ type follower struct {
 	source *pipeline.Read
 	skip   func(path string) bool
 	turnover
+	// vanished has the paths that the position had read to their ends, and that were not found again.
+	vanished []string
 
 	// mutex guards all that follows, since Demand looks at the files too. Read drops it to sleep.
 	mutex    sync.Mutex

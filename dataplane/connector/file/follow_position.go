@@ -3,6 +3,7 @@ package file
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
@@ -69,6 +70,18 @@ func (file followed) loss() connector.Chunk {
 	}
 }
 
+// Warnings tells of the files that may have grown before they vanished. Nothing says that they did, so they are no rejects.
+func (f *follower) Warnings() []string {
+	if len(f.vanished) == 0 {
+		return nil
+	}
+	which := strconv.Quote(f.vanished[0])
+	if len(f.vanished) > 1 {
+		which = fmt.Sprintf("each of %d files, such as %s,", len(f.vanished), which)
+	}
+	return []string{which + " was removed or truncated after the last checkpoint, so any lines that it got after that are lost"}
+}
+
 // restore finds the files of a position again. The first scan adds those that are new.
 func (f *follower) restore(resume connector.Resume) error {
 	var saved followerPosition
@@ -89,6 +102,8 @@ func (f *follower) restore(resume connector.Resume) error {
 	for i, file := range s.missing {
 		if file.Unread > 0 {
 			f.news = append(f.news, file.loss())
+		} else {
+			f.vanished = append(f.vanished, file.Path)
 		}
 		s.missing[i].At = bookmark{}
 	}

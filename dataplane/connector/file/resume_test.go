@@ -229,6 +229,25 @@ func TestFollowedTextThatVanishedUnreadIsRejected(t *testing.T) {
 	t.Fatal("nothing told of the loss")
 }
 
+func TestAFollowedFileThatVanishedInAnOutageIsWarnedOf(t *testing.T) {
+	inScratch(t, "log", "read\n")
+	read := pipeline.Read{URL: "log", Follow: true}
+	source := open(t, read)
+	for lines := 0; lines == 0; {
+		chunk, err := source.Read(t.Context(), padded(8))
+		must(t, err)
+		lines = chunk.Lines
+	}
+	source, err := reopen(t, source, read, func() {})
+	must(t, err)
+	wantText(t, fmt.Sprint(connector.WarningsOf(source)), "[]")
+	source, err = reopen(t, source, read, func() { must(t, os.Remove("log")) })
+	must(t, err)
+	if warnings := fmt.Sprint(connector.WarningsOf(source)); !strings.Contains(warnings, `"log" was removed`) {
+		t.Fatal(warnings)
+	}
+}
+
 func BenchmarkPositionOfManyFiles(b *testing.B) {
 	inScratch(b)
 	const files = 10_000

@@ -193,8 +193,8 @@ final class Scalars {
         add("JSON", STRING, a -> unlessNull(Json.compact(a.text(0))));
         add("JSON_UNQUOTE", STRING, a -> Json.content(a.text(0)));
         add("JSON_MEMBER", STRING, a -> ofChildren(a, "{", children -> unlessNull(
-                children.stream().filter(child -> child.key().equals(a.text(1))).findFirst().map(Json.Child::value)
-                        .orElse(null))));
+                children.stream().filter(child -> child.key().equals(a.text(1))).map(Json.Child::value)
+                        .reduce((earlier, later) -> later).orElse(null))));
         add("JSON_ELEMENT", STRING, a -> ofChildren(a, "[", children ->
                 unlessNull(item(children.stream().map(Json.Child::value).toList(), a.integer(1)))));
         add("JSON_LENGTH", INT, a -> ofChildren(a, "[{", children -> (long) children.size()));

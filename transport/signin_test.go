@@ -99,6 +99,23 @@ func answerTo(t *testing.T, method, url string, headers map[string]string) (int,
 	return response.StatusCode, response.Header
 }
 
+func TestASessionHasTheRightsOfItsTokenAtOneProcessOnly(t *testing.T) {
+	secret, soon, plain := NewSecret(), time.Now().Add(time.Hour), &http.Client{Transport: &http.Transport{}}
+	url, other := "http://"+startWeb(t, secret).Address()+"/v1", "http://"+startWeb(t, secret).Address()+"/v1"
+	for token, want := range map[string]string{
+		secret.Token(): "may write: true", secret.Ticket(soon): "may write: true",
+		secret.ReadOnly().Token(): "may write: false", secret.ReadOnly().Ticket(soon): "may write: false",
+		secret.Ticket(time.Now().Add(-time.Second)): "401", NewSecret().Token(): "401",
+	} {
+		_, header := answerTo(t, "GET", url, map[string]string{"Authorization": "Bearer " + token, sessionHeader: "wanted"})
+		session := header.Get(sessionHeader)
+		if here, there := ask(t, plain, "PUT", url, session), ask(t, plain, "PUT", other, session); !strings.Contains(here, want) ||
+			!strings.Contains(there, "401") {
+			t.Errorf("got %q, and elsewhere %q; want %q", here, there, want)
+		}
+	}
+}
+
 func TestNoAnswerIsSharedWithAnotherSite(t *testing.T) {
 	secret := NewSecret()
 	var server atomic.Pointer[Node]

@@ -21,6 +21,10 @@ const (
 	// strangerTimeout bounds a request until it has shown a token, and the wait for the next one.
 	strangerTimeout = 10 * time.Second
 	maxHeaderBytes  = 64 << 10
+	// sessionHeader asks for, and answers with, a ticket that only this process takes. A page trades its
+	// token for that, since it goes on asking once the process has ended and anyone may listen on the port.
+	sessionHeader  = "Tsalps-Session"
+	longestSession = 30 * 24 * time.Hour
 )
 
 type (
@@ -91,7 +95,7 @@ func (w *web) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 		}
 		return
 	}
-	granted, problem := w.authenticate(request)
+	granted, problem := w.authenticate(out.Header(), request)
 	if granted == stranger {
 		out.Header().Set("WWW-Authenticate", "Bearer")
 		refuse(out, http.StatusUnauthorized, problem)
@@ -125,8 +129,8 @@ func (h *handlers) tells(path string) bool {
 	return path == "/metrics" || path == "/" && h.guarded == nil
 }
 
-// authenticate returns the caller's rights, and what to say if it has none.
-func (w *web) authenticate(request *http.Request) (rights, string) {
+// authenticate returns the caller's rights, and what to say if it has none. The answer gets a session if one is asked for.
+func (w *web) authenticate(answer http.Header, request *http.Request) (rights, string) {
 	conn := request.Context().Value(connKey{}).(net.Conn)
 	if secure, ok := conn.(stream); ok {
 		return w.identity.rightsOf(secure.ConnectionState()), "the key is not of this cluster"
@@ -138,18 +142,29 @@ func (w *web) authenticate(request *http.Request) (rights, string) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return stranger, "a token is needed; send the header Authorization: Bearer TOKEN"
 	}
-	granted, until := w.identity.secret.redeem(token)
-	if granted == stranger {
-		granted, until = w.own.redeem(token)
-	}
+	granted, until := w.redeem(token)
 	switch {
 	case granted == stranger:
-		return w.bearers[sha256.Sum256([]byte(token))], "the token is not of this cluster; 'tsalps dashboard' prints a link that is"
+		return stranger, "the token is not of this cluster; 'tsalps dashboard' prints a link that is"
 	case time.Now().After(until):
 		return stranger, "the link has expired; 'tsalps dashboard' prints a new one"
+	case request.Header.Get(sessionHeader) == "":
+	case granted == member:
+		answer.Set(sessionHeader, w.own.Ticket(until))
 	default:
-		return granted, ""
+		answer.Set(sessionHeader, w.own.ReadOnly().Ticket(until))
 	}
+	return granted, ""
+}
+
+// redeem returns the rights of any kind of token or ticket, and until when a session may have them.
+func (w *web) redeem(token string) (rights, time.Time) {
+	for _, sealer := range []Secret{w.identity.secret, w.own} {
+		if granted, until := sealer.redeem(token); granted != stranger {
+			return granted, until
+		}
+	}
+	return w.bearers[sha256.Sum256([]byte(token))], time.Now().Add(longestSession)
 }
 
 func refuse(out http.ResponseWriter, status int, problem string) {

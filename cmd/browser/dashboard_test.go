@@ -159,7 +159,9 @@ func (s scene) cutOff(t *testing.T) {
 	tb.see(".empty", "Nothing to show yet")
 
 	must(t, server.Start())
-	tb.see(".worker", "w1")
+	tb.see("[role=alert]", "open your link again") // What the page has been sending meanwhile is worth nothing.
+	tb.visit(s.link[strings.Index(s.link, "#"):])
+	tb.see(".pipelines", "orders")
 	tb.see(".pulse", "Live")
 	tb.require("!" + element("[role=alert]", "Cut off"))
 }

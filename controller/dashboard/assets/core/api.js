@@ -1,4 +1,4 @@
-import { token } from './session.js';
+import { token, trade } from './session.js';
 
 /** An answer of the server's that is not a success. Any other failure of a request means that there was no answer. */
 export class Refusal extends Error {
@@ -14,6 +14,8 @@ export class Refusal extends Error {
 
 /** A server that has not answered a question in this many milliseconds counts as out of reach. */
 const patience = 8000;
+
+const sessionHeader = 'Tsalps-Session';
 
 /**
  * A tag for templates that escapes each value, so that a name stays one part of a path.
@@ -62,8 +64,10 @@ export function exactly(_, value, context) {
  * @param {(key: string, value: any) => any} [reviver]
  */
 async function request(resource, options, reviver) {
-  const headers = { ...options.headers, Authorization: `Bearer ${token()}` };
+  const sent = token();
+  const headers = { ...options.headers, Authorization: `Bearer ${sent}`, [sessionHeader]: 'wanted' };
   const response = await fetch(`v1/${resource}`, { ...options, headers, credentials: 'omit' });
+  trade(sent, response.headers.get(sessionHeader));
   if (response.ok) return JSON.parse(await response.text(), reviver);
   // A proxy's page of error is not JSON.
   const answer = await response.json().catch(() => ({}));

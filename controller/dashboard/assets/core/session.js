@@ -14,6 +14,15 @@ export function signIn(text) {
 }
 
 /**
+ * Keeps a session in place of the token that it was given for. That is worth nothing to whoever has the port next.
+ * @param {string|null} sent
+ * @param {string|null} session
+ */
+export function trade(sent, session) {
+  if (session && sent === token()) sessionStorage.setItem(key, session);
+}
+
+/**
  * Signs in with the ticket in the address, if there is one, and takes it out of the address bar and the tab's history.
  * The link may also name the pipeline to open.
  */

@@ -2,6 +2,9 @@ import { h } from '../core/dom.js';
 import { signIn } from '../core/session.js';
 import { code, notice } from '../parts/widgets.js';
 
+const refused =
+  'The server did not take that link or token. It may have expired. If the server has restarted, open your link again.';
+
 /** @param {import('../main.js').App} app */
 export function signInPage(app) {
   /** @param {any} event */
@@ -15,7 +18,7 @@ export function signInPage(app) {
     'form.sign-in.panel',
     { onsubmit },
     h('h1', 'Sign in'),
-    app.failure && h('div', { role: 'alert' }, notice('bad', 'The server did not take that link or token. It may have expired.')),
+    app.failure && h('div', { role: 'alert' }, notice('bad', refused)),
     h(
       'p',
       'Run ',

@@ -14,8 +14,7 @@ import (
 
 // Error is a failure that another server would not mend, or the cluster's word that it has no leader.
 type Error struct {
-	// Status is that of HTTP, or 0 for an answer that was cut short.
-	Status  int    `json:"status"`
+	Status  int    `json:"status" doc:"That of HTTP, or 0 for an answer that was cut short"`
 	Message string `json:"detail"`
 }
 

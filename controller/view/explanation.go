@@ -19,28 +19,23 @@ const (
 
 // Explanation says why a pipeline runs as it does.
 type Explanation struct {
-	Name string `json:"name"`
-	// Now says why nothing is being done, the most decisive cause first, and Numbers is the evidence for that.
-	Now     []Cause        `json:"now"`
-	Numbers scaler.Numbers `json:"numbers"`
-	// Tuning is as in a Status.
-	Tuning *Tuning `json:"tuning,omitempty"`
-	// Decisions holds the recent ones, the oldest first.
-	Decisions []Decision `json:"decisions"`
+	Name      string         `json:"name"`
+	Now       []Cause        `json:"now" doc:"Why nothing is being done, the most decisive cause first"`
+	Numbers   scaler.Numbers `json:"numbers" doc:"The evidence for that"`
+	Tuning    *Tuning        `json:"tuning,omitempty" doc:"Absent unless its file has tuning: auto"`
+	Decisions []Decision     `json:"decisions" doc:"The recent ones, the oldest first"`
 }
 
 // Cause is one reason why the controller is not changing a pipeline.
 type Cause struct {
-	// State is one of Summary.Controls, "grouped", a scaler.State, or the state of a pipeline that does not run.
-	State  string `json:"state"`
+	State  string `json:"state" doc:"One of the controls, grouped, a state of the scaler, or that of a pipeline that does not run"`
 	Reason string `json:"reason"`
 }
 
 // Decision is an entry of the log, with how it turned out.
 type Decision struct {
 	raftstore.Decision
-	// Checks says by stage whether the capacity that was predicted came about, where there was time to tell.
-	Checks map[string]scaler.Check `json:"checks,omitempty"`
+	Checks map[string]scaler.Check `json:"checks,omitempty" doc:"By stage, whether the predicted capacity came about"`
 }
 
 // Predicts reports whether the decision is a change that ALPS made, and so has a prediction to check.

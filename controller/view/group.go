@@ -12,16 +12,13 @@ const heavyShare, heavyTimes = 0.05, 5
 
 // Membership is what a group says of the pipelines that run in it.
 type Membership struct {
-	Count int `json:"count"`
-	// Shapes counts the different ones, when names, literals, topics and destinations are left aside.
-	Shapes  int `json:"shapes"`
-	Stopped int `json:"stopped"`
-	Failed  int `json:"failed"`
-	// Troubled counts the other sick ones, which wait out a trouble of their own.
-	Troubled int `json:"troubled"`
-	// Sick lists some of the failed and the troubled, and Heavy those that take the most time, the heaviest first.
-	Sick  []SickMember  `json:"sick"`
-	Heavy []HeavyMember `json:"heavy"`
+	Count    int           `json:"count"`
+	Shapes   int           `json:"shapes" doc:"How many differ in more than names, literals, topics and destinations"`
+	Stopped  int           `json:"stopped"`
+	Failed   int           `json:"failed"`
+	Troubled int           `json:"troubled" doc:"How many others are sick, and wait out a trouble of their own"`
+	Sick     []SickMember  `json:"sick" doc:"Some of the failed and the troubled"`
+	Heavy    []HeavyMember `json:"heavy" doc:"Those that take the most time, the heaviest first"`
 }
 
 // SickMember is a member with a problem of its own.
@@ -33,7 +30,7 @@ type SickMember struct {
 // HeavyMember is a member that takes much of its group's time.
 type HeavyMember struct {
 	Name  string  `json:"name"`
-	Share float64 `json:"share"`
+	Share float64 `json:"share" doc:"Its part of the group's time, from 0 to 1"`
 }
 
 // membership needs the Census of a group.

@@ -25,11 +25,9 @@ const judgedPoints = 5
 
 // Health says whether a pipeline needs somebody's attention.
 type Health struct {
-	Level string `json:"level" enum:"sick,warning,healthy,idle"`
-	// Rank orders the levels: 0 is the worst.
-	Rank int `json:"rank"`
-	// Reason is one line for the user. It is set for a sick pipeline and for a warning.
-	Reason string `json:"reason,omitempty"`
+	Level  string `json:"level" enum:"sick,warning,healthy,idle"`
+	Rank   int    `json:"rank" doc:"Orders the levels: 0 is the worst"`
+	Reason string `json:"reason,omitempty" doc:"One line, for a sick pipeline or a warning"`
 }
 
 func (p *Picture) health(s *Summary) Health {

@@ -15,15 +15,11 @@ type Figures = pipeline.MemberFigures
 
 // Sharing says what a pipeline shares with others, or why it shares nothing.
 type Sharing struct {
-	// With counts the other pipelines that share its source, its tasks and its checkpoints, and Alike those that share its code too.
-	With  int `json:"with"`
-	Alike int `json:"alike"`
-	// BusySeconds is the time that a member has taken since its group last started.
-	BusySeconds float64 `json:"busy_seconds,omitempty"`
-	// BacklogBytes is the output that waits on disk for its destinations.
-	BacklogBytes int64 `json:"backlog_bytes,omitempty"`
-	// Alone says why it is in no group.
-	Alone string `json:"alone,omitempty"`
+	With         int     `json:"with" doc:"How many other pipelines share its source, tasks and checkpoints"`
+	Alike        int     `json:"alike" doc:"How many of those share its code too"`
+	BusySeconds  float64 `json:"busy_seconds,omitempty" doc:"The time that it has taken since its group last started"`
+	BacklogBytes int64   `json:"backlog_bytes,omitempty" doc:"The output that waits on disk for its destinations"`
+	Alone        string  `json:"alone,omitempty" doc:"Why it is in no group"`
 }
 
 // whyAlone says why a pipeline is in no group.

@@ -7,28 +7,23 @@ import (
 
 // Members lists the servers and the workers by name.
 type Members struct {
-	Leader  string         `json:"leader"`
-	Servers []ServerStatus `json:"servers"`
-	Workers []WorkerStatus `json:"workers"`
-	// Wanted is of the workers, and TaskManagers of each Flink cluster that has a provisioner.
-	Wanted       provision.Report   `json:"wanted"`
-	TaskManagers []provision.Report `json:"taskmanagers,omitempty"`
-	// Trials holds those that run or wait. TrialRoom is the most tasks that one could have, with the workers that may be added.
-	Trials    []TrialStatus `json:"trials,omitempty"`
-	TrialRoom int           `json:"trial_room"`
-	// Store is the URL of the checkpoint store; empty means the servers' disks.
-	Store  string            `json:"store,omitempty"`
-	Freeze *raftstore.Freeze `json:"freeze,omitempty"`
-	// Warning names an entry of the cost file that has no effect.
-	Warning string `json:"warning,omitempty"`
+	Leader       string             `json:"leader"`
+	Servers      []ServerStatus     `json:"servers"`
+	Workers      []WorkerStatus     `json:"workers"`
+	Wanted       provision.Report   `json:"wanted" doc:"How many workers are needed"`
+	TaskManagers []provision.Report `json:"taskmanagers,omitempty" doc:"The same for each Flink cluster with a provisioner"`
+	Trials       []TrialStatus      `json:"trials,omitempty" doc:"Those that run or wait"`
+	TrialRoom    int                `json:"trial_room" doc:"The most tasks for one trial, with workers that may be added"`
+	Store        string             `json:"store,omitempty" doc:"The URL of the checkpoint store; absent for the servers' disks"`
+	Freeze       *raftstore.Freeze  `json:"freeze,omitempty"`
+	Warning      string             `json:"warning,omitempty" doc:"Names an entry of the cost file that has no effect"`
 }
 
 // ServerStatus is a member of the Raft group.
 type ServerStatus struct {
 	Name    string `json:"name"`
 	Address string `json:"address"`
-	// State is "leader", "follower", "joining" (it has no vote yet) or "lost".
-	State string `json:"state"`
+	State   string `json:"state" doc:"leader, follower, joining (with no vote yet) or lost"`
 }
 
 // WorkerStatus is a worker that has registered.
@@ -37,11 +32,10 @@ type WorkerStatus struct {
 	Address string `json:"address"`
 	Zone    string `json:"zone"`
 	Rack    string `json:"rack"`
-	// State is "ready", "draining", "drained" or "lost".
-	State string `json:"state"`
-	Slots int    `json:"slots"`
-	Tasks int    `json:"tasks"`
-	Cores int    `json:"cores"`
+	State   string `json:"state" doc:"ready, draining, drained or lost"`
+	Slots   int    `json:"slots" doc:"How many tasks it may run"`
+	Tasks   int    `json:"tasks"`
+	Cores   int    `json:"cores"`
 }
 
 // TrialStatus is a harmless copy of a pipeline. Its tasks are not among a worker's.
@@ -49,6 +43,5 @@ type TrialStatus struct {
 	Pipeline string   `json:"pipeline"`
 	Tasks    int      `json:"tasks"`
 	Workers  []string `json:"workers,omitempty"`
-	// Waiting says why it has no workers yet.
-	Waiting string `json:"waiting,omitempty"`
+	Waiting  string   `json:"waiting,omitempty" doc:"Why it has no workers yet"`
 }

@@ -11,10 +11,9 @@ import (
 
 // Outcome says what a request did, for the user.
 type Outcome struct {
-	Message string `json:"message"`
-	Warning string `json:"warning,omitempty"`
-	// Freed names the workers that a rescale left with no task of the pipeline.
-	Freed []string `json:"freed,omitempty"`
+	Message string   `json:"message"`
+	Warning string   `json:"warning,omitempty"`
+	Freed   []string `json:"freed,omitempty" doc:"The workers that a rescale left with no task of the pipeline"`
 }
 
 // AllAre is the outcome of a request for the pipelines that a selector matches, which is refused if there are none.

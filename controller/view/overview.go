@@ -32,31 +32,25 @@ func (q Query) Filter() (func(name string, labels label.Set) bool, error) {
 
 // Overview is the sums over all pipelines, and a page of them. Its size does not grow with their number.
 type Overview struct {
-	Totals Totals            `json:"totals"`
-	Freeze *raftstore.Freeze `json:"freeze,omitempty"`
-	// Groups holds the first of them, by health and then by size, whatever was searched for.
-	Groups []Summary `json:"groups"`
-	// Matches counts those that the search found, and Pipelines holds the first: the sick, the heavy, and others by name.
-	Matches   int       `json:"matches"`
-	Pipelines []Summary `json:"pipelines"`
+	Totals    Totals            `json:"totals"`
+	Freeze    *raftstore.Freeze `json:"freeze,omitempty"`
+	Groups    []Summary         `json:"groups" doc:"The first, by health and then size, whatever was searched for"`
+	Matches   int               `json:"matches" doc:"How many pipelines the search found"`
+	Pipelines []Summary         `json:"pipelines" doc:"The first of those: the sick, the heavy, and others by name"`
 }
 
 // Totals are of all pipelines, whatever was searched for.
 type Totals struct {
-	Pipelines int `json:"pipelines"`
-	Running   int `json:"running"`
-	// Starting counts the pending ones that nothing holds up.
-	Starting int `json:"starting"`
-	Groups   int `json:"groups"`
-	// Levels counts the pipelines at each level of health.
-	Levels map[string]int `json:"levels"`
-	// Load is what arrives at those that run.
-	Load    float64 `json:"load"`
-	Backlog int64   `json:"backlog"`
-	Tasks   int     `json:"tasks"`
-	// TaskSeconds and Saved are the sums of those of each Saving.
-	TaskSeconds float64 `json:"task_seconds"`
-	Saved       float64 `json:"saved_task_seconds"`
+	Pipelines   int            `json:"pipelines"`
+	Running     int            `json:"running"`
+	Starting    int            `json:"starting" doc:"The pending ones that nothing holds up"`
+	Groups      int            `json:"groups"`
+	Levels      map[string]int `json:"levels" doc:"How many pipelines are at each level of health"`
+	Load        float64        `json:"load" doc:"The records per second that arrive at those that run"`
+	Backlog     int64          `json:"backlog" doc:"The records that wait at their sources"`
+	Tasks       int            `json:"tasks"`
+	TaskSeconds float64        `json:"task_seconds" doc:"The sum over each pipeline's saving"`
+	Saved       float64        `json:"saved_task_seconds" doc:"The sum over each pipeline's saving"`
 }
 
 // Add counts a pipeline that is in no group.

@@ -12,8 +12,7 @@ type Records struct {
 	Written  int64 `json:"written" required:"false"`
 	Rejected int64 `json:"rejected" required:"false"`
 	Late     int64 `json:"late" required:"false"`
-	// OnlyRead says that the other counts are not known, as while a job runs on Flink. JSON then leaves them out.
-	OnlyRead bool `json:"only_read,omitempty"`
+	OnlyRead bool  `json:"only_read,omitempty" doc:"The other counts are unknown and left out, as on Flink"`
 }
 
 func recordsOf(counts pipeline.RecordCounts) Records {

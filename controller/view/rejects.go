@@ -15,23 +15,19 @@ const (
 
 // Rejects is a page of a pipeline's latest rejected records.
 type Rejects struct {
-	// Recent has the newest first.
-	Recent []Reject `json:"recent"`
-	// Note says where they are, if they cannot be shown.
-	Note string `json:"note,omitempty"`
+	Recent []Reject `json:"recent" doc:"The newest first"`
+	Note   string   `json:"note,omitempty" doc:"Where they are, if they cannot be shown"`
 }
 
 // Reject is a line of a pipeline's rejects, with a long record cut short. All its text may be the user's.
 type Reject struct {
-	File string `json:"file,omitempty"`
-	Line int64  `json:"line,omitempty"`
-	// Message has the topic, partition and offset of a record that came from a broker.
-	Message *RejectedMessage `json:"message,omitempty"`
+	File    string           `json:"file,omitempty"`
+	Line    int64            `json:"line,omitempty"`
+	Message *RejectedMessage `json:"message,omitempty" doc:"The place of a record that came from a broker"`
 	Step    string           `json:"step"`
 	Reason  string           `json:"reason"`
 	Record  string           `json:"record"`
-	// Cut says that the record goes on.
-	Cut bool `json:"cut,omitempty"`
+	Cut     bool             `json:"cut,omitempty" doc:"The record is longer than what is shown"`
 }
 
 // RejectedMessage is where in a broker a record was.

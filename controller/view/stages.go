@@ -15,60 +15,47 @@ const bottleneckFrom = 0.5
 
 // StageStatus is how one stage runs.
 type StageStatus struct {
-	Name  string   `json:"name"`
-	Steps []string `json:"steps"`
-	// Kinds has that of each step, such as "filter".
-	Kinds []string `json:"kinds"`
-	// Inputs are its edges in the graph. A source has none.
-	Inputs      []Input `json:"inputs"`
-	Parallelism int     `json:"parallelism"`
-	// Min and Max bound the sizes that it may be given.
-	Min int `json:"min"`
-	Max int `json:"max"`
-	// Wanted is more than Parallelism while slots are lacking.
-	Wanted int `json:"wanted"`
-	// Advised is the size that the controller would choose now, while advice or a freeze keeps it from a change.
-	Advised int `json:"advised,omitempty"`
-	// Floor is the one in force, and Limit what keeps the stage from meeting its demand.
-	Floor        int                   `json:"floor,omitempty"`
-	Limit        scaler.Limit          `json:"limit,omitempty"`
+	Name         string                `json:"name"`
+	Steps        []string              `json:"steps"`
+	Kinds        []string              `json:"kinds" doc:"That of each step, such as filter"`
+	Inputs       []Input               `json:"inputs" doc:"Its edges in the graph; a source has none"`
+	Parallelism  int                   `json:"parallelism"`
+	Min          int                   `json:"min" doc:"The fewest tasks that it may be given"`
+	Max          int                   `json:"max" doc:"The most tasks that it may be given"`
+	Wanted       int                   `json:"wanted" doc:"More than its parallelism while slots are lacking"`
+	Advised      int                   `json:"advised,omitempty" doc:"The size that advice or a freeze holds back"`
+	Floor        int                   `json:"floor,omitempty" doc:"The floor on its tasks that is in force"`
+	Limit        scaler.Limit          `json:"limit,omitempty" doc:"What keeps it from meeting its demand"`
 	Pinned       bool                  `json:"pinned"`
 	PinnedUntil  time.Time             `json:"pinned_until,omitzero"`
 	Watermark    *pipeline.Watermark   `json:"watermark,omitempty"`
 	Partitioning pipeline.Partitioning `json:"partitioning"`
-	// Work has the rate of all its tasks together and the mean of their shares. Hottest is the busy share of the busiest.
+	// Work has the rate of all its tasks together and the mean of their shares.
 	Work
-	Hottest float64 `json:"hottest"`
-	// Bottleneck marks the stage with the busiest task of all, if that is at least half busy.
-	Bottleneck bool `json:"bottleneck"`
-	// Keys is set for a keyed stage whose engine samples them. It is as last seen if the pipeline no longer runs.
-	Keys *Keys `json:"keys,omitempty"`
-	// Tasks is empty unless the pipeline holds slots.
-	Tasks []TaskStatus `json:"tasks"`
+	Hottest    float64      `json:"hottest" doc:"The busy share of its busiest task"`
+	Bottleneck bool         `json:"bottleneck" doc:"It has the busiest task of all, which is at least half busy"`
+	Keys       *Keys        `json:"keys,omitempty" doc:"Set where they are sampled; as last seen if it has stopped"`
+	Tasks      []TaskStatus `json:"tasks" doc:"Empty unless the pipeline holds slots"`
 }
 
 // Work is what was done in the last second.
 type Work struct {
-	// Rate is the input that was finished.
-	Rate float64 `json:"rate"`
-	// Busy is the share of the time that was spent working, and Blocked that spent waiting for room downstream.
-	Busy    float64 `json:"busy"`
-	Blocked float64 `json:"blocked"`
+	Rate    float64 `json:"rate" doc:"The records of input that were finished per second"`
+	Busy    float64 `json:"busy" doc:"The share of the time that was spent working"`
+	Blocked float64 `json:"blocked" doc:"The share that was spent waiting for room downstream"`
 }
 
 // Input is what a stage is sent by another, after any combiner.
 type Input struct {
 	Stage string  `json:"stage"`
-	Rate  float64 `json:"rate"`
+	Rate  float64 `json:"rate" doc:"Records per second"`
 }
 
 // Keys is how a stage's records spread over its keys and its tasks.
 type Keys struct {
-	// Hot has the commonest first.
-	Hot []HotKey `json:"hot"`
-	// Hashed has the share of the records that each task would get under plain hashing, and Actual the share that it gets.
-	Hashed []float64 `json:"hashed"`
-	Actual []float64 `json:"actual"`
+	Hot    []HotKey  `json:"hot" doc:"The commonest first"`
+	Hashed []float64 `json:"hashed" doc:"The share of the records that each task would get under plain hashing"`
+	Actual []float64 `json:"actual" doc:"The share that each task gets"`
 }
 
 // unsplit gives each key one replica. Under hashing, a key that was seen at two tasks has only moved.
@@ -82,20 +69,16 @@ func (k Keys) unsplit() *Keys {
 
 // HotKey is a key with a large share of a stage's records.
 type HotKey struct {
-	// Key is the user's text.
-	Key   string  `json:"key"`
-	Share float64 `json:"share"`
-	// Replicas counts the tasks that take its records.
-	Replicas int `json:"replicas"`
+	Key      string  `json:"key" doc:"The user's text"`
+	Share    float64 `json:"share" doc:"Its part of the records, from 0 to 1"`
+	Replicas int     `json:"replicas" doc:"How many tasks take its records"`
 }
 
 // TaskStatus is where one task runs, and what it does.
 type TaskStatus struct {
-	ID string `json:"id"`
-	// Worker is empty in a lone run and on Flink.
-	Worker string `json:"worker"`
-	// StateRows is the number of keys and windows that it holds.
-	StateRows int64 `json:"state_rows"`
+	ID        string `json:"id"`
+	Worker    string `json:"worker" doc:"Empty in a lone run and on Flink"`
+	StateRows int64  `json:"state_rows" doc:"How many keys and windows it holds"`
 	Work
 }
 

@@ -12,36 +12,25 @@ import (
 // Status is a pipeline in full.
 type Status struct {
 	Summary
-	// Lead is the worker that reads the sources and writes the sinks.
-	Lead    string `json:"lead,omitempty"`
-	Attempt uint64 `json:"attempt"`
-	// Epoch is that of the plan, and Settled says that all state has reached its owners under it.
-	Epoch      uint64            `json:"epoch"`
-	Settled    bool              `json:"settled"`
-	Checkpoint *CheckpointStatus `json:"checkpoint,omitempty"`
-	// Checkpoints holds the recent ones, the oldest first.
-	Checkpoints []CheckpointStatus `json:"checkpoints,omitempty"`
-	// Restore is set if the present attempt loaded a checkpoint.
-	Restore *RestoreStatus `json:"restore,omitempty"`
-	// ExpectedOutage is for how many seconds output would stop if the worst of its workers to lose were killed.
-	// It is absent unless the pipeline runs, and the other workers have the slots to go on with it.
-	ExpectedOutage float64 `json:"expected_outage_seconds,omitempty"`
-	// Recovery is absent unless the pipeline runs, takes checkpoints, and has shown its arrivals and its work.
-	Recovery *scaler.Recovery `json:"recovery,omitempty"`
-	// Tuning is absent unless its file has "tuning: auto".
-	Tuning *Tuning `json:"tuning,omitempty"`
-	// Sharing is absent for a group, and for a pipeline on Flink.
-	Sharing *Sharing `json:"sharing,omitempty"`
-	// StateSize is absent if it holds none, and for a member, whose state is counted with its group's.
-	StateSize *StateSize `json:"state_size,omitempty"`
-	// Stages has each after those that it reads.
-	Stages []StageStatus `json:"stages"`
-	// Now says why nothing is being done, the most decisive cause first.
-	Now []Cause `json:"now"`
-	// Sources holds those whose arrivals are known.
-	Sources  []scaler.Demand `json:"sources,omitempty"`
-	Forecast *ForecastStatus `json:"forecast,omitempty"`
-	Flink    *FlinkStatus    `json:"flink,omitempty"`
+	Lead        string             `json:"lead,omitempty" doc:"The worker that reads the sources and writes the sinks"`
+	Attempt     uint64             `json:"attempt" doc:"Rises with every start, as after a recovery or an edit"`
+	Epoch       uint64             `json:"epoch" doc:"Rises with every change of plan"`
+	Settled     bool               `json:"settled" doc:"All state has reached its owners under that plan"`
+	Checkpoint  *CheckpointStatus  `json:"checkpoint,omitempty"`
+	Checkpoints []CheckpointStatus `json:"checkpoints,omitempty" doc:"The recent ones, the oldest first"`
+	Restore     *RestoreStatus     `json:"restore,omitempty" doc:"Set if the present attempt loaded a checkpoint"`
+
+	ExpectedOutage float64 `json:"expected_outage_seconds,omitempty" doc:"The pause in output if its worst worker were lost"`
+
+	Recovery  *scaler.Recovery `json:"recovery,omitempty" doc:"Absent until it runs with checkpoints, and has been measured"`
+	Tuning    *Tuning          `json:"tuning,omitempty" doc:"Absent unless its file has tuning: auto"`
+	Sharing   *Sharing         `json:"sharing,omitempty" doc:"Absent for a group, and for a pipeline on Flink"`
+	StateSize *StateSize       `json:"state_size,omitempty" doc:"Absent if it has none; a member's counts with its group's"`
+	Stages    []StageStatus    `json:"stages" doc:"Each comes after those that it reads"`
+	Now       []Cause          `json:"now" doc:"Why nothing is being done, the most decisive cause first"`
+	Sources   []scaler.Demand  `json:"sources,omitempty" doc:"Those whose arrivals are known"`
+	Forecast  *ForecastStatus  `json:"forecast,omitempty"`
+	Flink     *FlinkStatus     `json:"flink,omitempty"`
 }
 
 // StateSize is how much keyed state there is, and where.
@@ -58,32 +47,27 @@ func (s *StateSize) Add(other StateSize) {
 
 // FlinkStatus is where a pipeline runs on Flink.
 type FlinkStatus struct {
-	URL   string `json:"url"`
-	JobID string `json:"job_id,omitempty"`
-	// Savepoint is the one that its steps go on from.
-	Savepoint string `json:"savepoint,omitempty"`
-	// Advice is on what only the owner of a job can change.
-	Advice string `json:"advice,omitempty"`
+	URL       string `json:"url"`
+	JobID     string `json:"job_id,omitempty"`
+	Savepoint string `json:"savepoint,omitempty" doc:"The one that its steps go on from"`
+	Advice    string `json:"advice,omitempty" doc:"On what only the owner of a job can change"`
 }
 
 // ForecastStatus is the arrivals to expect at all sources together.
 type ForecastStatus struct {
-	// Path has an estimate for each step from Start on.
-	Start       time.Time           `json:"start"`
-	StepSeconds float64             `json:"step_seconds"`
-	Path        []forecast.Estimate `json:"path"`
-	// SeasonSeconds holds the periods that the load repeats with.
-	SeasonSeconds []float64 `json:"season_seconds,omitempty"`
-	// Accuracy is that of recent forecasts as far ahead as the end of Path.
-	Accuracy forecast.Accuracy `json:"accuracy"`
+	Start         time.Time           `json:"start" doc:"When the path begins"`
+	StepSeconds   float64             `json:"step_seconds"`
+	Path          []forecast.Estimate `json:"path" doc:"An estimate of the load for each step"`
+	SeasonSeconds []float64           `json:"season_seconds,omitempty" doc:"The periods that the load repeats with"`
+	Accuracy      forecast.Accuracy   `json:"accuracy" doc:"That of recent forecasts as far ahead as the path's end"`
 }
 
 // CheckpointStatus describes a checkpoint. Written is the part of its bytes that is new in it.
 type CheckpointStatus struct {
 	Number  uint64    `json:"number"`
 	At      time.Time `json:"at"`
-	Bytes   int64     `json:"bytes"`
-	Written int64     `json:"written"`
+	Bytes   int64     `json:"bytes" doc:"The size of all that it needs"`
+	Written int64     `json:"written" doc:"The bytes that are new in it"`
 }
 
 // CheckpointOf describes a checkpoint.

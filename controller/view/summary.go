@@ -25,53 +25,38 @@ const (
 
 // Summary is a pipeline in brief.
 type Summary struct {
-	Name     string            `json:"name"`
-	State    raftstore.Phase   `json:"state"`
-	Health   Health            `json:"health"`
-	Engine   string            `json:"engine" enum:"native,flink"`
-	Revision uint64            `json:"revision"`
-	Labels   map[string]string `json:"labels,omitempty"`
-	// Group names the one that it runs in, and Share is its part of that group's time if it is heavy.
-	Group string  `json:"group,omitempty"`
-	Share float64 `json:"share,omitempty"`
-	// Members is set for a group.
-	Members *Membership `json:"members,omitempty"`
-	// Problem says why it is not running, or is not making checkpoints.
-	Problem string `json:"problem,omitempty"`
-	// Troubles lists what its sources, lookups and sinks are waiting out.
-	Troubles []pipeline.Trouble `json:"troubles,omitempty"`
-	// Warnings tells of input that was probably misread, or that a broker has lost or is about to.
-	Warnings []string `json:"warnings,omitempty"`
-	Records  Records  `json:"records"`
-	// Checkpointed is when the last checkpoint was taken.
-	Checkpointed time.Time `json:"checkpointed,omitzero"`
-	// Tasks counts those that hold a slot.
-	Tasks int `json:"tasks"`
-	// Controls holds those of "frozen", "advice" and "pinned" that keep the controller from scaling it.
-	Controls []string          `json:"controls"`
-	Freeze   *raftstore.Freeze `json:"freeze,omitempty"`
+	Name         string             `json:"name"`
+	State        raftstore.Phase    `json:"state"`
+	Health       Health             `json:"health"`
+	Engine       string             `json:"engine" enum:"native,flink"`
+	Revision     uint64             `json:"revision" doc:"Rises with every edit"`
+	Labels       map[string]string  `json:"labels,omitempty"`
+	Group        string             `json:"group,omitempty" doc:"The one that it runs in"`
+	Share        float64            `json:"share,omitempty" doc:"Its part of that group's time, if it is heavy"`
+	Members      *Membership        `json:"members,omitempty" doc:"Set for a group"`
+	Problem      string             `json:"problem,omitempty" doc:"Why it is not running, or is not making checkpoints"`
+	Troubles     []pipeline.Trouble `json:"troubles,omitempty" doc:"What its sources, lookups and sinks are waiting out"`
+	Warnings     []string           `json:"warnings,omitempty" doc:"Of input that was probably misread, or is or may be lost"`
+	Records      Records            `json:"records"`
+	Checkpointed time.Time          `json:"checkpointed,omitzero" doc:"When the last checkpoint was taken"`
+	Tasks        int                `json:"tasks" doc:"How many hold a slot"`
+	Controls     []string           `json:"controls" doc:"Those of frozen, advice and pinned that hold its scaling"`
+	Freeze       *raftstore.Freeze  `json:"freeze,omitempty"`
 
-	// Endless says that its input does not end. Only then is it held to its Goal for Latency.
-	Endless bool    `json:"endless"`
-	Goal    float64 `json:"goal_seconds"`
-	// Latency is the 99th percentile in the last second with records. It is absent if there has been none of late.
-	Latency float64 `json:"latency_seconds,omitempty"`
-	// Rate is what it reads.
-	Rate float64 `json:"rate"`
-	// Lag is absent unless it runs, and a source can tell what waits.
-	Lag *Lag `json:"lag,omitempty"`
-	// Spark is the load of its last SparkPoints seconds or so, the oldest first.
-	Spark  []float32 `json:"spark,omitempty"`
-	Saving *Saving   `json:"saving,omitempty"`
-	// LastDecision comes without its numbers.
-	LastDecision *Decision `json:"last_decision,omitempty"`
+	Endless      bool      `json:"endless" doc:"Its input does not end; only then is it held to its goal"`
+	Goal         float64   `json:"goal_seconds" doc:"The goal for its latency"`
+	Latency      float64   `json:"latency_seconds,omitempty" doc:"The 99th percentile in the last second with records, if recent"`
+	Rate         float64   `json:"rate" doc:"The records that it reads per second"`
+	Lag          *Lag      `json:"lag,omitempty" doc:"Absent unless it runs, and a source can tell what waits"`
+	Spark        []float32 `json:"spark,omitempty" doc:"Its recent load, about a point a second, the oldest first"`
+	Saving       *Saving   `json:"saving,omitempty" doc:"What scaling has saved against a fixed size"`
+	LastDecision *Decision `json:"last_decision,omitempty" doc:"Comes without its numbers"`
 }
 
 // Lag is the input that waits unread.
 type Lag struct {
-	Records int64 `json:"records"`
-	// Seconds is how long those took to arrive or, where nothing arrives, will take to read. It is 0 if neither is known.
-	Seconds float64 `json:"seconds"`
+	Records int64   `json:"records" doc:"How many wait at the sources"`
+	Seconds float64 `json:"seconds" doc:"How long those took to arrive, or else will take to read; 0 if neither is known"`
 }
 
 // Saving compares what an endless pipeline has used with a fixed size for the highest load that it has seen.
@@ -79,14 +64,11 @@ type Lag struct {
 // That size gives each stage the tasks that would have been 80% busy with what arrived at a peak, or fewer if fewer kept up.
 // It is no more than the stage has ever had, and no less than it has always had.
 type Saving struct {
-	// Since is when the measuring began: at the pipeline's start, its last edit or the last change of leader.
-	Since       time.Time `json:"since"`
-	TaskSeconds float64   `json:"task_seconds"`
-	FixedTasks  int       `json:"fixed_tasks"`
-	// Saved is the task-seconds that the fixed size would have used beyond TaskSeconds, and Share
-	// their part of all that it would have used. Both are negative if scaling has cost more.
-	Saved float64 `json:"saved_task_seconds"`
-	Share float64 `json:"share"`
+	Since       time.Time `json:"since" doc:"The pipeline's start, its last edit or the last change of leader"`
+	TaskSeconds float64   `json:"task_seconds" doc:"What it has used since then"`
+	FixedTasks  int       `json:"fixed_tasks" doc:"The fixed size that it is compared with"`
+	Saved       float64   `json:"saved_task_seconds" doc:"What that size would have used more; negative if scaling cost more"`
+	Share       float64   `json:"share" doc:"The saving's part of all that the fixed size would have used"`
 }
 
 // Summary needs of the readings only Recent, KnowsBacklog, Saving and Group.

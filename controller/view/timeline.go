@@ -8,32 +8,24 @@ import (
 
 // Timeline is how a pipeline has fared, and the load that is expected. Its decisions are in its Explanation.
 type Timeline struct {
-	// Now is by the clock that the other times are of.
-	Now  time.Time `json:"now"`
-	Goal float64   `json:"goal_seconds"`
-	// Points has the oldest first, and the longest. Where nothing was observed there is a gap between two.
-	Points []Point `json:"points"`
-	// Ahead is the forecast, the nearest first: for the next half minute, and after a while for the next hour too.
-	Ahead []Expectation `json:"ahead"`
+	Now    time.Time     `json:"now" doc:"By the clock that the other times are of"`
+	Goal   float64       `json:"goal_seconds" doc:"The goal for latency"`
+	Points []Point       `json:"points" doc:"The oldest and longest first, with gaps where nothing was observed"`
+	Ahead  []Expectation `json:"ahead" doc:"The forecast, nearest first: half a minute, and after a while an hour"`
 }
 
 // Point sums up the Seconds before At. Latency, Backlog and Lag are the highest in them, and the rest are means.
 type Point struct {
-	At      time.Time `json:"at"`
-	Seconds float32   `json:"seconds"`
-	// Load is what arrived at the sources or, of those that cannot tell, what was read. Rate is what was read.
-	Load float32 `json:"load"`
-	Rate float32 `json:"rate"`
-	// Forecast is the load that was expected just before. It is absent where there was none.
-	Forecast Band    `json:"forecast,omitzero"`
-	Tasks    float32 `json:"tasks"`
-	// Latency is the 99th percentile of a second. It is absent if no record was timed.
-	Latency float32 `json:"latency_seconds,omitempty"`
-	Backlog float32 `json:"backlog"`
-	// Lag is the backlog in time, as in a summary's.
-	Lag float32 `json:"lag_seconds,omitempty"`
-	// Rejected is a rate.
-	Rejected float32 `json:"rejected,omitempty"`
+	At       time.Time `json:"at"`
+	Seconds  float32   `json:"seconds" doc:"The time that it covers"`
+	Load     float32   `json:"load" doc:"The records per second that arrived or, where unknown, were read"`
+	Rate     float32   `json:"rate" doc:"The records per second that were read"`
+	Forecast Band      `json:"forecast,omitzero" doc:"The load that was expected just before, if any"`
+	Tasks    float32   `json:"tasks"`
+	Latency  float32   `json:"latency_seconds,omitempty" doc:"The 99th percentile of a second; absent if no record was timed"`
+	Backlog  float32   `json:"backlog" doc:"The records that waited at the sources"`
+	Lag      float32   `json:"lag_seconds,omitempty" doc:"The backlog in time"`
+	Rejected float32   `json:"rejected,omitempty" doc:"Records per second"`
 }
 
 // Band is a forecast load with its 90% interval.

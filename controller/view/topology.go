@@ -8,30 +8,29 @@ type Topology struct {
 // Zone is the racks of one zone.
 type Zone struct {
 	Name  string `json:"name"`
-	Loss  Loss   `json:"loss"`
+	Loss  Loss   `json:"loss" doc:"What it would cost to lose it"`
 	Racks []Rack `json:"racks"`
 }
 
 // Rack is the workers of one rack.
 type Rack struct {
 	Name    string `json:"name"`
-	Loss    Loss   `json:"loss"`
+	Loss    Loss   `json:"loss" doc:"What it would cost to lose it"`
 	Workers []Host `json:"workers"`
 }
 
 // Host is a worker with its tasks.
 type Host struct {
 	WorkerStatus
-	Loss Loss      `json:"loss"`
-	Runs []Holding `json:"runs"`
+	Loss Loss      `json:"loss" doc:"What it would cost to lose it"`
+	Runs []Holding `json:"runs" doc:"Its tasks, by pipeline"`
 }
 
 // Holding is the tasks that one pipeline has on a worker.
 type Holding struct {
 	Pipeline string   `json:"pipeline"`
 	Tasks    []string `json:"tasks"`
-	// Lead says that the worker also reads the pipeline's sources and writes its sinks.
-	Lead bool `json:"lead"`
+	Lead     bool     `json:"lead" doc:"The worker also reads the pipeline's sources and writes its sinks"`
 }
 
 // What the other workers have room for after a loss.
@@ -46,15 +45,10 @@ const (
 
 // Loss is what would follow if all the workers of a zone or a rack, or one worker, were killed.
 type Loss struct {
-	Tasks int `json:"tasks"`
-	// Pipelines names those that would go back to their checkpoints.
-	Pipelines []string `json:"pipelines"`
-	// Outage is the longest time for which the output of one of them would stop. It is absent until it has been
-	// predicted, and where there is no task, room is lacking or no majority would be left.
-	Outage float64 `json:"outage_seconds,omitempty"`
-	// FreeSlots are those of the other workers.
-	FreeSlots int    `json:"free_slots"`
-	Room      string `json:"room" enum:"all,fewer,lacking"`
-	// NoMajority says that some of the workers are servers too, without which the others could elect no leader.
-	NoMajority bool `json:"no_majority,omitempty"`
+	Tasks      int      `json:"tasks"`
+	Pipelines  []string `json:"pipelines" doc:"Those that would go back to their checkpoints"`
+	Outage     float64  `json:"outage_seconds,omitempty" doc:"The longest pause in their output; absent if unknown or without end"`
+	FreeSlots  int      `json:"free_slots" doc:"Those of the other workers"`
+	Room       string   `json:"room" enum:"all,fewer,lacking"`
+	NoMajority bool     `json:"no_majority,omitempty" doc:"Some workers are servers, without which no leader is elected"`
 }

@@ -34,33 +34,26 @@ const (
 
 // Tuning is how "tuning: auto" stands with a pipeline. It is never changed once it is shown.
 type Tuning struct {
-	State  string `json:"state" enum:"off,waiting,recording,trying,settled"`
-	Reason string `json:"reason"`
-	// Applied is absent while ALPS and the file alone decide.
-	Applied *Configuration `json:"applied,omitempty"`
-	// Levels holds the cheapest configuration that has met both goals at each level of load.
-	Levels []Level `json:"levels,omitempty"`
+	State   string         `json:"state" enum:"off,waiting,recording,trying,settled"`
+	Reason  string         `json:"reason"`
+	Applied *Configuration `json:"applied,omitempty" doc:"Absent while ALPS and the file alone decide"`
+	Levels  []Level        `json:"levels,omitempty" doc:"The cheapest configuration to meet both goals at each load"`
 	TuningLog
 }
 
 // TuningLog is what self-tuning has done since the last edit that changed the pipeline's work.
 type TuningLog struct {
-	// Trials counts them by how they ended, and CoreSeconds is the cores that the finished ones held, times their length.
-	Trials      map[string]int `json:"trials"`
-	CoreSeconds float64        `json:"trial_core_seconds"`
-	// Changes counts the configurations that were applied, and Undone those that broke a goal.
-	Changes int `json:"changes"`
-	Undone  int `json:"undone"`
-	// LastChange says why the pipeline last got a configuration, or lost one.
-	LastChange string `json:"last_change,omitempty"`
-	// Recent holds the last trials, the oldest first.
-	Recent []PastTrial `json:"recent_trials,omitempty"`
+	Trials      map[string]int `json:"trials" doc:"How many have ended in each way"`
+	CoreSeconds float64        `json:"trial_core_seconds" doc:"The cores that the finished ones held, times their length"`
+	Changes     int            `json:"changes" doc:"How many configurations were applied"`
+	Undone      int            `json:"undone" doc:"How many of those broke a goal"`
+	LastChange  string         `json:"last_change,omitempty" doc:"Why the pipeline last got a configuration, or lost one"`
+	Recent      []PastTrial    `json:"recent_trials,omitempty" doc:"The last trials, the oldest first"`
 }
 
 // Configuration is a way to run a pipeline. A setting that is absent is left to the engine.
 type Configuration struct {
-	// Tasks has the size of each stage, in order. For a running pipeline it is a ceiling, or 0 for none.
-	Tasks             []int   `json:"tasks"`
+	Tasks             []int   `json:"tasks" doc:"By stage, in order; for a running pipeline a ceiling, or 0 for none"`
 	CheckpointSeconds float64 `json:"checkpoint_seconds,omitempty"`
 	Batch             int     `json:"batch,omitempty"`
 	MemoryBytes       int64   `json:"memory_bytes,omitempty"`
@@ -100,21 +93,19 @@ func (c Configuration) String() string {
 
 // Level is what trials have found for one load.
 type Level struct {
-	Rate          float64       `json:"rate"`
+	Rate          float64       `json:"rate" doc:"The load, in records per second"`
 	Configuration Configuration `json:"configuration"`
-	// Cores and MemoryBytes are what it costs.
-	Cores       float64 `json:"cores"`
-	MemoryBytes int64   `json:"memory_bytes"`
+	Cores         float64       `json:"cores" doc:"What it costs"`
+	MemoryBytes   int64         `json:"memory_bytes" doc:"What it costs"`
 }
 
 // PastTrial is one that has ended.
 type PastTrial struct {
 	At            time.Time     `json:"at"`
-	Rate          float64       `json:"rate"`
+	Rate          float64       `json:"rate" doc:"The load, in records per second"`
 	Configuration Configuration `json:"configuration"`
 	End           string        `json:"end" enum:"met,missed,yielded,failed"`
-	// Result is what it measured, or why it measured nothing.
-	Result string `json:"result"`
+	Result        string        `json:"result" doc:"What it measured, or why it measured nothing"`
 }
 
 // Measured reports whether the readings tell of the present.

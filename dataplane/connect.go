@@ -2,8 +2,12 @@ package dataplane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
@@ -47,6 +51,9 @@ func (j *Job) connect(from *manifest, options Options) (err error) {
 			}
 		}
 	}
+	if err := j.adoptStranded(from); err != nil {
+		return fmt.Errorf("the write that an edit has replaced: %w", err)
+	}
 	if j.group != nil {
 		if err := j.connectMembers(from, options); err != nil {
 			return err
@@ -82,6 +89,31 @@ func (j *Job) connectSink(step *pipeline.Step, write *pipeline.Write, resume con
 		j.sinks = append(j.sinks, newSink(j.sinkOf[step], step.Name, step.StateKey(), output))
 		j.sinkOf[step].sink.owed = handover.Rows
 		j.sinkOf[step].sink.unpublished.follow(write)
+	}
+	return err
+}
+
+// adoptStranded has the first write reject the rows that the writes of an earlier revision have left unsent.
+func (j *Job) adoptStranded(from *manifest) error {
+	for _, key := range slices.Sorted(maps.Keys(from.Sinks)) {
+		if strings.HasPrefix(key, rejects.StateKey) || slices.ContainsFunc(j.sinks, func(s *sink) bool { return s.key == key }) {
+			continue
+		}
+		rows, err := driver.Stranded(j.running, j.store, j.resume(from.Sinks[key]))
+		if err != nil {
+			return interrupting(err)
+		}
+		if len(rows) > 0 {
+			j.sinks[0].stranded = append(j.sinks[0].stranded, rows...)
+		}
+	}
+	return nil
+}
+
+// interrupting leaves it to the next attempt to try again what a connector has postponed.
+func interrupting(err error) error {
+	if _, passes := errors.AsType[*connector.Postponement](err); passes {
+		return &Interruption{Cause: err}
 	}
 	return err
 }

@@ -36,14 +36,14 @@ func (c *coordinator) seatAll(table *transport.Table, from *manifest) error {
 
 // connectMembers opens the group's sink, and has its source keep the members' time.
 func (j *Job) connectMembers(from *manifest, options Options) (err error) {
-	const key = "members"
 	members := j.members
-	if members.output, err = j.openShared(j.resume(from.Sinks[key]), options); err != nil {
+	if members.output, err = j.openShared(j.resume(from.Sinks[membersKey]), options); err != nil {
 		return err
 	}
 	for m := range j.group.table.All() {
 		members.plug(m, members.holds(m))
 	}
-	j.sinks, j.group.read.source.timeline = append(j.sinks, newSink(j.group.sink, key, key, members.output)), members.clocks
+	j.sinks = append(j.sinks, newSink(j.group.sink, membersKey, membersKey, members.output))
+	j.group.read.source.timeline = members.clocks
 	return nil
 }

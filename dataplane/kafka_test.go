@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
@@ -285,6 +286,35 @@ func TestAJobStopsWhileItsBrokerIsDownAndLosesNothing(t *testing.T) {
 	c.awaitCheckpointOf(2)
 	c.stop(job)
 	expectLines(t, broker.Values("out"), "first", "second")
+}
+
+func TestRowsThatWaitForAWriteThatAnEditReplacesAreRejectedOnce(t *testing.T) {
+	broker, c := startKafka(t, 1), newCluster(t)
+	writing := func(url string) string {
+		return `steps: [read: {url: "${DIR}/input", follow: true}, write: {url: "` + url + `"}]`
+	}
+	appendLines(t, c.dir, "input", "first")
+	job := c.run(on(broker, writing("KAFKA/out")))
+	eventually(t, "it is published", func() bool { return len(broker.Values("out")) == 1 })
+	c.stop(job)
+
+	broker.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		broker.KeepControl()
+		return nil, errors.New("down"), true
+	})
+	appendLines(t, c.dir, "input", "second")
+	job = c.run(on(broker, writing("KAFKA/out")))
+	c.awaitCheckpointOf(2)
+	job.Abort(errors.New("crashed"))
+	_ = job.Wait() // It has crashed.
+
+	for range 2 {
+		c.stop(c.run(writing("${DIR}/output")))
+		bad, want := readLines(t, c.dir, "rejects"), pipeline.RecordCounts{Read: 2, Written: 1, Rejected: 1}
+		if got := c.checkpoint().Records; got != want || len(bad) != 1 || !strings.Contains(bad[0], "second") {
+			t.Fatalf("got %+v, and the rejects %q", got, bad)
+		}
+	}
 }
 
 func TestARunWithNoCheckpointsSaysThatRowsWereNotDelivered(t *testing.T) {

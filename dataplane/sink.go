@@ -41,9 +41,11 @@ type sink struct {
 	// The rest belongs to the task.
 
 	// owed is the rows that the write brought along when it left a group.
-	owed   []byte
-	order  inOrder
-	counts pipeline.RecordCounts
+	owed []byte
+	// stranded is the rows that an edit has left with no write, until they are rejected.
+	stranded []connector.Refusal
+	order    inOrder
+	counts   pipeline.RecordCounts
 	// sealed and sealedCounts are as of the last seal.
 	sealed       []byte
 	sealedCounts pipeline.RecordCounts
@@ -144,17 +146,19 @@ func (s *sink) seal(t *task, final, finished bool) error {
 	})
 }
 
-// collectRefusals moves the rows that the other end has turned away from the written to the rejected.
-func (s *sink) collectRefusals(t *task) error {
-	refuser, ok := s.output.(connector.Refuser)
-	if !ok {
-		return nil
+// collectRefusals moves the rows that the other end has turned away, and the stranded ones, from the written to the rejected.
+func (s *sink) collectRefusals(t *task) (err error) {
+	refusals := s.stranded
+	s.stranded = nil
+	if refuser, ok := s.output.(connector.Refuser); ok {
+		err = s.use(func() error {
+			refusals = append(refusals, refuser.Refused()...)
+			return nil
+		})
 	}
-	var refusals []connector.Refusal
-	err := s.use(func() error {
-		refusals = refuser.Refused()
-		return nil
-	})
+	if len(refusals) == 0 {
+		return err
+	}
 	s.count(pipeline.RecordCounts{Written: -int64(len(refusals))})
 	var refused []rejects.Reject
 	for i, refusal := range refusals {

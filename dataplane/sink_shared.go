@@ -9,7 +9,11 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/statemgr/blob"
 )
+
+// membersKey names the shared sink of a group, in checkpoints too.
+const membersKey = "members"
 
 // sharedSink is the one sink of a group.
 type sharedSink struct {
@@ -45,10 +49,7 @@ func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resum
 		}
 	})
 	opened, err := depot.Open(lasting, options, resume)
-	if _, passes := errors.AsType[*connector.Postponement](err); passes {
-		err = &Interruption{Cause: err}
-	}
-	return opened, disk, err
+	return opened, disk, interrupting(err)
 }
 
 // Seal ends a job in one process once all its members have failed, as when the reader of its output has left.
@@ -86,4 +87,13 @@ func (c *coordinator) lingers(b *barrier) bool {
 		return true
 	}
 	return !drained
+}
+
+// HasBacklogAt reports whether rows of a group's members wait for their destinations in a checkpoint.
+func HasBacklogAt(ctx context.Context, store blob.Store, checkpoint pipeline.Checkpoint) (bool, error) {
+	saved, err := loadManifest(ctx, store, checkpoint)
+	if err != nil {
+		return false, err
+	}
+	return depot.HasBacklog(ctx, store, connector.Resume{State: saved.Sinks[membersKey]})
 }

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
@@ -111,6 +112,9 @@ func TestOneURLOfAHostIsSickAloneAndCatchesUpInOrder(t *testing.T) {
 	}
 	w.settle(300)
 	group.crash()
+	if waits, err := dataplane.HasBacklogAt(t.Context(), w.store, group.latest); err != nil || !waits {
+		t.Fatal("the checkpoint has no backlog:", err)
+	}
 	received.down.Store(false)
 	w.heal()
 	expectLines(t, received.await(t, "/down", 300), objects(0, 300)...)

@@ -46,8 +46,20 @@ func deleteCommand() *cli.Command {
 	return definition{
 		name: "delete", usage: "delete a pipeline with its state and rejects", optional: "NAME",
 		details: "What it has written stays.", example: "delete subreddit-activity",
-		flags:  []cli.Flag{selectorFlag("delete all pipelines with")},
-		action: func(s *session) error { return orderSome(s, (*api.Client).Delete, (*api.Client).DeleteAll) },
+		flags: []cli.Flag{
+			selectorFlag("delete all pipelines with"),
+			&cli.BoolFlag{
+				Name: "discard-backlog", DisableDefaultText: true, Usage: "give up the undelivered rows of sick or stopped members",
+			},
+		},
+		action: func(s *session) error {
+			discard := s.Bool("discard-backlog")
+			return orderSome(s, func(client *api.Client, ctx context.Context, name string) (view.Outcome, error) {
+				return client.Delete(ctx, name, discard)
+			}, func(client *api.Client, ctx context.Context, selector string) (view.Outcome, error) {
+				return client.DeleteAll(ctx, selector, discard)
+			})
+		},
 	}.build()
 }
 

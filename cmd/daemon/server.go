@@ -88,7 +88,7 @@ func startServer(p *process) (err error) {
 	if err != nil {
 		return err
 	}
-	config.Archive = cluster.Archive{Counts: dataplane.MembersAt, Rejects: dataplane.RejectsOf}
+	config.Archive = cluster.Archive{Counts: dataplane.MembersAt, HasBacklog: dataplane.HasBacklogAt, Rejects: dataplane.RejectsOf}
 	control, err := cluster.Start(config)
 	if errors.Is(err, view.ErrInvalid) {
 		return cli.Exit(err, command.StatusUsage)

@@ -166,10 +166,10 @@ steps:
 
 	c.run("stop", "sound")
 	c.run("cluster", "backup", "backup.tgz")
-	c.run("delete", "a")
-	c.run("delete", "b")
+	c.run("delete", "--discard-backlog", "a")
+	c.run("delete", "--discard-backlog", "b")
 	modules(c.cluster, 1)
-	c.run("delete", "sound")
+	c.run("delete", "--discard-backlog", "sound")
 	modules(c.cluster, 0)
 
 	fresh := &cluster{&rig.Rig{Program: c.Program, Dir: t.TempDir()}, t, patience}

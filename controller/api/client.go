@@ -87,8 +87,8 @@ func (c *Client) Start(ctx context.Context, name string) (view.Outcome, error) {
 }
 
 // Delete deletes a pipeline and its state.
-func (c *Client) Delete(ctx context.Context, name string) (view.Outcome, error) {
-	return call[view.Outcome](ctx, c, change(http.MethodDelete, pipelinePath(name)), nil)
+func (c *Client) Delete(ctx context.Context, name string, discardBacklog bool) (view.Outcome, error) {
+	return call[view.Outcome](ctx, c, change(http.MethodDelete, pipelinePath(name)+"?"+discarding(discardBacklog)), nil)
 }
 
 // Rescale pins the size of a stage, or hands it back.

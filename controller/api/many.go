@@ -86,21 +86,24 @@ func (c *Client) Overview(ctx context.Context, query view.Query) (view.Overview,
 
 // StopAll stops the pipelines that a selector matches.
 func (c *Client) StopAll(ctx context.Context, selector string) (view.Outcome, error) {
-	return c.orderAll(ctx, http.MethodPost, "/stop", selector)
+	return c.orderAll(ctx, "/stop", selector)
 }
 
 // StartAll starts the pipelines that a selector matches.
 func (c *Client) StartAll(ctx context.Context, selector string) (view.Outcome, error) {
-	return c.orderAll(ctx, http.MethodPost, "/start", selector)
+	return c.orderAll(ctx, "/start", selector)
 }
 
 // DeleteAll deletes the pipelines that a selector matches.
-func (c *Client) DeleteAll(ctx context.Context, selector string) (view.Outcome, error) {
-	return c.orderAll(ctx, http.MethodDelete, "/pipelines", selector)
+func (c *Client) DeleteAll(ctx context.Context, selector string, discardBacklog bool) (view.Outcome, error) {
+	path := "/pipelines" + parameters(view.Query{Selector: selector}) + "&" + discarding(discardBacklog)
+	return call[view.Outcome](ctx, c, change(http.MethodDelete, path), nil)
 }
 
-func (c *Client) orderAll(ctx context.Context, method, path, selector string) (view.Outcome, error) {
-	return call[view.Outcome](ctx, c, change(method, path+parameters(view.Query{Selector: selector})), nil)
+func discarding(backlog bool) string { return "discard_backlog=" + strconv.FormatBool(backlog) }
+
+func (c *Client) orderAll(ctx context.Context, path, selector string) (view.Outcome, error) {
+	return call[view.Outcome](ctx, c, change(http.MethodPost, path+parameters(view.Query{Selector: selector})), nil)
 }
 
 func parameters(query view.Query) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/controller/history"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/label"
 )
 
 // Migration is the body of a migration.
@@ -32,6 +33,14 @@ type (
 		Name  string `path:"name"`
 		Step  string `path:"step"`
 		After string `query:"after" doc:"The next of the last answer"`
+	}
+	deleting struct {
+		Name           string `path:"name"`
+		DiscardBacklog bool   `query:"discard_backlog" doc:"Also delete members whose rows have yet to be delivered"`
+	}
+	deletingAll struct {
+		Selector       string `query:"selector" required:"true" example:"site=north"`
+		DiscardBacklog bool   `query:"discard_backlog" doc:"Also delete members whose rows have yet to be delivered"`
 	}
 	// told is a name with a body.
 	told[Body any] struct {
@@ -86,13 +95,20 @@ func (s *service) addLifecycle() {
 	command(s, route{"start-all", http.MethodPost, "/start", changing, "Start those that a selector matches"},
 		bySelector(c.StartAll))
 	command(s, route{"delete-all", http.MethodDelete, "/pipelines", changing, "Delete those that a selector matches"},
-		bySelector(c.DeleteAll))
+		func(ctx context.Context, in *deletingAll) (view.Outcome, error) {
+			return bySelector(func(ctx context.Context, selector label.Selector) (view.Outcome, error) {
+				return c.DeleteAll(ctx, selector, in.DiscardBacklog)
+			})(ctx, &selecting{in.Selector})
+		})
 	command(s, route{"learn", http.MethodPost, one + "/history", changing, "Add to its past arrivals"},
 		func(ctx context.Context, in *told[history.History]) (view.Outcome, error) {
 			return c.Learn(ctx, in.Name, in.Body)
 		})
 	command(s, route{"start", http.MethodPost, one + "/start", changing, "Start it from its checkpoint"}, byName(c.Start))
-	command(s, route{"delete", http.MethodDelete, one, changing, "Delete it and its state"}, byName(c.Delete))
+	command(s, route{"delete", http.MethodDelete, one, changing, "Delete it and its state"},
+		func(ctx context.Context, in *deleting) (view.Outcome, error) {
+			return c.Delete(ctx, in.Name, in.DiscardBacklog)
+		})
 	command(s, route{"migrate", http.MethodPost, one + "/migrate", changing, "Move a task with its state"},
 		func(ctx context.Context, in *told[Migration]) (view.Outcome, error) {
 			return c.Migrate(ctx, in.Name, in.Body.Task, in.Body.Worker)

@@ -29,7 +29,7 @@ func (c *Controller) Apply(ctx context.Context, submission Submission) ([]Change
 		sweeps := len(submission.Modules) > 0
 		err = l.withProposal(submission, func(p *proposal) error {
 			changes, awaited, sweeps = p.changes, l.toAwait(&p.batch), sweeps || p.replacesModule
-			if err := p.checkLosses(); err != nil {
+			if err := p.checkLosses(ctx); err != nil {
 				return err
 			}
 			if err := l.putModules(ctx, submission); err != nil {

@@ -179,17 +179,24 @@ func (p *proposal) resetGroups(candidates []grouping.Candidate) error {
 	return nil
 }
 
-// checkLosses refuses to lose state that the user has not given up.
-func (p *proposal) checkLosses() error {
+// checkLosses refuses to lose state or rows that the user has not given up.
+func (p *proposal) checkLosses(ctx context.Context) error {
+	if p.submission.DiscardState {
+		return nil
+	}
+	var pruned []string
 	for _, change := range p.changes {
+		if change.Effect == Delete {
+			pruned = append(pruned, change.Name)
+		}
 		for _, step := range change.Steps {
-			if change.StateLost && step.State == pipeline.StateLost && !p.submission.DiscardState {
+			if change.StateLost && step.State == pipeline.StateLost {
 				return view.Conflict("step %q of %q would lose its state (%s): apply with --discard-state to accept that",
 					step.Name, change.Name, step.Reason)
 			}
 		}
 	}
-	return nil
+	return p.checkBacklogs(ctx, pruned, "--discard-state")
 }
 
 // decision is that of a change whose Revision is still the one from before.

@@ -83,7 +83,7 @@ func TestTheLeaderManagesAFlinkJob(t *testing.T) {
 
 	var backup bytes.Buffer
 	w.check(w.leader().Backup(t.Context(), &backup))
-	must(named(w, (*Controller).Delete, "p"))(w)
+	must(w.delete("p"))(w)
 	restored := newWorld(t, 1, 0, 0)
 	must(ask(restored, func(ctx context.Context, c *Controller) (view.Outcome, error) { return c.Restore(ctx, &backup) }))(w)
 	restored.await(raftstore.Running, 3)
@@ -112,7 +112,7 @@ func TestAdviceOnAFlinkJobChangesNothingUnderAnyLeader(t *testing.T) {
 	}
 	w.kill(w.leader())
 	w.hasDecided("advise", decisions)
-	must(named(w, (*Controller).Delete, "p"))(w)
+	must(w.delete("p"))(w)
 	if len(proxy.Mutations()) > 0 {
 		t.Errorf("it sent %v", proxy.Mutations())
 	}
@@ -154,7 +154,7 @@ func TestTuningOnAFullFlinkCountsOnItsProvisioner(t *testing.T) {
 	if first := w.status().Tuning.Recent[0]; !strings.Contains(first.Result, "/data/in/ is empty") {
 		t.Errorf("the trial was %+v", first)
 	}
-	must(named(w, (*Controller).Delete, "p"))(w)
+	must(w.delete("p"))(w)
 }
 
 func TestASavepointThatNeverEndsDoesNotHoldUpADeletion(t *testing.T) {
@@ -165,7 +165,7 @@ func TestASavepointThatNeverEndsDoesNotHoldUpADeletion(t *testing.T) {
 	stopping := raftstore.Pipeline{Wanted: raftstore.WantStopped, Retiring: true, Flink: raftstore.FlinkJob{ID: id}}
 	w.hasSubmitted(proxy.URL, "", stopping)
 	w.eventually("a savepoint is asked for", func() bool { return len(proxy.Mutations()) > 0 })
-	outcome := must(named(w, (*Controller).Delete, "p"))(w)
+	outcome := must(w.delete("p"))(w)
 	if sent := proxy.Mutations(); outcome.Warning != "" || sent[len(sent)-1] != "PATCH /jobs/"+id+"?mode=cancel" {
 		t.Errorf("got %+v after %v", outcome, sent)
 	}

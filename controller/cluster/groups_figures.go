@@ -15,8 +15,10 @@ import (
 // Archive reads what the job of a group has stored about its members, in formats that are the engine's.
 type Archive struct {
 	// Counts returns those that a checkpoint has, by number.
-	Counts  func(context.Context, blob.Store, pipeline.Checkpoint) (map[uint64]pipeline.RecordCounts, error)
-	Rejects rejects.Picker
+	Counts func(context.Context, blob.Store, pipeline.Checkpoint) (map[uint64]pipeline.RecordCounts, error)
+	// HasBacklog reports whether rows wait for their destinations in a checkpoint.
+	HasBacklog func(context.Context, blob.Store, pipeline.Checkpoint) (bool, error)
+	Rejects    rejects.Picker
 }
 
 // lastCounts is what the checkpoint of a group that does not run was found to have.

@@ -67,9 +67,38 @@ func TestASubmissionCountsWholeOrNotAtAllAndPrunesOnlyWhatItSelects(t *testing.T
 			t.Errorf("got %s and %v", got.String(), names)
 		}
 	}
-	must(named(w, (*Controller).Delete, theGroup))(w)
+	must(w.delete(theGroup))(w)
 	if state := w.leader().store.Export(); len(state.Pipelines)+len(w.memberNames()) > 0 {
 		t.Errorf("deleting the group left %+v", state)
+	}
+}
+
+func TestABacklogIsDeletedOnlyOnPurpose(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1, 8)
+	worker := w.workers["w1"]
+	worker.set(func(s *script) { s.group, s.table = &pipeline.GroupObservation{}, math.MaxInt64 })
+	handle(worker, transport.Figures, func(asked transport.Inquiry) []pipeline.MemberFigures {
+		return slices.Repeat([]pipeline.MemberFigures{{BacklogBytes: 1}}, len(asked.Members))
+	})
+	kept := sharing("kept", "north", "a")
+	must(w.apply(submit(kept, sharing("stopped", "north", "a"), sharing("healthy", "north", "a"))))(w)
+	w.eventually("the group runs", func() bool {
+		group, _ := w.leader().store.Pipeline(theGroup)
+		return group.Phase == raftstore.Running
+	})
+	must(named(w, (*Controller).Stop, "stopped"))(w)
+	must(w.delete("healthy"))(w)
+	_, pruning := w.apply(Submission{Pipelines: submit(kept).Pipelines, Prune: true, Selector: "site=north"})
+	_, deleting := w.delete("stopped")
+	for flag, err := range map[string]error{"--discard-state": pruning, "--discard-backlog": deleting} {
+		if !errors.Is(err, view.ErrConflict) || !strings.Contains(err.Error(), flag) {
+			t.Errorf("want %s, got %v", flag, err)
+		}
+	}
+	must(w.leader().Delete(t.Context(), "stopped", true))(w)
+	if names := w.memberNames(); !slices.Equal(names, []string{"kept"}) {
+		t.Errorf("got %v", names)
 	}
 }
 
@@ -112,7 +141,7 @@ func TestABackupHasTheMembersOfItsEndAndNoNumberIsUsedAgain(t *testing.T) {
 	group, _ := w.leader().store.Pipeline(theGroup)
 	w.check(w.blobs.Put(t.Context(), group.ID+"/state", []byte("state")))
 	var backup bytes.Buffer
-	meanwhile := sync.OnceFunc(func() { must(named(w, (*Controller).Delete, "gone"))(w) })
+	meanwhile := sync.OnceFunc(func() { must(w.delete("gone"))(w) })
 	w.check(w.leader().Backup(t.Context(), writerFunc(func(data []byte) (int, error) {
 		meanwhile()
 		return backup.Write(data)

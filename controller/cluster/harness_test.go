@@ -152,6 +152,11 @@ func named[T any](w *world, request func(*Controller, context.Context, string) (
 	return ask(w, func(ctx context.Context, c *Controller) (T, error) { return request(c, ctx, name) })
 }
 
+func (w *world) delete(name string) (view.Outcome, error) {
+	w.Helper()
+	return ask(w, func(ctx context.Context, c *Controller) (view.Outcome, error) { return c.Delete(ctx, name, false) })
+}
+
 // counting is a pipeline of two stages: in, and one that takes its name and key from the arguments.
 func counting(name, step, key string) pipeline.Definition {
 	return pipeline.Definition{Name: name, File: "test.yaml", Directory: "/data", Text: fmt.Sprintf(`

@@ -57,10 +57,11 @@ func (c *Controller) Start(ctx context.Context, name string) (view.Outcome, erro
 
 // Delete ends a pipeline at once, and returns when its checkpoints and rejects are deleted.
 // Its output stays, and so does a job on Flink that it only manages.
-func (c *Controller) Delete(ctx context.Context, name string) (view.Outcome, error) {
+// It refuses to drop the undelivered rows of a member unless discardBacklog is set.
+func (c *Controller) Delete(ctx context.Context, name string, discardBacklog bool) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
 		if members := l.grouped(name); members != nil {
-			return l.wantAll(ctx, members, raftstore.WantDeleted)
+			return l.deleteAll(ctx, members, discardBacklog)
 		}
 		var r *reconciler
 		outcome := view.Outcome{Message: name + " is deleted"}

@@ -13,21 +13,36 @@ import (
 
 // StopAll is Stop for the pipelines that a selector matches, in one commit.
 func (c *Controller) StopAll(ctx context.Context, selector label.Selector) (view.Outcome, error) {
-	return c.wantSelected(ctx, selector, raftstore.WantStopped)
+	return c.withSelected(ctx, selector, func(ctx context.Context, l *leader, names []string) (view.Outcome, error) {
+		return l.wantAll(ctx, names, raftstore.WantStopped)
+	})
 }
 
 // StartAll is the like for Start.
 func (c *Controller) StartAll(ctx context.Context, selector label.Selector) (view.Outcome, error) {
-	return c.wantSelected(ctx, selector, raftstore.WantRunning)
+	return c.withSelected(ctx, selector, func(ctx context.Context, l *leader, names []string) (view.Outcome, error) {
+		return l.wantAll(ctx, names, raftstore.WantRunning)
+	})
 }
 
 // DeleteAll is the like for Delete.
-func (c *Controller) DeleteAll(ctx context.Context, selector label.Selector) (view.Outcome, error) {
-	return c.wantSelected(ctx, selector, raftstore.WantDeleted)
+func (c *Controller) DeleteAll(ctx context.Context, selector label.Selector, discardBacklog bool) (view.Outcome, error) {
+	return c.withSelected(ctx, selector, func(ctx context.Context, l *leader, names []string) (view.Outcome, error) {
+		return l.deleteAll(ctx, names, discardBacklog)
+	})
 }
 
-func (c *Controller) wantSelected(
-	ctx context.Context, selector label.Selector, wanted raftstore.Wanted,
+func (l *leader) deleteAll(ctx context.Context, names []string, discardBacklog bool) (view.Outcome, error) {
+	if !discardBacklog {
+		if err := l.checkBacklogs(ctx, names, "--discard-backlog"); err != nil {
+			return view.Outcome{}, err
+		}
+	}
+	return l.wantAll(ctx, names, raftstore.WantDeleted)
+}
+
+func (c *Controller) withSelected(
+	ctx context.Context, selector label.Selector, use func(context.Context, *leader, []string) (view.Outcome, error),
 ) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Outcome, error) {
 		if selector.Empty() {
@@ -37,7 +52,7 @@ func (c *Controller) wantSelected(
 		if len(names) == 0 {
 			return view.Outcome{}, view.NotFound("no pipeline has such labels: tsalps list shows those that there are")
 		}
-		return l.wantAll(ctx, names, wanted)
+		return use(ctx, l, names)
 	})
 }
 

@@ -57,7 +57,7 @@ func TestAPipelineFromApplyToDelete(t *testing.T) {
 		t.Errorf("its rejects are %q", &rejects)
 	}
 
-	must(named(w, (*Controller).Delete, "p"))(t)
+	must(w.delete("p"))(t)
 	w.refused(view.ErrNotFound, "no pipeline", errorOf(named(w, (*Controller).Status, "p")))
 	if left := must(w.blobs.List(t.Context(), job.Pipeline+"/"))(t); len(left) > 0 || strings.Contains(w.metrics(), `"p"`) {
 		t.Errorf("it left %v, or metrics", left)

@@ -82,7 +82,10 @@ func (u *user) anyCommand() command {
 	case choice < 5:
 		return command{"start", byName((*Controller).Start, u.name), func(w *wishes) { w.wanted = raftstore.WantRunning }}
 	case choice < 6:
-		return command{"delete", byName((*Controller).Delete, u.name), func(w *wishes) { *w = wishes{} }}
+		remove := func(c *Controller, ctx context.Context, name string) (view.Outcome, error) {
+			return c.Delete(ctx, name, false)
+		}
+		return command{"delete", byName(remove, u.name), func(w *wishes) { *w = wishes{} }}
 	case choice < 8:
 		return u.rescaling()
 	default:

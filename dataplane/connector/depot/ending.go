@@ -1,9 +1,13 @@
 package depot
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 const (
@@ -39,6 +43,16 @@ func (d *Depot) Owes() bool {
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	return d.owes(func(l *lane) bool { return !l.hasFailed() })
+}
+
+// HasBacklog reports whether rows wait in the depot that a checkpoint left.
+func HasBacklog(ctx context.Context, store blob.Store, resume connector.Resume) (bool, error) {
+	d, err := Open(ctx, Options{Store: store}, resume)
+	if err != nil {
+		return false, err
+	}
+	defer d.stop()
+	return len(d.nonEmpty) > 0, nil
 }
 
 func (d *Depot) owes(counts func(*lane) bool) bool {

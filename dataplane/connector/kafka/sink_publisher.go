@@ -14,6 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 var errDamaged = errors.New("its checksum is wrong")
@@ -102,8 +103,18 @@ func (p *publisher) rowsOf(ctx context.Context, due piece) ([]byte, error) {
 	if p.abreast && due.rows != nil {
 		return due.rows, nil
 	}
-	run, err := p.Store.Get(ctx, due.Name, func(run []byte) error {
-		if xxh3.Hash(run) != due.Checksum {
+	run, err := due.load(ctx, p.Store)
+	if errors.Is(err, errDamaged) {
+		return nil, connector.Fatal(err)
+	}
+	p.abreast = p.abreast || run != nil
+	return run, err
+}
+
+// load returns nil if the blob is gone.
+func (p piece) load(ctx context.Context, store blob.Store) ([]byte, error) {
+	run, err := store.Get(ctx, p.Name, func(run []byte) error {
+		if xxh3.Hash(run) != p.Checksum {
 			return errDamaged
 		}
 		return nil
@@ -112,11 +123,10 @@ func (p *publisher) rowsOf(ctx context.Context, due piece) ([]byte, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
 	case errors.Is(err, errDamaged):
-		return nil, connector.Fatal(fmt.Errorf("%s holds rows for Kafka, and %w; put back a good copy, or remove it", due.Name, err))
+		return nil, fmt.Errorf("%s holds rows for Kafka, and %w; put back a good copy, or remove it", p.Name, err)
 	case err != nil:
 		return nil, err
 	}
-	p.abreast = true
 	return run, nil
 }
 

@@ -3,12 +3,14 @@ package kafka
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 const (
@@ -73,6 +75,27 @@ func newStaged(ctx context.Context, output Output, from *producer, resume connec
 	}
 	close(s.published)
 	return s, nil
+}
+
+// Unsent returns the messages that the sealed state of a sink still owes to the brokers. Any other state owes none.
+func Unsent(ctx context.Context, store blob.Store, resume connector.Resume) (run []byte, _ error) {
+	if !resume.Has(stateFormat) {
+		return nil, nil
+	}
+	var saved sealedState
+	if err := resume.Decode(stateFormat, &saved); err != nil {
+		return nil, err
+	}
+	for _, due := range saved.Due {
+		rows, err := due.load(ctx, store)
+		if err != nil && !errors.Is(err, errDamaged) {
+			return nil, &connector.Postponement{Cause: err}
+		} else if err != nil {
+			return nil, err
+		}
+		run = append(run, rows...)
+	}
+	return run, nil
 }
 
 func (s *staged) Write(rows []byte) error {

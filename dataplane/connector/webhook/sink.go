@@ -72,15 +72,30 @@ func newConnections(idle int) *http.Transport {
 	return connections
 }
 
-func create(
-	ctx context.Context, write *pipeline.Write, envelope format.Envelope, resume connector.Resume, connections http.RoundTripper,
-) (*sink, error) {
-	var unsent []byte
+// Unsent returns the messages that the sealed state of a sink has had no answer to. Any other state has none.
+func Unsent(resume connector.Resume) ([]byte, error) {
+	if !resume.Has(stateFormat) {
+		return nil, nil
+	}
+	return decodeState(resume)
+}
+
+func decodeState(resume connector.Resume) (unsent []byte, _ error) {
 	if err := resume.Decode(stateFormat, &unsent); err != nil {
 		return nil, err
 	}
 	if !connector.IsRun(unsent) {
 		return nil, errors.New("its checkpoint is damaged: the rows that were still to be sent are cut short")
+	}
+	return unsent, nil
+}
+
+func create(
+	ctx context.Context, write *pipeline.Write, envelope format.Envelope, resume connector.Resume, connections http.RoundTripper,
+) (*sink, error) {
+	unsent, err := decodeState(resume)
+	if err != nil {
+		return nil, err
 	}
 	target, err := newEndpoint(write, envelope, connections)
 	if err != nil {

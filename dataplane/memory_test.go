@@ -19,9 +19,16 @@ func newBudget(t *testing.T, bytes int64, dir string) *statemgr.Budget {
 	return budget
 }
 
+// backlogBudget holds the state of a random pipeline, but a few hundred rows of input that ends wait in a backlog under it.
+const backlogBudget = 8 << 20
+
 // budgetOf gives two seeds in five a budget that leaves room for a few dozen keys. Spilling is slow, so -short keeps one.
+// Another gets backlogBudget.
 func budgetOf(t *testing.T, seed uint64) *statemgr.Budget {
 	t.Helper()
+	if seed%5 == 2 {
+		return newBudget(t, backlogBudget, t.TempDir())
+	}
 	if seed%5 < 3 || seed%5 == 3 && testing.Short() {
 		return nil
 	}

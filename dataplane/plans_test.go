@@ -42,8 +42,27 @@ func TestResultsDoNotDependOnThePlan(t *testing.T) {
 	}
 }
 
-// newTwin makes up a pipeline, and puts in dir all that it reads but the source.
-func newTwin(t *testing.T, dir string, random *rand.Rand, endless bool, source string, rate int) *twin {
+// Every change of plan empties the backlogs, so most of these runs have few changes or none.
+func TestJoinsOfRecordsThatWaitInABacklog(t *testing.T) {
+	for seed := range *seeds / 4 {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			random, dir := rand.New(rand.NewPCG(seed, 4)), t.TempDir()
+			expected := newTwin(t, dir, random, false, "-", 0, (*twin).join)
+			spec := parse(t, dir, "steps:\n"+expected.yaml.String())
+			input := &trickle{strings.NewReader(strings.Join(expected.input, "\n")), rand.New(rand.NewPCG(seed, 2))}
+			options := dataplane.Options{Stdin: input, Memory: newBudget(t, backlogBudget, t.TempDir())}
+			job := start(t, spec, evenPlan(spec, 1, 1+random.IntN(2), pipeline.Hash), options)
+			finishUnderRescales(t, job, spec, random, pick(random, 20*time.Millisecond, time.Hour))
+			expected.check(t, dir, job.Records())
+		})
+	}
+}
+
+// newTwin makes up a pipeline that begins with some given steps, and puts in dir all that it reads but the source.
+func newTwin(
+	t *testing.T, dir string, random *rand.Rand, endless bool, source string, rate int, given ...func(*twin, *stream) *stream,
+) *twin {
 	t.Helper()
 	made := &twin{random: random, endless: endless, files: map[string][]string{}}
 	if endless {
@@ -51,6 +70,9 @@ func newTwin(t *testing.T, dir string, random *rand.Rand, endless bool, source s
 	}
 	var first *stream
 	first, made.input = made.read(source, 1500)
+	for _, step := range given {
+		first = step(made, first)
+	}
 	made.grow(first, 1+random.IntN(6))
 	for name, lines := range made.files {
 		appendLines(t, dir, name, lines...)

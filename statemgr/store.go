@@ -11,6 +11,8 @@ import (
 const (
 	// unshardedRows is the most that a store which has to keep its pauses short holds in one table.
 	unshardedRows = 16 << 10
+	// Where input ends, a store splits sooner unless the budget has roomPerUnshardedRow bytes for each row.
+	roomPerUnshardedRow = 16 << 10
 	// Up to tinyRows, a store stays in one table even if only some shards are asked for.
 	tinyRows = 2 << 10
 	// weighedGrains is how far a sharded store may grow before all its tables are weighed again.
@@ -144,15 +146,14 @@ func (s *Store) Merge(partials *record.Batch, arena *record.Arena) {
 }
 
 func (s *Store) mostUnsharded() int {
-	switch {
-	case !s.form.Coarse:
+	if !s.form.Coarse {
 		return unshardedRows * s.form.TableShards()
-	case s.form.Combines():
-		return fullGroups
-	default:
-		// Rows that stay apart gain nothing by one table, and all of them are copied when it is split.
+	}
+	// A backlog serves as well as one table, which is in memory twice while it is split.
+	if s.tenant == nil {
 		return unshardedRows
 	}
+	return int(min(max(s.tenant.account.room()/roomPerUnshardedRow, Shards), unshardedRows))
 }
 
 // Touch makes sure that the one group of a form with no key exists.

@@ -167,7 +167,9 @@ func longString(long []byte, k key) []byte {
 }
 
 func (d *dictionary) add(k key, slot uint64) uint32 {
-	d.Slots[slot] = uint32(len(d.Keys))
+	if d.Slots[slot] = uint32(len(d.Keys)); !d.compact {
+		d.Keys = roomFor(d.Keys, 1)
+	}
 	d.Keys = append(d.Keys, k)
 	if slots := len(d.Slots); 3*len(d.Keys) > 2*slots || !d.compact && slots < roomySlots && 8*len(d.Keys) > slots {
 		d.grow()

@@ -40,11 +40,11 @@ type TLS struct {
 	Certificate, Key string
 }
 
-func (t *TLS) anchor(directory string) {
-	if t == nil {
+func (files *TLS) anchor(directory string) {
+	if files == nil {
 		return
 	}
-	for _, path := range []*string{&t.Authority, &t.Certificate, &t.Key} {
+	for _, path := range []*string{&files.Authority, &files.Certificate, &files.Key} {
 		if *path != "" && !filepath.IsAbs(*path) {
 			*path = filepath.Join(directory, *path)
 		}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tsalps/tsalps/pipeline/expression"
@@ -144,11 +145,11 @@ func TestABufferJoinsBatchesWithListsAndWithOrWithoutNulls(t *testing.T) {
 		var got []string
 		column := &buffer.Batch().Columns[1]
 		for row, list := range column.Spans {
-			text := fmt.Sprint(column.IsNull(row))
+			words := []string{fmt.Sprint(column.IsNull(row))}
 			for _, item := range column.Items[list.Start:list.End] {
-				text += " " + string(column.Text[item.Start:item.End])
+				words = append(words, string(column.Text[item.Start:item.End]))
 			}
-			got = append(got, text)
+			got = append(got, strings.Join(words, " "))
 		}
 		if !slices.Equal(got, []string{"false bc", "false a bc", "true bc", "false a bc", "false bc", "false a bc"}) {
 			t.Errorf("the buffer holds %q", got)

@@ -84,7 +84,7 @@ func (s *simulation) elect() {
 		if s.snapshot != nil {
 			v.restore()
 		}
-		if v.catchUp(); before != nil {
+		if _ = v.catchUp(); before != nil {
 			s.checkReplicas(before.store, v.store)
 		}
 	}
@@ -116,7 +116,7 @@ func (s *simulation) depose() {
 	s.start(func() {
 		for range s.random.IntN(4) {
 			if s.park(v.alive, nil, s.upTo(2*time.Second)); s.oneIn(4) {
-				v.catchUp() // It has heard its successor, and its controller has yet to be told.
+				_ = v.catchUp() // It has heard its successor, and its controller has yet to be told.
 			}
 		}
 		if end(); s.term == term || s.latest != v {
@@ -140,6 +140,7 @@ func (s *simulation) anyLeader() *simulatedServer {
 	return s.latest
 }
 
+// catchUp applies the entries that v lacks. The answer to the last concerns only whoever proposed it.
 func (v *simulatedServer) catchUp() (answer error) {
 	for ; v.applied < len(v.entries); v.applied++ {
 		answer, _ = v.machine.Apply(&raft.Log{Index: uint64(v.applied + 1), Data: v.entries[v.applied]}).(error)

@@ -102,17 +102,24 @@ func (s *simulation) run(ctx context.Context) error {
 		s.heal()
 		over = true
 	})
-	for !over && s.violation == nil && s.step() {
-	}
+	s.stepUntil(func() bool { return over || s.violation != nil })
 	s.trace, s.healed, s.stallOneIn = nil, true, 0
 	end()
 	synctest.Wait()
-	for s.step() {
-	}
+	s.stepUntil(func() bool { return false })
 	if len(s.waiting) > 0 {
 		return cmp.Or(s.violation, errors.New("some routines wait for each other"))
 	}
 	return s.violation
+}
+
+// stepUntil ends earlier if no routine can go on.
+func (s *simulation) stepUntil(done func() bool) {
+	for !done() {
+		if !s.step() {
+			return
+		}
+	}
 }
 
 // setUp starts a cluster with one pipeline, two that run alone, or three users of one source.

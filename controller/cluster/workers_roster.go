@@ -165,7 +165,7 @@ func (r *roster) pick(names []string) []*member {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return slices.DeleteFunc(inOrder(r.members), func(m *member) bool {
-		return len(names) == 0 && m.State.Lost || len(names) > 0 && !slices.Contains(names, m.Name)
+		return len(names) == 0 && m.Lost || len(names) > 0 && !slices.Contains(names, m.Name)
 	})
 }
 

@@ -106,7 +106,8 @@ func (p *publisher) encode(topic, value []byte) *encoded {
 	if packet = append(binary.BigEndian.AppendUint16(packet, uint16(len(topic))), topic...); idBytes > 0 {
 		packet = binary.BigEndian.AppendUint16(packet, p.lastID)
 	}
-	p.packet = append(packet, value...)
+	packet = append(packet, value...)
+	p.packet = packet
 	return &p.packet
 }
 

@@ -66,8 +66,11 @@ func unknownCommand(c *cli.Context) error {
 		return cli.Exit(fmt.Sprintf("a command comes before the file, as in 'tsalps run %s'", typed), command.StatusUsage)
 	}
 	var names []string
-	for _, command := range c.Command.Subcommands {
-		names = append(names, command.Name)
+	for _, known := range c.Command.Subcommands {
+		if known.Command(typed) != nil {
+			return command.Misuse(c, fmt.Sprintf("unknown command %q; did you mean %q?", typed, known.Name+" "+typed))
+		}
+		names = append(names, known.Name)
 	}
 	return command.Misuse(c, suggest.Unknown("command", typed, names))
 }

@@ -49,7 +49,7 @@ func csvDraft(from sample, start []byte, named bool) *draft {
 				values = append(values, row[i])
 			}
 		}
-		d.add([]string{name}, shapes.guesses(name, values, false))
+		d.add([]string{name}, shapes.guesses(name, values, false), shapes.whyNoNumber(values))
 	}
 	return d
 }

@@ -40,10 +40,10 @@ type field struct {
 }
 
 // add declares the value at a path, under a name that no other field has.
-func (d *draft) add(path []string, guesses []guess) {
+func (d *draft) add(path []string, guesses []guess, note string) {
 	name := d.freeName(strings.Join(path, "_"))
 	if len(d.fields) < pipeline.MaxFields && !slices.Contains(path, "") {
-		d.fields = append(d.fields, &field{name: name, path: path, guesses: slices.Compact(guesses)})
+		d.fields = append(d.fields, &field{name: name, path: path, guesses: slices.Compact(guesses), note: note})
 	}
 }
 

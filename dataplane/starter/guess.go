@@ -1,12 +1,16 @@
 package starter
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
+
+// enoughValues is how many values show what a field looks like.
+const enoughValues = 1000
 
 // guess is a type that a field may have.
 type guess struct {
@@ -39,8 +43,7 @@ func all(values []string, shape *regexp.Regexp) bool {
 
 // guesses returns the types that a field with these values may have. Text in quotes is no number, unless it is a time.
 func (s *shapes) guesses(name string, values []string, quoted bool) (guesses []guess) {
-	const enough = 1000
-	values = values[:min(len(values), enough)]
+	values = values[:min(len(values), enoughValues)]
 	switch isTime := s.timeName.MatchString(name); {
 	case len(values) == 0:
 	case isTime && all(values, s.epoch):
@@ -59,4 +62,15 @@ func (s *shapes) guesses(name string, values []string, quoted bool) (guesses []g
 		guesses = append(guesses, guess{Type: record.Float})
 	}
 	return append(guesses, guess{Type: record.String})
+}
+
+// whyNoNumber names the first value that keeps a field of mostly numbers from being one, and else returns "".
+func (s *shapes) whyNoNumber(values []string) string {
+	values = values[:min(len(values), enoughValues)]
+	others := slices.DeleteFunc(slices.Clone(values), s.number.MatchString)
+	onlyLooksSo := func(value string) bool { return s.label.MatchString(value) || s.date.MatchString(value) }
+	if len(others) == 0 || 2*len(others) >= len(values) || slices.ContainsFunc(values, onlyLooksSo) {
+		return ""
+	}
+	return fmt.Sprintf("mostly numbers, but not %.40q; as a float, it rejects what is no number", others[0])
 }

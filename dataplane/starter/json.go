@@ -78,9 +78,10 @@ func (n *jsonNode) seeMembers(object []byte, level int) {
 func (n *jsonNode) declare(d *draft, path []string, shapes *shapes) {
 	switch {
 	case n.children == nil && !n.arrays:
-		d.add(path, append(shapes.guesses(path[len(path)-1], n.scalars, n.quoted), guess{Type: record.JSON}))
+		guesses := append(shapes.guesses(path[len(path)-1], n.scalars, n.quoted), guess{Type: record.JSON})
+		d.add(path, guesses, shapes.whyNoNumber(n.scalars))
 	case n.arrays || len(n.scalars) > 0 || len(n.keys) == 0 || len(n.keys) > maxNestedKeys || slices.Contains(n.keys, ""):
-		d.add(path, []guess{{Type: record.JSON}})
+		d.add(path, []guess{{Type: record.JSON}}, "")
 	default:
 		for _, key := range n.keys {
 			n.children[key].declare(d, append(slices.Clip(path), key), shapes)

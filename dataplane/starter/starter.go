@@ -111,7 +111,7 @@ func choose(ctx context.Context, from sample, start []byte) (*draft, error) {
 	if d := jsonDraft(from, start); d != nil {
 		return d, d.settle(ctx)
 	} else if (text[0] == '{' || text[0] == '[') && strings.Contains(strings.ToLower(filepath.Base(from.url)), "json") {
-		return nil, errors.New("it lacks one JSON object a line; jq -c . rewrites a document that way, and jq -c '.[]' an array")
+		return nil, errors.New("JSON is read as one object a line: convert a document with jq -c . and an array with jq -c '.[]'")
 	}
 	if d := accessLogDraft(from, start); d != nil {
 		return d, d.settle(ctx)
@@ -133,7 +133,7 @@ func avroDraft(from sample, start []byte) (*draft, error) {
 	}
 	d := &draft{sample: from, format: pipeline.Avro}
 	for _, found := range fields {
-		d.add(found.Path, []guess{{Type: found.Type}, {Type: record.String}, {Type: record.JSON}})
+		d.add(found.Path, []guess{{Type: found.Type}, {Type: record.String}, {Type: record.JSON}}, "")
 	}
 	if len(d.fields) == 0 {
 		return nil, errors.New("its Avro schema is no record with fields")

@@ -28,6 +28,7 @@ func TestDashboard(t *testing.T) {
 		t.Run("list", s.list)
 		t.Run("long list", s.longList)
 		t.Run("overview", s.overview)
+		t.Run("a lull", s.lull)
 		t.Run("hot keys", s.hotKeys)
 		t.Run("records", s.records)
 		t.Run("map", s.places)

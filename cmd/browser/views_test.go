@@ -2,7 +2,10 @@
 
 package browser
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // noMarkup holds while no user's text has become an element, or kept a control character.
 const noMarkup = `!document.querySelector('main img') && !/[\x1b\u202e]/.test(document.documentElement.outerHTML)`
@@ -37,6 +40,20 @@ func (s scene) longList(t *testing.T) {
 	tb.see("footer", "50 of 5,000")
 	tb.click("button", "Show more")
 	tb.see("footer", "100 of 5,000")
+}
+
+// lull draws a second of load and then 99 without, which the server gives as one point.
+func (s scene) lull(t *testing.T) {
+	t.Parallel()
+	tb := s.open(t, s.link)
+	tb.see("h1", "")
+	drawn := tb.eval(`import(new URL('charts/lanes.js', document.querySelector('script[src]').src)).then(({loadLane}) => {
+		const points = [{time: 1000, seconds: 1, load: 10}, {time: 100000, seconds: 99, load: 0}];
+		return JSON.stringify(loadLane({points, shown: points[1], x: (time) => time / 1000}, []));
+	})`)
+	if !strings.Contains(drawn, "L1.00 100.00L100.00 100.00") {
+		t.Error("the load does not lie on the floor from the second second on:", drawn)
+	}
 }
 
 func (s scene) overview(t *testing.T) {

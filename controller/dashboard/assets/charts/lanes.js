@@ -34,7 +34,7 @@ export function loadLane({ points, shown, x }, ahead) {
   const y = scale(top, 0);
   /** @type {(run: Expectation[], edge: 'low'|'value'|'high') => Spot[]} */
   const along = (run, edge) => run.map((band) => [x(band.time), y(band[edge])]);
-  const loads = runs(points).map((run) => run.map((point) => /** @type {Spot} */ ([x(point.time), y(point.load)])));
+  const loads = runs(points).map((run) => spots(run, x, (point) => y(point.load)));
   return lane(
     'Load',
     'tall',
@@ -96,7 +96,7 @@ export function latencyLane({ points, shown, x }, goal) {
   const top = roundUp(Math.max(1e-3, 1.15 * goal, ...points.map(delay)), tops);
   const y = scale(top, 0);
   /** @type {(some: Point[][], value: (point: Point) => number) => string} */
-  const lines = (some, value) => some.map((run) => line(run.map((point) => [x(point.time), y(value(point))]))).join('');
+  const lines = (some, value) => some.map((run) => line(spots(run, x, (point) => y(value(point))))).join('');
   const late = runs(points, (point) => goal > 0 && delay(point) > goal).map((run) =>
     area([
       [x(startOf(run[0])), 0],
@@ -123,6 +123,20 @@ export function latencyLane({ points, shown, x }, goal) {
 
 /** @param {Point} point */
 export const startOf = (point) => point.time - 1000 * point.seconds;
+
+/**
+ * A time without load is one point, however long. It is drawn level, or a burst would seem to fade through all of it.
+ * @param {Point[]} run
+ * @param {(time: number) => number} x
+ * @param {(point: Point) => number} y
+ * @returns {Spot[]}
+ */
+function spots(run, x, y) {
+  return run.flatMap((point, i) => {
+    const times = point.load ? [point.time] : [Math.max(startOf(point), run[i - 1]?.time ?? 0), point.time];
+    return times.map((time) => /** @type {Spot} */ ([x(time), y(point)]));
+  });
+}
 
 /**
  * Cuts points into runs with no gap, so that no line is drawn through a time when nothing was measured.

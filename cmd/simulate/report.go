@@ -104,6 +104,9 @@ func printResults(text *screen.Page, results *contest.Results) {
 	}
 	text.Line("")
 	text.Line("COST is in multiples of what a clairvoyant pays to meet the goal.")
+	if results.Bound.Rescales == 0 {
+		text.Line("One size fits all of this load, so scaling has nothing to save. Try a higher --peak, or a step's real --cost.")
+	}
 }
 
 func (r simulationReport) printSettings(text *screen.Page) {

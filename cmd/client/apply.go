@@ -86,6 +86,7 @@ func submit(
 		console.While(fmt.Sprint(doing, " ", display.Counted(len(submission.Pipelines), "pipeline")), func() {
 			changes, err = send(client, ctx, submission)
 		})
+		warnOf(s, changes)
 		if err == nil && watch != nil {
 			watch(client, changes)
 		}
@@ -95,6 +96,17 @@ func submit(
 		return cli.Exit(err, command.StatusUsage)
 	}
 	return err
+}
+
+// warnOf prints the warnings of the first few changes that have one.
+func warnOf(s *session, changes []cluster.Change) {
+	warned := 0
+	for _, change := range changes {
+		if change.Warning != "" && warned < namedExamples {
+			s.warn("%s", change.Warning)
+			warned++
+		}
+	}
 }
 
 func watchApplied(s *session, client *api.Client, changes []cluster.Change) error {

@@ -98,6 +98,9 @@ func (p *proposal) draftAlone(c *grouping.Candidate) (Change, error) {
 		change.Effect = Unchanged
 		return change, nil
 	}
+	if record.Phase == raftstore.Finished && grouping.KeepsInput(comparison) {
+		change.Warning = change.Name + " has finished, so the edit changes none of its rows: " + howToRerun
+	}
 	p.replacesModule = p.replacesModule || record.Definition.Code.ModuleHash() != ""
 	if record.Follows != "" && (record.Discarded || !grouping.KeepsInput(comparison)) {
 		record.Follows = ""

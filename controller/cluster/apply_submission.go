@@ -37,4 +37,5 @@ type Change struct {
 	Revision  uint64                `json:"revision" doc:"The present one: before the change in a plan, and after it in an apply"`
 	Steps     []pipeline.StepChange `json:"steps" doc:"Left out where over 20 pipelines are submitted, unless state is lost"`
 	StateLost bool                  `json:"state_lost"`
+	Warning   string                `json:"warning,omitempty"`
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/tsalps/tsalps/raftstore"
 )
 
+// howToRerun is for a user who expects a finished pipeline to start over.
+const howToRerun = "to read its input again, delete it and apply its file"
+
 // amend commits what is wanted of a job, unless that is no change. It returns the job as it was.
 func (l *leader) amend(ctx context.Context, name string, wanted raftstore.Wanted) (record raftstore.Pipeline, err error) {
 	err = l.exclusively(func() error {
@@ -51,7 +54,11 @@ func (c *Controller) Start(ctx context.Context, name string) (view.Outcome, erro
 		if was.Phase == raftstore.Stopped || was.Phase == raftstore.Failed {
 			return view.Outcome{Message: name + " is starting"}, err
 		}
-		return outcomeOf(was), err
+		outcome := outcomeOf(was)
+		if was.Phase == raftstore.Finished {
+			outcome.Warning = "nothing was started: " + howToRerun
+		}
+		return outcome, err
 	})
 }
 

@@ -125,6 +125,24 @@ func TestAFailedPipelineNeverStartsEmptyUnasked(t *testing.T) {
 	w.await(raftstore.Finished, 3)
 }
 
+func TestAFinishedPipelineSaysHowToRunItAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1, 8)
+	w.run(1)
+	edit := submit(counting("p", "renamed", "a"))
+	if plan := must(w.leader().Plan(t.Context(), edit))(t); plan[0].Warning != "" {
+		t.Errorf("an edit of a running pipeline gave %+v", plan)
+	}
+	w.workers["w1"].set(func(s *script) { s.report = transport.Report{State: transport.Finished} })
+	w.await(raftstore.Finished, 0)
+	if outcome := must(named(w, (*Controller).Start, "p"))(t); !strings.Contains(outcome.Warning, "delete it") {
+		t.Errorf("start gave %+v", outcome)
+	}
+	if changes := must(w.apply(edit))(t); !strings.Contains(changes[0].Warning, "delete it") {
+		t.Errorf("an edit gave %+v", changes)
+	}
+}
+
 func TestARequestThatCannotBeMetChangesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1, 1, 4)

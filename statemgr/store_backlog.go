@@ -6,9 +6,13 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// A backlog may always take leastBacklogBytes. Where partials combine, it takes at most mostBacklogBytes
-// more than a quarter of the tables, since it is freed only after they have grown.
-const leastBacklogBytes, mostBacklogBytes = 2 << 20, 64 << 20
+const (
+	// leastBacklogBytes is what a backlog may always take.
+	leastBacklogBytes = 2 << 20
+	// backlogBands is into how many runs of shards a backlog is cut. Each is freed once it
+	// has been merged, so only a part of the backlog is in memory beside the tables that it becomes.
+	backlogBands = 4
+)
 
 // backlog holds partials that a large store of input that ends has yet to merge. Merged as they come, each would miss
 // the processor's caches in another table. Merged a shard at a time, they find their table there. And those that can
@@ -16,20 +20,20 @@ const leastBacklogBytes, mostBacklogBytes = 2 << 20, 64 << 20
 //
 // Partials wait only while they take little more memory than merging them would. To tell, those of shard 0 never wait.
 type backlog struct {
-	store   *Store
-	batches []sortedBatch
-	rows    int
-	size    int
+	store *Store
+	bands [backlogBands][]sortedBatch
+	rows  int
+	size  int
 	// sampled is what shard 0 took when the backlog was last empty.
 	sampled int
 	lease
 }
 
-// sortedBatch is partials in the order of their shards.
+// sortedBatch is partials of one band, in the order of their shards.
 type sortedBatch struct {
 	Buffer
-	// ends has the row at which each shard ends.
-	ends []uint32
+	// bounds has the row at which each of the band's shards starts, and then the number of rows.
+	bounds []uint32
 }
 
 // accepts reports whether partials may wait. They may not once memory is short, since spilling needs them in tables.
@@ -46,18 +50,25 @@ func (b *backlog) add(partials *record.Batch, homes []uint16, arena *record.Aren
 	if ends[0] > 0 {
 		sample.merge(new(partials.Take(rows[:ends[0]], arena)), arena)
 	}
-	if rest := rows[ends[0]:]; len(rest) > 0 {
-		sorted := sortedBatch{ends: make([]uint32, len(ends))}
-		for index, end := range ends {
-			sorted.ends[index] = end - ends[0]
+	start := ends[0]
+	for band, width := 0, b.bandShards(); band < backlogBands; band++ {
+		bandEnds := ends[band*width:][:width]
+		if end := bandEnds[width-1]; end > start {
+			sorted := sortedBatch{bounds: make([]uint32, 1+width)}
+			for i, shardEnd := range bandEnds {
+				sorted.bounds[1+i] = shardEnd - start
+			}
+			sorted.Add(new(partials.Take(rows[start:end], arena)))
+			b.bands[band], start = append(b.bands[band], sorted), end
+			b.rows, b.size = b.rows+sorted.batch.Rows, b.size+sorted.Bytes()
 		}
-		sorted.Add(new(partials.Take(rest, arena)))
-		b.batches, b.rows, b.size = append(b.batches, sorted), b.rows+len(rest), b.size+sorted.Bytes()
 	}
 	if b.weigh(); b.size > b.allowance() {
 		b.mergeAll(arena)
 	}
 }
+
+func (b *backlog) bandShards() int { return max(len(b.store.shards)/backlogBands, 1) }
 
 // allowance returns the bytes that may wait: what the tables would grow by, and a quarter of their size.
 func (b *backlog) allowance() int {
@@ -65,13 +76,24 @@ func (b *backlog) allowance() int {
 	tables := func(sample int) int { return len(b.store.shards) * sample * 4 / 3 }
 	now := tables(b.store.shard(0).hotBytes())
 	allowed := leastBacklogBytes + now*5/4 - tables(b.sampled)
-	if b.store.form.Combines() {
-		allowed = min(allowed, mostBacklogBytes+tables(b.sampled)/4)
-	}
 	if tenant := b.store.tenant; tenant != nil {
 		allowed = min(allowed, tenant.account.Portion())
 	}
 	return allowed
+}
+
+// eachShard yields the index of every shard with the batches of its band, which it frees after the band's last.
+func (b *backlog) eachShard(yield func(int, []sortedBatch) bool) {
+	width := b.bandShards()
+	for index := range b.store.shards {
+		band := &b.bands[index/width]
+		if !yield(index, *band) {
+			return
+		}
+		if (index+1)%width == 0 {
+			*band = nil
+		}
+	}
 }
 
 // partsOf yields the partials that some batches have of one shard. Each lives until the next.
@@ -79,9 +101,10 @@ func partsOf(batches []sortedBatch, index int, arena *record.Arena) iter.Seq[*re
 	return func(yield func(*record.Batch) bool) {
 		mark := arena.Mark()
 		var part record.Batch
-		for i := 0; index > 0 && i < len(batches); i++ {
-			if from, to := batches[i].ends[index-1], batches[i].ends[index]; from < to {
-				if part = batches[i].batch.Slice(int(from), int(to), arena); !yield(&part) {
+		for i := range batches {
+			bounds := batches[i].bounds
+			if at := index % (len(bounds) - 1); bounds[at] < bounds[at+1] {
+				if part = batches[i].batch.Slice(int(bounds[at]), int(bounds[at+1]), arena); !yield(&part) {
 					return
 				}
 				arena.Release(mark)
@@ -102,8 +125,8 @@ func (b *backlog) mergeShard(batches []sortedBatch, index int, arena *record.Are
 func (b *backlog) mergeLast(arena *record.Arena) iter.Seq[*shard] {
 	return func(yield func(*shard) bool) {
 		defer b.unpin(b.pin())
-		whole, paired := b.bySide()
-		for index := range b.store.shards {
+		for index, batches := range b.eachShard {
+			whole, paired := b.bySide(batches)
 			b.mergeShard(whole, index, arena)
 			for part := range partsOf(paired, index, arena) {
 				home := b.store.shard(index)
@@ -122,16 +145,16 @@ func (b *backlog) mergeLast(arena *record.Arena) iter.Seq[*shard] {
 }
 
 // bySide sets apart the batches of the larger side, if records are of use only in pairs.
-func (b *backlog) bySide() (rest, larger []sortedBatch) {
+func (b *backlog) bySide(batches []sortedBatch) (rest, larger []sortedBatch) {
 	form := b.store.form
 	if form.Series == nil || !form.Series.Pairs {
-		return b.batches, nil
+		return batches, nil
 	}
 	var (
 		sides [2][]sortedBatch
 		rows  [2]int
 	)
-	for _, sorted := range b.batches {
+	for _, sorted := range batches {
 		side, _ := form.sideOf(&sorted.batch)
 		sides[side], rows[side] = append(sides[side], sorted), rows[side]+sorted.batch.Rows
 	}
@@ -146,8 +169,8 @@ func (b *backlog) mergeAll(arena *record.Arena) {
 		return
 	}
 	defer b.unpin(b.pin())
-	for index := range b.store.shards {
-		b.mergeShard(b.batches, index, arena)
+	for index, batches := range b.eachShard {
+		b.mergeShard(batches, index, arena)
 	}
 	b.clear()
 	b.sampled = b.store.shard(0).hotBytes()
@@ -158,7 +181,8 @@ func (b *backlog) mergeAll(arena *record.Arena) {
 func (b *backlog) spill(arena *record.Arena) { b.mergeAll(arena) }
 
 func (b *backlog) clear() {
-	b.batches, b.rows, b.size, b.sampled = nil, 0, 0, 0
+	clear(b.bands[:])
+	b.rows, b.size, b.sampled = 0, 0, 0
 	b.weigh()
 }
 

@@ -118,9 +118,7 @@ func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 func (s *stage) reserve(rows int) {
 	for _, t := range s.members {
 		if k, sole := t.keyed.(*soleState); sole {
-			t.receive(&mail{label: label{Kind: kindErrand}, errand: func() {
-				k.store.Reserve(rows, func(group int) bool { return k.holding.Tasks[group] == t.id })
-			}})
+			t.receive(&mail{label: label{Kind: kindErrand}, errand: func() { k.expect(rows) }})
 		}
 	}
 }

@@ -18,7 +18,18 @@ type soleState struct {
 
 func newSoleState(t *task) *soleState {
 	store := t.tenant.NewStore(t.stage.keyed.Form)
-	return &soleState{newCompartment(t, t.stage.keyed, store, t.stage.holding), store, t.stage.keyed.Awaits()}
+	k := &soleState{newCompartment(t, t.stage.keyed, store, t.stage.holding), store, t.stage.keyed.Awaits()}
+	// A job's first checkpoint saves all its state, and input that ends would fill the journal before then.
+	if k.journal != nil && t.round == 0 && k.step.Form.Coarse {
+		k.journal.Forgo()
+	}
+	return k
+}
+
+// expect prepares for the task's share of so many restored rows. Those are saved already, so a journal is of use after all.
+func (k *soleState) expect(rows int) {
+	k.store.Reserve(rows, func(group int) bool { return k.holding.Tasks[group] == k.task.id })
+	k.journal.Clear()
 }
 
 func (k *soleState) emit(move *emission) {

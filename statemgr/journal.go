@@ -26,7 +26,7 @@ type Journal struct {
 	rows, size, inMemory, spilled int
 	// overflowed says that the journal was given up, so the next checkpoint has to save everything.
 	overflowed bool
-	// futile says that the last journal was far larger than the state, so this one is given up from the start.
+	// futile says that the journal is expected to be no smaller than the state, so it is given up from the start.
 	futile bool
 	lease
 }
@@ -57,6 +57,9 @@ func (j *Journal) Add(partials *record.Batch, arena *record.Arena) {
 	j.weigh()
 	j.tenant.balance(arena)
 }
+
+// Forgo has the journal only count its rows until it is cut or cleared, so that the next checkpoint saves everything.
+func (j *Journal) Forgo() { j.futile = true }
 
 // Size returns the number of rows recorded, and whether some are missing.
 func (j *Journal) Size() (rows int, overflowed bool) {

@@ -30,7 +30,7 @@ func realEnvironment(node *transport.Node, store *raftstore.Store) environment {
 		calls: workerCalls{
 			ping: over(node, transport.Ping), vigil: over(node, transport.Vigil), start: over(node, transport.Start),
 			observe: over(node, transport.Observe), apply: over(node, transport.Apply), suspend: over(node, transport.Suspend),
-			refresh: over(node, transport.Refresh), merge: over(node, transport.Merge),
+			refresh: over(node, transport.Refresh), merge: over(node, transport.Merge), figures: over(node, transport.Figures),
 		},
 	}
 }
@@ -76,6 +76,7 @@ type workerCalls struct {
 	suspend remote[transport.Job, transport.Empty]
 	refresh remote[transport.Job, uint64]
 	merge   remote[transport.Merger, transport.Empty]
+	figures remote[transport.Inquiry, []pipeline.MemberFigures]
 }
 
 type remote[Request, Answer any] func(ctx context.Context, address string, request Request) (Answer, error)

@@ -49,7 +49,7 @@ func (l *leader) backlogOf(ctx context.Context, group raftstore.Pipeline, member
 	if group.Phase != raftstore.Running {
 		return l.savedBacklogOf(ctx, group)
 	}
-	all, err := askLead(ctx, l, group, transport.Figures, asked)
+	all, err := askLead(ctx, l, group, l.calls.figures, asked)
 	if err != nil {
 		return l.savedBacklogOf(ctx, group)
 	}

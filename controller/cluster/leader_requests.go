@@ -75,7 +75,7 @@ func relay[Request, Answer any](
 
 // askLead makes a call of the worker that leads a job.
 func askLead[Request, Answer any](
-	ctx context.Context, l *leader, record raftstore.Pipeline, call transport.Call[Request, Answer], request Request,
+	ctx context.Context, l *leader, record raftstore.Pipeline, call remote[Request, Answer], request Request,
 ) (none Answer, err error) {
 	lead, found := l.roster.fleet().find(record.Lead)
 	if !found {
@@ -83,5 +83,5 @@ func askLead[Request, Answer any](
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	return call.Do(ctx, l.node, lead.Address, request)
+	return call(ctx, lead.Address, request)
 }

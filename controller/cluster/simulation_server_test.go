@@ -55,14 +55,16 @@ type sharedLog struct {
 func (s *simulation) newServer() *simulatedServer {
 	v := &simulatedServer{simulation: s, process: s.newProcess("s" + strconv.Itoa(len(s.servers)+1))}
 	v.store, v.machine = raftstore.Over(v)
-	v.controller = newController(Config{Store: v.store, Log: s.logger(v.name)}, environment{
+	noRows := Archive{HasBacklog: func(context.Context, blob.Store, pipeline.Checkpoint) (bool, error) { return false, nil }}
+	v.controller = newController(Config{Store: v.store, Archive: noRows, Log: s.logger(v.name)}, environment{
 		scheduler: s.seededScheduler, parser: s.parsed, serverDisks: emptyDisks{server: v},
 		advice: controller.Options{Policy: func(*pipeline.Spec) controller.Policy { return fickle{s} }},
 		calls: workerCalls{
 			ping: toWorker(v, "ping", (*simulatedWorker).ping), start: toWorker(v, "start", (*simulatedWorker).assign),
 			observe: toWorker(v, "look", (*simulatedWorker).observe), apply: toWorker(v, "plan", (*simulatedWorker).apply),
 			suspend: toWorker(v, "suspend", (*simulatedWorker).suspend), refresh: toWorker(v, "refresh", (*simulatedWorker).refresh),
-			merge: toWorker(v, "merge", (*simulatedWorker).merge), vigil: v.vigil,
+			merge: toWorker(v, "merge", (*simulatedWorker).merge), figures: toWorker(v, "inquiry", (*simulatedWorker).figures),
+			vigil: v.vigil,
 		},
 	})
 	s.servers = append(s.servers, v)

@@ -142,6 +142,10 @@ func (w *simulatedWorker) merge(merger transport.Merger) (transport.Empty, error
 	return w.order(merger.Older, func(j *simulatedJob) { j.younger = w.roll.Leading(merger.Younger) })
 }
 
+func (*simulatedWorker) figures(asked transport.Inquiry) ([]pipeline.MemberFigures, error) {
+	return make([]pipeline.MemberFigures, len(asked.Members)), nil
+}
+
 // simulatedJob is an attempt on its lead. Its Assignment has the latest plan, and the last checkpoint that it knows to count.
 type simulatedJob struct {
 	*simulatedWorker

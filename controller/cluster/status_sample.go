@@ -22,7 +22,7 @@ func (c *Controller) Sample(ctx context.Context, name, step, after string) (pipe
 		}
 		record, _ := l.store.Pipeline(job)
 		asked.Job = jobOf(&record)
-		sample, err := askLead(ctx, l, record, transport.Sample, asked)
+		sample, err := askLead(ctx, l, record, over(l.node, transport.Sample), asked)
 		if err != nil {
 			return none, view.NotSampled(name, err)
 		}

@@ -43,6 +43,9 @@ type script struct {
 	checkpoints *pipeline.CheckpointObservation
 	// observed counts the observations, and applied the changes of plan that it was sent.
 	observed, applied int
+	// heard is the index that it claims to know, and roll the last heartbeat.
+	heard uint64
+	roll  transport.Roll
 
 	job     transport.Assignment
 	report  transport.Report
@@ -60,8 +63,9 @@ func (w *world) addWorker(name string, slots int) *fakeWorker {
 func (w *world) startWorker(name string, slots int) (f *fakeWorker, answer transport.Cluster) {
 	f = &fakeWorker{node: w.listen()}
 	f.self = transport.Worker{Name: name, Address: f.node.Address(), Rack: name, Slots: slots, Cores: 2, Incarnation: rand.Uint64()}
-	handle(f, transport.Ping, func(transport.Roll) transport.Presence {
-		presence := transport.Presence{Worker: f.self, Watches: true}
+	handle(f, transport.Ping, func(heartbeat transport.Roll) transport.Presence {
+		f.roll = heartbeat
+		presence := transport.Presence{Worker: f.self, Watches: true, Heard: f.heard}
 		if f.backlog > 0 {
 			presence.Urgent = []transport.Job{f.job.Job}
 		}

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -65,4 +66,17 @@ func TestAnEmptiedServerThatFoundsAClusterIsToldOfItsOldOne(t *testing.T) {
 	if err := <-rival.Refused(); !strings.Contains(err.Error(), "--join "+survivor.node.Address()) || len(survivor.Refused()) > 0 {
 		t.Errorf("got %v, or the survivor is refused too", err)
 	}
+}
+
+func TestAWorkerThatHasHeardALaterClusterIsToldAllAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1, 4)
+	w.run(1)
+	worker, foreign := w.workers["w1"], uint64(time.Now().Add(time.Hour).UnixMicro())
+	worker.set(func(s *script) { s.heard = foreign })
+	w.eventually("it gets a whole roll that it would take", func() bool {
+		_, _ = transport.Register.Do(t.Context(), worker.node, w.addresses()[0], worker.self) // A worker keeps trying.
+		roll := worker.read().roll
+		return roll.Index > foreign && roll.Since == 0 && len(roll.Attempts) == 1
+	})
 }

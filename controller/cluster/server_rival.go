@@ -49,7 +49,8 @@ func (c *Controller) hearExpectation(_ context.Context, e expectation) (none tra
 		return none, nil
 	}
 	rivalry := fmt.Errorf("this server has started a new cluster, but the cluster at %s has its server %q at this address: "+
-		"to be that server again, empty --data and start with --join %[1]s; or else run 'tsalps cluster remove %[2]s' there",
+		"to be that server again, empty --data and start with --join %[1]s; "+
+		"or else run 'tsalps cluster remove %[2]s' there, or stop that cluster",
 		e.Sender, e.Server.Name)
 	if len(c.store.Export().Pipelines) > 0 {
 		c.toldOfRival.Do(func() { c.log.Error("there are two clusters", "error", rivalry) })

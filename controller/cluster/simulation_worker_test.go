@@ -47,9 +47,9 @@ func (w *simulatedWorker) register() {
 }
 
 func (w *simulatedWorker) ping(heartbeat transport.Roll) (transport.Presence, error) {
-	w.pinged = time.Now()
 	before := w.roll.Index()
 	if taken, _ := w.roll.Hear(heartbeat); taken {
+		w.pinged = time.Now()
 		w.roll.Sweep()
 	}
 	if w.roll.Index() < before {

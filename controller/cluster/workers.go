@@ -21,7 +21,25 @@ func (l *leader) register(ctx context.Context, worker transport.Worker) (transpo
 	if refusal != "" && silent[worker.Name] {
 		return transport.Cluster{}, fmt.Errorf("it is not known yet whether the earlier %s has ended", worker.Name)
 	}
+	if refusal == "" && err == nil {
+		err = l.overtake(ctx, l.roster.heardBy(worker.Name))
+	}
 	return transport.Cluster{Servers: l.store.Addresses(), Refusal: refusal}, err
+}
+
+// overtake dates the roll after one that a worker has heard from another cluster, since it would ignore every order until then.
+// Only a worker that registers gets this. That one obeys no leader, so two clusters cannot keep outbidding each other.
+func (l *leader) overtake(ctx context.Context, heard uint64) error {
+	if heard <= l.roster.roll.Index() {
+		return nil
+	}
+	return l.exclusively(func() error {
+		err := l.store.AdvanceTo(ctx, heard+1)
+		if err == nil {
+			l.roster.roll.Redate(l.store.Index())
+		}
+		return err
+	})
 }
 
 // enlist adds a worker's process, or says why it may not join.

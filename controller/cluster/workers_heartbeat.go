@@ -100,6 +100,16 @@ func (r *roster) rollFor(m *member) transport.Roll {
 	return heartbeat
 }
 
+// heardBy returns the index of the last roll that a worker has acknowledged, or 0.
+func (r *roster) heardBy(name string) uint64 {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if m := r.members[name]; m != nil {
+		return m.heard.Load()
+	}
+	return 0
+}
+
 // watchConnection has a worker pinged the moment that its connection breaks.
 // The next heartbeat would add a random wait to each recovery.
 func (r *roster) watchConnection(ctx context.Context, m *member) {

@@ -13,8 +13,8 @@ const sweepPause = 500 * time.Millisecond
 func (w *Worker) ping(_ context.Context, heartbeat transport.Roll) (transport.Presence, error) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	w.pinged.Store(time.Now().UnixNano())
 	if taken, news := w.roll.Hear(heartbeat); taken {
+		w.pinged.Store(time.Now().UnixNano())
 		w.servers.learn(heartbeat.Servers)
 		// For a while after a job has started or ended, the same roll may mean something else for it.
 		if news || recently(w.unsettled.Load(), handoverWithin+2*sweepPause) && time.Since(w.swept) > sweepPause {
@@ -34,7 +34,7 @@ func (w *Worker) sweep() {
 		attempt, listed := w.roll.Listed(pipeline)
 		job, index := w.roll.Latest(pipeline), w.roll.Index()
 		// The spool of a deleted pipeline stops before the ping is answered, after which its blobs are purged.
-		return listed || job != nil, job != nil && (listed || index < job.index) && job.mayGoOn(attempt, index)
+		return !w.roll.Gone(pipeline), job != nil && (listed || index < job.index) && job.mayGoOn(attempt, index)
 	})
 	w.swept = time.Now()
 }

@@ -55,7 +55,7 @@ type Worker struct {
 	// claim keeps other workers out of the data directory.
 	claim   *os.File
 	servers *servers
-	// pinged is when the leader was last heard from, in Unix nanoseconds.
+	// pinged is when a roll was last taken, in Unix nanoseconds. A worker that finds all rolls out of date so registers again.
 	pinged  atomic.Int64
 	refused chan error
 	watcher *watcher
@@ -67,8 +67,8 @@ type Worker struct {
 	busy  sync.WaitGroup
 
 	lock sync.Mutex
+	roll *roll.Follower[*ledJob]
 	// swept is when the roll was last obeyed.
-	roll   *roll.Follower[*ledJob]
 	swept  time.Time
 	stores map[string]blob.Store
 }

@@ -70,6 +70,20 @@ func (b *Book) Note(index uint64, entries ...Entry) {
 	}
 }
 
+// Index returns that of the last change.
+func (b *Book) Index() uint64 {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.index
+}
+
+// Redate gives the roll a later index, and has every worker be told all of it again.
+func (b *Book) Redate(index uint64) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.index, b.from, b.changes = index, index, nil
+}
+
 // Lists reports whether an attempt should run, and returns the index for its assignment.
 func (b *Book) Lists(id transport.Job) (index uint64, listed bool) {
 	b.mutex.Lock()

@@ -19,6 +19,8 @@ type Follower[J Job] struct {
 	// index is that of the latest roll, and attempts is that roll in full.
 	index    uint64
 	attempts map[string]uint64
+	// blank says that the last whole roll was empty, and that no pipeline has been named since.
+	blank bool
 	// led has the latest job of each pipeline. It stays once it has ended, to report that and to fence earlier attempts.
 	led map[string]assigned[J]
 }
@@ -45,7 +47,7 @@ func (f *Follower[J]) Hear(roll transport.Roll) (taken, news bool) {
 	if roll.Since == 0 {
 		clear(f.attempts)
 	}
-	f.index = roll.Index
+	f.index, f.blank = roll.Index, (f.blank || roll.Since == 0) && len(roll.Attempts)+len(roll.Gone) == 0
 	maps.Copy(f.attempts, roll.Attempts)
 	for _, pipeline := range roll.Gone {
 		delete(f.attempts, pipeline)
@@ -62,6 +64,14 @@ func (f *Follower[J]) Wanted(id transport.Job, index uint64) bool {
 func (f *Follower[J]) Listed(pipeline string) (attempt uint64, listed bool) {
 	attempt, listed = f.attempts[pipeline]
 	return attempt, listed
+}
+
+// Gone reports whether what is kept of a pipeline may be deleted. A cluster that has named no pipeline is not believed:
+// it may be that of a server which has lost its data, or be waiting for a backup.
+func (f *Follower[J]) Gone(pipeline string) bool {
+	_, listed := f.attempts[pipeline]
+	_, led := f.led[pipeline]
+	return !listed && !led && !f.blank
 }
 
 // Assign makes job the one that carries out an assignment, and reports whether it is to be started.

@@ -58,3 +58,24 @@ func TestAnAssignmentIsTakenOnceAndOnlyWhileItMayBeCurrent(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAClusterThatHasNamedAPipelineCanSayThatOneIsGone(t *testing.T) {
+	worker := NewFollower[*idleJob](1)
+	for _, c := range []struct {
+		what string
+		roll transport.Roll
+		gone bool
+	}{
+		{"its cluster", transport.Roll{Index: 1, Attempts: map[string]uint64{"p": 0}}, false},
+		{"an emptied server", transport.Roll{Index: 2}, false},
+		{"the same again", transport.Roll{Index: 2, Since: 2}, false},
+		{"its cluster again", transport.Roll{Index: 3, Attempts: map[string]uint64{"p": 0}}, false},
+		{"the deletion of the last pipeline", transport.Roll{Index: 4, Since: 3, Gone: []string{"p"}}, true},
+		{"no news", transport.Roll{Index: 4, Since: 4}, true},
+		{"a roll of others", transport.Roll{Index: 5, Attempts: map[string]uint64{"q": 1}}, true},
+	} {
+		if worker.Hear(c.roll); worker.Gone("p") != c.gone {
+			t.Errorf("after %s, want gone to be %v", c.what, c.gone)
+		}
+	}
+}

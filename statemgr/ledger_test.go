@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -96,5 +97,26 @@ func TestALedgerRebuildsTheStateAndWhatIsUnwritten(t *testing.T) {
 			}
 		}
 		arena.Reset()
+	}
+}
+
+func TestAJournalThatIsForgoneHasEverythingSavedOnce(t *testing.T) {
+	const rows = 2 * smallRows
+	var arena record.Arena
+	form := NewForm(Layout{Keys: []record.Type{record.Int}, Routed: 1, Aggregates: []Aggregate{{Function: expression.Count}}})
+	partials := lift(form, []record.Column{record.Zeros(record.Int, rows, &arena)}, rows, &arena)
+	store, journal := inMemory().NewStore(form), inMemory().NewJournal(form)
+	journal.Forgo()
+	journal.Add(partials, &arena)
+	store.Merge(partials, &arena)
+	recorded, missing := journal.Size()
+	whole := new(Ledger).Choose(10*rows, recorded, missing)
+	if whole != AllShards() || journal.size > 0 {
+		t.Fatalf("it holds %d bytes, and has shards %v saved", journal.size, whole)
+	}
+	journal.Cut(slices.Values([]*Store{store}), whole, &arena)
+	journal.Add(partials, &arena)
+	if recorded, missing = journal.Size(); recorded != rows || missing {
+		t.Errorf("after the cut it has %d rows, and lacks some: %t", recorded, missing)
 	}
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -80,6 +81,11 @@ func FormatOf(url string) Format {
 		return GeoJSON
 	}
 	return ""
+}
+
+// isOtherFormat reports whether readers of such a file would expect a format that is not among ours.
+func isOtherFormat(extension string) bool {
+	return slices.Contains([]string{".parquet", ".orc", ".xlsx", ".xml"}, extension)
 }
 
 // extensionOf looks past the extension of an archive.

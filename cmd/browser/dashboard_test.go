@@ -161,7 +161,8 @@ func (s scene) cutOff(t *testing.T) {
 
 	must(t, server.Start())
 	tb.see("[role=alert]", "open your link again") // What the page has been sending meanwhile is worth nothing.
-	tb.visit(s.link[strings.Index(s.link, "#"):])
+	_, fragment, _ := strings.Cut(s.link, "#")
+	tb.visit("#" + fragment)
 	tb.see(".pipelines", "orders")
 	tb.see(".pulse", "Live")
 	tb.require("!" + element("[role=alert]", "Cut off"))

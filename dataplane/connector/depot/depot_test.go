@@ -100,10 +100,10 @@ func TestADeadDestinationDelaysNoOtherAndGetsItsBacklogAfterACrash(t *testing.T)
 	if _, few := j.Sick(5); few[0].Member != 1 || !errors.Is(few[0].Cause, errDown) || few[0].Rows != 300 || few[0].Failed {
 		t.Fatal(few)
 	}
-	j.until("all is at rest", func() bool { return j.atRest() })
-	if pages, _ := j.store.List(t.Context(), "g/"); len(pages) > 2*mergedPages {
-		t.Fatal("the backlog takes", len(pages), "pages")
-	}
+	j.until("the backlog rests in few pages", func() bool { // Those that a delivery is trying to send are merged later.
+		pages, _ := j.store.List(t.Context(), "g/")
+		return j.atRest() && len(pages) <= 2*mergedPages
+	})
 	j.restart()
 	join()
 	dead.down.Store(false)

@@ -94,16 +94,18 @@ func TestADeadDestinationDelaysNoOtherAndGetsItsBacklogAfterACrash(t *testing.T)
 		j.write(1, fmt.Sprint("d", n))
 		j.write(2, fmt.Sprint("l", n))
 		j.checkpoint()
+		if n == 0 { // The pages that its one turn has taken cannot be merged, so that turn must not begin later.
+			j.until("the dead one is sick", func() bool { count, _ := j.Sick(0); return count == 1 })
+		}
 	}
 	j.until("the live one has all", func() bool { return live.got() == lines(numbered("l", 0, 300)...) })
-	j.until("the dead one is sick", func() bool { count, _ := j.Sick(0); return count == 1 })
 	if _, few := j.Sick(5); few[0].Member != 1 || !errors.Is(few[0].Cause, errDown) || few[0].Rows != 300 || few[0].Failed {
 		t.Fatal(few)
 	}
-	j.until("the backlog rests in few pages", func() bool { // Those that a delivery is trying to send are merged later.
-		pages, _ := j.store.List(t.Context(), "g/")
-		return j.atRest() && len(pages) <= 2*mergedPages
-	})
+	j.until("all is at rest", func() bool { return j.lanesWithRows() == 1 && j.atRest() })
+	if pages, _ := j.store.List(t.Context(), "g/"); len(pages) > 2*mergedPages {
+		t.Fatal("the backlog takes", len(pages), "pages")
+	}
 	j.restart()
 	join()
 	dead.down.Store(false)

@@ -128,6 +128,12 @@ func (j *job) atRest() bool {
 	return !j.index.changed && len(j.waiting.all)+len(j.orphans.all)+j.pages.looseBytes == 0
 }
 
+func (j *job) lanesWithRows() int {
+	j.lock.Lock()
+	defer j.lock.Unlock()
+	return len(j.nonEmpty)
+}
+
 func (j *job) finish() {
 	j.t.Helper()
 	if j.store != nil {

@@ -15,7 +15,9 @@ const (
 	linksLast = time.Minute
 	// The quickest of a few probes counts, since anything else that goes on can only slow one.
 	probeTries = 3
-	probeBytes = 128 << 10
+	// A probe grows until its bytes take several times as long as a wake-up may be late, which is a millisecond.
+	leastProbeBytes, mostProbeBytes = 128 << 10, 1 << 20
+	leastProbeTime                  = 4 * time.Millisecond
 )
 
 // measure times the link to one worker at each distance. One that the sender has no worker at is taken to be like the next.
@@ -43,22 +45,37 @@ func (s *Sender) measure(ctx context.Context) (links Links, err error) {
 }
 
 func (s *Sender) probe(ctx context.Context, worker int) (Link, error) {
-	frame := append(head{kind: probeFrame}.appendTo(nil), make([]byte, probeBytes)...)
-	small, large := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
-	for range probeTries {
-		for _, try := range []struct {
-			frame []byte
-			least *time.Duration
-		}{{frame[:headBytes], &small}, {frame, &large}} {
-			began := time.Now()
-			s.config.Send(worker, try.frame)
-			if err := awaitSignal(ctx, s.echoes); err != nil {
-				return Link{}, err
-			}
-			*try.least = min(*try.least, time.Since(began))
+	empty, err := s.roundTrip(ctx, worker, 0, probeTries)
+	if err != nil {
+		return Link{}, err
+	}
+	size := leastProbeBytes
+	for ; size < mostProbeBytes; size *= 2 {
+		took, err := s.roundTrip(ctx, worker, size, 1)
+		if err != nil {
+			return Link{}, err
+		}
+		if took-empty >= leastProbeTime {
+			break
 		}
 	}
-	return Link{Delay: small / 2, ByteTime: float64(max(large-small, 0)) / probeBytes}, nil
+	full, err := s.roundTrip(ctx, worker, size, probeTries)
+	return Link{Delay: empty / 2, ByteTime: float64(max(full-empty, 0)) / float64(size)}, err
+}
+
+// roundTrip returns the least time from a probe of so many bytes to its echo.
+func (s *Sender) roundTrip(ctx context.Context, worker, size, tries int) (time.Duration, error) {
+	frame := append(head{kind: probeFrame}.appendTo(nil), make([]byte, size)...)
+	least := time.Duration(math.MaxInt64)
+	for range tries {
+		began := time.Now()
+		s.config.Send(worker, frame)
+		if err := awaitSignal(ctx, s.echoes); err != nil {
+			return 0, err
+		}
+		least = min(least, time.Since(began))
+	}
+	return least, nil
 }
 
 func (s *Sender) echoed() { connector.Wake(s.echoes) }

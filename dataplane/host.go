@@ -11,8 +11,8 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/linker"
-	"github.com/tsalps/tsalps/dataplane/threads"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/threads"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // mostFrameBytes is far above the largest mail, which is a few lines of the longest kind, and the answers to a broadcast.

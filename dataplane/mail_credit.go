@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/threads"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 const (

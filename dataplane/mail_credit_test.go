@@ -5,7 +5,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/tsalps/tsalps/dataplane/threads"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 func TestCreditRunsOutByUnitsOrBytesInEachRound(t *testing.T) {

@@ -13,9 +13,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/threads/seeded"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/threads/seeded"
 )
 
 // The simulation runs the engine's own jobs on three workers, one step at a time, under faults that a seed chooses.

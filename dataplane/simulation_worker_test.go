@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/threads/seeded"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads/seeded"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/transport"
 )

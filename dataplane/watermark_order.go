@@ -6,7 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
-	"github.com/tsalps/tsalps/dataplane/threads"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // timekeeper follows a source's progress in event time: a *timeline, or the *groupClocks of a group.

@@ -3,6 +3,7 @@ package dataplane
 import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/rejects"
@@ -11,7 +12,7 @@ import (
 
 func (j *Job) openRejects(resume connector.Resume, options Options) (connector.Sink, error) {
 	url, envelope := rejects.URL(j.spec), format.NewEnvelope(&pipeline.Write{Format: pipeline.JSON}, nil)
-	create := func() (connector.Sink, error) { return file.Create(url, envelope, file.Replace, resume) }
+	create := func() (connector.Sink, error) { return filesink.Create(url, envelope, file.Replace, resume) }
 	switch rejection := j.spec.Rejection; {
 	case rejection.Action == pipeline.Skip || rejection.Action == pipeline.Halt:
 		return rejects.Unkept(rejection.Action), nil

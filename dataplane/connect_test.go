@@ -7,7 +7,8 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/cutter"
+	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -21,11 +22,11 @@ type toy struct {
 func (toy) Capabilities() pipeline.Capabilities { return pipeline.Capabilities{} }
 
 func (t toy) OpenSource(_ *driver.Environment, in driver.Input) (connector.Source, error) {
-	return file.Stream("toy", strings.NewReader(t.text), in.Read), nil
+	return cutter.Stream("toy", strings.NewReader(t.text), in.Read), nil
 }
 
 func (t toy) OpenSink(_ context.Context, _ *driver.Environment, out driver.Output) (connector.Sink, error) {
-	return file.Writer("toy", t.rows, out.Envelope()), nil
+	return filesink.Writer("toy", t.rows, out.Envelope()), nil
 }
 
 func TestTheEngineNeedsOnlyTheDriverOfANewConnector(t *testing.T) {

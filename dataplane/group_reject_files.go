@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/member"
@@ -33,7 +34,7 @@ type memberRejects struct {
 	job  *Job
 	kind *depot.Kind
 	// disk is nil in a run that takes no checkpoints.
-	disk *file.Disk
+	disk *filesink.Disk
 	// routed has the files of the members that have been put in the depot.
 	routed map[uint64]string
 	// named finds members by their names. It is made when it is needed, and again when it lacks one.
@@ -87,7 +88,7 @@ func (r *memberRejects) prepare(number uint64, path string, needed bool) error {
 
 func (r *memberRejects) route(number uint64, path string) {
 	open := func(_ context.Context, from depot.Opening) (connector.Sink, error) {
-		return file.Patch(path, new(format.Envelope), file.Replace, r.disk, from.State, from.Owed)
+		return filesink.Patch(path, new(format.Envelope), file.Replace, r.disk, from.State, from.Owed)
 	}
 	r.routed[number] = path
 	r.Put(number, depot.Destination{Kind: r.kind, Key: path, Open: open})

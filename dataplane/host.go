@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/threads"
@@ -29,7 +29,7 @@ type Host struct {
 	// Memory is nil to keep all state in memory. It may be set until the first job comes.
 	Memory *statemgr.Budget
 
-	watcher   file.Watcher
+	watcher   follow.Watcher
 	network   network
 	threads   threads.Scheduler
 	self      transport.Worker

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/dataplane/paths"
@@ -31,7 +32,7 @@ type Options struct {
 	// Memory is nil to keep all state in memory. A job that a Host leads has the host's.
 	Memory *statemgr.Budget
 	// Watcher is shared by the jobs of a process, and may be nil. A job that a Host leads has the host's.
-	Watcher *file.Watcher
+	Watcher *follow.Watcher
 	// Members is the whole table of a group.
 	Members *transport.Table
 	// Recording is what a harmless copy plays. If it is nil, it comes from the store.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -35,10 +35,10 @@ func (j *Job) openShared(resume connector.Resume, options Options) (*sharedSink,
 }
 
 // openDepot returns one of a group's depots, and the disk of its files, which is nil in a job that takes no checkpoints.
-func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resume) (_ *depot.Depot, disk *file.Disk, _ error) {
+func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resume) (_ *depot.Depot, disk *filesink.Disk, _ error) {
 	options := depot.Options{Name: name, Store: j.store, Insist: j.insist, Hurry: j.hurry}
 	if j.store != nil {
-		disk = new(file.Disk)
+		disk = new(filesink.Disk)
 		options.Settle = disk.Sync
 	}
 	// A job that ends well closes its sinks afterwards, and a depot then still has files to finish.

@@ -13,7 +13,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/command"
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/simulate"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/overlap"
 	"github.com/tsalps/tsalps/experiments/backtest"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -65,15 +65,15 @@ func checkBacktest(c *cli.Context) error {
 		return errors.New("--out needs a path")
 	}
 	var reads []*pipeline.Read
-	outputs := []file.Output{{URL: filepath.Join(c.String("out"), backtest.CSVFile)}}
+	outputs := []overlap.Output{{URL: filepath.Join(c.String("out"), backtest.CSVFile)}}
 	for _, path := range c.Args().Slice() {
-		plot := file.Output{URL: filepath.Join(c.String("out"), backtestName(path)+".png")}
+		plot := overlap.Output{URL: filepath.Join(c.String("out"), backtestName(path)+".png")}
 		if slices.Contains(outputs, plot) {
 			return fmt.Errorf("two traces would share the plot %q: rename one", plot.URL)
 		}
 		reads, outputs = append(reads, &pipeline.Read{URL: path}), append(outputs, plot)
 	}
-	return file.Overlap(reads, outputs)
+	return overlap.Check(reads, outputs)
 }
 
 func runBacktest(c *cli.Context, path string) (backtest.Result, error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/command"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/overlap"
 	"github.com/tsalps/tsalps/experiments/figure"
 	"github.com/tsalps/tsalps/experiments/partition"
 	"github.com/tsalps/tsalps/pipeline"
@@ -172,11 +172,11 @@ func (e *partitionExperiment) checkOutputs() error {
 			outputs = append(outputs, filepath.Join(e.out, name))
 		}
 	}
-	var written []file.Output
+	var written []overlap.Output
 	for _, path := range slices.DeleteFunc(outputs, func(path string) bool { return path == "" }) {
-		written = append(written, file.Output{URL: path})
+		written = append(written, overlap.Output{URL: path})
 	}
-	return file.Overlap(reads, written)
+	return overlap.Check(reads, written)
 }
 
 func (e *partitionExperiment) measure(c *cli.Context, stream partition.Stream) ([]partition.Result, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 )
@@ -37,7 +38,7 @@ func Command() *cli.Command {
 }
 
 func run(c *cli.Context) (err error) {
-	options := dataplane.Options{Stdin: c.App.Reader, Stdout: c.App.Writer, Code: command.Linker(c), Watcher: new(file.Watcher)}
+	options := dataplane.Options{Stdin: c.App.Reader, Stdout: c.App.Writer, Code: command.Linker(c), Watcher: new(follow.Watcher)}
 	switch {
 	case c.Bool("overwrite") && c.Bool("append"):
 		return command.Misuse(c, "choose either --overwrite or --append")

@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
 	"github.com/tsalps/tsalps/dataplane/connector/kafka"
 	"github.com/tsalps/tsalps/dataplane/connector/webhook"
 	"github.com/tsalps/tsalps/dataplane/format"
@@ -35,7 +36,7 @@ type Group struct {
 	Resume   connector.Resume
 	Existing file.Existing
 	// Disk is nil in a job that takes no checkpoints.
-	Disk *file.Disk
+	Disk *filesink.Disk
 }
 
 // Destinations tells a group's depot where its members' writes go, and how to open those places.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
 	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/dataplane/format"
@@ -62,7 +63,7 @@ type Environment struct {
 	// Skip picks the files that a directory or a glob leaves out.
 	Skip func(path string) bool
 	// Watcher wakes the readers of followed files, and OnTurnover hears that one of those has been replaced.
-	Watcher    *file.Watcher
+	Watcher    *follow.Watcher
 	OnTurnover func()
 	// Topics is nil unless the job is a group that reads MQTT.
 	Topics *mqtt.Topics

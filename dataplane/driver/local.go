@@ -10,6 +10,10 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/cutter"
+	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
+	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
+	"github.com/tsalps/tsalps/dataplane/connector/file/sequence"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -23,11 +27,13 @@ type local struct{}
 func (local) OpenSource(e *Environment, in Input) (connector.Source, error) {
 	switch {
 	case in.URL == pipeline.StandardStream:
-		return file.Stream("standard input", e.Stdin, in.Read), nil
+		return cutter.Stream("standard input", e.Stdin, in.Read), nil
 	case isNamedPipe(in.Read):
-		return file.Open(in.Read, nil, connector.Resume{})
+		return sequence.Open(in.Read, nil, connector.Resume{})
+	case follow.Applies(in.Read):
+		return follow.Open(in.Read, in.Resume, follow.Options{Skip: e.Skip, Watcher: e.Watcher, OnTurnover: e.OnTurnover})
 	default:
-		return e.watch(file.Open(in.Read, e.Skip, in.Resume))
+		return sequence.Open(in.Read, e.Skip, in.Resume)
 	}
 }
 
@@ -36,22 +42,11 @@ func isNamedPipe(read *pipeline.Read) bool {
 	return read.IsLocal() && err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }
 
-// watch ties a source to the job if it follows files.
-func (e *Environment) watch(input connector.Source, err error) (connector.Source, error) {
-	if follower, ok := input.(interface{ WakeBy(*file.Watcher) }); ok {
-		follower.WakeBy(e.Watcher)
-	}
-	if follower, ok := input.(interface{ OnTurnover(func()) }); ok {
-		follower.OnTurnover(e.OnTurnover)
-	}
-	return input, err
-}
-
 func (local) OpenSink(_ context.Context, e *Environment, out Output) (connector.Sink, error) {
 	if out.URL == pipeline.StandardStream {
-		return file.Writer("standard output", e.Stdout, out.Envelope()), nil
+		return filesink.Writer("standard output", e.Stdout, out.Envelope()), nil
 	}
-	return file.Create(out.URL, out.Envelope(), out.Existing, out.Resume)
+	return filesink.Create(out.URL, out.Envelope(), out.Existing, out.Resume)
 }
 
 func (local) destination(d *Destinations, kind depot.Kind, rows *encoding, write *pipeline.Write) depot.Destination {
@@ -60,22 +55,22 @@ func (local) destination(d *Destinations, kind depot.Kind, rows *encoding, write
 	switch {
 	case url == pipeline.StandardStream:
 		return d.named(kind, "standard output "+rows.digest, func(context.Context, depot.Opening) (connector.Sink, error) {
-			return file.Writer("standard output", d.group.Stdout, rows.envelope), nil
+			return filesink.Writer("standard output", d.group.Stdout, rows.envelope), nil
 		})
 	case file.IsDevice(url):
 		return d.named(kind, "device "+url+" "+rows.digest, func(context.Context, depot.Opening) (connector.Sink, error) {
-			return file.Create(url, rows.envelope, file.Append, connector.Resume{})
+			return filesink.Create(url, rows.envelope, file.Append, connector.Resume{})
 		})
-	case file.CanPatch(url):
+	case filesink.CanPatch(url):
 		kind.Delivery, kind.Exclusive, kind.Limiter, kind.AtOnce = depot.Replayed, true, "files", FilesAtOnce
 		return d.named(kind, "file "+filepath.Clean(url), func(_ context.Context, from depot.Opening) (connector.Sink, error) {
-			return file.Patch(url, &rows.envelope, d.existing(from), d.group.Disk, from.State, from.Owed)
+			return filesink.Patch(url, &rows.envelope, d.existing(from), d.group.Disk, from.State, from.Owed)
 		})
 	}
 	kind.Delivery, kind.Exclusive, kind.Limiter, kind.AtOnce = depot.Staged, true, "directories", directoriesAtOnce
 	// Only a checkpoint can go on with an archive that has been given its tail.
 	kind.Costly = d.group.Store != nil || rows.envelope.Tail == "" || strings.HasSuffix(url, "/")
 	return d.named(kind, "output "+filepath.Clean(url), func(_ context.Context, from depot.Opening) (connector.Sink, error) {
-		return file.Create(url, rows.envelope, d.existing(from), d.resume(from))
+		return filesink.Create(url, rows.envelope, d.existing(from), d.resume(from))
 	})
 }

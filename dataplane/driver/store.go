@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/hdfs"
 	"github.com/tsalps/tsalps/dataplane/connector/s3"
 	"github.com/tsalps/tsalps/dataplane/connector/store"
@@ -35,7 +34,7 @@ func (connect remote) OpenSource(e *Environment, in Input) (connector.Source, er
 	if err != nil {
 		return nil, err
 	}
-	return e.watch(file.OpenRemote(from, in.Read, e.Skip, in.Resume))
+	return store.Open(from, in.Read, e.Skip, e.OnTurnover, in.Resume)
 }
 
 func (connect remote) OpenSink(ctx context.Context, _ *Environment, out Output) (connector.Sink, error) {
@@ -43,5 +42,5 @@ func (connect remote) OpenSink(ctx context.Context, _ *Environment, out Output) 
 	if err != nil {
 		return nil, err
 	}
-	return file.CreateRemote(ctx, to, out.Write, out.Envelope(), out.Existing, out.Resume)
+	return store.Create(ctx, to, out.Write, out.Envelope(), out.Existing, out.Resume)
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/overlap"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
@@ -44,7 +44,7 @@ type Set struct {
 	own   OwnFiles
 	reads []*pipeline.Read
 	// outputs are all but the default rejects, which are in defaults.
-	outputs, defaults []file.Output
+	outputs, defaults []overlap.Output
 }
 
 // NewSet returns one with the paths of no pipeline.
@@ -67,7 +67,7 @@ func (p *Set) Add(name, sharer string, reads []*pipeline.Read, writes []*pipelin
 	}
 	switch {
 	case rejection.Place == nil:
-		p.defaults = append(p.defaults, file.Output{URL: rejects.DefaultFile(name), Sharer: name})
+		p.defaults = append(p.defaults, overlap.Output{URL: rejects.DefaultFile(name), Sharer: name})
 	case sharer == "":
 		p.addWrite(rejection.Place, "")
 	default: // Rejects have a sink of their own.
@@ -82,7 +82,7 @@ func (p *Set) addWrite(write *pipeline.Write, sharer string) {
 	if !write.IsLocal() && !write.IsStore() {
 		return
 	}
-	output := file.Output{URL: write.URL, Extension: format.Extension(write.Format), Sharer: sharer}
+	output := overlap.Output{URL: write.URL, Extension: format.Extension(write.Format), Sharer: sharer}
 	if write.URL == pipeline.StandardStream && p.own.Stdout != "" {
 		output.URL = p.own.Stdout
 	}
@@ -94,18 +94,18 @@ func (p *Set) Check() error {
 	if err := p.checkDefaultRejects(); err != nil {
 		return err
 	}
-	return file.Overlap(p.reads, p.outputs)
+	return overlap.Check(p.reads, p.outputs)
 }
 
 // checkDefaultRejects refuses a step that names a file where rejects go by default.
 func (p *Set) checkDefaultRejects() error {
 	isRejects := rejects.NewDefaultMatcher()
 	reads := slices.DeleteFunc(slices.Clone(p.reads), func(read *pipeline.Read) bool { return !isRejects(read.URL) })
-	outputs := slices.DeleteFunc(slices.Clone(p.outputs), func(output file.Output) bool { return !isRejects(output.URL) })
+	outputs := slices.DeleteFunc(slices.Clone(p.outputs), func(output overlap.Output) bool { return !isRejects(output.URL) })
 	if len(reads)+len(outputs) == 0 {
 		return nil
 	}
-	err := file.Overlap(reads, append(p.defaults, outputs...))
+	err := overlap.Check(reads, append(p.defaults, outputs...))
 	for i := 0; err != nil && i < len(p.defaults); i++ {
 		if url := p.defaults[i].URL; strings.Contains(err.Error(), strconv.Quote(url)) {
 			return fmt.Errorf("%w; or set rejects, whose default is %s", err, url)

@@ -17,7 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/sequence"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -74,7 +74,7 @@ func readStart(ctx context.Context, url, encoding string) (start []byte, err err
 
 // eachChunk visits the chunks of a source until it ends, or has given so many bytes.
 func eachChunk(ctx context.Context, read *pipeline.Read, limit int, visit func(connector.Chunk) error) error {
-	source, err := file.Open(read, nil, connector.Resume{})
+	source, err := sequence.Open(read, nil, connector.Resume{})
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/overlap"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -22,7 +22,7 @@ func (d Directory) Save(name string, write func(io.Writer) error) error {
 		return nil
 	}
 	path := filepath.Join(d.Path, name)
-	if err := file.Overlap(d.Inputs, []file.Output{{URL: path}}); err != nil {
+	if err := overlap.Check(d.Inputs, []overlap.Output{{URL: path}}); err != nil {
 		return err
 	}
 	return WriteFile(path, write)

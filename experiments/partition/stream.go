@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/sequence"
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -75,7 +75,7 @@ func ReadWords(ctx context.Context, url string) (Stream, error) {
 
 func read(ctx context.Context, url string, keysOf func(chunk []byte, arena *record.Arena) record.Column) (Stream, error) {
 	const chunkBytes = 1 << 20
-	source, err := file.Open(&pipeline.Read{URL: url}, nil, connector.Resume{})
+	source, err := sequence.Open(&pipeline.Read{URL: url}, nil, connector.Resume{})
 	if err != nil {
 		return Stream{}, err
 	}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/sequence"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -84,7 +84,7 @@ func uniformKeys(path string, size int64) (input, error) {
 
 // eachLine calls more with each line, newline included, until it returns false.
 func eachLine(ctx context.Context, url string, more func(line []byte) bool) error {
-	source, err := file.Open(&pipeline.Read{URL: url}, nil, connector.Resume{})
+	source, err := sequence.Open(&pipeline.Read{URL: url}, nil, connector.Resume{})
 	if err != nil {
 		return err
 	}

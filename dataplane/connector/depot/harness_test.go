@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
@@ -61,7 +62,7 @@ type job struct {
 	// store is nil for a run with no checkpoints.
 	store  *memoryStore
 	resume connector.Resume
-	disk   *file.Disk
+	disk   *filesink.Disk
 }
 
 func startJob(t *testing.T, id string, store *memoryStore) *job {
@@ -84,7 +85,7 @@ func (j *job) restart() {
 	// The tests kill no machine, so they need no disk's time.
 	options := Options{Insist: func(try func() error) error { return try() }, Hurry: func() {}, Settle: func() error { return nil }}
 	if j.resume.Attempt++; j.store != nil {
-		options.Store, j.disk = j.store, new(file.Disk)
+		options.Store, j.disk = j.store, new(filesink.Disk)
 	}
 	var err error
 	j.Depot, err = Open(j.t.Context(), options, j.resume)
@@ -148,7 +149,7 @@ func (j *job) finish() {
 func (j *job) local(url string) Destination {
 	envelope, resume, disk := &format.Envelope{}, j.resume, j.disk
 	kind := &Kind{Delivery: Staged, Exclusive: true, Expected: true, Costly: true, Limiter: "disk", AtOnce: 2}
-	if file.CanPatch(url) {
+	if filesink.CanPatch(url) {
 		kind.Delivery, kind.Costly = Replayed, false
 	}
 	return Destination{Kind: kind, Key: url, Open: func(_ context.Context, from Opening) (connector.Sink, error) {
@@ -157,9 +158,9 @@ func (j *job) local(url string) Destination {
 			existing = file.Append
 		}
 		if kind.Delivery == Replayed {
-			return file.Patch(url, envelope, existing, disk, from.State, from.Owed)
+			return filesink.Patch(url, envelope, existing, disk, from.State, from.Owed)
 		}
-		return file.Create(url, *envelope, existing, resume)
+		return filesink.Create(url, *envelope, existing, resume)
 	}}
 }
 

@@ -10,16 +10,16 @@ import (
 
 // IsDevice reports whether url names something that takes rows at once and for good, such as a pipe.
 func IsDevice(url string) bool {
-	_, inherited := descriptorOf(url)
+	_, inherited := DescriptorOf(url)
 	info, err := os.Stat(url)
-	return inherited || err == nil && isDevice(info)
+	return inherited || err == nil && IsSpecial(info)
 }
 
-// isDevice is true of pipes and sockets too.
-func isDevice(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
+// IsSpecial reports whether info is that of a device, a pipe or a socket.
+func IsSpecial(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
 
-// descriptorOf returns the descriptor of this process that url names, if it names one.
-func descriptorOf(url string) (int, bool) {
+// DescriptorOf returns the descriptor of this process that url names, if it names one.
+func DescriptorOf(url string) (int, bool) {
 	switch directory, name := filepath.Split(url); {
 	case url == "/dev/stdout":
 		return syscall.Stdout, true

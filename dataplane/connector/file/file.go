@@ -1,18 +1,11 @@
-// Package file reads and writes files, local or in a store, and pipes and the standard streams.
+// Package file says which files a URL stands for, and has the terms that their readers and writers share. Those are inside it:
 //
-// Every source is the same chain: stored bytes, decompression if the name asks
-// for it, conversion to UTF-8 if a byte-order mark asks for it, and a cutter
-// that finds the last whole record. For a plain file the chain is one system call
-// into the caller's buffer.
+//	sequence   reads files that end, one after another
+//	follow     reads files as they grow, appear and rotate
+//	filesink   writes files, directories of parts and devices
+//	overlap    refuses outputs that would collide with an input or each other
 //
-// Every sink that can do so keeps its work under a name that starts with a dot
-// until it is committed, and holds a lock that dies with the process. There are five:
-//
-//	singleFile    a device, or one file of a run without checkpoints
-//	stagedFile    one file under checkpoints
-//	stagedParts   a directory of parts
-//	inPlaceFile   one of the many plain files of a group
-//	remoteSink    one file or a directory in a store
+// They build on compression, cutter and parts, as package store does for the files in S3 and HDFS.
 package file
 
 import (
@@ -23,9 +16,9 @@ import (
 	"syscall"
 )
 
-// cannot reports a failure under the name that the user knows, which the
+// Cannot reports a failure under the name that the user knows, which the
 // system's own error may not have: that names a work file or a link's target.
-func cannot(action, name string, err error) error {
+func Cannot(action, name string, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	} else if failure, ok := errors.AsType[*os.LinkError](err); ok {

@@ -12,32 +12,33 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// input is a file that a URL stands for.
-type input struct {
-	path string
-	info fs.FileInfo
+// Input is a file that a URL stands for.
+type Input struct {
+	Path string
+	Info fs.FileInfo
 }
 
-func (i input) regular() bool { return i.info.Mode().IsRegular() }
+// Regular is false of a pipe or a device.
+func (i Input) Regular() bool { return i.Info.Mode().IsRegular() }
 
-// match returns the files that url stands for, sorted by path. If url names
-// nothing, the error is fs.ErrNotExist or errNoMatch. skip may be nil.
-func match(url string, skip func(path string) bool) ([]input, error) {
+// Match returns the files that url stands for, sorted by path. If url names
+// nothing, the error is fs.ErrNotExist or ErrNoMatch. skip may be nil.
+func Match(url string, skip func(path string) bool) ([]Input, error) {
 	var paths []string
-	url = plainly(url)
+	url = Unescaped(url)
 	info, err := os.Stat(url)
 	switch {
 	case err == nil && !info.IsDir():
-		return []input{{url, info}}, nil
+		return []Input{{url, info}}, nil
 	case err == nil:
 		paths, err = listDirectory(url)
-	case isGlob(url):
-		paths, err = expandGlob(url)
+	case IsGlob(url):
+		paths, err = Glob(url)
 	}
 	if err != nil {
-		return nil, cannot("read", url, err)
+		return nil, Cannot("read", url, err)
 	}
-	inputs := make([]input, 0, len(paths))
+	inputs := make([]Input, 0, len(paths))
 	directories := 0
 	for _, path := range paths {
 		if skip != nil && skip(path) {
@@ -46,40 +47,42 @@ func match(url string, skip func(path string) bool) ([]input, error) {
 		switch info, err := os.Stat(path); {
 		case errors.Is(err, fs.ErrNotExist): // Removed since it was listed, or a link to nothing.
 		case err != nil:
-			return nil, cannot("read", path, err)
+			return nil, Cannot("read", path, err)
 		case info.IsDir():
 			directories++
 		default:
-			inputs = append(inputs, input{path, info})
+			inputs = append(inputs, Input{path, info})
 		}
 	}
 	switch {
 	case len(inputs) == 0 && directories > 0:
-		hint := fmt.Errorf("%w, only directories; %q reads the files in them", errNoMatch, deeper(url, info))
-		return nil, cannot("read", url, hint)
+		hint := fmt.Errorf("%w, only directories; %q reads the files in them", ErrNoMatch, deeper(url, info))
+		return nil, Cannot("read", url, hint)
 	case len(inputs) == 0 && info == nil:
-		return nil, cannot("read", url, errNoMatch)
+		return nil, Cannot("read", url, ErrNoMatch)
 	}
 	return inputs, nil
 }
 
-// plainly returns url without its escapes, if it has any and then names something.
-func plainly(url string) string {
+// Unescaped returns url without its escapes, if it has any and then names something.
+func Unescaped(url string) string {
 	if !strings.Contains(url, `\`) {
 		return url
 	}
-	if literal := pipeline.UnescapeGlob(url); literal != url && !exists(url) && exists(literal) {
+	if literal := pipeline.UnescapeGlob(url); literal != url && !Exists(url) && Exists(literal) {
 		return literal
 	}
 	return url
 }
 
-func exists(path string) bool {
+// Exists reports whether anything is at path.
+func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
 
-var errNoMatch = errors.New("no file matches")
+// ErrNoMatch is for a glob that matches nothing, or a directory with only directories.
+var ErrNoMatch = errors.New("no file matches")
 
 // deeper returns the glob for the files one level below those of url, whose info is nil if it is a glob.
 func deeper(url string, info fs.FileInfo) string {
@@ -89,28 +92,30 @@ func deeper(url string, info fs.FileInfo) string {
 	return filepath.Join(url, "*", "*")
 }
 
-func isGlob(url string) bool { return strings.ContainsAny(url, `*?[`) }
+// IsGlob reports whether url has wildcards.
+func IsGlob(url string) bool { return strings.ContainsAny(url, `*?[`) }
 
-func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
+// IsHidden reports whether a directory or a glob leaves a name out.
+func IsHidden(name string) bool { return strings.HasPrefix(name, ".") }
 
 func listDirectory(directory string) ([]string, error) {
 	entries, err := os.ReadDir(directory)
 	var paths []string
 	for _, entry := range entries {
-		if !isHidden(entry.Name()) {
+		if !IsHidden(entry.Name()) {
 			paths = append(paths, filepath.Join(directory, entry.Name()))
 		}
 	}
 	return paths, err
 }
 
-// expandGlob is filepath.Glob with the shell's rule that only a dot matches a leading dot.
-func expandGlob(pattern string) ([]string, error) {
+// Glob is filepath.Glob with the shell's rule that only a dot matches a leading dot.
+func Glob(pattern string) ([]string, error) {
 	pattern = filepath.Clean(pattern)
 	paths, err := filepath.Glob(pattern)
 	paths = slices.DeleteFunc(paths, func(path string) bool {
-		for rest := pattern; isGlob(rest); rest, path = filepath.Dir(rest), filepath.Dir(path) {
-			if !matchName(filepath.Base(rest), filepath.Base(path)) {
+		for rest := pattern; IsGlob(rest); rest, path = filepath.Dir(rest), filepath.Dir(path) {
+			if !MatchName(filepath.Base(rest), filepath.Base(path)) {
 				return true
 			}
 		}
@@ -120,8 +125,8 @@ func expandGlob(pattern string) ([]string, error) {
 	return paths, err
 }
 
-// matchName reports whether one element of a glob matches one of a path.
-func matchName(pattern, name string) bool {
+// MatchName reports whether one element of a glob matches one of a path.
+func MatchName(pattern, name string) bool {
 	matched, err := filepath.Match(pattern, name)
-	return err == nil && matched && (isHidden(pattern) || !isHidden(name))
+	return err == nil && matched && (IsHidden(pattern) || !IsHidden(name))
 }

@@ -11,10 +11,10 @@ var ErrUsedUp = errors.New("reading it would use it up")
 
 // Rereadable returns nil if url names only plain files, from which a reader takes nothing away.
 func Rereadable(url string) error {
-	inputs, err := match(url, nil)
-	for _, input := range inputs {
+	inputs, err := Match(url, nil)
+	for _, in := range inputs {
 		// On some systems a descriptor that is opened by name shares its offset with its owner.
-		if !input.regular() || strings.HasPrefix(filepath.Clean(input.path), "/dev/fd/") || input.path == "/dev/stdin" {
+		if !in.Regular() || strings.HasPrefix(filepath.Clean(in.Path), "/dev/fd/") || in.Path == "/dev/stdin" {
 			return ErrUsedUp
 		}
 	}

@@ -9,9 +9,9 @@ import (
 // maxLinks ends a circle of symbolic links, as the kernel's own limit does.
 const maxLinks = 40
 
-// resolve returns the absolute path, free of links, at which a file is or would
+// Resolve returns the absolute path, free of links, at which a file is or would
 // be created. Unlike filepath.EvalSymlinks it takes paths, and links to paths, that do not exist yet.
-func resolve(path string) string {
+func Resolve(path string) string {
 	resolved := "/"
 	if !filepath.IsAbs(path) {
 		directory, err := os.Getwd()

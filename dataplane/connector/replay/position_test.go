@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/sequence"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -22,7 +22,7 @@ func TestTheScheduleRunsThroughARecoveryButNotAPause(t *testing.T) {
 		t.Helper()
 		resume := connector.Resume{State: state}
 		source, err := Open(&pipeline.Replay{Rate: rate}, resume, func(inner connector.Resume) (connector.Source, error) {
-			return file.Open(&pipeline.Read{URL: path}, nil, inner)
+			return sequence.Open(&pipeline.Read{URL: path}, nil, inner)
 		})
 		if err != nil {
 			t.Fatal(err)

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/sequence"
 	"github.com/tsalps/tsalps/dataplane/connector/generate"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -110,7 +110,7 @@ func TestRecordsArriveAlongTheTraceHoweverTheyAreRead(t *testing.T) {
 func TestEndsWithItsInput(t *testing.T) {
 	path := saved(t, "a\n"+strings.Repeat("x", connector.MaxLineBytes+1)+"\nb\n")
 	synctest.Test(t, func(t *testing.T) {
-		input, err := file.Open(&pipeline.Read{URL: path}, nil, connector.Resume{})
+		input, err := sequence.Open(&pipeline.Read{URL: path}, nil, connector.Resume{})
 		if err != nil {
 			t.Fatal(err)
 		}

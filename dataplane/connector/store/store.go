@@ -1,5 +1,4 @@
-// Package store is what reading and writing files asks of a file system on
-// other machines, such as S3 or HDFS. Package file does the rest.
+// Package store reads and writes files on other machines. Store is what that asks of a system such as S3 or HDFS.
 package store
 
 import (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/cutter"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -98,7 +98,7 @@ func (s *source) receive(ctx context.Context, conn net.Conn) {
 	}
 	text, taken := &inflow{conn: conn, stopped: ctx.Err, longLines: s.longLines}, make(chan struct{}, 1)
 	defer text.setLong(false)
-	for chunk := range file.Cut(name, text, s.read, make([]byte, readBytes, readBytes+record.Padding)) {
+	for chunk := range cutter.Chunks(name, text, s.read, make([]byte, readBytes, readBytes+record.Padding)) {
 		if text.uncut = 0; text.broken {
 			chunk.Unreadable = "the connection ended in the middle of the line"
 		}

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -73,19 +72,6 @@ func TestBadFlinkKeys(t *testing.T) {
 		if _, err := Parse("p.yaml", []byte(text), flinkVariables); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", text, err, want)
 		}
-	}
-}
-
-func TestVerticesGetNamesThatCanBeTyped(t *testing.T) {
-	got := NameVertices([]string{
-		"Source: Kafka Orders -> Filter -> Map", "GroupAggregate[4] -> Calc[5]", "GroupAggregate[9]", "groupaggregate-2",
-		"Window(TumblingEventTimeWindows(60000), Trigger)", "Sink: Writer", "\x1b[2J", "",
-	})
-	want := []string{
-		"kafka-orders", "groupaggregate", "groupaggregate-2", "groupaggregate-2-2", "window", "writer", "vertex", "vertex-2",
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
 	}
 }
 

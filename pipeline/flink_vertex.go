@@ -2,12 +2,8 @@ package pipeline
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 // Vertex is a chain of operators in a Flink job. It is to the controller what a stage is.
@@ -25,24 +21,6 @@ type Vertex struct {
 	Partitioning Partitioning `json:"partitioning"`
 	// SlotGroup names the vertices whose tasks share slots.
 	SlotGroup string `json:"slot_group"`
-}
-
-// NameVertices returns names that can be typed, for the titles that Flink shows. Each is that of
-// the first operator, without the numbers and details that change when a job is edited elsewhere.
-func NameVertices(titles []string) []string {
-	const maxRunes = 40
-	details, gaps := regexp.MustCompile(`^(Source|Sink): | -> .*|[\[(].*`), regexp.MustCompile(`[-.]+`)
-	names, taken := make([]string, len(titles)), map[string]bool{}
-	for i, title := range titles {
-		word := []rune(gaps.ReplaceAllString(yaml.SafeName(strings.ToLower(details.ReplaceAllString(title, ""))), "-"))
-		base := cmp.Or(strings.TrimRight(string(word[:min(len(word), maxRunes)]), "-"), "vertex")
-		names[i] = base
-		for twin := 2; taken[names[i]]; twin++ {
-			names[i] = base + "-" + strconv.Itoa(twin)
-		}
-		taken[names[i]] = true
-	}
-	return names
 }
 
 // OnVertices returns a pipeline on Flink as the controller sees it: with a stage of one step for each vertex of its job.

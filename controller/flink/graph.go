@@ -67,7 +67,7 @@ func verticesOf(job rest.Job, own *steps) []pipeline.Vertex {
 		}
 	}
 	vertices := make([]pipeline.Vertex, len(titles))
-	for i, name := range pipeline.NameVertices(titles) {
+	for i, name := range nameVertices(titles) {
 		vertex := job.Vertices[i]
 		vertices[i] = pipeline.Vertex{
 			ID: vertex.ID, Name: name, Most: max(vertex.MaxParallelism, vertex.Parallelism), Partitioning: pipeline.None,

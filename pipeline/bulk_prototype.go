@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tsalps/tsalps/pipeline/digest"
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
@@ -111,7 +112,7 @@ func shapeKey(source string, shape *Spec) string {
 			parts = append(parts, fmt.Sprint(slices.Index(shape.Steps, from)))
 		}
 	}
-	return digest(parts...)
+	return digest.Of(parts...)
 }
 
 // member returns s as a member with no shape.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"github.com/tsalps/tsalps/pipeline/access"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
@@ -35,24 +36,23 @@ type Capabilities struct {
 	SharesWrites bool
 }
 
-// scheme is the start of a URL. Its functions read the rest and the keys beside it, or fail for a way that it does not go.
+// scheme is how the URLs of a connector are written. Its functions read one with the keys beside it,
+// or fail for a way that the connector does not go.
 type scheme struct {
-	name   string
+	access.Scheme
 	source func(*urlOptions, *Read) Connector
 	sink   func(*urlOptions, *Write) Connector
 }
 
 func schemes() []scheme {
 	return []scheme{
-		{kafkaScheme, kafkaSource, kafkaSink},
-		{mqttScheme, mqttSource, mqttSink},
-		{secureMQTTScheme, mqttSource, mqttSink},
-		{s3Scheme, s3Source, s3Sink},
-		{hdfsScheme, hdfsSource, hdfsSink},
-		{httpScheme, webhookSource, webhookSink},
-		{httpsScheme, webhookSource, webhookSink},
-		{tcpScheme, tcpSource, tcpSink},
-		{generatorScheme, generatorSource, generatorSink},
+		kafkaScheme(),
+		mqttScheme(),
+		s3Scheme(),
+		hdfsScheme(),
+		webhookScheme(),
+		tcpScheme(),
+		generatorScheme(),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/tsalps/tsalps/pipeline/access"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
@@ -15,9 +16,9 @@ import (
 type Broker struct {
 	// Hosts each have a port. Any of them will do.
 	Hosts          []string
-	User, Password Secret
+	User, Password access.Secret
 	// TLS is nil for a plain connection.
-	TLS *TLS
+	TLS *access.TLS
 	// LoopbackOnly says that the password is sent as it is, and that the file has not allowed that on a network.
 	LoopbackOnly bool
 	// Waived is nil unless members of a group share the client. It is set once the file of any of them has allowed that.
@@ -48,10 +49,12 @@ func brokerOf(connector Connector) *Broker {
 	return nil
 }
 
-func (b *Broker) anchor(directory string) { b.TLS.anchor(directory) }
+func (b *Broker) anchor(directory string) { b.TLS.Anchor(directory) }
 
 // login spells where a client connects, and as whom.
-func (b *Broker) login() string { return fmt.Sprint(b.Hosts, b.User.pieces, b.Password.pieces, b.TLS) }
+func (b *Broker) login() string {
+	return fmt.Sprintf("%s %s %s %v", b.Hosts, b.User.Spelling(), b.Password.Spelling(), b.TLS)
+}
 
 func (b *Broker) encoding() string {
 	e := b.Envelope
@@ -66,10 +69,10 @@ func (b *Broker) withoutAddress() Broker { return Broker{Metadata: b.Metadata, E
 // broker reads the hosts, the credentials and TLS, which is on if the scheme says that it is secure.
 func (o *urlOptions) broker(secure bool, plainPort, securePort int) Broker {
 	var broker Broker
-	broker.User, broker.Password = o.credentials(o.address, o.body)
-	files := o.certificates(o.at, o.get)
+	broker.User, broker.Password = o.Credentials(&o.Parser, o.body)
+	files := access.ReadTLS(&o.Parser, o.At, o.get)
 	port, asked := plainPort, o.get("tls")
-	if secure = secure || files != (TLS{}); secure || o.Boolean(asked) {
+	if secure = secure || files != (access.TLS{}); secure || o.Boolean(asked) {
 		broker.TLS, port = &files, securePort
 	}
 	if secure && asked != nil && !o.Boolean(asked) {
@@ -77,39 +80,24 @@ func (o *urlOptions) broker(secure bool, plainPort, securePort int) Broker {
 	}
 	broker.LoopbackOnly = broker.Password.IsSet() && broker.TLS == nil && asked == nil
 
-	for host := range strings.SplitSeq(o.host, ",") {
+	for host := range strings.SplitSeq(o.Host, ",") {
 		if _, _, err := net.SplitHostPort(host); err != nil {
 			host += ":" + strconv.Itoa(port)
 		}
 		name, digits, err := net.SplitHostPort(strings.TrimSpace(host))
 		if number, _ := strconv.ParseUint(digits, 10, 32); err != nil || name == "" || number == 0 || number>>16 != 0 {
-			o.Fail(o.at, "a broker is written %s://host:port/topic, with a port from 1 to 65535 and commas between hosts", o.scheme)
+			o.Fail(o.At, "a broker is written %s://host:port/topic, with a port from 1 to 65535 and commas between hosts", o.Scheme)
 		}
 		broker.Hosts = append(broker.Hosts, net.JoinHostPort(name, digits))
 	}
 	return broker
 }
 
-// credentials reads a user and a password, from a URL or from the keys beside it.
-func (p *parser) credentials(a *address, body *yaml.Node) (user, password Secret) {
-	user, password = a.user, a.password
-	if body.Get("user") != nil || body.Get("password") != nil {
-		if user.IsSet() || password.IsSet() {
-			p.Fail(a.at, `the URL and "user" or "password" both give credentials; keep one of them`)
-		}
-		user, password = p.secret(body.Get("user")), p.secret(body.Get("password"))
-	}
-	if password.IsSet() && !user.IsSet() {
-		p.Fail(a.at, "a password needs a user")
-	}
-	return user, password
-}
-
 // topic returns the path without its first slash.
 func (o *urlOptions) topic() string {
-	topic := strings.TrimPrefix(o.address.path, "/")
+	topic := strings.TrimPrefix(o.Path, "/")
 	if topic == "" {
-		o.Fail(o.at, "the URL names no topic; write %s://host:port/topic", o.scheme)
+		o.Fail(o.At, "the URL names no topic; write %s://host:port/topic", o.Scheme)
 	}
 	return topic
 }

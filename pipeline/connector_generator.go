@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tsalps/tsalps/pipeline/access"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const (
-	generatorScheme   = "generate"
 	defaultSubreddits = 1000
 	defaultWords      = 50000
 	maxGeneratorKeys  = 10_000_000
@@ -38,7 +38,7 @@ func (g *Generator) Capabilities() Capabilities {
 
 // identity leaves out what only sets the pace or the end.
 func (g *Generator) identity() string {
-	return fmt.Sprintf("%s://%s %d %g %d %d", generatorScheme, g.Kind, g.Keys, g.Skew, g.Shift, g.Seed)
+	return fmt.Sprintf("generate://%s %d %g %d %d", g.Kind, g.Keys, g.Skew, g.Shift, g.Seed)
 }
 
 // Generator returns the connector if it is one, and else nil.
@@ -47,10 +47,14 @@ func (r *Read) Generator() *Generator {
 	return generator
 }
 
+func generatorScheme() scheme {
+	return scheme{access.Scheme{Name: "generate", ShowsParameters: true}, generatorSource, generatorSink}
+}
+
 func generatorSource(o *urlOptions, read *Read) Connector {
 	o.refuseCredentials()
-	n, query := o.at, o.query
-	kind := o.Word(n.Part("generator", o.host+o.address.path), "generator", "reddit", "text")
+	n, query := o.At, o.Query
+	kind := o.Word(n.Part("generator", o.Host+o.Path), "generator", "reddit", "text")
 	o.only("count", "rate", "skew", "keys", "seed", "shift")
 	keys := int64(defaultWords)
 	if kind == "reddit" {
@@ -74,7 +78,7 @@ func generatorSource(o *urlOptions, read *Read) Connector {
 }
 
 func generatorSink(o *urlOptions, _ *Write) Connector {
-	o.Fail(o.at, `a generator cannot be written to; write to a file, a directory that ends in "/", or "-"`)
+	o.Fail(o.At, `a generator cannot be written to; write to a file, a directory that ends in "/", or "-"`)
 	return nil
 }
 

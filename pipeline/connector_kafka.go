@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/access"
+	"github.com/tsalps/tsalps/pipeline/digest"
 )
 
 const (
-	kafkaScheme = "kafka"
-	kafkaPort   = 9092
+	kafkaPort = 9092
 	// defaultKafkaBytes fits the message.max.bytes of a broker as it comes.
 	defaultKafkaBytes = 1_000_000
 	minMessageBytes   = 1 << 10
@@ -57,7 +59,7 @@ func (k *Kafka) Capabilities() Capabilities {
 }
 
 func (k *Kafka) connection() string {
-	return digest(k.login(), k.Registry.connection(), fmt.Sprint(k.Mechanism, " ", k.AtLeastOnce, k.Envelope.MaxBytes))
+	return digest.Of(k.login(), k.Registry.connection(), fmt.Sprint(k.Mechanism, " ", k.AtLeastOnce, k.Envelope.MaxBytes))
 }
 
 func (k *Kafka) disconnected() Connector { return &Kafka{Broker: k.withoutAddress()} }
@@ -67,6 +69,10 @@ func (k *Kafka) whyAlone() string {
 		return `it commits the offsets of a Kafka "group"`
 	}
 	return ""
+}
+
+func kafkaScheme() scheme {
+	return scheme{access.Scheme{Name: "kafka", Reserved: ",{}"}, kafkaSource, kafkaSink}
 }
 
 func (o *urlOptions) kafka() *Kafka {
@@ -82,11 +88,11 @@ func (o *urlOptions) kafka() *Kafka {
 	}
 	kafka.LoopbackOnly = kafka.LoopbackOnly && kafka.Mechanism == SASLPlain // SCRAM only proves that it knows the password.
 	if registry := o.body.Get("registry"); registry != nil {
-		a := o.parser.address(registry)
-		if a.scheme != httpScheme && a.scheme != httpsScheme {
+		url, _ := o.url(registry)
+		if !url.IsHTTP() {
 			o.Fail(registry, "a schema registry is written http://host:port or https://host:port")
 		}
-		kafka.Registry = (&urlOptions{parser: o.parser, address: a}).webhook()
+		kafka.Registry = (&urlOptions{parser: o.parser, URL: url}).webhook()
 	}
 	return kafka
 }
@@ -113,13 +119,13 @@ func kafkaSource(o *urlOptions, _ *Read) Connector {
 	return kafka
 }
 
-func kafkaSink(o *urlOptions, _ *Write) Connector {
+func kafkaSink(o *urlOptions, write *Write) Connector {
 	kafka := o.kafka()
-	if o.input == nil && kafka.Registry != nil {
+	if write.LastResort && kafka.Registry != nil {
 		o.Fail(o.body.Get("registry"), `rejects are written as json; remove "registry"`)
 	}
 	kafka.Envelope = o.envelope(o.body, o.input)
-	kafka.Envelope.Topic = o.fieldTemplate(o.at, strings.TrimSuffix(o.topic(), "/"), o.input)
+	kafka.Envelope.Topic = o.fieldTemplate(o.At, strings.TrimSuffix(o.topic(), "/"), o.input)
 	kafka.Envelope.Escape, kafka.Envelope.MaxTopic = escapeKafka, maxKafkaTopic
 	kafka.Envelope.MaxBytes = int(o.Integer(o.get("max_bytes"), defaultKafkaBytes, minMessageBytes, maxKafkaBytes))
 	o.checkKafkaTopic(strings.Join(kafka.Envelope.Topic.Texts, "x"))
@@ -131,7 +137,7 @@ func kafkaSink(o *urlOptions, _ *Write) Connector {
 
 func (o *urlOptions) checkKafkaTopic(topic string) {
 	if topic == "" || len(topic) > maxKafkaTopic || strings.ContainsFunc(topic, isForeignToKafka) {
-		o.Fail(o.at, `%q is no Kafka topic, which has 1 to %d letters, digits, ".", "_" and "-"`, topic, maxKafkaTopic)
+		o.Fail(o.At, `%q is no Kafka topic, which has 1 to %d letters, digits, ".", "_" and "-"`, topic, maxKafkaTopic)
 	}
 }
 

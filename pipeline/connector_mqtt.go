@@ -6,11 +6,14 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tsalps/tsalps/pipeline/access"
+	"github.com/tsalps/tsalps/pipeline/digest"
 )
 
 const (
-	mqttScheme, secureMQTTScheme = "mqtt", "mqtts"
-	mqttPort, secureMQTTPort     = 1883, 8883
+	secureMQTTScheme         = "mqtts"
+	mqttPort, secureMQTTPort = 1883, 8883
 	// maxMQTTBytes leaves room for a packet's head below the protocol's limit.
 	maxMQTTBytes = 1<<28 - 1<<10
 	// sharedSubscription starts a filter whose messages the broker deals out among its subscribers.
@@ -41,7 +44,7 @@ func (r *Read) Subscription() *MQTT {
 }
 
 func (m *MQTT) connection() string {
-	return digest(m.login(), fmt.Sprint(m.ClientID, " ", m.QoS, m.Retain))
+	return digest.Of(m.login(), fmt.Sprint(m.ClientID, " ", m.QoS, m.Retain))
 }
 
 func (m *MQTT) disconnected() Connector { return &MQTT{Broker: m.withoutAddress()} }
@@ -57,9 +60,13 @@ func (m *MQTT) whyAlone() string {
 	}
 }
 
+func mqttScheme() scheme {
+	return scheme{access.Scheme{Name: "mqtt", Secure: secureMQTTScheme, InPath: inMQTTTopic}, mqttSource, mqttSink}
+}
+
 func (o *urlOptions) mqtt() *MQTT {
 	return &MQTT{
-		Broker:   o.broker(o.scheme == secureMQTTScheme, mqttPort, secureMQTTPort),
+		Broker:   o.broker(o.Scheme == secureMQTTScheme, mqttPort, secureMQTTPort),
 		ClientID: o.Text(o.get("client_id")), QoS: byte(o.Integer(o.get("qos"), 1, 0, 1)),
 	}
 }
@@ -70,7 +77,7 @@ func mqttSource(o *urlOptions, _ *Read) Connector {
 	levels := strings.Split(mqtt.Filter, "/")
 	for i, level := range levels {
 		if strings.ContainsAny(level, "+#") && level != "+" && (level != "#" || i < len(levels)-1) {
-			o.Fail(o.at, `in a topic filter, "+" stands for one whole level and "#" for all the last ones, as in sensors/+/raw/#`)
+			o.Fail(o.At, `in a topic filter, "+" stands for one whole level and "#" for all the last ones, as in sensors/+/raw/#`)
 		}
 	}
 	o.done("user", "password", "metadata")
@@ -80,23 +87,34 @@ func mqttSource(o *urlOptions, _ *Read) Connector {
 func mqttSink(o *urlOptions, _ *Write) Connector {
 	mqtt := o.mqtt()
 	mqtt.Retain, mqtt.Envelope = o.Boolean(o.get("retain")), o.envelope(o.body, o.input)
-	mqtt.Envelope.Topic = o.fieldTemplate(o.at, o.topic(), o.input)
+	mqtt.Envelope.Topic = o.fieldTemplate(o.At, o.topic(), o.input)
 	mqtt.Envelope.Escape, mqtt.Envelope.MaxTopic = escapeMQTT, math.MaxUint16
 	mqtt.Envelope.MaxBytes = int(o.Integer(o.get("max_bytes"), maxMQTTBytes, minMessageBytes, maxMQTTBytes))
 	texts := mqtt.Envelope.Topic.Texts
 	for i := range texts {
 		if texts[i] = o.mqttText(texts[i]); strings.ContainsAny(texts[i], "+#") {
-			o.Fail(o.at, `"+" and "#" are only for reading; to make the topic from a field, write alerts/{field}`)
+			o.Fail(o.At, `"+" and "#" are only for reading; to make the topic from a field, write alerts/{field}`)
 		}
 	}
 	o.done("user", "password", "value")
 	return mqtt
 }
 
+// inMQTTTopic is the escaping for a value from a template's table, which may be a whole topic or stay within one level.
+func inMQTTTopic(path, value, after string) (string, error) {
+	starts, ends := path == "/", after == "" || after[0] == '?'
+	if whole := starts && ends; !whole && (strings.ContainsAny(value, "/+#") || starts && value[0] == '$') {
+		return "", fmt.Errorf(`%.80q would change the levels of the topic; take out any "/", "+", "#" and first "$", `+
+			"or give the whole topic in one column", value)
+	}
+	return strings.NewReplacer("%", "%25", "?", "%3F", "{", "%7B", "}", "%7D").Replace(value), nil
+}
+
 // mqttText percent-decodes a topic, or a part of one.
 func (o *urlOptions) mqttText(text string) string {
-	if text = unescape(text); len(text) > math.MaxUint16 || !utf8.ValidString(text) || strings.ContainsFunc(text, isForeignToMQTT) {
-		o.Fail(o.at, "an MQTT topic is at most %d bytes of UTF-8, with no control characters", math.MaxUint16)
+	text = access.Unescape(text)
+	if len(text) > math.MaxUint16 || !utf8.ValidString(text) || strings.ContainsFunc(text, isForeignToMQTT) {
+		o.Fail(o.At, "an MQTT topic is at most %d bytes of UTF-8, with no control characters", math.MaxUint16)
 	}
 	return text
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tsalps/tsalps/pipeline/access"
+	"github.com/tsalps/tsalps/pipeline/digest"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
@@ -14,7 +16,7 @@ import (
 // urlOptions is what a connector reads its options from: a URL, and the keys beside it.
 type urlOptions struct {
 	*parser
-	*address
+	*access.URL
 	body *yaml.Node
 	// input is the fields of the rows that are written. It is nil for a source, and for the rejects.
 	input record.Schema
@@ -25,7 +27,7 @@ type urlOptions struct {
 // get returns an option that may be given as a parameter of the URL, or as a key beside it.
 func (o *urlOptions) get(name string) *yaml.Node {
 	o.allow(name)
-	parameter, key := o.query.Get(name), o.body.Get(name)
+	parameter, key := o.Query.Get(name), o.body.Get(name)
 	if parameter != nil && key != nil {
 		o.Fail(key, "the URL gives %q too; keep one of them", name)
 	}
@@ -37,7 +39,7 @@ func (o *urlOptions) allow(keys ...string) { o.allowed = append(o.allowed, keys.
 
 // only refuses all parameters but these.
 func (o *urlOptions) only(parameters ...string) {
-	o.Keys(o.query, "parameter", parameters...)
+	o.Keys(o.Query, "parameter", parameters...)
 }
 
 // done refuses the parameters that get has not been asked for, and allows some more keys.
@@ -47,37 +49,43 @@ func (o *urlOptions) done(otherKeys ...string) {
 }
 
 func (o *urlOptions) refuseCredentials() {
-	if o.user.IsSet() || o.password.IsSet() {
-		o.Fail(o.at, `a %s URL takes no user or password; remove all from "://" to "@"`, o.scheme)
+	if o.User.IsSet() || o.Password.IsSet() {
+		o.Fail(o.At, `a %s URL takes no user or password; remove all from "://" to "@"`, o.Scheme)
 	}
 }
 
-// schemeNamed returns nil for a local path.
-func (p *parser) schemeNamed(name string) *scheme {
-	if at := slices.IndexFunc(p.schemes, func(s scheme) bool { return s.name == name }); at >= 0 {
-		return &p.schemes[at]
-	}
-	return nil
-}
+// secret reads a password, a key or a token, which may be left out.
+func (p *parser) secret(n *yaml.Node) access.Secret { return access.ReadSecret(&p.Parser, n) }
 
-func (p *parser) schemeNames() []string {
-	names := make([]string, len(p.schemes))
+// syntax returns how the URLs of the parser's schemes are written, in their order.
+func (p *parser) syntax() access.Schemes {
+	all := make(access.Schemes, len(p.schemes))
 	for i, s := range p.schemes {
-		names[i] = s.name
+		all[i] = s.Scheme
 	}
-	return names
+	return all
+}
+
+// url reads one, and returns nil as the scheme of a local path.
+func (p *parser) url(n *yaml.Node) (*access.URL, *scheme) {
+	known := p.syntax()
+	url := access.ReadURL(&p.Parser, n, known)
+	if at := known.Index(url.Scheme); at >= 0 {
+		return url, &p.schemes[at]
+	}
+	return url, nil
 }
 
 // sourceURL fills in where a read comes from, and returns the keys that its connector adds to the step.
 func (p *parser) sourceURL(body *yaml.Node, read *Read) (keys []string) {
-	o := &urlOptions{parser: p, address: p.address(body.Get("url")), body: body}
-	read.URL, read.access = o.String(), o.access()
-	if scheme := p.schemeNamed(o.scheme); scheme != nil {
+	url, scheme := p.url(body.Get("url"))
+	o := &urlOptions{parser: p, URL: url, body: body}
+	if read.URL, read.access = url.String(), url.Access(); scheme != nil {
 		read.Connector = scheme.source(o, read)
 	}
 	if read.URL == StandardStream {
 		if p.readsStdin {
-			p.Fail(o.at, `another step already reads standard input; read that step with "from"`)
+			p.Fail(o.At, `another step already reads standard input; read that step with "from"`)
 		}
 		p.readsStdin = true
 	}
@@ -86,14 +94,14 @@ func (p *parser) sourceURL(body *yaml.Node, read *Read) (keys []string) {
 
 // sinkURL is sourceURL for a write of records like input.
 func (p *parser) sinkURL(body *yaml.Node, input record.Schema, write *Write) (keys []string) {
-	o := &urlOptions{parser: p, address: p.address(body.Get("url")), body: body, input: input}
-	write.URL = o.String()
-	if scheme := p.schemeNamed(o.scheme); scheme != nil {
+	url, scheme := p.url(body.Get("url"))
+	o := &urlOptions{parser: p, URL: url, body: body, input: input}
+	if write.URL = url.String(); scheme != nil {
 		write.Connector = scheme.sink(o, write)
 	}
 	if write.URL != StandardStream && write.URL != os.DevNull && !write.Capabilities().Messages {
 		if p.outputs[filepath.Clean(write.URL)] {
-			p.Fail(o.at, "the pipeline already writes to %q; give this output its own place, or write a union", write.URL)
+			p.Fail(o.At, "the pipeline already writes to %q; give this output its own place, or write a union", write.URL)
 		}
 		p.outputs[filepath.Clean(write.URL)] = true
 	}
@@ -111,7 +119,7 @@ func optionsOf(body *yaml.Node, withURL bool, compared []string) string {
 	var options []string
 	for _, e := range body.Entries {
 		if key := e.Key.Text; !slices.Contains(compared, key) && (withURL || key != "url") {
-			options = append(options, digest(key, spellingOf(e.Value)))
+			options = append(options, digest.Of(key, spellingOf(e.Value)))
 		}
 	}
 	slices.Sort(options)
@@ -127,5 +135,5 @@ func spellingOf(n *yaml.Node) string {
 	for _, e := range n.Entries {
 		parts = append(parts, e.Key.Text, spellingOf(e.Value))
 	}
-	return digest(parts...)
+	return digest.Of(parts...)
 }

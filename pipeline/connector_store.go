@@ -5,13 +5,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsalps/tsalps/pipeline/access"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
-const (
-	s3Scheme, hdfsScheme = "s3", "hdfs"
-	defaultRoll          = 10 * time.Second
-)
+const defaultRoll = 10 * time.Second
 
 // S3 is the bucket that a URL lies in.
 type S3 struct {
@@ -19,7 +17,7 @@ type S3 struct {
 	// Endpoint and Region are empty if the environment is to say.
 	Endpoint, Region string
 	// AccessKey and SecretKey are both set, or neither. SessionToken comes only with them.
-	AccessKey, SecretKey, SessionToken Secret
+	AccessKey, SecretKey, SessionToken access.Secret
 }
 
 // HDFS is the Hadoop file system that a URL lies in.
@@ -27,7 +25,7 @@ type HDFS struct {
 	// NameNodes are the active NameNode and its standbys, each with or without a port, or one name service.
 	NameNodes []string
 	// User is who to act as, if it is set.
-	User Secret
+	User access.Secret
 }
 
 // Capabilities implements Connector.
@@ -40,52 +38,59 @@ func (*HDFS) Capabilities() Capabilities {
 	return Capabilities{Files: true, Rewinds: true, Transactional: true}
 }
 
-func s3Source(o *urlOptions, _ *Read) Connector      { return o.s3() }
-func s3Sink(o *urlOptions, write *Write) Connector   { return o.storeSink(o.s3(), write) }
-func hdfsSource(o *urlOptions, _ *Read) Connector    { return o.hdfs() }
-func hdfsSink(o *urlOptions, write *Write) Connector { return o.storeSink(o.hdfs(), write) }
+func s3Scheme() scheme   { return storeScheme("s3", (*urlOptions).s3) }
+func hdfsScheme() scheme { return storeScheme("hdfs", (*urlOptions).hdfs) }
 
-func (o *urlOptions) s3() *S3 {
+// storeScheme returns that of a system of files, whose own options are the same for a read and a write.
+func storeScheme(name string, options func(*urlOptions) Connector) scheme {
+	return scheme{
+		Scheme: access.Scheme{Name: name, Wildcards: true},
+		source: func(o *urlOptions, _ *Read) Connector { return options(o) },
+		sink:   func(o *urlOptions, write *Write) Connector { return o.storeSink(options(o), write) },
+	}
+}
+
+func (o *urlOptions) s3() Connector {
 	o.only("endpoint", "region")
 	place := &S3{
-		Bucket:   o.host,
+		Bucket:   o.Host,
 		Endpoint: o.Text(o.get("endpoint")), Region: o.Text(o.get("region")),
 		AccessKey: o.secret(o.body.Get("access_key")), SecretKey: o.secret(o.body.Get("secret_key")),
 		SessionToken: o.secret(o.body.Get("session_token")),
 	}
 	o.allow("access_key", "secret_key", "session_token")
-	if o.user.IsSet() || o.password.IsSet() {
+	if o.User.IsSet() || o.Password.IsSet() {
 		if place.AccessKey.IsSet() || place.SecretKey.IsSet() {
-			o.Fail(o.at, `the URL and "access_key" or "secret_key" both give credentials; keep one of them`)
+			o.Fail(o.At, `the URL and "access_key" or "secret_key" both give credentials; keep one of them`)
 		}
-		place.AccessKey, place.SecretKey = o.user, o.password
+		place.AccessKey, place.SecretKey = o.User, o.Password
 	}
 	switch {
-	case o.host == "" || strings.ContainsAny(o.host, ":,"):
-		o.Fail(o.at, "a place on S3 is written s3://bucket/prefix; name a server other than Amazon's with ?endpoint=http://host:port")
+	case o.Host == "" || strings.ContainsAny(o.Host, ":,"):
+		o.Fail(o.At, "a place on S3 is written s3://bucket/prefix; name a server other than Amazon's with ?endpoint=http://host:port")
 	case strings.Contains(place.Endpoint, "@"):
-		o.Fail(o.at, `an endpoint takes no user or password; use "access_key" and "secret_key"`)
+		o.Fail(o.At, `an endpoint takes no user or password; use "access_key" and "secret_key"`)
 	case place.AccessKey.IsSet() != place.SecretKey.IsSet() || place.SessionToken.IsSet() && !place.AccessKey.IsSet():
 		o.Fail(o.body, `give both "access_key" and "secret_key", or no key at all to use the AWS_ variables or ~/.aws/credentials`)
 	}
 	return place
 }
 
-func (o *urlOptions) hdfs() *HDFS {
+func (o *urlOptions) hdfs() Connector {
 	o.only("user")
-	place := &HDFS{NameNodes: strings.Split(o.host, ","), User: o.user}
-	if user := o.query.Get("user"); user != nil {
-		place.User = secretOf([]piece{textPiece(o.Text(user))})
+	place := &HDFS{NameNodes: strings.Split(o.Host, ","), User: o.User}
+	if user := o.Query.Get("user"); user != nil {
+		place.User = access.LiteralSecret(o.Text(user))
 	}
-	if slices.Contains(place.NameNodes, "") || o.address.path == "" {
-		o.Fail(o.at, "a place on HDFS is written hdfs://namenode:port/path")
+	if slices.Contains(place.NameNodes, "") || o.Path == "" {
+		o.Fail(o.At, "a place on HDFS is written hdfs://namenode:port/path")
 	}
 	return place
 }
 
 // storeSink reads what a write to S3 and one to HDFS have in common.
 func (o *urlOptions) storeSink(store Connector, write *Write) Connector {
-	if o.address.path == "" {
+	if o.Path == "" {
 		write.URL += "/"
 	}
 	if write.Roll = defaultRoll; o.body.Get("roll") != nil {

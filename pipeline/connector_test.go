@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 // toy is all that this package needs for a new connector, but for its line in schemes.
@@ -14,16 +16,18 @@ type toy struct {
 
 func (*toy) Capabilities() Capabilities { return Capabilities{Endless: true, Rewinds: true} }
 
+func toyScheme() scheme { return scheme{access.Scheme{Name: "toy"}, toySource, toySink} }
+
 func toySource(o *urlOptions, _ *Read) Connector {
 	defer o.done()
-	return &toy{name: o.host, size: o.Integer(o.get("size"), 1, 1, 9)}
+	return &toy{name: o.Host, size: o.Integer(o.get("size"), 1, 1, 9)}
 }
 
 func toySink(o *urlOptions, _ *Write) Connector { return toySource(o, nil) }
 
 func parseWithToy(steps string) ([]*Spec, error) {
 	p := newParser("toy.yaml", nil, nil)
-	p.schemes = append(p.schemes, scheme{"toy", toySource, toySink})
+	p.schemes = append(p.schemes, toyScheme())
 	return p.specs([]byte("steps: [" + steps + "]"))
 }
 

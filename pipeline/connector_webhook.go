@@ -12,12 +12,13 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/tsalps/tsalps/pipeline/access"
+	"github.com/tsalps/tsalps/pipeline/digest"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
 const (
-	httpScheme, httpsScheme = "http", "https"
 	// maxURLBytes is about what web servers take.
 	maxURLBytes = 8000
 
@@ -37,21 +38,19 @@ type Webhook struct {
 	// Fields are the positions in the step's input of the fields that have a place in the URL.
 	Fields []int
 	// User and Password are for basic authentication.
-	User, Password Secret
+	User, Password access.Secret
 	Method         string
 	// Headers has the names in their canonical form.
-	Headers map[string]Secret
+	Headers map[string]access.Secret
 	// ID names the member of each JSON row that holds its id. If it is empty, the ids go in a header.
 	ID string
 	// Batch is the most records in a request, and Concurrency the most requests at a time.
 	Batch, Concurrency int
 	// Timeout is how long one request may take.
 	Timeout time.Duration
-	// LastResort is set for the rejects, which have no other place to go if the endpoint refuses one.
-	LastResort bool
 
-	// texts lie around the Fields' places in the path and the parameters, any of which may be a token.
-	texts [][]piece
+	// tail is cut at the places of the Fields.
+	tail access.Tail
 }
 
 // Capabilities implements Connector.
@@ -64,30 +63,14 @@ func (w *Webhook) encoding() string        { return fmt.Sprint("request ", w.Fie
 func (w *Webhook) disconnected() Connector { return &Webhook{Fields: w.Fields, ID: w.ID} }
 
 // Target returns what lies around the places of the Fields after the host, with its secrets revealed.
-func (w *Webhook) Target() (texts []string, err error) {
-	inQuery := false
-	for _, pieces := range w.texts {
-		var text string
-		for _, c := range pieces {
-			value, err := c.reveal()
-			switch {
-			case err != nil:
-				return nil, err
-			case c.Variable == "" || c.part != whole:
-			case !inQuery:
-				value = (&url.URL{Path: value}).EscapedPath()
-			case strings.HasSuffix(text, "="):
-				value = url.QueryEscape(value)
-			}
-			text, inQuery = text+value, inQuery || strings.Contains(value, "?")
-		}
-		texts = append(texts, text)
-	}
-	return texts, nil
+func (w *Webhook) Target() ([]string, error) { return w.tail.Reveal() }
+
+func webhookScheme() scheme {
+	return scheme{access.Scheme{Name: access.HTTP, Secure: access.HTTPS}, webhookSource, webhookSink}
 }
 
 func webhookSource(o *urlOptions, _ *Read) Connector {
-	o.Fail(o.at, `%s:// is a webhook, which can only be written to; download the file, or pipe it to the url "-"`, o.scheme)
+	o.Fail(o.At, `%s:// is a webhook, which can only be written to; download the file, or pipe it to the url "-"`, o.Scheme)
 	return nil
 }
 
@@ -98,12 +81,11 @@ func webhookSink(o *urlOptions, _ *Write) Connector {
 
 func (o *urlOptions) webhook() *Webhook {
 	hook := &Webhook{
-		Origin: o.scheme + "://" + o.host, User: o.user, Password: o.password, Method: http.MethodPost,
+		Origin: o.Scheme + "://" + o.Host, User: o.User, Password: o.Password, Method: http.MethodPost,
 		Headers:     o.headers(o.body.Get("headers")),
 		ID:          o.Text(o.body.Get("id")),
 		Concurrency: int(o.Integer(o.body.Get("concurrency"), defaultConcurrency, 1, maxConcurrency)),
 		Timeout:     o.Period(o.body.Get("timeout"), defaultTimeout),
-		texts:       [][]piece{nil},
 	}
 	if method := o.body.Get("method"); method != nil {
 		known := []string{http.MethodPost, http.MethodPut, http.MethodPatch}
@@ -114,20 +96,14 @@ func (o *urlOptions) webhook() *Webhook {
 		batch = 1
 	}
 	hook.Batch = int(o.Integer(o.body.Get("batch"), batch, 1, maxBatch))
-	if origin, err := url.Parse(hook.Origin); err != nil || origin.Hostname() == "" || strings.ContainsAny(o.host, "{}#") {
-		o.Fail(o.at, "a webhook is written https://host/path or https://host:port/path, with fields only after the host")
+	if origin, err := url.Parse(hook.Origin); err != nil || origin.Hostname() == "" || strings.ContainsAny(o.Host, "{}#") {
+		o.Fail(o.At, "a webhook is written https://host/path or https://host:port/path, with fields only after the host")
 	}
-	for _, c := range o.tail {
-		if c.Variable == "" {
-			places := o.fieldTemplate(o.at, c.Text, o.input)
-			for i, field := range places.Fields {
-				hook.extend(textPiece(places.Texts[i]))
-				hook.Fields, hook.texts = append(hook.Fields, field), append(hook.texts, nil)
-			}
-			c.Text = places.Texts[len(places.Texts)-1]
-		}
-		hook.extend(c)
-	}
+	hook.tail = o.Tail(func(text string) []string {
+		places := o.fieldTemplate(o.At, text, o.input)
+		hook.Fields = append(hook.Fields, places.Fields...)
+		return places.Texts
+	})
 	return hook
 }
 
@@ -143,10 +119,8 @@ func (w *Webhook) checkWrite(p *parser, body *yaml.Node, input record.Schema, wr
 	}
 }
 
-func (w *Webhook) extend(c piece) { w.texts[len(w.texts)-1] = append(w.texts[len(w.texts)-1], c) }
-
-func (p *parser) headers(n *yaml.Node) map[string]Secret {
-	headers := map[string]Secret{}
+func (p *parser) headers(n *yaml.Node) map[string]access.Secret {
+	headers := map[string]access.Secret{}
 	for _, e := range p.Pairs(n) {
 		name := http.CanonicalHeaderKey(e.Key.Text)
 		if _, given := headers[name]; given || !httpguts.ValidHeaderFieldName(name) {
@@ -161,13 +135,13 @@ func (w *Webhook) connection() string {
 	if w == nil {
 		return ""
 	}
-	parts := []string{
-		w.Origin, w.Method, w.ID, fmt.Sprint(w.texts, w.User.pieces, w.Password.pieces, w.Batch, w.Concurrency, w.Timeout),
-	}
+	rest := fmt.Sprintf("%s %s %s %d %d %s",
+		w.tail.Spelling(), w.User.Spelling(), w.Password.Spelling(), w.Batch, w.Concurrency, w.Timeout)
+	parts := []string{w.Origin, w.Method, w.ID, rest}
 	for _, name := range slices.Sorted(maps.Keys(w.Headers)) {
-		parts = append(parts, name, fmt.Sprint(w.Headers[name].pieces))
+		parts = append(parts, name, w.Headers[name].Spelling())
 	}
-	return digest(parts...)
+	return digest.Of(parts...)
 }
 
 // MessageEnvelope implements Messenger. The address of a message is the escaped values of the Fields, with slashes between.
@@ -175,7 +149,7 @@ func (w *Webhook) MessageEnvelope(input record.Schema) *Envelope {
 	places := FieldTemplate{Texts: slices.Repeat([]string{"/"}, len(w.Fields)+1), Fields: w.Fields}
 	places.Texts[0], places.Texts[len(w.Fields)] = "", ""
 	return &Envelope{
-		Topic: places, Escape: EscapeURL, MaxTopic: maxURLBytes, MaxBytes: math.MaxInt,
+		Topic: places, Escape: access.EscapeURL, MaxTopic: maxURLBytes, MaxBytes: math.MaxInt,
 		Value: allBut(input, -1), Key: -1, Timestamp: -1, Tombstone: -1,
 	}
 }

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -32,22 +31,6 @@ func (t *FieldTemplate) Expand(dst []byte, values [][]byte, escape Escape) ([]by
 			return dst, err
 		}
 		dst = append(dst, t.Texts[i+1]...)
-	}
-	return dst, nil
-}
-
-// EscapeURL is the Escape for any part of a URL after its host.
-func EscapeURL(dst, value []byte) ([]byte, error) {
-	const hex = "0123456789ABCDEF"
-	if string(value) == "." || string(value) == ".." {
-		return dst, fmt.Errorf("%q in a URL would lead to another place", value)
-	}
-	for _, b := range value {
-		if 'a' <= b|0x20 && b|0x20 <= 'z' || '0' <= b && b <= '9' || b == '-' || b == '_' || b == '.' || b == '~' {
-			dst = append(dst, b)
-		} else {
-			dst = append(dst, '%', hex[b>>4], hex[b&0xf])
-		}
 	}
 	return dst, nil
 }

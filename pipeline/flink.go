@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsalps/tsalps/pipeline/access"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
@@ -28,11 +29,11 @@ type Flink struct {
 	// pipeline has no steps and no stages. If Job is empty, the steps are submitted as a job.
 	Job string
 	// Token is a bearer token, and User and Password are for basic authentication.
-	Token, User, Password Secret
+	Token, User, Password access.Secret
 	// TLS is nil unless the file names certificates.
-	TLS *TLS
+	TLS *access.TLS
 	// Settings are given to a job that is submitted. Those that are no secret always reveal their value.
-	Settings map[string]Secret
+	Settings map[string]access.Secret
 
 	// vertices holds the bounds and floors that the file sets, by the name of the stage.
 	vertices map[string]*Stage
@@ -46,7 +47,7 @@ func (f *Flink) Bounded() []string { return slices.Sorted(maps.Keys(f.vertices))
 
 func (f *Flink) anchor(directory string) {
 	if f != nil {
-		f.TLS.anchor(directory)
+		f.TLS.Anchor(directory)
 	}
 }
 
@@ -57,23 +58,22 @@ func (p *parser) flink(n *yaml.Node) *Flink {
 	p.Keys(n, "key",
 		"url", "job", "token", "user", "password", "tls_ca", "tls_cert", "tls_key", "vertices", "settings",
 	)
-	a := p.fillAddress(&address{at: p.Require(n, "url"), publicPath: true})
+	a := access.ReadPublicURL(&p.Parser, p.Require(n, "url"), p.syntax())
 	page, _, _ := strings.Cut(a.String(), "#") // The address bar of Flink's own page ends in a fragment.
 	f := &Flink{
 		URL: strings.TrimRight(page, "/"), Job: p.Text(n.Get("job")), Token: p.secret(n.Get("token")),
 		Settings: p.flinkSettings(n.Get("settings")), vertices: p.vertices(n.Get("vertices")),
 	}
-	if parsed, err := url.Parse(f.URL); err != nil || parsed.Hostname() == "" || len(a.query.Entries) > 0 ||
-		a.scheme != httpScheme && a.scheme != httpsScheme {
-		p.Fail(a.at, "Flink's address is that of its web page, written http://host:8081 or https://host/path")
+	if parsed, err := url.Parse(f.URL); err != nil || parsed.Hostname() == "" || len(a.Query.Entries) > 0 || !a.IsHTTP() {
+		p.Fail(a.At, "Flink's address is that of its web page, written http://host:8081 or https://host/path")
 	}
-	f.User, f.Password = p.credentials(a, n)
+	f.User, f.Password = a.Credentials(&p.Parser, n)
 	if f.Token.IsSet() && f.User.IsSet() {
 		p.Fail(n.Get("token"), `a request carries a "token" or a user and a password; keep one of them`)
 	}
-	if files := p.certificates(a.at, n.Get); files != (TLS{}) {
-		if f.TLS = &files; a.scheme != httpsScheme {
-			p.Fail(a.at, "certificates need a URL that starts with https://")
+	if files := access.ReadTLS(&p.Parser, a.At, n.Get); files != (access.TLS{}) {
+		if f.TLS = &files; a.Scheme != access.HTTPS {
+			p.Fail(a.At, "certificates need a URL that starts with https://")
 		}
 	}
 	if f.Job != "" && n.Get("settings") != nil {
@@ -101,13 +101,13 @@ func IsSecretSetting(key string) bool {
 	return regexp.MustCompile(`(?i)password|secret|token|api-?key|account\.key|auth|jaas|headers`).MatchString(key)
 }
 
-func (p *parser) flinkSettings(n *yaml.Node) map[string]Secret {
-	settings := map[string]Secret{}
+func (p *parser) flinkSettings(n *yaml.Node) map[string]access.Secret {
+	settings := map[string]access.Secret{}
 	for _, e := range p.Pairs(n) {
 		if IsSecretSetting(e.Key.Text) {
 			settings[e.Key.Text] = p.secret(e.Value)
 		} else {
-			settings[e.Key.Text] = secretOf([]piece{textPiece(p.Text(e.Value))})
+			settings[e.Key.Text] = access.LiteralSecret(p.Text(e.Value))
 		}
 	}
 	return settings

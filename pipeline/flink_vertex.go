@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+
+	"github.com/tsalps/tsalps/pipeline/digest"
 )
 
 // Vertex is a chain of operators in a Flink job. It is to the controller what a stage is.
@@ -80,5 +82,5 @@ func (s *Spec) Query() string {
 			parts = append(parts, strconv.Itoa(slices.Index(s.Written().Steps, from)))
 		}
 	}
-	return digest(parts...)
+	return digest.Of(parts...)
 }

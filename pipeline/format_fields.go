@@ -53,7 +53,7 @@ func (p *parser) detailedField(name string, n *yaml.Node) SourceField {
 		field.Layout = p.layout(layout)
 	}
 	if zone != nil {
-		field.Zone = p.zone(zone)
+		field.Zone = p.Zone(zone)
 	}
 	return field
 }
@@ -83,12 +83,4 @@ func (p *parser) layout(n *yaml.Node) string {
 			layout, strings.Join(named, ", "))
 	}
 	return layout
-}
-
-func (p *parser) zone(n *yaml.Node) *time.Location {
-	zone, err := calendar.Zone(p.Text(n))
-	if err != nil {
-		p.Fail(n, "%v", err)
-	}
-	return zone
 }

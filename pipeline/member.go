@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tsalps/tsalps/pipeline/digest"
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -79,7 +80,7 @@ func (p *parser) operation(d *draft) Operation {
 	default:
 		does = string(d.body.AppendShape(nil))
 	}
-	d.signature = digest(operation.Kind(), does, spellFields(d.Input), spellFields(d.Output), fmt.Sprint(d.Endless))
+	d.signature = digest.Of(operation.Kind(), does, spellFields(d.Input), spellFields(d.Output), fmt.Sprint(d.Endless))
 	return operation
 }
 
@@ -107,7 +108,7 @@ func (r *Read) decoding() string {
 	if broker := r.Broker(); broker != nil {
 		parts = append(parts, fmt.Sprintf("%q", broker.Metadata))
 	}
-	return digest(parts...)
+	return digest.Of(parts...)
 }
 
 // comparable has the name of the encoding where s has its tables.

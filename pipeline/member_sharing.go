@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tsalps/tsalps/pipeline/digest"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
@@ -73,7 +74,8 @@ func (w *Write) system() string {
 	if w.IsStore() {
 		return "S3 or HDFS"
 	}
-	return splitURL(w.URL).scheme
+	scheme, _, _ := strings.Cut(w.URL, ":")
+	return scheme
 }
 
 // whyShapeless says which step of what should be a shape does not tell the rows of members apart, if there is one.
@@ -101,7 +103,7 @@ func (r *Read) place() string {
 func sourceKey(d *draft) string {
 	read := d.Operation.(*Read)
 	ofDecoding := []string{"fields", "time", "lateness", "pattern", "format", "follow", "replay"}
-	if _, looksAtMetadata := read.Connector.(*Kafka); !looksAtMetadata {
+	if read.Subscription() != nil {
 		ofDecoding = append(ofDecoding, "metadata")
 	}
 	framing, certificates := "", ""
@@ -111,12 +113,12 @@ func sourceKey(d *draft) string {
 	if read.Format == CSV || read.Format == Avro {
 		framing = read.decoding()
 	}
-	return digest(read.place(), fmt.Sprint(read.Format, read.Follow, read.Replay, read.Generator()), framing, certificates,
+	return digest.Of(read.place(), fmt.Sprint(read.Format, read.Follow, read.Replay, read.Generator()), framing, certificates,
 		optionsOf(d.body, false, ofDecoding))
 }
 
 // groupKey is the Source of a member that reads what has this key.
 func groupKey(source string, member *Spec) string {
 	place := cmp.Or(member.Rejection.placeFor(member.Name, yaml.Gap), member.Rejection.Place, &Write{})
-	return digest(source, place.URL, place.options)
+	return digest.Of(source, place.URL, place.options)
 }

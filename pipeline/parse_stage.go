@@ -3,6 +3,7 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/tsalps/tsalps/pipeline/floor"
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
@@ -61,4 +62,27 @@ func (p *parser) bounds(n *yaml.Node, most int64) Bounds {
 		p.Fail(n, `"min" is %d, which is more than the "max" of %d`, bounds.Min, bounds.Max)
 	}
 	return bounds
+}
+
+// maxFloors bounds the floors of a stage, which the controller looks at several times a second.
+const maxFloors = 1000
+
+// floors gives a step's floors to its stage.
+func (p *parser) floors(d *draft) {
+	for _, item := range p.List(d.node.Get("floors")) {
+		f := floor.Read(&p.Parser, item, MaxParallelism)
+		switch most := d.Stage.Parallelism.Max; {
+		case f.Tasks > most:
+			p.Fail(item.Get("tasks"),
+				`a floor of %d is more than the %d that "parallelism" allows the stage %q; raise that, or lower this`,
+				f.Tasks, most, d.Stage.Name)
+		case len(d.Stage.floors) == maxFloors:
+			p.Fail(item, "a stage has at most %d floors", maxFloors)
+		}
+		if p.Err != nil {
+			return
+		}
+		d.Stage.floors = append(d.Stage.floors, f)
+		d.floors += f.String()
+	}
 }

@@ -73,22 +73,16 @@ func (p *parser) rejection(n *yaml.Node) Rejection {
 		url := yaml.Entry{Key: n.Part("", "url"), Value: n}
 		body = &yaml.Node{Shape: yaml.Mapping, Line: n.Line, Column: n.Column, Entries: []yaml.Entry{url}}
 	}
-	place := p.sink(body, nil, "action")
+	place := &Write{LastResort: true, Format: JSON}
+	p.sink(body, nil, place, "action")
 
 	action := RejectAction(p.Word(body.Get("action"), "action", string(Keep), string(Skip), string(Halt)))
-	_, isSocket := place.Connector.(*Endpoint)
 	switch at := body.Get("url"); {
 	case at == nil:
 		return Rejection{Action: cmp.Or(action, Keep)}
-	case isSocket:
-		p.Fail(at, `rejects cannot go to a socket; write them to a file, a directory that ends in "/", or "-"`)
 	case action == Skip || action == Halt:
 		p.Fail(at, `with the action %s no record is kept; remove "url", or the action`, action)
 	}
-	place.Format = JSON
 	p.checkWrite(body, record.Schema{{Name: "record"}}, place)
-	if hook, is := place.Connector.(*Webhook); is {
-		hook.LastResort = true
-	}
 	return Rejection{Action: cmp.Or(action, Keep), Place: place}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/code"
+	"github.com/tsalps/tsalps/pipeline/floor"
 	"github.com/tsalps/tsalps/pipeline/label"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -111,7 +112,17 @@ type Stage struct {
 	// Partitioning is what the user asked for: None unless the first step is keyed.
 	Partitioning Partitioning
 
-	floors []floor
+	floors []floor.Floor
+}
+
+// Floor returns the highest floor that is in force at any moment of a span, both ends included, or 0.
+func (s *Stage) Floor(from, until time.Time) (tasks int) {
+	for i := range s.floors {
+		if f := &s.floors[i]; f.Tasks > tasks && f.Holds(from, until) {
+			tasks = f.Tasks
+		}
+	}
+	return tasks
 }
 
 // Bounds is the range in which the controller may size a stage; both ends are included.

@@ -1,12 +1,12 @@
 package pipeline
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tsalps/tsalps/pipeline/digest"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -37,11 +37,6 @@ func spellFields(fields record.Schema) string {
 	return spelled.String()
 }
 
-func digest(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return fmt.Sprintf("%x", sum[:8])
-}
-
 // plainStateKey is the key of a step that has no twin.
 func (s *Step) plainStateKey() string {
 	var values []string
@@ -51,7 +46,7 @@ func (s *Step) plainStateKey() string {
 	if values == nil {
 		return ""
 	}
-	return s.Operation.Kind() + "-" + digest(values...)
+	return s.Operation.Kind() + "-" + digest.Of(values...)
 }
 
 // assignStateKeys tells twins, which are steps with equal traits, apart by what they write to, then by what
@@ -66,7 +61,7 @@ func (s *Spec) assignStateKeys() {
 		for _, from := range step.From {
 			ancestry = append(ancestry, lineage[from])
 		}
-		lineage[step] = digest(ancestry...)
+		lineage[step] = digest.Of(ancestry...)
 	}
 	ends := func(next func(*Step) []*Step) func(*Step) string {
 		return func(step *Step) string {
@@ -75,7 +70,7 @@ func (s *Spec) assignStateKeys() {
 				keys = append(keys, plain[end])
 			}
 			slices.Sort(keys)
-			return digest(keys...)
+			return digest.Of(keys...)
 		}
 	}
 	s.separateTwins(ends(func(step *Step) []*Step { return step.To }))
@@ -100,7 +95,7 @@ func (s *Spec) separateTwins(mark func(*Step) string) {
 			continue
 		}
 		if own := mark(step); own != "" {
-			step.stateKey = step.Operation.Kind() + "-" + digest(step.stateKey, own)
+			step.stateKey = step.Operation.Kind() + "-" + digest.Of(step.stateKey, own)
 		}
 	}
 }
@@ -130,5 +125,5 @@ func (s *Step) settings() string {
 	if durations := s.durations(); durations != "" {
 		parts = append(parts, durations)
 	}
-	return digest(parts...)
+	return digest.Of(parts...)
 }

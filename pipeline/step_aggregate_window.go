@@ -91,5 +91,5 @@ func (p *parser) windowZone(n *yaml.Node, size time.Duration) *time.Location {
 	if size%calendar.Day != 0 {
 		p.Fail(n, `"zone" needs a window of whole days, such as {tumble: 1d}; shorter ones are aligned to the Unix epoch`)
 	}
-	return p.zone(n)
+	return p.Zone(n)
 }

@@ -18,6 +18,8 @@ type Write struct {
 
 	// Roll is the least time between two small parts on S3 or HDFS.
 	Roll time.Duration
+	// LastResort says that its rows are the rejects, which have no other place to go.
+	LastResort bool
 	// Discard is set in a harmless copy, whose rows go nowhere whatever the other fields say.
 	Discard Discard
 
@@ -54,7 +56,8 @@ func (w *Write) anchor(directory string) {
 }
 
 func (p *parser) write(d *draft) *Write {
-	operation := p.sink(d.body, d.Input, sinkFormatKeys()...)
+	operation := &Write{}
+	p.sink(d.body, d.Input, operation, sinkFormatKeys()...)
 	p.Require(d.body, "url")
 	operation.Spelling = p.sinkFormat(d.body, operation.Encoded(d.Input), operation)
 	p.checkWrite(d.body, d.Input, operation)
@@ -62,9 +65,9 @@ func (p *parser) write(d *draft) *Write {
 	return operation
 }
 
-// sink reads the place that body names, if any, for records like input. ownKeys are its other keys.
-func (p *parser) sink(body *yaml.Node, input record.Schema, ownKeys ...string) *Write {
-	write, keys := &Write{}, append([]string{"url"}, ownKeys...)
+// sink fills in the place that body names, if any, for records like input. ownKeys are its other keys.
+func (p *parser) sink(body *yaml.Node, input record.Schema, write *Write, ownKeys ...string) {
+	keys := append([]string{"url"}, ownKeys...)
 	if body.Get("url") != nil {
 		keys = append(keys, p.sinkURL(body, input, write)...)
 	}
@@ -72,5 +75,4 @@ func (p *parser) sink(body *yaml.Node, input record.Schema, ownKeys ...string) *
 	if !p.skipsOptions {
 		write.options = optionsOf(body, !write.IsLocal(), []string{"format"})
 	}
-	return write
 }

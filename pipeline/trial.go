@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"github.com/tsalps/tsalps/pipeline/digest"
 )
 
 // Trial says how a harmless copy of a pipeline is fed.
@@ -115,5 +117,5 @@ func (s *Spec) Workload() string {
 		}
 		parts = append(parts, fmt.Sprint(work.settings(), step.Cost, step.Stage.Steps[0] == step, step.Stage.Partitioning, inputs))
 	}
-	return digest(parts...)
+	return digest.Of(parts...)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/controller/flink/audit"
 	"github.com/tsalps/tsalps/controller/flink/rest"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 // defaultPeriod takes in two of Flink's default refreshes, and with audit.Grace ends within half a minute.
@@ -82,16 +83,16 @@ func run(c *cli.Context) error {
 
 func newClient(c *cli.Context) (*rest.Client, error) {
 	target := pipeline.Flink{
-		URL: c.Args().First(), Token: pipeline.LiteralSecret(c.String("token")),
-		User: pipeline.LiteralSecret(c.String("user")), Password: pipeline.LiteralSecret(c.String("password")),
+		URL: c.Args().First(), Token: access.LiteralSecret(c.String("token")),
+		User: access.LiteralSecret(c.String("user")), Password: access.LiteralSecret(c.String("password")),
 	}
-	files := pipeline.TLS{Authority: c.String("tls-ca"), Certificate: c.String("tls-cert"), Key: c.String("tls-key")}
+	files := access.TLS{Authority: c.String("tls-ca"), Certificate: c.String("tls-cert"), Key: c.String("tls-key")}
 	switch {
 	case c.NArg() != 1:
 		return nil, errors.New("give one URL, that of Flink's dashboard")
 	case (files.Certificate == "") != (files.Key == ""):
 		return nil, errors.New("give both --tls-cert and --tls-key, or neither")
-	case files != pipeline.TLS{}:
+	case files != access.TLS{}:
 		target.TLS = &files
 	}
 	return rest.New(target, rest.ReadOnly)

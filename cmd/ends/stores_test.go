@@ -23,6 +23,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/s3"
 	"github.com/tsalps/tsalps/dataplane/connector/store"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/statemgr/blob/miniotest"
 )
@@ -203,7 +204,7 @@ func TestS3(t *testing.T) {
 	d.must(client.MakeBucket(t.Context(), "bucket", minio.MakeBucketOptions{}))
 	opened, err := s3.Open(&pipeline.S3{
 		Bucket: "bucket", Endpoint: server.Endpoint,
-		AccessKey: pipeline.NewSecret(miniotest.AccessKey), SecretKey: pipeline.NewSecret(miniotest.SecretKey),
+		AccessKey: access.NewSecret(miniotest.AccessKey), SecretKey: access.NewSecret(miniotest.SecretKey),
 	})
 	d.must(err)
 	login := fmt.Sprintf(", endpoint: '%s', access_key: %s, secret_key: ", server.Endpoint, miniotest.AccessKey)

@@ -13,6 +13,7 @@ import (
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
 	"github.com/tsalps/tsalps/controller/flink/rest"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 // startCluster returns a client that reaches Flink only through a gateway, with TLS, a token and a path of its own.
@@ -31,7 +32,7 @@ func startCluster(t *testing.T) *rest.Client {
 	authority := t.TempDir() + "/ca.pem"
 	put(t, authority, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: gateway.Certificate().Raw})))
 	client, err := rest.New(pipeline.Flink{
-		URL: gateway.URL + "/flink", Token: pipeline.LiteralSecret("sesame"), TLS: &pipeline.TLS{Authority: authority},
+		URL: gateway.URL + "/flink", Token: access.LiteralSecret("sesame"), TLS: &access.TLS{Authority: authority},
 	}, rest.ReadWrite)
 	check(t, err)
 	t.Cleanup(client.Close)

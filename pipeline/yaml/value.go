@@ -207,6 +207,15 @@ func (p *Parser) Moment(n *Node, others string) time.Time {
 	return time.Time{}
 }
 
+// Zone returns the time zone that n names.
+func (p *Parser) Zone(n *Node) *time.Location {
+	zone, err := calendar.Zone(p.Text(n))
+	if err != nil {
+		p.Fail(n, "%v", err)
+	}
+	return zone
+}
+
 // Query returns the parameters of a URL as a mapping.
 func (p *Parser) Query(n *Node, rawQuery string) *Node {
 	values, err := url.ParseQuery(rawQuery)

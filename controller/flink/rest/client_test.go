@@ -20,13 +20,14 @@ import (
 	"github.com/tsalps/tsalps/controller/flink/flinktest"
 	"github.com/tsalps/tsalps/controller/flink/rest"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 const overview = `{"flink-version": "2.2.0", "slots-total": 4}`
 
-func connect(t *testing.T, flink pipeline.Flink, access rest.Access) *rest.Client {
+func connect(t *testing.T, flink pipeline.Flink, may rest.Access) *rest.Client {
 	t.Helper()
-	client, err := rest.New(flink, access)
+	client, err := rest.New(flink, may)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,10 +111,10 @@ func TestCredentialsAreSentAndNeverShown(t *testing.T) {
 	})
 	t.Setenv("FLINK_TEST_TOKEN", "hunter2\n")
 	for want, flink := range map[string]pipeline.Flink{
-		"/a/overview Bearer hunter2":       {URL: url + "/a", Token: pipeline.NewSecret("${FLINK_TEST_TOKEN}")},
+		"/a/overview Bearer hunter2":       {URL: url + "/a", Token: access.NewSecret("${FLINK_TEST_TOKEN}")},
 		"/overview Basic bWU6aHVudGVyMg==": {URL: strings.Replace(url, "//", "//me:hunter2@", 1)},
 		"/overview Basic bWU6aHVudGVyMiR7WH0=": {
-			URL: strings.Replace(url, "//", "//me@", 1), Password: pipeline.LiteralSecret("hunter2${X}"),
+			URL: strings.Replace(url, "//", "//me@", 1), Password: access.LiteralSecret("hunter2${X}"),
 		},
 	} {
 		_, err := connect(t, flink, rest.ReadOnly).Overview(t.Context())
@@ -137,7 +138,7 @@ func TestRedirectsStayAtHome(t *testing.T) {
 			http.Redirect(w, r, "/moved", http.StatusFound)
 		}
 	})
-	client := connect(t, pipeline.Flink{URL: url, Token: pipeline.NewSecret("t0ken")}, rest.ReadWrite)
+	client := connect(t, pipeline.Flink{URL: url, Token: access.NewSecret("t0ken")}, rest.ReadWrite)
 	if got, err := client.Overview(t.Context()); err != nil || got.Slots != 4 {
 		t.Errorf("a redirect at home gave %+v, %v", got, err)
 	}
@@ -162,7 +163,7 @@ func TestTLSTrustsTheGivenAuthorityAndShowsACertificate(t *testing.T) {
 	if err := errors.Join(err, os.WriteFile(file, both, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	for want, files := range map[string]*pipeline.TLS{
+	for want, files := range map[string]*access.TLS{
 		"give the certificate of its authority": nil,
 		"cannot reach Flink":                    {Authority: file},
 		"<nil>":                                 {Authority: file, Certificate: file, Key: file},

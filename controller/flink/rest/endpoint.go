@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 // endpoint says where the API is, and what a proxy in front of it asks for. Its secrets are revealed anew for each request.
@@ -34,7 +35,7 @@ func (e endpoint) normal() (endpoint, error) {
 	}
 	if u.User != nil && !e.User.IsSet() {
 		password, _ := u.User.Password()
-		e.User, e.Password = pipeline.LiteralSecret(u.User.Username()), cmp.Or(pipeline.LiteralSecret(password), e.Password)
+		e.User, e.Password = access.LiteralSecret(u.User.Username()), cmp.Or(access.LiteralSecret(password), e.Password)
 	}
 	switch {
 	case e.Token.IsSet() && e.User.IsSet():

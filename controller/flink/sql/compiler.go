@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 	"github.com/tsalps/tsalps/pipeline/expression"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -16,7 +17,7 @@ import (
 // compiler writes the statements of one script. It goes on after an error, and keeps the first.
 type compiler struct {
 	*Script
-	reveal func(pipeline.Secret) (string, error)
+	reveal func(access.Secret) (string, error)
 	// timed says that some step goes by event time, so that the views have to carry it.
 	timed   bool
 	outputs map[*pipeline.Step]relation
@@ -26,7 +27,7 @@ type compiler struct {
 	err      error
 }
 
-func compile(spec *pipeline.Spec, options Options, reveal func(pipeline.Secret) (string, error)) (*Script, error) {
+func compile(spec *pipeline.Spec, options Options, reveal func(access.Secret) (string, error)) (*Script, error) {
 	if len(spec.Steps) == 0 {
 		return nil, fmt.Errorf("pipeline %q only manages a Flink job, so it has no steps to compile", spec.Name)
 	}
@@ -113,7 +114,7 @@ func (c *compiler) refuseTTL(ttl time.Duration) {
 	}
 }
 
-func (c *compiler) secret(secret pipeline.Secret) string {
+func (c *compiler) secret(secret access.Secret) string {
 	value, err := c.reveal(secret)
 	if c.fail(err); value != "" {
 		c.program.secrets = append(c.program.secrets, value)

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 	"github.com/tsalps/tsalps/pipeline/expression"
 )
 
@@ -55,7 +56,7 @@ type Program struct {
 // Hide takes the program's secrets out of what Flink says about it.
 func (p Program) Hide(text string) string {
 	for _, secret := range slices.SortedFunc(slices.Values(p.secrets), func(a, b string) int { return len(b) - len(a) }) {
-		text = strings.ReplaceAll(text, secret, pipeline.Secret{}.String())
+		text = strings.ReplaceAll(text, secret, access.Secret{}.String())
 	}
 	return text
 }
@@ -82,12 +83,12 @@ func Check(spec *pipeline.Spec) error {
 
 // Compile translates a pipeline that has steps. An error names the step that cannot run on Flink, and the reason.
 func Compile(spec *pipeline.Spec, options Options) (*Script, error) {
-	return compile(spec, options, func(secret pipeline.Secret) (string, error) { return secret.String(), nil })
+	return compile(spec, options, func(secret access.Secret) (string, error) { return secret.String(), nil })
 }
 
 // Reveal returns the program with the values that its secrets have now.
 func (s *Script) Reveal() (Program, error) {
-	revealed, err := compile(s.spec, s.options, pipeline.Secret.Reveal)
+	revealed, err := compile(s.spec, s.options, access.Secret.Reveal)
 	if err != nil {
 		return Program{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 func TestASourceWaitsOutABrokerThatIsDown(t *testing.T) {
@@ -68,7 +69,7 @@ func TestSinksWaitOutABrokerThatIsDown(t *testing.T) {
 func TestARefusedPasswordIsReadAgain(t *testing.T) {
 	dir := t.TempDir()
 	certificate, key := brokertest.Certificate(t)
-	files := &pipeline.TLS{Authority: certificate, Certificate: certificate, Key: key}
+	files := &access.TLS{Authority: certificate, Certificate: certificate, Key: key}
 	client, err := files.Config()
 	brokertest.Check(t, err)
 	server := &tls.Config{Certificates: client.Certificates, ClientCAs: client.RootCAs, ClientAuth: tls.RequireAndVerifyClientCert}
@@ -80,7 +81,7 @@ func TestARefusedPasswordIsReadAgain(t *testing.T) {
 			kfake.EnableSASL(), kfake.Superuser(name, "me", "valid"))
 		broker.Login = []kgo.Opt{kgo.DialTLSConfig(client), kgo.SASL(mechanism(&pipeline.Kafka{
 			Mechanism: strings.ToLower(name),
-			Broker:    pipeline.Broker{User: pipeline.NewSecret("me"), Password: pipeline.NewSecret("valid")},
+			Broker:    pipeline.Broker{User: access.NewSecret("me"), Password: access.NewSecret("valid")},
 		}))}
 		keys := fmt.Sprintf(`user: me, password: "${PASSWORD%d}", sasl: %s, tls_ca: %s, tls_cert: %[3]s, tls_key: %s`,
 			i, name, certificate, key)

@@ -14,7 +14,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/brokertest"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
-	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 func numbers(prefix string, count int) (values []string) {
@@ -78,8 +78,8 @@ func TestBothEndsUseTLSAndReadARefusedPasswordAgain(t *testing.T) {
 	broker := brokertest.NewMosquitto(t, "allow_anonymous false", "password_file "+passwords,
 		"certfile "+certificate, "keyfile "+key, "cafile "+certificate, "require_certificate true").Start()
 	place := placeAt(broker.Address, "t")
-	place.User, place.Password, place.Retain = pipeline.NewSecret("me"), pipeline.NewSecret("${PASSWORD}"), true
-	place.TLS = &pipeline.TLS{Authority: certificate, Certificate: certificate, Key: key}
+	place.User, place.Password, place.Retain = access.NewSecret("me"), access.NewSecret("${PASSWORD}"), true
+	place.TLS = &access.TLS{Authority: certificate, Certificate: certificate, Key: key}
 
 	source, sink := Open(place, connector.Resume{}, "k"), Create(t.Context(), place)
 	brokertest.Check(t, sink.Write(run("two\nlines")))

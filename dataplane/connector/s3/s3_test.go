@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 func TestAClosedStoreHoldsNoConnection(t *testing.T) {
@@ -23,7 +24,7 @@ func TestAClosedStoreHoldsNoConnection(t *testing.T) {
 	server.Start()
 	defer server.Close()
 	opened, err := Open(&pipeline.S3{
-		Bucket: "bucket", Endpoint: server.URL, Region: "here", AccessKey: pipeline.NewSecret("a"), SecretKey: pipeline.NewSecret("b"),
+		Bucket: "bucket", Endpoint: server.URL, Region: "here", AccessKey: access.NewSecret("a"), SecretKey: access.NewSecret("b"),
 	})
 	if err == nil {
 		err = opened.Remove(t.Context(), "/file")

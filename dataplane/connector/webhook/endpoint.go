@@ -26,6 +26,8 @@ type endpoint struct {
 	*pipeline.Webhook
 	envelope    format.Envelope
 	contentType string
+	// lastResort says that the rows are rejects, which have no other place to go if one is refused.
+	lastResort bool
 	// idMember starts a row of JSON with its id. It is nil if the ids go in a header.
 	idMember []byte
 	client   *http.Client
@@ -35,7 +37,7 @@ type endpoint struct {
 
 func newEndpoint(write *pipeline.Write, envelope format.Envelope, connections http.RoundTripper) (*endpoint, error) {
 	e := &endpoint{
-		Webhook: hookOf(write), envelope: envelope, contentType: contentTypeOf(write),
+		Webhook: hookOf(write), envelope: envelope, contentType: contentTypeOf(write), lastResort: write.LastResort,
 		client: &http.Client{Transport: connections, Timeout: hookOf(write).Timeout, CheckRedirect: checkRedirect},
 	}
 	if e.ID != "" {

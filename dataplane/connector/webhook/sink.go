@@ -145,7 +145,7 @@ func (s *sink) dispatch() {
 
 // settle takes the answer to a batch. recent says that it was sent after the last pause began.
 func (s *sink) settle(b *batch, a answer, latency time.Duration, recent bool) {
-	if a.verdict == refused && b.rows == 1 && s.endpoint.LastResort {
+	if a.verdict == refused && b.rows == 1 && s.endpoint.lastResort {
 		a.verdict = unavailable
 	}
 	switch {

@@ -1,6 +1,8 @@
-package pipeline
+// Package floor has the least sizes that a user sets for a stage, on some dates or at some hours of the week.
+package floor
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/calendar"
@@ -8,9 +10,9 @@ import (
 
 const week = 7 * calendar.Day
 
-// floor is a least size that the user sets for some of the time.
-type floor struct {
-	tasks int
+// Floor is a least size that the user sets for some of the time.
+type Floor struct {
+	Tasks int
 	// A dated floor holds from from to just before until.
 	from, until time.Time
 	// A weekly floor has a zone. It holds for length from each of opens, which count
@@ -20,17 +22,13 @@ type floor struct {
 	length time.Duration
 }
 
-// Floor returns the highest floor that is in force at any moment of a span, both ends included, or 0.
-func (s *Stage) Floor(from, until time.Time) (tasks int) {
-	for i := range s.floors {
-		if f := &s.floors[i]; f.tasks > tasks && f.meets(from, until) {
-			tasks = f.tasks
-		}
-	}
-	return tasks
+// String is equal for floors that hold alike.
+func (f *Floor) String() string {
+	return fmt.Sprintln(f.Tasks, f.from.Unix(), f.until.Unix(), f.zone, f.opens, f.length)
 }
 
-func (f *floor) meets(from, until time.Time) bool {
+// Holds reports whether the floor is in force at any moment of a span, both ends included.
+func (f *Floor) Holds(from, until time.Time) bool {
 	if f.zone == nil {
 		return from.Before(f.until) && !until.Before(f.from)
 	}
@@ -38,16 +36,16 @@ func (f *floor) meets(from, until time.Time) bool {
 	for from = from.In(f.zone); ; {
 		_, change := from.ZoneBounds()
 		if !change.After(from) || change.After(until) {
-			return f.meetsOnClock(from, until.Sub(from))
+			return f.holdsOnClock(from, until.Sub(from))
 		}
-		if f.meetsOnClock(from, change.Sub(from)-1) {
+		if f.holdsOnClock(from, change.Sub(from)-1) {
 			return true
 		}
 		from = change
 	}
 }
 
-func (f *floor) meetsOnClock(from time.Time, span time.Duration) bool {
+func (f *Floor) holdsOnClock(from time.Time, span time.Duration) bool {
 	shown := time.Duration(from.Weekday())*calendar.Day + timeOfDay(from)
 	for _, opening := range f.opens {
 		if since := (shown - opening + week) % week; since < f.length || week-since <= span {

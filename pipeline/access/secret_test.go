@@ -1,4 +1,4 @@
-package pipeline_test
+package access_test
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/access"
 )
 
 // defineWrite takes a write the way of a cluster: through a Definition that is made in this environment.
@@ -29,17 +30,17 @@ func defineWrite(t *testing.T, write string) (pipeline.Definition, *pipeline.Spe
 // revealed spells all the secrets of a write.
 func revealed(t *testing.T, write *pipeline.Write) string {
 	t.Helper()
-	var secrets []pipeline.Secret
+	var secrets []access.Secret
 	var texts []string
 	if hook, is := write.Connector.(*pipeline.Webhook); is {
 		target, err := hook.Target()
 		if err != nil {
 			return err.Error()
 		}
-		secrets, texts = []pipeline.Secret{hook.User, hook.Password, hook.Headers["Key"]}, target
+		secrets, texts = []access.Secret{hook.User, hook.Password, hook.Headers["Key"]}, target
 	} else {
 		s3 := write.Connector.(*pipeline.S3)
-		secrets = []pipeline.Secret{s3.AccessKey, s3.SecretKey}
+		secrets = []access.Secret{s3.AccessKey, s3.SecretKey}
 	}
 	for _, secret := range secrets {
 		value, err := secret.Reveal()
@@ -134,7 +135,7 @@ func TestANewPasswordIsAChangeThatKeepsState(t *testing.T) {
 func TestAValueStaysInItsPlaceInAURL(t *testing.T) {
 	template := pipeline.FieldTemplate{Texts: []string{"/a/", "/b"}, Fields: []int{0}}
 	for value, want := range map[string]string{"x/../y?z#@ é": "/a/x%2F..%2Fy%3Fz%23%40%20%C3%A9/b", "..": "", ".": "", "": ""} {
-		got, err := template.Expand(nil, [][]byte{[]byte(value)}, pipeline.EscapeURL)
+		got, err := template.Expand(nil, [][]byte{[]byte(value)}, access.EscapeURL)
 		if (err != nil) != (want == "") || err == nil && string(got) != want {
 			t.Errorf("%q: got %s, %v", value, got, err)
 		}

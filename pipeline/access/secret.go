@@ -1,4 +1,4 @@
-package pipeline
+package access
 
 import (
 	"fmt"
@@ -22,7 +22,7 @@ type Secret struct {
 	pieces *[]piece
 }
 
-// piece is a stretch of a secret or a URL. Stored digests hold it as String and GoString spell it.
+// piece is a stretch of a secret or a URL. Stored digests hold it as String spells it.
 type piece struct {
 	yaml.Piece
 	// part is how much of the variable's value is meant.
@@ -40,10 +40,6 @@ func wholePieces(of []yaml.Piece) (pieces []piece) {
 
 func (c piece) String() string {
 	return fmt.Sprintf("{%s %s %t %d}", c.Text, c.Variable, c.HasDefault, c.part)
-}
-
-func (c piece) GoString() string {
-	return fmt.Sprintf("pipeline.piece{text:%q, variable:%q, hasDefault:%t, portion:%#x}", c.Text, c.Variable, c.HasDefault, c.part)
 }
 
 // NewSecret returns the secret that a pipeline file spells this way.
@@ -72,6 +68,9 @@ func (s Secret) IsSet() bool { return s.pieces != nil }
 
 // String hides the secret.
 func (s Secret) String() string { return hidden }
+
+// Spelling is equal for secrets that are written alike. It shows what the file spells out, so it is only for a digest.
+func (s Secret) Spelling() string { return fmt.Sprint(s.pieces) }
 
 // Reveal returns the secret's value in this process. ${NAME} is the environment variable or, if that is not
 // set, the file that NAME_FILE names. The file is read at each call, so a caller that was refused calls again.
@@ -106,8 +105,8 @@ func (c piece) reveal() (string, error) {
 	return c.part.of(value), nil
 }
 
-// secret reads a password, a key or a token, which may be left out.
-func (p *parser) secret(n *yaml.Node) Secret {
+// ReadSecret reads a password, a key or a token, which may be left out.
+func ReadSecret(p *yaml.Parser, n *yaml.Node) Secret {
 	if !p.Is(n, yaml.Scalar) {
 		return Secret{}
 	}
@@ -134,9 +133,9 @@ func (p variablePart) of(value string) string {
 	case afterColon:
 		_, value, _ = strings.Cut(value, ":")
 	case userOfURL:
-		value = unescape(beforeColon.of(splitURL(value).credentials))
+		value = Unescape(beforeColon.of(splitURL(value).credentials))
 	case passwordOfURL:
-		value = unescape(afterColon.of(splitURL(value).credentials))
+		value = Unescape(afterColon.of(splitURL(value).credentials))
 	case afterHost:
 		value = splitURL(value).tail
 	case whole:

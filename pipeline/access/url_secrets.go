@@ -1,12 +1,17 @@
-package pipeline
+package access
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
+// shortestToken is the length from which a part of an HTTP path may well be a token.
+const shortestToken = 20
+
 // cutCredentials takes the user and the password, if the file itself has the "@" that ends them, and returns the other pieces.
-func (a *address) cutCredentials(pieces []piece) []piece {
+func (u *URL) cutCredentials(pieces []piece) []piece {
 	var outline strings.Builder
 	for _, c := range pieces {
 		outline.WriteString(c.Outline())
@@ -25,7 +30,7 @@ func (a *address) cutCredentials(pieces []piece) []piece {
 	} else if len(credentials) == 1 && credentials[0].Variable != "" {
 		user, password = credentials[0].only(beforeColon), credentials[0].only(afterColon)
 	}
-	a.user, a.password = secretOf(percentDecoded(user)), secretOf(percentDecoded(password))
+	u.User, u.Password = secretOf(percentDecoded(user)), secretOf(percentDecoded(password))
 	return append(before, rest...)
 }
 
@@ -48,36 +53,36 @@ func cutPieces(pieces []piece, size int) (before, after []piece) {
 func percentDecoded(pieces []piece) []piece {
 	for i, c := range pieces {
 		if c.Variable == "" {
-			pieces[i].Text = unescape(c.Text)
+			pieces[i].Text = Unescape(c.Text)
 		}
 	}
 	return pieces
 }
 
-// publicText expands the pieces of a URL up to the tail of a webhook, which it leaves in a.tail.
-func (p *parser) publicText(a *address, pieces []piece) string {
+// publicText expands the pieces of a URL up to its tail, which it leaves in u.tail.
+func (u *URL) publicText(p *yaml.Parser, pieces []piece) string {
 	var text string
 	for i, c := range pieces {
-		if !a.publicPath && splitURL(text).isWebhook() && c.Variable == "" && strings.ContainsAny(c.Text[:1], "/?") {
-			a.tail = pieces[i:]
+		if !u.publicPath && isHTTP(splitURL(text).scheme) && c.Variable == "" && strings.ContainsAny(c.Text[:1], "/?") {
+			u.tail = pieces[i:]
 			break
 		}
-		value := p.Resolve(a.at, c.Piece)
-		value = p.hideCredentials(a, text, c, value)
+		value := p.Resolve(u.At, c.Piece)
+		value = u.hideCredentials(p, text, c, value)
 		parts := splitURL(text + value)
-		if a.publicPath || !parts.isWebhook() || parts.tail == "" {
+		if u.publicPath || !isHTTP(parts.scheme) || parts.tail == "" {
 			p.Keep(c.Piece, value)
 			text += value
 			continue
 		}
-		p.checkPassword(a, parts)
-		text, a.tail = strings.TrimSuffix(text+value, parts.tail), append([]piece{textPiece(parts.tail)}, pieces[i+1:]...)
+		u.checkPassword(p, parts)
+		text, u.tail = strings.TrimSuffix(text+value, parts.tail), append([]piece{textPiece(parts.tail)}, pieces[i+1:]...)
 		if c.Variable != "" && mayHoldToken(parts.tail) {
 			if strings.Contains(parts.tail, "{") {
-				p.Fail(a.at, "%s may hold a token, so it is read only where the pipeline runs; write the places of fields in the file",
+				p.Fail(u.At, "%s may hold a token, so it is read only where the pipeline runs; write the places of fields in the file",
 					c.Variable)
 			}
-			value, a.tail[0] = strings.TrimSuffix(value, parts.tail)+"/?"+hidden, c.only(afterHost)[0]
+			value, u.tail[0] = strings.TrimSuffix(value, parts.tail)+"/?"+hidden, c.only(afterHost)[0]
 		}
 		p.Keep(c.Piece, value)
 		break
@@ -87,19 +92,34 @@ func (p *parser) publicText(a *address, pieces []piece) string {
 
 // hideCredentials deals with a value that brings a user or a password into the URL that starts with text.
 // The Definition then has the value without them, and they are cut from the variable again when they are needed.
-func (p *parser) hideCredentials(a *address, text string, c piece, value string) string {
+func (u *URL) hideCredentials(p *yaml.Parser, text string, c piece, value string) string {
 	parts := splitURL(text + value)
 	if parts.scheme == "" || !parts.hasCredentials || splitURL(text).hasCredentials {
 		return value
 	}
-	if c.Variable == "" || a.user.IsSet() || text != "" && text != parts.scheme+"://" {
-		p.Fail(a.at, `a user and a password go between "://" and "@" in the file, or in one variable with the host`)
+	if c.Variable == "" || u.User.IsSet() || text != "" && text != parts.scheme+"://" {
+		p.Fail(u.At, `a user and a password go between "://" and "@" in the file, or in one variable with the host`)
 	}
-	a.user, a.password = secretOf(c.only(userOfURL)), secretOf(c.only(passwordOfURL))
+	u.User, u.Password = secretOf(c.only(userOfURL)), secretOf(c.only(passwordOfURL))
 	return strings.Replace(value, parts.credentials+"@", hidden+"@", 1)
 }
 
 func mayHoldToken(tail string) bool {
 	isLong := func(part string) bool { return len(part) >= shortestToken }
 	return strings.ContainsAny(tail, "?@") || slices.ContainsFunc(strings.Split(tail, "/"), isLong)
+}
+
+// Credentials returns the user and the password, which either the URL or the keys beside it in body may give.
+func (u *URL) Credentials(p *yaml.Parser, body *yaml.Node) (user, password Secret) {
+	user, password = u.User, u.Password
+	if body.Get("user") != nil || body.Get("password") != nil {
+		if user.IsSet() || password.IsSet() {
+			p.Fail(u.At, `the URL and "user" or "password" both give credentials; keep one of them`)
+		}
+		user, password = ReadSecret(p, body.Get("user")), ReadSecret(p, body.Get("password"))
+	}
+	if password.IsSet() && !user.IsSet() {
+		p.Fail(u.At, "a password needs a user")
+	}
+	return user, password
 }

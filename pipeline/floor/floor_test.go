@@ -1,4 +1,4 @@
-package pipeline_test
+package floor_test
 
 import (
 	"fmt"

@@ -1,7 +1,6 @@
-package pipeline
+package floor
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,47 +10,33 @@ import (
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
-// maxFloors bounds the floors of a stage, which the controller looks at several times a second.
-const maxFloors = 1000
+type parser struct{ *yaml.Parser }
 
-// floors gives a step's floors to its stage.
-func (p *parser) floors(d *draft) {
-	for _, item := range p.List(d.node.Get("floors")) {
-		p.Keys(item, "key", "tasks", "days", "from", "until", "zone")
-		f := floor{tasks: int(p.Integer(p.Require(item, "tasks"), 1, 1, MaxParallelism))}
-		if _, daily := parseTimeOfDay(p.Text(item.Get("from"))); daily || item.Get("days") != nil {
-			p.weekly(&f, item)
-		} else {
-			p.dated(&f, item)
-		}
-		switch most := d.Stage.Parallelism.Max; {
-		case f.tasks > most:
-			p.Fail(item.Get("tasks"),
-				`a floor of %d is more than the %d that "parallelism" allows the stage %q; raise that, or lower this`,
-				f.tasks, most, d.Stage.Name)
-		case len(d.Stage.floors) == maxFloors:
-			p.Fail(item, "a stage has at most %d floors", maxFloors)
-		}
-		if p.Err != nil {
-			return
-		}
-		d.Stage.floors = append(d.Stage.floors, f)
-		d.floors += fmt.Sprintln(f.tasks, f.from.Unix(), f.until.Unix(), f.zone, f.opens, f.length)
+// Read reads one item of "floors", which may ask for so many tasks at most.
+func Read(file *yaml.Parser, item *yaml.Node, most int64) Floor {
+	p := parser{file}
+	p.Keys(item, "key", "tasks", "days", "from", "until", "zone")
+	f := Floor{Tasks: int(p.Integer(p.Require(item, "tasks"), 1, 1, most))}
+	if _, daily := parseTimeOfDay(p.Text(item.Get("from"))); daily || item.Get("days") != nil {
+		p.weekly(&f, item)
+	} else {
+		p.dated(&f, item)
 	}
+	return f
 }
 
-func (p *parser) dated(f *floor, item *yaml.Node) {
+func (p parser) dated(f *Floor, item *yaml.Node) {
 	from, until := item.Get("from"), p.Require(item, "until")
 	if from != nil {
-		f.from = p.floorMoment(item, from, 0)
+		f.from = p.date(item, from, 0)
 	}
-	if f.until = p.floorMoment(item, until, 1); !f.until.After(f.from) {
+	if f.until = p.date(item, until, 1); !f.until.After(f.from) {
 		p.Fail(until, `"until" must come after "from"`)
 	}
 }
 
-// floorMoment reads a date with a time. A date alone stands for the midnight so many days after its start.
-func (p *parser) floorMoment(item, n *yaml.Node, days int) time.Time {
+// date reads a date with a time. A date alone stands for the midnight so many days after its start.
+func (p parser) date(item, n *yaml.Node, days int) time.Time {
 	text := strings.Replace(p.Text(n), "T", " ", 1)
 	for _, layout := range []string{time.DateTime, "2006-01-02 15:04", time.DateOnly} {
 		if t, err := time.Parse(layout+"Z07:00", text); err == nil && layout != time.DateOnly {
@@ -61,7 +46,7 @@ func (p *parser) floorMoment(item, n *yaml.Node, days int) time.Time {
 			if layout == time.DateOnly {
 				t = t.AddDate(0, 0, days)
 			}
-			return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, p.floorZone(item))
+			return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, p.zoneOf(item))
 		}
 	}
 	p.Fail(n, `%s be a date such as 2027-11-26 or "2027-11-26 06:00", not %q; `+
@@ -69,18 +54,18 @@ func (p *parser) floorMoment(item, n *yaml.Node, days int) time.Time {
 	return time.Time{}
 }
 
-// floorZone has no default, since the servers need not be where the user is.
-func (p *parser) floorZone(item *yaml.Node) *time.Location {
+// zoneOf has no default, since the servers need not be where the user is.
+func (p parser) zoneOf(item *yaml.Node) *time.Location {
 	n := item.Get("zone")
 	if n == nil || n.Text == time.Local.String() {
 		p.Fail(item, `say whose clocks this floor goes by, with a "zone" such as Europe/Berlin or UTC`)
-	} else if zone := p.zone(n); zone != nil {
+	} else if zone := p.Zone(n); zone != nil {
 		return zone
 	}
 	return time.UTC
 }
 
-func (p *parser) weekly(f *floor, item *yaml.Node) {
+func (p parser) weekly(f *Floor, item *yaml.Node) {
 	from, until := time.Duration(0), calendar.Day
 	if item.Get("from") != nil || item.Get("until") != nil {
 		from, until = p.timeOfDay(p.Require(item, "from"))%calendar.Day, p.timeOfDay(p.Require(item, "until"))
@@ -95,10 +80,10 @@ func (p *parser) weekly(f *floor, item *yaml.Node) {
 			f.opens = append(f.opens, time.Duration(weekday)*calendar.Day+from)
 		}
 	}
-	f.zone = p.floorZone(item)
+	f.zone = p.zoneOf(item)
 }
 
-func (p *parser) timeOfDay(n *yaml.Node) time.Duration {
+func (p parser) timeOfDay(n *yaml.Node) time.Duration {
 	shown, ok := parseTimeOfDay(p.Text(n))
 	if !ok {
 		p.Fail(n, "%s be a time of day from 00:00 to 24:00 in a weekly floor, not %q", n.Must(), n.Text)
@@ -116,7 +101,7 @@ func parseTimeOfDay(text string) (time.Duration, bool) {
 }
 
 // weekdays reads days and ranges of days, such as "mon-fri" or "[sat, sun]". Left out, it is every day.
-func (p *parser) weekdays(n *yaml.Node) (chosen [7]bool) {
+func (p parser) weekdays(n *yaml.Node) (chosen [7]bool) {
 	if n == nil {
 		return [7]bool{true, true, true, true, true, true, true}
 	}
@@ -138,7 +123,7 @@ func (p *parser) weekdays(n *yaml.Node) (chosen [7]bool) {
 	return chosen
 }
 
-func (p *parser) weekday(at *yaml.Node, name string) int {
+func (p parser) weekday(at *yaml.Node, name string) int {
 	const short = len("mon")
 	name = strings.ToLower(strings.TrimSpace(name))
 	var known []string

@@ -117,6 +117,25 @@ type Pipeline struct {
 // Live reports whether the latest attempt should be running.
 func (p *Pipeline) Live() bool { return p.Lead != "" }
 
+// Job returns the latest attempt as workers know it.
+func (p *Pipeline) Job() transport.Job { return transport.Job{Pipeline: p.ID, Attempt: p.Attempt} }
+
+// Steady reports whether the pipeline runs, and is not about to be suspended.
+func (p *Pipeline) Steady() bool { return p.Live() && p.Phase == Running && !p.Retiring }
+
+// AtRest reports whether the pipeline is not between two states: it is steady and settled, or has no attempt to make.
+func (p *Pipeline) AtRest() bool {
+	if p.Live() {
+		return p.Steady() && p.Settled == p.Plan.Epoch
+	}
+	return p.Phase != Recovering && (p.Phase != Pending || p.Problem != "")
+}
+
+// Small reports whether the pipeline has one task for each stage, and the user has chosen neither sizes nor workers.
+func (p *Pipeline) Small() bool {
+	return pipeline.CountTasks(p.Plan.Stages) == len(p.Plan.Stages) && len(p.Pins)+len(p.Placed)+len(p.Owed) == 0
+}
+
 // Ended returns the pipeline with no live attempt. One that would go on is stopped instead, if that is wanted.
 func (p *Pipeline) Ended(phase Phase, problem string) Pipeline {
 	record := *p

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -107,7 +108,7 @@ func (p *proposal) draftAlone(c *grouping.Candidate) (Change, error) {
 	}
 	record = c.Describes(record)
 	if record.Revision++; spec.Flink == nil {
-		record = carried(record, spec, comparison.Steps, max(p.roster.fleet().openTo(record).cores(), 1))
+		record = transition.Carried(record, spec, comparison.Steps, max(p.roster.fleet().OpenTo(record).Cores(), 1))
 	} else if change.StateLost {
 		record.Flink.MayLoseState = true
 	}
@@ -214,18 +215,14 @@ func (c *Change) decision() raftstore.Decision {
 	return raftstore.Decision{Action: string(c.Effect), Reason: reason}
 }
 
-// stakeClaims gives the records of earlier formats their claims.
-func (l *leader) stakeClaims(ctx context.Context, records []raftstore.Pipeline) error {
-	var batch raftstore.Batch
-	for _, record := range records {
-		if record.Group || record.Source != "" || len(record.Claims) > 0 || record.Wanted == raftstore.WantDeleted {
-			continue
-		}
-		if spec, err := l.specOf(record); err == nil {
-			if record.Claims, record.Decisions = grouping.ClaimsOf(spec.Written()), nil; len(record.Claims) > 0 {
-				batch.Pipelines = append(batch.Pipelines, record)
-			}
+// checkAlone refuses what a cluster cannot run.
+func checkAlone(spec *pipeline.Spec) error {
+	for _, step := range spec.Steps {
+		if read, reads := step.Operation.(*pipeline.Read); reads && read.URL == pipeline.StandardStream {
+			return view.Invalid(
+				"step %q of %q reads standard input, which a cluster does not have: use a file, tcp:// or tsalps run",
+				step.Name, spec.Name)
 		}
 	}
-	return l.change(ctx, batch)
+	return nil
 }

@@ -6,12 +6,13 @@
 //
 //   - leader: one term of office, and the commits that change pipelines.
 //   - reconciler: a goroutine for each pipeline. It asks the job's lead, works out the next step
-//     (reconciler_gap.go) and the record that follows (transitions.go), and commits that.
-//   - workers: a heartbeat for each worker, and the slots that are booked on it.
-//   - place: which sizes fit, and on which workers.
+//     (reconciler_gap.go) and the record that follows (package transition), and commits that.
+//   - workers: a heartbeat for each worker. What they have room for is a question for package fleet.
+//   - place: on which workers the tasks go.
 //   - apply, lifecycle, rescale, migrate, freeze, status, rejects, backup: the users' requests.
-//   - server: how servers found a cluster and join it.
-//   - groups, flink, trial, provision: what those features add.
+//   - groups, flink, trial, provision: what those features add. Package spare runs the trials.
+//
+// How servers found a cluster and join it is in package servers.
 //
 // The simulation runs the first four, and the requests that change pipelines, in an environment of its own.
 package cluster
@@ -25,6 +26,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/controller/cluster/servers"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -59,19 +61,17 @@ type Config struct {
 // Controller is safe for concurrent use. Its requests give a *NotLeaderError on any server but the leader.
 type Controller struct {
 	environment
-	config Config
-	node   *transport.Node
-	store  *raftstore.Store
-	log    *slog.Logger
-	loop   *controller.Controller
+	config  Config
+	node    *transport.Node
+	store   *raftstore.Store
+	log     *slog.Logger
+	loop    *controller.Controller
+	servers *servers.Group
 
 	// leader is nil unless this server leads.
 	leader  atomic.Pointer[leader]
 	stop    context.CancelFunc
 	running sync.WaitGroup
-
-	refused     chan error
-	toldOfRival sync.Once
 
 	opening sync.Mutex
 	opened  map[string]blob.Store
@@ -91,23 +91,35 @@ func Start(config Config) (*Controller, error) {
 	relay(c, transport.Register, (*leader).register)
 	relay(c, transport.Commit, (*leader).commit)
 	relay(c, transport.ReadTable, (*leader).readTable)
-	relay(c, enrol, (*leader).enrol)
-	transport.Handle(c.node, expect, c.hearExpectation)
-	transport.Handle(c.node, identify, func(context.Context, transport.Empty) (string, error) { return c.store.Self().ID, nil })
-	transport.Handle(c.node, enquire, func(context.Context, transport.Empty) (membership, error) { return c.membership(), nil })
+	relay(c, servers.Enrol, func(l *leader, ctx context.Context, applicant servers.Applicant) (servers.Enrollment, error) {
+		return c.servers.Enrol(ctx, applicant, l.configure)
+	})
+	c.servers.Serve()
 	var ctx context.Context
 	ctx, c.stop = context.WithCancel(context.Background())
 	c.running.Go(func() { c.serveTerms(ctx) })
-	c.running.Go(func() { c.sendExpectations(ctx) })
+	c.running.Go(func() { c.servers.SendExpectations(ctx) })
 	return c, nil
 }
 
 func newController(config Config, env environment) *Controller {
 	return &Controller{
-		environment: env, config: config, node: config.Node, store: config.Store, log: config.Log, refused: make(chan error, 1),
+		environment: env, config: config, node: config.Node, store: config.Store, log: config.Log,
+		servers: servers.NewGroup(servers.Config{
+			Node: config.Node, Store: config.Store, Founders: config.Founders, Log: config.Log,
+			Settings: raftstore.Settings{Store: config.StoreURL, Costs: config.Costs},
+		}),
 		loop: controller.New(config.Store, env.advice), opened: map[string]blob.Store{"": env.serverDisks},
 	}
 }
+
+// Join returns once this server is a voter and Ready: see servers.Group.Join.
+func (c *Controller) Join(ctx context.Context, addresses []string) error {
+	return c.servers.Join(ctx, addresses, c.Ready)
+}
+
+// Refused tells if the server should end, because it has founded a cluster beside the one that it belongs to.
+func (c *Controller) Refused() <-chan error { return c.servers.Refused() }
 
 // Close hands over the leadership, if it can, and stops. Jobs run on.
 func (c *Controller) Close() {
@@ -137,7 +149,7 @@ func (c *Controller) serveTerms(ctx context.Context) {
 // Ready reports whether this server has a vote and knows of a leader.
 func (c *Controller) Ready() bool {
 	current, known := c.store.Leader()
-	self, _ := c.asMember()
+	self, _ := c.servers.AsMember()
 	return known && self.Voter && (current.ID != self.ID || c.leader.Load() != nil)
 }
 

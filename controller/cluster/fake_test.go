@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -139,7 +140,7 @@ func (f *fakeWorker) observe(job transport.Job) transport.Report {
 		return transport.Report{State: transport.Unknown}
 	case f.report.State != transport.Running:
 		return f.report
-	case tasksByWorker(plan.Stages)[f.cutOff] > 0 && f.cutOff != "":
+	case fleet.TasksByWorker(plan.Stages)[f.cutOff] > 0 && f.cutOff != "":
 		return transport.Report{State: transport.Interrupted, Problem: "cannot reach " + f.cutOff, Unreachable: f.cutOff}
 	case !f.slow:
 		f.settled = plan.Epoch

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"reflect"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -106,7 +109,9 @@ func TestADrainWaitsForTheStateToMove(t *testing.T) {
 	lead.set(func(s *script) { s.slow = true })
 	drained, c := make(chan error), w.leader()
 	go func() { drained <- errorOf(c.Drain(t.Context(), leaving)) }()
-	w.eventually("the lead has a plan without it", func() bool { return tasksByWorker(lead.read().job.Plan.Stages)[leaving] == 0 })
+	w.eventually("the lead has a plan without it", func() bool {
+		return fleet.TasksByWorker(lead.read().job.Plan.Stages)[leaving] == 0
+	})
 	if members := fmt.Sprint(w.members()); !strings.Contains(members, leaving+" draining") {
 		t.Errorf("got %s", members)
 	}
@@ -190,3 +195,31 @@ func TestABackupOfARunningPipelineIsWholeAndFences(t *testing.T) {
 type writerFunc func([]byte) (int, error)
 
 func (w writerFunc) Write(data []byte) (int, error) { return w(data) }
+
+func TestAnEmptiedServerThatFoundsAClusterIsToldOfItsOldOne(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 2, 0, 0)
+	survivor, emptied := w.servers[0], w.servers[1]
+	w.kill(emptied)
+	node := must(transport.Listen(transport.Config{Address: emptied.node.Address(), Secret: w.secret}))(t)
+	store := must(raftstore.OpenMember(raftstore.Config{Name: emptied.name, Directory: t.TempDir(), Node: node}))(t)
+	rival := must(Start(Config{Node: node, Store: store, Log: slog.New(slog.DiscardHandler)}))(t)
+	w.servers = append(w.servers, &server{Controller: rival})
+	w.eventually("it is refused", func() bool { return len(rival.Refused()) > 0 })
+	if err := <-rival.Refused(); !strings.Contains(err.Error(), "--join "+survivor.node.Address()) || len(survivor.Refused()) > 0 {
+		t.Errorf("got %v, or the survivor is refused too", err)
+	}
+}
+
+func TestAWorkerThatHasHeardALaterClusterIsToldAllAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1, 4)
+	w.run(1)
+	worker, foreign := w.workers["w1"], uint64(time.Now().Add(time.Hour).UnixMicro())
+	worker.set(func(s *script) { s.heard = foreign })
+	w.eventually("it gets a whole roll that it would take", func() bool {
+		_, _ = transport.Register.Do(t.Context(), worker.node, w.addresses()[0], worker.self) // A worker keeps trying.
+		roll := worker.read().roll
+		return roll.Index > foreign && roll.Since == 0 && len(roll.Attempts) == 1
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/flink"
 	"github.com/tsalps/tsalps/controller/flink/sql"
 	"github.com/tsalps/tsalps/controller/flink/trials"
@@ -117,7 +118,8 @@ func pinOnFlink(spec *pipeline.Spec, record raftstore.Pipeline, wanted view.Pin)
 	}
 	name := wanted.Stage.Name
 	record = record.Pinned(name, wanted.Tasks, wanted.Until)
-	if stages := withPins(record.Plan.Stages, record.Pins); steady(record) && !sameStages(stages, record.Plan.Stages) {
+	stages := transition.WithPins(record.Plan.Stages, record.Pins)
+	if record.Steady() && !transition.SameStages(stages, record.Plan.Stages) {
 		record = flink.Replanned(record, stages)
 	}
 	return record, nil
@@ -149,9 +151,9 @@ func (l *leader) rescaleOnFlink(ctx context.Context, name string, rescaling view
 	}); err != nil {
 		return outcome, err
 	}
-	record, err := l.awaitFlink(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || !steady(now) })
+	record, err := l.awaitFlink(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || !now.Steady() })
 	switch {
-	case !steady(record):
+	case !record.Steady():
 		outcome.Warning = outcomeOf(record).Message + ", so this holds from when its job runs"
 	case record.Settled < epoch:
 		outcome.Warning = "Flink has yet to restart the job, which it does at a checkpoint, after its cool-down and once it has slots"

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
@@ -16,7 +18,7 @@ import (
 const tablePageBytes = 2 << 20
 
 func (l *leader) terms() grouping.Terms {
-	return grouping.Terms{NewID: raftstore.NewID, Cores: max(l.roster.fleet().openTo(raftstore.Pipeline{}).cores(), 1)}
+	return grouping.Terms{NewID: raftstore.NewID, Cores: max(l.roster.fleet().OpenTo(raftstore.Pipeline{}).Cores(), 1)}
 }
 
 func (l *leader) readTable(_ context.Context, cursor transport.TableCursor) (transport.TablePage, error) {
@@ -58,7 +60,7 @@ func (r *reconciler) followMembers(record raftstore.Pipeline) (bool, error) {
 		return false, nil
 	}
 	return true, r.exclusively(func() error {
-		if next, changed := steered(record, grouping.Wanted(r.store, &record)); changed {
+		if next, changed := transition.Steered(record, grouping.Wanted(r.store, &record)); changed {
 			return r.put(r.term, next)
 		}
 		return nil
@@ -78,7 +80,7 @@ func (r *reconciler) reconcileMembers(ctx context.Context, s *situation) error {
 	r.noteTable(s.report.Table)
 	switch census := r.store.Census(r.name); {
 	case s.report.Table < census.Revision:
-		inForce, err := r.calls.refresh(ctx, s.fleet.addresses(record.Crew)[record.Lead], jobOf(record))
+		inForce, err := r.calls.refresh(ctx, s.fleet.Addresses(record.Crew)[record.Lead], record.Job())
 		r.noteTable(inForce)
 		return err
 	case census.Lifting > 0:
@@ -102,39 +104,33 @@ func (r *reconciler) keepUp(ctx context.Context, s *situation) error {
 	record := s.record
 	older, _ := r.store.Pipeline(record.Follows)
 	switch {
-	case !steady(older) || !atRest(older) || !atRest(record):
+	case !older.Steady() || !older.AtRest() || !record.AtRest():
 		return nil
 	case older.Lead != record.Lead:
 		return r.exclusively(func() error {
-			workers, task := r.roster.fleet(), leadTask(&record)
-			stages, _, err := migrated(record, workers, task, older.Lead)
+			workers, task := r.roster.fleet(), transition.LeadTask(&record)
+			stages, _, err := transition.Migrated(record, workers, task, older.Lead)
 			if err != nil {
 				return err
 			}
 			record.Placed = raftstore.With(record.Placed, task, older.Lead)
-			reason := "it has to be on the lead of " + record.Follows
-			return r.put(r.term, replanned(record, stages, workers), moving("place", reason, record.Plan.Stages, stages))
+			decision := transition.Moving("place", "it has to be on the lead of "+record.Follows, record.Plan.Stages, stages)
+			return r.put(r.term, transition.Replanned(record, stages, workers), decision)
 		})
 	case record.Group && r.attempt.chase.Due(&s.report.Observation) && grouping.MayMerge(r.store, &record):
-		merger := transport.Merger{Older: jobOf(&older), Younger: jobOf(&record)}
-		_, err := r.calls.merge(ctx, s.fleet.addresses(record.Crew)[record.Lead], merger)
+		merger := transport.Merger{Older: older.Job(), Younger: record.Job()}
+		_, err := r.calls.merge(ctx, s.fleet.Addresses(record.Crew)[record.Lead], merger)
 		return err
 	default:
 		return nil
 	}
 }
 
-func leadTask(record *raftstore.Pipeline) string { return view.TaskID(record.Plan.Stages[0].Name, 0) }
-
-func jobOf(record *raftstore.Pipeline) transport.Job {
-	return transport.Job{Pipeline: record.ID, Attempt: record.Attempt}
-}
-
 // besideOlder returns a job that is to start on the lead of any group that it follows, if that has room.
-func (r *reconciler) besideOlder(record raftstore.Pipeline, open fleet) raftstore.Pipeline {
+func (r *reconciler) besideOlder(record raftstore.Pipeline, open fleet.Fleet) raftstore.Pipeline {
 	older, _ := r.store.Pipeline(record.Follows)
-	if worker, found := open.find(older.Lead); found && worker.free() > 0 {
-		record.Placed = raftstore.With(record.Placed, leadTask(&record), older.Lead)
+	if worker, found := open.Find(older.Lead); found && worker.Free() > 0 {
+		record.Placed = raftstore.With(record.Placed, transition.LeadTask(&record), older.Lead)
 	}
 	return record
 }
@@ -143,7 +139,7 @@ func (r *reconciler) besideOlder(record raftstore.Pipeline, open fleet) raftstor
 func (r *reconciler) liftHot(s *situation) error {
 	const room = 4 // It is of no use to one that could not grow.
 	spec, err := r.parse(s.record)
-	if err != nil || s.handsOff || !spec.Endless() || s.fleet.spare(nil) < room {
+	if err != nil || s.handsOff || !spec.Endless() || s.fleet.Spare(nil) < room {
 		return err
 	}
 	name, reason := r.heat.Observe(&s.report.Observation)
@@ -187,7 +183,7 @@ func (l *leader) hasLeft(name string) (bool, error) {
 	if member.Successor == nil {
 		return false, grouping.WhyStaying(l.store, member)
 	}
-	if group, _ := l.store.Pipeline(member.Group); !group.Live() && atRest(group) && group.Phase != raftstore.Stopped {
+	if group, _ := l.store.Pipeline(member.Group); !group.Live() && group.AtRest() && group.Phase != raftstore.Stopped {
 		return false, view.Conflict("%q can leave its group only while that runs, and %s: 'tsalps status %s' says more",
 			name, outcomeOf(group).Message, member.Group)
 	}

@@ -42,7 +42,7 @@ func (l *leader) checkBacklogs(ctx context.Context, names []string, flag string)
 
 // backlogOf tells the user of a backlog of these members, if there is one. Only a job that runs knows whose the rows are.
 func (l *leader) backlogOf(ctx context.Context, group raftstore.Pipeline, members []*raftstore.Member) string {
-	asked := transport.Inquiry{Job: jobOf(&group)}
+	asked := transport.Inquiry{Job: group.Job()}
 	for _, member := range members {
 		asked.Members = append(asked.Members, member.Number)
 	}

@@ -36,7 +36,7 @@ func (j jobs) Figures(ctx context.Context, group string, numbers []uint64) []vie
 	}
 	r := j.reconcilerOf(record)
 	if record.Phase == raftstore.Running && !r.seen.latest().Silent {
-		asked := transport.Inquiry{Job: jobOf(&record), Members: numbers}
+		asked := transport.Inquiry{Job: record.Job(), Members: numbers}
 		if figures, err := askLead(ctx, j.leader, record, j.calls.figures, asked); err == nil {
 			r.seen.counts.forget()
 			return figures

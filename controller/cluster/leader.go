@@ -3,13 +3,16 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/tsalps/tsalps/controller/cluster/health"
+	"github.com/tsalps/tsalps/controller/cluster/spare"
 	"github.com/tsalps/tsalps/controller/directory"
+	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -33,16 +36,17 @@ type leader struct {
 	changing sync.Locker
 	// submitting is held, before changing, by users who edit or delete members. It is held while their files are parsed.
 	submitting sync.Locker
-	// enrolling is as changing, for the Raft group.
-	enrolling sync.Locker
 	// changed is raised by each commit but those of checkpoints.
 	changed    signal
 	routines   routines
 	queues     queues
 	usage      coreUsage
 	prediction prediction[outages]
-	trials     *termTrials
-	// flinkTrials has the latest *termTrials.Environment of each pipeline that has tuned itself on Flink, by name.
+	trials     *spare.Trials
+	// tuningTurns and tuningRoom are for the pipelines that tune themselves.
+	tuningTurns chan struct{}
+	tuningRoom  prediction[int]
+	// flinkTrials has the latest *trials.Environment of each pipeline that has tuned itself on Flink, by name.
 	flinkTrials sync.Map
 	// keeper sizes the workers, and flinkKeepers the TaskManagers.
 	keeper       *provision.Autoscaler
@@ -63,10 +67,10 @@ func (c *Controller) lead(term context.Context) error {
 	for _, supply := range c.config.TaskManagers {
 		l.flinkKeepers = append(l.flinkKeepers, l.keep(taskManagers{l, supply}, supply.Supply))
 	}
-	l.spawn(l.admitTrials)
-	l.spawn(l.sweepAfterTrials)
+	l.spawn(func() { l.trials.Admit(term) })
+	l.spawn(func() { l.trials.Sweep(term) })
 	c.leader.Store(l)
-	c.log.Info("leading", "pipelines", l.pipelines(), "workers", len(l.roster.fleet().workers))
+	c.log.Info("leading", "pipelines", l.pipelines(), "workers", len(l.roster.fleet().Workers))
 	<-term.Done()
 	c.leader.Store(nil)
 	l.routines.wait()
@@ -80,9 +84,11 @@ func (c *Controller) takeOffice(term context.Context) (*leader, error) {
 		return nil, err
 	}
 	l := &leader{
-		Controller: c, term: term, queues: newQueues(), trials: newTrials(), reconcilers: map[string]*reconciler{},
-		changing: c.scheduler.newMutex(), submitting: c.scheduler.newMutex(), enrolling: c.scheduler.newMutex(),
+		Controller: c, term: term, queues: newQueues(), reconcilers: map[string]*reconciler{},
+		tuningTurns: make(chan struct{}, tunedAtOnce),
+		changing:    c.scheduler.newMutex(), submitting: c.scheduler.newMutex(),
 	}
+	l.trials = spare.NewTrials(trialHost{l}, c.node, c.store)
 	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
 	if _, err := l.configure(term, raftstore.Settings{Store: c.config.StoreURL}); err != nil {
 		return nil, err
@@ -118,8 +124,8 @@ func inOrder[Name cmp.Ordered, T any](byName map[Name]T) []T {
 func (l *leader) spawn(work func()) { l.routines.start(l.scheduler, work) }
 
 // keep has a fleet follow its tasks for the rest of the term.
-func (l *leader) keep(fleet provision.Fleet, supply provision.Supply) *provision.Autoscaler {
-	keeper := provision.NewAutoscaler(fleet, supply, l.log)
+func (l *leader) keep(machines provision.Fleet, supply provision.Supply) *provision.Autoscaler {
+	keeper := provision.NewAutoscaler(machines, supply, l.log)
 	l.spawn(func() { keeper.Run(l.term) })
 	return keeper
 }
@@ -206,4 +212,38 @@ func (l *leader) awaitPipeline(
 		return err == nil && done(record), err
 	})
 	return record, err
+}
+
+// stakeClaims gives the records of earlier formats their claims.
+func (l *leader) stakeClaims(ctx context.Context, records []raftstore.Pipeline) error {
+	var batch raftstore.Batch
+	for _, record := range records {
+		if record.Group || record.Source != "" || len(record.Claims) > 0 || record.Wanted == raftstore.WantDeleted {
+			continue
+		}
+		if spec, err := l.specOf(record); err == nil {
+			if record.Claims, record.Decisions = grouping.ClaimsOf(spec.Written()), nil; len(record.Claims) > 0 {
+				batch.Pipelines = append(batch.Pipelines, record)
+			}
+		}
+	}
+	return l.change(ctx, batch)
+}
+
+// configure takes the settings that a server was given, or says why they cannot be the cluster's.
+func (l *leader) configure(ctx context.Context, given raftstore.Settings) (refusal string, err error) {
+	err = l.exclusively(func() error {
+		current := l.store.Settings()
+		next := raftstore.Settings{Store: cmp.Or(given.Store, current.Store), Costs: cmp.Or(given.Costs, current.Costs)}
+		switch {
+		case next == current:
+			return nil
+		case next.Store != current.Store && (current.Store != "" || len(l.store.Export().Pipelines) > 0):
+			refusal = fmt.Sprintf("the cluster keeps its checkpoints in %s, not %s: leave out --store, or start a new cluster",
+				cmp.Or(current.Store, "the servers' disks"), given.Store)
+			return nil
+		}
+		return l.store.Configure(ctx, next)
+	})
+	return refusal, err
 }

@@ -21,7 +21,7 @@ func (l *leader) change(ctx context.Context, batch raftstore.Batch) error {
 	before := make([]raftstore.Pipeline, len(batch.Pipelines))
 	for i := range batch.Pipelines {
 		record := &batch.Pipelines[i]
-		record.Idle = record.Idle && small(record)
+		record.Idle = record.Idle && record.Small()
 		before[i], _ = l.store.Pipeline(record.Definition.Name)
 	}
 	groups := l.groupsOf(&batch)
@@ -53,7 +53,7 @@ func (l *leader) committed(before, after []raftstore.Pipeline) {
 		l.reconcilerOf(record).wakeUp(record.Idle)
 	}
 	l.changed.raise()
-	nudge(l.trials.wake)
+	l.trials.Reconsider()
 }
 
 func rollEntries(records []raftstore.Pipeline) []roll.Entry {

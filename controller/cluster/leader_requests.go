@@ -77,7 +77,7 @@ func relay[Request, Answer any](
 func askLead[Request, Answer any](
 	ctx context.Context, l *leader, record raftstore.Pipeline, call remote[Request, Answer], request Request,
 ) (none Answer, err error) {
-	lead, found := l.roster.fleet().find(record.Lead)
+	lead, found := l.roster.fleet().Find(record.Lead)
 	if !found {
 		return none, errors.New("no worker runs it")
 	}

@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
 // revision returns a pipeline as a request would have it, and the decisions to commit with it: none if nothing changes.
-type revision func(*pipeline.Spec, raftstore.Pipeline, fleet) (raftstore.Pipeline, []raftstore.Decision, error)
+type revision func(*pipeline.Spec, raftstore.Pipeline, fleet.Fleet) (raftstore.Pipeline, []raftstore.Decision, error)
 
 // tryRevision commits a revision, unless the pipeline is starting, recovering or in doubt of a worker.
 func (l *leader) tryRevision(
@@ -21,7 +22,7 @@ func (l *leader) tryRevision(
 			return err
 		}
 		workers := l.roster.fleet()
-		if done = (steady(record) || atRest(record)) && workers.answering(record.Crew); !done {
+		if done = (record.Steady() || record.AtRest()) && workers.Answering(record.Crew); !done {
 			return ctx.Err()
 		}
 		spec, err := l.specOf(record)
@@ -48,7 +49,7 @@ func (l *leader) revise(ctx context.Context, name string, revise revision) (raft
 		return record, err
 	}
 	epoch := record.Plan.Epoch
-	record, err = l.awaitPipeline(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || atRest(now) })
+	record, err = l.awaitPipeline(ctx, name, func(now raftstore.Pipeline) bool { return now.Settled >= epoch || now.AtRest() })
 	if err == nil && record.Phase == raftstore.Failed {
 		err = fmt.Errorf("%q failed before the change was in force: %s", name, record.Problem)
 	}

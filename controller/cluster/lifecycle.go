@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
 )
@@ -17,7 +18,7 @@ func (l *leader) amend(ctx context.Context, name string, wanted raftstore.Wanted
 		if record, err = l.find(name); err != nil {
 			return err
 		}
-		if next, changed := steered(record, wanted); changed {
+		if next, changed := transition.Steered(record, wanted); changed {
 			return l.put(ctx, next)
 		}
 		return nil

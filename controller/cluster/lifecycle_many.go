@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline/label"
@@ -116,7 +117,7 @@ func (l *leader) wanting(names []string, wanted raftstore.Wanted) raftstore.Batc
 		if member, isMember := l.store.Member(name); isMember {
 			members = append(members, member)
 		} else if record, err := l.find(name); err == nil {
-			if record, changed := steered(record, wanted); changed {
+			if record, changed := transition.Steered(record, wanted); changed {
 				batch.Pipelines = append(batch.Pipelines, record)
 			}
 		}
@@ -126,20 +127,4 @@ func (l *leader) wanting(names []string, wanted raftstore.Wanted) raftstore.Batc
 		return l.reconcilerOf(group).ailing.Load()
 	}))
 	return batch
-}
-
-// steered returns a job, with no decisions, as it is once something else is wanted of it. It reports whether that is a change.
-func steered(record raftstore.Pipeline, wanted raftstore.Wanted) (raftstore.Pipeline, bool) {
-	changed := record.Wanted != wanted
-	switch record.Decisions = nil; wanted {
-	case raftstore.WantStopped:
-		return record.Stopping(), changed
-	case raftstore.WantDeleted:
-		return record.Deleting(), changed
-	default:
-		if record.Wanted = wanted; record.Phase == raftstore.Stopped || record.Phase == raftstore.Failed {
-			return record.Ended(raftstore.Pending, ""), true
-		}
-		return record, changed
-	}
 }

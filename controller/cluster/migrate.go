@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -29,23 +27,23 @@ func (c *Controller) Migrate(ctx context.Context, name, task, worker string) (vi
 		}
 		outcome := view.Outcome{Message: fmt.Sprintf("%s is on %s", task, worker)}
 		record, err := l.revise(ctx, name, func(
-			_ *pipeline.Spec, record raftstore.Pipeline, workers fleet,
+			_ *pipeline.Spec, record raftstore.Pipeline, workers fleet.Fleet,
 		) (raftstore.Pipeline, []raftstore.Decision, error) {
 			before := record.Plan.Stages
-			if older, _ := l.store.Pipeline(record.Follows); older.Live() && task == leadTask(&record) && worker != older.Lead {
+			if older, _ := l.store.Pipeline(record.Follows); older.Live() && task == transition.LeadTask(&record) && worker != older.Lead {
 				return record, nil, view.Conflict("%s reads what %s receives, so it stays on that group's lead: migrate the group's %s",
-					task, record.Follows, leadTask(&older))
+					task, record.Follows, transition.LeadTask(&older))
 			}
-			stages, warning, err := migrated(record, workers, task, worker)
+			stages, warning, err := transition.Migrated(record, workers, task, worker)
 			if outcome.Warning = warning; err != nil || record.Placed[task] == worker {
 				return record, nil, err
 			}
-			if record.Placed = raftstore.With(record.Placed, task, worker); !sameStages(stages, before) {
-				record = replanned(record, stages, workers)
+			if record.Placed = raftstore.With(record.Placed, task, worker); !transition.SameStages(stages, before) {
+				record = transition.Replanned(record, stages, workers)
 			}
-			return record, []raftstore.Decision{moving("migrate", task+" is pinned to "+worker, before, stages)}, nil
+			return record, []raftstore.Decision{transition.Moving("migrate", task+" is pinned to "+worker, before, stages)}, nil
 		})
-		if now := workersByTask(record.Plan.Stages)[task]; err == nil && now != worker {
+		if now := transition.WorkersByTask(record.Plan.Stages)[task]; err == nil && now != worker {
 			err = fmt.Errorf("%s did not stay on %s: tsalps explain %s says why", task, worker, name)
 		}
 		return outcome, err
@@ -66,36 +64,6 @@ func (l *leader) checkMigration(member *raftstore.Member, task, worker string) e
 	for i, stage := range record.Plan.Stages {
 		record.Plan.Stages[i].Workers = slices.Repeat([]string{member.Group}, stage.Parallelism)
 	}
-	_, _, err = migrated(record, l.roster.fleet(), task, worker)
+	_, _, err = transition.Migrated(record, l.roster.fleet(), task, worker)
 	return err
-}
-
-// migrated returns a pipeline's stages with one task on another worker, and a warning if that crowds its rack.
-func migrated(record raftstore.Pipeline, workers fleet, task, worker string) ([]pipeline.StagePlan, string, error) {
-	name, stages := record.Definition.Name, slices.Clone(record.Plan.Stages)
-	target, err := workers.lookUp(worker)
-	from, exists := workersByTask(stages)[task]
-	switch {
-	case err != nil:
-		return nil, "", err
-	case !record.Live():
-		return nil, "", view.Conflict("%q is %s, so it has no tasks to move", name, record.Phase)
-	case !exists:
-		return nil, "", view.NotFound("%q has no task %q: tsalps status shows those that it has", name, task)
-	case !target.usable():
-		return nil, "", view.Conflict("%s takes no tasks: it is draining, or does not answer", worker)
-	case from != worker && target.free() == 0:
-		return nil, "", view.Conflict("%s has no free slot: all %d are in use", worker, target.Slots)
-	}
-	cut := strings.LastIndex(task, "/")
-	number, _ := strconv.Atoi(task[cut+1:]) // The id is one that view.TaskID made.
-	stage := &stages[slices.IndexFunc(stages, func(stage pipeline.StagePlan) bool { return stage.Name == task[:cut] })]
-	stage.Workers = slices.Clone(stage.Workers)
-	stage.Workers[number] = worker
-	// An idle pipeline takes no slots until now, and then one for each task.
-	if tasks := countOn(stages, worker); record.Idle && tasks > target.free() {
-		return nil, "", view.Conflict("%s has %d free of the %s that %q would take there", worker, target.free(),
-			english.Plural(tasks, "slot", ""), name)
-	}
-	return stages, workers.crowding(*stage, target), nil
 }

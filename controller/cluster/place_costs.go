@@ -30,7 +30,7 @@ func (l *leader) costWarning() string {
 
 // names returns those of all workers, and of the steps of all pipelines.
 func (l *leader) names() (workers, steps []string) {
-	for _, worker := range l.roster.fleet().workers {
+	for _, worker := range l.roster.fleet().Workers {
 		workers = append(workers, worker.Name)
 	}
 	for _, record := range l.store.Export().Pipelines {

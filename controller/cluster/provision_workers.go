@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/provision"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -25,7 +26,7 @@ type workerPool struct{ *leader }
 // Survey implements provision.Fleet.
 func (w workerPool) Survey(ctx context.Context, horizon time.Duration) (provision.Survey, error) {
 	workers, survey, held := w.roster.fleet(), provision.Survey{}, map[string]string{}
-	anyIdle := slices.ContainsFunc(workers.workers, func(worker standing) bool { return worker.idle > 0 })
+	anyIdle := slices.ContainsFunc(workers.Workers, func(worker fleet.Worker) bool { return worker.Idle > 0 })
 	count := func(record raftstore.Pipeline) {
 		// One that no longer parses cannot run, and one that runs has parsed.
 		if spec, err := w.specOf(record); err == nil && spec.Flink == nil {
@@ -43,12 +44,12 @@ func (w workerPool) Survey(ctx context.Context, horizon time.Duration) (provisio
 		survey.Need.Slots += idleRoom
 		w.eachIdleIfProvisioned(count)
 	}
-	for _, worker := range workers.workers {
+	for _, worker := range workers.Workers {
 		member := provision.Member{
-			Name: worker.Name, Zone: worker.Zone, Rack: worker.Rack, Slots: worker.Slots, Tasks: worker.tasks, Cores: worker.Cores,
-			State: worker.state(), InUse: worker.tasks+worker.idle > 0, Held: held[worker.Name],
+			Name: worker.Name, Zone: worker.Zone, Rack: worker.Rack, Slots: worker.Slots, Tasks: worker.Tasks, Cores: worker.Cores,
+			State: supplyState(worker), InUse: worker.Tasks+worker.Idle > 0, Held: held[worker.Name],
 		}
-		member.Removable = member.State != provision.Ready && !worker.needed && worker.tasks == 0
+		member.Removable = member.State != provision.Ready && !worker.Needed && worker.Tasks == 0
 		survey.Members = append(survey.Members, member)
 	}
 	w.trials.AddTrials(&survey)
@@ -57,7 +58,7 @@ func (w workerPool) Survey(ctx context.Context, horizon time.Duration) (provisio
 
 // eachIdleIfProvisioned visits the idle pipelines, which may hold a machine, if any could be released.
 func (w workerPool) eachIdleIfProvisioned(visit func(raftstore.Pipeline)) {
-	if w.config.Workers.Provisioner == nil || len(w.roster.fleet().workers) < 2 {
+	if w.config.Workers.Provisioner == nil || len(w.roster.fleet().Workers) < 2 {
 		return
 	}
 	for _, record := range w.store.Export().Pipelines {
@@ -79,13 +80,13 @@ func (l *leader) vouch(ctx context.Context, survey provision.Survey) (provision.
 	return survey, nil
 }
 
-func (s standing) state() provision.State {
+func supplyState(worker fleet.Worker) provision.State {
 	switch {
-	case s.Lost:
+	case worker.Lost:
 		return provision.Lost
-	case s.spare:
+	case worker.Spare:
 		return provision.Spare
-	case s.draining:
+	case worker.Draining:
 		return provision.Leaving
 	default:
 		return provision.Ready
@@ -155,7 +156,7 @@ func readsOnce(spec *pipeline.Spec) bool {
 
 // Drain implements provision.Fleet.
 func (w workerPool) Drain(ctx context.Context, name string) error {
-	return w.ifIn(name, provision.Ready, func(worker standing) error {
+	return w.ifIn(name, provision.Ready, func(worker fleet.Worker) error {
 		if w.freeze() != nil {
 			return nil
 		}
@@ -166,7 +167,7 @@ func (w workerPool) Drain(ctx context.Context, name string) error {
 
 // Recall implements provision.Fleet.
 func (w workerPool) Recall(ctx context.Context, name string) error {
-	return w.ifIn(name, provision.Spare, func(worker standing) error {
+	return w.ifIn(name, provision.Spare, func(worker fleet.Worker) error {
 		w.log.Info("calling off a drain", "worker", name)
 		return w.setDrain(ctx, raftstore.Worker{Worker: worker.Worker})
 	})
@@ -174,13 +175,13 @@ func (w workerPool) Recall(ctx context.Context, name string) error {
 
 // Forget implements provision.Fleet.
 func (w workerPool) Forget(ctx context.Context, name string) error {
-	return w.ifIn(name, provision.Lost, func(standing) error { return w.forgetWorker(ctx, name) })
+	return w.ifIn(name, provision.Lost, func(fleet.Worker) error { return w.forgetWorker(ctx, name) })
 }
 
 // ifIn changes a worker, unless it has left the state in which it was surveyed.
-func (w workerPool) ifIn(name string, state provision.State, change func(standing) error) error {
+func (w workerPool) ifIn(name string, state provision.State, change func(fleet.Worker) error) error {
 	return w.exclusively(func() error {
-		if worker, found := w.roster.fleet().find(name); found && worker.state() == state {
+		if worker, found := w.roster.fleet().Find(name); found && supplyState(worker) == state {
 			return change(worker)
 		}
 		return nil

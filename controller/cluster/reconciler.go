@@ -158,10 +158,10 @@ func (r *reconciler) look(ctx context.Context, record raftstore.Pipeline) *situa
 	*s = situation{record: record, fleet: r.roster.fleet(), joins: r.joins, expired: record.ExpiredPin(r.store.Now())}
 	spec, unparsed := r.parse(record)
 	s.handsOff = unparsed == nil && r.handsOff(spec)
-	if record.Live() && s.fleet.missing(record.Crew) == "" {
-		lead, _ := s.fleet.find(record.Lead)
+	if record.Live() && s.fleet.Missing(record.Crew) == "" {
+		lead, _ := s.fleet.Find(record.Lead)
 		var err error
-		if s.report, err = r.calls.observe(ctx, lead.Address, jobOf(&record)); err != nil {
+		if s.report, err = r.calls.observe(ctx, lead.Address, record.Job()); err != nil {
 			r.seen.miss(record.Attempt, fmt.Sprintf("its lead %s does not report: %v", record.Lead, err))
 			r.roster.probe(r.term, record.Lead)
 			r.attempt.activity.silent = false
@@ -175,8 +175,8 @@ func (r *reconciler) look(ctx context.Context, record raftstore.Pipeline) *situa
 	s.started, s.outdated = r.attempt.started, record.Group && s.report.Table < r.store.Census(r.name).Revision
 	r.attempt.started = s.started || cmp.Or(s.report.State, transport.Unknown) != transport.Unknown
 	s.overdue = record.Retiring && time.Since(r.attempt.retiringSince) > suspendTimeout
-	if s.joins != s.fleet.joins && unparsed == nil && r.seen.knownAdvisor().Recovering() {
-		s.joins = s.fleet.joins // Moving tasks to a new worker can wait until it has caught up.
+	if s.joins != s.fleet.Joins && unparsed == nil && r.seen.knownAdvisor().Recovering() {
+		s.joins = s.fleet.Joins // Moving tasks to a new worker can wait until it has caught up.
 	}
 	s.resting = time.Now().Before(r.backoff.retryAt)
 	return s

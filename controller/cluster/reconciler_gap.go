@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -9,7 +11,7 @@ import (
 // situation is what is known of a pipeline: what the log wants, and what the workers say.
 type situation struct {
 	record raftstore.Pipeline
-	fleet  fleet
+	fleet  fleet.Fleet
 	// report is that of the live attempt's lead. Its State is empty if the lead did not answer.
 	report transport.Report
 	// started says that the lead has been seen to take the attempt.
@@ -68,7 +70,7 @@ func (s *situation) gap() step {
 		return stepFinish
 	case state == transport.Finished, state == transport.Suspended:
 		return stepRetire
-	case s.fleet.missing(record.Crew) != "", state == transport.Interrupted, s.overdue:
+	case s.fleet.Missing(record.Crew) != "", state == transport.Interrupted, s.overdue:
 		return stepRecover
 	case record.Retiring && (state == transport.Unknown || state == transport.Failed):
 		return stepRetire
@@ -96,7 +98,7 @@ func (s *situation) runningGap() step {
 		return stepApply
 	case record.Phase != raftstore.Running, record.Settled < record.Plan.Epoch && observation.Settled >= record.Plan.Epoch:
 		return stepSettle
-	case !s.fleet.answering(record.Crew):
+	case !s.fleet.Answering(record.Crew):
 		return stepWait // A plan made now would count on a worker that may be lost, or flee one that is only slow.
 	case record.Settled == record.Plan.Epoch && s.idle != record.Idle:
 		return stepToggleIdle
@@ -109,19 +111,19 @@ func (s *situation) runningGap() step {
 
 // misplaced says why the tasks should be placed again, if they should.
 func (s *situation) misplaced() string {
-	spare := func() int { return s.fleet.openTo(s.record).free() - pipeline.CountTasks(s.record.Plan.Stages) }
-	switch leaving := s.fleet.draining(s.record); {
+	spare := func() int { return s.fleet.OpenTo(s.record).Free() - pipeline.CountTasks(s.record.Plan.Stages) }
+	switch leaving := s.fleet.Draining(s.record); {
 	case leaving != "" && spare() >= 0:
 		return leaving + " is draining"
 	case leaving != "":
 		return ""
 	case s.record.Idle:
 		return ""
-	case s.fleet.overbooked(&s.record) != "" && spare() >= 0:
-		return s.fleet.overbooked(&s.record) + " has more busy tasks than slots"
-	case lacksTasks(&s.record) && spare() > 0:
+	case s.fleet.Overbooked(&s.record) != "" && spare() >= 0:
+		return s.fleet.Overbooked(&s.record) + " has more busy tasks than slots"
+	case transition.LacksTasks(&s.record) && spare() > 0:
 		return "there are slots for tasks that it lacked"
-	case s.joins != s.fleet.joins && !s.handsOff:
+	case s.joins != s.fleet.Joins && !s.handsOff:
 		return "a worker joined"
 	default:
 		return ""

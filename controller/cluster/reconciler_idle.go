@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
@@ -48,47 +46,14 @@ func (a *activity) observe(observation *pipeline.Observation) {
 // idle says whether a pipeline that may be idle is so now, given whether it was.
 func (a *activity) idle(was bool) bool { return was && !a.busy || a.calm >= idleAfter }
 
-// small reports whether a pipeline has one task for each stage, and the user has chosen neither sizes nor workers.
-func small(record *raftstore.Pipeline) bool {
-	return oneTaskEach(record.Plan.Stages) && len(record.Pins)+len(record.Placed)+len(record.Owed) == 0
-}
-
-func oneTaskEach(stages []pipeline.StagePlan) bool { return pipeline.CountTasks(stages) == len(stages) }
-
 // mayIdle reports whether a pipeline takes no slots for as long as it is idle.
 func mayIdle(spec *pipeline.Spec, record *raftstore.Pipeline) bool {
-	return small(record) && spec.Endless() && !spec.Spread
+	return record.Small() && spec.Endless() && !spec.Spread
 }
 
 // startsIdle reports whether a pipeline is taken for idle until it is seen to work.
 func (l *leader) startsIdle(spec *pipeline.Spec, record *raftstore.Pipeline) bool {
 	return mayIdle(spec, record) && !record.Group && l.pipelines() > fewPipelines
-}
-
-// placeIdle puts all tasks of an idle pipeline on the worker that has the fewest, among those that could let it work.
-func (f fleet) placeIdle(stages []pipeline.StagePlan) ([]pipeline.StagePlan, bool) {
-	roomy := slices.DeleteFunc(slices.Clone(f.workers), func(worker standing) bool { return worker.free() < len(stages) })
-	if len(roomy) == 0 {
-		return nil, false
-	}
-	host := slices.MinFunc(roomy, func(a, b standing) int {
-		return cmp.Compare((a.tasks+a.idle)*b.Slots, (b.tasks+b.idle)*a.Slots)
-	})
-	stages = slices.Clone(stages)
-	for i := range stages {
-		stages[i].Workers = []string{host.Name}
-	}
-	return stages, true
-}
-
-// overbooked returns a worker on which a pipeline has woken to find no slots, if there is one. A pin wakes it too.
-func (f fleet) overbooked(record *raftstore.Pipeline) string {
-	for _, worker := range f.workers {
-		if _, there := record.Crew[worker.Name]; there && worker.tasks > worker.Slots && oneTaskEach(record.Plan.Stages) {
-			return worker.Name
-		}
-	}
-	return ""
 }
 
 // toggleIdle has a pipeline give up its slots, or take them.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/transport"
 )
 
 func TestAPipelineIsIdleAfterACalmAndBusyAtOnce(t *testing.T) {
@@ -26,25 +25,5 @@ func TestAPipelineIsIdleAfterACalmAndBusyAtOnce(t *testing.T) {
 		if idle != step.want {
 			t.Errorf("after step %d it is idle: %v", i, idle)
 		}
-	}
-}
-
-func TestIdlePipelinesAreDealtOverTheWorkersThatCouldRunThem(t *testing.T) {
-	worker := func(name string, slots, tasks int) standing {
-		return standing{Worker: transport.Worker{Name: name, Slots: slots}, tasks: tasks}
-	}
-	workers := fleet{workers: []standing{worker("full", 8, 7), worker("large", 8, 0), worker("small", 4, 0)}}
-	for range 300 {
-		stages, found := workers.placeIdle([]pipeline.StagePlan{{Parallelism: 1}, {Parallelism: 1}})
-		for i := range workers.workers {
-			workers.workers[i].idle += tasksByWorker(stages)[workers.workers[i].Name]
-		}
-		if !found {
-			t.Fatal("idle tasks took the slots")
-		}
-	}
-	full, large, small := workers.workers[0], workers.workers[1], workers.workers[2]
-	if full.idle != 0 || large.idle != 2*small.idle {
-		t.Errorf("got %+v", workers)
 	}
 }

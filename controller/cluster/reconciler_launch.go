@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/cluster/health"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -21,9 +23,9 @@ func (r *reconciler) restart(s *situation) error {
 		r.failedAt = r.attempt.brokeAt()
 	}
 	cause := cmp.Or(s.report.Problem, "its lead no longer runs it")
-	lost := s.fleet.missing(record.Crew)
+	lost := s.fleet.Missing(record.Crew)
 	if silent := r.roster.probe(r.term); lost == "" {
-		lost = r.roster.fleet().missing(record.Crew)
+		lost = r.roster.fleet().Missing(record.Crew)
 		if lost == "" && silent[accused] {
 			r.backoff.shun(accused, time.Now().Add(health.Silence))
 		}
@@ -66,12 +68,12 @@ func (r *reconciler) launch(before, next raftstore.Pipeline, cause string) error
 
 // nextAttempt returns next with a new attempt, or pending with the reason that it can have none.
 func (r *reconciler) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pipeline, raftstore.Decision) {
-	open := r.roster.fleet().openTo(before)
+	open := r.roster.fleet().OpenTo(before)
 	stages := next.Plan.Stages
 	spec, err := r.parse(next)
 	// An attempt that made way for another lead was placed when that was decided.
 	placed := before.Retiring && before.Began == before.Revision && next.Phase == raftstore.Pending &&
-		open.holds(stages) && sameStages(stages, asChosen(stages, &next))
+		open.Holds(stages) && transition.SameStages(stages, transition.AsChosen(stages, &next))
 	next = r.besideOlder(next, open)
 	next.Idle = err == nil && (before.Idle && mayIdle(spec, &next) || r.startsIdle(spec, &next))
 	if err = cmp.Or(err, grouping.CheckTurn(r.store, &next)); err == nil && !placed {
@@ -85,26 +87,26 @@ func (r *reconciler) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pip
 	if next.Phase == raftstore.Pending {
 		next.Problem = ""
 	}
-	if r.joins = open.joins; r.handsOff(spec) {
-		next = owing(next, stages)
+	if r.joins = open.Joins; r.handsOff(spec) {
+		next = transition.Owing(next, stages)
 	}
 	reason := fmt.Sprintf("%s, led by %s, %s", scaler.Starting(stages).Reason, stages[0].Workers[0], atCheckpoint(next))
-	if more := pipeline.CountTasks(stages) - pipeline.CountTasks(asChosen(next.Plan.Stages, &next)); more > 0 {
+	if more := pipeline.CountTasks(stages) - pipeline.CountTasks(transition.AsChosen(next.Plan.Stages, &next)); more > 0 {
 		reason += fmt.Sprintf("; %d of the tasks are for catching up", more)
 	}
-	reason += describeMoves(next.Plan.Stages, stages)
+	reason += transition.DescribeMoves(next.Plan.Stages, stages)
 	if !next.Idle {
 		reason += strings.TrimSuffix("; "+r.costWarning(), "; ")
 	}
-	return launched(next, stages, open), placing(string(scaler.Start), reason, stages)
+	return transition.Launched(next, stages, open), transition.Placing(string(scaler.Start), reason, stages)
 }
 
 // arrangeAround keeps off the workers that the pipeline shuns or, failing that, off those that could not reach them.
 func (r *reconciler) arrangeAround(
-	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet,
+	spec *pipeline.Spec, record raftstore.Pipeline, wanted []pipeline.StagePlan, open fleet.Fleet,
 ) ([]pipeline.StagePlan, error) {
 	for _, avoided := range [][]string{r.backoff.shunned(time.Now()), {r.backoff.accuser}} {
-		if stages, err := r.arrange(spec, record, wanted, open.without(avoided...)); err == nil {
+		if stages, err := r.arrange(spec, record, wanted, open.Without(avoided...)); err == nil {
 			return stages, nil
 		}
 	}
@@ -116,4 +118,19 @@ func atCheckpoint(record raftstore.Pipeline) string {
 		return "at the start of its input"
 	}
 	return fmt.Sprintf("at checkpoint %d", record.Checkpoint.Number)
+}
+
+// catchUpStages returns those that the next attempt should start on, which after a failure may be larger than the plan's.
+// They take no slot that another pipeline needs to start again, and only their part of the rest.
+func (r *reconciler) catchUpStages(record raftstore.Pipeline, open fleet.Fleet) []pipeline.StagePlan {
+	if r.failedAt.IsZero() {
+		return record.Plan.Stages
+	}
+	left := scaler.Reserve{Cores: open.Cores(), Silence: health.Silence}
+	if !record.Idle {
+		spare := open.Without(r.backoff.shunned(time.Now())...).Free() - pipeline.CountTasks(record.Plan.Stages)
+		others := r.roster.claims(r.name)
+		left.Spare = min(spare, max(spare-others.Slots, 0)/(others.Pipelines+1))
+	}
+	return r.seen.knownAdvisor().Recover(record.Plan, time.Since(r.failedAt), left, r.freeze() != nil)
 }

@@ -41,12 +41,12 @@ func (r *reconciler) intervalFor(record *raftstore.Pipeline) time.Duration {
 	case record.Retiring:
 		return controller.Interval / 10 // Nothing is read from the end of this attempt until the next one starts.
 	case record.Live():
-		lead, _ := r.roster.fleet().find(record.Lead)
+		lead, _ := r.roster.fleet().Find(record.Lead)
 		rest := controller.Rest(r.pipelines())
 		if record.Idle && r.attempt.activity.silent && record.Follows == "" {
 			rest = controller.Sleep(r.pipelines())
 		}
-		if rest > controller.Interval && lead.Watches && atRest(*record) && r.pace.rest() {
+		if rest > controller.Interval && lead.Watches && record.AtRest() && r.pace.rest() {
 			return rest
 		}
 		return controller.Interval

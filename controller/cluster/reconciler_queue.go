@@ -23,9 +23,9 @@ func newQueues() queues {
 
 // queuedTurn is turn, once the pipeline's time has come.
 func (r *reconciler) queuedTurn(record raftstore.Pipeline) error {
-	queued := !record.Group && !record.OnFlink() && small(&record) && r.pipelines() > fewPipelines
+	queued := !record.Group && !record.OnFlink() && record.Small() && r.pipelines() > fewPipelines
 	defer func() {
-		if now, _ := r.store.Pipeline(r.name); !now.Live() || steady(now) || time.Since(r.admitted) > startPatience {
+		if now, _ := r.store.Pipeline(r.name); !now.Live() || now.Steady() || time.Since(r.admitted) > startPatience {
 			r.leaveQueue()
 		}
 	}()
@@ -52,7 +52,7 @@ func (r *reconciler) queuedTurn(record raftstore.Pipeline) error {
 // aboutToStart reports whether the next attempt of a pipeline is due.
 func (r *reconciler) aboutToStart(record *raftstore.Pipeline) bool {
 	if record.Live() {
-		return record.Retiring || r.roster.fleet().missing(record.Crew) != ""
+		return record.Retiring || r.roster.fleet().Missing(record.Crew) != ""
 	}
 	return record.Phase == raftstore.Pending || record.Phase == raftstore.Recovering
 }

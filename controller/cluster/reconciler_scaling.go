@@ -8,14 +8,16 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
 
 // room returns the workers that a running pipeline may use. It shuns none that it is on.
-func (r *reconciler) room(record raftstore.Pipeline) fleet {
-	return r.roster.fleet().openTo(record).without(r.avoided(&record)...)
+func (r *reconciler) room(record raftstore.Pipeline) fleet.Fleet {
+	return r.roster.fleet().OpenTo(record).Without(r.avoided(&record)...)
 }
 
 func (r *reconciler) avoided(record *raftstore.Pipeline) []string {
@@ -33,9 +35,9 @@ func (r *reconciler) advise(s *situation, settles bool) error {
 	if err != nil {
 		return err
 	}
-	spare := s.fleet.spare(r.avoided(&record))
+	spare := s.fleet.Spare(r.avoided(&record))
 	advisor.Confine(record.Plan, record.Pins, spare)
-	if advisor.SetReserve(s.fleet.reserve(spec, &record, spare)); !r.failedAt.IsZero() {
+	if advisor.SetReserve(s.fleet.Reserve(spec, &record, spare)); !r.failedAt.IsZero() {
 		advisor.Resume(time.Since(r.failedAt))
 		r.failedAt = time.Time{}
 	}
@@ -46,7 +48,7 @@ func (r *reconciler) advise(s *situation, settles bool) error {
 		}
 	}
 	if r.attempt.advised = true; settles {
-		record = settled(record)
+		record = transition.Settled(record)
 	} else if ruling == nil {
 		return nil
 	}
@@ -77,24 +79,24 @@ func (r *reconciler) advise(s *situation, settles bool) error {
 func (r *reconciler) follow(
 	spec *pipeline.Spec, record raftstore.Pipeline, ruling *controller.Ruling,
 ) (raftstore.Pipeline, bool, error) {
-	if r.freeze() != nil && ruling.Action != scaler.Checkpoint || !r.roster.fleet().answering(record.Crew) {
+	if r.freeze() != nil && ruling.Action != scaler.Checkpoint || !r.roster.fleet().Answering(record.Crew) {
 		return record, false, nil
 	}
 	open, before, had := r.room(record), record.Plan.Stages, record.Plan.Settings
 	if record.Plan.Settings = ruling.Next(record.Plan).Settings; ruling.Resizes() {
 		record.Owed = nil // ALPS knows better what is needed now.
 	} else if record.Plan.Settings.Slots == had.Slots {
-		return replanned(record, before, open), true, nil
+		return transition.Replanned(record, before, open), true, nil
 	}
 	stages, err := r.arrange(spec, record, ruling.Stages, open)
-	if err != nil || sameStages(stages, before) && record.Plan.Settings == had {
+	if err != nil || transition.SameStages(stages, before) && record.Plan.Settings == had {
 		return record, false, err
 	}
 	if lacking := pipeline.CountTasks(ruling.Stages) - pipeline.CountTasks(stages); lacking > 0 {
 		ruling.Entry.Reason += fmt.Sprintf("; there are no slots for %s of those", english.Plural(lacking, "task", ""))
 	}
-	ruling.Entry = withMoves(ruling.Entry, before, stages)
-	return replanned(record, stages, open), true, nil
+	ruling.Entry = transition.WithMoves(ruling.Entry, before, stages)
+	return transition.Replanned(record, stages, open), true, nil
 }
 
 // rebalance runs Nirvana for a change among the workers.
@@ -106,15 +108,16 @@ func (r *reconciler) rebalance(s *situation) error {
 	}
 	return r.exclusively(func() error {
 		open := r.room(record)
-		if open.free() < pipeline.CountTasks(asChosen(record.Plan.Stages, &record)) {
-			open = r.roster.fleet().openTo(record) // What the user asked for comes before the doubt of a worker.
+		if open.Free() < pipeline.CountTasks(transition.AsChosen(record.Plan.Stages, &record)) {
+			open = r.roster.fleet().OpenTo(record) // What the user asked for comes before the doubt of a worker.
 		}
 		stages, err := r.arrange(spec, record, record.Plan.Stages, open)
-		if err == nil && !sameStages(stages, record.Plan.Stages) {
-			err = r.put(r.term, replanned(record, stages, open), moving("place", s.misplaced(), record.Plan.Stages, stages))
+		if err == nil && !transition.SameStages(stages, record.Plan.Stages) {
+			decision := transition.Moving("place", s.misplaced(), record.Plan.Stages, stages)
+			err = r.put(r.term, transition.Replanned(record, stages, open), decision)
 		}
 		if err == nil {
-			r.joins = open.joins
+			r.joins = open.Joins
 		}
 		return err
 	})

@@ -14,7 +14,7 @@ import (
 
 // take takes the step that a situation calls for.
 func (r *reconciler) take(calls context.Context, s *situation) error {
-	record, job := s.record, jobOf(&s.record)
+	record, job := s.record, s.record.Job()
 	var err error
 	switch s.gap() {
 	case stepWait:
@@ -25,12 +25,12 @@ func (r *reconciler) take(calls context.Context, s *situation) error {
 	case stepLaunch:
 		return r.launch(record, record, "")
 	case stepStart:
-		return r.start(s, job, s.fleet.addresses(record.Crew))
+		return r.start(s, job, s.fleet.Addresses(record.Crew))
 	case stepApply:
-		replan := transport.Replan{Job: job, Plan: record.Plan, Addresses: s.fleet.addresses(record.Crew)}
+		replan := transport.Replan{Job: job, Plan: record.Plan, Addresses: s.fleet.Addresses(record.Crew)}
 		return cmp.Or(r.send(calls, s, replan), r.advise(s, false))
 	case stepSuspend:
-		_, err = r.calls.suspend(calls, s.fleet.addresses(record.Crew)[record.Lead], job)
+		_, err = r.calls.suspend(calls, s.fleet.Addresses(record.Crew)[record.Lead], job)
 	case stepSettle:
 		return r.advise(s, true)
 	case stepRetire:

@@ -6,6 +6,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -32,29 +34,29 @@ func (c *Controller) Rescale(ctx context.Context, name string, rescaling view.Re
 		}
 		var before []pipeline.StagePlan
 		record, err := l.revise(ctx, name, func(
-			spec *pipeline.Spec, record raftstore.Pipeline, workers fleet,
+			spec *pipeline.Spec, record raftstore.Pipeline, workers fleet.Fleet,
 		) (raftstore.Pipeline, []raftstore.Decision, error) {
 			wanted, err := rescaling.Pin(spec, l.store.Now())
 			if err != nil {
 				return record, nil, err
 			}
 			outcome.Message, before = wanted.String(), record.Plan.Stages
-			return l.reconcilerOf(record).pin(spec, record, workers.openTo(record), wanted)
+			return l.reconcilerOf(record).pin(spec, record, workers.OpenTo(record), wanted)
 		})
 		if !record.Live() {
 			outcome.Warning = outcomeOf(record).Message + ", so this holds from its next start"
 			return outcome, err
 		}
-		if !sameStages(record.Plan.Stages, withPins(record.Plan.Stages, record.Pins)) {
+		if !transition.SameStages(record.Plan.Stages, transition.WithPins(record.Plan.Stages, record.Pins)) {
 			outcome.Warning = "it has fewer tasks than are pinned, until there are slots for them"
 		}
-		outcome.Freed = freedWorkers(before, record.Plan.Stages)
+		outcome.Freed = transition.FreedWorkers(before, record.Plan.Stages)
 		return outcome, err
 	})
 }
 
 func (r *reconciler) pin(
-	spec *pipeline.Spec, record raftstore.Pipeline, open fleet, wanted view.Pin,
+	spec *pipeline.Spec, record raftstore.Pipeline, open fleet.Fleet, wanted view.Pin,
 ) (raftstore.Pipeline, []raftstore.Decision, error) {
 	name, before := wanted.Stage.Name, record.Plan.Stages
 	if record.Pins[name] == wanted.Tasks && record.PinsUntil[name].Equal(wanted.Until) {
@@ -62,21 +64,22 @@ func (r *reconciler) pin(
 	}
 	stages := before
 	if wanted.Tasks != 0 && wanted.Tasks != record.Pins[name] {
-		stages, record.Owed = withPins(before, map[string]int{name: wanted.Tasks}), raftstore.With(record.Owed, name, 0)
+		stages, record.Owed = transition.WithPins(before, map[string]int{name: wanted.Tasks}), raftstore.With(record.Owed, name, 0)
 	}
 	record = record.Pinned(name, wanted.Tasks, wanted.Until)
-	if needed := pipeline.CountTasks(stages); needed > open.free() && needed > pipeline.CountTasks(before) {
+	if needed := pipeline.CountTasks(stages); needed > open.Free() && needed > pipeline.CountTasks(before) {
 		return record, nil, view.Conflict("%q would need %s, and the workers have %d for it: start a worker, or ask for fewer",
-			spec.Name, english.Plural(needed, "slot", ""), open.free())
+			spec.Name, english.Plural(needed, "slot", ""), open.Free())
 	}
-	if !record.Live() || sameStages(stages, before) {
+	if !record.Live() || transition.SameStages(stages, before) {
 		return record, []raftstore.Decision{{Action: "rescale", Reason: wanted.String()}}, nil
 	}
 	stages, err := r.place(spec, record, stages, open)
 	if err != nil {
 		return record, nil, view.Conflict("%w", err)
 	}
-	return replanned(record, stages, open), []raftstore.Decision{moving("rescale", wanted.String(), before, stages)}, nil
+	decision := transition.Moving("rescale", wanted.String(), before, stages)
+	return transition.Replanned(record, stages, open), []raftstore.Decision{decision}, nil
 }
 
 // unpin leaves the size as it is: to change that is for ALPS, when it is free to.

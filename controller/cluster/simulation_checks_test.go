@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -53,7 +55,7 @@ func (s *simulation) checkChange(was, now *raftstore.Pipeline) {
 	switch {
 	case now.Attempt < was.Attempt, now.Plan.Epoch < was.Plan.Epoch, now.Revision < was.Revision, now.Settled < was.Settled:
 		s.violate("the attempt, an epoch or the revision of %s has gone back", name)
-	case now.Plan.Epoch == was.Plan.Epoch && !sameStages(now.Plan.Stages, was.Plan.Stages):
+	case now.Plan.Epoch == was.Plan.Epoch && !transition.SameStages(now.Plan.Stages, was.Plan.Stages):
 		s.violate("%s has two plans of epoch %d", name, now.Plan.Epoch)
 	case now.Attempt == was.Attempt && now.Live() && (now.Lead != was.Lead || now.Crew[now.Lead] != was.Crew[now.Lead]):
 		s.violate("attempt %d of %s has a second lead", now.Attempt, name)
@@ -85,8 +87,8 @@ func (s *simulation) checkPlacement(was, now *raftstore.Pipeline, state *raftsto
 	if now.Plan.Epoch == was.Plan.Epoch || !now.Live() || now.Retiring {
 		return
 	}
-	had, taken := holdings(*was), tasksTaken(state)
-	for name, tasks := range holdings(*now) {
+	had, taken := fleet.Holdings(*was), tasksTaken(state)
+	for name, tasks := range fleet.Holdings(*now) {
 		switch worker, grows := state.Workers[name], tasks > had[name]; {
 		case now.Crew[name] == 0:
 			s.violate("%s has tasks on %s, which is not of its crew", now.Definition.Name, name)
@@ -101,7 +103,7 @@ func (s *simulation) checkPlacement(was, now *raftstore.Pipeline, state *raftsto
 func tasksTaken(state *raftstore.State) map[string]int {
 	taken := map[string]int{}
 	for _, record := range state.Pipelines {
-		for name, tasks := range holdings(record) {
+		for name, tasks := range fleet.Holdings(record) {
 			if !record.Idle {
 				taken[name] += tasks
 			}
@@ -195,14 +197,14 @@ func (s *simulation) unsettled() string {
 	state, free := s.latest.store.Export(), 0
 	taken := tasksTaken(&state)
 	for _, w := range s.workers {
-		known, _ := l.roster.fleet().find(w.name)
+		known, _ := l.roster.fleet().Find(w.name)
 		switch {
 		case w.dead() || state.Workers[w.name].Worker != w.registered || !known.Answering():
 			return w.name + " has not joined"
-		case known.tasks != taken[w.name]:
+		case known.Tasks != taken[w.name]:
 			return "the leader miscounts the tasks of " + w.name
-		case !known.draining:
-			free += known.free()
+		case !known.Draining:
+			free += known.Free()
 		}
 	}
 	for _, tasks := range taken {
@@ -236,18 +238,18 @@ func (s *simulation) lackOf(record *raftstore.Pipeline, state *raftstore.State, 
 		record.Phase == raftstore.Stopped && record.Wanted == raftstore.WantStopped,
 		record.Phase == raftstore.Pending && !record.Live() && free < len(record.Plan.Stages):
 		return ""
-	case !record.Live() || !atRest(*record):
+	case !record.Live() || !record.AtRest():
 		return "is still " + string(record.Phase)
-	case lacksTasks(record) && free > 0 && !s.drainsUnder(record, state):
+	case transition.LacksTasks(record) && free > 0 && !s.drainsUnder(record, state):
 		return "lacks tasks for which there are slots"
 	case s.drainsUnder(record, state) && free >= pipeline.CountTasks(record.Plan.Stages):
 		return "stays on a worker that drains"
 	}
-	lead := s.addresses[state.Workers[record.Lead].Address].roll.Leading(jobOf(record))
+	lead := s.addresses[state.Workers[record.Lead].Address].roll.Leading(record.Job())
 	switch {
 	case lead == nil || lead.report.State != transport.Running:
 		return "does not run on its lead"
-	case lead.settled != record.Plan.Epoch || !sameStages(lead.Plan.Stages, record.Plan.Stages):
+	case lead.settled != record.Plan.Epoch || !transition.SameStages(lead.Plan.Stages, record.Plan.Stages):
 		return "runs under another plan"
 	case lead.Definition.Text != record.Definition.Text:
 		return "runs another revision"

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // jobs implements directory.Jobs.
@@ -34,7 +36,7 @@ func (l *leader) sketch(record raftstore.Pipeline) (*view.Picture, *controller.A
 		At: time.Now(), Spec: cmp.Or(spec, &pipeline.Spec{}), Record: record, Freeze: l.freeze(), Seen: r.seen.latest(),
 	}
 	// The reconciler is about to commit as much.
-	if record.Phase == raftstore.Running && l.roster.fleet().missing(record.Crew) != "" {
+	if record.Phase == raftstore.Running && l.roster.fleet().Missing(record.Crew) != "" {
 		picture.Record.Phase = raftstore.Recovering
 	}
 	if err == nil {
@@ -82,4 +84,26 @@ func (c *Controller) Explain(ctx context.Context, name string) (view.Explanation
 // Timeline goes back by span, or with 0 as far as this leader has seen.
 func (c *Controller) Timeline(ctx context.Context, name string, span time.Duration) (view.Timeline, error) {
 	return asLeader(ctx, c, func(_ context.Context, l *leader) (view.Timeline, error) { return l.directory.Timeline(name, span) })
+}
+
+// Sample returns some of the records that have passed a step since the sample whose Next is after.
+func (c *Controller) Sample(ctx context.Context, name, step, after string) (pipeline.Sample, error) {
+	return asLeader(ctx, c, func(ctx context.Context, l *leader) (none pipeline.Sample, err error) {
+		member, err := l.directory.Sampled(name, step)
+		if err != nil {
+			return none, err
+		}
+		asked, job := transport.Sampling{Step: step, After: after}, name
+		if member != nil {
+			asked.Member, job = member.Number, member.Group
+		}
+		record, _ := l.store.Pipeline(job)
+		asked.Job = record.Job()
+		sample, err := askLead(ctx, l, record, over(l.node, transport.Sample), asked)
+		if err != nil {
+			return none, view.NotSampled(name, err)
+		}
+		sample.Records = append([]json.RawMessage{}, sample.Records...) // An empty list arrives as none.
+		return sample, nil
+	})
 }

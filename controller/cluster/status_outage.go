@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler/placement"
@@ -55,10 +57,10 @@ func (o *prediction[T]) begin(predict func() T) <-chan struct{} {
 // expectedOutage returns what the kill of one worker would cost a running pipeline, or zero if that is not known.
 func (r *reconciler) expectedOutage(spec *pipeline.Spec, record raftstore.Pipeline) time.Duration {
 	return r.prediction.refresh(func() time.Duration {
-		open, most := r.roster.fleet().openTo(record), 0
+		open, most := r.roster.fleet().OpenTo(record), 0
 		for name := range record.Crew {
-			worker, _ := open.find(name)
-			most = max(most, worker.free())
+			worker, _ := open.Find(name)
+			most = max(most, worker.Free())
 		}
 		problem, err := r.recoveryProblem(spec, record, open, most)
 		if err != nil {
@@ -71,9 +73,9 @@ func (r *reconciler) expectedOutage(spec *pipeline.Spec, record raftstore.Pipeli
 
 // recoveryProblem is that of placing a pipeline once so many of the open slots are lost, shrunk as a recovery would shrink it.
 func (r *reconciler) recoveryProblem(
-	spec *pipeline.Spec, record raftstore.Pipeline, open fleet, lost int,
+	spec *pipeline.Spec, record raftstore.Pipeline, open fleet.Fleet, lost int,
 ) (placement.Problem, error) {
-	stages, err := fit(spec, record.Plan.Stages, record.Plan.Stages, record.Pins, open.free()-lost)
+	stages, err := transition.Fit(spec, record.Plan.Stages, record.Plan.Stages, record.Pins, open.Free()-lost)
 	if err != nil {
 		return placement.Problem{}, err
 	}

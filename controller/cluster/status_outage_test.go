@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/tsalps/tsalps/pipeline"
 )
 
 func TestStatusExpectsAnOutageWhileItCouldRecover(t *testing.T) {
@@ -53,21 +51,5 @@ func TestAnUnknownNameInTheCostFileIsAWarning(t *testing.T) {
 	}
 	if w.addWorker("w2", 8); w.members().Warning != "" {
 		t.Error("the warning outlasts its cause")
-	}
-}
-
-func TestAReasonNamesMovesAndFreedWorkers(t *testing.T) {
-	on := func(workers string) []pipeline.StagePlan {
-		return []pipeline.StagePlan{{Name: "s", Workers: strings.Fields(workers)}}
-	}
-	for after, want := range map[string]string{
-		"a b c d e f g": "",
-		"a b c d e":     "; freeing f",
-		"a c c d e f":   "; moving s/1 b → c; freeing b",
-		"a":             "; freeing b, c, d, e and 1 more",
-	} {
-		if got := moving("", "", on("a b c d e f"), on(after)).Reason; got != want {
-			t.Errorf("%s: got %q, want %q", after, got, want)
-		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
@@ -16,7 +17,9 @@ type outages = map[placement.Domain]time.Duration
 // Topology returns the workers by zone and rack, with their tasks and what losing each would cost.
 func (c *Controller) Topology(ctx context.Context) (view.Topology, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (view.Topology, error) {
-		occupancy := view.Occupancy{Workers: l.workers(), Servers: l.servers(ctx), Outages: l.prediction.refresh(l.predictOutages)}
+		occupancy := view.Occupancy{
+			Workers: l.workers(), Servers: l.servers.Statuses(ctx), Outages: l.prediction.refresh(l.predictOutages),
+		}
 		l.eachOnWorkers(func(spec *pipeline.Spec, record raftstore.Pipeline) {
 			tenant := view.Placed{Name: spec.Name, Lead: record.Lead, Stages: record.Plan.Stages}
 			for i, stage := range record.Plan.Stages {
@@ -45,12 +48,12 @@ func (l *leader) predictOutages() outages {
 		if record.Idle && l.pipelines() > fewPipelines {
 			return
 		}
-		open, held := l.roster.fleet().openTo(record), holdings(record)
+		open, held := l.roster.fleet().OpenTo(record), fleet.Holdings(record)
 		slots, struck := map[placement.Domain]int{}, map[placement.Domain]bool{}
-		for _, worker := range open.workers {
+		for _, worker := range open.Workers {
 			own, rack, zone := (&view.WorkerStatus{Name: worker.Name, Zone: worker.Zone, Rack: worker.Rack}).Domains()
 			for _, domain := range []placement.Domain{own, rack, zone} {
-				if slots[domain] += worker.free(); held[worker.Name] > 0 {
+				if slots[domain] += worker.Free(); held[worker.Name] > 0 {
 					struck[domain] = true
 				}
 			}

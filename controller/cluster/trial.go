@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/spare"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -45,8 +46,8 @@ func (c *Controller) Trial(ctx context.Context, asked TrialRequest) (trial.Outco
 		if err != nil {
 			return outcome, view.Invalid("%w", err)
 		}
-		try := trial.Procedure{Goals: spec.Goals, Window: asked.Window}.In(trialRunner{
-			leader: l, original: asked.Pipeline, modules: asked.Modules, recording: recording, fixed: asked.Configuration.Settings,
+		try := trial.Procedure{Goals: spec.Goals, Window: asked.Window}.In(spare.Runner{
+			Trials: l.trials, Original: asked.Pipeline, Modules: asked.Modules, Recording: recording, Fixed: asked.Configuration.Settings,
 		})
 		for range mostYields {
 			if outcome, err = try(ctx, asked.Configuration, asked.Rate); !errors.Is(err, trial.ErrYielded) {

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
+	"github.com/tsalps/tsalps/controller/cluster/spare"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
@@ -47,7 +49,7 @@ func (w *world) awaitCopy(worker string) (job transport.Assignment) {
 	w.Helper()
 	w.eventually(worker+" leads a trial", func() bool {
 		job = w.workers[worker].read().job
-		return strings.HasPrefix(job.Pipeline, trialPrefix)
+		return spare.IsTrial(job.Pipeline)
 	})
 	return job
 }
@@ -65,15 +67,15 @@ func TestATrialFailsAloneAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1, 1, 4)
 	before := w.run(1)
-	spare, interrupted, resume := w.addWorker("w2", 4), make(chan transport.Job), make(chan struct{})
-	transport.Handle(spare.node, transport.Interrupt, func(_ context.Context, job transport.Job) (none transport.Empty, _ error) {
+	empty, interrupted, resume := w.addWorker("w2", 4), make(chan transport.Job), make(chan struct{})
+	transport.Handle(empty.node, transport.Interrupt, func(_ context.Context, job transport.Job) (none transport.Empty, _ error) {
 		interrupted <- job
 		<-resume
 		return none, nil
 	})
 	asked := w.try(trialOf(50*time.Millisecond, 1, 3))
 	first := w.awaitCopy("w2")
-	if spec := must(first.Definition.Parse())(w); spec.Trial == nil || tasksByWorker(first.Plan.Stages)["w2"] != 4 {
+	if spec := must(first.Definition.Parse())(w); spec.Trial == nil || fleet.TasksByWorker(first.Plan.Stages)["w2"] != 4 {
 		t.Fatalf("the copy is %+v", first)
 	}
 	must(pipeline.DecodeRecording(must(w.blobs.Get(w.Context(), first.Definition.Rehearsal.Blob, nil))(w)))(w)
@@ -88,7 +90,7 @@ func TestATrialFailsAloneAndLeavesNothing(t *testing.T) {
 	if <-asked.done; asked.err != nil || !asked.outcome.Recovered || asked.outcome.Cores != 4 {
 		t.Errorf("the outcome is %+v: %v", asked.outcome, asked.err)
 	}
-	if second := spare.read().job; second.Attempt != 2 || second.From.Number != 7 {
+	if second := empty.read().job; second.Attempt != 2 || second.From.Number != 7 {
 		t.Errorf("it went on as %+v", second)
 	}
 	w.awaitNoTrace(first.Pipeline)

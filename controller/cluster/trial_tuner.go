@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/spare"
 	"github.com/tsalps/tsalps/controller/tuning"
 	"github.com/tsalps/tsalps/controller/tuning/search"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
@@ -16,8 +17,12 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// recordingTimeout allows for the recording, and for sending it.
-const recordingTimeout = time.Minute
+const (
+	// tunedAtOnce is how many pipelines may have trials of their own at a time.
+	tunedAtOnce = 4
+	// recordingTimeout allows for the recording, and for sending it.
+	recordingTimeout = time.Minute
+)
 
 // tuner is the self-tuning of one revision of a pipeline.
 type tuner struct {
@@ -39,9 +44,9 @@ func (r *reconciler) reconcileTuner(record raftstore.Pipeline) {
 		return
 	}
 	subject := tuning.Subject{
-		Spec: spec, Advisor: advisor, Pictures: r.directory, Turns: r.trials.turns,
+		Spec: spec, Advisor: advisor, Pictures: r.directory, Turns: r.tuningTurns,
 		Environment: spareWorkers{r.leader, record.Definition, spec.Goals},
-		Limits:      search.Limits{Slots: r.roster.fleet().mostSlots()},
+		Limits:      search.Limits{Slots: r.roster.fleet().MostSlots()},
 		Tell:        func(news string) { r.log.Info(news, "pipeline", r.name) },
 	}
 	if spec.Flink != nil {
@@ -65,13 +70,6 @@ func (r *reconciler) endTuner() {
 	advisor.ShowTuning(nil)
 }
 
-func (f fleet) mostSlots() (slots int) {
-	for _, worker := range f.workers {
-		slots = max(slots, worker.Slots)
-	}
-	return slots
-}
-
 // spareWorkers is the tuning.Environment of a pipeline that runs on workers.
 type spareWorkers struct {
 	*leader
@@ -80,18 +78,18 @@ type spareWorkers struct {
 }
 
 // Room implements tuning.Environment.
-func (s spareWorkers) Room(context.Context) (tasks int) { return s.trials.room.refresh(s.trialRoom) }
+func (s spareWorkers) Room(context.Context) (tasks int) { return s.tuningRoom.refresh(s.trialRoom) }
 
 // Record implements tuning.Environment.
 func (s spareWorkers) Record(ctx context.Context) (*pipeline.Recording, error) {
 	record, _ := s.store.Pipeline(s.definition.Name)
-	lead, found := s.roster.fleet().find(record.Lead)
+	lead, found := s.roster.fleet().Find(record.Lead)
 	if !found {
 		return nil, errors.New("no worker runs it")
 	}
 	ctx, cancel := context.WithTimeout(ctx, recordingTimeout)
 	defer cancel()
-	encoded, err := transport.FetchRecording(ctx, s.node, lead.Address, jobOf(&record))
+	encoded, err := transport.FetchRecording(ctx, s.node, lead.Address, record.Job())
 	if err != nil {
 		return nil, fmt.Errorf("worker %s: %w", lead.Name, err)
 	}
@@ -102,6 +100,6 @@ func (s spareWorkers) Record(ctx context.Context) (*pipeline.Recording, error) {
 func (s spareWorkers) Try(
 	ctx context.Context, recording *pipeline.Recording, configuration trial.Configuration, rate float64,
 ) (trial.Outcome, error) {
-	try := trial.Procedure{Goals: s.goals}.In(trialRunner{leader: s.leader, original: s.definition, recording: recording})
+	try := trial.Procedure{Goals: s.goals}.In(spare.Runner{Trials: s.trials, Original: s.definition, Recording: recording})
 	return try(ctx, configuration, rate)
 }

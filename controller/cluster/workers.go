@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/tsalps/tsalps/controller/cluster/health"
+	"github.com/tsalps/tsalps/controller/cluster/spare"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -48,7 +46,7 @@ func (l *leader) enlist(ctx context.Context, worker transport.Worker) (refusal s
 		return "a worker needs a name and at least one slot", nil
 	}
 	err = l.exclusively(func() error {
-		switch known, found := l.roster.fleet().find(worker.Name); {
+		switch known, found := l.roster.fleet().Find(worker.Name); {
 		case found && known.Worker == worker:
 			return nil
 		case found && !known.Lost && known.Misses == 0 && known.Address != worker.Address:
@@ -71,7 +69,7 @@ func (l *leader) commit(ctx context.Context, commitment transport.Commitment) (t
 	commit := l.store.CommitCheckpoint
 	if len(commitment.Lifted) > 0 || commitment.Absorbed.Pipeline != "" {
 		commit = l.commitMoves
-	} else if strings.HasPrefix(commitment.Pipeline, trialPrefix) {
+	} else if spare.IsTrial(commitment.Pipeline) {
 		commit = l.trials.Commit
 	}
 	err := commit(ctx, commitment)
@@ -87,12 +85,12 @@ func (c *Controller) Drain(ctx context.Context, name string) (view.Outcome, erro
 		l.roster.probe(ctx)
 		if err := l.exclusively(func() error {
 			workers := l.roster.fleet()
-			worker, err := workers.lookUp(name)
-			if err == nil && !worker.draining {
-				err = checkDrain(workers, name)
+			worker, err := workers.LookUp(name)
+			if err == nil && !worker.Draining {
+				err = workers.CheckDrain(name)
 			}
 			// The drain of a spare worker becomes the user's, and is no longer called off.
-			if err != nil || worker.draining && !worker.spare {
+			if err != nil || worker.Draining && !worker.Spare {
 				return err
 			}
 			return l.setDrain(ctx, raftstore.Worker{Worker: worker.Worker, Draining: true})
@@ -103,8 +101,8 @@ func (c *Controller) Drain(ctx context.Context, name string) (view.Outcome, erro
 			if !l.store.Worker(name).Draining {
 				return false, fmt.Errorf("%s was started again or removed before it was drained", name)
 			}
-			worker, _ := l.roster.fleet().find(name)
-			return !worker.needed, nil
+			worker, _ := l.roster.fleet().Find(name)
+			return !worker.Needed, nil
 		})
 	})
 }
@@ -125,22 +123,4 @@ func (l *leader) forgetWorker(ctx context.Context, name string) error {
 	}
 	l.roster.remove(name)
 	return nil
-}
-
-func checkDrain(workers fleet, name string) error {
-	tasks, slots := 0, 0
-	for _, worker := range workers.workers {
-		if tasks += worker.tasks; worker.usable() && worker.Name != name {
-			slots += worker.Slots
-		}
-	}
-	switch {
-	case slots == 0:
-		return view.Conflict("%s is the last worker that takes tasks: start another first", name)
-	case slots < tasks:
-		return view.Conflict("the other workers have %s for %s: start a worker, or shrink or stop a pipeline",
-			english.Plural(slots, "slot", ""), english.Plural(tasks, "task", ""))
-	default:
-		return nil
-	}
 }

@@ -38,9 +38,9 @@ func TestAVigilFindsADeathWithoutHeartbeatsAndBlamesNoLivingWorker(t *testing.T)
 	vigil.Go(func() { r.watchConnection(ctx, m) })
 
 	w.eventually("the call is open", func() bool { return calls.Load() == 2 })
-	if !r.fleet().workers[0].Answering() {
+	if !r.fleet().Workers[0].Answering() {
 		t.Fatal("a worker that refused the call is not counted as answering")
 	}
 	_ = node.Close()
-	w.eventually("the worker is lost", func() bool { return r.fleet().workers[0].Lost })
+	w.eventually("the worker is lost", func() bool { return r.fleet().Workers[0].Lost })
 }

@@ -2,13 +2,12 @@ package cluster
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -29,11 +28,11 @@ type roster struct {
 
 	mutex    sync.Mutex
 	members  map[string]*member
-	bookings bookings
+	bookings fleet.Bookings
 	// joins counts the times that a worker has come, or come back.
 	joins uint64
 	// current is the fleet, or nil if it has changed since it was last asked for.
-	current *fleet
+	current *fleet.Fleet
 }
 
 // member is one process of a worker. The roster's mutex guards all between Worker and dismiss.
@@ -50,25 +49,10 @@ type member struct {
 	answered time.Time
 }
 
-// standing is a worker at one moment.
-type standing struct {
-	transport.Worker
-	health.State
-	draining, spare bool
-	// tasks take a slot each, and idle ones do not.
-	tasks, idle int
-	// needed says that its loss would interrupt a job.
-	needed bool
-	delay  time.Duration
-}
-
-// usable reports whether the worker can be given tasks.
-func (s standing) usable() bool { return s.Answering() && !s.draining }
-
 func newRoster(l *leader, index uint64, records []raftstore.Pipeline) *roster {
 	r := &roster{
 		leader: l, began: time.Now(), roll: roll.NewBook(index, rollEntries(records)), members: map[string]*member{},
-		bookings: newBookings(),
+		bookings: fleet.NewBookings(),
 	}
 	for _, record := range records {
 		r.book(raftstore.Pipeline{}, record)
@@ -124,7 +108,8 @@ func (r *roster) judge(m *member, verdict func(health.State) health.State) {
 	after := verdict(before)
 	m.State, r.current = after, nil
 	changed := before.Lost != after.Lost && r.members[m.Name] == m
-	drained := m.draining && r.bookings.needed[m.Name] == 0
+	_, _, needed := r.bookings.Of(m.Name)
+	drained := m.draining && !needed
 	if changed && !after.Lost {
 		r.joins++
 	}
@@ -174,40 +159,38 @@ func (r *roster) book(before, after raftstore.Pipeline) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.current = nil
-	r.bookings.change(&before, &after)
+	r.bookings.Change(&before, &after)
 }
 
 // claims returns what the pipelines lack that are about to start, but for the one of a name.
-func (r *roster) claims(but string) claim {
+func (r *roster) claims(but string) fleet.Claim {
 	workers := r.fleet()
 	own, _ := r.leader.store.Pipeline(but)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.bookings.claims(workers, &own)
+	return r.bookings.Claims(workers, &own)
 }
 
 // activeNames returns those of the pipelines that take slots, or may be about to, in order.
 func (r *roster) activeNames() []string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return slices.Sorted(maps.Keys(r.bookings.active))
+	return r.bookings.Active()
 }
 
 // fleet returns the workers as they stand.
-func (r *roster) fleet() fleet {
+func (r *roster) fleet() fleet.Fleet {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.current != nil {
 		return *r.current
 	}
-	f := fleet{joins: r.joins, workers: make([]standing, 0, len(r.members))}
-	for name, m := range r.members {
-		f.workers = append(f.workers, standing{
-			Worker: m.Worker, State: m.State, draining: m.draining, spare: m.spare, delay: m.link.Delay(),
-			tasks: r.bookings.booked[name], idle: r.bookings.idle[name], needed: r.bookings.needed[name] > 0,
-		})
+	f := fleet.Fleet{Joins: r.joins, Workers: make([]fleet.Worker, 0, len(r.members))}
+	for _, m := range inOrder(r.members) {
+		worker := fleet.Worker{Worker: m.Worker, State: m.State, Draining: m.draining, Spare: m.spare, Delay: m.link.Delay()}
+		worker.Tasks, worker.Idle, worker.Needed = r.bookings.Of(m.Name)
+		f.Workers = append(f.Workers, worker)
 	}
-	slices.SortFunc(f.workers, func(a, b standing) int { return strings.Compare(a.Name, b.Name) })
 	r.current = new(f)
 	return f
 }

@@ -1,4 +1,4 @@
-package cluster
+package spare
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ import (
 
 // trialCopy is a trial.Copy on workers, to whom it is a job like any other.
 type trialCopy struct {
-	*leader
+	*Trials
 	admission.Trial
 	// life ends with the request for the trial, or with its room. It stands for the contexts of the methods.
 	life          context.Context
@@ -40,13 +40,13 @@ func (c *trialCopy) launch() error {
 	if err != nil {
 		return err
 	}
-	workers := c.roster.fleet()
-	crew := workers.crewOf(c.plan.Stages)
-	addresses := workers.addresses(crew)
+	workers := c.leader.Fleet()
+	crew := workers.CrewOf(c.plan.Stages)
+	addresses := workers.Addresses(crew)
 	c.lead = addresses[c.plan.Lead()]
 	ctx, cancel := context.WithTimeout(c.life, callTimeout)
 	defer cancel()
-	_, err = c.calls.start(ctx, c.lead, transport.Assignment{
+	_, err = transport.Start.Do(ctx, c.node, c.lead, transport.Assignment{
 		Job: c.job, Index: index, Incarnation: crew[c.plan.Lead()], Definition: c.definition, Plan: c.plan,
 		Addresses: addresses, Store: c.store.Settings().Store, From: from,
 	})
@@ -56,15 +56,8 @@ func (c *trialCopy) launch() error {
 // enlistAttempt makes an attempt, or with 0 none, the one that workers run and that may commit checkpoints.
 // It returns the index of that roll, and the last checkpoint.
 func (c *trialCopy) enlistAttempt(attempt uint64) (index uint64, from pipeline.Checkpoint, err error) {
-	from = c.trials.Fence(&c.Trial, attempt)
-	err = c.exclusively(func() error {
-		err := c.store.Advance(c.term) // A change to the roll needs an index of its own.
-		if err == nil {
-			index = c.store.Index()
-			c.roster.roll.Note(index, roll.Entry{Job: transport.Job{Pipeline: c.ID, Attempt: attempt}, Gone: attempt == 0})
-		}
-		return err
-	})
+	from = c.Fence(&c.Trial, attempt)
+	index, err = c.leader.Enlist(roll.Entry{Job: transport.Job{Pipeline: c.ID, Attempt: attempt}, Gone: attempt == 0})
 	return index, from, err
 }
 
@@ -72,7 +65,7 @@ func (c *trialCopy) enlistAttempt(attempt uint64) (index uint64, from pipeline.C
 func (c *trialCopy) Observe(context.Context) (none pipeline.Observation, err error) {
 	ctx, cancel := context.WithTimeout(c.life, callTimeout)
 	defer cancel()
-	report, err := c.calls.observe(ctx, c.lead, c.job)
+	report, err := transport.Observe.Do(ctx, c.node, c.lead, c.job)
 	switch {
 	case err != nil:
 		return none, c.blame(fmt.Errorf("%w: worker %s does not report: %w", trial.ErrYielded, c.plan.Lead(), err))
@@ -116,14 +109,14 @@ func (c *trialCopy) Footprint() (cores float64, memory int64) {
 // Close implements trial.Copy. The blobs go a moment later.
 func (c *trialCopy) Close() error {
 	defer func() {
-		c.trials.Leave(&c.Trial)
-		nudge(c.trials.wake)
-		nudge(c.trials.ended)
+		c.Leave(&c.Trial)
+		nudge(c.wake)
+		nudge(c.ended)
 	}()
 	if c.Dismiss(nil); c.job.Attempt == 0 {
 		return nil
 	}
 	_, _, err := c.enlistAttempt(0)
-	c.roster.probe(c.term, slices.Collect(maps.Keys(c.Seats))...) // The workers need not wait for their next heartbeat.
+	c.leader.Ping(slices.Collect(maps.Keys(c.Seats))...) // The workers need not wait for their next heartbeat.
 	return err
 }

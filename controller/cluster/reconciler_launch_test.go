@@ -6,12 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsalps/tsalps/controller/cluster/health"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
-	"github.com/tsalps/tsalps/scaler"
-	"github.com/tsalps/tsalps/transport"
 )
 
 // saving has the workers report work for one task of count, and checkpoints after which so many records were read.
@@ -69,33 +66,4 @@ func TestSettingsReachTheLeadFromTheFileAndFromChiron(t *testing.T) {
 		settings := w.record().Plan.Settings
 		return settings.Batch == 32 && settings.Checkpoint > 0 && settings.Checkpoint < time.Second && has(settings)()
 	})
-}
-
-func TestTheReserveIsAPartOfWhatTheWorstLossLeaves(t *testing.T) {
-	spec := must(counting("p", "count", "a").Parse())(t)
-	record := raftstore.Pipeline{Crew: map[string]uint64{"a": 1, "b": 1}}
-	record.Plan.Stages = []pipeline.StagePlan{
-		{Parallelism: 1, Workers: []string{"a"}}, {Parallelism: 3, Workers: []string{"a", "b", "b"}},
-	}
-	for _, c := range []struct {
-		// The workers a, b and c have so many slots, and b has others' tasks.
-		slots  []int
-		others int
-		want   scaler.Reserve
-	}{
-		{[]int{8, 8, 8}, 0, scaler.Reserve{Spare: 12, Cores: 4}},
-		{[]int{8, 8, 8}, 6, scaler.Reserve{Spare: 1, Cores: 4}},
-		{[]int{3, 3}, 0, scaler.Reserve{Spare: -1, Cores: 2}},
-		{[]int{2, 8}, 6, scaler.Reserve{Spare: -2, Cores: 2}},
-	} {
-		var f fleet
-		for i, slots := range c.slots {
-			worker := standing{tasks: []int{2, 2 + c.others, 0}[i]}
-			worker.Worker, worker.Heard = transport.Worker{Name: "abc"[i : i+1], Slots: slots, Cores: 2}, true
-			f.workers = append(f.workers, worker)
-		}
-		if c.want.Silence = health.Silence; f.reserve(spec, &record, f.free()) != c.want {
-			t.Errorf("%+v: got %+v", c, f.reserve(spec, &record, f.free()))
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package cluster
+package servers
 
 import (
 	"context"
@@ -25,17 +25,17 @@ type expectation struct {
 	Sender string
 }
 
-// sendExpectations returns when ctx ends. A follower leaves it to its leader, if it has one.
-func (c *Controller) sendExpectations(ctx context.Context) {
+// SendExpectations returns when ctx ends. A follower leaves it to its leader, if it has one.
+func (g *Group) SendExpectations(ctx context.Context) {
 	for sleep.For(ctx, expectInterval) == nil {
-		self := c.store.Self()
-		if current, known := c.store.Leader(); known && current.ID != self.ID {
+		self := g.store.Self()
+		if current, known := g.store.Leader(); known && current.ID != self.ID {
 			continue
 		}
-		for _, server := range c.store.Servers() {
+		for _, server := range g.store.Servers() {
 			if server.Address != self.Address {
 				patient, cancel := context.WithTimeout(ctx, health.Timeout)
-				_, _ = expect.Do(patient, c.node, server.Address, expectation{server, self.Address}) // It may well be down.
+				_, _ = expect.Do(patient, g.node, server.Address, expectation{server, self.Address}) // It may well be down.
 				cancel()
 			}
 		}
@@ -43,25 +43,25 @@ func (c *Controller) sendExpectations(ctx context.Context) {
 }
 
 // hearExpectation has a server that is a cluster by itself give way, unless users have come to rely on that cluster.
-func (c *Controller) hearExpectation(_ context.Context, e expectation) (none transport.Empty, err error) {
-	self, voters := c.store.Self(), c.store.Servers()
-	if e.Server.ID == self.ID || len(voters) != 1 || voters[0].ID != self.ID || !c.store.Ready() {
+func (g *Group) hearExpectation(_ context.Context, e expectation) (none transport.Empty, err error) {
+	self, voters := g.store.Self(), g.store.Servers()
+	if e.Server.ID == self.ID || len(voters) != 1 || voters[0].ID != self.ID || !g.store.Ready() {
 		return none, nil
 	}
 	rivalry := fmt.Errorf("this server has started a new cluster, but the cluster at %s has its server %q at this address: "+
 		"to be that server again, empty --data and start with --join %[1]s; "+
 		"or else run 'tsalps cluster remove %[2]s' there, or stop that cluster",
 		e.Sender, e.Server.Name)
-	if len(c.store.Export().Pipelines) > 0 {
-		c.toldOfRival.Do(func() { c.log.Error("there are two clusters", "error", rivalry) })
+	if len(g.store.Export().Pipelines) > 0 {
+		g.toldOfRival.Do(func() { g.log.Error("there are two clusters", "error", rivalry) })
 		return none, nil
 	}
 	select {
-	case c.refused <- rivalry:
+	case g.refused <- rivalry:
 	default:
 	}
 	return none, nil
 }
 
 // Refused tells if the server should end, because it has founded a cluster beside the one that it belongs to.
-func (c *Controller) Refused() <-chan error { return c.refused }
+func (g *Group) Refused() <-chan error { return g.refused }

@@ -1,15 +1,15 @@
 package cluster
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/cluster/health"
+	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
-	"github.com/tsalps/tsalps/scaler"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -18,7 +18,7 @@ func TestTheGap(t *testing.T) {
 	retiring := func(s *situation) { s.record.Retiring = true }
 	edited := func(s *situation) { s.record.Revision++ }
 	replanned := func(s *situation) { s.record.Plan.Epoch++ }
-	lost := func(s *situation) { s.fleet.workers[1].Lost = true }
+	lost := func(s *situation) { s.fleet.Workers[1].Lost = true }
 	in := func(phase raftstore.Phase) func(*situation) {
 		return func(s *situation) { s.record = s.record.Ended(phase, "") }
 	}
@@ -38,9 +38,9 @@ func TestTheGap(t *testing.T) {
 		"done before a loss":    {[]func(*situation){says(transport.Finished), lost}, stepFinish},
 		"done before a stop":    {[]func(*situation){says(transport.Finished), retiring}, stepFinish},
 		"done before an edit":   {[]func(*situation){says(transport.Finished), retiring, edited}, stepRetire},
-		"a new process":         {[]func(*situation){func(s *situation) { s.fleet.workers[1].Incarnation++ }}, stepRecover},
-		"a worker is unheard":   {[]func(*situation){func(s *situation) { s.fleet.workers[1].Heard = false }}, stepWait},
-		"a worker drains":       {[]func(*situation){func(s *situation) { s.fleet.workers[1].draining = true }}, stepPlace},
+		"a new process":         {[]func(*situation){func(s *situation) { s.fleet.Workers[1].Incarnation++ }}, stepRecover},
+		"a worker is unheard":   {[]func(*situation){func(s *situation) { s.fleet.Workers[1].Heard = false }}, stepWait},
+		"a worker drains":       {[]func(*situation){func(s *situation) { s.fleet.Workers[1].Draining = true }}, stepPlace},
 		"failed for good":       {[]func(*situation){in(raftstore.Failed)}, stepWait},
 		"rested":                {[]func(*situation){in(raftstore.Recovering)}, stepLaunch},
 		"resting":               {[]func(*situation){in(raftstore.Recovering), func(s *situation) { s.resting = true }}, stepWait},
@@ -48,10 +48,11 @@ func TestTheGap(t *testing.T) {
 	} {
 		var s situation
 		for _, name := range []string{"a", "b"} {
-			worker := standing{Worker: transport.Worker{Name: name, Slots: 2}, State: health.State{Heard: true}, tasks: 1}
-			s.fleet.workers = append(s.fleet.workers, worker)
+			worker := fleet.Worker{Worker: transport.Worker{Name: name, Slots: 2}, State: health.State{Heard: true}, Tasks: 1}
+			s.fleet.Workers = append(s.fleet.Workers, worker)
 		}
-		s.record = settled(launched(s.record, []pipeline.StagePlan{{Parallelism: 2, Workers: []string{"a", "b"}}}, s.fleet))
+		stages := []pipeline.StagePlan{{Parallelism: 2, Workers: []string{"a", "b"}}}
+		s.record = transition.Settled(transition.Launched(s.record, stages, s.fleet))
 		s.report.State = transport.Running
 		s.report.Observation = pipeline.Observation{Epoch: 1, Settled: 1, Stages: make([]pipeline.StageObservation, 1)}
 		for _, change := range c.changes {
@@ -59,28 +60,6 @@ func TestTheGap(t *testing.T) {
 		}
 		if got := s.gap(); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
-		}
-	}
-}
-
-func TestFitTakesWhatThereIsAndCutsGrowthFirst(t *testing.T) {
-	spec := must(counting("p", "count", "a").Parse())(t)
-	random := rand.New(rand.NewPCG(1, 2))
-	sized := func(from []pipeline.StagePlan) []pipeline.StagePlan {
-		return withPins(from, map[string]int{"in": 1 + random.IntN(8), "count": 1 + random.IntN(32)})
-	}
-	for range 300 {
-		current := sized(scaler.FirstStages(spec, 1))
-		wanted, slots := sized(current), random.IntN(40)
-		got, err := fit(spec, current, wanted, nil, slots)
-		if (err != nil) != (slots < 2) ||
-			err == nil && (!scaler.Fits(spec, got) || pipeline.CountTasks(got) != min(slots, pipeline.CountTasks(wanted))) {
-			t.Fatalf("%d tasks in %d slots became %d: %v", pipeline.CountTasks(wanted), slots, pipeline.CountTasks(got), err)
-		}
-		for i, stage := range got {
-			if slots >= pipeline.CountTasks(current) && stage.Parallelism < min(current[i].Parallelism, wanted[i].Parallelism) {
-				t.Fatalf("%s shrank so that another could grow", stage.Name)
-			}
 		}
 	}
 }

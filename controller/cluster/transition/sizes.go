@@ -1,4 +1,4 @@
-package cluster
+package transition
 
 import (
 	"cmp"
@@ -12,8 +12,8 @@ import (
 	"github.com/tsalps/tsalps/raftstore"
 )
 
-// withPins returns stages at the sizes that the user chose.
-func withPins(stages []pipeline.StagePlan, pins map[string]int) []pipeline.StagePlan {
+// WithPins returns stages at the sizes that the user chose.
+func WithPins(stages []pipeline.StagePlan, pins map[string]int) []pipeline.StagePlan {
 	stages = slices.Clone(stages)
 	for i, stage := range stages {
 		if tasks, pinned := pins[stage.Name]; pinned {
@@ -23,22 +23,22 @@ func withPins(stages []pipeline.StagePlan, pins map[string]int) []pipeline.Stage
 	return stages
 }
 
-// asChosen returns stages at the sizes that a pipeline is owed or pinned to.
-func asChosen(stages []pipeline.StagePlan, record *raftstore.Pipeline) []pipeline.StagePlan {
-	return withPins(withPins(stages, record.Owed), record.Pins)
+// AsChosen returns stages at the sizes that a pipeline is owed or pinned to.
+func AsChosen(stages []pipeline.StagePlan, record *raftstore.Pipeline) []pipeline.StagePlan {
+	return WithPins(WithPins(stages, record.Owed), record.Pins)
 }
 
-// lacksTasks reports whether a pipeline has fewer than it is owed or pinned to.
-func lacksTasks(record *raftstore.Pipeline) bool {
+// LacksTasks reports whether a pipeline has fewer than it is owed or pinned to.
+func LacksTasks(record *raftstore.Pipeline) bool {
 	return slices.ContainsFunc(record.Plan.Stages, func(stage pipeline.StagePlan) bool {
 		return cmp.Or(record.Pins[stage.Name], record.Owed[stage.Name]) > stage.Parallelism
 	})
 }
 
-// fit cuts the wanted stages down to so many slots, always taking from the stage with the most to give.
+// Fit cuts the wanted stages down to so many slots, always taking from the stage with the most to give.
 // It gives up growth first, then what the controller chose, then what the user pinned, and never
 // the file's minimum, unless the stage has yet to reach that.
-func fit(
+func Fit(
 	spec *pipeline.Spec, current, wanted []pipeline.StagePlan, pins map[string]int, slots int,
 ) ([]pipeline.StagePlan, error) {
 	sizes := make([]int, len(wanted))
@@ -75,8 +75,8 @@ func fit(
 	return fitted, nil
 }
 
-// sameStages reports whether two plans would run alike.
-func sameStages(a, b []pipeline.StagePlan) bool {
+// SameStages reports whether two plans would run alike.
+func SameStages(a, b []pipeline.StagePlan) bool {
 	return slices.EqualFunc(a, b, func(a, b pipeline.StagePlan) bool {
 		return a.Parallelism == b.Parallelism && a.Partitioning == b.Partitioning &&
 			slices.Equal(a.Owners, b.Owners) && slices.Equal(a.Workers, b.Workers)

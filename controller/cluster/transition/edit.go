@@ -1,4 +1,4 @@
-package cluster
+package transition
 
 import (
 	"cmp"
@@ -11,9 +11,9 @@ import (
 	"github.com/tsalps/tsalps/scaler"
 )
 
-// carried returns a pipeline whose plan and pins are for an edited spec. Each stage keeps what it had, within its new bounds.
+// Carried returns a pipeline whose plan and pins are for an edited spec. Each stage keeps what it had, within its new bounds.
 // One that runs is only owed a higher minimum, so that it goes on if there are not the slots for that.
-func carried(record raftstore.Pipeline, spec *pipeline.Spec, changes []pipeline.StepChange, cores int) raftstore.Pipeline {
+func Carried(record raftstore.Pipeline, spec *pipeline.Spec, changes []pipeline.StepChange, cores int) raftstore.Pipeline {
 	earlierName := map[string]string{}
 	for _, change := range changes {
 		if change.Change != pipeline.Added && change.Change != pipeline.Removed {
@@ -64,16 +64,4 @@ func earlierStage(
 		}
 	}
 	return pipeline.StagePlan{}, false
-}
-
-// checkAlone refuses what a cluster cannot run.
-func checkAlone(spec *pipeline.Spec) error {
-	for _, step := range spec.Steps {
-		if read, reads := step.Operation.(*pipeline.Read); reads && read.URL == pipeline.StandardStream {
-			return view.Invalid(
-				"step %q of %q reads standard input, which a cluster does not have: use a file, tcp:// or tsalps run",
-				step.Name, spec.Name)
-		}
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-package cluster
+package servers
 
 import (
 	"context"
@@ -20,35 +20,35 @@ type membership struct {
 	Founders []string
 }
 
-func (c *Controller) membership() membership {
-	member := len(c.store.Servers()) > 0 || c.store.Displaced()
-	return membership{ID: c.store.Self().ID, Member: member, Founders: c.config.Founders}
+func (g *Group) membership() membership {
+	member := len(g.store.Servers()) > 0 || g.store.Displaced()
+	return membership{ID: g.store.Self().ID, Member: member, Founders: g.config.Founders}
 }
 
 // bootstrap starts a cluster if this server is the first of the founders, and every one of them says that it is in none.
 // Silence is no such word: a first server that has lost its disk must not start a second cluster while the others are down.
-func (c *Controller) bootstrap(ctx context.Context) error {
-	if len(c.config.Founders) == 0 || c.membership().Member {
+func (g *Group) bootstrap(ctx context.Context) error {
+	if len(g.config.Founders) == 0 || g.membership().Member {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	answeredAt := map[string]string{}
-	for i, address := range c.config.Founders {
-		answer, err := enquire.Do(ctx, c.node, address, transport.Empty{})
+	for i, address := range g.config.Founders {
+		answer, err := enquire.Do(ctx, g.node, address, transport.Empty{})
 		switch {
 		case err != nil:
 			return fmt.Errorf("a new cluster starts only once all servers of --join run: %w", err)
-		case answer.Member, i == 0 && answer.ID != c.store.Self().ID:
+		case answer.Member, i == 0 && answer.ID != g.store.Self().ID:
 			return nil
 		case answeredAt[answer.ID] != "": // DNS may lag behind a pod, and the one that was meant has then not spoken.
 			return fmt.Errorf("%s and %s of --join are the same server: name each once", answeredAt[answer.ID], address)
-		case len(answer.Founders) > 0 && !slices.Equal(answer.Founders, c.config.Founders): // It may take itself for the first.
+		case len(answer.Founders) > 0 && !slices.Equal(answer.Founders, g.config.Founders): // It may take itself for the first.
 			return fmt.Errorf("%s has --join %s: with --bootstrap, give every server the same, in the same order",
 				address, strings.Join(answer.Founders, ","))
 		}
 		answeredAt[answer.ID] = address
 	}
-	c.log.Info("starting a new cluster, since no server is in one")
-	return c.store.Found()
+	g.log.Info("starting a new cluster, since no server is in one")
+	return g.store.Found()
 }

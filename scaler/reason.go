@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // notable is the least change in a number that is worth a mention.
@@ -182,7 +181,7 @@ func (s *stage) describeHotKey() string {
 	return fmt.Sprintf("%.40q has %.0f%% of the records", s.keys.hottest, 100*s.keys.top())
 }
 
-func countTasks(tasks int) string { return english.Plural(tasks, "task", "") }
+func countTasks(tasks int) string { return plural.Count(tasks, "task") }
 
 // FormatCount rounds a number of records to what a reader can take in, as reasons do.
 func FormatCount(records float64) string {

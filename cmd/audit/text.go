@@ -8,6 +8,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/flink/audit"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 func printText(out io.Writer, report audit.Report) error {
@@ -62,12 +63,12 @@ func summary(report audit.Report) string {
 		return "No job is running."
 	}
 	return fmt.Sprintf("Jobs take %d of %s on %s. At the advised sizes they take %s, on %s.",
-		slots.Now, display.Counted(report.TotalSlots, "slot"), display.Counted(machines.Now, "TaskManager"),
+		slots.Now, plural.Count(report.TotalSlots, "slot"), plural.Count(machines.Now, "TaskManager"),
 		advisedCount(slots, "slot"), advisedCount(machines, "TaskManager"))
 }
 
 func advisedCount(sizing audit.Sizing, noun string) string {
-	return fmt.Sprintf("%s (%s)", display.Counted(sizing.Advised, noun), saving(sizing))
+	return fmt.Sprintf("%s (%s)", plural.Count(sizing.Advised, noun), saving(sizing))
 }
 
 func saving(sizing audit.Sizing) string {

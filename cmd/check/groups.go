@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/cmd/command"
-	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/dataplane/match"
 	"github.com/tsalps/tsalps/dataplane/paths"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // mostListed is how many groups, shapes or reasons a summary lists.
@@ -111,8 +111,8 @@ func (c *Grouping) addAlone(member *pipeline.Member, why string) {
 
 func (c *Grouping) print(out io.Writer) error {
 	text := screen.NewPage(out)
-	text.Line("%s: %d in %s with %s, and %d alone.", display.Counted(c.total, "pipeline"), c.grouped,
-		display.Counted(len(c.groups), "group"), display.Counted(len(c.shapes), "shape"), c.total-c.grouped)
+	text.Line("%s: %d in %s with %s, and %d alone.", plural.Count(c.total, "pipeline"), c.grouped,
+		plural.Count(len(c.groups), "group"), plural.Count(len(c.shapes), "shape"), c.total-c.grouped)
 	listLargest(text, c.groups, describeGroup, "GROUP OF", "PIPELINES", "READS")
 	listLargest(text, c.shapes, describeShape, "SHAPE OF", "PIPELINES", "FOUND BY", "STEPS")
 	listLargest(text, c.reasons, func(why string, _ *tally) []any { return []any{why} }, "ALONE", "PIPELINES", "WHY")

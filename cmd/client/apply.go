@@ -11,10 +11,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/command"
-	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/cluster"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // fewPipelines is the most that a command tells of one by one.
@@ -83,7 +83,7 @@ func submit(
 	}
 	submission.Modules = command.Linker(s.Context).Binaries()
 	err = show(s, func(client *api.Client, ctx context.Context) (changes []cluster.Change, err error) {
-		console.While(fmt.Sprint(doing, " ", display.Counted(len(submission.Pipelines), "pipeline")), func() {
+		console.While(fmt.Sprint(doing, " ", plural.Count(len(submission.Pipelines), "pipeline")), func() {
 			changes, err = send(client, ctx, submission)
 		})
 		warnOf(s, changes)

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/cluster"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // namedExamples is how many pipelines a summary names for each effect.
@@ -19,7 +19,7 @@ func printPlan(text *screen.Page, changes []cluster.Change, discarding bool) {
 		changes = slices.DeleteFunc(slices.Clone(changes), func(c cluster.Change) bool { return !c.StateLost || c.Steps == nil })
 		if len(changes) > 0 {
 			text.Line("")
-			text.Line("%s would lose state. The first is:", display.Counted(len(changes), "pipeline"))
+			text.Line("%s would lose state. The first is:", plural.Count(len(changes), "pipeline"))
 		}
 		changes = changes[:min(len(changes), 1)]
 	}

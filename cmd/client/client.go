@@ -15,6 +15,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // definition describes a command that asks a cluster.
@@ -128,7 +129,7 @@ func order(s *session, ask query[view.Outcome]) error {
 	return show(s, ask, func(text *screen.Page, outcome view.Outcome) {
 		text.Line("%s", outcome.Message)
 		if len(outcome.Freed) > 0 {
-			text.Line("this frees %s: %s", display.Counted(len(outcome.Freed), "worker"), strings.Join(outcome.Freed, ", "))
+			text.Line("this frees %s: %s", plural.Count(len(outcome.Freed), "worker"), strings.Join(outcome.Freed, ", "))
 		}
 		if outcome.Warning != "" {
 			s.warn("%s", outcome.Warning)

@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -78,7 +79,7 @@ func recoveryEvidence(r *scaler.Recovery) []string {
 		catchUp = display.Span(r.CatchUp)
 	}
 	parts := fmt.Sprintf("a recovery would take %s to start, %s to restore, and %s to catch up with %s at %s",
-		display.Span(r.Start), display.Span(r.Restore), catchUp, display.Counted(r.Tasks, "task"), display.PerSecond(r.Capacity))
+		display.Span(r.Start), display.Span(r.Restore), catchUp, plural.Count(r.Tasks, "task"), display.PerSecond(r.Capacity))
 	if r.Silence > 0 {
 		parts += "; a silent worker is noticed " + display.Span(r.Silence) + " later"
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tsalps/tsalps/controller/api"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -42,7 +43,7 @@ func printStatus(text *screen.Page, status view.Status) {
 			last.Number, time.Since(last.At).Round(time.Second/10), last.Bytes, last.Written))
 	}
 	if restore := status.Restore; restore != nil {
-		text.Row("restored", fmt.Sprintf("%s in %.3fs", display.Counted(restore.Rows, "row"), restore.Seconds))
+		text.Row("restored", fmt.Sprintf("%s in %.3fs", plural.Count(restore.Rows, "row"), restore.Seconds))
 	}
 	if gauge.Recovery(&text.Table, status.Recovery); status.Recovery == nil && status.ExpectedOutage > 0 {
 		text.Row("recovery", fmt.Sprintf("output would stop for about %.1fs if a worker were killed", status.ExpectedOutage))

@@ -9,6 +9,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // printTuning adds the rows of a pipeline that tunes itself.
@@ -52,7 +53,7 @@ func printTrials(text *screen.Page, trials []view.TrialStatus) {
 			text.Line("A trial of %s waits: %s.", trial.Pipeline, trial.Waiting)
 		} else {
 			workers := strings.Join(trial.Workers, ", ")
-			text.Line("A trial of %s has %s on %s.", trial.Pipeline, display.Counted(trial.Tasks, "task"), workers)
+			text.Line("A trial of %s has %s on %s.", trial.Pipeline, plural.Count(trial.Tasks, "task"), workers)
 		}
 	}
 }

@@ -6,16 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/scaler"
 )
-
-// Counted writes a count with its noun, as in "1 row" or "2 rows".
-func Counted[Count int | int64](count Count, noun string) string {
-	return fmt.Sprint(count, " ", english.PluralWord(int(count), noun, ""))
-}
 
 // PerSecond writes a rate, as in 1.2k/s.
 func PerSecond(records float64) string { return scaler.FormatCount(records) + "/s" }

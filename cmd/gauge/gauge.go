@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -107,7 +108,7 @@ func Figures(table *display.Table, p *view.Summary) {
 		table.Add("lag", display.Cell{Text: waiting, Tone: lag.Tone})
 	}
 	if saving := p.Saving; saving != nil && saving.Share >= 0.005 {
-		table.Add("saved", display.Percent(saving.Share)+" against a fixed "+display.Counted(saving.FixedTasks, "task"))
+		table.Add("saved", display.Percent(saving.Share)+" against a fixed "+plural.Count(saving.FixedTasks, "task"))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // notableMembers is how many of a group's sick members, and of its heavy ones, are named.
@@ -17,9 +18,9 @@ const notableMembers = 10
 
 // Census sums up the members of a group.
 func Census(m *view.Membership) string {
-	parts := []string{display.Counted(m.Count, "pipeline")}
+	parts := []string{plural.Count(m.Count, "pipeline")}
 	if m.Shapes > 0 {
-		parts[0] += " of " + display.Counted(m.Shapes, "shape")
+		parts[0] += " of " + plural.Count(m.Shapes, "shape")
 	}
 	for _, some := range []struct {
 		count int
@@ -51,7 +52,7 @@ func Holdings(table *display.Table, status *view.Status) {
 	}
 	if size := status.StateSize; size != nil {
 		table.Add("stored", fmt.Sprintf("%s of state, %s in memory and %s on disk",
-			display.Counted(size.Rows, "row"), bytes(size.MemoryBytes), bytes(size.DiskBytes)))
+			plural.Count(size.Rows, "row"), bytes(size.MemoryBytes), bytes(size.DiskBytes)))
 	}
 }
 
@@ -67,7 +68,7 @@ func members(table *display.Table, m *view.Membership) {
 
 func member(table *display.Table, status *view.Status, sharing *view.Sharing) {
 	text := fmt.Sprintf("its source, tasks and checkpoints with %s in the group %s",
-		display.Counted(sharing.With, "other"), status.Group)
+		plural.Count(sharing.With, "other"), status.Group)
 	if sharing.Alike > 0 {
 		text += fmt.Sprintf(", and its code with %d", sharing.Alike)
 	}

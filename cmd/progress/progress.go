@@ -10,6 +10,7 @@ import (
 
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -93,7 +94,7 @@ func (c *Run) Line() string {
 		share := math.Floor(100*float64(c.read)/float64(c.read+c.waiting)) / 100
 		parts = []string{display.Bar(share, barWidth) + " " + display.Percent(share), c.timeLeft(rate), parts[0]}
 	}
-	parts = append(parts, display.Counted(c.tasks, "task"), scaler.FormatCount(float64(c.read))+" read")
+	parts = append(parts, plural.Count(c.tasks, "task"), scaler.FormatCount(float64(c.read))+" read")
 	return strings.Join(parts, ", ")
 }
 
@@ -114,9 +115,9 @@ func (c *Run) Scaling() string {
 	case c.firstTasks == 0:
 		return ""
 	case c.changes == 0:
-		return "no change from " + display.Counted(c.tasks, "task")
+		return "no change from " + plural.Count(c.tasks, "task")
 	default:
 		return fmt.Sprintf("%s; %s at first, %d at most, %d at the end",
-			display.Counted(c.changes, "change"), display.Counted(c.firstTasks, "task"), c.mostTasks, c.tasks)
+			plural.Count(c.changes, "change"), plural.Count(c.firstTasks, "task"), c.mostTasks, c.tasks)
 	}
 }

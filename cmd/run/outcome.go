@@ -16,6 +16,7 @@ import (
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // warnAfter is how long a run goes on before it warns of misread input without waiting for its end.
@@ -103,7 +104,7 @@ func (r *pipelineRun) await(interrupted context.Context) (status int) {
 		status = command.StatusRejected
 	}
 	if failed := r.failedMembers(err); failed > 0 {
-		r.messages.Printf("tsalps: %s: %s failed", r.spec.Name, display.Counted(failed, "pipeline"))
+		r.messages.Printf("tsalps: %s: %s failed", r.spec.Name, plural.Count(failed, "pipeline"))
 		status = command.StatusFailed
 	}
 	switch {
@@ -178,9 +179,9 @@ func (r *pipelineRun) reportRejects(records pipeline.RecordCounts) {
 	case pipeline.Halt:
 		return // The failure names the record.
 	case pipeline.Skip:
-		r.say("skipped %s%s", display.Counted(records.Rejected, "record"), late)
+		r.say("skipped %s%s", plural.Count(records.Rejected, "record"), late)
 	case pipeline.Keep:
-		r.say("rejected %s%s; see %s", display.Counted(records.Rejected, "record"), late, url)
+		r.say("rejected %s%s; see %s", plural.Count(records.Rejected, "record"), late, url)
 	}
 	if first.Step != "" {
 		r.messages.Print(display.Inert("  " + first.Place() + ": " + first.Reason))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tsalps/tsalps/cmd/check"
 	"github.com/tsalps/tsalps/cmd/command"
-	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/memory"
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/lone"
@@ -16,6 +15,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -75,7 +75,7 @@ func run(c *cli.Context) (err error) {
 	}
 	report := newReporter(c, specs)
 	if jobs.Forgotten > 0 {
-		report.messages.Printf("forgetting the state of %s that the file no longer has", display.Counted(jobs.Forgotten, "pipeline"))
+		report.messages.Printf("forgetting the state of %s that the file no longer has", plural.Count(jobs.Forgotten, "pipeline"))
 	}
 	defer report.showProgress(specs)()
 	options.Stdout = report.console.Beside(options.Stdout)

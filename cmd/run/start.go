@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // launcher starts the pipelines of the run command.
@@ -71,7 +71,7 @@ func (l *launcher) start(ctx context.Context, spec *pipeline.Spec) (run *pipelin
 		}
 		if from := options.Checkpoints.From; from.Number > 0 {
 			run.say("going on from the checkpoint of %s, after %s",
-				from.At.Format(time.DateTime), display.Counted(from.Records.Read, "record"))
+				from.At.Format(time.DateTime), plural.Count(from.Records.Read, "record"))
 		}
 	}
 	if run.plan, err = l.control.FirstPlan(ctx, spec); err != nil {
@@ -81,7 +81,7 @@ func (l *launcher) start(ctx context.Context, spec *pipeline.Spec) (run *pipelin
 		if run.group, err = l.prepareGroup(ctx, spec.Name, &options); err != nil {
 			return nil, err
 		}
-		run.say("running %s as one job", display.Counted(len(options.Members.Members), "pipeline"))
+		run.say("running %s as one job", plural.Count(len(options.Members.Members), "pipeline"))
 	}
 	run.job, err = dataplane.Start(ctx, spec, run.plan, options)
 	if run.engine = (alarmed{run.job, alarm}); err == nil && spec.Group {

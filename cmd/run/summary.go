@@ -9,6 +9,7 @@ import (
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // mostSummarised is the size of the largest group whose pipelines each have a summary.
@@ -26,17 +27,17 @@ func (r *reporter) summarise(spec *pipeline.Spec, records pipeline.RecordCounts,
 		lines[0] += " (" + display.PerSecond(float64(tally.Read)/took.Seconds()) + ")"
 	}
 	if tally.Read < records.Read {
-		lines = append(lines, "since the checkpoint: read "+display.Counted(tally.Read, "record"))
+		lines = append(lines, "since the checkpoint: read "+plural.Count(tally.Read, "record"))
 	}
 	if tally.Filtered > 0 {
-		lines = append(lines, "filtered out: "+display.Counted(tally.Filtered, "record"))
+		lines = append(lines, "filtered out: "+plural.Count(tally.Filtered, "record"))
 	}
 	r.conclude(spec, lines, tally.Written)
 }
 
 func headline(records pipeline.RecordCounts, took time.Duration) string {
 	return fmt.Sprintf("read %s and wrote %s in %v",
-		display.Counted(records.Read, "record"), display.Counted(records.Written, "row"), took.Round(time.Millisecond))
+		plural.Count(records.Read, "record"), plural.Count(records.Written, "row"), took.Round(time.Millisecond))
 }
 
 // summariseMembers gives each pipeline of a small group a summary of its own.
@@ -52,7 +53,7 @@ func (r *reporter) summariseMembers(g *lone.Group, took time.Duration) {
 		}
 		lines := []string{headline(figures.Records, took)}
 		if figures.Records.Rejected > 0 {
-			lines = append(lines, "rejected: "+display.Counted(figures.Records.Rejected, "record"))
+			lines = append(lines, "rejected: "+plural.Count(figures.Records.Rejected, "record"))
 		}
 		r.conclude(spec, lines, nil)
 	}
@@ -72,7 +73,7 @@ func (r *reporter) conclude(spec *pipeline.Spec, lines []string, written map[str
 				place = "standard output"
 			}
 			if rows, counted := written[step.Name]; counted {
-				place = display.Counted(rows, "row") + " to " + place
+				place = plural.Count(rows, "row") + " to " + place
 			}
 			lines = append(lines, "output: "+place)
 		}

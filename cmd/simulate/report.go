@@ -8,6 +8,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/experiments/scaling/contest"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -67,7 +68,7 @@ func (s *simulation) report() simulationReport {
 
 func (r simulationReport) printInputs(text *screen.Page) {
 	text.Line("pipeline %s, latency goal %v: %s of %v, at %s records a second on average and %s at the peak",
-		r.Pipeline, display.Span(r.GoalSeconds), display.Counted(r.Steps, "step"), display.Span(r.StepSeconds),
+		r.Pipeline, display.Span(r.GoalSeconds), plural.Count(r.Steps, "step"), display.Span(r.StepSeconds),
 		scaler.FormatCount(r.MeanRate), scaler.FormatCount(r.PeakRate))
 	text.Line("")
 	text.Head("STAGE", "A RECORD TAKES", "FAN-OUT", "HOTTEST KEY")

@@ -10,10 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/experiments/scaling/profile"
 	"github.com/tsalps/tsalps/experiments/simulator"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
 
@@ -98,7 +98,7 @@ func (s *simulation) world(overrides []override) simulator.World {
 	world, records, err := profile.Measure(s.flags.Context, spec)
 	if err == nil {
 		s.assume("costs, fan-outs and keys are measured on %s of the input; --cost, --fan-out and --hot-key replace them",
-			display.Counted(records, "record"))
+			plural.Count(records, "record"))
 	} else {
 		world = profile.Declared(spec)
 		s.assume("nothing was measured: %v", err)

@@ -6,6 +6,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/gauge"
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // roomyWidth has room for the reason of each pipeline's last decision.
@@ -13,16 +14,16 @@ const roomyWidth = 130
 
 func (s *Snapshot) title() []display.Cell {
 	if p := s.Pipeline; p != nil {
-		size := display.Counted(p.Tasks, "task")
+		size := plural.Count(p.Tasks, "task")
 		if p.Group != "" {
 			size = "in " + p.Group
 		}
 		return []display.Cell{display.Strong.Sprintf("%s  ", p.Name), gauge.Health(&p.Summary), {Text: ", " + size}}
 	}
 	levels := s.Totals.Levels
-	title := []display.Cell{{Text: display.Counted(s.Totals.Pipelines, "pipeline"), Tone: display.Strong}}
+	title := []display.Cell{{Text: plural.Count(s.Totals.Pipelines, "pipeline"), Tone: display.Strong}}
 	if s.Totals.Groups > 0 {
-		title = append(title, display.Cell{Text: ", " + display.Counted(s.Totals.Groups, "group")})
+		title = append(title, display.Cell{Text: ", " + plural.Count(s.Totals.Groups, "group")})
 	}
 	if sick := levels[view.Sick]; sick > 0 {
 		title = append(title, display.Cell{Text: ", "}, display.Bad.Sprintf("%d sick", sick))
@@ -30,7 +31,7 @@ func (s *Snapshot) title() []display.Cell {
 	if ailing := levels[view.Ailing]; ailing > 0 {
 		title = append(title, display.Cell{Text: ", "}, display.Warning.Sprintf("%d with a warning", ailing))
 	}
-	return append(title, display.Cell{Text: ", " + display.Counted(s.Totals.Tasks, "task")})
+	return append(title, display.Cell{Text: ", " + plural.Count(s.Totals.Tasks, "task")})
 }
 
 // overview draws a line for each of some pipelines, under one of headings. chosen is nil where there is no choosing.

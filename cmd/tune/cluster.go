@@ -8,10 +8,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tsalps/tsalps/cmd/command"
-	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/cluster"
 	"github.com/tsalps/tsalps/controller/tuning/search"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // clusterTrials has the leader of the cluster at --server run each trial.
@@ -35,7 +35,7 @@ func clusterTrials(c *cli.Context, t subject) (place, error) {
 			remedy = "run 'tsalps unfreeze' to let workers be added"
 		}
 		return place{}, fmt.Errorf("the cluster can spare room for %s, and a trial takes at least %d: %s, or leave out --server",
-			display.Counted(members.TrialRoom, "task"), len(t.spec.Stages), remedy)
+			plural.Count(members.TrialRoom, "task"), len(t.spec.Stages), remedy)
 	}
 	limits := search.Limits{Tasks: members.TrialRoom, Checkpoint: max(longestCheckpoint, t.procedure.Window)}
 	for _, worker := range members.Workers {

@@ -7,6 +7,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/tuning/study"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 const (
@@ -42,7 +43,7 @@ func (t *tuner) chooseLoad(place place) (load, error) {
 	var err error
 	t.console.While("finding a load", func() { flooded, err = study.Flood(t.Context.Context, place.try, wide) })
 	probed := load{max(twoDigits(probedShare*flooded.Throughput), 1), fmt.Sprintf("%s of the most that %s got through",
-		display.Percent(probedShare), display.Counted(int(flooded.Cores), "task"))}
+		display.Percent(probedShare), plural.Count(int(flooded.Cores), "task"))}
 	if heard.Rate > probed.Rate {
 		return heard, err
 	} else if heard.Rate > 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/controller/tuning/study"
 	"github.com/tsalps/tsalps/controller/tuning/trial"
 	"github.com/tsalps/tsalps/experiments/figure"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // report is the answer of the tune command.
@@ -128,7 +129,7 @@ func (r *report) caveats() (notes []string) {
 	first := r.Configurations[0]
 	if r.Recorded < fewRecords {
 		notes = append(notes, fmt.Sprintf("The recording has only %s, so a copy has few keys and little state; "+
-			"--input gives it more.", display.Counted(r.Recorded, "record")))
+			"--input gives it more.", plural.Count(r.Recorded, "record")))
 	}
 	if step := r.understated(); step != nil {
 		notes = append(notes, fmt.Sprintf("The step %s keeps its state for longer than the recording lasts. If its keys go on "+

@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/cmd/screen"
 	"github.com/tsalps/tsalps/controller/tuning/study"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/scaler"
 )
 
@@ -20,7 +21,7 @@ func (r *report) print(out io.Writer, asJSON bool) error {
 		return screen.PrintJSON(out, r)
 	}
 	text := screen.NewPage(out)
-	text.Line("%s: %s %s in %s, on a recording of %s records", r.Name, display.Counted(r.Trials, "trial"), r.Place,
+	text.Line("%s: %s %s in %s, on a recording of %s records", r.Name, plural.Count(r.Trials, "trial"), r.Place,
 		display.Span(math.Round(r.Took)), scaler.FormatCount(float64(r.Recorded)))
 	text.Line("Load: %s, %s.", display.PerSecond(r.Load.Rate), r.Load.Reason)
 	text.Line("Goals: latency %s, recovery %s. In brackets are %s confidence intervals.",

@@ -21,6 +21,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/recording"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/pipeline/suggest"
 )
 
@@ -142,7 +143,7 @@ func (t *tuner) compare(listed []trial.Configuration) (*report, error) {
 		Try: place.try, Goals: t.spec.Goals, Rate: load.Rate, Listed: listed, Abreast: place.abreast,
 		Trials: t.Int("trials"), Repeats: t.Int("repeats"), Time: t.Duration("time"), OnOutcome: t.tell,
 	}
-	extent := display.Counted(len(listed)*plan.Repeats, "trial")
+	extent := plural.Count(len(listed)*plan.Repeats, "trial")
 	if t.searched = len(listed) == 0; t.searched {
 		plan.Search, plan.Time = search.New(t.searchable(place.space), t.spec.Goals, 1), cmp.Or(plan.Time, place.budget)
 		extent = "trials for up to " + display.Span(plan.Time.Seconds())

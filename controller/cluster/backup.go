@@ -7,10 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/controller/cluster/backup"
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -44,7 +43,7 @@ func (c *Controller) Restore(ctx context.Context, in io.Reader) (view.Outcome, e
 		if err := l.exclusively(func() error { return l.adopt(ctx, &contents) }); err != nil {
 			return none, err
 		}
-		return view.Outcome{Message: "restored " + english.Plural(contents.Pipelines, "pipeline", "")}, nil
+		return view.Outcome{Message: "restored " + plural.Count(contents.Pipelines, "pipeline")}, nil
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"sort"
 
-	"github.com/dustin/go-humanize/english"
+	"github.com/tsalps/tsalps/pipeline/plural"
 )
 
 // MostMachines bounds every count, whatever the measurements say.
@@ -26,9 +26,9 @@ func (w *want) atLeast(machines int, format string, arguments ...any) {
 
 // want returns how many machines the need calls for at this moment.
 func (p *pool) want(need Need, terms Terms) (w want) {
-	w.atLeast(p.fewest(float64(need.Slots), slotsOf), "the pipelines need %s", english.Plural(need.Slots, "slot", ""))
+	w.atLeast(p.fewest(float64(need.Slots), slotsOf), "the pipelines need %s", plural.Count(need.Slots, "slot"))
 	if !terms.SharedCores {
-		w.atLeast(p.fewest(need.Cores, coresOf), "the pipelines need %s", english.Plural(int(math.Ceil(need.Cores)), "core", ""))
+		w.atLeast(p.fewest(need.Cores, coresOf), "the pipelines need %s", plural.Count(int(math.Ceil(need.Cores)), "core"))
 	}
 	if need.Survives {
 		w.atLeast(p.fewest(float64(need.Slots+max(p.usual.Slots, 1)), slotsOf), "a recovery goal needs room for the loss of a worker")

@@ -7,9 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/controller/cluster/health"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -130,5 +129,5 @@ func (ws Workers) shortage(tasks, together int) (reason string, lacksWorkers boo
 		apart = fmt.Sprintf(", at most %d on a worker", together)
 	}
 	return fmt.Sprintf("it needs room for %s%s, and the workers can spare %d: start a worker",
-		english.Plural(tasks, "task", ""), apart, calm.Room()), true
+		plural.Count(tasks, "task"), apart, calm.Room()), true
 }

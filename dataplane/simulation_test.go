@@ -81,7 +81,8 @@ func simulate(t *testing.T, cases []simCase, seed uint64, bug plantedBug, tracer
 		}()
 		random := rand.New(rand.NewPCG(seed, 0))
 		s = &simulation{random: random, bug: bug, tracer: tracer, tally: map[string]int{}, outputs: map[string]*simOutput{}}
-		s.World = seeded.NewWorld(random, oneOf(random, time.Millisecond, 4*time.Millisecond, 15*time.Millisecond))
+		s.World = seeded.NewWorld(random)
+		s.Jitter = oneOf(random, time.Millisecond, 4*time.Millisecond, 15*time.Millisecond)
 		s.twin, s.store = newSimTwin(random, oneOf(random, cases...)), &simStore{simulation: s, blobs: map[string][]byte{}}
 		s.lossRate, s.allGroups = oneOf(random, 0, 0, 0.005, 0.03), slices.Repeat([]bool{true}, pipeline.KeyGroups)
 		for _, name := range []string{"a", "b", "c"} {

@@ -42,7 +42,7 @@ type source struct {
 	// stopped is set once every chunk has been dealt, and ended just before that unless there is more for a later attempt.
 	stopped, ended atomic.Bool
 	// dealing is held from choosing a task until the chunk has been posted to it.
-	dealing sync.Mutex
+	dealing sync.Locker
 	// cutAsked has the reader start the next round between two chunks. It answers with cutMade, and waits for cutOver.
 	cutAsked, cutMade, cutOver chan struct{}
 	// position is the input's at the last cut or mark. dealt is for the next mark, and dealing guards it.
@@ -59,7 +59,7 @@ type source struct {
 type drainer interface{ Drain() }
 
 func newSource(job *Job, stage *stage, input connector.Source) *source {
-	s := &source{Read: stage.read, job: job, stage: stage, input: input}
+	s := &source{Read: stage.read, job: job, stage: stage, input: input, dealing: job.threads.NewMutex()}
 	s.cutAsked, s.cutMade, s.cutOver = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	s.reading, s.stop = context.WithCancel(job.running)
 	s.reading, s.pacemaker = connector.WithPacemaker(s.reading)
@@ -173,7 +173,7 @@ func (s *source) rejectUnreadable(chunk *connector.Chunk) {
 
 // awaitDealt returns once the reader holds no chunk that a barrier has to be behind.
 func (s *source) awaitDealt() {
-	s.job.threads.Lock(&s.dealing)
+	s.dealing.Lock()
 	s.dealing.Unlock()
 }
 

@@ -2,12 +2,11 @@ package cluster
 
 import (
 	"context"
-	"sync"
-	"time"
 
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -16,9 +15,9 @@ import (
 // environment is what a leader needs, beside the log, to keep pipelines running. The simulation brings its own,
 // so that code must start goroutines, wait, and call workers only through this.
 type environment struct {
-	scheduler scheduler
-	calls     workerCalls
-	parser    parser
+	threads threads.Scheduler
+	calls   workerCalls
+	parser  parser
 	// serverDisks is the checkpoint store of a cluster that names none.
 	serverDisks blob.Store
 	advice      controller.Options
@@ -26,44 +25,13 @@ type environment struct {
 
 func realEnvironment(node *transport.Node, store *raftstore.Store) environment {
 	return environment{
-		scheduler: goScheduler{}, parser: yamlParser{pipeline.NewCatalogue()}, serverDisks: blob.OnServers(node, store.Addresses),
+		threads: threads.Runtime{}, parser: yamlParser{pipeline.NewCatalogue()}, serverDisks: blob.OnServers(node, store.Addresses),
 		calls: workerCalls{
 			ping: over(node, transport.Ping), vigil: over(node, transport.Vigil), start: over(node, transport.Start),
 			observe: over(node, transport.Observe), apply: over(node, transport.Apply), suspend: over(node, transport.Suspend),
 			refresh: over(node, transport.Refresh), merge: over(node, transport.Merge), figures: over(node, transport.Figures),
 		},
 	}
-}
-
-// scheduler runs a leader's goroutines.
-type scheduler interface {
-	start(work func())
-	// wait reports whether wake, which may be nil, gave a value before ctx ended and before patience had passed.
-	wait(ctx context.Context, wake <-chan struct{}, patience time.Duration) bool
-	// newMutex returns one that may be held while waiting.
-	newMutex() sync.Locker
-}
-
-// forever is a patience that does not pass.
-const forever time.Duration = -1
-
-type goScheduler struct{}
-
-func (goScheduler) start(work func())     { go work() }
-func (goScheduler) newMutex() sync.Locker { return new(sync.Mutex) }
-
-func (goScheduler) wait(ctx context.Context, wake <-chan struct{}, patience time.Duration) bool {
-	var passed <-chan time.Time
-	if patience != forever {
-		passed = time.After(patience)
-	}
-	select {
-	case <-wake:
-		return true
-	case <-passed:
-	case <-ctx.Done():
-	}
-	return false
 }
 
 // workerCalls has the transport's calls of the same names.

@@ -86,7 +86,7 @@ func (c *Controller) takeOffice(term context.Context) (*leader, error) {
 	l := &leader{
 		Controller: c, term: term, queues: newQueues(), reconcilers: map[string]*reconciler{},
 		tuningTurns: make(chan struct{}, tunedAtOnce),
-		changing:    c.scheduler.newMutex(), submitting: c.scheduler.newMutex(),
+		changing:    c.threads.NewMutex(), submitting: c.threads.NewMutex(),
 	}
 	l.trials = spare.NewTrials(trialHost{l}, c.node, c.store)
 	// The first server must have its store in force before it takes a pipeline. Join reports a refusal.
@@ -121,7 +121,7 @@ func inOrder[Name cmp.Ordered, T any](byName map[Name]T) []T {
 }
 
 // spawn runs work beside the caller. The term waits for it.
-func (l *leader) spawn(work func()) { l.routines.start(l.scheduler, work) }
+func (l *leader) spawn(work func()) { l.routines.start(l.threads, work) }
 
 // keep has a fleet follow its tasks for the rest of the term.
 func (l *leader) keep(machines provision.Fleet, supply provision.Supply) *provision.Autoscaler {
@@ -197,7 +197,7 @@ func (l *leader) await(ctx context.Context, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		if !l.scheduler.wait(ctx, changed.Done(), forever) {
+		if !l.threads.Receive(ctx, changed.Done()) {
 			return ctx.Err()
 		}
 	}

@@ -42,7 +42,7 @@ func (l *leader) tryRevision(
 func (l *leader) revise(ctx context.Context, name string, revise revision) (raftstore.Pipeline, error) {
 	record, done, err := l.tryRevision(ctx, name, revise)
 	for !done && err == nil {
-		l.scheduler.wait(ctx, nil, retryPause)
+		_ = l.threads.Sleep(ctx, retryPause)
 		record, done, err = l.tryRevision(ctx, name, revise)
 	}
 	if err != nil || !record.Live() {

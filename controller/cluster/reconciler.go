@@ -98,7 +98,9 @@ func (r *reconciler) run() {
 		if err != nil && !errors.Is(err, raftstore.ErrStale) && !lostLeadership(err) && r.term.Err() == nil {
 			r.seen.complain(err.Error())
 		}
-		r.scheduler.wait(r.term, r.wake, controller.UntilTick(r.intervalFor(&record)))
+		untilTick, cancel := context.WithTimeout(r.term, controller.UntilTick(r.intervalFor(&record)))
+		r.threads.Receive(untilTick, r.wake)
+		cancel()
 	}
 }
 

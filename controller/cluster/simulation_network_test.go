@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tsalps/tsalps/pipeline/threads/seeded"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -38,11 +39,11 @@ func (s *simulation) travel(ctx context.Context, from, to *process) bool {
 	case from.dead():
 		return false
 	case s.cut(from) || s.cut(to) || s.mishap():
-		delay = forever
+		delay = seeded.Forever
 	case s.mishap():
 		delay = s.upTo(2 * time.Second)
 	}
-	s.park(ctx, nil, delay)
+	s.WaitOn(ctx, nil, delay)
 	return ctx.Err() == nil
 }
 
@@ -55,15 +56,15 @@ func exchange[Peer interface{ self() *process }, Answer any](
 		return none, transport.ErrUnreachable
 	}
 	if s.mishap() {
-		s.start(func() {
-			if s.park(s.life, nil, s.upTo(4*time.Second)); !find().self().dead() {
+		s.Go(func() {
+			if s.WaitOn(s.life, nil, s.upTo(4*time.Second)); !find().self().dead() {
 				s.say(find().self().name, "gets a stray %s from %s", what, from.name)
 				_, _ = handle(find())
 			}
 		})
 	}
 	if !s.healed && time.Now().Before(find().self().deafUntil) {
-		s.park(ctx, nil, forever)
+		s.WaitOn(ctx, nil, seeded.Forever)
 	}
 	if !s.travel(ctx, from, find().self()) {
 		s.say(from.name, "gives up a %s to %s", what, find().self().name)

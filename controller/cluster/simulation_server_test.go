@@ -18,6 +18,7 @@ import (
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads/seeded"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 	"github.com/tsalps/tsalps/statemgr/blob"
@@ -57,7 +58,7 @@ func (s *simulation) newServer() *simulatedServer {
 	v.store, v.machine = raftstore.Over(v)
 	noRows := Archive{HasBacklog: func(context.Context, blob.Store, pipeline.Checkpoint) (bool, error) { return false, nil }}
 	v.controller = newController(Config{Store: v.store, Archive: noRows, Log: s.logger(v.name)}, environment{
-		scheduler: s.seededScheduler, parser: s.parsed, serverDisks: emptyDisks{server: v},
+		threads: s.Machine, parser: s.parsed, serverDisks: emptyDisks{server: v},
 		advice: controller.Options{Policy: func(*pipeline.Spec) controller.Policy { return fickle{s} }},
 		calls: workerCalls{
 			ping: toWorker(v, "ping", (*simulatedWorker).ping), start: toWorker(v, "start", (*simulatedWorker).assign),
@@ -72,7 +73,7 @@ func (s *simulation) newServer() *simulatedServer {
 }
 
 func (v *simulatedServer) vigil(ctx context.Context, address string, none transport.Empty) (transport.Empty, error) {
-	if w := v.addresses[address]; v.wait(ctx, w.alive.Done(), forever) && !v.cut(&w.process) && !v.cut(&v.process) {
+	if w := v.addresses[address]; v.WaitOn(ctx, w.alive.Done(), seeded.Forever) && !v.cut(&w.process) && !v.cut(&v.process) {
 		return none, transport.ErrGone
 	}
 	return none, transport.ErrUnreachable
@@ -94,7 +95,7 @@ func (s *simulation) elect() {
 	term, end := context.WithCancel(v.alive)
 	s.elected, s.latest, s.term, v.endTerm = v, v, s.term+1, end
 	s.say(v.name, "is elected")
-	s.start(func() {
+	s.Go(func() {
 		if l, err := v.controller.takeOffice(term); err == nil && term.Err() == nil {
 			v.controller.leader.Store(l)
 		}
@@ -109,15 +110,15 @@ func (s *simulation) depose() {
 	}
 	s.elected = nil
 	s.say(v.name, "is deposed")
-	s.start(func() {
-		if s.park(s.life, nil, s.upTo(time.Second)); s.life.Err() == nil {
+	s.Go(func() {
+		if s.WaitOn(s.life, nil, s.upTo(time.Second)); s.life.Err() == nil {
 			s.elect()
 		}
 	})
 	end := v.endTerm
-	s.start(func() {
+	s.Go(func() {
 		for range s.random.IntN(4) {
-			if s.park(v.alive, nil, s.upTo(2*time.Second)); s.oneIn(4) {
+			if s.WaitOn(v.alive, nil, s.upTo(2*time.Second)); s.oneIn(4) {
 				_ = v.catchUp() // It has heard its successor, and its controller has yet to be told.
 			}
 		}
@@ -180,7 +181,7 @@ func (v *simulatedServer) Append(ctx context.Context, entry []byte) error {
 	// The store gathers checkpoints under a mutex of Go's, so those cannot wait here.
 	term, mayWait := v.term, !bytes.Contains(entry[:min(len(entry), 40)], []byte(`"checkpoints"`))
 	if mayWait {
-		v.sleep(0)
+		v.Pause(0)
 	}
 	if v.term != term || v.leads() != nil {
 		return raftstore.ErrUncertain
@@ -201,7 +202,7 @@ func (v *simulatedServer) Append(ctx context.Context, entry []byte) error {
 		return raftstore.ErrUncertain
 	}
 	if mayWait {
-		v.sleep(0)
+		v.Pause(0)
 	}
 	return answer
 }

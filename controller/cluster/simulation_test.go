@@ -21,6 +21,7 @@ import (
 
 	"github.com/tsalps/tsalps/controller/grouping"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads/seeded"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -33,14 +34,16 @@ var (
 
 // simulation is one schedule: a cluster whose users give commands while faults strike, and which is then left to heal.
 type simulation struct {
-	*seededScheduler
+	*seeded.World
+	// Machine runs the threads of all processes, which end with their contexts.
+	*seeded.Machine
+	random *rand.Rand
 	sharedLog
 	past
 	parsed *parsedFiles
 	bug    plantedBug
 	// trace is nil unless the schedule is to be told.
 	trace io.Writer
-	began time.Time
 	life  context.Context
 
 	// The seed chooses how hard things are.
@@ -70,16 +73,13 @@ func simulate(t *testing.T, first uint64, count int, bug plantedBug, trace io.Wr
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // Other cores would only spin.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	synctest.Test(t, func(t *testing.T) {
-		scheduler := new(seededScheduler)
-		defer scheduler.close()
 		parsed := &parsedFiles{
 			yamlParser{pipeline.NewCatalogue()}, map[string]*pipeline.Spec{}, map[string][]grouping.Candidate{},
 		}
 		for seed := first; seed < first+uint64(count) && violation == nil; seed++ {
 			time.Sleep(time.Until(time.Now().Truncate(time.Hour).Add(time.Hour))) // Ticks go by the clock.
-			scheduler.random = rand.New(rand.NewPCG(seed, seed))
-			s := &simulation{seededScheduler: scheduler, parsed: parsed, bug: bug, trace: trace}
-			if err := s.run(t.Context()); err != nil {
+			s := &simulation{random: rand.New(rand.NewPCG(seed, seed)), parsed: parsed, bug: bug, trace: trace}
+			if err := s.run(t.Context(), seed); err != nil {
 				violation = fmt.Errorf("%w\nreplay it with: go test ./controller/cluster -run 'Simulation$' -seed %d", err, seed)
 			}
 		}
@@ -87,39 +87,36 @@ func simulate(t *testing.T, first uint64, count int, bug plantedBug, trace io.Wr
 	return violation
 }
 
-func (s *simulation) run(ctx context.Context) error {
+func (s *simulation) run(ctx context.Context, seed uint64) error {
+	defer func() {
+		if cause := recover(); cause != nil {
+			panic(fmt.Sprintf("seed %d: %v", seed, cause))
+		}
+	}()
+	s.World = seeded.NewWorld(s.random)
+	s.Machine = s.NewMachine("the cluster")
 	var end context.CancelFunc
 	s.life, end = context.WithCancel(ctx)
-	s.began, s.addresses, s.workers = time.Now(), map[string]*simulatedWorker{}, make([]*simulatedWorker, 2+s.random.IntN(2))
+	s.addresses, s.workers = map[string]*simulatedWorker{}, make([]*simulatedWorker, 2+s.random.IntN(2))
 	s.past = past{gone: map[string]bool{}, parents: map[uint64]uint64{}, counted: map[uint64]bool{}}
-	s.lag, s.stallOneIn = anyOf(s, 200*time.Millisecond, 500*time.Millisecond, time.Second), anyOf(s, 0, 30, 100)
+	s.Lag = anyOf(s, 200*time.Millisecond, 500*time.Millisecond, time.Second)
+	s.Jitter = anyOf(s, 0, 20*time.Millisecond, 100*time.Millisecond)
 	s.slots, s.mishapOneIn, s.thinking = anyOf(s, 2, 4, 8), anyOf(s, 10, 30, 100), anyOf(s, time.Second/2, 2*time.Second)
-	s.panicked = func(cause any) { s.violate("panic: %v\n%s", cause, debug.Stack()) }
 	over := false
-	s.start(func() {
+	s.Go(func() {
 		s.setUp()
 		s.rage()
 		s.heal()
 		over = true
 	})
-	s.stepUntil(func() bool { return over || s.violation != nil })
-	s.trace, s.healed, s.stallOneIn = nil, true, 0
+	s.Run(func() bool { return over || s.violation != nil })
+	s.trace, s.healed, s.Jitter = nil, true, 0
 	end()
 	synctest.Wait()
-	s.stepUntil(func() bool { return false })
-	if len(s.waiting) > 0 {
-		return cmp.Or(s.violation, errors.New("some routines wait for each other"))
+	if !s.Close() {
+		return cmp.Or(s.violation, errors.New("some threads wait for each other"))
 	}
 	return s.violation
-}
-
-// stepUntil ends earlier if no routine can go on.
-func (s *simulation) stepUntil(done func() bool) {
-	for !done() {
-		if !s.step() {
-			return
-		}
-	}
 }
 
 // setUp starts a cluster with one pipeline, two that run alone, or three users of one source.
@@ -127,7 +124,7 @@ func (s *simulation) setUp() {
 	s.healed = true
 	s.elect()
 	for s.latest.controller.leader.Load() == nil && s.life.Err() == nil {
-		s.sleep(10 * time.Millisecond)
+		s.Pause(10 * time.Millisecond)
 	}
 	for place := range s.workers {
 		s.startWorker(place)
@@ -136,7 +133,7 @@ func (s *simulation) setUp() {
 	for _, name := range names {
 		s.users = append(s.users, &user{simulation: s, name: name, shares: len(names) == 3})
 	}
-	s.sleep(10 * time.Millisecond)
+	s.Pause(10 * time.Millisecond)
 	if first := s.users[0]; first.shares {
 		second := s.users[1]
 		second.busy = true
@@ -147,18 +144,18 @@ func (s *simulation) setUp() {
 	}
 	s.healed = s.life.Err() != nil
 	for _, u := range s.users {
-		s.start(u.work)
+		s.Go(u.work)
 	}
 }
 
 // rage deals a few faults.
 func (s *simulation) rage() {
 	for range 2 + s.random.IntN(4) {
-		if s.park(s.life, nil, s.upTo(1500*time.Millisecond)); s.life.Err() == nil {
+		if s.WaitOn(s.life, nil, s.upTo(1500*time.Millisecond)); s.life.Err() == nil {
 			s.strike()
 		}
 	}
-	s.park(s.life, nil, s.upTo(time.Second))
+	s.WaitOn(s.life, nil, s.upTo(time.Second))
 }
 
 func (s *simulation) strike() {
@@ -167,8 +164,8 @@ func (s *simulation) strike() {
 	case 0, 1, 2:
 		s.say(w.name, "is killed")
 		w.kill()
-		s.start(func() {
-			if s.park(s.life, nil, s.upTo(anyOf(s, 0, 2*time.Second))); s.workers[place] == w {
+		s.Go(func() {
+			if s.WaitOn(s.life, nil, s.upTo(anyOf(s, 0, 2*time.Second))); s.workers[place] == w {
 				s.startWorker(place)
 			}
 		})
@@ -192,15 +189,15 @@ func (s *simulation) strike() {
 		v.cutUntil = time.Now().Add(s.upTo(5 * time.Second))
 		s.say(v.name, "is cut off from the workers for %v", time.Until(v.cutUntil))
 	default:
-		s.start(s.operate)
+		s.Go(s.operate)
 	}
 }
 
 // heal ends all faults, and demands that the cluster then becomes what its users have asked for.
 func (s *simulation) heal() {
-	s.healed, s.stallOneIn = true, 0
+	s.healed, s.Jitter = true, 0
 	s.say("all", "faults are healed")
-	for began := time.Now(); s.life.Err() == nil; s.park(s.life, nil, 300*time.Millisecond) {
+	for began := time.Now(); s.life.Err() == nil; s.WaitOn(s.life, nil, 300*time.Millisecond) {
 		for place, w := range s.workers {
 			if w.dead() {
 				s.startWorker(place)
@@ -216,6 +213,16 @@ func (s *simulation) heal() {
 	}
 }
 
+func (s *simulation) oneIn(n int) bool { return s.random.IntN(n) == 0 }
+
+// upTo returns a multiple of 10 ms, so that many things happen at the same moment and in any order.
+func (s *simulation) upTo(most time.Duration) time.Duration {
+	const grain = 10 * time.Millisecond
+	return grain * time.Duration(s.random.Int64N(int64(most/grain)+1))
+}
+
+func anyOf[T any](s *simulation, choices ...T) T { return choices[s.random.IntN(len(choices))] }
+
 func (s *simulation) unique() uint64 {
 	s.serial++
 	return s.serial
@@ -230,7 +237,7 @@ func (s *simulation) violate(format string, arguments ...any) {
 
 func (s *simulation) say(who, format string, arguments ...any) {
 	if s.trace != nil {
-		fmt.Fprintf(s.trace, "%6.2f %-5s %s\n", time.Since(s.began).Seconds(), who, fmt.Sprintf(format, arguments...))
+		fmt.Fprintf(s.trace, "%6.2f %-5s %s\n", s.Now().Seconds(), who, fmt.Sprintf(format, arguments...))
 	}
 }
 

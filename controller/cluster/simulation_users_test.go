@@ -111,7 +111,7 @@ func (u *user) rescaling() command {
 }
 
 func (u *user) work() {
-	for u.park(u.life, nil, u.upTo(time.Second)); !u.healed && u.life.Err() == nil; u.park(u.life, nil, u.upTo(u.thinking)) {
+	for u.WaitOn(u.life, nil, u.upTo(time.Second)); !u.healed && u.life.Err() == nil; u.WaitOn(u.life, nil, u.upTo(u.thinking)) {
 		u.give(u.anyCommand())
 	}
 }
@@ -142,13 +142,13 @@ func (s *simulation) send(who string, c command) error {
 	defer cancel()
 	err := try(ctx)
 	for _, moved := errors.AsType[*NotLeaderError](err); moved && ctx.Err() == nil; _, moved = errors.AsType[*NotLeaderError](err) {
-		s.wait(ctx, nil, retryPause)
+		s.WaitOn(ctx, nil, retryPause+s.upTo(s.Lag))
 		err = try(ctx)
 	}
 	s.say(who, "is answered to %s: %v", c.words, cmp.Or(err, errors.New("done")))
 	if err == nil && s.oneIn(3) && (s.bug.noRequestKeys || s.latest.store.Repeats(raftstore.WithRequest(ctx, key))) {
-		s.start(func() {
-			s.park(s.life, nil, s.upTo(3*time.Second))
+		s.Go(func() {
+			s.WaitOn(s.life, nil, s.upTo(3*time.Second))
 			ctx, cancel := context.WithTimeout(s.life, time.Second)
 			defer cancel()
 			s.say(who, "has a stray try arrive: %s", c.words)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads/seeded"
 	"github.com/tsalps/tsalps/transport"
 	"github.com/tsalps/tsalps/transport/roll"
 )
@@ -31,11 +32,11 @@ func (s *simulation) startWorker(place int) {
 	w.roll = roll.NewFollower[*simulatedJob](w.registered.Incarnation)
 	s.workers[place], s.addresses[w.registered.Address] = w, w
 	s.say(w.name, "starts at %s", w.registered.Address)
-	s.start(w.register)
+	s.Go(w.register)
 }
 
 func (w *simulatedWorker) register() {
-	for ; !w.dead(); w.wait(w.alive, nil, time.Second) {
+	for ; !w.dead(); w.WaitOn(w.alive, nil, time.Second) {
 		if time.Since(w.pinged) < time.Second {
 			continue
 		}
@@ -70,10 +71,10 @@ func (w *simulatedWorker) assign(assignment transport.Assignment) (none transpor
 	j.wanted, j.abandon = context.WithCancel(w.alive)
 	j.orders, j.done, j.members = make(chan struct{}, 1), make(chan struct{}), map[uint64]transport.Member{}
 	w.checkStart(j)
-	w.start(func() {
+	w.Go(func() {
 		if earlier != nil {
 			earlier.abandon()
-			w.wait(context.Background(), earlier.done, forever)
+			w.WaitOn(context.Background(), earlier.done, seeded.Forever)
 		}
 		j.report.State = j.run()
 		w.say(w.name, "has attempt %d of %s %s", j.Attempt, j.Definition.Name, j.report.State)
@@ -178,12 +179,12 @@ func (j *simulatedJob) Ended() bool {
 
 func (j *simulatedJob) run() transport.JobState {
 	j.say(j.name, "starts attempt %d of %s from checkpoint %d", j.Attempt, j.Definition.Name, j.From.Number)
-	if j.park(j.wanted, nil, j.upTo(100*time.Millisecond)); j.Group && !j.readTable() {
+	if j.WaitOn(j.wanted, nil, j.upTo(100*time.Millisecond)); j.Group && !j.readTable() {
 		return transport.Interrupted
 	}
 	for j.wanted.Err() == nil && j.reachCrew() {
 		j.report.State = transport.Running
-		ordered := j.wait(j.wanted, j.orders, time.Second)
+		ordered := j.WaitOn(j.wanted, j.orders, time.Second)
 		last, finished := j.suspended, !j.healed && !j.Group && j.oneIn(40)
 		switch {
 		case !j.healed && j.oneIn(40):
@@ -225,7 +226,7 @@ func (j *simulatedJob) reachCrew() bool {
 func insist[Request, Answer any](
 	j *simulatedJob, what string, handle func(*leader, context.Context, Request) (Answer, error), request Request,
 ) (answer Answer, answered bool) {
-	for ; j.wanted.Err() == nil; j.wait(j.wanted, nil, retryPause) {
+	for ; j.wanted.Err() == nil; j.WaitOn(j.wanted, nil, retryPause+j.upTo(j.Lag)) {
 		if answer, err := toLeader(j.wanted, j.simulatedWorker, what, handle, request); err == nil {
 			return answer, true
 		}

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"sync"
+
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // signal wakes all who wait for an event.
@@ -38,12 +40,12 @@ type routines struct {
 	running sync.WaitGroup
 }
 
-func (r *routines) start(on scheduler, work func()) {
+func (r *routines) start(on threads.Scheduler, work func()) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if !r.closed {
 		r.running.Add(1)
-		on.start(func() {
+		on.Go(func() {
 			defer r.running.Done()
 			work()
 		})

@@ -19,8 +19,8 @@ func (r *roster) beat(ctx context.Context, m *member) {
 	for ctx.Err() == nil {
 		waiting, cancel := context.WithTimeout(ctx, health.Timeout)
 		if r.ping(waiting, m) {
-			r.leader.scheduler.wait(ctx, nil, controller.UntilTick(health.Interval))
-		} else if r.leader.scheduler.wait(waiting, nil, forever); ctx.Err() == nil && !own {
+			_ = r.leader.threads.Sleep(ctx, controller.UntilTick(health.Interval))
+		} else if r.leader.threads.Receive(waiting, nil); ctx.Err() == nil && !own {
 			r.judge(m, func(h health.State) health.State { return h.Missed(health.MostAreSilent(r.healths())) })
 		}
 		cancel()
@@ -63,13 +63,13 @@ func (r *roster) probe(ctx context.Context, names ...string) map[string]bool {
 	members := r.pick(names)
 	answered, done := make([]bool, len(members)), make(chan struct{}, len(members))
 	for i, m := range members {
-		r.leader.scheduler.start(func() {
+		r.leader.threads.Go(func() {
 			answered[i] = r.pingShared(ctx, m)
 			done <- struct{}{}
 		})
 	}
 	for range members {
-		r.leader.scheduler.wait(context.WithoutCancel(ctx), done, forever)
+		r.leader.threads.Receive(context.WithoutCancel(ctx), done)
 	}
 	silent := map[string]bool{}
 	for i, m := range members {
@@ -81,7 +81,7 @@ func (r *roster) probe(ctx context.Context, names ...string) map[string]bool {
 // pingShared is ping, but that those who ask at the same time share one. It is sent after each of them has asked.
 func (r *roster) pingShared(ctx context.Context, m *member) bool {
 	asked := time.Now()
-	if !r.leader.scheduler.wait(ctx, m.probing, forever) {
+	if !r.leader.threads.Receive(ctx, m.probing) {
 		return false
 	}
 	defer func() { m.probing <- struct{}{} }()
@@ -117,6 +117,6 @@ func (r *roster) watchConnection(ctx context.Context, m *member) {
 		if _, err := r.leader.calls.vigil(ctx, m.Address, transport.Empty{}); errors.Is(err, transport.ErrGone) {
 			r.probe(ctx, m.Name)
 		}
-		r.leader.scheduler.wait(ctx, nil, health.Timeout)
+		_ = r.leader.threads.Sleep(ctx, health.Timeout)
 	}
 }

@@ -1,6 +1,6 @@
-// Package threads is how the engine starts goroutines and waits for them.
+// Package threads is how jobs and leaders start goroutines and wait.
 //
-// Barriers, links and commits are plain blocking code. They block only through a Scheduler,
+// Barriers, commits and reconcilers are plain blocking code. They block only through a Scheduler,
 // so that package seeded can run the same code one step at a time, in an order that a seed fixes.
 package threads
 
@@ -20,12 +20,12 @@ type Scheduler interface {
 	Go(work func())
 	// Each does count pieces of work, at most limit at once, and returns the first error. That also ends the others' ctx.
 	Each(ctx context.Context, count, limit int, work func(ctx context.Context, piece int) error) error
-	// Receive waits for a signal, which has a buffer or gets closed. It returns false if ctx ends first.
+	// Receive waits for a signal, which has a buffer, gets closed or is nil. It returns false if ctx ends first.
 	Receive(ctx context.Context, signal <-chan struct{}) bool
 	// Await waits on changed, whose lock the caller holds, until ready or the end of ctx.
 	Await(ctx context.Context, changed *sync.Cond, ready func() bool)
-	// Lock takes a lock whose holder may be waiting for something else.
-	Lock(lock *sync.Mutex)
+	// NewMutex returns one that may be held while waiting for something else.
+	NewMutex() sync.Locker
 	// Sleep returns the error of a ctx that ends sooner.
 	Sleep(ctx context.Context, length time.Duration) error
 }
@@ -69,8 +69,8 @@ func (Runtime) Await(ctx context.Context, changed *sync.Cond, ready func() bool)
 	}
 }
 
-// Lock implements Scheduler.
-func (Runtime) Lock(lock *sync.Mutex) { lock.Lock() }
+// NewMutex implements Scheduler.
+func (Runtime) NewMutex() sync.Locker { return new(sync.Mutex) }
 
 // Sleep implements Scheduler.
 func (Runtime) Sleep(ctx context.Context, length time.Duration) error { return sleep.For(ctx, length) }

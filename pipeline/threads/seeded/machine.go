@@ -2,6 +2,7 @@ package seeded
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 )
@@ -46,16 +47,10 @@ func (m *Machine) Each(ctx context.Context, count, limit int, work func(context.
 }
 
 // Receive implements threads.Scheduler.
-func (m *Machine) Receive(ctx context.Context, signal <-chan struct{}) (received bool) {
-	m.world.Wait(Forever, func() bool {
-		select {
-		case <-signal:
-			received = true
-		default:
-		}
-		return received || ctx.Err() != nil
-	})
-	return received
+func (m *Machine) Receive(ctx context.Context, signal <-chan struct{}) bool {
+	w := m.world
+	return w.WaitOn(ctx, signal, Forever) ||
+		w.Lag > 0 && errors.Is(ctx.Err(), context.DeadlineExceeded) && w.WaitOn(context.Background(), signal, w.upTo(w.Lag))
 }
 
 // Await implements threads.Scheduler.
@@ -65,22 +60,26 @@ func (m *Machine) Await(ctx context.Context, changed *sync.Cond, ready func() bo
 	m.until(func() bool { return ready() || ctx.Err() != nil })
 }
 
-// Lock implements threads.Scheduler.
-func (m *Machine) Lock(lock *sync.Mutex) {
-	for !lock.TryLock() {
-		m.world.Wait(Forever, func() bool {
-			free := lock.TryLock()
-			if free {
-				lock.Unlock()
-			}
-			return free
-		})
-	}
+// NewMutex implements threads.Scheduler.
+func (m *Machine) NewMutex() sync.Locker { return &mutex{machine: m} }
+
+type mutex struct {
+	machine *Machine
+	held    bool
 }
+
+// Lock lets others run first, even if the mutex is free.
+func (m *mutex) Lock() {
+	m.machine.world.Pause(0)
+	m.machine.until(func() bool { return !m.held })
+	m.held = true
+}
+
+func (m *mutex) Unlock() { m.held = false }
 
 // Sleep implements threads.Scheduler.
 func (m *Machine) Sleep(ctx context.Context, length time.Duration) error {
-	m.world.Wait(length, func() bool { return ctx.Err() != nil })
+	m.world.WaitOn(ctx, nil, length+m.world.upTo(m.world.Lag))
 	return ctx.Err()
 }
 

@@ -5,6 +5,7 @@
 package seeded
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -15,16 +16,17 @@ import (
 )
 
 // Of the threads that could go on, one in brieflyLate first waits up to
-// the world's jitter, and one in veryLate up to stallFactor times that.
+// the world's Jitter, and one in veryLate up to stallFactor times that.
 const brieflyLate, veryLate, stallFactor = 6, 60, 30
 
 // World runs the threads of some machines.
 type World struct {
 	// Steps counts how often a thread has had its turn.
 	Steps int
+	// Jitter is how late messages and threads commonly are, and Lag how much later still a Machine's timers may fire.
+	Jitter, Lag time.Duration
 
 	random *rand.Rand
-	jitter time.Duration
 	began  time.Time
 	now    time.Duration
 	// spare has the threads that are done, to be used again.
@@ -39,6 +41,7 @@ type thread struct {
 	ready func() bool
 	due   time.Duration
 
+	// resume is nil until its first turn. Whoever starts it may be tied to a thread of the system's, and would pass that on.
 	resume func() (struct{}, bool)
 	yield  func(struct{}) bool
 	stop   func()
@@ -47,10 +50,8 @@ type thread struct {
 // Forever is a wait that never runs out.
 const Forever = time.Duration(1 << 62)
 
-// NewWorld returns one in which messages and threads are commonly late by up to jitter.
-func NewWorld(random *rand.Rand, jitter time.Duration) *World {
-	return &World{random: random, jitter: jitter, began: time.Now()}
-}
+// NewWorld returns one in which nothing is late.
+func NewWorld(random *rand.Rand) *World { return &World{random: random, began: time.Now()} }
 
 // Now returns the time since the world began.
 func (w *World) Now() time.Duration { return w.now }
@@ -87,7 +88,7 @@ func (w *World) survey() (next time.Duration) {
 		if t.machine.Down {
 			continue
 		}
-		if t.ready != nil && (t.due <= w.now || t.ready()) {
+		if t.ready != nil && (t.ready() || t.due <= w.now) {
 			t.ready, t.due = nil, w.now+w.lateness()
 		}
 		if due := max(t.due, t.machine.frozenUntil); due > w.now {
@@ -102,36 +103,44 @@ func (w *World) survey() (next time.Duration) {
 func (w *World) lateness() time.Duration {
 	switch draw := w.random.IntN(veryLate); {
 	case draw == 0:
-		return time.Duration(w.random.Int64N(int64(stallFactor * w.jitter)))
+		return w.upTo(stallFactor * w.Jitter)
 	case draw < veryLate/brieflyLate:
-		return time.Duration(w.random.Int64N(int64(w.jitter)))
+		return w.upTo(w.Jitter)
 	default:
 		return 0
 	}
 }
 
+func (w *World) upTo(most time.Duration) time.Duration {
+	return time.Duration(w.random.Int64N(int64(most) + 1))
+}
+
 func (w *World) turn(t *thread) {
-	w.Steps, w.current = w.Steps+1, t
+	if w.Steps, w.current = w.Steps+1, t; t.resume == nil {
+		t.resume, t.stop = iter.Pull(w.serve)
+	}
 	if t.resume(); t.work == nil {
 		w.threads, w.spare = slices.DeleteFunc(w.threads, func(other *thread) bool { return other == t }), append(w.spare, t)
 	}
 }
 
+// serve is the coroutine of the current thread.
+func (w *World) serve(yield func(struct{}) bool) {
+	t := w.current
+	defer func() {
+		if cause := recover(); cause != nil { // It goes on in the goroutine of Run, which has another stack.
+			panic(fmt.Sprintf("%v, on %s at %v\n%s", cause, t.machine.Name, w.now, debug.Stack()))
+		}
+	}()
+	for t.yield = yield; t.work != nil; yield(struct{}{}) {
+		t.work()
+		t.work = nil
+	}
+}
+
 func (w *World) start(on *Machine, work func()) {
 	if len(w.spare) == 0 {
-		t := new(thread)
-		t.resume, t.stop = iter.Pull(func(yield func(struct{}) bool) {
-			defer func() {
-				if cause := recover(); cause != nil { // It goes on in the goroutine of Run, which has another stack.
-					panic(fmt.Sprintf("%v, on %s at %v\n%s", cause, t.machine.Name, w.now, debug.Stack()))
-				}
-			}()
-			for t.yield = yield; t.work != nil; yield(struct{}{}) {
-				t.work()
-				t.work = nil
-			}
-		})
-		w.spare = append(w.spare, t)
+		w.spare = append(w.spare, new(thread))
 	}
 	t := w.spare[len(w.spare)-1]
 	t.machine, t.work, t.due = on, work, w.now+w.lateness()
@@ -143,6 +152,22 @@ func (w *World) Wait(longest time.Duration, ready func() bool) {
 	t := w.current
 	t.ready, t.due = ready, w.now+longest
 	t.yield(struct{}{})
+}
+
+// WaitOn is Wait for a signal, which may be nil, or the end of ctx. It reports whether the signal came.
+func (w *World) WaitOn(ctx context.Context, signal <-chan struct{}, longest time.Duration) (received bool) {
+	if deadline, has := ctx.Deadline(); has {
+		longest = min(longest, time.Until(deadline))
+	}
+	w.Wait(longest, func() bool {
+		select {
+		case <-signal:
+			received = true
+		default:
+		}
+		return received || ctx.Err() != nil
+	})
+	return received
 }
 
 // Pause lets other threads run for so long, and perhaps a little longer.

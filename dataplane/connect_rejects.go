@@ -20,7 +20,7 @@ func (j *Job) openRejects(resume connector.Resume, options Options) (connector.S
 		return j.openMemberRejects(resume)
 	case rejection.Place != nil:
 		output, err := j.environment(options).OpenSink(j.salvaging(), driver.Output{
-			Write: rejection.Place, Key: "rejects", Resume: resume, Existing: options.Existing, LastResort: true,
+			Write: rejection.Place, Key: "rejects", Resume: resume, Existing: options.Existing,
 		})
 		return rejects.AsMessages(rejection.Place, output), err
 	case j.host != nil:

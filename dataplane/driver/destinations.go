@@ -13,8 +13,6 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
-	"github.com/tsalps/tsalps/dataplane/connector/kafka"
-	"github.com/tsalps/tsalps/dataplane/connector/webhook"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -44,13 +42,12 @@ type Destinations struct {
 	group Group
 	// running ends the clients that members share.
 	running context.Context
-	hooks   func() *webhook.Pool
 
 	// lock guards what members share, so that it is neither worked out nor kept for each.
 	lock      sync.Mutex
 	encodings map[string]*encoding
 	kinds     map[depot.Kind]*depot.Kind
-	clusters  map[string]*kafka.Cluster
+	clients   map[string]any
 	waivers   map[string]*atomic.Bool
 }
 
@@ -68,9 +65,8 @@ type opener = func(context.Context, depot.Opening) (connector.Sink, error)
 // NewDestinations returns those of a group that runs until ctx is done.
 func NewDestinations(ctx context.Context, group Group) *Destinations {
 	return &Destinations{
-		group: group, running: ctx, hooks: sync.OnceValue(func() *webhook.Pool { return webhook.NewPool(ctx) }),
-		encodings: map[string]*encoding{}, kinds: map[depot.Kind]*depot.Kind{}, clusters: map[string]*kafka.Cluster{},
-		waivers: map[string]*atomic.Bool{},
+		group: group, running: ctx, encodings: map[string]*encoding{}, kinds: map[depot.Kind]*depot.Kind{},
+		clients: map[string]any{}, waivers: map[string]*atomic.Bool{},
 	}
 }
 
@@ -101,6 +97,14 @@ func encodingOf(write *pipeline.Write, fields record.Schema) *encoding {
 // named returns a destination that is known by key, which checkpoints hold.
 func (d *Destinations) named(kind depot.Kind, key string, open opener) depot.Destination {
 	return depot.Destination{Kind: remember(d.kinds, kind, func() *depot.Kind { return new(kind) }), Key: key, Open: open}
+}
+
+// clientOf returns what the members share under a key for as long as the group runs, after making it if need be.
+func clientOf[C any](d *Destinations, key string, create func() *C) *C {
+	if d.clients[key] == nil {
+		d.clients[key] = create()
+	}
+	return d.clients[key].(*C)
 }
 
 // shared returns a member's broker for the client of a connection. That client outlives an

@@ -10,12 +10,7 @@ func TestASharedClientHearsThatItsPasswordMayGoInClear(t *testing.T) {
 	for _, scheme := range []string{"kafka", "mqtt"} {
 		destinations := NewDestinations(t.Context(), Group{Environment: &Environment{}})
 		put := func(rest string) (*pipeline.Write, string) {
-			specs, err := pipeline.Parse("p.yaml", []byte("steps: [read: {url: in}, write: {url: '"+scheme+"://"+rest+"'}]"), nil)
-			if err != nil {
-				t.Fatal(err)
-			}
-			step := specs[0].Steps[1]
-			write := step.Operation.(*pipeline.Write)
+			_, step, write := ends(t, "in", scheme+"://"+rest)
 			return write, destinations.Of(step, write).Key
 		}
 		guarded, key := put("me:secret@b/t")

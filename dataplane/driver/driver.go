@@ -1,5 +1,5 @@
 // Package driver opens the place that a read or a write names. It is the one package that knows every connector:
-// each has a file here and a line in driverOf, and the engine sees only sources, sinks and pipeline.Capabilities.
+// each has a file here and a line in drivers, and the engine sees only sources, sinks and pipeline.Capabilities.
 package driver
 
 import (
@@ -10,36 +10,51 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
+	"github.com/tsalps/tsalps/dataplane/connector/hdfs"
 	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
+	"github.com/tsalps/tsalps/dataplane/connector/s3"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
-// driverOf returns what implements SourceOpener, SinkOpener or both for a connector and, if it SharesWrites, sharer.
-func driverOf(c pipeline.Connector) any {
-	switch c := c.(type) {
-	case nil:
-		return local{}
-	case *pipeline.Generator:
-		return generator{c}
-	case *pipeline.HDFS:
-		return hdfsStore(c)
-	case *pipeline.Kafka:
-		return kafkaDriver{c}
-	case *pipeline.MQTT:
-		return mqttDriver{c}
-	case *pipeline.S3:
-		return s3Store(c)
-	case *pipeline.Endpoint:
-		return socket{c}
-	case *pipeline.Webhook:
-		return webhookDriver{c}
-	default:
-		return c // One that is declared outside package pipeline can be its own driver.
+func drivers() []driver {
+	return []driver{
+		local{},
+		generator{},
+		remote[*pipeline.HDFS](hdfs.Open),
+		kafkaDriver{},
+		mqttDriver{},
+		remote[*pipeline.S3](s3.Open),
+		socket{},
+		webhookDriver{},
 	}
+}
+
+// driver opens the places of one kind of connector. It is a SourceOpener, a SinkOpener or both. It is also
+// a sharer if the connector SharesWrites, and a holder if rows that are not yet sent wait in its checkpoints.
+type driver interface{ serves(pipeline.Connector) bool }
+
+// serving makes a driver that of the connectors of one type.
+type serving[C pipeline.Connector] struct{}
+
+func (serving[C]) serves(c pipeline.Connector) bool {
+	_, is := c.(C)
+	return is
+}
+
+// place returns a connector that the driver serves, as its own type.
+func (serving[C]) place(c pipeline.Connector) C { return c.(C) }
+
+func driverOf(c pipeline.Connector) any {
+	for _, d := range drivers() {
+		if d.serves(c) {
+			return d
+		}
+	}
+	return c // One that is declared outside package pipeline can be its own driver.
 }
 
 // SourceOpener is the driver of a connector that can be read.
@@ -87,8 +102,6 @@ type Output struct {
 	Fields record.Schema
 	// Existing says what becomes of an earlier run's output.
 	Existing file.Existing
-	// LastResort is set for the rejects, which have no other place to go.
-	LastResort bool
 }
 
 // Envelope returns what the format puts around the rows.

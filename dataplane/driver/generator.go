@@ -6,8 +6,8 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-type generator struct{ *pipeline.Generator }
+type generator struct{ serving[*pipeline.Generator] }
 
 func (g generator) OpenSource(_ *Environment, in Input) (connector.Source, error) {
-	return generate.New(g.Generator, in.Resume)
+	return generate.New(g.place(in.Connector), in.Resume)
 }

@@ -10,12 +10,13 @@ import (
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 // topicsAtOnce is how many of a group's topics are checked at a time.
 const topicsAtOnce = 16
 
-type kafkaDriver struct{ *pipeline.Kafka }
+type kafkaDriver struct{ serving[*pipeline.Kafka] }
 
 func (kafkaDriver) OpenSource(_ *Environment, in Input) (connector.Source, error) {
 	return kafka.Open(in.Read, in.Resume)
@@ -23,9 +24,13 @@ func (kafkaDriver) OpenSource(_ *Environment, in Input) (connector.Source, error
 
 func (k kafkaDriver) OpenSink(ctx context.Context, e *Environment, out Output) (connector.Sink, error) {
 	return kafka.Create(ctx, kafka.Output{
-		Kafka: k.Kafka, Schema: avroSchema(out.Write, out.Fields), Store: e.Store, Key: out.Key, Hurry: e.Hurry,
-		LastResort: out.LastResort,
+		Kafka: k.place(out.Connector), Schema: avroSchema(out.Write, out.Fields), Store: e.Store, Key: out.Key,
+		Hurry: e.Hurry, LastResort: out.LastResort,
 	}, out.Resume)
+}
+
+func (kafkaDriver) unsent(ctx context.Context, store blob.Store, resume connector.Resume) ([]byte, error) {
+	return kafka.Unsent(ctx, store, resume)
 }
 
 // avroSchema returns that of the values of messages, or nothing for another format.
@@ -39,15 +44,11 @@ func avroSchema(write *pipeline.Write, fields record.Schema) string {
 // destination puts a gate before each topic, so that one that is missing holds up no other. Topics
 // that are made from fields cannot be checked ahead, and have a producer to themselves.
 func (k kafkaDriver) destination(d *Destinations, kind depot.Kind, rows *encoding, write *pipeline.Write) depot.Destination {
-	connection, topic, place := write.Connection(), fixedTopic(write), *k.Kafka
-	place.Broker = d.shared(connection, k.Broker)
-	cluster := d.clusters[connection]
-	if cluster == nil {
-		cluster = kafka.NewCluster(d.running, &place)
-		d.clusters[connection] = cluster
-	}
+	connection, topic, place := write.Connection(), fixedTopic(write), *k.place(write.Connector)
+	place.Broker = d.shared(connection, place.Broker)
+	cluster := clientOf(d, "Kafka "+connection, func() *kafka.Cluster { return kafka.NewCluster(d.running, &place) })
 	name := fmt.Sprint(connection, rows.digest, topic == "")
-	if !k.AtLeastOnce && d.group.Store != nil {
+	if !place.AtLeastOnce && d.group.Store != nil {
 		kind.Delivery = depot.Staged
 	}
 	producer := d.named(kind, "Kafka "+name, func(ctx context.Context, from depot.Opening) (connector.Sink, error) {

@@ -24,6 +24,8 @@ const FilesAtOnce, directoriesAtOnce = 2, 16
 // local is the driver of this machine's files, pipes and standard streams.
 type local struct{}
 
+func (local) serves(c pipeline.Connector) bool { return c == nil }
+
 func (local) OpenSource(e *Environment, in Input) (connector.Source, error) {
 	switch {
 	case in.URL == pipeline.StandardStream:

@@ -5,40 +5,32 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/dataplane/connector/hdfs"
-	"github.com/tsalps/tsalps/dataplane/connector/s3"
 	"github.com/tsalps/tsalps/dataplane/connector/store"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
-// remote is the driver of the files in the store that it connects to.
-type remote func() (store.Store, error)
+// remote is the driver of a system of files. It is the function that connects to one.
+type remote[C pipeline.Connector] func(C) (store.Store, error)
 
-func s3Store(place *pipeline.S3) remote {
-	return func() (store.Store, error) { return s3.Open(place) }
-}
+func (remote[C]) serves(c pipeline.Connector) bool { return serving[C]{}.serves(c) }
 
-func hdfsStore(place *pipeline.HDFS) remote {
-	return func() (store.Store, error) { return hdfs.Open(place) }
-}
-
-func (connect remote) open(url string) (*store.Patient, error) {
+func (connect remote[C]) open(place pipeline.Connector, url string) (*store.Patient, error) {
 	scheme, rest, _ := strings.Cut(url, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	opened, err := connect()
+	opened, err := connect(place.(C))
 	return &store.Patient{Store: opened, Root: scheme + "://" + host}, err
 }
 
-func (connect remote) OpenSource(e *Environment, in Input) (connector.Source, error) {
-	from, err := connect.open(in.URL)
+func (connect remote[C]) OpenSource(e *Environment, in Input) (connector.Source, error) {
+	from, err := connect.open(in.Connector, in.URL)
 	if err != nil {
 		return nil, err
 	}
 	return store.Open(from, in.Read, e.Skip, e.OnTurnover, in.Resume)
 }
 
-func (connect remote) OpenSink(ctx context.Context, _ *Environment, out Output) (connector.Sink, error) {
-	to, err := connect.open(out.URL)
+func (connect remote[C]) OpenSink(ctx context.Context, _ *Environment, out Output) (connector.Sink, error) {
+	to, err := connect.open(out.Connector, out.URL)
 	if err != nil {
 		return nil, err
 	}

@@ -227,8 +227,8 @@ func TestSQLSpellingsUseTheirParameters(t *testing.T) {
 			}
 		}
 		for _, p := range fn.parameters {
-			if fn.sql != "" && !strings.Contains(fn.sql, "{"+p.name+"}") {
-				t.Errorf("%s leaves out %s", fn.sql, p.name)
+			if !strings.Contains(fn.sql, "{"+p.name+"}") {
+				t.Errorf("the SQL of %s leaves out %s", fn.signature(), p.name)
 			}
 		}
 	}

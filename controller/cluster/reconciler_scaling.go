@@ -5,12 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -93,7 +92,7 @@ func (r *reconciler) follow(
 		return record, false, err
 	}
 	if lacking := pipeline.CountTasks(ruling.Stages) - pipeline.CountTasks(stages); lacking > 0 {
-		ruling.Entry.Reason += fmt.Sprintf("; there are no slots for %s of those", english.Plural(lacking, "task", ""))
+		ruling.Entry.Reason += fmt.Sprintf("; there are no slots for %s of those", plural.Count(lacking, "task"))
 	}
 	ruling.Entry = transition.WithMoves(ruling.Entry, before, stages)
 	return transition.Replanned(record, stages, open), true, nil

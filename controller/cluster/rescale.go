@@ -4,12 +4,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -69,7 +68,7 @@ func (r *reconciler) pin(
 	record = record.Pinned(name, wanted.Tasks, wanted.Until)
 	if needed := pipeline.CountTasks(stages); needed > open.Free() && needed > pipeline.CountTasks(before) {
 		return record, nil, view.Conflict("%q would need %s, and the workers have %d for it: start a worker, or ask for fewer",
-			spec.Name, english.Plural(needed, "slot", ""), open.Free())
+			spec.Name, plural.Count(needed, "slot"), open.Free())
 	}
 	if !record.Live() || transition.SameStages(stages, before) {
 		return record, []raftstore.Decision{{Action: "rescale", Reason: wanted.String()}}, nil

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -83,7 +82,7 @@ func (f Fleet) CheckDrain(name string) error {
 		return view.Conflict("%s is the last worker that takes tasks: start another first", name)
 	case slots < tasks:
 		return view.Conflict("the other workers have %s for %s: start a worker, or shrink or stop a pipeline",
-			english.Plural(slots, "slot", ""), english.Plural(tasks, "task", ""))
+			plural.Count(slots, "slot"), plural.Count(tasks, "task"))
 	default:
 		return nil
 	}

@@ -5,11 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -38,7 +37,7 @@ func Migrated(record raftstore.Pipeline, workers fleet.Fleet, task, worker strin
 	// An idle pipeline takes no slots until now, and then one for each task.
 	if tasks := fleet.TasksByWorker(stages)[worker]; record.Idle && tasks > target.Free() {
 		return nil, "", view.Conflict("%s has %d free of the %s that %q would take there", worker, target.Free(),
-			english.Plural(tasks, "slot", ""), name)
+			plural.Count(tasks, "slot"), name)
 	}
 	return stages, workers.Crowding(*stage, target), nil
 }

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/plural"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -63,7 +62,7 @@ func Fit(
 	}
 	if excess > 0 {
 		return nil, fmt.Errorf("it needs at least %s, and the workers have %d free: start a worker, or stop a pipeline",
-			english.Plural(slots+excess, "slot", ""), slots)
+			plural.Count(slots+excess, "slot"), slots)
 	}
 	fitted := slices.Clone(wanted)
 	for i, stage := range wanted {

@@ -41,10 +41,11 @@ steps:
 }
 
 func TestEveryTunedRivalIsPunctualAndNoWorseThanPublished(t *testing.T) {
+	tunable := slices.DeleteFunc(Rivals(), func(name string) bool { return rivalNamed(name).tunable == nil })
 	for _, restart := range []pipeline.Restart{{}, {Pause: 2 * time.Second, Startup: 5 * time.Second}} {
 		scenario := wave(t, 1, 10*time.Minute)
 		scenario.World.Restart, scenario.World.Stages[1].Keys = restart, simulator.Keys{Hot: []float64{0.3}}
-		results, err := scenario.Compare(t.Context(), Rules{Policies: Rivals(), Tune: true})
+		results, err := scenario.Compare(t.Context(), Rules{Policies: tunable, Tune: true})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +57,8 @@ func TestEveryTunedRivalIsPunctualAndNoWorseThanPublished(t *testing.T) {
 			}
 		}
 		var table strings.Builder
-		if err := WriteCSV(&table, []*Results{results}); err != nil || strings.Count(table.String(), "\n'=wave,") != 15 {
+		err = WriteCSV(&table, []*Results{results})
+		if err != nil || strings.Count(table.String(), "\n'=wave,") != 2*len(tunable)+1 {
 			t.Errorf("got %v and:\n%s", err, &table)
 		}
 	}

@@ -63,7 +63,7 @@ type Job struct {
 
 // Roll is the leader's heartbeat.
 type Roll struct {
-	// Index is that of the Raft log when the rest last changed. A worker ignores a Roll
+	// Index rises when the rest changes, and with each new leader. A worker ignores a Roll
 	// that is older than one it has seen, and never aborts a job for one older than its Assignment.
 	Index   uint64
 	Servers []string

@@ -94,6 +94,9 @@ func (c *Controller) takeOffice(term context.Context) (*leader, error) {
 		return nil, err
 	}
 	state := c.store.Export()
+	if err := c.store.Verify(term); err != nil { // A successor's entries would date the roll ahead of that one's.
+		return nil, err
+	}
 	records := inOrder(state.Pipelines)
 	l.roster, l.directory = newRoster(l, state.Index, records), directory.New(c.store, jobs{l})
 	l.changing.Lock() // The first heartbeats may find new processes to enlist.

@@ -43,7 +43,7 @@ func (l *leader) change(ctx context.Context, batch raftstore.Batch) error {
 // committed has all that follows the log take in a change to pipelines, which have only the decisions that are new.
 // The caller holds changing.
 func (l *leader) committed(before, after []raftstore.Pipeline) {
-	l.roster.roll.Note(l.store.Index(), rollEntries(after)...)
+	l.roster.roll.Note(rollEntries(after)...)
 	for i, record := range after {
 		l.roster.book(before[i], record)
 		for _, decision := range record.Decisions {

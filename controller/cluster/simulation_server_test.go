@@ -202,9 +202,20 @@ func (v *simulatedServer) Append(ctx context.Context, entry []byte) error {
 		return raftstore.ErrUncertain
 	}
 	if mayWait {
-		v.Pause(0)
+		v.awaitAnswer()
 	}
 	return answer
+}
+
+// awaitAnswer now and then holds up whoever has committed an entry, until its server has those of a successor too.
+func (v *simulatedServer) awaitAnswer() {
+	if v.healed || !v.oneIn(60) {
+		v.Pause(0)
+		return
+	}
+	v.depose()
+	v.Pause(v.upTo(3 * time.Second))
+	_ = v.catchUp()
 }
 
 func (v *simulatedServer) leads() error {

@@ -32,8 +32,7 @@ func (h trialHost) Enlist(entry roll.Entry) (index uint64, err error) {
 	err = h.exclusively(func() error {
 		err := h.store.Advance(h.term) // A change to the roll needs an index of its own.
 		if err == nil {
-			index = h.store.Index()
-			h.roster.roll.Note(index, entry)
+			index = h.roster.roll.Note(entry)
 		}
 		return err
 	})

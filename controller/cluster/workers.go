@@ -34,7 +34,7 @@ func (l *leader) overtake(ctx context.Context, heard uint64) error {
 	return l.exclusively(func() error {
 		err := l.store.AdvanceTo(ctx, heard+1)
 		if err == nil {
-			l.roster.roll.Redate(l.store.Index())
+			l.roster.roll.Redate(heard + 1)
 		}
 		return err
 	})

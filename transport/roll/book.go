@@ -1,8 +1,12 @@
 // Package roll tells workers which attempt of each pipeline should run.
 //
 // The leader keeps a Book, and sends what has changed in it with each heartbeat. Each worker keeps a Follower, which
-// ends the jobs that are no longer listed and refuses orders that have been overtaken. Both go by the index of the
-// Raft log, so messages may be lost, late or repeated, and may come from a leader that has been deposed.
+// ends the jobs that are no longer listed and refuses orders that have been overtaken. Both go by an index, so messages
+// may be lost, late or repeated, and may come from a leader that has been deposed.
+//
+// A Book starts at the index of the Raft log, and counts its leader's commits from there, so it stays behind the next leader's.
+// It must not ask the log again: a server that has just been deposed may have its successor's entries by then.
+//
 // Neither does I/O or reads a clock.
 package roll
 
@@ -29,7 +33,7 @@ type Entry struct {
 // Book is the leader's roll. It is safe for concurrent use.
 type Book struct {
 	mutex sync.Mutex
-	// index is that of the log at the last change, and attempts is as in a transport.Roll.
+	// index is that of the last change, and attempts is as in a transport.Roll.
 	index    uint64
 	attempts map[string]uint64
 	// changes holds all since the index from, the oldest first.
@@ -53,10 +57,11 @@ func NewBook(index uint64, entries []Entry) *Book {
 	return b
 }
 
-// Note takes in the entries of one commit, which has this index or an earlier one. Each call needs a later index.
-func (b *Book) Note(index uint64, entries ...Entry) {
+// Note takes in the entries of one commit, and returns the roll's index after it.
+func (b *Book) Note(entries ...Entry) uint64 {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
+	index := b.index + 1
 	for _, entry := range entries {
 		if before, listed := b.attempts[entry.Pipeline]; before == entry.Attempt && listed != entry.Gone {
 			continue
@@ -68,6 +73,7 @@ func (b *Book) Note(index uint64, entries ...Entry) {
 			b.from, b.changes = b.changes[0].index, b.changes[1:]
 		}
 	}
+	return b.index
 }
 
 // Index returns that of the last change.
@@ -77,11 +83,12 @@ func (b *Book) Index() uint64 {
 	return b.index
 }
 
-// Redate gives the roll a later index, and has every worker be told all of it again.
-func (b *Book) Redate(index uint64) {
+// Redate follows a commit that has raised the log's index to floor. Every worker is then told all of the roll again.
+func (b *Book) Redate(floor uint64) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.index, b.from, b.changes = index, index, nil
+	b.index = max(b.index+1, floor)
+	b.from, b.changes = b.index, nil
 }
 
 // Lists reports whether an attempt should run, and returns the index for its assignment.

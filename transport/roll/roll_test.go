@@ -25,7 +25,7 @@ func TestAWorkerThatHearsOnlyChangesKnowsTheWholeRoll(t *testing.T) {
 				entries[i].Attempt = index
 			}
 		}
-		if book.Note(index, entries...); random.IntN(2) == 0 {
+		if book.Note(entries...); random.IntN(2) == 0 {
 			continue
 		}
 		worker.Hear(book.Since(worker.Index()))

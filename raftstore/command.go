@@ -1,6 +1,7 @@
 package raftstore
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -49,7 +50,7 @@ const (
 type command struct {
 	Version uint64 `json:"version"`
 	Kind    kind   `json:"kind,omitempty"`
-	// Name is that of a pipeline or a worker, and ID that of a pipeline.
+	// Name is that of a pipeline or a worker, and ID that of a pipeline or, for an advance, of the cluster if it has none.
 	Name     string   `json:"pipeline,omitempty"`
 	ID       string   `json:"id,omitempty"`
 	Decision Decision `json:"decision,omitzero"`
@@ -102,7 +103,7 @@ func (m *machine) execute(c *command) error {
 	case configure:
 		m.Settings = c.Settings
 	case advance:
-		m.Index = max(m.Index, c.Floor)
+		m.Cluster, m.Index = cmp.Or(m.Cluster, c.ID), max(m.Index, c.Floor)
 		m.unstage()
 	case importAll:
 		return m.finish(c, func(all Batch) error {

@@ -15,7 +15,8 @@ import (
 // formatVersion is the version of the commands, the snapshots and the directory that holds them.
 // Format 2 adds freezes, memories and pins that expire, which a reader of format 1 would drop in silence.
 // Format 3 adds groups with their members, batches, and checkpoints that share an entry.
-const formatVersion = 3
+// Format 4 adds the cluster's id. A server that dropped it from a snapshot would make another once it led.
+const formatVersion = 4
 
 // machine is the replicated state machine. It reads no clock and has no effects,
 // and it replaces a record instead of changing it, so that copies stay valid.

@@ -25,6 +25,13 @@ func (s *Store) Pipeline(name string) (Pipeline, bool) {
 	return record, exists
 }
 
+// Empty reports whether the store has no pipelines.
+func (s *Store) Empty() bool {
+	s.machine.mutex.RLock()
+	defer s.machine.mutex.RUnlock()
+	return len(s.machine.Pipelines) == 0
+}
+
 // Settings returns the cluster's settings.
 func (s *Store) Settings() Settings {
 	s.machine.mutex.RLock()

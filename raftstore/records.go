@@ -197,7 +197,9 @@ func (f Freeze) Holds(now time.Time) bool {
 
 // State is all that a store holds.
 type State struct {
-	Version  uint64   `json:"version"`
+	Version uint64 `json:"version"`
+	// Cluster is an id that no other has. An import leaves it as it is.
+	Cluster  string   `json:"cluster,omitempty"`
 	Settings Settings `json:"settings"`
 	Freeze   Freeze   `json:"freeze,omitzero"`
 	// Index rises with every change. See Store.Advance.

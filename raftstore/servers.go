@@ -85,6 +85,9 @@ func (config Config) open() (*Store, error) {
 		if s.self, err = s.storage.identify(config.Name, s.fresh); err != nil {
 			return err
 		}
+		if err := s.storage.recallCluster(config.Node); err != nil {
+			return err
+		}
 		s.self.Address = config.Node.Address()
 		s.streams = newStreams(config.Node, s.self)
 		network := raft.NewNetworkTransportWithLogger(s.streams, peerConnections, peerTimeout, hclog.NewNullLogger())
@@ -93,6 +96,15 @@ func (config Config) open() (*Store, error) {
 		}
 		s.streams.group.Store(s.raft)
 		return nil
+	})
+}
+
+// HandleMistaken has the store tell of each process that dials this server's address for another member of a Raft group.
+func (s *Store) HandleMistaken(handler func(from transport.Peer)) {
+	s.streams.node.HandleUnserved(func(wanted string, from transport.Peer) {
+		if id, isRaft := strings.CutPrefix(wanted, protocol); isRaft && id != s.self.ID {
+			handler(from)
+		}
 	})
 }
 

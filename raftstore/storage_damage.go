@@ -85,7 +85,7 @@ func readThrough(directory string, snapshots raft.SnapshotStore) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, key := range []string{versionKey, identityKey, "LastVoteTerm", "LastVoteCand"} {
+	for _, key := range []string{versionKey, identityKey, clusterKey, "LastVoteTerm", "LastVoteCand"} {
 		if _, err := log.Get([]byte(key)); unlessAbsent(err) != nil {
 			return err
 		}

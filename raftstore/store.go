@@ -120,7 +120,8 @@ func (s *Store) start(network raft.Transport, self raft.Server, found bool) (err
 			return err
 		}
 	}
-	if s.raft, err = raft.NewRaft(config, s.machine, disk.logs, disk.votes, disk.snapshots, network); err != nil {
+	state := &clusterWatch{FSM: s.machine, store: s}
+	if s.raft, err = raft.NewRaft(config, state, disk.logs, disk.votes, disk.snapshots, network); err != nil {
 		return err
 	}
 	s.following.Go(s.followElections)

@@ -133,8 +133,8 @@ func TestDirectoriesThatCannotBeUsed(t *testing.T) {
 func TestAnEntryOfALaterVersionIsNotSkipped(t *testing.T) {
 	store := openLone(t, "")
 	check(t, commit(t, store, "a", 1))
-	check(t, store.raft.Apply([]byte(`{"version":4,"decision":"new shape"}`), 0).Error())
-	if _, err := store.History(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), "format 4") {
+	check(t, store.raft.Apply([]byte(`{"version":99,"decision":"new shape"}`), 0).Error())
+	if _, err := store.History(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), "format 99") {
 		t.Errorf("got %v", err)
 	}
 	check(t, store.Close())

@@ -87,14 +87,14 @@ func (s *Store) Configure(ctx context.Context, settings Settings) error {
 }
 
 // Advance raises the index to the present time in microseconds, which no count of changes overtakes.
-// Workers ignore an index below one that they have seen, and may have seen a cluster that was lost.
+// Workers ignore an index below one that they have seen, and may have seen entries that a Recover has lost.
 func (s *Store) Advance(ctx context.Context) error {
 	return s.AdvanceTo(ctx, uint64(s.Now().UnixMicro()))
 }
 
-// AdvanceTo raises the index to at least floor.
+// AdvanceTo raises the index to at least floor. The first gives the cluster its id.
 func (s *Store) AdvanceTo(ctx context.Context, floor uint64) error {
-	return s.write(ctx, command{Kind: advance, Floor: floor})
+	return s.write(ctx, command{Kind: advance, Floor: floor, ID: NewID()})
 }
 
 // Import takes the pipelines of an export into a store that has none. The cluster that they came from

@@ -104,7 +104,7 @@ func TestALostPeerFailsCallsAndIsDialledAgain(t *testing.T) {
 			t.Fatalf("%s: %v", when, err)
 		}
 	}
-	start(t, peer.Address(), peer.identity.secret)
+	start(t, peer.Address(), peer.secret)
 	if _, err := echo.Do(t.Context(), caller, peer.Address(), "back"); err != nil {
 		t.Fatal(err)
 	}

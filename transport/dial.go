@@ -33,23 +33,34 @@ func unreachable(address string, cause error) error {
 
 // Dial opens a stream to the Listener for protocol at address. It ends when the node is closed, but not with ctx.
 func (n *Node) Dial(ctx context.Context, address, protocol string) (net.Conn, error) {
-	return n.identity.dial(ctx, n.life, address, protocol)
+	conn, err := n.identity.Load().dial(ctx, n.life, address, protocol)
+	if err != nil {
+		return nil, err
+	}
+	if err = n.vet(conn.Conn); err == nil && conn.ConnectionState().NegotiatedProtocol != protocol {
+		err = fmt.Errorf("it does not serve %s", protocol)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, unreachable(address, err)
+	}
+	return conn, nil
 }
 
-func (id identity) dial(ctx, life context.Context, address, protocol string) (net.Conn, error) {
+func (id identity) dial(ctx, life context.Context, address, protocol string) (stream, error) {
 	if life.Err() != nil {
-		return nil, unreachable(address, net.ErrClosed)
+		return stream{}, unreachable(address, net.ErrClosed)
 	}
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	raw, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return nil, unreachable(address, err)
+		return stream{}, unreachable(address, err)
 	}
 	conn := tls.Client(newSocket(life, raw), id.config(protocol, member))
 	if err := conn.HandshakeContext(ctx); err != nil {
 		_ = conn.NetConn().Close()
-		return nil, unreachable(address, err)
+		return stream{}, unreachable(address, err)
 	}
 	return stream{conn}, nil
 }

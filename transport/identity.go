@@ -21,23 +21,25 @@ const (
 	member
 )
 
-// identity is one end of TLS. A certificate only carries a key: peers know each other by the keys themselves.
+// identity is one end of TLS. Peers trust each other for the key in a certificate, whose subject says who they are.
 type identity struct {
 	secret      Secret
+	self        Peer
 	certificate tls.Certificate
 }
 
-func newIdentity(secret Secret) (identity, error) {
+// newIdentity takes a zero self for an end that speaks only HTTP.
+func newIdentity(secret Secret, self Peer) (identity, error) {
 	if secret.keys == nil {
 		return identity{}, ErrNoSecret
 	}
 	key := secret.signer()
-	var blank x509.Certificate
-	encoded, err := x509.CreateCertificate(rand.Reader, &blank, &blank, key.Public(), key)
+	template := x509.Certificate{Subject: self.subject()}
+	encoded, err := x509.CreateCertificate(rand.Reader, &template, &template, key.Public(), key)
 	if err != nil {
 		return identity{}, fmt.Errorf("make a certificate: %w", err)
 	}
-	return identity{secret, tls.Certificate{Certificate: [][]byte{encoded}, PrivateKey: key}}, nil
+	return identity{secret, self, tls.Certificate{Certificate: [][]byte{encoded}, PrivateKey: key}}, nil
 }
 
 // rightsOf judges the peer by its key. The handshake proves that it holds the private half.

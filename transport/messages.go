@@ -63,6 +63,9 @@ type Job struct {
 
 // Roll is the leader's heartbeat.
 type Roll struct {
+	// Cluster is the leader's id, and Incarnation that of the process which it means. An older leader sends neither.
+	Cluster     string
+	Incarnation uint64
 	// Index rises when the rest changes, and with each new leader. A worker ignores a Roll
 	// that is older than one it has seen, and never aborts a job for one older than its Assignment.
 	Index   uint64
@@ -78,6 +81,7 @@ type Roll struct {
 
 // Presence is a worker's answer to a heartbeat.
 type Presence struct {
+	// Worker is zero, like all the rest, if the heartbeat was meant for another.
 	Worker Worker
 	// Urgent lists the jobs that it leads and that are behind, or not running. Watches says that the list is kept.
 	Urgent  []Job

@@ -3,16 +3,20 @@
 // The first byte of a connection tells TLS from plain HTTP. Both ends of TLS
 // prove a key that is derived from the cluster's Secret, and ALPN then chooses
 // among HTTP, calls (Handle and Call.Do) and streams (Node.Listener and Node.Dial).
+// Those two need both ends to be of one cluster and one protocol version: see Peer.
 // Everything here is safe for concurrent use.
 package transport
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -35,13 +39,18 @@ type Config struct {
 type Node struct {
 	address  string
 	port     net.Listener
-	identity identity
+	secret   Secret
+	identity atomic.Pointer[identity]
+	unserved atomic.Pointer[func(protocol string, from Peer)]
 	web      *web
 	codecs   codecs
 	lobby    lobby
 	// life ends with Close, and every socket with it.
 	life context.Context
 	end  context.CancelFunc
+	// joined ends when the node is given a cluster.
+	joined     context.Context
+	markJoined context.CancelFunc
 
 	mu         sync.Mutex
 	listeners  map[string]*listener
@@ -51,19 +60,23 @@ type Node struct {
 
 // Listen opens the port.
 func Listen(config Config) (*Node, error) {
-	id, err := newIdentity(config.Secret)
+	id, err := newIdentity(config.Secret, Peer{})
 	if err != nil {
 		return nil, err
 	}
 	if !config.Secret.MayWrite() {
 		return nil, errors.New("a read-only token cannot run a server or a worker; set " + tokenVariable + " to the cluster's secret")
 	}
-	n := &Node{identity: id, listeners: map[string]*listener{}, procedures: map[string]procedure{}, links: map[route]*link{}}
+	n := &Node{
+		secret: config.Secret, listeners: map[string]*listener{}, procedures: map[string]procedure{}, links: map[route]*link{},
+	}
 	if n.port, n.address, err = bind(config.Address, config.Advertise); err != nil {
 		return nil, err
 	}
 	n.life, n.end = context.WithCancel(context.Background())
-	if n.web, err = newWeb(n.life, id, n.address); err != nil {
+	n.joined, n.markJoined = context.WithCancel(n.life)
+	n.web, err = newWeb(n.life, id, n.address)
+	if err := cmp.Or(err, n.present(Peer{Address: n.address, version: protocolVersion})); err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
 	requests := n.Listener(httpProtocol)
@@ -124,24 +137,33 @@ func (n *Node) greet(raw *socket) (net.Conn, *listener, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	to := n.listenerFor(httpProtocol)
 	if first != tlsHandshakeRecord {
-		return raw, to, nil
+		return raw, n.listenerFor(httpProtocol), nil
 	}
+	protocol, to := httpProtocol, (*listener)(nil)
 	conn := tls.Server(raw, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		for _, protocol := range hello.SupportedProtos {
-			if found := n.listenerFor(protocol); found != nil && protocol != httpProtocol {
-				to = found
-				return n.identity.config(protocol, member), nil
-			}
+		if offered := hello.SupportedProtos; len(offered) > 0 && !slices.Contains(offered, httpProtocol) {
+			protocol = offered[0]
 		}
-		// A client that asks for a protocol that nobody serves is told so by TLS.
-		return n.identity.config(httpProtocol, reader), nil
+		if to = n.listenerFor(protocol); protocol == httpProtocol {
+			return n.identity.Load().config(protocol, reader), nil
+		}
+		config := n.identity.Load().config(protocol, member)
+		if to == nil {
+			config.NextProtos = nil // The handshake goes on, so that each end learns who the other is.
+		}
+		return config, nil
 	}})
-	if err = conn.Handshake(); err == nil {
-		raw.leaveLobby()
+	if err := conn.Handshake(); err != nil {
+		return nil, nil, err
 	}
-	return stream{conn}, to, err
+	if raw.leaveLobby(); protocol == httpProtocol {
+		return stream{conn}, to, nil
+	}
+	if tell := n.unserved.Load(); to == nil && tell != nil {
+		(*tell)(protocol, peerOf(conn))
+	}
+	return stream{conn}, to, n.vet(conn)
 }
 
 // HandleHTTP starts to answer HTTP, which until then gets status 503. Anyone reaches public,

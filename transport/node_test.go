@@ -48,7 +48,7 @@ func TestAWrongSecretIsNamed(t *testing.T) {
 
 func identityOf(t *testing.T, secret Secret) identity {
 	t.Helper()
-	id, err := newIdentity(secret)
+	id, err := newIdentity(secret, Peer{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,7 @@ type Tunnel struct {
 
 // OpenTunnel serves on a free port until ctx ends. No caller gets more rights than secret has.
 func OpenTunnel(ctx context.Context, secret Secret, route Route) (*Tunnel, error) {
-	id, err := newIdentity(secret)
+	id, err := newIdentity(secret, Peer{})
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ type web struct {
 }
 
 func newWeb(life context.Context, id identity, address string) (*web, error) {
-	readOnly, err := newIdentity(id.secret.ReadOnly())
+	readOnly, err := newIdentity(id.secret.ReadOnly(), Peer{})
 	if err != nil {
 		return nil, err
 	}
@@ -211,7 +211,7 @@ func (w *web) roundTripperFor(request *http.Request) http.RoundTripper {
 // NewClient returns a client for commands. It takes either kind of token, always
 // encrypts, whatever the scheme of a URL, and speaks only to members of the cluster.
 func NewClient(secret Secret) (*http.Client, error) {
-	id, err := newIdentity(secret)
+	id, err := newIdentity(secret, Peer{})
 	if err != nil {
 		return nil, err
 	}
@@ -220,7 +220,11 @@ func NewClient(secret Secret) (*http.Client, error) {
 
 func (id identity) roundTripper(life context.Context) http.RoundTripper {
 	dial := func(ctx context.Context, _, address string) (net.Conn, error) {
-		return id.dial(ctx, life, address, httpProtocol)
+		conn, err := id.dial(ctx, life, address, httpProtocol)
+		if err != nil {
+			return nil, err
+		}
+		return conn, nil
 	}
 	// An idle connection is dropped here first, so that no request meets one that the server is closing.
 	return &http.Transport{DialContext: dial, DialTLSContext: dial, IdleConnTimeout: strangerTimeout / 2}

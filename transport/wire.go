@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	// callProtocol carries the version of frames and messages.
 	callProtocol    = "tsalps-call/1"
 	maxMessageBytes = 64 << 20
 	headerBytes     = 4 + 8 + 2

@@ -22,6 +22,8 @@ type membership struct {
 	Name    string `json:"name"`
 	// Servers holds addresses. A server leaves out its own.
 	Servers []string `json:"servers"`
+	// given has those of --join.
+	given []string
 }
 
 // recall returns who a process is: by its flags, or else as it was, or else by default.
@@ -47,7 +49,7 @@ func recall(c *cli.Context, data string) (membership, error) {
 			return known, command.Misuse(c, "--join: "+err.Error())
 		}
 		others := slices.DeleteFunc(known.Servers, func(server string) bool { return slices.Contains(given, server) })
-		known.Servers = slices.Concat(given, others)
+		known.Servers, known.given = slices.Concat(given, others), given
 	}
 	return known, nil
 }

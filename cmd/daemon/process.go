@@ -160,32 +160,25 @@ func (p *process) serve(ctx context.Context) error {
 	}
 	for ; ctx.Err() == nil; _ = sleep.For(ctx, rememberEvery) {
 		if !p.joined.Swap(true) {
-			p.log.Info("ready")
+			p.log.Info("ready", "cluster", p.node.Cluster())
 		}
-		if err := p.remember(ctx); err != nil {
+		if err := p.remember(); err != nil {
 			p.log.Warn("a restart may need --join", "error", err)
 		}
 	}
 	return context.Cause(ctx)
 }
 
-// client reaches the servers that the process knows of.
-func (p *process) client() (*api.Client, error) {
+// currentServers returns the addresses of those of the cluster that the process has joined.
+func (p *process) currentServers() []string {
 	if p.store != nil {
-		return api.NewClient(p.store.Addresses(), p.secret)
+		return p.store.Addresses()
 	}
-	return api.NewClient(p.Servers, p.secret)
+	return slices.Clone(p.worker.Servers())
 }
 
-func (p *process) remember(ctx context.Context) error {
-	client, err := p.client()
-	if err != nil {
-		return err
-	}
-	// With no leader there is nothing new to learn.
-	if leader, err := client.Leader(ctx); err == nil {
-		p.Servers = slices.DeleteFunc(leader.Servers, func(server string) bool { return server == p.node.Address() })
-	}
+func (p *process) remember() error {
+	p.Servers = slices.DeleteFunc(p.currentServers(), func(server string) bool { return server == p.node.Address() })
 	return p.save(p.data)
 }
 
@@ -205,7 +198,7 @@ func (p *process) leave() {
 	if p.worker == nil {
 		return
 	}
-	client, err := p.client()
+	client, err := api.NewClient(p.currentServers(), p.secret)
 	if err == nil {
 		_, err = client.Drain(ctx, p.Name)
 	}

@@ -59,10 +59,8 @@ func startServer(p *process) (err error) {
 	if err != nil {
 		return command.Misuse(p.flags, "--provision: "+err.Error())
 	}
-	if p.flags.Bool("bootstrap") {
-		if config.Founders, err = command.ParseAddresses(p.flags.String("join")); err != nil || !p.flags.IsSet("join") {
-			return command.Misuse(p.flags, "--bootstrap needs --join with all the first servers, in the same order on each")
-		}
+	if config.Join, config.Bootstrap = p.given, p.flags.Bool("bootstrap"); config.Bootstrap && len(p.given) == 0 {
+		return command.Misuse(p.flags, "--bootstrap needs --join with all the first servers, in the same order on each")
 	}
 	joining, findSecret := len(p.Servers) > 0, transport.EnsureSecret
 	if joining {

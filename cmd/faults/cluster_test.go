@@ -26,6 +26,7 @@ const (
 func TestMain(m *testing.M) {
 	program := flag.String(programFlag, "", "test the tsalps at this absolute path, in place of building one")
 	flag.String(keepFlag, "", "keep what the program stores in an archive of this name")
+	flag.String("previous", "", "upgrade a cluster from the tsalps at this absolute path")
 	// These tests mostly wait, so more of them can run at once than there are cores.
 	_ = flag.Set("test.parallel", "4") // The flag exists, and the command line still has the last word.
 	flag.Parse()

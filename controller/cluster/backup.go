@@ -29,7 +29,7 @@ func (c *Controller) Backup(ctx context.Context, out io.Writer) error {
 // their checkpoints, and no earlier attempt can commit. The cluster keeps its own store and workers.
 func (c *Controller) Restore(ctx context.Context, in io.Reader) (view.Outcome, error) {
 	return asLeader(ctx, c, func(ctx context.Context, l *leader) (none view.Outcome, err error) {
-		if len(l.store.Export().Pipelines) > 0 {
+		if !l.store.Empty() {
 			return none, notEmpty()
 		}
 		blobs, err := l.blobs()

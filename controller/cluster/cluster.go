@@ -47,8 +47,10 @@ type Config struct {
 	StoreURL string
 	// Costs is the text of a cost file, which replaces the cluster's unless it is empty.
 	Costs string
-	// Founders, if set, has the addresses of all first servers. Join then starts the cluster if none of them is in one.
-	Founders []string
+	// Join has the addresses of the servers that the user named. With Bootstrap they are all the first ones,
+	// and start the cluster if none of them is in one.
+	Join      []string
+	Bootstrap bool
 	// Workers and TaskManagers say where machines come from. Both may be zero.
 	Workers      provision.Supply
 	TaskManagers []FlinkSupply
@@ -98,7 +100,6 @@ func Start(config Config) (*Controller, error) {
 	var ctx context.Context
 	ctx, c.stop = context.WithCancel(context.Background())
 	c.running.Go(func() { c.serveTerms(ctx) })
-	c.running.Go(func() { c.servers.SendExpectations(ctx) })
 	return c, nil
 }
 
@@ -106,7 +107,7 @@ func newController(config Config, env environment) *Controller {
 	return &Controller{
 		environment: env, config: config, node: config.Node, store: config.Store, log: config.Log,
 		servers: servers.NewGroup(servers.Config{
-			Node: config.Node, Store: config.Store, Founders: config.Founders, Log: config.Log,
+			Node: config.Node, Store: config.Store, Join: config.Join, Bootstrap: config.Bootstrap, Log: config.Log,
 			Settings: raftstore.Settings{Store: config.StoreURL, Costs: config.Costs},
 		}),
 		loop: controller.New(config.Store, env.advice), opened: map[string]blob.Store{"": env.serverDisks},

@@ -211,7 +211,7 @@ func TestAnEmptiedServerThatFoundsAClusterIsToldOfItsOldOne(t *testing.T) {
 	}
 }
 
-func TestAWorkerThatHasHeardALaterClusterIsToldAllAgain(t *testing.T) {
+func TestAWorkerThatHasHeardALaterRollIsToldAllAgain(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1, 1, 4)
 	w.run(1)

@@ -70,7 +70,7 @@ func (c *Controller) lead(term context.Context) error {
 	l.spawn(func() { l.trials.Admit(term) })
 	l.spawn(func() { l.trials.Sweep(term) })
 	c.leader.Store(l)
-	c.log.Info("leading", "pipelines", l.pipelines(), "workers", len(l.roster.fleet().Workers))
+	c.log.Info("leading", "cluster", c.store.Cluster(), "pipelines", l.pipelines(), "workers", len(l.roster.fleet().Workers))
 	<-term.Done()
 	c.leader.Store(nil)
 	l.routines.wait()
@@ -241,7 +241,7 @@ func (l *leader) configure(ctx context.Context, given raftstore.Settings) (refus
 		switch {
 		case next == current:
 			return nil
-		case next.Store != current.Store && (current.Store != "" || len(l.store.Export().Pipelines) > 0):
+		case next.Store != current.Store && (current.Store != "" || !l.store.Empty()):
 			refusal = fmt.Sprintf("the cluster keeps its checkpoints in %s, not %s: leave out --store, or start a new cluster",
 				cmp.Or(current.Store, "the servers' disks"), given.Store)
 			return nil

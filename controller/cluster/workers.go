@@ -25,8 +25,8 @@ func (l *leader) register(ctx context.Context, worker transport.Worker) (transpo
 	return transport.Cluster{Servers: l.store.Addresses(), Refusal: refusal}, err
 }
 
-// overtake dates the roll after one that a worker has heard from another cluster, since it would ignore every order until then.
-// Only a worker that registers gets this. That one obeys no leader, so two clusters cannot keep outbidding each other.
+// overtake dates the roll after one that a worker has heard, since it would ignore every order until then.
+// That roll was lost with a quorum, and came from a leader whose clock was ahead.
 func (l *leader) overtake(ctx context.Context, heard uint64) error {
 	if heard <= l.roster.roll.Index() {
 		return nil

@@ -46,9 +46,9 @@ func (r *roster) ping(ctx context.Context, m *member) bool {
 		r.leader.alert(&presence)
 	case err == nil:
 		r.judge(m, health.State.Gone)
-		// Another process has the address. As it is being pinged, it would never register. The next heartbeat tries again.
+		// Another process has the address. Only one of an earlier release says who it is, and while pinged would never register.
 		_, _ = r.leader.enlist(r.leader.term, presence.Worker)
-	case errors.Is(err, transport.ErrGone):
+	case errors.Is(err, transport.ErrGone), errors.Is(err, transport.ErrOtherCluster):
 		r.judge(m, health.State.Gone)
 	default:
 		return false
@@ -96,7 +96,7 @@ func (r *roster) pingShared(ctx context.Context, m *member) bool {
 // rollFor returns the heartbeat for a worker.
 func (r *roster) rollFor(m *member) transport.Roll {
 	heartbeat := r.roll.Since(m.heard.Load())
-	heartbeat.Servers = r.leader.store.Addresses()
+	heartbeat.Cluster, heartbeat.Incarnation, heartbeat.Servers = r.leader.store.Cluster(), m.Incarnation, r.leader.store.Addresses()
 	return heartbeat
 }
 

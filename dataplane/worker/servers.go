@@ -13,6 +13,10 @@ import (
 // answerWithin is how long one server gets to answer before the next is asked.
 const answerWithin = 2 * time.Second
 
+// errReplaced ends a worker whose servers have been emptied, or have given way to others.
+var errReplaced = errors.New("another cluster is now at the addresses of all its servers: " +
+	"start this worker again to join that one, or once its own is back")
+
 // servers is what a worker knows of the cluster's servers.
 type servers struct {
 	node *transport.Node
@@ -45,9 +49,10 @@ func ask[Request, Answer any](
 	ctx context.Context, s *servers, call transport.Call[Request, Answer], request Request,
 ) (answer Answer, err error) {
 	s.lock.Lock()
-	addresses := slices.Concat([]string{s.answered}, s.known, s.given)
+	known, addresses := s.known, slices.Concat([]string{s.answered}, s.known, s.given)
 	s.lock.Unlock()
 	var failures []error
+	replaced := 0
 	for i, address := range addresses {
 		if address == "" || slices.Index(addresses, address) < i {
 			continue
@@ -60,7 +65,12 @@ func ask[Request, Answer any](
 			s.lock.Unlock()
 			return answer, nil
 		}
-		failures = append(failures, err)
+		if failures = append(failures, err); errors.Is(err, transport.ErrOtherCluster) && slices.Contains(known, address) {
+			replaced++
+		}
+	}
+	if replaced > 0 && replaced == len(known) {
+		failures = append(failures, errReplaced)
 	}
 	return answer, errors.Join(failures...)
 }

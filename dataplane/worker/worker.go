@@ -1,6 +1,8 @@
 // Package worker makes a process a worker of a cluster. It keeps the process
 // registered with the servers, and leads the jobs that their leader assigns to
 // it. Its tasks in jobs that others lead are the business of dataplane.Host.
+//
+// A process serves one cluster: the first to send it a heartbeat after it has registered.
 package worker
 
 import (
@@ -51,6 +53,7 @@ type Worker struct {
 	self   transport.Worker
 	log    *slog.Logger
 	host   *dataplane.Host
+	data   string
 	spools *spool.Set
 	// claim keeps other workers out of the data directory.
 	claim   *os.File
@@ -68,6 +71,8 @@ type Worker struct {
 
 	lock sync.Mutex
 	roll *roll.Follower[*ledJob]
+	// owners is nil until the first roll.
+	owners *owners
 	// swept is when the roll was last obeyed.
 	swept  time.Time
 	stores map[string]blob.Store
@@ -83,7 +88,7 @@ func Start(node *transport.Node, config Config) (*Worker, error) {
 		return nil, err
 	}
 	w := &Worker{
-		claim: claim, node: node, log: config.Log, spools: spool.NewSet(filepath.Join(config.Data, "spool")),
+		claim: claim, node: node, log: config.Log, data: config.Data, spools: spool.NewSet(filepath.Join(config.Data, spoolFolder)),
 		servers: &servers{node: node, given: config.Servers}, refused: make(chan error, 1),
 		watcher: newWatcher(),
 		self: transport.Worker{
@@ -127,6 +132,9 @@ func claim(directory string) (*os.File, error) {
 // Ready reports whether the leader counts on the worker, as far as it knows.
 func (w *Worker) Ready() bool { return w.pinged.Load() != 0 }
 
+// Servers returns the addresses of its cluster's, which it knows once it is Ready.
+func (w *Worker) Servers() []string { return w.servers.members() }
+
 // Refused tells if the cluster will not have the worker.
 func (w *Worker) Refused() <-chan error { return w.refused }
 
@@ -155,7 +163,7 @@ func (w *Worker) register() {
 		if !recently(w.pinged.Load(), forgottenAfter) {
 			cluster, err := ask(w.open, w.servers, transport.Register, w.self)
 			switch {
-			case errors.Is(err, transport.ErrWrongSecret):
+			case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrOtherProtocol), errors.Is(err, errReplaced):
 				w.refused <- err
 				return
 			case cluster.Refusal != "":

@@ -16,11 +16,11 @@ type Job interface {
 // Follower is one worker's copy of the roll, and the jobs that it leads. It is not safe for concurrent use.
 type Follower[J Job] struct {
 	incarnation uint64
+	// cluster is the id of the first that has sent it a roll, and the only one that it obeys.
+	cluster string
 	// index is that of the latest roll, and attempts is that roll in full.
 	index    uint64
 	attempts map[string]uint64
-	// blank says that the last whole roll was empty, and that no pipeline has been named since.
-	blank bool
 	// led has the latest job of each pipeline. It stays once it has ended, to report that and to fence earlier attempts.
 	led map[string]assigned[J]
 }
@@ -39,15 +39,22 @@ func NewFollower[J Job](incarnation uint64) *Follower[J] {
 // Index returns that of the latest roll that it knows in full.
 func (f *Follower[J]) Index() uint64 { return f.index }
 
-// Hear takes in a heartbeat, unless that is out of date or builds on one that was missed. If it has news, Sweep is due.
+// Addressed reports whether a heartbeat is meant for this process. Only a cluster with which it has
+// registered knows its incarnation, so none can claim it for having had a worker at its address.
+func (f *Follower[J]) Addressed(roll transport.Roll) bool {
+	return (roll.Incarnation == f.incarnation || roll.Incarnation == 0) && (roll.Cluster == f.cluster || f.cluster == "")
+}
+
+// Hear takes in a heartbeat, unless that is for another, is out of date or builds on one that was missed.
+// If it has news, Sweep is due.
 func (f *Follower[J]) Hear(roll transport.Roll) (taken, news bool) {
-	if roll.Index < f.index || roll.Since > f.index {
+	if !f.Addressed(roll) || roll.Index < f.index || roll.Since > f.index {
 		return false, false
 	}
 	if roll.Since == 0 {
 		clear(f.attempts)
 	}
-	f.index, f.blank = roll.Index, (f.blank || roll.Since == 0) && len(roll.Attempts)+len(roll.Gone) == 0
+	f.cluster, f.index = roll.Cluster, roll.Index
 	maps.Copy(f.attempts, roll.Attempts)
 	for _, pipeline := range roll.Gone {
 		delete(f.attempts, pipeline)
@@ -66,12 +73,11 @@ func (f *Follower[J]) Listed(pipeline string) (attempt uint64, listed bool) {
 	return attempt, listed
 }
 
-// Gone reports whether what is kept of a pipeline may be deleted. A cluster that has named no pipeline is not believed:
-// it may be that of a server which has lost its data, or be waiting for a backup.
+// Gone reports whether what is kept of a pipeline may be deleted. A leader that names no cluster is not believed.
 func (f *Follower[J]) Gone(pipeline string) bool {
 	_, listed := f.attempts[pipeline]
 	_, led := f.led[pipeline]
-	return !listed && !led && !f.blank
+	return !listed && !led && f.cluster != ""
 }
 
 // Assign makes job the one that carries out an assignment, and reports whether it is to be started.

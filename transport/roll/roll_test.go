@@ -59,23 +59,22 @@ func TestAnAssignmentIsTakenOnceAndOnlyWhileItMayBeCurrent(t *testing.T) {
 	}
 }
 
-func TestOnlyAClusterThatHasNamedAPipelineCanSayThatOneIsGone(t *testing.T) {
-	worker := NewFollower[*idleJob](1)
+func TestAWorkerObeysOnlyTheFirstClusterThatKnowsIt(t *testing.T) {
+	worker := NewFollower[*idleJob](7)
 	for _, c := range []struct {
-		what string
-		roll transport.Roll
-		gone bool
+		what        string
+		roll        transport.Roll
+		taken, gone bool
 	}{
-		{"its cluster", transport.Roll{Index: 1, Attempts: map[string]uint64{"p": 0}}, false},
-		{"an emptied server", transport.Roll{Index: 2}, false},
-		{"the same again", transport.Roll{Index: 2, Since: 2}, false},
-		{"its cluster again", transport.Roll{Index: 3, Attempts: map[string]uint64{"p": 0}}, false},
-		{"the deletion of the last pipeline", transport.Roll{Index: 4, Since: 3, Gone: []string{"p"}}, true},
-		{"no news", transport.Roll{Index: 4, Since: 4}, true},
-		{"a roll of others", transport.Roll{Index: 5, Attempts: map[string]uint64{"q": 1}}, true},
+		{"a roll for an earlier process", transport.Roll{Cluster: "b", Incarnation: 6, Index: 9}, false, false},
+		{"that of an older leader", transport.Roll{Index: 1}, true, false},
+		{"its successor", transport.Roll{Cluster: "a", Incarnation: 7, Index: 2, Attempts: map[string]uint64{"p": 0}}, true, false},
+		{"another cluster", transport.Roll{Cluster: "b", Incarnation: 7, Index: 9}, false, false},
+		{"another cluster's older leader", transport.Roll{Index: 9}, false, false},
+		{"the deletion of the last pipeline", transport.Roll{Cluster: "a", Incarnation: 7, Index: 3}, true, true},
 	} {
-		if worker.Hear(c.roll); worker.Gone("p") != c.gone {
-			t.Errorf("after %s, want gone to be %v", c.what, c.gone)
+		if taken, _ := worker.Hear(c.roll); taken != c.taken || worker.Gone("p") != c.gone {
+			t.Errorf("after %s: taken is %v, and gone %v", c.what, taken, worker.Gone("p"))
 		}
 	}
 }

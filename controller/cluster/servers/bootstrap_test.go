@@ -31,7 +31,7 @@ func founder(t *testing.T, node *transport.Node, directory string, founders ...s
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = store.Close() })
-	g := NewGroup(Config{Node: node, Store: store, Founders: founders, Log: log})
+	g := NewGroup(Config{Node: node, Store: store, Join: founders, Bootstrap: len(founders) > 0, Log: log})
 	g.Serve()
 	return g
 }

@@ -41,19 +41,21 @@ func (g *Group) Join(ctx context.Context, addresses []string, ready func() bool)
 	complained := time.Now()
 	for ctx.Err() == nil {
 		var failure error
-		for _, address := range slices.Concat([]string{g.node.Address()}, addresses, g.store.Addresses()) {
+		for _, address := range g.candidates(addresses) {
 			answer, err := g.applyAt(ctx, address)
 			switch {
-			case errors.Is(err, transport.ErrWrongSecret):
+			case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrOtherProtocol):
 				return err
 			case answer.Refusal != "":
 				return view.Conflict("%s", answer.Refusal)
 			case answer.Voter && ready():
-				return nil
+				return g.checkJoin(ctx)
 			}
-			if failure = err; err == nil {
+			if err == nil {
+				failure = nil
 				break
 			}
+			failure = errors.Join(failure, err)
 		}
 		if failure = cmp.Or(g.bootstrap(ctx), failure); failure != nil && time.Since(complained) > complaintInterval {
 			complained = time.Now()
@@ -62,6 +64,20 @@ func (g *Group) Join(ctx context.Context, addresses []string, ready func() bool)
 		_ = sleep.For(ctx, joinPause)
 	}
 	return ctx.Err()
+}
+
+// candidates returns where to apply, each place once. A cluster of one asks no other, though it may have yet to get its id.
+func (g *Group) candidates(given []string) []string {
+	all := []string{g.node.Address()}
+	if g.alone() {
+		return all
+	}
+	for _, address := range slices.Concat(given, g.store.Addresses()) {
+		if !slices.Contains(all, address) {
+			all = append(all, address)
+		}
+	}
+	return all
 }
 
 func (g *Group) applyAt(ctx context.Context, address string) (Enrollment, error) {

@@ -1,67 +1,53 @@
 package servers
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"time"
 
-	"github.com/tsalps/tsalps/controller/cluster/health"
-	"github.com/tsalps/tsalps/pipeline/sleep"
-	"github.com/tsalps/tsalps/raftstore"
+	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/transport"
 )
 
-// A server that has lost its data and is started with no --join takes itself for the first, and founds a cluster.
-// Only the servers of its old one know better, so they keep telling each address whom they expect there.
-const (
-	expect         transport.Call[expectation, transport.Empty] = "server.expect"
-	expectInterval                                              = time.Second
-)
-
-// expectation says which server a cluster has at the address that it is sent to.
-type expectation struct {
-	Server raftstore.Server
-	// Sender is the address of a server of that cluster.
-	Sender string
+// alone reports whether this server is a cluster by itself.
+func (g *Group) alone() bool {
+	servers := g.store.Servers()
+	return len(servers) == 1 && servers[0].ID == g.store.Self().ID
 }
 
-// SendExpectations returns when ctx ends. A follower leaves it to its leader, if it has one.
-func (g *Group) SendExpectations(ctx context.Context) {
-	for sleep.For(ctx, expectInterval) == nil {
-		self := g.store.Self()
-		if current, known := g.store.Leader(); known && current.ID != self.ID {
-			continue
-		}
-		for _, server := range g.store.Servers() {
-			if server.Address != self.Address {
-				patient, cancel := context.WithTimeout(ctx, health.Timeout)
-				_, _ = expect.Do(patient, g.node, server.Address, expectation{server, self.Address}) // It may well be down.
-				cancel()
-			}
-		}
+// giveWay is told when another cluster's Raft looks for one of its servers here. Most likely that one has lost its data,
+// was started with no --join, and has taken itself for the first. It ends, unless users have come to rely on it.
+func (g *Group) giveWay(to transport.Peer) {
+	if !g.alone() || !g.store.Ready() {
+		return
 	}
-}
-
-// hearExpectation has a server that is a cluster by itself give way, unless users have come to rely on that cluster.
-func (g *Group) hearExpectation(_ context.Context, e expectation) (none transport.Empty, err error) {
-	self, voters := g.store.Self(), g.store.Servers()
-	if e.Server.ID == self.ID || len(voters) != 1 || voters[0].ID != self.ID || !g.store.Ready() {
-		return none, nil
-	}
-	rivalry := fmt.Errorf("this server has started a new cluster, but the cluster at %s has its server %q at this address: "+
-		"to be that server again, empty --data and start with --join %[1]s; "+
-		"or else run 'tsalps cluster remove %[2]s' there, or stop that cluster",
-		e.Sender, e.Server.Name)
-	if len(g.store.Export().Pipelines) > 0 {
+	rivalry := fmt.Errorf("this server has started a new cluster, but another has one of its servers at this address: "+
+		"to be that server again, empty --data and start with --join %s; or else remove it there, or stop that cluster",
+		cmp.Or(to.Address, "ADDR"))
+	if !g.store.Empty() {
 		g.toldOfRival.Do(func() { g.log.Error("there are two clusters", "error", rivalry) })
-		return none, nil
+		return
 	}
 	select {
 	case g.refused <- rivalry:
 	default:
 	}
-	return none, nil
 }
 
 // Refused tells if the server should end, because it has founded a cluster beside the one that it belongs to.
 func (g *Group) Refused() <-chan error { return g.refused }
+
+// checkJoin refuses to have a server go on as a cluster by itself, when its user has asked for it to join another.
+func (g *Group) checkJoin(ctx context.Context) error {
+	if !g.alone() {
+		return nil
+	}
+	for _, address := range g.config.Join {
+		if _, err := g.identify(ctx, address); errors.Is(err, transport.ErrOtherCluster) {
+			return view.Conflict("its --data is that of a cluster of its own, and %s of --join belongs to another: "+
+				"leave out --join, or join with an empty --data", address)
+		}
+	}
+	return nil
+}

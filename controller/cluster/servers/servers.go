@@ -27,9 +27,11 @@ type Config struct {
 	Store *raftstore.Store
 	// Settings are those that it was given. Empty ones leave the cluster's as they are.
 	Settings raftstore.Settings
-	// Founders, if set, has the addresses of all first servers. Join then starts the cluster if none of them is in one.
-	Founders []string
-	Log      *slog.Logger
+	// Join has the addresses of the servers that the user named. With Bootstrap they are all the first ones,
+	// and start the cluster if none of them is in one.
+	Join      []string
+	Bootstrap bool
+	Log       *slog.Logger
 }
 
 // Group is the servers, as one of them sees them. It is safe for concurrent use.
@@ -52,7 +54,7 @@ func NewGroup(config Config) *Group {
 
 // Serve answers the other servers, but for Enrol, which the caller must bring to the leader.
 func (g *Group) Serve() {
-	transport.Handle(g.node, expect, g.hearExpectation)
+	g.store.HandleMistaken(g.giveWay)
 	transport.Handle(g.node, identify, func(context.Context, transport.Empty) (string, error) { return g.store.Self().ID, nil })
 	transport.Handle(g.node, enquire, func(context.Context, transport.Empty) (membership, error) { return g.membership(), nil })
 }
@@ -79,10 +81,14 @@ func (g *Group) find(name string) (raftstore.Server, bool) {
 
 // answers reports whether a server is running at its address.
 func (g *Group) answers(ctx context.Context, server raftstore.Server) bool {
+	id, err := g.identify(ctx, server.Address)
+	return err == nil && id == server.ID
+}
+
+func (g *Group) identify(ctx context.Context, address string) (id string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, health.Timeout)
 	defer cancel()
-	id, err := identify.Do(ctx, g.node, server.Address, transport.Empty{})
-	return err == nil && id == server.ID
+	return identify.Do(ctx, g.node, address, transport.Empty{})
 }
 
 // Statuses lists the servers in order of name. It is for the leader.

@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -68,6 +69,12 @@ func newGroupState(r *runner) *groupState {
 	return r.state
 }
 
+// inOrder returns the compartments in an order that a simulation can replay.
+func (g *groupState) inOrder() []*kindState {
+	byLabel := func(a, b *kindState) int { return cmp.Compare(a.kind.Label, b.kind.Label) }
+	return slices.SortedFunc(maps.Values(g.compartments), byLabel)
+}
+
 func (g *groupState) compartmentOf(kind *member.Kind) *kindState {
 	k := g.compartments[kind]
 	if k == nil {
@@ -110,7 +117,7 @@ func (g *groupState) takeOver(partials *record.Batch) { g.sort(partials, (*kindS
 
 func (g *groupState) settle(next *holding, moving statemgr.Range) {
 	if next != g.holding {
-		g.holding, g.hosts = next, slices.AppendSeq(g.hosts[:0], maps.Values(g.compartments))
+		g.holding, g.hosts = next, g.inOrder()
 	}
 	for _, k := range g.hosts {
 		k.settle(next, moving)
@@ -135,7 +142,7 @@ func (g *groupState) report(said *receipt) {
 }
 
 func (g *groupState) cut(whole statemgr.Range) (blocks []statemgr.Block) {
-	for _, k := range g.compartments {
+	for _, k := range g.inOrder() {
 		blocks = append(blocks, k.journal.Cut(func(yield func(*statemgr.Store) bool) {
 			for _, c := range k.cells {
 				if (c.reaches(whole) || c.restless) && !yield(c.store) {

@@ -60,8 +60,8 @@ func (g *groupState) turnAll(depth int, move *emission) {
 }
 
 func (g *groupState) each(depth int, visit func(*cell)) {
-	for kind, k := range g.compartments {
-		if kind.Depth == depth {
+	for _, k := range g.inOrder() {
+		if k.kind.Depth == depth {
 			for _, c := range k.cells {
 				visit(c)
 			}

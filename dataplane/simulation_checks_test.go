@@ -41,9 +41,7 @@ func (a *simAttempt) checkHolders(c *coordinator) {
 		}
 		for _, stage := range p.stages {
 			for _, member := range stage.members {
-				if state, keyed := member.keyed.(*soleState); keyed {
-					a.checkHolder(state, c.stages[stage.index].holding)
-				}
+				a.checkHolder(member, c.stages[stage.index].holding)
 			}
 		}
 	}
@@ -54,18 +52,37 @@ func (a *simAttempt) checkHolders(c *coordinator) {
 	}
 }
 
-func (a *simAttempt) checkHolder(state *soleState, agreed *holding) {
-	id, form, arena := state.task.id, state.step.Form, &a.arena
+func (a *simAttempt) checkHolder(t *task, agreed *holding) {
+	switch state := t.keyed.(type) {
+	case *soleState:
+		a.checkStore(&state.compartment, state.store, agreed)
+	case *groupState:
+		for _, kind := range state.inOrder() {
+			for _, cell := range kind.cells {
+				a.checkStore(&kind.compartment, cell.store, agreed)
+			}
+		}
+	}
+}
+
+func (a *simAttempt) checkStore(state *compartment, store *statemgr.Store, agreed *holding) {
+	id, arena := state.task.id, &a.arena
 	if state.holding != agreed && !slices.Equal(state.holding.Tasks, agreed.Tasks) {
 		a.failf("task %d and the lead disagree on the holders", id)
 	}
-	if state.store.Len() == 0 {
+	if store.Len() == 0 {
 		return
 	}
-	// A checkpoint is the one way to read a store without changing it.
+	// A checkpoint is the one way to read a store without changing it. This one takes no memory of the task's, and meets no fault.
+	defer func(rate float64) { a.lossRate = rate }(a.lossRate)
 	defer arena.Reset()
-	blocks := state.task.tenant.NewJournal(form).Cut(slices.Values([]*statemgr.Store{state.store}), statemgr.AllShards(), arena)
+	a.lossRate = 0
+	journal := (*statemgr.Tenant)(nil).NewJournal(state.step.Form)
+	blocks := journal.Cut(slices.Values([]*statemgr.Store{store}), statemgr.AllShards(), arena)
 	data, _, _, err := statemgr.Join(nil, blocks, math.MaxInt)
+	for i := range blocks {
+		blocks[i].Release()
+	}
 	if err == nil {
 		err = new(statemgr.Ledger).Replay(state.task.stage.formOf, statemgr.Segment{}, data, a.allGroups, arena,
 			func(_ *record.Batch, groups []uint16) {
@@ -120,14 +137,25 @@ func TestSimulationFindsPlantedBugs(t *testing.T) {
 		"a stale attempt may commit":       {trustsStaleAttempts: true},
 		"a lost order to save is repeated": {hidesLostSaves: true},
 	} {
-		seed := uint64(0)
-		for ; simulate(t, cases, seed, bug, nil).fault == nil; seed++ {
-			if seed == 5000 {
-				t.Fatalf("no schedule shows that %s", name)
-			}
-		}
-		t.Logf("seed %d shows that %s", seed, name)
+		mustFind(t, cases, bug, name)
 	}
+}
+
+func TestSimulationFindsLostStateInEveryCase(t *testing.T) {
+	for _, each := range simCases(t) {
+		mustFind(t, []simCase{each}, onFrames(kindHandover, func(label) []label { return nil }), "state is lost in"+each.source)
+	}
+}
+
+func mustFind(t *testing.T, cases []simCase, bug plantedBug, name string) {
+	t.Helper()
+	for seed := range uint64(5000) {
+		if simulate(t, cases, seed, bug, nil).fault != nil {
+			t.Logf("seed %d shows that %s", seed, name)
+			return
+		}
+	}
+	t.Fatalf("no schedule shows that %s", name)
 }
 
 // watchedLink traces the frames that are sent on a link, and lets a planted bug change them.
@@ -179,6 +207,8 @@ func describeOrder(sent sentOrder) string {
 		return fmt.Sprintf("attempt %d: %s %v", sent.Job.Attempt, sent.order.call, describedRoster{sent.Request})
 	case *sending[stampRequest, []int64]:
 		return fmt.Sprintf("attempt %d: stamp chunk %d", sent.Job.Attempt, sent.Request.Turn)
+	case *sending[*reseating, transport.Empty]:
+		return fmt.Sprintf("attempt %d: change the members", sent.Job.Attempt)
 	default:
 		return "restore"
 	}

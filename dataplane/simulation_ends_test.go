@@ -33,6 +33,11 @@ func (s *simulation) connect(job *Job, from *manifest) error {
 			job.sinkOf[step].sink.unpublished.follow(operation)
 		}
 	}
+	if job.group != nil {
+		if err := s.connectGroup(job, from); err != nil {
+			return err
+		}
+	}
 	stored, err := job.openStoredRejects(from.Sinks[rejects.StateKey])
 	job.sinks = append(job.sinks, newSink(job.rejects(), rejectsStep, rejects.StateKey, stored))
 	return err
@@ -62,6 +67,8 @@ func (s *simSource) Read(ctx context.Context, buffer []byte) (connector.Chunk, e
 	}
 	lines := s.twin.lines[s.next:min(s.next+1+s.random.IntN(3), s.released)]
 	chunk := connector.Chunk{Lines: len(lines), Name: "input", FirstLine: int64(s.next + 1), Arrival: time.Now().Add(s.skew)}
+	// A source with partitions says itself when it is idle. Otherwise one side of a join could leave the other late.
+	chunk.Partition = len(s.stage.source.job.sources) - 1
 	if s.next += len(lines); len(lines) > 0 {
 		s.tracef("reads up to line %d", s.next)
 		chunk.Text = connector.Place(buffer, []byte(strings.Join(lines, "")))
@@ -89,11 +96,15 @@ type simSink struct {
 	open, sealed  []byte
 }
 
-func (s *simulation) openSink(step string, attempt uint64, resumed string) *simSink {
+func (s *simulation) output(step string) *simOutput {
 	if s.outputs[step] == nil {
 		s.outputs[step] = &simOutput{staged: map[string][]byte{}}
 	}
-	sink := &simSink{simulation: s, simOutput: s.outputs[step], step: step, stretch: resumed, attempt: attempt}
+	return s.outputs[step]
+}
+
+func (s *simulation) openSink(step string, attempt uint64, resumed string) *simSink {
+	sink := &simSink{simulation: s, simOutput: s.output(step), step: step, stretch: resumed, attempt: attempt}
 	sink.publish()
 	return sink
 }

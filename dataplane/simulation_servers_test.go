@@ -22,6 +22,8 @@ func (s *simulation) supervise() {
 			ended = attempt.seemsOver() || s.over
 		}
 		if s.Pause(s.upTo(20 * time.Millisecond)); attempt.job.Finished() {
+			s.lossRate = 0
+			s.checkOutput()
 			s.finished = true
 			return
 		}
@@ -34,20 +36,21 @@ func (s *simulation) supervise() {
 
 func isTransient(cause error) bool {
 	_, interrupted := errors.AsType[*Interruption](cause)
-	return interrupted || errors.Is(cause, concluded{})
+	return interrupted || errors.Is(cause, concluded{}) || errors.Is(cause, errDiskFailed)
 }
 
 func (s *simulation) startAttempt(number uint64) *simAttempt {
 	lead, id := oneOf(s.random, s.workers...), transport.Job{Pipeline: "p", Attempt: number}
 	checkpoints := &Checkpoints{
 		Job: id, Store: s.store, From: s.committed, Commit: s.commit,
-		Interval: oneOf(s.random, 15*time.Millisecond, 50*time.Millisecond, 250*time.Millisecond),
+		CommitGroup: func(ctx context.Context, c transport.Commitment) (bool, error) { return s.commit(ctx, c.Checkpoint) },
+		Interval:    oneOf(s.random, 15*time.Millisecond, 50*time.Millisecond, 250*time.Millisecond),
 	}
 	attempt := &simAttempt{simulation: s, lead: lead, job: newJob(s.twin.spec, lead.host, checkpoints)}
 	s.attempt = attempt
 	s.note("attempts", fmt.Sprintf("%d, led by %s, from checkpoint %d", number, lead.Name, s.committed.Number))
-	plan := s.nextPlan(lead.Name)
-	lead.Go(func() { attempt.run(plan) })
+	plan, table := s.nextPlan(lead.Name), s.table
+	lead.Go(func() { attempt.run(plan, table) })
 	// Each worker hears of the new attempt in its own time, and until then an earlier one goes on.
 	for _, worker := range s.workers {
 		worker.Go(func() {
@@ -62,6 +65,7 @@ func (s *simulation) nextPlan(lead string) pipeline.Plan {
 	s.epoch++
 	plan, workers := pipeline.Plan{Epoch: s.epoch}, oneOf(s.random, "a", "b", "c", "ab", "bc", "ac", "abc", "abc")
 	plan.Settings.Checkpoint, plan.Settings.Batch = oneOf(s.random, 0, 0, 0, 2*time.Second), oneOf(s.random, 0, 1)
+	plan.Settings.Memory = s.twin.memory * oneOf[int64](s.random, 0, 0, 1) / 2
 	for _, stage := range s.twin.spec.Stages {
 		planned := pipeline.StagePlan{Name: stage.Name, Parallelism: 1 + s.random.IntN(3), Partitioning: pipeline.None}
 		for range planned.Parallelism {
@@ -103,6 +107,9 @@ func (s *simulation) disturb() {
 		if s.awaitSteps(oneOf(s.random, 40, 300)); s.over {
 			return
 		}
+		if s.table != nil && s.random.IntN(2) == 0 {
+			s.amend()
+		}
 		oneOf(s.random, s.replan, s.replan, s.replan, s.replan, s.replan, s.replan,
 			s.crash, s.freeze, s.breakLink, s.suspect, s.suspend, s.stepClock)()
 	}
@@ -127,7 +134,8 @@ func (s *simulation) await(otherwise string, holds func() bool) {
 }
 
 func (s *simulation) replan() {
-	s.attempt.plans = append(s.attempt.plans, s.nextPlan(s.attempt.lead.Name))
+	attempt, plan := s.attempt, s.nextPlan(s.attempt.lead.Name)
+	attempt.ask(func(c *coordinator) { attempt.apply(c, plan) })
 }
 
 // crash kills a worker, or its whole machine, which tells nobody. Another soon takes its name.

@@ -16,16 +16,19 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/threads/seeded"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // The simulation runs the engine's own jobs on three workers, one step at a time, under faults that a seed chooses.
-// It supplies only what lies around them: the scheduler, the network, the store, a source, the sinks and the servers.
+// It supplies only what lies around them: the scheduler, the network, the store, the disks, sources, sinks and the servers.
 
 //nolint:gochecknoglobals // The flags of a test have to be declared before it runs.
 var (
-	schedules = flag.Uint64("schedules", 300, "how many schedules the simulation runs")
+	schedules = flag.Uint64("schedules", usualSchedules, "how many schedules the simulation runs")
 	oneSeed   = flag.Int64("seed", -1, "the one schedule that the simulation runs, with a trace")
 )
+
+const usualSchedules = 300
 
 // healingTime is how long a schedule may take to end once its faults have.
 const healingTime = 3 * time.Minute
@@ -46,8 +49,10 @@ type simulation struct {
 	workers []*simWorker
 	links   []simLink
 	parts   []*part
-	store   *simStore
-	outputs map[string]*simOutput
+	// accounts has those that are open.
+	accounts []simAccount
+	store    *simStore
+	outputs  map[string]*simOutput
 	// lossRate is the share of calls that are lost on their way there, and again on the way back.
 	lossRate float64
 	// skew is how far the wall clock has been set from the time that has passed.
@@ -61,6 +66,8 @@ type simulation struct {
 	attempt   *simAttempt
 	epoch     uint64
 	committed pipeline.Checkpoint
+	// table is nil unless the job is a group.
+	table *transport.Table
 	// needed has the blobs of that checkpoint.
 	needed []string
 	// released is how many lines the source may give so far, and inputEnds lets it end after the last.
@@ -88,12 +95,15 @@ func simulate(t *testing.T, cases []simCase, seed uint64, bug plantedBug, tracer
 		for _, name := range []string{"a", "b", "c"} {
 			s.workers = append(s.workers, s.newWorker(name))
 		}
+		if group := s.twin.group; group != nil {
+			s.table = &transport.Table{Members: group.members}
+		}
 		s.servers = s.NewMachine("servers")
 		s.servers.Go(s.supervise)
-		s.Run(func() bool { return s.finished || s.fault != nil })
-		if s.fault == nil {
-			s.checkOutput()
-		}
+		s.Run(func() bool {
+			s.closeAccounts()
+			return s.finished || s.fault != nil
+		})
 		if s.over, s.tracer = true, nil; !s.shutDown() {
 			t.Errorf("seed %d: some threads outlive their job; the verdict was %v", seed, s.fault)
 		}
@@ -157,6 +167,11 @@ func TestSimulation(t *testing.T) {
 	}
 	cores.Wait()
 	t.Logf("%d schedules: %v", *schedules, tally)
+	for _, event := range []string{"plans in mid move", "stale commits", "values spilled", "amendments"} {
+		if tally[event] == 0 && *schedules >= usualSchedules {
+			t.Errorf("the schedules have no %s", event)
+		}
+	}
 }
 
 func TestSimulationReplaysASeedExactly(t *testing.T) {

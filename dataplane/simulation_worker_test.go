@@ -21,6 +21,8 @@ type simWorker struct {
 	*seeded.Machine
 	simulation *simulation
 	host       *Host
+	// budget is nil if all state stays in memory.
+	budget *statemgr.Budget
 }
 
 type simLink struct {
@@ -31,6 +33,9 @@ type simLink struct {
 func (s *simulation) newWorker(name string) *simWorker {
 	w := &simWorker{Machine: s.NewMachine(name), simulation: s}
 	w.host = &Host{network: w, threads: w.Machine, self: transport.Worker{Name: name, Address: name}, parts: map[string]hosted{}}
+	if s.twin.memory > 0 {
+		w.budget = statemgr.NewFixedBudget(s.twin.memory, simDisk{s})
+	}
 	return w
 }
 
@@ -75,13 +80,18 @@ func (w *simWorker) invite(ctx context.Context, address string, invited invitati
 	s, to := w.simulation, w.simulation.workerAt(address)
 	return to.host.self, s.call(ctx, to.Machine, string(joinCall), func() error {
 		s.tracef("joins attempt %d", invited.Job.Attempt)
-		return s.admit(to.host, newPart(context.Background(), invited.Job, s.twin.spec, to.host, s.store))
+		return s.admit(to, newPart(context.Background(), invited.Job, s.twin.spec, to.host, s.store))
 	})
 }
 
-// admit gives a host its part, with little credit in some schedules.
-func (s *simulation) admit(host *Host, p *part) error {
-	s.parts = append(s.parts, p)
+// admit gives a worker its part, with little credit in some schedules.
+func (s *simulation) admit(w *simWorker, p *part) error {
+	if s.parts = append(s.parts, p); w.budget != nil {
+		s.openAccount(p, w.budget)
+	}
+	if p.group != nil {
+		p.group.catalogue = s.twin.group.catalogue
+	}
 	for _, stage := range p.stages {
 		// A probe would tie its thread to one of the system's, so they are used up here.
 		for began := stage.probe.Begin(); began != 0; began = stage.probe.Begin() {
@@ -91,7 +101,7 @@ func (s *simulation) admit(host *Host, p *part) error {
 			stage.pace.init(portionBounds{1, 1, 1, 1})
 		}
 	}
-	return host.add(p, 0)
+	return w.host.add(p, 0)
 }
 
 func (w *simWorker) carry(ctx context.Context, address string, sent sentOrder) error {
@@ -135,10 +145,14 @@ type simAttempt struct {
 	*simulation
 	lead *simWorker
 	job  *Job
-	// plans wait to be applied.
-	plans            []pipeline.Plan
+	// requests wait for a loan of the coordinator.
+	requests         []func(*coordinator)
 	begun, suspected bool
 }
+
+func (a *simAttempt) ask(request func(*coordinator)) { a.requests = append(a.requests, request) }
+
+func simAddresses() map[string]string { return map[string]string{"a": "a", "b": "b", "c": "c"} }
 
 func (a *simAttempt) seemsOver() bool {
 	return a.suspected || a.lead.Down || a.job.running.Err() != nil
@@ -149,11 +163,11 @@ func (a *simAttempt) settled() bool {
 }
 
 // run takes the place of Job.start and coordinator.await, whose selects would leave the order to chance.
-func (a *simAttempt) run(plan pipeline.Plan) {
-	job, c, addresses := a.job, newCoordinator(a.job), map[string]string{"a": "a", "b": "b", "c": "c"}
+func (a *simAttempt) run(plan pipeline.Plan, table *transport.Table) {
+	job, c := a.job, newCoordinator(a.job)
 	job.invitation = invitation{Job: job.id}
-	job.check(a.admit(a.lead.host, job.part))
-	from, err := c.deploy(plan, addresses, nil)
+	job.check(a.admit(a.lead, job.part))
+	from, err := c.deploy(plan, simAddresses(), table)
 	if err == nil {
 		err = a.connect(job, from)
 	}
@@ -161,15 +175,18 @@ func (a *simAttempt) run(plan pipeline.Plan) {
 		return
 	}
 	c.begin(from)
-	a.lead.Go(job.sources[0].run)
+	for _, source := range job.sources {
+		a.lead.Go(source.run)
+	}
 	for a.begun = true; job.running.Err() == nil; {
 		switch reason := a.awaitReason(c); {
 		case job.running.Err() != nil:
 		case reason == committed:
 			c.followCommit()
-		case reason == replanned:
-			plan, a.plans = a.plans[0], a.plans[1:]
-			a.apply(c, plan, addresses)
+		case reason == requested:
+			a.requests[0](c)
+			a.requests = a.requests[1:]
+			c.wake()
 		case reason == due:
 			a.walk(c)
 		}
@@ -181,7 +198,7 @@ type reason int
 const (
 	none reason = iota
 	committed
-	replanned
+	requested
 	due
 )
 
@@ -194,13 +211,13 @@ func (a *simAttempt) awaitReason(c *coordinator) reason {
 	isCommitted := func() bool { return c.committing != nil && signaled(c.committing.done) }
 	began := a.Now()
 	a.Wait(longest, func() bool {
-		return len(c.wanted)+len(c.stirred)+len(c.fed)+len(a.plans) > 0 || isCommitted() || c.running.Err() != nil
+		return len(c.wanted)+len(c.stirred)+len(c.fed)+len(a.requests) > 0 || isCommitted() || c.running.Err() != nil
 	})
 	switch first := a.random.IntN(3); {
 	case first > 0 && isCommitted():
 		return committed
-	case first != 1 && len(a.plans) > 0:
-		return replanned
+	case first != 1 && len(a.requests) > 0:
+		return requested
 	case signaled(c.fed):
 		c.wake()
 	case signaled(c.wanted), signaled(c.stirred):
@@ -222,14 +239,13 @@ func signaled(signal <-chan struct{}) bool {
 	}
 }
 
-func (a *simAttempt) apply(c *coordinator, plan pipeline.Plan, addresses map[string]string) {
+func (a *simAttempt) apply(c *coordinator, plan pipeline.Plan) {
 	if slices.ContainsFunc(c.progress, func(p *progress) bool { return p.moved > 0 && p.moved < statemgr.Shards }) {
 		a.note("plans in mid move", plan.Epoch)
 	}
-	if err := c.replan(plan, addresses); err == nil {
+	if err := c.replan(plan, simAddresses()); err == nil {
 		a.note("plans", describedRoster{c.roster})
 	}
-	c.wake()
 }
 
 // walk has the few keys pass for a large state, which moves in several steps and is saved in pieces.

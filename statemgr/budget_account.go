@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/tsalps/tsalps/statemgr/scratch"
 )
 
 // Account is one job's part of a Budget. It is safe for concurrent use.
@@ -99,7 +97,7 @@ func (a *Account) close() {
 
 // file is a file of a tenant's, which is removed when its last value is released.
 type file struct {
-	*scratch.File
+	File
 	tenant *Tenant
 	// holds counts the references to its values, and one more while it is being written.
 	holds atomic.Int32

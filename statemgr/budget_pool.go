@@ -92,7 +92,7 @@ func (p *pool) victims() []victim {
 		}
 	}
 	slices.SortFunc(victims, func(a, b victim) int {
-		return cmp.Or(cmp.Compare(a.lastActive, b.lastActive), cmp.Compare(b.bytes, a.bytes))
+		return cmp.Or(cmp.Compare(a.lastActive, b.lastActive), cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.number, b.number))
 	})
 	return victims
 }

@@ -13,6 +13,8 @@ import (
 type Tenant struct {
 	account *Account
 	nudge   func()
+	// number decides between tenants that are equally fit to spill.
+	number uint64
 	// bytes is what it holds in memory, declared what the budget last heard of that, and spilled what it holds on disk.
 	bytes, declared, spilled atomic.Int64
 	// asked is how much the budget wants it to spill.
@@ -63,7 +65,7 @@ func (a *Account) NewTenant(nudge func()) *Tenant {
 	if a == nil {
 		return nil
 	}
-	return &Tenant{account: a, nudge: nudge}
+	return &Tenant{account: a, nudge: nudge, number: a.budget.made.Add(1)}
 }
 
 // Bytes returns how much the tenant holds in memory and on disk. Any goroutine may call it.

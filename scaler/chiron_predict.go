@@ -31,7 +31,9 @@ type Recovery struct {
 	Checkpoints recovery.Totals `json:"checkpoints"`
 	// Affords is the longest interval that would keep both goals, if any would.
 	Affords float64 `json:"longest_interval_seconds,omitempty"`
-	// Unmet says why the goal would be missed, and what to do.
+	// Alone says that no other worker could take over, so the times count from when there is one.
+	Alone bool `json:"alone,omitempty"`
+	// Unmet says why the goal may be missed, and what to do.
 	Unmet string `json:"unmet,omitempty"`
 	// Last is the latest real failure.
 	Last *recovery.Outcome `json:"last,omitempty"`
@@ -83,12 +85,12 @@ func (c *chiron) predict(interval time.Duration) *Recovery {
 		Start: shown(terms.Start), Restore: shown(terms.Restore), CatchUp: shown(terms.CatchUp(behind)),
 		Tasks: now.tasks(), Capacity: math.Round(terms.Capacity), Silence: c.reserve.Silence.Seconds(),
 		Interval: interval.Seconds(), Stall: shown(cost.Stall), Work: shown(cost.Work), Affords: choice.Longest().Seconds(),
-		Checkpoints: c.costs.Totals,
+		Checkpoints: c.costs.Totals, Alone: c.reserve.Alone,
 	}
 	if worst > r.Goal {
 		r.Unmet = c.whyUnmet(choice, terms, interval)
 	} else if c.reserve.Alone {
-		r.Unmet = "it would have to wait for another " + c.machine() + ": start one"
+		r.Unmet = "a failure would last until there is another " + c.machine() + ": start one now"
 	}
 	if last := c.model.Last; !last.At.IsZero() {
 		r.Last = &last

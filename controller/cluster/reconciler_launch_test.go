@@ -45,7 +45,7 @@ func TestAFailureIsCaughtUpWithMoreTasksAndOutlastsTheLeader(t *testing.T) {
 	w.changeLeader()
 	w.eventually("the next leader knows of it, and that no worker is left to lose", func() bool {
 		r := w.status().Recovery
-		return r != nil && r.Last != nil && strings.Contains(r.Unmet, "another worker")
+		return r != nil && r.Last != nil && r.Alone && strings.Contains(r.Unmet, "another worker")
 	})
 }
 

@@ -57,7 +57,7 @@ func TestTheRecoveryToExpectIsTold(t *testing.T) {
 	for name, interval := range map[string]time.Duration{"often": 100 * time.Millisecond, "seldom": time.Hour} {
 		fake.Submit(flinktest.Load{Name: name, Rates: []int{300}, Cost: time.Millisecond, Checkpoint: interval})
 	}
-	for name, want := range map[string]string{"often": "needlessly frequent", "seldom": "would not recover within 2m"} {
+	for name, want := range map[string]string{"often": "needlessly frequent", "seldom": "may not recover within 2m"} {
 		var found string
 		for began := time.Now(); !strings.Contains(found, want); { // A busy machine may delay or distort the metrics.
 			if time.Since(began) > time.Minute {

@@ -67,7 +67,7 @@ func recoveryFindings(recovery *scaler.Recovery) (found []string) {
 			seconds(recovery.Start+recovery.Restore), seconds(recovery.Worst))
 	}
 	if recovery.Unmet != "" {
-		return append(found, sentence("It would not recover within %v: %s.", seconds(recovery.Goal), recovery.Unmet)...)
+		return append(found, sentence("It may not recover within %v: %s.", seconds(recovery.Goal), recovery.Unmet)...)
 	}
 	if needless := view.NeedlessCheckpoints(recovery); needless != "" {
 		found = append(found, sentence("For a recovery within %v, %s.", seconds(recovery.Goal), needless)...)

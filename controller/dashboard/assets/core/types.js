@@ -64,7 +64,7 @@
  * @typedef {{number: number, at: string, bytes: number, written: number}} Checkpoint
  * @typedef {{goal_seconds: number, expected_seconds?: number, worst_seconds?: number, start_seconds: number,
  *   restore_seconds: number, catch_up_tasks: number, catch_up_capacity: number, checkpoint_interval_seconds: number,
- *   checkpoint_work_seconds: number, unmet?: string, last?: Failure}} Recovery
+ *   checkpoint_work_seconds: number, alone?: boolean, unmet?: string, last?: Failure}} Recovery
  * @typedef {{at: string, seconds: number, predicted_seconds?: number, unfinished?: boolean}} Failure
  */
 

@@ -61,13 +61,17 @@ export function checkpointsTab(app) {
 }
 
 /** @param {import('../core/types.js').Recovery} recovery */
-function prospects({ expected_seconds, worst_seconds, goal_seconds, checkpoint_interval_seconds, unmet, last }) {
+function prospects({ expected_seconds, worst_seconds, goal_seconds, checkpoint_interval_seconds, alone, unmet, last }) {
   /** @param {number} [seconds] */
   const length = (seconds) => (seconds ? span(seconds) : 'never');
   return [
-    unmet && notice('warning', `The recovery goal would be missed: ${unmet}.`),
+    unmet && notice('warning', `The recovery goal may be missed: ${unmet}.`),
     tiles([
-      { label: 'Recovery now', value: length(expected_seconds), note: 'until caught up, if a worker died' },
+      {
+        label: 'Recovery now',
+        value: length(expected_seconds),
+        note: alone ? 'once a dead worker is replaced' : 'until caught up, if a worker died',
+      },
       {
         label: 'Recovery at worst',
         value: length(worst_seconds),

@@ -22,9 +22,13 @@ func (l *leader) putModules(ctx context.Context, submission Submission) error {
 		if err != nil {
 			return err
 		}
-		if binary := submission.Modules[hash]; blob.ModuleHash(binary) == hash {
-			err = blob.PutModule(ctx, blobs, binary)
-		} else if _, err = blob.GetModule(ctx, blobs, hash); errors.Is(err, blob.ErrNoModule) {
+		binary := submission.Modules[hash]
+		if blob.ModuleHash(binary) != hash {
+			binary, err = blob.GetModule(ctx, blobs, hash) // That may be another cluster's copy.
+		}
+		if err == nil {
+			err = blob.PutModule(ctx, blobs, l.moduleOwner(), binary)
+		} else if errors.Is(err, blob.ErrNoModule) {
 			return view.Invalid("the module of %q was not sent along: apply it with the tsalps command", definition.Name)
 		}
 		if stored[hash] = true; err != nil {
@@ -32,6 +36,14 @@ func (l *leader) putModules(ctx context.Context, submission Submission) error {
 		}
 	}
 	return nil
+}
+
+// moduleOwner marks this cluster's copies, unless they are on the servers' disks, which no other can share.
+func (l *leader) moduleOwner() string {
+	if l.store.Settings().Store == "" {
+		return ""
+	}
+	return l.store.Cluster()
 }
 
 // usedModules returns the hashes of those that some pipeline or trial names.
@@ -59,7 +71,7 @@ func (l *leader) sweepModules(ctx context.Context) {
 		if err != nil {
 			return err
 		}
-		return blob.SweepModules(ctx, blobs, l.usedModules())
+		return blob.SweepModules(ctx, blobs, l.moduleOwner(), l.usedModules())
 	})
 	if err != nil && ctx.Err() == nil {
 		l.log.Warn("cannot delete the modules that are no longer used", "error", err)

@@ -36,7 +36,7 @@ func (c *Controller) Restore(ctx context.Context, in io.Reader) (view.Outcome, e
 		if err != nil {
 			return none, err
 		}
-		contents, err := backup.Read(ctx, in, blobs)
+		contents, err := backup.Read(ctx, in, blobs, l.moduleOwner())
 		if err != nil {
 			return none, err
 		}

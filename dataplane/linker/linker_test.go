@@ -61,14 +61,14 @@ func TestADamagedModuleIsNeverLoadedAndAnApplyMendsIt(t *testing.T) {
 	store, _ := blob.Open(dir)
 	linker, _ := New(nil)
 	link := func() error { return linker.Link(t.Context(), &code.Scope{Hash: blob.ModuleHash(binary)}, store, "") }
-	if err := blob.PutModule(t.Context(), store, binary); err != nil {
+	if err := blob.PutModule(t.Context(), store, "", binary); err != nil {
 		t.Fatal(err)
 	}
 	stored, _ := filepath.Glob(filepath.Join(dir, "modules", "*"))
 	if err := errors.Join(os.WriteFile(stored[0], []byte("no nodule"), 0o600), link()); !errors.Is(err, blob.ErrNoModule) {
 		t.Fatal(err)
 	}
-	err := errors.Join(blob.PutModule(t.Context(), store, binary), link())
+	err := errors.Join(blob.PutModule(t.Context(), store, "", binary), link())
 	if err == nil || !strings.Contains(err.Error(), "it is no WebAssembly module") {
 		t.Fatal(err)
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// modulesFolder holds the WebAssembly modules, each once. A name is the module's hash, a dot, and
-// something random, since the same module may come again after it has been deleted.
+// modulesFolder holds the WebAssembly modules, once for each owner, so that clusters may share a store. A name is
+// HASH.RANDOM.OWNER, or has no owner. It is random since the same module may come again after it has been deleted.
 const modulesFolder = "modules/"
 
 // ErrNoModule says that the store has no whole copy of a module.
@@ -20,25 +20,41 @@ var ErrNoModule = errors.New("its module is missing from the store, or damaged: 
 // ModuleHash returns the hash by which a module is known.
 func ModuleHash(binary []byte) string { return fmt.Sprintf("%x", sha256.Sum256(binary)) }
 
-// ModuleName returns a new name for the module with a hash.
+// ModuleName returns a new name, with no owner, for the module with a hash.
 func ModuleName(hash string) string { return modulesFolder + hash + "." + strings.ToLower(rand.Text()) }
 
-// PutModule stores a module, unless the store has it whole.
-func PutModule(ctx context.Context, store Store, binary []byte) error {
-	hash := ModuleHash(binary)
-	if _, err := GetModule(ctx, store, hash); !errors.Is(err, ErrNoModule) {
-		return err
-	}
-	return store.Put(ctx, ModuleName(hash), binary)
+// IsModule reports whether a blob is one, given its name.
+func IsModule(name string) bool { return strings.HasPrefix(name, modulesFolder) }
+
+func parseModuleName(name string) (hash, owner string) {
+	hash, rest, _ := strings.Cut(strings.TrimPrefix(name, modulesFolder), ".")
+	_, owner, _ = strings.Cut(rest, ".")
+	return hash, owner
 }
 
-// GetModule returns the module with a hash.
+// PutModule stores a module, unless the store has a whole copy for that owner, which may be empty.
+func PutModule(ctx context.Context, store Store, owner string, binary []byte) error {
+	hash := ModuleHash(binary)
+	if _, err := findModule(ctx, store, hash, func(of string) bool { return of == owner }); !errors.Is(err, ErrNoModule) {
+		return err
+	}
+	return store.Put(ctx, strings.TrimSuffix(ModuleName(hash)+"."+owner, "."), binary)
+}
+
+// GetModule returns the module with a hash, whoever owns it.
 func GetModule(ctx context.Context, store Store, hash string) ([]byte, error) {
+	return findModule(ctx, store, hash, func(string) bool { return true })
+}
+
+func findModule(ctx context.Context, store Store, hash string, ownedBy func(owner string) bool) ([]byte, error) {
 	names, err := store.List(ctx, modulesFolder+hash+".")
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {
+		if _, owner := parseModuleName(name); !ownedBy(owner) {
+			continue
+		}
 		binary, err := store.Get(ctx, name, func(binary []byte) error {
 			if ModuleHash(binary) != hash {
 				return ErrNoModule
@@ -52,11 +68,11 @@ func GetModule(ctx context.Context, store Store, hash string) ([]byte, error) {
 	return nil, ErrNoModule
 }
 
-// SweepModules deletes the modules whose hashes are not used. No module may be put meanwhile.
-func SweepModules(ctx context.Context, store Store, used map[string]bool) error {
+// SweepModules deletes the modules of one owner whose hashes are not used. No module may be put meanwhile.
+func SweepModules(ctx context.Context, store Store, owner string, used map[string]bool) error {
 	names, err := store.List(ctx, modulesFolder)
 	for _, name := range names {
-		if hash, _, _ := strings.Cut(strings.TrimPrefix(name, modulesFolder), "."); !used[hash] {
+		if hash, of := parseModuleName(name); of == owner && !used[hash] {
 			err = errors.Join(err, store.Delete(ctx, name))
 		}
 	}

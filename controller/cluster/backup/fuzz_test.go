@@ -17,7 +17,8 @@ import (
 // forgetful is a store that takes anything.
 type forgetful struct{ blob.Store }
 
-func (forgetful) Put(context.Context, string, []byte) error { return nil }
+func (forgetful) Put(context.Context, string, []byte) error      { return nil }
+func (forgetful) List(context.Context, string) ([]string, error) { return nil, nil }
 
 // FuzzBackup varies the state and the archive before it. It packs them afresh, since no fuzzer gets past a checksum.
 func FuzzBackup(f *testing.F) {
@@ -45,7 +46,7 @@ func FuzzBackup(f *testing.F) {
 		if err := errors.Join(addEntry(archive, stateEntry, encoded), archive.Close(), packed.Close()); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Read(t.Context(), &backup, forgetful{}); err != nil && !errors.Is(err, view.ErrInvalid) {
+		if _, err := Read(t.Context(), &backup, forgetful{}, ""); err != nil && !errors.Is(err, view.ErrInvalid) {
 			t.Fatalf("the fault is not said to be the backup's: %v", err)
 		}
 	})

@@ -31,9 +31,10 @@ type Contents struct {
 	Pipelines int
 }
 
-// Read puts the blobs of a backup in a store, and returns the rest with no attempt live. A damaged one gives view.ErrInvalid.
-func Read(ctx context.Context, in io.Reader, blobs blob.Store) (none Contents, err error) {
-	state, err := unpack(ctx, in, blobs)
+// Read puts the blobs of a backup in a store, its modules as those of owner, and returns the rest with no attempt live.
+// A damaged one gives view.ErrInvalid.
+func Read(ctx context.Context, in io.Reader, blobs blob.Store, owner string) (none Contents, err error) {
+	state, err := unpack(ctx, in, blobs, owner)
 	if err != nil {
 		return none, err
 	}
@@ -92,7 +93,7 @@ func holdsTogether(spec *pipeline.Spec, record *raftstore.Pipeline) bool {
 }
 
 // unpack puts a backup's blobs in the store, and returns its state once the checksum has held.
-func unpack(ctx context.Context, in io.Reader, blobs blob.Store) (state raftstore.State, err error) {
+func unpack(ctx context.Context, in io.Reader, blobs blob.Store, owner string) (state raftstore.State, err error) {
 	packed, err := gzip.NewReader(in)
 	if err != nil {
 		return state, damaged(err)
@@ -112,7 +113,12 @@ func unpack(ctx context.Context, in io.Reader, blobs blob.Store) (state raftstor
 		if !isBlob {
 			return state, damaged(fmt.Errorf("it holds %q", name))
 		}
-		if err := blobs.Put(ctx, blobName, data); errors.Is(err, fs.ErrNotExist) {
+		if blob.IsModule(blobName) {
+			err = blob.PutModule(ctx, blobs, owner, data)
+		} else {
+			err = blobs.Put(ctx, blobName, data)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
 			return state, view.Conflict("the servers are still deleting a pipeline of this backup: try again in a minute")
 		} else if err != nil {
 			return state, err

@@ -28,7 +28,7 @@ type Runner struct {
 // Start implements trial.Runner.
 func (r Runner) Start(ctx context.Context, configuration trial.Configuration, rate float64) (trial.Copy, error) {
 	c := &trialCopy{Trials: r.Trials, configuration: configuration}
-	c.ID, c.Name, c.Module = idPrefix+raftstore.NewID(), r.Original.Name, r.Original.Code.ModuleHash()
+	c.ID, c.Name, c.Module = r.Trials.prefix()+raftstore.NewID(), r.Original.Name, r.Original.Code.ModuleHash()
 	replay := pipeline.Trial{Rate: rate, Blob: c.ID + "/recording", Fixed: r.Fixed}
 	c.definition = r.Original.TrialCopy(c.ID, r.Recording, replay)
 	spec, err := c.definition.Parse()

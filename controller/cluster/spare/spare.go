@@ -59,6 +59,9 @@ func NewTrials(leader Leader, node *transport.Node, store *raftstore.Store) *Tri
 // IsTrial reports whether a job is a trial's, given its id.
 func IsTrial(id string) bool { return strings.HasPrefix(id, idPrefix) }
 
+// prefix starts the ids of this cluster's trials. Another cluster may have some in the same store.
+func (t *Trials) prefix() string { return idPrefix + t.store.Cluster() + "-" }
+
 // Reconsider is told when the room may have changed.
 func (t *Trials) Reconsider() { nudge(t.wake) }
 
@@ -110,7 +113,7 @@ func (t *Trials) sweep(term context.Context) error {
 	if err != nil {
 		return err
 	}
-	names, err := blobs.List(term, idPrefix)
+	names, err := blobs.List(term, t.prefix())
 	for _, e := range t.Present() {
 		names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, e.ID+"/") })
 	}

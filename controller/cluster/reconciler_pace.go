@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/controller"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -64,7 +65,7 @@ func (r *reconciler) wakeUp(idle bool) {
 	if !idle {
 		r.pace.stir()
 	}
-	nudge(r.wake)
+	threads.Wake(r.wake)
 }
 
 func (l *leader) pipelines() int {
@@ -81,7 +82,7 @@ func (l *leader) alert(presence *transport.Presence) {
 		// A worker that used to lead a pipeline still has its old job.
 		r := l.reconcilers[job.Pipeline]
 		if r != nil && r.seen.latest().Attempt == job.Attempt && (i >= len(presence.Urgent) || r.pace.stir()) {
-			nudge(r.wake)
+			threads.Wake(r.wake)
 		}
 	}
 }

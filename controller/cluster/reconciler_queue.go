@@ -3,6 +3,7 @@ package cluster
 import (
 	"time"
 
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -34,7 +35,7 @@ func (r *reconciler) queuedTurn(record raftstore.Pipeline) error {
 	}
 	if r.admitted.IsZero() && r.aboutToStart(&record) {
 		if !r.wait(r.queues.starts, r.wake) {
-			nudge(r.wake) // The pipeline may have changed.
+			threads.Wake(r.wake) // The pipeline may have changed.
 			return nil
 		}
 		r.admitted = time.Now()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/pipeline/threads/seeded"
 	"github.com/tsalps/tsalps/transport"
 	"github.com/tsalps/tsalps/transport/roll"
@@ -113,7 +114,7 @@ func (w *simulatedWorker) order(id transport.Job, change func(*simulatedJob)) (n
 		return none, errors.New("it is not running here")
 	}
 	change(j)
-	nudge(j.orders)
+	threads.Wake(j.orders)
 	return none, nil
 }
 
@@ -129,7 +130,7 @@ func (w *simulatedWorker) apply(replan transport.Replan) (transport.Empty, error
 func (w *simulatedWorker) suspend(id transport.Job) (none transport.Empty, err error) {
 	if j := w.roll.Leading(id); j != nil {
 		j.suspended = true
-		nudge(j.orders)
+		threads.Wake(j.orders)
 	}
 	return none, nil
 }

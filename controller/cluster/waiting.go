@@ -58,11 +58,3 @@ func (r *routines) wait() {
 	r.mutex.Unlock()
 	r.running.Wait()
 }
-
-// nudge wakes the reader of a channel that has room for one.
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/pipeline/sleep"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -33,7 +34,7 @@ func (w *watcher) stir(job *ledJob) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
 	w.awake[job] = true
-	nudge(w.woke)
+	threads.Wake(w.woke)
 }
 
 // run keeps the answer to a heartbeat ready, since a source may be slow to tell its backlog and a heartbeat must not be.
@@ -80,14 +81,6 @@ func (w *watcher) tell(presence *transport.Presence) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
 	presence.Urgent, presence.Woken, presence.Watches = w.urgent, w.woken, true
-}
-
-// nudge wakes the reader of a channel that has room for one.
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
 }
 
 // recently reports whether a time in Unix nanoseconds is less than span ago.

@@ -14,6 +14,7 @@ import (
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/sleep"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/transport"
 	"github.com/tsalps/tsalps/transport/roll"
 )
@@ -110,8 +111,8 @@ func (c *trialCopy) Footprint() (cores float64, memory int64) {
 func (c *trialCopy) Close() error {
 	defer func() {
 		c.Leave(&c.Trial)
-		nudge(c.wake)
-		nudge(c.ended)
+		threads.Wake(c.wake)
+		threads.Wake(c.ended)
 	}()
 	if c.Dismiss(nil); c.job.Attempt == 0 {
 		return nil

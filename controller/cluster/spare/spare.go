@@ -11,6 +11,7 @@ import (
 	"github.com/tsalps/tsalps/controller/cluster/admission"
 	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -63,14 +64,7 @@ func IsTrial(id string) bool { return strings.HasPrefix(id, idPrefix) }
 func (t *Trials) prefix() string { return idPrefix + t.store.Cluster() + "-" }
 
 // Reconsider is told when the room may have changed.
-func (t *Trials) Reconsider() { nudge(t.wake) }
-
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
-}
+func (t *Trials) Reconsider() { threads.Wake(t.wake) }
 
 // Admit seats and dismisses trials until the term ends. It does nothing while there is none.
 func (t *Trials) Admit(term context.Context) {

@@ -75,6 +75,9 @@ func Open(directory string) (*Store, error) {
 	return s, err
 }
 
+// HasLog reports whether a store has been opened in directory.
+func HasLog(directory string) bool { return exists(filepath.Join(directory, logFile)) }
+
 // Reopen is Open for a directory that must hold a log already.
 func Reopen(directory string) (*Store, error) {
 	if _, err := os.Stat(filepath.Join(directory, logFile)); err != nil {

@@ -2,6 +2,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -67,6 +68,9 @@ func runProcess(c *cli.Context, start func(*process) error) (err error) {
 		return err
 	}
 	if p.data, err = dataDirectory(c); err != nil {
+		return err
+	}
+	if err := checkDataForMember(p.data); err != nil {
 		return err
 	}
 	if p.membership, err = recall(c, p.data); err != nil {
@@ -203,6 +207,6 @@ func (p *process) leave() {
 		_, err = client.Drain(ctx, p.Name)
 	}
 	if err != nil {
-		p.log.Info("any tasks that are still here will go on from their checkpoints", "cause", err)
+		p.log.Info("any tasks that are still here will go on from their checkpoints", "cause", cmp.Or(context.Cause(ctx), err))
 	}
 }

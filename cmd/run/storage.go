@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/tsalps/tsalps/cmd/daemon"
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
@@ -24,6 +25,9 @@ type storage struct {
 }
 
 func openStorage(ctx context.Context, data string) (*storage, error) {
+	if err := daemon.CheckDataForRun(data); err != nil {
+		return nil, err
+	}
 	store, err := lone.Open(ctx, data)
 	if err != nil || data == "" {
 		return &storage{store: store}, err

@@ -14,18 +14,18 @@ const brief = (value) => String(Number(value.toPrecision(value < 100 ? 2 : 3)));
 
 /**
  * @param {number} value
- * @param {string[]} units  each a thousand of the one before
+ * @param {string[]} units  each a step larger than the one before
  */
-function thousands(value, units) {
+function scaled(value, units, step = 1000) {
   let unit = 0;
-  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
+  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= step;
   return Number(value.toFixed(value < 1 ? 2 : unit > 0 && value < 100 ? 1 : 0)) + units[unit];
 }
 
-export const count = orDash((/** @type {number} */ value) => thousands(value, ['', 'k', 'M', 'G', 'T']));
+export const count = orDash((/** @type {number} */ value) => scaled(value, ['', 'k', 'M', 'G', 'T']));
 export const exact = orDash((/** @type {number} */ value) => value.toLocaleString('en'));
 export const rate = orDash((/** @type {number} */ value) => `${count(value)}/s`);
-export const bytes = orDash((/** @type {number} */ value) => thousands(value, [' B', ' kB', ' MB', ' GB', ' TB']));
+export const bytes = orDash((/** @type {number} */ value) => scaled(value, [' B', ' KiB', ' MiB', ' GiB', ' TiB'], 1024));
 export const percent = orDash((/** @type {number} */ share) => `${Math.round(100 * share)}%`.replace('-', '−'));
 
 export const span = orDash((/** @type {number} */ seconds) => {

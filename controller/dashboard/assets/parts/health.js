@@ -10,7 +10,7 @@ import { badge, tag } from './widgets.js';
 const tones = { sick: 'bad', warning: 'warning', healthy: 'good', idle: 'idle' };
 
 /** @type {Record<string, string>} */
-const whileRunning = { sick: 'Unwell', warning: 'Warning', healthy: 'Healthy' };
+const whileRunning = { sick: 'Sick', warning: 'Warning', healthy: 'Healthy' };
 
 /** @param {Summary} pipeline */
 export function healthBadge({ health, state }) {

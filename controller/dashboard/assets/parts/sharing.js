@@ -54,7 +54,7 @@ export function sharingPanel({ group, members, sharing, state_size: size, labels
 /** @param {Membership} members */
 function notable({ sick, heavy }) {
   const rows = [
-    ...sick.map(({ name, reason }) => ({ name, kind: badge('bad', 'Unwell'), note: reason, key: `sick ${name}` })),
+    ...sick.map(({ name, reason }) => ({ name, kind: badge('bad', 'Sick'), note: reason, key: `sick ${name}` })),
     ...heavy.map(({ name, share }) => ({
       name,
       kind: badge('idle', 'Heavy'),

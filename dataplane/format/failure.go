@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"unicode/utf8"
@@ -14,6 +15,9 @@ const loneCRAdvice = `only LF or CRLF ends a line, so convert CR endings with tr
 
 // encodingReason explains a line that is not valid UTF-8.
 func encodingReason(line []byte) string {
+	if bytes.HasPrefix(line, []byte("\x1f\x8b")) || bytes.HasPrefix(line, []byte("\x28\xb5\x2f\xfd")) {
+		return "not valid UTF-8, but compressed; end the file's name with .gz or .zst, or unpack it first"
+	}
 	at := 0
 	for {
 		character, size := utf8.DecodeRune(line[at:])

@@ -53,7 +53,10 @@ func membersOf(value []byte) (members map[string]json.RawMessage) {
 // explainAbsence says which keys stand where a path breaks off.
 func explainAbsence(members map[string]json.RawMessage, path []string) string {
 	value, found := members[path[0]]
+	list, _, indexed := strings.Cut(path[0], "[")
 	switch head, _, dotted := strings.Cut(path[0], "."); {
+	case indexed && members[list] != nil, len(path) > 1 && bytes.HasPrefix(value, []byte("[")):
+		return fmt.Sprintf("a path does not lead into an array; read %q as json, and take %s[0] in a map step", list, list)
 	case !found && dotted && members[head] != nil:
 		return fmt.Sprintf("for a nested value, give the field the path %q", path[0])
 	case !found:

@@ -10,16 +10,11 @@ import (
 )
 
 // linesDecoder makes a record of each line, without copying it.
-type linesDecoder struct {
-	// loneCR names a file whose first line holds a CR. With CR endings, that line is the whole file.
-	loneCR atomic.Pointer[string]
-}
+type linesDecoder struct{ loneCR }
 
 func (d *linesDecoder) Decode(origin record.Origin, arena *record.Arena) (record.Batch, []record.Failure) {
 	rows := textRows(origin, arena)
-	if origin.FirstLine == 1 && bytes.IndexByte(rows.origin.Line(0), '\r') >= 0 {
-		d.loneCR.CompareAndSwap(nil, new(origin.Name))
-	}
+	d.watch(&rows.origin)
 	columns := arena.Columns(1)
 	columns[0] = record.Column{Type: record.String, Spans: rows.origin.Lines, Text: origin.Text}
 	rows.lines = rows.lines[:len(rows.origin.Lines)]
@@ -32,8 +27,17 @@ func (d *linesDecoder) Decode(origin record.Origin, arena *record.Arena) (record
 	return rows.finish(columns)
 }
 
-func (d *linesDecoder) Warnings() []string {
-	if name := d.loneCR.Load(); name != nil {
+// loneCR names a file whose first line holds a CR. With CR endings, that line is the whole file.
+type loneCR struct{ file atomic.Pointer[string] }
+
+func (l *loneCR) watch(origin *record.Origin) {
+	if origin.FirstLine == 1 && len(origin.Lines) > 0 && bytes.IndexByte(origin.Line(0), '\r') >= 0 {
+		l.file.CompareAndSwap(nil, new(origin.Name))
+	}
+}
+
+func (l *loneCR) Warnings() []string {
+	if name := l.file.Load(); name != nil {
 		return []string{fmt.Sprintf("%q:1 holds a CR and is read as one record; %s", *name, loneCRAdvice)}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 
@@ -9,8 +10,10 @@ import (
 	"github.com/tsalps/tsalps/pipeline/regex"
 )
 
-// patternDecoder makes fields of the named groups of a regular expression. It passes over empty lines.
+// patternDecoder makes fields of the named groups of a regular expression. It passes over blank lines.
 type patternDecoder struct {
+	loneCR
+
 	program *regex.Program
 	fields  []pipeline.SourceField
 	// groups holds the groups that have each field's name. The first that takes part in a match counts.
@@ -29,10 +32,9 @@ func newPatternDecoder(source string, fields []pipeline.SourceField) *patternDec
 	return d
 }
 
-func (*patternDecoder) Warnings() []string { return nil }
-
 func (d *patternDecoder) Decode(origin record.Origin, arena *record.Arena) (record.Batch, []record.Failure) {
 	rows := cellRows{rowSet: textRows(origin, arena), marks: marks{decimal: '.'}}
+	d.watch(&rows.origin)
 	valid, lines := rows.checkEncoding(), len(rows.origin.Lines)
 	columns := arena.Columns(len(d.fields))
 	for i := range columns {
@@ -45,6 +47,7 @@ func (d *patternDecoder) Decode(origin record.Origin, arena *record.Arena) (reco
 		case search.Match(text):
 			d.note(columns, len(rows.lines), span.Start, search.Captures)
 			rows.lines = append(rows.lines, uint32(line))
+		case len(bytes.TrimSpace(text)) == 0:
 		case search.Furthest == len(text):
 			rows.failLine(line, "the line ends before the pattern does")
 		default:

@@ -21,6 +21,9 @@ func TestWarnings(t *testing.T) {
 		{number("user.agee"), []string{"oops\n" + `{"user":{"age":1}}`}, `unknown key "agee"; did you mean "age"?`},
 		{number("user.age"), []string{`{"user":7}`}, `unknown key "age"`},
 		{jsonDecoderOf(dotted), []string{`{"user":{"city":"Oslo"}}`}, `give the field the path "user.city"`},
+		{number("items[0].n"), []string{`{"items":[{"n":7}]}`}, `read "items" as json`},
+		{number("items.0.n"), []string{`{"items":[{"n":7}]}`}, `read "items" as json`},
+		{newPatternDecoder(`^\w+`, nil), []string{"one\rtwo\r"}, `"in":1 holds a CR`},
 		{number("id"), []string{`{}`, "{}\n" + `{"id":null}`}, ""},
 		{number("id"), []string{"", "oops"}, ""},
 		{NewDecoder(&pipeline.Read{Format: pipeline.Lines}), []string{"one\rtwo\r"}, `"in":1 holds a CR`},
@@ -34,5 +37,12 @@ func TestWarnings(t *testing.T) {
 		if got := strings.Join(c.decoder.Warnings(), "\n"); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%q gave the warnings %q, want %q", c.chunks, got, c.want)
 		}
+	}
+}
+
+func TestAPatternPassesOverBlankLinesAndKnowsAnArchive(t *testing.T) {
+	batch, failures := newPatternDecoder(`^\w+`, nil).Decode(originOf("one\n \t\n\x1f\x8b\x08\n"), new(record.Arena))
+	if batch.Rows != 1 || len(failures) != 1 || !strings.Contains(failures[0].Reason, "compressed") {
+		t.Errorf("got %d rows and the failures %v", batch.Rows, failures)
 	}
 }

@@ -19,6 +19,8 @@ type draft struct {
 	// optional names the fields that some file has no column for.
 	optional []string
 	fields   []*field
+	// surplus counts the values that were found once there was no room for more fields.
+	surplus int
 	// time is the name of the event time, if there is one.
 	time string
 	// demo is set once the types are settled, if the sample is to be replayed.
@@ -41,8 +43,11 @@ type field struct {
 
 // add declares the value at a path, under a name that no other field has.
 func (d *draft) add(path []string, guesses []guess, note string) {
-	name := d.freeName(strings.Join(path, "_"))
-	if len(d.fields) < pipeline.MaxFields && !slices.Contains(path, "") {
+	switch {
+	case len(d.fields) == pipeline.MaxFields:
+		d.surplus++
+	case !slices.Contains(path, ""):
+		name := d.freeName(strings.Join(path, "_"))
 		d.fields = append(d.fields, &field{name: name, path: path, guesses: slices.Compact(guesses), note: note})
 	}
 }

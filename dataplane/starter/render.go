@@ -16,6 +16,9 @@ func (d *draft) render() string {
 		lines = append(lines, fmt.Sprintf("# %d of the sample's %d records will be rejected. The first is %s",
 			d.rejected, d.records, strings.Join(strings.Fields(d.firstReject), " ")))
 	}
+	if d.surplus > 0 {
+		lines = append(lines, fmt.Sprintf("# A record has at most %d fields, so this leaves out %d.", pipeline.MaxFields, d.surplus))
+	}
 	lines = append(lines, "steps:", "  - read:")
 	settings := append([]string{"url: " + quote(d.url), "format: " + string(d.format)}, d.options...)
 	if d.encoding != "" {

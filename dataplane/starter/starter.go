@@ -47,6 +47,9 @@ func Pipeline(ctx context.Context, url string, options Options) (string, error) 
 	if info, err := os.Stat(url); url == pipeline.StandardStream || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return "", errors.New("a sample is read more than once, so it cannot be a pipe; save some of it to a file")
 	}
+	if strings.Contains(url, "://") {
+		return "", errors.New("a sample is a file on this machine, and no URL; save some records to one, and set the url afterwards")
+	}
 	start, err := readStart(ctx, url, options.Encoding)
 	if err != nil {
 		return "", err

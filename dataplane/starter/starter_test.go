@@ -48,6 +48,7 @@ func TestStarterPipelines(t *testing.T) {
 		{"prose", "Well, well\nGood night, moon\n", "format: lines -"},
 		{"log", "2024-01-01 10:00:00,123 INFO up\n2024-01-01 10:00:01,123 INFO down\n", "format: lines -"},
 		{"array.json", "[\n{\"a\":1},\n{\"a\":2}\n]\n", "jq -c"},
+		{"wide.csv", strings.Repeat("a,", 1000) + "b\n" + strings.Repeat("1,", 1000) + "2\n", "leaves out 1."},
 		{"empty", "\n", "it is empty"},
 		{"sheet.xlsx", "PK\x03\x04\x00", "save a spreadsheet as CSV"},
 	} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,7 +19,6 @@ import (
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 // connect opens all sources and then all sinks, where a checkpoint left them.
@@ -165,10 +165,10 @@ func (j *Job) openSpool(
 	if j.topics != nil {
 		j.checkpoints.Spools.Stop(resume.Pipeline, key) // Its source follows the topics of an earlier attempt.
 	}
-	// In a cluster, input is acknowledged only once it is where any worker finds it.
-	var copies blob.Store
-	if j.host != nil && read.Capabilities().Acknowledges {
-		copies = j.store
+	// In a cluster, input goes where any worker finds it, but for messages that are sent to arrive at most once.
+	var copies spool.Copies
+	if can := read.Capabilities(); j.host != nil && (can.Acknowledges || !can.Messages) {
+		copies = spool.Copies{Store: j.store, Acknowledged: can.Acknowledges}
 	}
 	input, err := j.checkpoints.Spools.Open(resume, key, copies, stream)
 	if reader, ok := input.(*spool.Reader); ok && j.topics != nil {
@@ -177,6 +177,15 @@ func (j *Job) openSpool(
 		}
 	}
 	return input, err
+}
+
+// passesTo reports whether an edit would open the same stream, and cut it into the same chunks.
+func (s *source) passesTo(edit *pipeline.Spec) bool {
+	return !s.Capabilities().Messages && slices.ContainsFunc(edit.Steps, func(step *pipeline.Step) bool {
+		read, reads := step.Operation.(*pipeline.Read)
+		return reads && step.StateKey() == s.stage.head().StateKey() && read.Format == s.Format &&
+			reflect.DeepEqual(read.Spelling, s.Spelling) && (read.Format != pipeline.CSV || reflect.DeepEqual(read.Fields, s.Fields))
+	})
 }
 
 // awaitTopics returns once the members of a group on MQTT hear their topics, so that nobody takes them for running before.

@@ -79,11 +79,19 @@ func (j *Job) Live() bool {
 
 // Stop ends the input early. What has been read goes through, and the output is committed. A job
 // that takes checkpoints takes a last one, to go on from; any other writes its open windows.
-func (j *Job) Stop() {
+func (j *Job) Stop() { j.StopFor(nil) }
+
+// StopFor is Stop for a job that makes way for next, an edit that this worker is to lead, unless that is nil.
+// The sockets and pipes that next reads in the same way stay open.
+func (j *Job) StopFor(next *pipeline.Spec) {
 	j.suspending.Store(j.store != nil)
 	j.stopping.Store(true)
 	for _, source := range j.sources {
-		source.stop()
+		if next != nil && source.passesTo(next) {
+			source.leave()
+		} else {
+			source.stop()
+		}
 	}
 	j.threads.Go(j.abandonIfStuck)
 }

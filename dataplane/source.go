@@ -37,8 +37,8 @@ type source struct {
 
 	reading   context.Context
 	pacemaker *connector.Pacemaker
-	// stop makes the input end soon.
-	stop func()
+	// stop makes the input end soon. leave makes only the reading end, so a spool goes on accepting.
+	stop, leave func()
 	// stopped is set once every chunk has been dealt, and ended just before that unless there is more for a later attempt.
 	stopped, ended atomic.Bool
 	// dealing is held from choosing a task until the chunk has been posted to it.
@@ -61,8 +61,10 @@ type drainer interface{ Drain() }
 func newSource(job *Job, stage *stage, input connector.Source) *source {
 	s := &source{Read: stage.read, job: job, stage: stage, input: input, dealing: job.threads.NewMutex()}
 	s.cutAsked, s.cutMade, s.cutOver = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
-	s.reading, s.stop = context.WithCancel(job.running)
-	s.reading, s.pacemaker = connector.WithPacemaker(s.reading)
+	reading, cancel := context.WithCancelCause(job.running)
+	s.reading, s.pacemaker = connector.WithPacemaker(reading)
+	s.leave = func() { cancel(connector.ErrOrderlyStop) }
+	s.stop = s.leave
 	// What a spool has accepted cannot be read anywhere else, so it has to go through first.
 	if spooled, ok := input.(drainer); ok {
 		s.stop = spooled.Drain

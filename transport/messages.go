@@ -24,7 +24,7 @@ const (
 	Sample Call[Sampling, pipeline.Sample] = "worker.sample"
 	// Suspend returns at once. The job stops reading, commits a last checkpoint
 	// and is then Suspended, so that the next attempt repeats nothing.
-	Suspend Call[Job, Empty] = "worker.suspend"
+	Suspend Call[Suspension, Empty] = "worker.suspend"
 	// Interrupt ends the job as the loss of a worker would, with no last checkpoint. It is then Interrupted.
 	Interrupt Call[Job, Empty] = "worker.interrupt"
 	// Vigil is answered only when the worker closes. So its caller learns at once of the death of the process.
@@ -60,6 +60,17 @@ type Job struct {
 	Pipeline string
 	Attempt  uint64
 }
+
+// Suspension names a Job that is to stop. It has that type's fields, by which workers of earlier releases know it.
+type Suspension struct {
+	Pipeline string
+	Attempt  uint64
+	// Edit is set if the same worker is to lead this revision next.
+	Edit *pipeline.Definition
+}
+
+// Job returns the attempt.
+func (s Suspension) Job() Job { return Job{Pipeline: s.Pipeline, Attempt: s.Attempt} }
 
 // Roll is the leader's heartbeat.
 type Roll struct {

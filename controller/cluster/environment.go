@@ -41,7 +41,7 @@ type workerCalls struct {
 	start   remote[transport.Assignment, transport.Empty]
 	observe remote[transport.Job, transport.Report]
 	apply   remote[transport.Replan, transport.Empty]
-	suspend remote[transport.Job, transport.Empty]
+	suspend remote[transport.Suspension, transport.Empty]
 	refresh remote[transport.Job, uint64]
 	merge   remote[transport.Merger, transport.Empty]
 	figures remote[transport.Inquiry, []pipeline.MemberFigures]

@@ -90,7 +90,7 @@ func (w *world) startWorker(name string, slots int) (f *fakeWorker, answer trans
 		}
 		return none
 	})
-	handle(f, transport.Suspend, func(transport.Job) (none transport.Empty) {
+	handle(f, transport.Suspend, func(transport.Suspension) (none transport.Empty) {
 		if !f.deaf {
 			f.report.State = transport.Suspended
 		}

@@ -129,3 +129,15 @@ func (s *situation) misplaced() string {
 		return ""
 	}
 }
+
+// suspension returns the order for a lead whose attempt is to make way.
+func (s *situation) suspension() transport.Suspension {
+	record := &s.record
+	order := transport.Suspension{Pipeline: record.ID, Attempt: record.Attempt}
+	lead, _ := s.fleet.find(record.Lead)
+	stays := record.Wanted == raftstore.WantRunning && record.Plan.Lead() == record.Lead && lead.usable()
+	if stays && record.Began != record.Revision {
+		order.Edit = &record.Definition
+	}
+	return order
+}

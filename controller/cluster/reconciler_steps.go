@@ -30,7 +30,7 @@ func (r *reconciler) take(calls context.Context, s *situation) error {
 		replan := transport.Replan{Job: job, Plan: record.Plan, Addresses: s.fleet.Addresses(record.Crew)}
 		return cmp.Or(r.send(calls, s, replan), r.advise(s, false))
 	case stepSuspend:
-		_, err = r.calls.suspend(calls, s.fleet.Addresses(record.Crew)[record.Lead], job)
+		_, err = r.calls.suspend(calls, s.fleet.Addresses(record.Crew)[record.Lead], s.suspension())
 	case stepSettle:
 		return r.advise(s, true)
 	case stepRetire:

@@ -127,8 +127,8 @@ func (w *simulatedWorker) apply(replan transport.Replan) (transport.Empty, error
 	})
 }
 
-func (w *simulatedWorker) suspend(id transport.Job) (none transport.Empty, err error) {
-	if j := w.roll.Leading(id); j != nil {
+func (w *simulatedWorker) suspend(order transport.Suspension) (none transport.Empty, err error) {
+	if j := w.roll.Leading(order.Job()); j != nil {
 		j.suspended = true
 		threads.Wake(j.orders)
 	}

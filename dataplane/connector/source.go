@@ -2,11 +2,15 @@ package connector
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
 // MaxLineBytes is the longest line or message that a source delivers for decoding.
 const MaxLineBytes = 16 << 20
+
+// ErrOrderlyStop is the cause of a Read's ctx when there is time to take what senders have under way.
+var ErrOrderlyStop = errors.New("the input is being stopped")
 
 // Source cuts its input into chunks of whole records. One goroutine calls Read
 // and Close; any may call Demand.

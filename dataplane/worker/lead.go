@@ -28,6 +28,8 @@ type ledJob struct {
 	index uint64
 	// abandon aborts it, and suspend stops it, even while it starts.
 	abandon, suspend context.CancelFunc
+	// edit is the revision that it is suspended for, if this worker is to lead that too.
+	edit atomic.Pointer[pipeline.Definition]
 	// running is set once it has started.
 	running  atomic.Pointer[dataplane.Job]
 	warnings warnings
@@ -61,10 +63,21 @@ func (l *ledJob) Ended() bool {
 	}
 }
 
-// mayGoOn reports whether the pipeline runs here or, after an interruption, is likely to again.
+// mayGoOn reports whether the pipeline runs here or, after an interruption or an edit, is likely to again.
 func (l *ledJob) mayGoOn(wantedAttempt, index uint64) bool {
-	return !l.Ended() || index < l.index ||
-		l.outcome.State == transport.Interrupted && (wantedAttempt == l.id.Attempt || time.Since(l.endedAt) < handoverWithin)
+	if !l.Ended() || index < l.index {
+		return true
+	}
+	expected := l.outcome.State == transport.Interrupted || l.edit.Load() != nil
+	return expected && (wantedAttempt == l.id.Attempt || time.Since(l.endedAt) < handoverWithin)
+}
+
+// successor returns the edit, or nil.
+func (l *ledJob) successor() (spec *pipeline.Spec) {
+	if edit := l.edit.Load(); edit != nil {
+		spec, _ = edit.Parse() // Its own attempt tells why it does not parse.
+	}
+	return spec
 }
 
 func (w *Worker) start(_ context.Context, assignment transport.Assignment) (transport.Empty, error) {
@@ -158,7 +171,7 @@ func (w *Worker) lead(wanted, reading context.Context, led *ledJob, assignment *
 		"checkpoint", assignment.From.Number)
 	led.running.Store(job)
 	defer context.AfterFunc(wanted, func() { job.Abort(wanted.Err()) })()
-	defer context.AfterFunc(reading, job.Stop)()
+	defer context.AfterFunc(reading, func() { job.StopFor(led.successor()) })()
 	if assignment.Group {
 		following, stop := context.WithCancel(wanted)
 		defer stop()

@@ -41,8 +41,9 @@ func (w *Worker) sample(ctx context.Context, asked transport.Sampling) (pipeline
 	return job.Sample(ctx, asked.Step, asked.After)
 }
 
-func (w *Worker) suspend(_ context.Context, id transport.Job) (transport.Empty, error) {
-	if job := w.leading(id); job != nil {
+func (w *Worker) suspend(_ context.Context, order transport.Suspension) (transport.Empty, error) {
+	if job := w.leading(order.Job()); job != nil {
+		job.edit.Store(order.Edit)
 		job.suspend()
 	}
 	return transport.Empty{}, nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -29,23 +28,25 @@ const runFormat = "%d-%d-%d"
 // deleteBatch is how many blobs are deleted again if one of them fails.
 const deleteBatch = 256
 
+// releaseTimeout bounds how long deleting holds up the next checkpoint.
+const releaseTimeout = 10 * time.Second
+
 var errTakenOver = errors.New("a later attempt has taken over")
 
-// run is a blob with one frame, which holds the spool's records from first up to end. One with none is its attempt's claim.
+// run is a blob of frames, which hold the spool's records from first up to end. An empty one is its attempt's claim.
 type run struct {
 	attempt    uint64
 	first, end int64
 }
 
 // archive is one attempt's hold on the runs of a spool in the checkpoint store. What it has saved,
-// every later attempt finds. Any goroutine may call release, and one at a time the other methods.
+// every later attempt finds. Any goroutine may call find, load and release, and one at a time the other methods.
 type archive struct {
 	store   blob.Store
 	prefix  string
 	attempt uint64
 	// looked is when the last look that found no later claim began.
 	looked time.Time
-	memory []byte
 
 	// mutex guards what is to be deleted: kept when a checkpoint has passed it, and useless at any checkpoint.
 	mutex   sync.Mutex
@@ -63,20 +64,29 @@ func (a *archive) name(r run) string {
 	return a.prefix + fmt.Sprintf(runFormat, r.first, r.end, r.attempt)
 }
 
-// list returns the runs whose names go on with start, if this attempt's claim is the latest among them.
-func (a *archive) list(ctx context.Context, start string) ([]run, error) {
-	began := time.Now()
+// find returns the runs whose names go on with start, in the order of their first records.
+func (a *archive) find(ctx context.Context, start string) (runs []run, _ error) {
 	names, err := a.store.List(ctx, a.prefix+start)
-	if err != nil {
-		return nil, err
-	}
-	var runs []run
-	var latest uint64
 	for _, name := range names {
 		var r run
 		if _, err := fmt.Sscanf(strings.TrimPrefix(name, a.prefix), runFormat, &r.first, &r.end, &r.attempt); err == nil {
-			runs, latest = append(runs, r), max(latest, r.attempt)
+			runs = append(runs, r)
 		}
+	}
+	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.first, b.first) })
+	return runs, err
+}
+
+// list is find, if this attempt's claim is the latest among the runs.
+func (a *archive) list(ctx context.Context, start string) ([]run, error) {
+	began := time.Now()
+	runs, err := a.find(ctx, start)
+	if err != nil {
+		return nil, err
+	}
+	var latest uint64
+	for _, r := range runs {
+		latest = max(latest, r.attempt)
 	}
 	if latest != a.attempt {
 		return nil, connector.Fatal(errTakenOver)
@@ -87,16 +97,16 @@ func (a *archive) list(ctx context.Context, start string) ([]run, error) {
 
 func (a *archive) claims(ctx context.Context) ([]run, error) { return a.list(ctx, "0-0-") }
 
-// takeOver shuts earlier attempts out. It returns the runs that go on from
-// the record numbered next, and whether there is one for the record before that.
-func (a *archive) takeOver(ctx context.Context, next int64) (unread []run, hasPrevious bool, err error) {
+// takeOver shuts earlier attempts out, and gives them patience to find that out. It returns
+// the runs that go on from the record numbered next, and whether there is one for the record before that.
+func (a *archive) takeOver(ctx context.Context, next int64, patience time.Duration) (unread []run, hasPrevious bool, err error) {
 	own := run{attempt: a.attempt}
 	if err := a.store.Put(ctx, a.name(own), nil); err != nil {
 		return nil, false, err
 	}
 	claims, err := a.claims(ctx)
 	if len(claims) > 1 {
-		err = sleep.For(ctx, lease)
+		err = sleep.For(ctx, patience)
 	}
 	if err != nil {
 		return nil, false, err
@@ -105,7 +115,6 @@ func (a *archive) takeOver(ctx context.Context, next int64) (unread []run, hasPr
 	if err != nil {
 		return nil, false, err
 	}
-	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.first, b.first) })
 	unread, reached := follow(runs, next)
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -131,31 +140,40 @@ func follow(runs []run, next int64) (chain []run, reached int) {
 	}
 }
 
+// endOf returns the number of the record after a chain that goes on from next.
+func endOf(chain []run, next int64) int64 {
+	if len(chain) == 0 {
+		return next
+	}
+	return chain[len(chain)-1].end
+}
+
 // load returns the records of a run from the one numbered next.
-func (a *archive) load(ctx context.Context, r run, next int64) (connector.Chunk, error) {
-	var stored frame
-	_, err := a.store.Get(ctx, a.name(r), func(data []byte) (err error) {
-		if stored, err = readFrame(bytes.NewReader(data), 0, new([]byte)); errors.Is(err, io.EOF) {
-			return errDamaged
+func (a *archive) load(ctx context.Context, r run, next int64) (chunks []connector.Chunk, _ error) {
+	_, err := a.store.Get(ctx, a.name(r), func(data []byte) error {
+		chunks = nil
+		for offset, reached := int64(0), r.first; reached < r.end; {
+			stored, err := readFrame(bytes.NewReader(data), offset, new([]byte))
+			if err != nil {
+				return errDamaged
+			}
+			if offset, reached = offset+stored.size, stored.before+int64(stored.chunk.Lines); reached > next {
+				stored.skip(int(next - stored.before))
+				chunks = append(chunks, stored.chunk)
+			}
 		}
-		return err
+		return nil
 	})
 	if errors.Is(err, errDamaged) || errors.Is(err, fs.ErrNotExist) {
 		err = connector.Fatal(fmt.Errorf("%s: %w; put back a good copy, or start afresh with apply --discard-state", a.name(r), err))
 	}
-	if err == nil {
-		stored.skip(int(next - r.first))
-	}
-	return stored.chunk, err
+	return chunks, err
 }
 
-// save stores a chunk whose first record is numbered next. It may be called again after an error.
-func (a *archive) save(ctx context.Context, chunk connector.Chunk, next int64) (err error) {
-	saved := run{a.attempt, next, next + int64(chunk.Lines)}
-	if a.memory, err = appendFrame(a.memory, chunk, next); err != nil {
-		return err
-	}
-	if err := a.store.Put(ctx, a.name(saved), a.memory); err != nil {
+// save stores frames with the records from first up to end. It may be called again after an error.
+func (a *archive) save(ctx context.Context, frames []byte, first, end int64) (err error) {
+	saved := run{a.attempt, first, end}
+	if err := a.store.Put(ctx, a.name(saved), frames); err != nil {
 		return err
 	}
 	a.mutex.Lock()
@@ -167,8 +185,11 @@ func (a *archive) save(ctx context.Context, chunk connector.Chunk, next int64) (
 	return err
 }
 
-// release deletes the runs that end by the record numbered next. The next call goes on where this one fails.
-func (a *archive) release(ctx context.Context, next int64) {
+// release deletes the runs that a checkpoint has passed. The next call goes on where this one fails.
+func (a *archive) release(saved position) {
+	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
+	defer cancel()
+	_, next := saved.earliest()
 	a.mutex.Lock()
 	doomed := a.useless
 	a.useless, a.kept = nil, slices.DeleteFunc(a.kept, func(r run) bool {

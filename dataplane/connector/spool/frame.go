@@ -50,7 +50,8 @@ type extension struct {
 const leadBytes = 8
 
 func appendFrame(memory []byte, chunk connector.Chunk, before int64) ([]byte, error) {
-	memory, err := binary.Append(append(memory[:0], make([]byte, leadBytes)...), binary.LittleEndian, header{
+	start := len(memory)
+	memory, err := binary.Append(append(memory, make([]byte, leadBytes)...), binary.LittleEndian, header{
 		before, chunk.FirstLine, chunk.Arrival.UnixNano(), uint32(len(chunk.Name)), uint32(len(chunk.Unreadable)),
 	})
 	var marks uint32
@@ -64,8 +65,9 @@ func appendFrame(memory []byte, chunk connector.Chunk, before int64) ([]byte, er
 		return nil, err
 	}
 	memory = append(append(append(append(memory, chunk.Name...), chunk.Unreadable...), chunk.Preamble...), chunk.Text...)
-	binary.LittleEndian.PutUint32(memory, uint32(len(memory)-leadBytes)|marks)
-	binary.LittleEndian.PutUint32(memory[4:], crc32.ChecksumIEEE(memory[leadBytes:]))
+	lead, body := memory[start:], memory[start+leadBytes:]
+	binary.LittleEndian.PutUint32(lead, uint32(len(body))|marks)
+	binary.LittleEndian.PutUint32(lead[4:], crc32.ChecksumIEEE(body))
 	return memory, nil
 }
 

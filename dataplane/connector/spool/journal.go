@@ -42,8 +42,8 @@ type journal struct {
 	// end is the offset after the last frame, and records counts the lines before it.
 	end, records int64
 	memory       []byte
-	// synced is the offset up to which this process has had the journal synced.
-	synced int64
+	// synced is the offset up to which this process has had the journal synced, and released the one before which nobody reads.
+	synced, released int64
 }
 
 func (j *journal) path(name string) string { return filepath.Join(j.directory, name) }
@@ -117,7 +117,7 @@ func (j *journal) restart(origin []byte, records int64) error {
 		return err
 	}
 	identity := rand.Text()
-	j.origin, j.starts, j.end, j.records, j.synced = origin, []int64{0}, 0, records, 0
+	j.origin, j.starts, j.end, j.records, j.synced, j.released = origin, []int64{0}, 0, records, 0, 0
 	if err := errors.Join(j.openTail(0), os.WriteFile(j.path(originFile), origin, fileMode)); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (j *journal) append(chunk connector.Chunk) (err error) {
 		}
 		j.starts = append(j.starts, j.end)
 	}
-	if j.memory, err = appendFrame(j.memory, chunk, j.records); err != nil {
+	if j.memory, err = appendFrame(j.memory[:0], chunk, j.records); err != nil {
 		return err
 	}
 	offset := j.end - j.starts[len(j.starts)-1]
@@ -184,8 +184,17 @@ func (j *journal) segmentOf(offset int64) int64 {
 	return j.starts[max(after-1, 0)]
 }
 
+// endOfSegment returns where the segment that holds offset ends by now.
+func (j *journal) endOfSegment(offset int64) int64 {
+	if after, _ := slices.BinarySearch(j.starts, offset+1); after < len(j.starts) {
+		return j.starts[after]
+	}
+	return j.end
+}
+
 // release removes the segments that end by offset. One that cannot be removed is tried again the next time.
 func (j *journal) release(offset int64) {
+	j.released = offset
 	if j.origin != nil && os.Remove(j.path(originFile)) == nil {
 		j.origin = nil
 	}

@@ -15,8 +15,6 @@ const (
 	stopGrace = 500 * time.Millisecond
 	// longestGather is how long messages gather for one write to the store, which costs far more than they do.
 	longestGather = 10 * time.Millisecond
-	// releaseTimeout bounds how long deleting holds up the next checkpoint.
-	releaseTimeout = 10 * time.Second
 )
 
 // mirror stands between a spool and a source that acknowledges a chunk at the next Read. It gives
@@ -34,6 +32,7 @@ type mirror struct {
 	// taken is when the last chunk was, and nextTake when the next may be. mostLines is that of the largest.
 	taken, nextTake time.Time
 	mostLines       int
+	memory          []byte
 }
 
 // mirrored puts a mirror before the source that open gives, for a journal that has the records from released up to next.
@@ -80,7 +79,7 @@ func (m *mirror) take(ctx context.Context, buffer []byte) (connector.Chunk, erro
 func (m *mirror) begin(ctx context.Context) error {
 	var hasPrevious bool
 	err := m.health.Insist(ctx, func() (err error) {
-		m.unread, hasPrevious, err = m.archive.takeOver(ctx, m.next)
+		m.unread, hasPrevious, err = m.archive.takeOver(ctx, m.next, lease)
 		return err
 	})
 	// No other worker could get past records that only the journal has, so a checkpoint has to cover those first.
@@ -98,8 +97,11 @@ func (m *mirror) inherit(ctx context.Context) (chunk connector.Chunk, err error)
 	}
 	inherited := m.unread[0]
 	m.unread = m.unread[1:]
-	err = m.health.Insist(ctx, func() (err error) {
-		chunk, err = m.archive.load(ctx, inherited, m.next)
+	err = m.health.Insist(ctx, func() error {
+		chunks, err := m.archive.load(ctx, inherited, m.next)
+		if err == nil {
+			chunk = chunks[0] // A mirror saves each by itself.
+		}
 		return err
 	})
 	// An attempt's last run may have reached too few servers for the next attempt to find it.
@@ -109,11 +111,14 @@ func (m *mirror) inherit(ctx context.Context) (chunk connector.Chunk, err error)
 	return chunk, err
 }
 
-func (m *mirror) save(ctx context.Context, chunk connector.Chunk) error {
+func (m *mirror) save(ctx context.Context, chunk connector.Chunk) (err error) {
+	if m.memory, err = appendFrame(m.memory[:0], chunk, m.next); err != nil {
+		return err
+	}
 	saving, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
-	return m.health.Insist(saving, func() error { return m.archive.save(saving, chunk, m.next) })
+	return m.health.Insist(saving, func() error { return m.archive.save(saving, m.memory, m.next, m.next+int64(chunk.Lines)) })
 }
 
 // Release takes a position of the spool.
@@ -121,11 +126,8 @@ func (m *mirror) Release(encoded []byte) {
 	m.Source.Release(encoded)
 	var saved position
 	if (connector.Resume{State: encoded}).Decode(positionFormat, &saved) == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
-		defer cancel()
 		m.released.Store(saved.Records)
-		_, needed := saved.earliest()
-		m.archive.release(ctx, needed)
+		m.archive.release(saved)
 	}
 }
 

@@ -65,7 +65,7 @@ func (m *memoryStore) setOut(cause error) {
 
 func (w *worker) useStore() *memoryStore {
 	store := &memoryStore{blobs: map[string][]byte{}}
-	w.copies = store
+	w.copies = Copies{Store: store, Acknowledged: true}
 	return store
 }
 

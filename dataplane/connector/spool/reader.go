@@ -125,6 +125,9 @@ func (r *Reader) pass() {
 			return
 		}
 		r.at.Taken, r.at.Seeking = int(max(delivered, 0)), false
+		r.spool.mutex.Lock()
+		r.at.Records = max(r.at.Records, r.current.before)
+		r.spool.mutex.Unlock()
 	}
 	r.current.skip(r.at.Taken)
 }
@@ -144,7 +147,7 @@ func (r *Reader) Release(encoded []byte) {
 	}
 	s := r.spool
 	s.mutex.Lock()
-	source, own := s.source, saved.Spool != "" && saved.Spool == s.journal.identity
+	source, copier, own := s.source, s.copier, saved.Spool != "" && saved.Spool == s.journal.identity
 	if own {
 		offset, _ := saved.earliest()
 		s.journal.release(offset)
@@ -155,6 +158,9 @@ func (r *Reader) Release(encoded []byte) {
 	if own {
 		// The source has no position of its own, but may want to know that checkpoints count.
 		source.Release(encoded)
+	}
+	if own && copier != nil {
+		copier.archive.release(saved)
 	}
 	r.committed()
 }

@@ -1,10 +1,11 @@
 // Package spool lets a source that cannot go back, such as a socket or a pipe, take part in
 // checkpoints. A spool writes all that its source accepts to local files, and the attempts of
 // a pipeline read those. It belongs to the process, so its connections outlive each attempt.
-// One whose source acknowledges can also keep a copy in the checkpoint store, from which another worker goes on.
+// It can also keep a copy in the checkpoint store, from which another worker goes on.
 package spool
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,6 +36,15 @@ type Set struct {
 
 type name struct{ pipeline, key string }
 
+// Copies says where else a spool keeps its records. Its reader also gets what attempts on any worker have left there.
+type Copies struct {
+	// Store is nil for a pipeline that cannot go on elsewhere.
+	Store blob.Store
+	// Acknowledged says that the next read lets the sender forget a chunk, which is therefore in the store before that.
+	// Such a source is opened anew for each attempt. The chunks of any other follow a moment after they were accepted.
+	Acknowledged bool
+}
+
 // NewSet keeps spools in directory, which is made when one is needed and must hold nothing else.
 func NewSet(directory string) *Set {
 	return &Set{
@@ -46,12 +56,9 @@ func NewSet(directory string) *Set {
 // of it fail from then on. open is called only if the spool is not accepting already. Its source must
 // deliver all that it has accepted before it returns the error of a ctx that is done.
 //
-// Unless copies is nil, each chunk is there before the source is read again, and the reader gets what
-// attempts on any worker have left there. Such a source is opened anew for each attempt.
-//
 // For a position from Reader.Branch it returns a source that reads the other pipeline's spool.
 func (set *Set) Open(
-	resume connector.Resume, key string, copies blob.Store, open func() (connector.Source, error),
+	resume connector.Resume, key string, copies Copies, open func() (connector.Source, error),
 ) (connector.Source, error) {
 	if resume.Has(branchFormat) {
 		return set.openBranch(resume)
@@ -59,15 +66,23 @@ func (set *Set) Open(
 	set.mutex.Lock()
 	defer set.mutex.Unlock()
 	directory := filepath.Join(set.directory, resume.Pipeline, url.PathEscape(key)+".spool")
-	s, at, err := set.find(resume, key, directory, copies != nil)
+	s, at, err := set.find(resume, key, directory, copies.Store != nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the spool %q: %w", directory, err)
 	}
-	if copies != nil {
+	switch archive := newArchive(copies.Store, resume, key); {
+	case copies.Store == nil:
+		err = s.accept(open, nil)
+	case copies.Acknowledged:
 		s.stop()
-		open = mirrored(open, newArchive(copies, resume, key), at.Records, s.journal.records)
+		err = s.accept(mirrored(open, archive, at.Records, s.journal.records), nil)
+	default:
+		s.stopCopier(0)
+		if err = s.accept(open, func(ctx context.Context) error { return s.inherit(ctx, archive, at.Records) }); err == nil {
+			s.startCopier(archive, at)
+		}
 	}
-	if err := s.accept(open); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	s.mutex.Lock()
@@ -162,6 +177,11 @@ func (set *Set) Keep(state func(pipelineID string) (exists, runsHere bool)) {
 func (set *Set) Close() error {
 	set.mutex.Lock()
 	defer set.mutex.Unlock()
+	for _, s := range set.spools { // All at once, since each may wait for its senders.
+		s.mutex.Lock()
+		s.halt(errClosed)
+		s.mutex.Unlock()
+	}
 	var err error
 	for _, s := range set.spools {
 		err = errors.Join(err, s.shut((*journal).close))

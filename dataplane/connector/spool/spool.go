@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -18,7 +19,12 @@ import (
 // proved too little, since each chunk may cost a write to the checkpoint store.
 const chunkBytes, mostChunkBytes = 128 << 10, 2 << 20
 
-var errStopped = errors.New("it has stopped accepting, because its pipeline no longer runs here")
+// These end a pump, and are what its reader gets after the last frame.
+var (
+	errStopped = errors.New("it has stopped accepting, because its pipeline no longer runs here")
+	errDrained = errors.Join(io.EOF, connector.ErrOrderlyStop)
+	errClosed  = fmt.Errorf("%w: %w", errStopped, connector.ErrOrderlyStop)
+)
 
 // spool copies one source to a journal. Its Set calls its methods one at a time, while its pump and its reader run.
 type spool struct {
@@ -49,6 +55,8 @@ type spool struct {
 	filled   time.Time
 	// edition goes into its positions.
 	edition int
+	// copier is the latest, or nil. Only the Set changes it.
+	copier *copier
 	// source is the one that the pump reads, or last read.
 	source connector.Source
 	// latest is the last arrival that has been given to a chunk or promised to the reader.
@@ -101,8 +109,8 @@ func (s *spool) seek(saved position, state []byte) (place, error) {
 	return start, err
 }
 
-// accept starts the pump, unless it is running and meant to go on.
-func (s *spool) accept(open func() (connector.Source, error)) error {
+// accept starts the pump, unless it is running and meant to go on. inherit, unless it is nil, comes before its first read.
+func (s *spool) accept(open func() (connector.Source, error), inherit func(context.Context) error) error {
 	s.mutex.Lock()
 	running := s.cancel != nil && s.ended == nil
 	s.mutex.Unlock()
@@ -119,7 +127,13 @@ func (s *spool) accept(open func() (connector.Source, error)) error {
 	defer s.mutex.Unlock()
 	s.source, s.cancel, s.ended = source, cancel, nil
 	s.pumping.Go(func() {
-		err := s.pump(ctx, source)
+		var err error
+		if inherit != nil {
+			err = inherit(ctx)
+		}
+		if err == nil {
+			err = s.pump(ctx, source)
+		}
 		if errors.Is(err, context.Canceled) {
 			err = context.Cause(ctx)
 		}
@@ -137,12 +151,7 @@ func (s *spool) pump(ctx context.Context, source connector.Source) error {
 	buffer := make([]byte, chunkBytes)
 	ctx, _ = connector.WithPacemaker(ctx) // With no interval: the readers keep their own time.
 	for {
-		for s.isFull() && ctx.Err() == nil {
-			select {
-			case <-s.shrunk:
-			case <-ctx.Done():
-			}
-		}
+		s.awaitRoom(ctx)
 		chunk, err := source.Read(ctx, buffer)
 		if err == nil && len(chunk.Text) > 0 {
 			err = s.keep(ctx, chunk)
@@ -200,6 +209,15 @@ func (s *spool) keep(ctx context.Context, chunk connector.Chunk) error {
 	}
 }
 
+func (s *spool) awaitRoom(ctx context.Context) {
+	for s.isFull() && ctx.Err() == nil {
+		select {
+		case <-s.shrunk:
+		case <-ctx.Done():
+		}
+	}
+}
+
 func (s *spool) isFull() bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -215,6 +233,9 @@ func (s *spool) isFull() bool {
 func (s *spool) wakeReaders() {
 	if s.reader != nil {
 		connector.Wake(s.reader.grown)
+	}
+	if s.copier != nil {
+		connector.Wake(s.copier.grown)
 	}
 	for _, guest := range s.guests {
 		connector.Wake(guest.grown)
@@ -252,6 +273,7 @@ func (s *spool) stop() {
 	s.halt(errStopped)
 	s.mutex.Unlock()
 	s.pumping.Wait()
+	s.stopCopier(stopGrace)
 }
 
 // drain stops accepting at the wish of the present reader.
@@ -259,7 +281,7 @@ func (s *spool) drain(reader *Reader) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.reader == reader {
-		s.halt(io.EOF)
+		s.halt(errDrained)
 	}
 }
 

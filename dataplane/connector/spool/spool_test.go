@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
-	"github.com/tsalps/tsalps/statemgr/blob"
 )
 
 // tap is a source that accepts the texts that a test has queued.
@@ -50,7 +49,7 @@ type worker struct {
 	tap
 	set     *Set
 	attempt uint64
-	copies  blob.Store
+	copies  Copies
 }
 
 func onWorker(t *testing.T, scenario func(w *worker)) {
@@ -101,7 +100,7 @@ func closed() chan struct{} {
 
 func (w *worker) send(text string) {
 	w.texts <- text
-	if w.copies != nil {
+	if w.copies.Store != nil {
 		time.Sleep(longestGather)
 	}
 	synctest.Wait()

@@ -38,7 +38,7 @@ func TestWhatIsAcknowledgedOutlivesAPowerCut(t *testing.T) {
 		disk := syncedDisk{sizes: map[string]int64{}, listed: map[string]bool{}}
 		w.set.syncPath = disk.sync
 		w.accepting <- struct{}{}
-		_, err := w.set.Open(connector.Resume{Pipeline: "p"}, "in", nil, func() (connector.Source, error) {
+		_, err := w.set.Open(connector.Resume{Pipeline: "p"}, "in", Copies{}, func() (connector.Source, error) {
 			return acknowledgingTap{w.tap}, nil
 		})
 		w.must(err)

@@ -25,21 +25,22 @@ type peers struct {
 	health   connector.Health
 	endpoint pipeline.Endpoint
 	// listener is nil for an endpoint that dials.
-	listener net.Listener
+	listener *net.TCPListener
 	// pause lies between the last try, at tried, and the next.
 	pause time.Duration
 	tried time.Time
 }
 
-// findPeers listens at once, if endpoint is to, and until ctx is done.
+// findPeers listens at once, if endpoint is to. ctx ends the wait for a client.
 func findPeers(ctx context.Context, endpoint pipeline.Endpoint) (*peers, error) {
 	p := &peers{endpoint: endpoint}
 	if endpoint.Listen {
-		var err error
-		if p.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", endpoint.Address); err != nil {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", endpoint.Address)
+		if err != nil {
 			return nil, fmt.Errorf("cannot open %q: %w", endpoint, err)
 		}
-		context.AfterFunc(ctx, p.close)
+		p.listener = listener.(*net.TCPListener)
+		context.AfterFunc(ctx, p.acceptBriefly)
 	}
 	return p, nil
 }
@@ -74,6 +75,24 @@ func (p *peers) try(ctx context.Context) (net.Conn, error) {
 		p.pause = 0
 	}
 	return conn, err
+}
+
+func (p *peers) acceptBriefly() {
+	_ = p.listener.SetDeadline(time.Now().Add(lastWait)) // Accepting fails too if this does.
+}
+
+// takeWaiting stops listening, and returns the clients that the system had let in. They may have sent lines already.
+func (p *peers) takeWaiting(most int) (waiting []net.Conn) {
+	defer p.close()
+	for began := time.Now(); p.listener != nil && len(waiting) < most && time.Since(began) < orderlySilence; {
+		p.acceptBriefly()
+		conn, err := p.listener.Accept()
+		if err != nil {
+			break
+		}
+		waiting = append(waiting, conn)
+	}
+	return waiting
 }
 
 func (p *peers) close() {

@@ -22,19 +22,15 @@ const (
 	readBytes = 64 << 10
 	// Only mostLongLines connections at a time read on in a line past longLineBytes, since each may take many MiB for it.
 	longLineBytes, mostLongLines = 2 * readBytes, 16
-	// A source that stops takes what has reached this machine: from each connection up to
-	// lastBytes, which is more than the system holds for it, while it has waited less than lastWait.
-	lastBytes = 16 << 20
-	lastWait  = connector.Heartbeat
 )
 
 // Open returns an endless source of the records that the peers of a socket send. Once a Read's ctx
 // is done it stops accepting for good, and the lines that have reached it still come before the error.
 func Open(read *pipeline.Read) (connector.Source, error) {
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancelCause(context.Background())
 	peers, err := findPeers(ctx, *read.Connector.(*pipeline.Endpoint))
 	if err != nil {
-		stop()
+		stop(err)
 		return nil, err
 	}
 	s := &source{
@@ -49,7 +45,7 @@ type source struct {
 	connector.Unpositioned
 	read  *pipeline.Read
 	peers *peers
-	stop  context.CancelFunc
+	stop  context.CancelCauseFunc
 	// offers is closed when the last connection has ended after stop.
 	offers  chan offer
 	closed  chan struct{}
@@ -79,25 +75,29 @@ func (s *source) serve(ctx context.Context) {
 		seats <- struct{}{}
 		conn, err := s.peers.next(ctx)
 		if err != nil {
-			return
+			break
 		}
 		clients.Go(func() {
 			s.receive(ctx, conn)
-			_ = conn.Close() // It was only read.
 			<-seats
 		})
+	}
+	for _, conn := range s.peers.takeWaiting(maxClients) {
+		clients.Go(func() { s.receive(ctx, conn) })
 	}
 }
 
 // receive offers the lines of one connection. Each has a cutter of its own, so unfinished lines never meet.
 func (s *source) receive(ctx context.Context, conn net.Conn) {
-	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now().Add(lastWait)) })()
+	defer conn.Close() //nolint:errcheck // It is only read.
 	name := s.peers.endpoint.String()
 	if s.peers.endpoint.Listen {
 		name = fmt.Sprint(name, " from ", conn.RemoteAddr())
 	}
-	text, taken := &inflow{conn: conn, stopped: ctx.Err, longLines: s.longLines}, make(chan struct{}, 1)
+	text := &inflow{conn: conn.(*net.TCPConn), reading: ctx, hungUp: make(chan struct{}), longLines: s.longLines}
+	defer context.AfterFunc(ctx, text.hangUp)()
 	defer text.setLong(false)
+	taken := make(chan struct{}, 1)
 	for chunk := range cutter.Chunks(name, text, s.read, make([]byte, readBytes, readBytes+record.Padding)) {
 		if text.uncut = 0; text.broken {
 			chunk.Unreadable = "the connection ended in the middle of the line"
@@ -127,7 +127,7 @@ func (s *source) Warnings() []string {
 
 func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, error) {
 	if ctx.Err() != nil {
-		s.stop()
+		s.stop(context.Cause(ctx))
 	}
 	if len(s.current.chunk.Text) == 0 {
 		var open bool
@@ -151,7 +151,7 @@ func (s *source) Read(ctx context.Context, buffer []byte) (connector.Chunk, erro
 func (*source) Demand() connector.Demand { return connector.Demand{Unknown: true} }
 
 func (s *source) Close() error {
-	s.stop()
+	s.stop(nil)
 	s.peers.close()
 	close(s.closed)
 	return nil

@@ -180,6 +180,71 @@ func TestAStoppedSourceGivesWhatHadReachedIt(t *testing.T) {
 	}
 }
 
+// stopInOrder returns how many whole lines the source gives from now on.
+func stopInOrder(t *testing.T, s *source) (lines int) {
+	t.Helper()
+	ctx, stop := context.WithCancelCause(t.Context())
+	stop(connector.ErrOrderlyStop)
+	for {
+		chunk, err := s.Read(ctx, make([]byte, 4096))
+		if errors.Is(err, context.Canceled) {
+			return lines
+		}
+		if must(t, err); chunk.Unreadable == "" {
+			lines += chunk.Lines
+		}
+	}
+}
+
+func TestAnOrderlyStopTakesTheLastLineOfAPeerThatSeesTheEnd(t *testing.T) {
+	s := open(t, pipeline.Endpoint{Address: anyPort, Listen: true})
+	conn := dial(t, s.peers)
+	send(t, conn, "first\nunfin")
+	next(t, s)
+	var sender sync.WaitGroup
+	defer sender.Wait()
+	sender.Go(func() {
+		_, _ = conn.Read(make([]byte, 1))
+		send(t, conn, "ished\n")
+		_ = conn.Close()
+	})
+	if lines := stopInOrder(t, s); lines != 1 {
+		t.Fatalf("got %d lines", lines)
+	}
+}
+
+func TestAnOrderlyStopEndsThoughAPeerSendsOn(t *testing.T) {
+	s := open(t, pipeline.Endpoint{Address: anyPort, Listen: true})
+	conn := dial(t, s.peers)
+	var sender sync.WaitGroup
+	defer sender.Wait()
+	sender.Go(func() {
+		for err := error(nil); err == nil; time.Sleep(time.Millisecond) {
+			_, err = io.WriteString(conn, "line\n")
+		}
+	})
+	next(t, s)
+	if stopInOrder(t, s) == 0 {
+		t.Fatal("nothing came after the stop")
+	}
+}
+
+func TestClientsThatWaitToBeAcceptedAreTaken(t *testing.T) {
+	p, err := findPeers(t.Context(), pipeline.Endpoint{Address: anyPort, Listen: true})
+	must(t, err)
+	client := dial(t, p)
+	send(t, client, "sent and gone\n")
+	must(t, client.Close())
+	waiting := p.takeWaiting(maxClients)
+	if len(waiting) != 1 {
+		t.Fatalf("%d clients were taken", len(waiting))
+	}
+	got, err := io.ReadAll(waiting[0])
+	if must(t, errors.Join(err, waiting[0].Close())); string(got) != "sent and gone\n" {
+		t.Fatalf("got %q", got)
+	}
+}
+
 func TestALineOverTheLimitIsRejectedInPieces(t *testing.T) {
 	s := open(t, pipeline.Endpoint{Address: anyPort, Listen: true})
 	conn := dial(t, s.peers)

@@ -11,7 +11,7 @@ import (
 const (
 	// briefTrouble is not worth telling of: brokers take that long to hand a partition over.
 	briefTrouble = 500 * time.Millisecond
-	// stopPatience is how long a job that is to stop waits for a sink's trouble to pass.
+	// stopPatience is how long a job that is to stop, or to change its plan, waits for a sink's trouble to pass.
 	stopPatience = 2 * time.Second
 )
 
@@ -32,25 +32,38 @@ func (j *Job) Troubles() []pipeline.Trouble {
 	return troubles
 }
 
+// awaitStuck returns a sink whose trouble has held up the job for stopPatience from now, or nil once the job is done or has ended.
+func (j *Job) awaitStuck(done func() bool) (_ *sink, cause error) {
+	asked := time.Now()
+	for j.threads.Sleep(j.running, connector.Heartbeat) == nil && !done() {
+		for _, sink := range j.sinks {
+			trouble := connector.TroubleOf(sink.output)
+			if trouble.Cause != nil && min(time.Since(asked), time.Since(trouble.Since)) >= stopPatience {
+				return sink, trouble.Cause
+			}
+		}
+	}
+	return nil, nil
+}
+
 // abandonIfStuck ends a stopping job whose sink does not get over its trouble. With
 // checkpoints that loses nothing, since the next attempt goes on from the last one.
 func (j *Job) abandonIfStuck() {
-	asked := time.Now()
-	for j.threads.Sleep(j.running, connector.Heartbeat) == nil {
-		for _, sink := range j.sinks {
-			trouble := connector.TroubleOf(sink.output)
-			if trouble.Cause == nil || min(time.Since(asked), time.Since(trouble.Since)) < stopPatience {
-				continue
-			}
-			if j.store == nil {
-				j.end(sink.named(fmt.Errorf("stopped before all rows were delivered: %w", trouble.Cause)))
-				return
-			}
-			for _, each := range j.sinks {
-				each.abandoned.Store(true)
-			}
-			j.end(concluded{})
-			return
+	switch stuck, cause := j.awaitStuck(func() bool { return false }); {
+	case stuck == nil:
+	case j.store == nil:
+		j.end(stuck.named(fmt.Errorf("stopped before all rows were delivered: %w", cause)))
+	default:
+		for _, each := range j.sinks {
+			each.abandoned.Store(true)
 		}
+		j.end(concluded{})
+	}
+}
+
+// restartIfStuck ends a job in a cluster whose sink lets no barrier pass that a plan needs. The next attempt starts on that plan.
+func (j *Job) restartIfStuck(epoch uint64) {
+	if stuck, cause := j.awaitStuck(func() bool { return j.settled.Load() >= epoch }); stuck != nil {
+		j.end(&Interruption{Cause: fmt.Errorf("step %s cannot write, so the new plan needs a restart: %w", stuck.step, cause)})
 	}
 }

@@ -22,6 +22,9 @@ func (j *Job) Apply(ctx context.Context, plan pipeline.Plan) error {
 
 // ApplyAcross is Apply for a plan that names workers, with their addresses. The lead must stay the same.
 func (j *Job) ApplyAcross(ctx context.Context, plan pipeline.Plan, addresses map[string]string) error {
+	if j.host != nil {
+		j.threads.Go(func() { j.restartIfStuck(plan.Epoch) })
+	}
 	c, giveBack, err := j.borrow(ctx)
 	if c == nil {
 		return err

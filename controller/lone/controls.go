@@ -3,8 +3,10 @@ package lone
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tsalps/tsalps/controller/view"
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 )
 
@@ -57,11 +59,34 @@ func (h *Host) Rescale(ctx context.Context, name string, rescaling view.Rescalin
 	if phase, _ := e.state(); phase != raftstore.Running {
 		return view.Outcome{}, ended
 	}
+	if stuck := e.stuckWrite(); stuck != "" {
+		return view.Outcome{}, view.Conflict("%q cannot be rescaled while %s", name, stuck)
+	}
+	outcome := view.Outcome{Message: pin.String()}
 	epoch, err := advisor.Pin(ctx, pin)
-	if err == nil && !e.await(ctx, func() bool { return advisor.Settled() >= epoch }) {
+	if err == nil && !e.await(ctx, func() bool {
+		if stuck := e.stuckWrite(); stuck != "" {
+			outcome.Warning = "the change is held up while " + stuck
+		}
+		return outcome.Warning != "" || advisor.Settled() >= epoch
+	}) {
 		err = ended
 	}
-	return view.Outcome{Message: pin.String()}, err
+	return outcome, err
+}
+
+// stuckWrite tells of a sink that is in trouble, if there is one. No change of plan gets past it.
+func (e *entry) stuckWrite() string {
+	for _, trouble := range e.job.Troubles() {
+		reads := func(step *pipeline.Step) bool {
+			_, writes := step.Operation.(*pipeline.Write)
+			return step.Name == trouble.Step && !writes
+		}
+		if !slices.ContainsFunc(e.spec.Steps, reads) {
+			return fmt.Sprintf("step %s cannot write: %s", trouble.Step, trouble.Cause)
+		}
+	}
+	return ""
 }
 
 // Freeze keeps the controller from scaling any pipeline of the run.

@@ -3,7 +3,9 @@ package connector
 import (
 	"context"
 	"errors"
+	"io"
 	"math/rand/v2"
+	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -13,6 +15,11 @@ import (
 
 // The pause between two tries doubles from shortestPause to longestPause.
 const shortestPause, longestPause = 20 * time.Millisecond, 2 * time.Second
+
+// longestStall is how long a reader may take nothing before that is a trouble.
+const longestStall = 2 * time.Second
+
+var errStalled = errors.New("the program at the other end has stopped reading")
 
 // Trouble is a fault outside the pipeline that a source or a sink is waiting out. Its Cause is nil while there is none.
 type Trouble struct {
@@ -69,6 +76,29 @@ func (h *Health) Insist(ctx context.Context, try func() error) error {
 		}
 		if err := sleep.For(ctx, pause/2+rand.N(pause/2)); err != nil {
 			return err
+		}
+	}
+}
+
+// Outlet is a socket or a pipe.
+type Outlet interface {
+	io.Writer
+	SetWriteDeadline(time.Time) error
+}
+
+// Send writes all of text. It is a trouble while the reader takes none of it.
+func (h *Health) Send(to Outlet, text []byte) error {
+	defer to.SetWriteDeadline(time.Time{}) //nolint:errcheck // What has no deadlines is simply written.
+	for {
+		_ = to.SetWriteDeadline(time.Now().Add(longestStall))
+		n, err := to.Write(text)
+		if text = text[n:]; !errors.Is(err, os.ErrDeadlineExceeded) {
+			h.Note(nil)
+			return err
+		} else if n > 0 {
+			h.Note(nil)
+		} else {
+			h.Note(errStalled)
 		}
 	}
 }

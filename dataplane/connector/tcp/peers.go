@@ -21,7 +21,7 @@ const (
 
 // peers gives one connection after another. Go sets TCP_NODELAY and keep-alives on each.
 type peers struct {
-	// health has the trouble of an endpoint that dials in vain.
+	// health has the trouble of an endpoint that dials in vain, and of a sink that nobody reads.
 	health   connector.Health
 	endpoint pipeline.Endpoint
 	// listener is nil for an endpoint that dials.

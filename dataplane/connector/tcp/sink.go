@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"sync/atomic"
@@ -43,11 +44,15 @@ func (s *sink) Write(lines []byte) error {
 	for len(lines) > 0 {
 		sent := lines
 		if s.peer == nil {
+			if s.peers.endpoint.Listen {
+				s.peers.health.Note(fmt.Errorf("no client is connected to %s", s.peers.endpoint.Address))
+			}
 			conn, err := s.peers.next(s.ctx)
 			if err != nil {
 				return err
 			}
-			s.peer, sent = startOutflow(s.ctx, conn), s.envelope.Open(lines)
+			s.peers.health.Note(nil)
+			s.peer, sent = startOutflow(s.ctx, conn, &s.peers.health), s.envelope.Open(lines)
 		}
 		if s.peer.send(s.ctx, sent) == nil {
 			break
@@ -80,13 +85,14 @@ func (s *sink) Abort() {
 // outflow is one connection of a sink.
 type outflow struct {
 	conn    net.Conn
+	health  *connector.Health
 	unwatch func() bool
 	// doubtful is set when the peer has closed its side, until a write shows whether it still reads.
 	doubtful atomic.Bool
 }
 
-func startOutflow(ctx context.Context, conn net.Conn) *outflow {
-	o := &outflow{conn: conn, unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() })}
+func startOutflow(ctx context.Context, conn net.Conn, health *connector.Health) *outflow {
+	o := &outflow{conn: conn, health: health, unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() })}
 	go func() {
 		_, _ = io.Copy(io.Discard, conn) // However it ends, the next write finds out.
 		o.doubtful.Store(true)
@@ -96,7 +102,7 @@ func startOutflow(ctx context.Context, conn net.Conn) *outflow {
 
 // send reports a peer that has left. The system takes one more write for such a peer, and fails only the one after it.
 func (o *outflow) send(ctx context.Context, lines []byte) error {
-	if _, err := o.conn.Write(lines); err != nil || !o.doubtful.Swap(false) {
+	if err := o.health.Send(o.conn, lines); err != nil || !o.doubtful.Swap(false) {
 		return err
 	}
 	for deadline := time.Now().Add(refusalWait); time.Now().Before(deadline); {

@@ -38,6 +38,7 @@ func workMode(target string) fs.FileMode {
 // It first publishes what the checkpoint in resume had sealed.
 func Create(url string, envelope format.Envelope, existing file.Existing, resume connector.Resume) (connector.Sink, error) {
 	var sink connector.Sink
+	var health *connector.Health
 	var err error
 	switch {
 	case file.IsDirectoryURL(url):
@@ -45,12 +46,13 @@ func Create(url string, envelope format.Envelope, existing file.Existing, resume
 	case resume.Pipeline != "" && canStage(url):
 		sink, err = createStagedFile(url, envelope, existing, resume)
 	default:
-		sink, err = createSingle(url, envelope, existing)
+		health = new(connector.Health)
+		sink, err = createSingle(url, envelope, existing, health)
 	}
 	if err != nil {
 		return nil, file.Cannot("write", url, err)
 	}
-	return &guardedSink{name: url, sink: sink}, nil
+	return &guardedSink{name: url, sink: sink, health: health}, nil
 }
 
 // Writer returns a sink that writes at once, and never closes writer.

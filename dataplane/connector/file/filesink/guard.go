@@ -13,6 +13,8 @@ import (
 type guardedSink struct {
 	name string
 	sink connector.Sink
+	// health is nil unless the sink may have to wait for a reader.
+	health *connector.Health
 	// failure is atomic because Sync may overlap with Write.
 	failure atomic.Pointer[error]
 	// turn keeps Commit and Write apart. Neither takes long on a disk.
@@ -30,6 +32,13 @@ func (g *guardedSink) guard(call func() error) error {
 		return failure
 	}
 	return nil
+}
+
+func (g *guardedSink) Trouble() connector.Trouble {
+	if g.health == nil {
+		return connector.Trouble{}
+	}
+	return g.health.Trouble()
 }
 
 func (g *guardedSink) Write(lines []byte) error {

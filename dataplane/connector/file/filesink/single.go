@@ -18,6 +18,8 @@ import (
 // singleFile writes a device, or the one file of a run that takes no checkpoints.
 type singleFile struct {
 	file *os.File
+	// health has the trouble of a pipe that is not read.
+	health *connector.Health
 	// compressor is nil for a plain file. Every seal ends a member, so what is committed is a whole archive.
 	compressor compression.Writer
 	// dirty is set while there are rows to seal, and filled once any have been sealed.
@@ -31,8 +33,10 @@ type singleFile struct {
 	sealed, committed int64
 }
 
-func createSingle(url string, envelope format.Envelope, existing file.Existing) (connector.Sink, error) {
-	s := &singleFile{}
+func createSingle(
+	url string, envelope format.Envelope, existing file.Existing, health *connector.Health,
+) (connector.Sink, error) {
+	s := &singleFile{health: health}
 	sink, openLine := &wholeFile{headWriter{Sink: s, envelope: envelope}}, false
 	info, err := os.Stat(url)
 	switch descriptor, inherited := file.DescriptorOf(url); {
@@ -141,7 +145,7 @@ func (s *singleFile) Write(lines []byte) (err error) {
 	if s.compressor != nil {
 		_, err = s.compressor.Write(lines)
 	} else {
-		_, err = s.file.Write(lines)
+		err = s.health.Send(s.file, lines)
 	}
 	return err
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/tsalps/tsalps/pipeline/yaml"
 )
 
+// InPlace is the Directory of a definition whose paths stay relative, so that its state can move with its files.
+const InPlace = "."
+
 // Definition is one pipeline of a file as it is sent and stored: all that it takes to get the same Spec anywhere.
 type Definition struct {
 	Name string `json:"name"`
@@ -27,7 +30,7 @@ type Definition struct {
 	Columns string `json:"columns,omitempty"`
 	// Variables holds the environment variables that Text uses, but for its secrets. Definitions may share it.
 	Variables map[string]string `json:"variables,omitempty"`
-	// Directory is where its relative paths start.
+	// Directory is where its relative paths start: an absolute path, or InPlace.
 	Directory string `json:"directory"`
 	// Code is nil unless it calls code of its user's.
 	Code *code.Needs `json:"code,omitempty"`
@@ -128,7 +131,7 @@ func (d Definition) document() document {
 	return document{Definition: d, blank: p}
 }
 
-// Parse returns the pipeline, with every path absolute. It reads neither the environment nor the disk.
+// Parse returns the pipeline, with every path in its Directory. It reads neither the environment nor the disk.
 func (d Definition) Parse() (*Spec, error) { return d.spec(true) }
 
 // ParseInPlace is Parse for a process that runs in the Directory. It leaves the paths as they are written.
@@ -181,7 +184,7 @@ func (d Definition) admits(name string) error {
 	switch {
 	case name == "" || name != d.Name && !d.Group && !isCopy:
 		return fmt.Errorf("the definition of %q must hold that one pipeline and no other", d.Name)
-	case !filepath.IsAbs(d.Directory):
+	case !filepath.IsAbs(d.Directory) && d.Directory != InPlace:
 		return errors.New("the directory of a definition must be an absolute path")
 	default:
 		return nil

@@ -84,6 +84,8 @@ func namesOf(definitions []pipeline.Definition) (map[string]bool, error) {
 		switch {
 		case names[definition.Name]:
 			return nil, view.Invalid("there are two pipelines named %q", definition.Name)
+		case definition.Directory == pipeline.InPlace:
+			return nil, view.Invalid("the directory of %q must be an absolute path", definition.Name)
 		case definition.Group:
 			return nil, view.Invalid("%q defines a group, which only the cluster makes: submit its pipelines", definition.Name)
 		}

@@ -35,7 +35,7 @@ func placesOf(rejection pipeline.Rejection, writes []*pipeline.Write) (claims []
 	}
 	for _, url := range urls {
 		switch {
-		case filepath.IsAbs(url) && !strings.HasPrefix(url, "/dev/"):
+		case url != "" && url != pipeline.StandardStream && !strings.Contains(url, "://") && !strings.HasPrefix(url, "/dev/"):
 			claims = append(claims, filepath.Clean(url))
 		case strings.HasPrefix(url, "s3://"), strings.HasPrefix(url, "hdfs://"):
 			claims = append(claims, url)

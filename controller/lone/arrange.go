@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -33,6 +34,9 @@ type Jobs struct {
 
 // Arrange commits which pipelines of a run are in which group.
 func Arrange(ctx context.Context, store *raftstore.Store, run Run) (jobs Jobs, err error) {
+	if run.Resumable {
+		run.Definitions = inPlace(store, run.Definitions)
+	}
 	jobs.Alone = run.Definitions
 	if run.Shared || store.Clock() > 0 {
 		terms := terms()
@@ -44,7 +48,7 @@ func Arrange(ctx context.Context, store *raftstore.Store, run Run) (jobs Jobs, e
 	for _, definition := range jobs.Alone {
 		parse := definition.ParseInPlace
 		if record, _ := store.Pipeline(definition.Name); record.Definition.Text != "" {
-			parse = definition.Parse // It was lifted out of a group, whose state goes by absolute paths.
+			parse = definition.Parse // It was lifted out of a group, whose state goes by its spelling of the paths.
 		}
 		spec, err := parse()
 		if err != nil {
@@ -61,6 +65,21 @@ func Arrange(ctx context.Context, store *raftstore.Store, run Run) (jobs Jobs, e
 		jobs.Specs = append(jobs.Specs, spec)
 	}
 	return jobs, nil
+}
+
+// inPlace has the state of groups go by the paths as they are written, as that of a pipeline which runs alone does.
+// Groups that an earlier release began go by absolute paths, and cannot be told of others.
+func inPlace(store *raftstore.Store, definitions []pipeline.Definition) []pipeline.Definition {
+	for _, record := range store.Export().Pipelines {
+		if filepath.IsAbs(record.Definition.Directory) {
+			return definitions
+		}
+	}
+	definitions = slices.Clone(definitions)
+	for i := range definitions {
+		definitions[i].Directory = pipeline.InPlace
+	}
+	return definitions
 }
 
 func terms() grouping.Terms {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,6 +57,26 @@ func (p *parser) linesSource(body *yaml.Node, read *Read) Spelling {
 		}
 	}
 	return Spelling{Pattern: pattern}
+}
+
+// adviseOfFields adds to the error of a step that misses a field because a file of records is read as lines.
+func (p *parser) adviseOfFields(d *draft) {
+	if p.Err == nil || !strings.Contains(p.Err.Message, "unknown field") || d.Input.Index("line") < 0 {
+		return
+	}
+	for _, earlier := range p.drafts {
+		read, reads := earlier.Operation.(*Read)
+		if !reads || read.Format != Lines || earlier.body.Get("format") != nil || earlier.body.Get("pattern") != nil {
+			continue
+		}
+		if slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".ndjson"}, extensionOf(read.URL)) {
+			fault, _, _ := strings.Cut(p.Err.Message, "; ")
+			_, name, _ := strings.Cut(fault, "unknown field ")
+			p.Err.Message = fmt.Sprintf(`%s; a read with no "fields" has only "line", so give step %s those that you use, `+
+				`as in fields: {%s: string}; tsalps init finds them in a sample`, fault, earlier.Name, name)
+			return
+		}
+	}
 }
 
 // pattern returns a regular expression and its groups, with the types that they have unless they are declared.

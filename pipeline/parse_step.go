@@ -30,6 +30,7 @@ func (p *parser) check(d *draft) {
 	if d.Operation = p.operation(d); d.Keyed() {
 		d.shuffled = d.Step
 	}
+	p.adviseOfFields(d)
 	p.countPaths(d)
 	if len(d.Output) > MaxFields {
 		p.Fail(d.body, "a record has at most %d fields", MaxFields)

@@ -114,16 +114,16 @@ func loadBlob(ctx context.Context, store blob.Store, name string, checksum uint6
 	case err == nil:
 		return data, nil
 	case errors.Is(err, errChecksum):
-		return nil, damage(name, errChecksum)
+		return nil, damage(blob.Locate(store, name), errChecksum)
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, damage(name, fs.ErrNotExist)
+		return nil, damage(blob.Locate(store, name), fs.ErrNotExist)
 	default:
 		return nil, &Interruption{Cause: err}
 	}
 }
 
+// damage offers no earlier checkpoint, since going back would repeat output.
 func damage(name string, cause error) error {
-	return fmt.Errorf("the checkpoint is damaged: %s: %w; put back a good copy of that blob and start again, "+
-		"or restore a backup; or move the output away and start afresh, with apply --discard-state or, for run, another --data",
-		name, cause)
+	return fmt.Errorf("the checkpoint is damaged: %s: %w; put back a good copy and start again, or else move the output away "+
+		"and start afresh: with tsalps apply FILE --discard-state in a cluster, or with another --data for tsalps run", name, cause)
 }

@@ -122,6 +122,22 @@ func TestADamagedCheckpointNeverStartsEmpty(t *testing.T) {
 	f.finish()
 }
 
+func TestTheWayOnFromALostCheckpointWorks(t *testing.T) {
+	f := newCluster(t).start(1, 2, "--store", "store").flow()
+	f.advance()
+	f.run("stop", numbers)
+	lost := f.glob("store/*/*.state")[0]
+	f.check(os.Remove(lost))
+	f.startDespite("damaged")
+	f.awaitState(numbers, "failed")
+	f.says("status numbers", regexp.QuoteMeta(lost)+`.*move the output away.*--discard-state`)
+	for _, output := range []string{"records", "windows", "counts"} {
+		f.check(os.Rename(f.path(output), f.path(output+".old")))
+	}
+	f.run("apply", numbersFile, "--discard-state")
+	f.audit(f.stopFeeding).finish()
+}
+
 func TestAServerWithTasksAndCheckpointsIsLostForGood(t *testing.T) {
 	c := newCluster(t)
 	for i := range 3 {

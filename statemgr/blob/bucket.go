@@ -108,5 +108,5 @@ func (b bucket) explain(action, name string, err error) error {
 	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
 		err = fs.ErrNotExist
 	}
-	return fmt.Errorf("%s s3://%s/%s%s: %w", action, b.name, b.prefix, name, err)
+	return fmt.Errorf("%s %s: %w", action, Locate(b, name), err)
 }

@@ -88,3 +88,15 @@ func checked(data []byte, check func([]byte) error) ([]byte, error) {
 	}
 	return data, nil
 }
+
+// Locate says where a user finds a blob.
+func Locate(store Store, name string) string {
+	switch store := store.(type) {
+	case directory:
+		return store.path(name)
+	case bucket:
+		return fmt.Sprintf("s3://%s/%s%s", store.name, store.prefix, name)
+	default:
+		return name + " on the servers"
+	}
+}

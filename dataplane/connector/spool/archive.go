@@ -165,7 +165,8 @@ func (a *archive) load(ctx context.Context, r run, next int64) (chunks []connect
 		return nil
 	})
 	if errors.Is(err, errDamaged) || errors.Is(err, fs.ErrNotExist) {
-		err = connector.Fatal(fmt.Errorf("%s: %w; put back a good copy, or start afresh with apply --discard-state", a.name(r), err))
+		err = connector.Fatal(fmt.Errorf("%s: %w; put back a good copy, or move the output away and start afresh "+
+			"with apply --discard-state", blob.Locate(a.store, a.name(r)), err))
 	}
 	return chunks, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/dataplane/connector/replay"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
@@ -81,6 +82,13 @@ func (j *Job) connectSink(step *pipeline.Step, write *pipeline.Write, resume con
 		if resume.State = nil; handover.Continued {
 			options.Existing = file.Append
 		}
+	}
+	if j.host != nil { // A cluster tries again, and meanwhile tells why.
+		done, err := filesink.CheckReader(write.URL)
+		if err != nil {
+			return err
+		}
+		defer done()
 	}
 	output, err := j.environment(options).OpenSink(j.running, driver.Output{
 		Write: write, Key: step.StateKey(), Resume: resume, Fields: step.Input, Existing: options.Existing,

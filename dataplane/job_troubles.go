@@ -32,7 +32,7 @@ func (j *Job) Troubles() []pipeline.Trouble {
 	return troubles
 }
 
-// awaitStuck returns a sink whose trouble has held up the job for stopPatience from now, or nil once the job is done or has ended.
+// awaitStuck returns the first sink to be in trouble for stopPatience from now on, or nil once done holds or the job has ended.
 func (j *Job) awaitStuck(done func() bool) (_ *sink, cause error) {
 	asked := time.Now()
 	for j.threads.Sleep(j.running, connector.Heartbeat) == nil && !done() {

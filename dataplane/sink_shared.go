@@ -35,7 +35,9 @@ func (j *Job) openShared(resume connector.Resume, options Options) (*sharedSink,
 }
 
 // openDepot returns one of a group's depots, and the disk of its files, which is nil in a job that takes no checkpoints.
-func (j *Job) openDepot(ctx context.Context, name string, resume connector.Resume) (_ *depot.Depot, disk *filesink.Disk, _ error) {
+func (j *Job) openDepot(
+	ctx context.Context, name string, resume connector.Resume,
+) (_ *depot.Depot, disk *filesink.Disk, _ error) {
 	options := depot.Options{Name: name, Store: j.store, Insist: j.insist, Hurry: j.hurry}
 	if j.store != nil {
 		disk = new(filesink.Disk)

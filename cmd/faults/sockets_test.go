@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -126,4 +127,13 @@ func TestADeadSinkHoldsUpNoCommandAndLosesNoLineOfASocket(t *testing.T) {
 	s.send()
 	s.apply()
 	s.awaitAll()
+}
+
+func TestAChangeToAPipelineThatCannotStartIsRefusedWithTheCause(t *testing.T) {
+	c := newCluster(t).start(1, 1)
+	c.check(syscall.Mkfifo(c.path("unread"), 0o600))
+	c.write("ticks.yaml", `steps: [{name: in, read: {url: "generate://text?rate=1"}}, {write: {url: unread}}]`)
+	c.run("apply", "ticks.yaml")
+	c.refused(1, "rescale ticks in 2", "no program reads the pipe")
+	c.run("stop", "ticks")
 }

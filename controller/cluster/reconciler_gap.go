@@ -134,8 +134,8 @@ func (s *situation) misplaced() string {
 func (s *situation) suspension() transport.Suspension {
 	record := &s.record
 	order := transport.Suspension{Pipeline: record.ID, Attempt: record.Attempt}
-	lead, _ := s.fleet.find(record.Lead)
-	stays := record.Wanted == raftstore.WantRunning && record.Plan.Lead() == record.Lead && lead.usable()
+	lead, _ := s.fleet.Find(record.Lead)
+	stays := record.Wanted == raftstore.WantRunning && record.Plan.Lead() == record.Lead && lead.Usable()
 	if stays && record.Began != record.Revision {
 		order.Edit = &record.Definition
 	}

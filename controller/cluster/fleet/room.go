@@ -49,6 +49,11 @@ func (f Fleet) PlaceIdle(stages []pipeline.StagePlan) ([]pipeline.StagePlan, boo
 	host := slices.MinFunc(roomy, func(a, b Worker) int {
 		return cmp.Compare((a.Tasks+a.Idle)*b.Slots, (b.Tasks+b.Idle)*a.Slots)
 	})
+	// The lead stays if it can, since senders know a socket by that.
+	led := func(worker Worker) bool { return slices.Contains(stages[0].Workers, worker.Name) }
+	if at := slices.IndexFunc(roomy, led); at >= 0 {
+		host = roomy[at]
+	}
 	stages = slices.Clone(stages)
 	for i := range stages {
 		stages[i].Workers = []string{host.Name}

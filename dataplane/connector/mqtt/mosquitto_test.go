@@ -49,7 +49,7 @@ func TestASpoolIsNotHeldToTheWindowInFlightAndMovesWithNoLoss(t *testing.T) {
 	for worker := range 2 {
 		// Each worker has a disk of its own, and no checkpoint is ever committed.
 		spools, resume := spool.NewSet(t.TempDir()), connector.Resume{Pipeline: "p", Attempt: uint64(worker + 1)}
-		reader, err := spools.Open(resume, "k", nil, func() (connector.Source, error) {
+		reader, err := spools.Open(resume, "k", spool.Copies{}, func() (connector.Source, error) {
 			return Open(placeAt(broker.Address, "t"), resume, "k"), nil
 		})
 		brokertest.Check(t, err)

@@ -30,7 +30,8 @@ func BenchmarkASteadyLoadThroughTheStore(b *testing.B) {
 			brokertest.Check(b, err)
 			spools := spool.NewSet(b.TempDir())
 			defer spools.Close() //nolint:errcheck // Nothing comes after it.
-			reader, err := spools.Open(resume, "k", store, func() (connector.Source, error) {
+			copies := spool.Copies{Store: store, Acknowledged: true}
+			reader, err := spools.Open(resume, "k", copies, func() (connector.Source, error) {
 				if shared {
 					return OpenShared(place, topics, resume, "k"), nil
 				}

@@ -10,7 +10,7 @@ import (
 
 func (w *worker) openBranch(state []byte) connector.Source {
 	w.Helper()
-	source, err := w.set.Open(connector.Resume{Pipeline: "lifted", Attempt: 1, State: state}, "own", nil, nil)
+	source, err := w.set.Open(connector.Resume{Pipeline: "lifted", Attempt: 1, State: state}, "own", Copies{}, nil)
 	w.must(err)
 	w.Cleanup(func() { w.must(source.Close()) })
 	return source

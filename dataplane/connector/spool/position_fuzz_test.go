@@ -27,7 +27,7 @@ func goOnInASpool(t *testing.T, resume connector.Resume) {
 	onWorker(t, func(w *worker) {
 		w.texts <- strings.Repeat("a line\n", 50)
 		var open statetest.Opener = func(resume connector.Resume) (connector.Source, error) {
-			return w.set.Open(resume, "in", nil, func() (connector.Source, error) {
+			return w.set.Open(resume, "in", Copies{}, func() (connector.Source, error) {
 				w.accepting <- struct{}{}
 				w.texts <- strings.Repeat("a line\n", 50)
 				return w.tap, nil

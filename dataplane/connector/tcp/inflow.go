@@ -68,7 +68,9 @@ func (i *inflow) hangUp() {
 	close(i.hungUp)
 }
 
-func (i *inflow) isOrderly() bool { return errors.Is(context.Cause(i.reading), connector.ErrOrderlyStop) }
+func (i *inflow) isOrderly() bool {
+	return errors.Is(context.Cause(i.reading), connector.ErrOrderlyStop)
+}
 
 func (i *inflow) read(p []byte) (int, error) {
 	if i.reading.Err() == nil {

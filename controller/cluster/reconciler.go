@@ -180,6 +180,9 @@ func (r *reconciler) look(ctx context.Context, record raftstore.Pipeline) *situa
 	if s.joins != s.fleet.Joins && unparsed == nil && r.seen.knownAdvisor().Recovering() {
 		s.joins = s.fleet.Joins // Moving tasks to a new worker can wait until it has caught up.
 	}
+	if record.Phase == raftstore.Pending && !record.Live() {
+		r.backoff.retryAt = time.Time{} // An edit or a start may have removed the cause.
+	}
 	s.resting = time.Now().Before(r.backoff.retryAt)
 	return s
 }

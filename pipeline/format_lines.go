@@ -72,8 +72,8 @@ func (p *parser) adviseOfFields(d *draft) {
 		if slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".ndjson"}, extensionOf(read.URL)) {
 			fault, _, _ := strings.Cut(p.Err.Message, "; ")
 			_, name, _ := strings.Cut(fault, "unknown field ")
-			p.Err.Message = fmt.Sprintf(`%s; a read with no "fields" has only "line", so give step %s those that you use, `+
-				`as in fields: {%s: string}; tsalps init finds them in a sample`, fault, earlier.Name, name)
+			p.Err.Message = fmt.Sprintf(`%s; step %s has no "fields", so it gives only "line": add those that you use, `+
+				`each with its type, as in fields: {%s: string}; tsalps init finds them in a sample`, fault, earlier.Name, name)
 			return
 		}
 	}

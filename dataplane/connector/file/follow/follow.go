@@ -158,7 +158,9 @@ func (f *follower) poll(buffer []byte) (connector.Chunk, time.Duration, error) {
 		}
 		if t.retry <= f.clock {
 			if chunk, err := f.read(t, room); !errors.Is(err, cutter.ErrNothingYet) {
-				chunk.Partition = t.partition
+				if chunk.Partition = t.partition; len(chunk.Text) > 0 && t.gone && t.offset <= t.goneAt {
+					f.turn-- // What was rotated away is older than what has taken its place.
+				}
 				return chunk, 0, err
 			}
 		}

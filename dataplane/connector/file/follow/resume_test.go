@@ -109,3 +109,18 @@ func TestAFollowedFileThatVanishedInAnOutageIsWarnedOf(t *testing.T) {
 		t.Fatal(warnings)
 	}
 }
+
+func TestALogThatRotatedInAnOutageKeepsItsOrder(t *testing.T) {
+	watch(t, "log", []string{"log", "first\n"}, func(w filetest.Watch) {
+		w.Expect(time.Second, "0:FOUND 0:first")
+		var err error
+		w.Source, err = opener().Reopen(w, w.Source, pipeline.Read{URL: "log", Follow: true}, func() {
+			w.Add("log", "second\nthird\nfourth\n")
+			filetest.Must(w, os.Rename("log", "log.1"))
+			w.Add("log", "fifth\nsixth\n")
+		})
+		filetest.Must(w, err)
+		w.Expect(time.Second, "0:FOUND 1:FOUND 0:second 0:third 0:fourth 1:fifth 1:sixth")
+		filetest.Must(w, w.Source.Close())
+	})
+}

@@ -75,7 +75,7 @@ func (f *follower) reconcile() error {
 	for id, t := range known {
 		if gone := !matched[id]; gone != t.gone {
 			// Its writer may have it open yet, so it gets a full silence before it is given up.
-			t.gone, t.ending, t.heard, t.retry = gone, false, f.clock, 0
+			t.gone, t.ending, t.goneAt, t.heard, t.retry = gone, false, t.size, f.clock, 0
 			f.noteTurnover()
 		}
 	}

@@ -49,6 +49,8 @@ type tail struct {
 	idle, held bool
 	// gone is set while the URL does not match the file, and ending once that has lasted.
 	gone, ending bool
+	// goneAt is the size that it had when it went.
+	goneAt int64
 }
 
 // rewind starts at the top of the file.

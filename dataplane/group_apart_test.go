@@ -62,7 +62,7 @@ steps:
 func TestAMemberThatCannotLeaveStaysAndSaysWhy(t *testing.T) {
 	t.Parallel()
 	const underAFile = `url: "input/rows.jsonl"`
-	for cause, head := range map[string]string{"still on their way": "", "writes its rejects": "rejects: all.jsonl\n"} {
+	for cause, head := range map[string]string{"its destination": "", "writes its rejects": "rejects: all.jsonl\n"} {
 		f := newFleet(t, 2, quickCommits, head+deviceRule)
 		f.edit(0, f.define(fmt.Sprintf(head+strings.Replace(deviceRule, `url: "-"`, underAFile, 1), 0, 0))[0])
 		f.report(2, 0)

@@ -84,7 +84,7 @@ func (m *membership) detach(lifts []*lift) {
 		began := time.Now()
 		sinks, err := m.output.Detach(l.member.Number)
 		l.sinks, l.detached, l.tries, l.stall = sinks, err == nil, l.tries+1, l.stall+time.Since(began)
-		if errors.Is(err, depot.ErrShared) {
+		if errors.Is(err, depot.ErrShared) || errors.Is(err, depot.ErrDown) {
 			l.refusal = err
 		} else if err != nil && (l.tries >= mostTries || l.stall >= longestStall) {
 			l.refusal = fmt.Errorf("%w; try again once that has caught up", err)

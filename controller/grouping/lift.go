@@ -143,7 +143,7 @@ func Grounded(known Known, observation *pipeline.GroupObservation) (batch raftst
 	return batch
 }
 
-func staysPrefix(name string) string { return name + " stays in its group: " }
+func staysPrefix(name string) string { return name + ": " }
 
 // WhyStaying returns the refusal of a member's last lift.
 func WhyStaying(known Known, member *raftstore.Member) error {

@@ -23,6 +23,9 @@ var ErrShared = errors.New("it shares a file or a directory with other pipelines
 // ErrUnderWay says that nothing has been handed over, and that a later try may work.
 var ErrUnderWay = errors.New("rows are still on their way to its destination")
 
+// ErrDown says that nothing has been handed over, and that no try will work before a destination recovers.
+var ErrDown = errors.New("its destination is down or far behind")
+
 // Handover is the state of a sink of its own, for a write that has left a depot.
 type Handover struct {
 	// Continued says that the destination has the write's earlier rows, and is to be added to.
@@ -98,6 +101,11 @@ func (d *Depot) gather(m *member) (map[*lane][]byte, error) {
 	d.await(handoverPatience, func() bool {
 		return !slices.ContainsFunc(all, func(l *lane) bool { return l.has(isScheduled) && l.fault == nil })
 	})
+	for _, l := range all {
+		if d.examine(l); l.fault != nil && time.Since(l.fault.Since) > 2*handoverPatience {
+			return nil, fmt.Errorf("%w: %w", ErrDown, l.fault.Cause)
+		}
+	}
 	if slices.ContainsFunc(all, restless) {
 		return nil, ErrUnderWay
 	}

@@ -117,7 +117,7 @@ func (d Definition) surroundings() string {
 
 // document returns one that has no tree yet.
 func (d Definition) document() document {
-	p := parser{userCode: userCodeOf(d.Code.Providers()), schemes: schemes()}
+	p := parser{userCode: userCodeOf(d.Code.Providers()), schemes: schemes(), stored: true}
 	p.File, p.LookupEnv = d.File, func(name string) (string, bool) {
 		value, set := d.Variables[name]
 		return value, set
@@ -182,8 +182,10 @@ func (d Definition) parse() (m document, spec *Spec, err error) {
 func (d Definition) admits(name string) error {
 	isCopy := d.Rehearsal != nil && strings.HasPrefix(d.Name, name+trialMark)
 	switch {
-	case name == "" || name != d.Name && !d.Group && !isCopy:
+	case name == "":
 		return fmt.Errorf("the definition of %q must hold that one pipeline and no other", d.Name)
+	case name != d.Name && !d.Group && !isCopy:
+		return fmt.Errorf(`the definition is named %q, and the pipeline in its text %q; give both the same "name"`, d.Name, name)
 	case !filepath.IsAbs(d.Directory) && d.Directory != InPlace:
 		return errors.New("the directory of a definition must be an absolute path")
 	default:

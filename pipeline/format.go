@@ -85,7 +85,7 @@ func FormatOf(url string) Format {
 
 // isOtherFormat reports whether readers of such a file would expect a format that is not among ours.
 func isOtherFormat(extension string) bool {
-	return slices.Contains([]string{".parquet", ".orc", ".xlsx", ".xml"}, extension)
+	return slices.Contains([]string{".parquet", ".orc", ".xls", ".xlsx", ".ods", ".xml", ".db", ".sqlite"}, extension)
 }
 
 // extensionOf looks past the extension of an archive.

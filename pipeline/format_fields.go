@@ -73,11 +73,11 @@ func (p *parser) path(n *yaml.Node) []string {
 	return keys
 }
 
-// layout refuses one that spells no part of a time, which is most likely in another notation.
+// layout refuses one that is most likely in another notation than Go's.
 func (p *parser) layout(n *yaml.Node) string {
 	layout := p.Text(n)
 	named := []string{DayFirst, MonthFirst, Seconds, Milliseconds, Microseconds, Nanoseconds, Spreadsheet}
-	if !slices.Contains(named, layout) && !calendar.IsLayout(layout) {
+	if !slices.Contains(named, layout) && (!calendar.IsLayout(layout) || !p.stored && calendar.MixesNotations(layout)) {
 		p.Fail(n, `the layout %q is not a Go time layout; write 2006-01-02 15:04:05 -0700 as the data would, `+
 			`such as "02/01/2006 15:04", or leave it out for RFC 3339 and epoch times, or write one of %s`,
 			layout, strings.Join(named, ", "))

@@ -98,7 +98,7 @@ func impliedFormat(body *yaml.Node, read *Read) Format {
 func (p *parser) sinkFormat(body *yaml.Node, input record.Schema, write *Write) Spelling {
 	write.Format = cmp.Or(p.formatName(body.Get("format")), FormatOf(write.URL), JSON)
 	if extension := extensionOf(write.URL); body.Get("format") == nil && isOtherFormat(extension) && write.Capabilities().Files {
-		p.Fail(body, `%s files cannot be written; end the name in .jsonl, .csv or .avro, or set "format" to keep it`, extension)
+		p.slip(body, `%s files cannot be written; end the name in .jsonl, .csv or .avro, or set "format" to keep it`, extension)
 	}
 	p.onlyWith(body, write.Format, CSV, "delimiter", "decimal", "header")
 	if write.Format != Lines {

@@ -96,6 +96,8 @@ type parser struct {
 	skipsOptions bool
 	// streaming is that of the Definition.
 	streaming bool
+	// stored is set for the text of a Definition, as against that of a file.
+	stored bool
 }
 
 func newParser(file string, lookupEnv func(string) (string, bool), provided []code.Provider) *parser {

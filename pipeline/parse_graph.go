@@ -81,6 +81,9 @@ func (p *parser) draft(item *yaml.Node) *draft {
 		if d.body != nil && d.body.Shape == yaml.Nothing && !slices.Contains(keys, e.Key.Text) {
 			p.Fail(e.Key, "%q has nothing under it; if %q belongs to it, indent it further", d.body.Key, e.Key.Text)
 		}
+		if instead := stepCounterpart(e.Key.Text); instead != "" {
+			p.Fail(e.Key, "unknown step %q; %s", e.Key.Text, instead)
+		}
 		kind := slices.Index(names, p.Word(e.Key, "step or key", keys...))
 		if kind < 0 {
 			continue
@@ -94,6 +97,19 @@ func (p *parser) draft(item *yaml.Node) *draft {
 		p.Fail(item, "this step does nothing; give it one of %s", strings.Join(names, ", "))
 	}
 	return d
+}
+
+// stepCounterpart says what does the work of a step that other tools have and we do not, if there is such a thing.
+func stepCounterpart(name string) string {
+	switch name {
+	case "where", "having":
+		return `write "filter"`
+	case "group", "group_by", "window", "distinct":
+		return `write an "aggregate", with "by" and perhaps a "window"`
+	case "sort", "order_by", "limit":
+		return "a stream is neither sorted nor cut short, so do that to the output"
+	}
+	return ""
 }
 
 // nameSteps calls the steps that have no name "filter", "filter-2" and so on.

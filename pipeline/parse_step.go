@@ -31,6 +31,7 @@ func (p *parser) check(d *draft) {
 		d.shuffled = d.Step
 	}
 	p.adviseOfFields(d)
+	p.checkEventTime(d)
 	p.countPaths(d)
 	if len(d.Output) > MaxFields {
 		p.Fail(d.body, "a record has at most %d fields", MaxFields)
@@ -72,6 +73,9 @@ func (p *parser) expression(n *yaml.Node, input record.Schema) *expression.Expre
 func (p *parser) accept(n *yaml.Node, compiled *expression.Expression, err error) {
 	if p.FailInside(n, err); compiled != nil {
 		p.addRepeats(n, compiled.Repeats())
+		if !p.stored {
+			p.FailInside(n, compiled.Slip())
+		}
 	}
 }
 

@@ -154,7 +154,9 @@ func (p *parser) source(body *yaml.Node, read *Read, ownKeys ...string) {
 		keys = append(keys, p.sourceURL(body, read)...)
 	}
 	p.Keys(body, "key", keys...)
-	p.Require(body, "url")
+	if at := p.Require(body, "url"); read.Capabilities().Files {
+		p.checkFileName(at, read.URL)
+	}
 	read.Spelling = p.sourceFormat(body, read)
 	read.options = optionsOf(body, !read.IsLocal(), append(ownKeys, "format", "fields"))
 }

@@ -71,7 +71,10 @@ func (p *parser) sink(body *yaml.Node, input record.Schema, write *Write, ownKey
 	if body.Get("url") != nil {
 		keys = append(keys, p.sinkURL(body, input, write)...)
 	}
-	p.Keys(body, "key", keys...)
+	if p.Keys(body, "key", keys...); write.Capabilities().Files {
+		p.checkFileName(body.Get("url"), write.URL)
+		p.checkOutputName(body.Get("url"), write.URL)
+	}
 	if !p.skipsOptions {
 		write.options = optionsOf(body, !write.IsLocal(), []string{"format"})
 	}

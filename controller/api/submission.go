@@ -61,7 +61,7 @@ func (s *submitted[Body]) Resolve(call huma.Context) []error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](s.err); tooLarge {
 		s.err = fmt.Errorf("the %s is %w, at over %d MiB: split it, or use a template", kind, errTooLarge, limit>>20)
 	} else if s.err != nil && !errors.Is(s.err, errCrowded) {
-		s.err = view.Invalid("the body is no %s: %w", kind, s.err)
+		s.err = view.Invalid("the body is no %s in JSON: %w", kind, s.err)
 	}
 	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // A container, or a small machine, may have no zones of its own.
@@ -36,6 +38,12 @@ func Zone(name string) (*time.Location, error) {
 // IsLayout reports whether text spells some part of a time. If not, it is most likely in another notation than Go's.
 func IsLayout(text string) bool {
 	return time.Date(1999, time.November, 28, 10, 37, 48, 0, time.UTC).Format(text) != text
+}
+
+// MixesNotations reports whether a layout has a part such as HH or %d, or shows another year than Go's 2006.
+func MixesNotations(layout string) bool {
+	parts := regexp.MustCompile(`\b(19|20)\d\d\b|%[a-zA-Z]|(\b|T)(YYYY|yyyy|MM|DD|dd|HH|hh|mm|ss)\b`)
+	return slices.ContainsFunc(parts.FindAllString(layout, -1), func(part string) bool { return part != "2006" })
 }
 
 // Parse is time.ParseInLocation, which would read an abbreviation that zone does not use, such as PST in Paris, as UTC.

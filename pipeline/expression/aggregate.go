@@ -71,6 +71,23 @@ func aggregateNames(scope *code.Scope) []string {
 	return names
 }
 
+// aggregateCounterpart says what to write in place of an aggregate that other tools have, or nothing.
+func aggregateCounterpart(name string) string {
+	switch strings.ToLower(name) {
+	case "mean", "average":
+		return "avg(x)"
+	case "median":
+		return "quantile(x, 0.5)"
+	case "percentile":
+		return "quantile(x, 0.99)"
+	case "nunique", "uniq", "count_distinct":
+		return "distinct(x)"
+	case "std", "stddev", "variance":
+		return "avg(x) and avg(x * x), and compute it from those in a map step"
+	}
+	return ""
+}
+
 // CompileAggregate is Compile for a call of an aggregate function.
 func CompileAggregate(source string, schema record.Schema, scopes ...*code.Scope) (Aggregate, error) {
 	switch packed := strings.ToLower(strings.Join(strings.Fields(source), " ")); {
@@ -94,6 +111,8 @@ func CompileAggregate(source string, schema record.Schema, scopes ...*code.Scope
 		return Aggregate{}, &Error{
 			Message: "expected one call of an aggregate, such as count() or sum(score); compute with its result in a later map step",
 		}
+	case aggregateCounterpart(name) != "":
+		return Aggregate{}, errorAt(tree, "unknown aggregate %q; write %s", name, aggregateCounterpart(name))
 	case !slices.Contains(aggregateNames(scope), name):
 		return Aggregate{}, errorAt(tree, "%s", suggest.Unknown("aggregate", name, aggregateNames(scope)))
 	case call.Function == Count && len(arguments) == 0:

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
@@ -25,9 +26,12 @@ type compiler struct {
 	compiled map[ast.Node]*term
 	// opening is nil unless the expression is being opened.
 	opening *opening
+	// slip is the first that was found.
+	slip error
 }
 
 func (c *compiler) compile(node ast.Node) (*term, error) {
+	c.slip = cmp.Or(c.slip, slipIn(node))
 	t, err := c.build(node)
 	if c.compiled != nil {
 		c.compiled[node] = t

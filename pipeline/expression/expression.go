@@ -66,7 +66,7 @@ func compileTree(tree ast.Node, source string, schema record.Schema, scope ...*c
 	c := compiler{schema: schema, used: map[int]bool{}, scope: cmp.Or(scope...)}
 	root, err := c.compile(tree)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(c.slip, err) // A slip is the likelier cause.
 	}
 	return c.expression(tree, root, source), nil
 }

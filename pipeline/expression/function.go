@@ -210,6 +210,7 @@ func counterpart(name string) string {
 	return map[string]string{
 		"max": "greatest(a, b)", "min": "least(a, b)", "first": "xs[0]", "last": "xs[-1]", "length": "len(s)", "date": "time(s)",
 		"indexOf": "instr(s, part) - 1", "hasPrefix": "s startsWith part", "hasSuffix": "s endsWith part", "fromJSON": "json(s)",
+		"now": `the record's own time, since a result must not depend on when it is computed`,
 	}[name]
 }
 

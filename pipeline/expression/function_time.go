@@ -91,11 +91,12 @@ func withTick(build func(nanos int64) builder) builder {
 	}
 }
 
+const notALayout = `%q is not a Go time layout; write 2006-01-02 15:04:05 -0700 as it should look, such as "02/01/2006 15:04"`
+
 func withLayout(build func(layout string, zone *time.Location) builder) builder {
 	return func(s site) (*term, error) {
 		if !calendar.IsLayout(s.literal(1)) {
-			return nil, errorAt(s.nodes[1], `%q is not a Go time layout; write 2006-01-02 15:04:05 -0700 as it should look, `+
-				`such as "02/01/2006 15:04"`, s.literal(1))
+			return nil, errorAt(s.nodes[1], notALayout, s.literal(1))
 		}
 		zone, err := s.zone()
 		if err != nil {

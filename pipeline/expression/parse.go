@@ -46,6 +46,9 @@ func explain(message string) string {
 	if strings.HasSuffix(message, "maximum allowed nesting depth") {
 		return fmt.Sprintf(tooDeep, maxDepth)
 	}
+	if strings.HasPrefix(message, "unrecognized character") && strings.ContainsAny(message, "“”„‘’") {
+		return message + `; put a string between straight quotes, as in "text"`
+	}
 	token, unexpected := strings.CutPrefix(message, "unexpected token ")
 	if !unexpected {
 		return message
@@ -55,6 +58,8 @@ func explain(message string) string {
 		return "the expression ends too soon"
 	case `Operator("=")`:
 		return `unexpected "="; compare with ==`
+	case `Operator(">")`:
+		return `unexpected ">"; the comparisons are ==, !=, <, <=, > and >=`
 	case `Identifier("AND")`, `Identifier("OR")`, `Identifier("IN")`, `Identifier("NOT")`:
 		return "write and, or, not and in in lower case"
 	case `Identifier("is")`, `Identifier("IS")`:

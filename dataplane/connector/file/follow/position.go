@@ -72,8 +72,14 @@ func (place followed) loss() connector.Chunk {
 	}
 }
 
-// Warnings tells of the files that may have grown before they vanished. Nothing says that they did, so they are no rejects.
+// Warnings tells of a URL that has never matched, and of the files that may have grown before they vanished.
+// Nothing says that they did, so they are no rejects.
 func (f *follower) Warnings() []string {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.partitions == 0 {
+		return []string{fmt.Sprintf("no file matches %q yet; check the path, unless one is still to come", f.url)}
+	}
 	if len(f.vanished) == 0 {
 		return nil
 	}

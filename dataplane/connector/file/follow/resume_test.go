@@ -91,6 +91,14 @@ func TestFollowedTextThatVanishedUnreadIsRejected(t *testing.T) {
 	t.Fatal("nothing told of the loss")
 }
 
+func TestAFollowedPathThatMatchesNothingIsWarnedOf(t *testing.T) {
+	filetest.InScratch(t, "log", "read\n")
+	source := opener().Start(t, pipeline.Read{URL: "lgo", Follow: true})
+	if warnings := fmt.Sprint(connector.WarningsOf(source)); !strings.Contains(warnings, `no file matches "lgo" yet`) {
+		t.Fatal(warnings)
+	}
+}
+
 func TestAFollowedFileThatVanishedInAnOutageIsWarnedOf(t *testing.T) {
 	filetest.InScratch(t, "log", "read\n")
 	read := pipeline.Read{URL: "log", Follow: true}

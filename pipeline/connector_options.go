@@ -57,20 +57,25 @@ func (o *urlOptions) refuseCredentials() {
 // secret reads a password, a key or a token, which may be left out.
 func (p *parser) secret(n *yaml.Node) access.Secret { return access.ReadSecret(&p.Parser, n) }
 
-// syntax returns how the URLs of the parser's schemes are written, in their order.
-func (p *parser) syntax() access.Schemes {
-	all := make(access.Schemes, len(p.schemes))
-	for i, s := range p.schemes {
-		all[i] = s.Scheme
+// knownSchemes is the part of a parser that knows the connectors.
+type knownSchemes struct {
+	schemes []scheme
+	// syntax has the Scheme of each, in the same order.
+	syntax access.Schemes
+}
+
+func knowing(schemes []scheme) knownSchemes {
+	known := knownSchemes{schemes, make(access.Schemes, len(schemes))}
+	for i, s := range schemes {
+		known.syntax[i] = s.Scheme
 	}
-	return all
+	return known
 }
 
 // url reads one, and returns nil as the scheme of a local path.
 func (p *parser) url(n *yaml.Node) (*access.URL, *scheme) {
-	known := p.syntax()
-	url := access.ReadURL(&p.Parser, n, known)
-	if at := known.Index(url.Scheme); at >= 0 {
+	url := access.ReadURL(&p.Parser, n, p.syntax)
+	if at := p.syntax.Index(url.Scheme); at >= 0 {
 		return url, &p.schemes[at]
 	}
 	return url, nil

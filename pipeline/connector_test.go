@@ -27,7 +27,7 @@ func toySink(o *urlOptions, _ *Write) Connector { return toySource(o, nil) }
 
 func parseWithToy(steps string) ([]*Spec, error) {
 	p := newParser("toy.yaml", nil, nil)
-	p.schemes = append(p.schemes, toyScheme())
+	p.knownSchemes = knowing(append(schemes(), toyScheme()))
 	return p.specs([]byte("steps: [" + steps + "]"))
 }
 

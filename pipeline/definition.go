@@ -117,7 +117,7 @@ func (d Definition) surroundings() string {
 
 // document returns one that has no tree yet.
 func (d Definition) document() document {
-	p := parser{userCode: userCodeOf(d.Code.Providers()), schemes: schemes(), stored: true}
+	p := parser{userCode: userCodeOf(d.Code.Providers()), knownSchemes: knowing(schemes()), stored: true}
 	p.File, p.LookupEnv = d.File, func(name string) (string, bool) {
 		value, set := d.Variables[name]
 		return value, set

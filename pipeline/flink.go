@@ -58,7 +58,7 @@ func (p *parser) flink(n *yaml.Node) *Flink {
 	p.Keys(n, "key",
 		"url", "job", "token", "user", "password", "tls_ca", "tls_cert", "tls_key", "vertices", "settings",
 	)
-	a := access.ReadPublicURL(&p.Parser, p.Require(n, "url"), p.syntax())
+	a := access.ReadPublicURL(&p.Parser, p.Require(n, "url"), p.syntax)
 	page, _, _ := strings.Cut(a.String(), "#") // The address bar of Flink's own page ends in a fragment.
 	f := &Flink{
 		URL: strings.TrimRight(page, "/"), Job: p.Text(n.Get("job")), Token: p.secret(n.Get("token")),

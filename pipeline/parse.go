@@ -76,7 +76,7 @@ type parser struct {
 	yaml.Parser
 	directory string
 	userCode
-	schemes []scheme
+	knownSchemes
 
 	// taken holds the names of the file's pipelines so far, in lower case, as some file systems compare them.
 	// names is the same, or nil where the present pipeline is checked by itself.
@@ -102,8 +102,8 @@ type parser struct {
 
 func newParser(file string, lookupEnv func(string) (string, bool), provided []code.Provider) *parser {
 	return &parser{
-		Parser: yaml.Parser{File: file, LookupEnv: lookupEnv}, userCode: userCodeOf(provided), schemes: schemes(),
-		taken: map[string]bool{},
+		Parser: yaml.Parser{File: file, LookupEnv: lookupEnv}, userCode: userCodeOf(provided),
+		knownSchemes: knowing(schemes()), taken: map[string]bool{},
 	}
 }
 

@@ -99,7 +99,7 @@ func TestAFaultInATableNamesItsRowAndColumn(t *testing.T) {
 }
 
 func TestAValueStaysInItsPartOfAURL(t *testing.T) {
-	schemes := newParser("", nil, nil).syntax()
+	syntax := knowing(schemes()).syntax
 	for _, c := range []struct{ before, value, after, want string }{
 		{"", "mqtt://broker/a/+", "", "mqtt://broker/a/+"},
 		{"mqtt://broker/", "a/+/{b}", "?qos=0", "a/+/%7Bb%7D"},
@@ -114,7 +114,7 @@ func TestAValueStaysInItsPartOfAURL(t *testing.T) {
 		{"", "*", ".json", ""},
 		{"out/", "a b#1", ".json", "a b#1"},
 	} {
-		if got, err := schemes.Escape(c.before, c.value, c.after); got != c.want || (err != nil) != (c.want == "") {
+		if got, err := syntax.Escape(c.before, c.value, c.after); got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%q between %q and %q gives %q, %v", c.value, c.before, c.after, got, err)
 		}
 	}

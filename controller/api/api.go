@@ -56,6 +56,7 @@ func newService(server Server, mux *http.ServeMux) *service {
 	config := huma.DefaultConfig("TS-ALPS", "1")
 	// The page of documentation would load scripts from elsewhere, and links to schemas would clutter every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = prefix+"/openapi", "", "", nil
+	config.RejectUnknownQueryParameters = true // A misspelled filter would otherwise select everything.
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearerScheme: {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{bearerScheme: {}}}

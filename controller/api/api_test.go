@@ -130,6 +130,7 @@ func TestBadRequests(t *testing.T) {
 		{"/plan", json.RawMessage(`{"discard": true}`), http.StatusUnprocessableEntity},
 		{"/stop?selector=%20", nil, http.StatusUnprocessableEntity},
 		{"/stop?selector=site=north", nil, http.StatusNotFound},
+		{"/stop?selector=site=north&prefx=a", nil, http.StatusUnprocessableEntity},
 		{"/plan", copying("["), http.StatusUnprocessableEntity},
 		{"/pipelines", json.RawMessage(`{"pipelines": 7}`), http.StatusUnprocessableEntity},
 		{"/pipelines/copy/rescale", view.Rescaling{Step: "read", Tasks: -1}, http.StatusUnprocessableEntity},

@@ -207,3 +207,13 @@ func TestMigrateAndDrain(t *testing.T) {
 		t.Errorf("the drained worker has tasks: %+v", w.status())
 	}
 }
+
+func TestAPipelineThatWaitsForSlotsNamesTheDrainedWorkers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1, 8)
+	w.run(2)
+	w.addWorker("empty", 8)
+	must(named(w, (*Controller).Drain, "empty"))(t)
+	_ = w.workers[w.status().Lead].node.Close()
+	w.eventually("it waits, and says why", func() bool { return strings.HasSuffix(w.record().Problem, "restart the drained empty") })
+}

@@ -1,6 +1,9 @@
 package cluster
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/tsalps/tsalps/controller/cluster/fleet"
 	"github.com/tsalps/tsalps/controller/cluster/transition"
 	"github.com/tsalps/tsalps/controller/view"
@@ -67,7 +70,9 @@ func (r *reconciler) arrange(
 		}
 	}
 	fitted, err := transition.Fit(spec, record.Plan.Stages, transition.AsChosen(wanted, &record), record.Pins, open.Free())
-	if err != nil {
+	if err != nil && len(open.Drained) > 0 {
+		return nil, fmt.Errorf("%w, or restart the drained %s", err, strings.Join(open.Drained, ", "))
+	} else if err != nil {
 		return nil, err
 	}
 	return r.place(spec, record, fitted, open)

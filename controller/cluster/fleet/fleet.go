@@ -19,6 +19,8 @@ type Fleet struct {
 	Workers []Worker
 	// Joins counts the times that a worker has come, or come back.
 	Joins uint64
+	// Drained names the workers that OpenTo left out only because they are drained.
+	Drained []string
 }
 
 // Worker is a worker at one moment.
@@ -71,6 +73,8 @@ func (f Fleet) OpenTo(record raftstore.Pipeline) Fleet {
 				worker.Tasks -= held[worker.Name]
 			}
 			open.Workers = append(open.Workers, worker)
+		} else if worker.Answering() {
+			open.Drained = append(open.Drained, worker.Name)
 		}
 	}
 	return open

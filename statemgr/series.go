@@ -153,15 +153,15 @@ func (s *Series) add(partials *record.Batch, wakes bool, arena *record.Arena) []
 	first, ties := side.next, s.form.tiesOf(partials)
 	for row, at := range partials.Columns[s.form.Routed].Ints {
 		key := keys[row]
-		switch last := side.lastReaching(key, at); {
-		case last == nil:
-		case last.At == at && (merges || ties != nil && ties[row] == s.ties[last.Slot]):
-			slots[row] = last.Slot
-			continue
-		case merges:
-			s.strays++
+		if merges && side.reaches(key, at) {
+			if slots[row] = s.twinOf(key, at); slots[row] != None {
+				continue
+			}
 		}
 		if ties != nil {
+			if slots[row] = s.tiedWith(key, at, ties[row]); slots[row] != None {
+				continue
+			}
 			s.ties = append(s.ties, ties[row])
 		}
 		entry := Entry{At: at, Slot: side.next}
@@ -182,6 +182,27 @@ func (s *Series) add(partials *record.Batch, wakes bool, arena *record.Arena) []
 	side.rows.resize(int(side.next))
 	side.rows.merge(slots, partials.Columns, arena)
 	return keys
+}
+
+// twinOf returns the slot that a partial merges into. If that is None, it is a stray, since it may yet have
+// a twin among the entries that are not in order.
+func (s *Series) twinOf(key uint32, at int64) uint32 {
+	slot := s.sides[0].lastAt(key, at)
+	if slot == None {
+		slot = s.sides[0].sortedAt(key, at)
+	}
+	s.strays += oneUnless(slot != None)
+	return slot
+}
+
+// tiedWith returns the slot of a list's last entry if that has the same place and tie, and else None.
+func (s *Series) tiedWith(key uint32, at, tie int64) uint32 {
+	if only := &s.sides[0]; only.reaches(key, at) {
+		if slot := only.lastAt(key, at); s.ties[slot] == tie {
+			return slot
+		}
+	}
+	return None
 }
 
 // compact starts afresh with the rows that are left, once most slots are dead. That also forgets the keys that have none.

@@ -1,9 +1,6 @@
 package statemgr
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // Entry is a row in a key's list.
 type Entry struct {
@@ -29,6 +26,20 @@ func Before(entries []Entry, frontier int64) int {
 		}
 	}
 	return low
+}
+
+// through returns how many of some entries, which are in order, are not after at. It is quickest when nearly all are.
+func through(entries []Entry, at int64) int {
+	high, step := len(entries), 1
+	for high >= step && entries[high-step].At > at {
+		high, step = high-step, 2*step
+	}
+	for step /= 2; step > 0; step /= 2 {
+		if high >= step && entries[high-step].At > at {
+			high -= step
+		}
+	}
+	return high
 }
 
 // AppendSlots appends the slot of each entry.
@@ -58,12 +69,27 @@ type run struct {
 
 func (l *lists) entries(key uint32) []Entry { return l.pool[l.runs[key].start:l.runs[key].end] }
 
-// lastReaching returns a list's last entry if that is not before at, and else nil.
-func (l *lists) lastReaching(key uint32, at int64) *Entry {
-	if r := &l.runs[key]; r.start < r.end && r.newest >= at && l.pool[r.end-1].At >= at {
-		return &l.pool[r.end-1]
+// reaches reports whether a list may have an entry that is not before at.
+func (l *lists) reaches(key uint32, at int64) bool {
+	r := &l.runs[key]
+	return r.start < r.end && r.newest >= at
+}
+
+// lastAt returns the slot of a list's last entry if that is at some place, and else None. The list must not be empty.
+func (l *lists) lastAt(key uint32, at int64) uint32 {
+	if last := l.pool[l.runs[key].end-1]; last.At == at {
+		return last.Slot
 	}
-	return nil
+	return None
+}
+
+// sortedAt is lastAt for any of the entries that are in order.
+func (l *lists) sortedAt(key uint32, at int64) uint32 {
+	sorted := l.entries(key)[:l.runs[key].sorted]
+	if count := through(sorted, at); count > 0 && sorted[count-1].At == at {
+		return sorted[count-1].Slot
+	}
+	return None
 }
 
 // push appends an entry. Putting it in its place at once would be quadratic for input that is out of order.
@@ -102,17 +128,21 @@ func roomFor[T any](values []T, more int) []T {
 	return values
 }
 
-// sort puts a list in order, and returns the first position that may have changed. Entries with the same At keep their order.
-func (l *lists) sort(key uint32) int {
+// sort puts a list in order, and returns by how many entries that has shortened it. Those with the same At keep
+// their order or, if twins is not nil, are listed there but for the first. None of the new may have a twin among the old.
+func (l *lists) sort(key uint32, twins *Folds) (folded int) {
 	r, entries := &l.runs[key], l.entries(key)
-	if int(r.sorted) == len(entries) {
-		return len(entries)
+	news := entries[r.sorted:]
+	if len(news) == 0 {
+		return 0
 	}
-	least := slices.MinFunc(entries[r.sorted:], func(a, b Entry) int { return cmp.Compare(a.At, b.At) }).At
-	from := Before(entries[:r.sorted], least)
-	l.mergeSort(entries[from:])
+	if l.mergeSort(news); twins != nil {
+		folded = len(news) - twins.thin(news)
+	}
+	entries, r.end = entries[:len(entries)-folded], r.end-uint32(folded)
+	from := l.mergeParts(entries, int(r.sorted))
 	r.sorted, r.seen = uint32(len(entries)), min(r.seen, uint32(from))
-	return from
+	return folded
 }
 
 // mergeSort is quick for what parallel senders make of ordered input: long stretches that are in order.
@@ -129,28 +159,26 @@ func (l *lists) mergeSort(entries []Entry) {
 	middle := len(entries) / 2
 	l.mergeSort(entries[:middle])
 	l.mergeSort(entries[middle:])
-	if entries[middle-1].At <= entries[middle].At {
-		return
+	l.mergeParts(entries, middle)
+}
+
+// mergeParts merges those before middle with the rest, and returns where the first of the rest has gone.
+// It moves whole stretches, so that a few late entries cost little in a long list.
+func (l *lists) mergeParts(entries []Entry, middle int) int {
+	if middle == 0 {
+		return 0
 	}
-	to := Before(entries[:middle], entries[middle].At)
-	l.spare = append(l.spare[:0], entries[to:middle]...)
-	for left, right := l.spare, entries[middle:]; len(left) > 0; to++ {
-		if len(right) > 0 && right[0].At < left[0].At {
-			entries[to], right = right[0], right[1:]
-		} else {
-			entries[to], left = left[0], left[1:]
-		}
+	l.spare = append(l.spare[:0], entries[middle:][:Before(entries[middle:], entries[middle-1].At)]...)
+	for i, entry := range slices.Backward(l.spare) {
+		place := through(entries[:middle], entry.At)
+		copy(entries[place+i+1:], entries[place:middle])
+		entries[place+i], middle = entry, place
 	}
+	return middle
 }
 
 // drop takes the first entries off a list that is in order.
 func (l *lists) drop(key uint32, count int) {
 	r, dropped := &l.runs[key], uint32(count)
 	r.start, r.sorted, r.seen = r.start+dropped, r.sorted-dropped, max(r.seen, dropped)-dropped
-}
-
-// shorten takes the last entries off a list that is in order.
-func (l *lists) shorten(key uint32, count int) {
-	r := &l.runs[key]
-	r.end, r.sorted = r.end-uint32(count), r.sorted-uint32(count)
 }

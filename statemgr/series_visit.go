@@ -42,23 +42,11 @@ func (s *Series) visit(frontier int64, arena *record.Arena, yield func(*Series, 
 
 // tidy sorts a key's lists, and leaves one entry of those that are to merge.
 func (s *Series) tidy(key uint32, twins *Folds) {
+	if !s.form.Combines() {
+		twins = nil
+	}
 	for i := range s.sides {
-		side := &s.sides[i]
-		from, entries := side.sort(key), side.entries(key)
-		if from == len(entries) || !s.form.Combines() {
-			continue
-		}
-		kept := from
-		for _, entry := range entries[from+1:] {
-			if entry.At == entries[kept].At {
-				twins.Add(entries[kept].Slot, entry.Slot)
-			} else {
-				kept++
-				entries[kept] = entry
-			}
-		}
-		side.shorten(key, len(entries)-kept-1)
-		s.live -= len(entries) - kept - 1
+		s.live -= s.sides[i].sort(key, twins)
 	}
 }
 
@@ -84,6 +72,21 @@ type Folds struct{ into, from []uint32 }
 
 // Add lists one more. from is of no use afterwards.
 func (f *Folds) Add(into, from uint32) { f.into, f.from = append(f.into, into), append(f.from, from) }
+
+// thin lists each of some entries, which are in order, that has the At of the one before.
+// It moves the others to the front, and returns how many those are.
+func (f *Folds) thin(entries []Entry) int {
+	kept := 0
+	for _, entry := range entries[1:] {
+		if entry.At == entries[kept].At {
+			f.Add(entries[kept].Slot, entry.Slot)
+		} else {
+			kept++
+			entries[kept] = entry
+		}
+	}
+	return kept + 1
+}
 
 // Fold does the merges that are listed, and empties the list.
 func (s *Series) Fold(folds *Folds) {

@@ -220,5 +220,31 @@ func (s *Series) compact(arena *record.Arena) {
 		}
 		return true
 	})
+	if s.form.Coarse {
+		// Input that ends never pauses, so as many rows are about to come again.
+		for i := range s.sides {
+			fresh.sides[i].inherit(&s.sides[i])
+		}
+	}
 	*s = *fresh
+}
+
+// inherit moves a side into the memory of one that is of no more use.
+func (s *side) inherit(old *side) {
+	s.pool = movedInto(old.pool, s.pool)
+	if rows, ok := s.rows.(*records); ok {
+		for i := range rows.columns {
+			column, room := &rows.columns[i], &old.rows.(*records).columns[i]
+			column.nulls, column.words = movedInto(room.nulls, column.nulls), movedInto(room.words, column.words)
+			column.text = movedInto(room.text, column.text)
+		}
+	}
+}
+
+// movedInto returns values in the memory of old, unless little of that was in use.
+func movedInto[T any](old, values []T) []T {
+	if len(old) < cap(old)/4 {
+		return values
+	}
+	return append(old[:0], values...)
 }

@@ -232,15 +232,10 @@ func (s *Store) within(shards Range, arena *record.Arena) []*shard {
 // turn is shard.turn for all of them.
 func (s *Store) turn(frontier int64, arena *record.Arena, use func(table) bool) {
 	defer s.tenant.endTurn()
-	var shards iter.Seq[*shard]
 	if frontier == End {
 		defer s.Clear()
-		shards = s.backlog.mergeLast(arena)
-	} else {
-		s.backlog.mergeAll(arena)
-		shards = all(s.shards)
 	}
-	for shard := range shards {
+	for shard := range s.backlog.mergeEach(frontier == End, arena) {
 		if !shard.turn(frontier, arena, use) {
 			return
 		}

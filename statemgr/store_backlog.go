@@ -2,6 +2,7 @@ package statemgr
 
 import (
 	"iter"
+	"unsafe"
 
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -9,9 +10,11 @@ import (
 const (
 	// leastBacklogBytes is what a backlog may always take.
 	leastBacklogBytes = 2 << 20
-	// backlogBands is into how many runs of shards a backlog is cut. Each is freed once it
-	// has been merged, so only a part of the backlog is in memory beside the tables that it becomes.
+	// backlogBands is how many runs of shards have blocks of their own. Each is freed once it has been
+	// merged, so only a part of the backlog is in memory beside the tables that it becomes.
 	backlogBands = 4
+	// A new block has 1/blocksPerBacklog of the backlog's size, and at most mostBlockBytes.
+	blocksPerBacklog, mostBlockBytes = 16, 512 << 10
 )
 
 // backlog holds partials that a large store of input that ends has yet to merge. Merged as they come, each would miss
@@ -21,19 +24,20 @@ const (
 // Partials wait only while they take little more memory than merging them would. To tell, those of shard 0 never wait.
 type backlog struct {
 	store *Store
-	bands [backlogBands][]sortedBatch
-	rows  int
-	size  int
+	// waiting has an element for each shard, or none.
+	waiting []waiting
+	// blocks has, for each band, what is left of the memory that its pieces are cut from.
+	blocks     [backlogBands][]byte
+	rows, size int
 	// sampled is what shard 0 took when the backlog was last empty.
 	sampled int
 	lease
 }
 
-// sortedBatch is partials of one band, in the order of their shards.
-type sortedBatch struct {
-	Buffer
-	// bounds has the row at which each of the band's shards starts, and then the number of rows.
-	bounds []uint32
+// waiting is the partials of one shard, by their side. Only records have a second.
+type waiting struct {
+	pieces [2][]packed
+	rows   [2]int
 }
 
 // accepts reports whether partials may wait. They may not once memory is short, since spilling needs them in tables.
@@ -50,17 +54,16 @@ func (b *backlog) add(partials *record.Batch, homes []uint16, arena *record.Aren
 	if ends[0] > 0 {
 		sample.merge(new(partials.Take(rows[:ends[0]], arena)), arena)
 	}
-	start := ends[0]
-	for band, width := 0, b.bandShards(); band < backlogBands; band++ {
-		bandEnds := ends[band*width:][:width]
-		if end := bandEnds[width-1]; end > start {
-			sorted := sortedBatch{bounds: make([]uint32, 1+width)}
-			for i, shardEnd := range bandEnds {
-				sorted.bounds[1+i] = shardEnd - start
-			}
-			sorted.Add(new(partials.Take(rows[start:end], arena)))
-			b.bands[band], start = append(b.bands[band], sorted), end
-			b.rows, b.size = b.rows+sorted.batch.Rows, b.size+sorted.Bytes()
+	b.waiting = resized(b.waiting, len(ends))
+	side, piece := 0, packed(arena.Text(partials.Size()))
+	if b.store.form.Series != nil {
+		side, _ = b.store.form.sideOf(partials)
+	}
+	for index := 1; index < len(ends); index++ {
+		if some, w := rows[ends[index-1]:ends[index]], &b.waiting[index]; len(some) > 0 {
+			piece = piece[:0].pack(partials, some, arena)
+			w.pieces[side], w.rows[side] = append(w.pieces[side], b.keep(piece, index)), w.rows[side]+len(some)
+			b.rows += len(some)
 		}
 	}
 	if b.weigh(); b.size > b.allowance() {
@@ -68,7 +71,17 @@ func (b *backlog) add(partials *record.Batch, homes []uint16, arena *record.Aren
 	}
 }
 
-func (b *backlog) bandShards() int { return max(len(b.store.shards)/backlogBands, 1) }
+// keep returns a copy of a shard's piece that lasts.
+func (b *backlog) keep(piece packed, index int) packed {
+	block := &b.blocks[index*backlogBands/len(b.waiting)]
+	if len(*block) < len(piece) {
+		*block = make([]byte, max(min(b.size/blocksPerBacklog, mostBlockBytes), len(piece)))
+		b.size += len(*block)
+	}
+	kept := (*block)[:copy(*block, piece)]
+	*block, b.size = (*block)[len(kept):], b.size+int(unsafe.Sizeof(kept))
+	return kept
+}
 
 // allowance returns the bytes that may wait: what the tables would grow by, and a quarter of their size.
 func (b *backlog) allowance() int {
@@ -82,107 +95,67 @@ func (b *backlog) allowance() int {
 	return allowed
 }
 
-// eachShard yields the index of every shard with the batches of its band, which it frees after the band's last.
-func (b *backlog) eachShard(yield func(int, []sortedBatch) bool) {
-	width := b.bandShards()
-	for index := range b.store.shards {
-		band := &b.bands[index/width]
-		if !yield(index, *band) {
-			return
-		}
-		if (index+1)%width == 0 {
-			*band = nil
-		}
+// take returns the pieces of a shard, those of the side with fewer rows first, and forgets them.
+func (b *backlog) take(index int) (smaller, larger []packed) {
+	if clear(b.blocks[:]); index >= len(b.waiting) {
+		return nil, nil
 	}
+	w := b.waiting[index]
+	if b.waiting[index] = (waiting{}); w.rows[0] > w.rows[1] {
+		return w.pieces[1], w.pieces[0]
+	}
+	return w.pieces[0], w.pieces[1]
 }
 
-// partsOf yields the partials that some batches have of one shard. Each lives until the next.
-func partsOf(batches []sortedBatch, index int, arena *record.Arena) iter.Seq[*record.Batch] {
-	return func(yield func(*record.Batch) bool) {
-		mark := arena.Mark()
-		var part record.Batch
-		for i := range batches {
-			bounds := batches[i].bounds
-			if at := index % (len(bounds) - 1); bounds[at] < bounds[at+1] {
-				if part = batches[i].batch.Slice(int(bounds[at]), int(bounds[at+1]), arena); !yield(&part) {
-					return
-				}
-				arena.Release(mark)
-			}
-		}
-	}
-}
-
-func (b *backlog) mergeShard(batches []sortedBatch, index int, arena *record.Arena) {
-	for part := range partsOf(batches, index, arena) {
+// mergeShard merges what waits for a shard. If pairsOnly, it leaves out the larger side's records whose keys the table lacks.
+func (b *backlog) mergeShard(index int, pairsOnly bool, arena *record.Arena) {
+	smaller, larger := b.take(index)
+	for part := range unpack(smaller, b.store.form.width, arena) {
 		b.store.shard(index).merge(part, arena)
 	}
+	for part := range unpack(larger, b.store.form.width, arena) {
+		home := b.store.shard(index)
+		if pairsOnly && home.cold.rows == 0 {
+			part = new(part.Take(home.table().keys().known(part, arena), arena))
+		}
+		if part.Rows > 0 {
+			home.merge(part, arena)
+		}
+	}
 }
 
-// mergeLast yields each shard once it has its partials, of which no more can come. The backlog has to be cleared afterwards.
-//
-// Of a join, the smaller side is merged first, and then only those records of the other whose keys the table has.
-func (b *backlog) mergeLast(arena *record.Arena) iter.Seq[*shard] {
+// mergeEach yields each shard once it has its partials, while those are in a processor's cache. If they are
+// the last that can come, the backlog has to be cleared afterwards.
+func (b *backlog) mergeEach(last bool, arena *record.Arena) iter.Seq[*shard] {
 	return func(yield func(*shard) bool) {
 		defer b.unpin(b.pin())
-		for index, batches := range b.eachShard {
-			whole, paired := b.bySide(batches)
-			b.mergeShard(whole, index, arena)
-			for part := range partsOf(paired, index, arena) {
-				home := b.store.shard(index)
-				if home.cold.rows == 0 {
-					part = new(part.Take(home.table().keys().known(part, arena), arena))
-				}
-				if part.Rows > 0 {
-					home.merge(part, arena)
-				}
-			}
+		series := b.store.form.Series
+		for index := range b.store.shards {
+			b.mergeShard(index, last && series != nil && series.Pairs, arena)
 			if home := b.store.shards[index]; home != nil && !yield(home) {
 				return
 			}
 		}
+		if !last && b.rows > 0 {
+			b.clear()
+			b.sampled = b.store.shard(0).hotBytes()
+			b.store.weigh(arena)
+		}
 	}
-}
-
-// bySide sets apart the batches of the larger side, if records are of use only in pairs.
-func (b *backlog) bySide(batches []sortedBatch) (rest, larger []sortedBatch) {
-	form := b.store.form
-	if form.Series == nil || !form.Series.Pairs {
-		return batches, nil
-	}
-	var (
-		sides [2][]sortedBatch
-		rows  [2]int
-	)
-	for _, sorted := range batches {
-		side, _ := form.sideOf(&sorted.batch)
-		sides[side], rows[side] = append(sides[side], sorted), rows[side]+sorted.batch.Rows
-	}
-	if rows[0] > rows[1] {
-		return sides[1], sides[0]
-	}
-	return sides[0], sides[1]
 }
 
 func (b *backlog) mergeAll(arena *record.Arena) {
-	if b.rows == 0 {
-		return
+	if b.rows > 0 {
+		b.mergeEach(false, arena)(func(*shard) bool { return true })
 	}
-	defer b.unpin(b.pin())
-	for index, batches := range b.eachShard {
-		b.mergeShard(batches, index, arena)
-	}
-	b.clear()
-	b.sampled = b.store.shard(0).hotBytes()
-	b.store.weigh(arena)
 }
 
 // spill leaves the partials in their shards, which spill next.
 func (b *backlog) spill(arena *record.Arena) { b.mergeAll(arena) }
 
 func (b *backlog) clear() {
-	clear(b.bands[:])
-	b.rows, b.size, b.sampled = 0, 0, 0
+	clear(b.blocks[:])
+	b.waiting, b.rows, b.size, b.sampled = nil, 0, 0, 0
 	b.weigh()
 }
 

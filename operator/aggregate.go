@@ -77,17 +77,28 @@ func (s *states[State, In, Out]) Resize(groups int) {
 func (s *states[State, In, Out]) Add(call *code.Call, groups []uint32, arguments *record.Batch) {
 	in := s.arguments.read(arguments)
 	defer s.arguments.release(in)
-	add, values, taken, faults := s.add, s.values, in.values[:len(groups)], in.faults
-	for row, group := range groups {
-		call.At.Row = int32(row)
-		if faults == nil || faults[row] == nil {
-			add(&values[group], taken[row])
-		} else if !errors.Is(faults[row], errNull) {
-			panic(code.Crash("cannot read its argument " + faults[row].Error()))
+	from := 0
+	for row, fault := range in.faults {
+		if fault == nil {
+			continue
+		}
+		s.addRows(&call.At, groups[:row], in.values, from)
+		if call.At.Row, from = int32(row), row+1; !errors.Is(fault, errNull) {
+			panic(code.Crash("cannot read its argument " + fault.Error()))
 		}
 	}
+	s.addRows(&call.At, groups, in.values, from)
 	if call.At.Row = -1; !s.codec.flat {
 		s.took(arguments.Rows + arguments.Size())
+	}
+}
+
+// addRows adds the rows from one on. Its loop is bare, since in WebAssembly each variable is loaded again after each call.
+func (s *states[State, In, Out]) addRows(at *code.Progress, groups []uint32, arguments []In, from int) {
+	add, values, arguments := s.add, s.values, arguments[:len(groups)]
+	for row := uint(from); row < uint(len(groups)); row++ {
+		at.Row = int32(row)
+		add(&values[groups[row]], arguments[row])
 	}
 }
 

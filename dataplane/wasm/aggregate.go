@@ -62,14 +62,9 @@ func (s *remoteStates) number(group uint32) uint32 {
 
 func (s *remoteStates) join(group uint32) {
 	s.working = append(s.working, group)
-	s.numbers[group], s.bytes = uint32(len(s.working)), s.bytes+len(s.state(group))
-}
-
-func (s *remoteStates) state(group uint32) []byte {
-	if s.Width == 0 {
-		return s.encoded[group]
+	if s.numbers[group], s.bytes = uint32(len(s.working)), s.bytes+s.Width; s.Width == 0 {
+		s.bytes += len(s.encoded[group])
 	}
-	return s.images[int(group)*s.Width:][:s.Width]
 }
 
 // numberSome returns the places of as many of groups as one call takes.
@@ -144,17 +139,32 @@ func (s *remoteStates) Export(call *code.Call, groups []uint32) record.Column {
 
 // gather returns the working states.
 func (s *remoteStates) gather(arena *record.Arena) record.Batch {
+	if width := s.Width; width > 0 {
+		images, all := arena.Text(len(s.working)*width), s.images
+		for place, group := range s.working {
+			copyImage(images[place*width:], all[int(group)*width:], width)
+		}
+		return abi.OfBytes(images)
+	}
 	column := record.NewColumn(record.String, len(s.working), arena)
-	column.Text = arena.Text(max(s.bytes, len(s.working)*s.Width))[:0]
+	column.Text = arena.Text(s.bytes)[:0]
 	for row, group := range s.working {
 		start := len(column.Text)
-		column.Text = append(column.Text, s.state(group)...)
+		column.Text = append(column.Text, s.encoded[group]...)
 		column.Spans[row] = record.Span{Start: uint32(start), End: uint32(len(column.Text))}
 	}
-	if column.Text = slices.Grow(column.Text, record.Padding); s.Width > 0 {
-		return abi.OfBytes(column.Text)
-	}
+	column.Text = slices.Grow(column.Text, record.Padding)
 	return abi.Of(len(s.working), column)
+}
+
+// copyImage spares a state of one word, as many are, a call that would take several times as long as the copy.
+func copyImage(to, from []byte, width int) {
+	const word = 8
+	if width == word {
+		*(*[word]byte)(to) = [word]byte(from)
+	} else {
+		copy(to, from[:width])
+	}
 }
 
 // lend has the module work on the working states, with so many rows.
@@ -168,11 +178,11 @@ func (s *remoteStates) lend(call *code.Call, verb abi.Verb, rows int, more ...re
 // keep replaces the working states.
 func (s *remoteStates) keep(changed *record.Batch) {
 	defer s.dismiss()
-	if s.Width > 0 {
-		images := columnsOf(changed, 1, record.String)[0].Text
-		require(len(images) == len(s.working)*s.Width)
-		for _, group := range s.working {
-			images = images[copy(s.state(group), images):]
+	if width := s.Width; width > 0 {
+		images, all := columnsOf(changed, 1, record.String)[0].Text, s.images
+		require(len(images) == len(s.working)*width)
+		for place, group := range s.working {
+			copyImage(all[int(group)*width:], images[place*width:], width)
 		}
 		return
 	}

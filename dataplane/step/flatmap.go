@@ -63,7 +63,12 @@ func (f *flatmap) consume(input *record.Batch) {
 		parts = partsOf(&repeated, lengths, len(parents), arena)
 	}
 
-	total, piece := len(items.Spans), min(max(pieceRows, repeated.LeastPiece()), max(pieceBytes/widestRow(&repeated), 1))
+	total, least := len(items.Spans), repeated.LeastPiece()
+	piece := min(max(pieceRows, least), max(pieceBytes/widestRow(&repeated), 1))
+	if piece < min(least, total) {
+		// Wide rows of a huge line have to go in many pieces.
+		repeated.ShareLines(arena)
+	}
 	mark := arena.Mark()
 	for from := 0; from == 0 || from < total; from += piece {
 		to := min(from+piece, total)

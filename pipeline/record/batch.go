@@ -81,6 +81,13 @@ func (b *Batch) Pieces(size func() int, arena *Arena) iter.Seq[*Batch] {
 	}
 }
 
+// ShareLines copies the lines behind the rows once for all clones that are made of the batch, or of parts of it.
+func (b *Batch) ShareLines(arena *Arena) {
+	b.Lines = clone(b.Lines, &arena.indexes)
+	b.Origin = b.Origin.excerpt(b.Lines, new(Arena))
+	b.Origin.shared = true
+}
+
 // LeastPiece returns the fewest rows that a piece should have. Each copy of a piece takes the lines behind
 // its rows along, so the many rows that are made of one huge line have to go in few pieces.
 func (b *Batch) LeastPiece() int {

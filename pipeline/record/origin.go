@@ -13,6 +13,8 @@ type Origin struct {
 	// Lines cut each line, without its ending, out of Text.
 	Lines []Span
 	Text  []byte
+	// shared says that Text lasts and never changes, so that a clone needs no copy of it.
+	shared bool
 }
 
 // Line returns the bytes of a line, counted from 0.
@@ -33,10 +35,12 @@ func (o *Origin) excerpt(lines []uint32, arena *Arena) Origin {
 	for i, line := range lines {
 		lines[i], wanted[line-first] = line-first, o.Lines[line]
 	}
-	own := Origin{Name: o.Name}
+	own := Origin{Name: o.Name, Lines: wanted, Text: o.Text, shared: o.shared}
 	if !o.HoldsMessages() {
 		own.FirstLine = o.FirstLine + int64(first)
 	}
-	own.Lines, own.Text = cloneText(wanted, o.Text, arena)
+	if !o.shared {
+		own.Lines, own.Text = cloneText(wanted, o.Text, arena)
+	}
 	return own
 }

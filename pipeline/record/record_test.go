@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -61,6 +62,21 @@ func TestACloneOutlivesItsOriginalAndKeepsItsLines(t *testing.T) {
 	}
 	if strings.Contains(string(clone.Origin.Text), "skipped") || clone.Columns[1].Type != 0 {
 		t.Errorf("the clone holds more than it needs: %+v", clone)
+	}
+}
+
+func TestClonesShareOneCopyOfSharedLines(t *testing.T) {
+	var arena Arena
+	text := []byte("one two three")
+	whole := Batch{Rows: 3, Lines: []uint32{1, 1, 2}, Origin: Origin{FirstLine: 7, Lines: []Span{{0, 3}, {4, 7}, {8, 13}}, Text: text}}
+	whole.ShareLines(&arena)
+	clear(text)
+	for row, want := range []string{"8 two", "8 two", "9 three"} {
+		piece := whole.Slice(row, row+1, &arena)
+		origin := piece.Clone(&arena).Origin
+		if got := fmt.Sprintf("%d %s", origin.FirstLine, origin.Line(0)); got != want || &origin.Text[0] != &whole.Origin.Text[0] {
+			t.Errorf("row %d is from %q, or from a copy of its own", row, got)
+		}
 	}
 }
 

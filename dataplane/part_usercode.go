@@ -3,8 +3,10 @@ package dataplane
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/dataplane/wasm"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -28,6 +30,12 @@ func (p *part) linkCode(first *roster) error {
 		p.failAt(first.Workers[first.Lead], err)
 	}
 	return err
+}
+
+// codeMaySleep reports whether some of the users' code can wait for the world outside. A module cannot.
+// It waits only for an instance, and so for a core, which more tasks would make worse.
+func (p *part) codeMaySleep() bool {
+	return p.spec.Code != nil && slices.ContainsFunc(p.spec.Code.Uses, func(use *code.Use) bool { return !wasm.Runs(use.Code) })
 }
 
 func failOrder() order[string, transport.Empty] {

@@ -118,7 +118,7 @@ func (t *task) handle(m *mail) {
 		asleep func() time.Duration
 	)
 	if works && t.stage.Stage != nil {
-		if probed = t.stage.probe.Begin(); probed != 0 && t.part.spec.Code != nil {
+		if probed = t.stage.probe.Begin(); probed != 0 && t.part.codeMaySleep() {
 			asleep = cputime.WatchSleep()
 		}
 	}

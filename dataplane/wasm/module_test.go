@@ -50,6 +50,13 @@ func TestModule(t *testing.T) {
 			t.Errorf("there are %d instances", len(module.idle))
 		}
 	})
+	t.Run("is told from native code", func(t *testing.T) {
+		for i, unit := range module.Units(t.Context()) {
+			if !Runs(unit.Code) || Runs(units.All()[i].Code) {
+				t.Error(unit.Title())
+			}
+		}
+	})
 	t.Run("sees nothing of the machine", func(t *testing.T) {
 		if got := apply(module.Units(t.Context()), "obey", "look"); got[0] != `{x: "true 0 2022"}` {
 			t.Fatal(got)

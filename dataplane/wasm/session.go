@@ -53,6 +53,14 @@ type unit struct {
 	number uint32
 }
 
+func (unit) inModule() {}
+
+// Runs reports whether the code of a unit is in a module.
+func Runs(unitCode any) bool {
+	_, remote := unitCode.(interface{ inModule() })
+	return remote
+}
+
 // ask returns the answer to a request about so many rows and keys, with as many batches as it should have.
 func (u *unit) ask(call *code.Call, request *abi.Message, most code.Progress, batches int) ([]record.Batch, []code.Failure) {
 	request.Unit = u.number

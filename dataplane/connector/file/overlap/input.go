@@ -21,7 +21,7 @@ func (all *targets) checkRead(read *pipeline.Read, trace string) error {
 }
 
 func (all *targets) checkInput(url string, followed bool) error {
-	inputs, _ := file.Match(url, nil) // Open reports an input that cannot be read.
+	inputs, _ := file.Match(url, nil) // Its source reports an input that cannot be read.
 	for _, in := range inputs {
 		if t := all.byIdentity[file.IdentityOf(in.Info)]; t != nil {
 			return fmt.Errorf("the output %q would overwrite the input %q; write somewhere else", t.URL, in.Path)

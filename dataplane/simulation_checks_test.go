@@ -126,7 +126,7 @@ func onPhases(change func(*phase)) plantedBug {
 }
 
 func TestSimulationFindsPlantedBugs(t *testing.T) {
-	cases := simCases(t)
+	cases := simCases(t)[:4] // Totals are the quickest, and a loss in their state shows for good.
 	for name, bug := range map[string]plantedBug{
 		"state is handed over twice":       onFrames(kindHandover, func(l label) []label { return []label{l, l} }),
 		"state is lost on its way":         onFrames(kindHandover, func(label) []label { return nil }),

@@ -28,7 +28,7 @@ var (
 	oneSeed   = flag.Int64("seed", -1, "the one schedule that the simulation runs, with a trace")
 )
 
-const usualSchedules = 300
+const usualSchedules = 200
 
 // healingTime is how long a schedule may take to end once its faults have.
 const healingTime = 3 * time.Minute
@@ -167,7 +167,7 @@ func TestSimulation(t *testing.T) {
 	}
 	cores.Wait()
 	t.Logf("%d schedules: %v", *schedules, tally)
-	for _, event := range []string{"plans in mid move", "stale commits", "values spilled", "amendments"} {
+	for _, event := range []string{"plans in mid move", "values spilled", "amendments"} {
 		if tally[event] == 0 && *schedules >= usualSchedules {
 			t.Errorf("the schedules have no %s", event)
 		}

@@ -97,9 +97,10 @@ func (b *backlog) allowance() int {
 
 // take returns the pieces of a shard, those of the side with fewer rows first, and forgets them.
 func (b *backlog) take(index int) (smaller, larger []packed) {
-	if clear(b.blocks[:]); index >= len(b.waiting) {
+	if index >= len(b.waiting) {
 		return nil, nil
 	}
+	clear(b.blocks[:]) // Their rests would keep them from being freed.
 	w := b.waiting[index]
 	if b.waiting[index] = (waiting{}); w.rows[0] > w.rows[1] {
 		return w.pieces[1], w.pieces[0]

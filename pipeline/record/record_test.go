@@ -68,7 +68,8 @@ func TestACloneOutlivesItsOriginalAndKeepsItsLines(t *testing.T) {
 func TestClonesShareOneCopyOfSharedLines(t *testing.T) {
 	var arena Arena
 	text := []byte("one two three")
-	whole := Batch{Rows: 3, Lines: []uint32{1, 1, 2}, Origin: Origin{FirstLine: 7, Lines: []Span{{0, 3}, {4, 7}, {8, 13}}, Text: text}}
+	whole := Batch{Rows: 3, Lines: []uint32{1, 1, 2}}
+	whole.Origin = Origin{FirstLine: 7, Lines: []Span{{0, 3}, {4, 7}, {8, 13}}, Text: text}
 	whole.ShareLines(&arena)
 	clear(text)
 	for row, want := range []string{"8 two", "8 two", "9 three"} {

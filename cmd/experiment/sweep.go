@@ -13,13 +13,13 @@ import (
 func sweepCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "sweep",
-		Usage:       "time odd inputs at three sizes beside Flink SQL, and one job through each interface",
+		Usage:       "time odd inputs at three sizes beside Flink SQL, one job through each interface, and a crowded server",
 		Description: "Example: FLINK_HOME=/opt/flink tsalps experiment sweep --only plain,gzip,interfaces",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "flink-home", EnvVars: []string{"FLINK_HOME"}, Usage: "compare with the Flink 2 in `DIR`"},
 			&cli.IntFlag{Name: "megabytes", Value: 64, Usage: "the usual size of an input"},
 			&cli.IntFlag{Name: "runs", Value: 3, Usage: "time each job so often, and report the median"},
-			&cli.StringFlag{Name: "only", Usage: "the `PARTS` to run: names of inputs, and interfaces"},
+			&cli.StringFlag{Name: "only", Usage: "the `PARTS` to run: names of inputs, interfaces and server"},
 		},
 		Action: func(c *cli.Context) (err error) {
 			config := sweep.Config{

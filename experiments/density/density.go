@@ -107,3 +107,5 @@ func (l *lab) save(name string, write func(io.Writer) error) error {
 	}
 	return l.Save(name, write)
 }
+
+func mebibytes(bytes int64) float64 { return float64(bytes) / (1 << 20) }

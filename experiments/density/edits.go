@@ -80,7 +80,7 @@ func (s *scene) churn(ctx context.Context, edits int, roundLength time.Duration)
 			return s.editByAPI(ctx, 1+edits*round/editRounds, 1+edits*(round+1)/editRounds)
 		})
 		if err == nil {
-			o.usage, err = s.usage() // The edits may have outlasted the load.
+			o.Usage, err = s.server.Usage() // The edits may have outlasted the load.
 		}
 		if err != nil {
 			return c, err

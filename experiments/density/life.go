@@ -80,7 +80,7 @@ func (s *scene) idle(ctx context.Context, length time.Duration) (float64, error)
 	if err := sleep.For(ctx, length/6); err != nil {
 		return 0, err
 	}
-	return s.cores(func() error { return sleep.For(ctx, length/3) })
+	return s.server.Cores(func() error { return sleep.For(ctx, length/3) })
 }
 
 // restart returns the time from a kill until all rules run again.

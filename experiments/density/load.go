@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/experiments/figure"
+	"github.com/tsalps/tsalps/experiments/rig"
 	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
@@ -28,7 +29,7 @@ type outcome struct {
 	account
 	rules, messages int
 	cores           float64
-	usage
+	rig.Usage
 }
 
 func (s *scene) compose(length time.Duration) *script {
@@ -55,7 +56,7 @@ func (s *scene) load(ctx context.Context, length time.Duration) (outcome, error)
 // play counts latency from when a message is due, so that a stall of the sender hides nothing.
 func (s *scene) play(ctx context.Context, c *script, patience time.Duration) (o outcome, err error) {
 	o.rules, o.messages = len(s.twin.rules), len(c.ends)-1
-	if o.cores, err = s.cores(func() error {
+	if o.cores, err = s.server.Cores(func() error {
 		for start, sent := s.ledger.open(c.rows), 0; sent < o.messages; {
 			due := min(int(time.Since(start)/c.gap)+1, o.messages)
 			if _, err := s.feed.input.Write(c.framed[c.ends[sent]:c.ends[due]]); err != nil {
@@ -75,7 +76,7 @@ func (s *scene) play(ctx context.Context, c *script, patience time.Duration) (o 
 		}
 	}
 	o.account = s.ledger.close()
-	o.usage, err = s.usage()
+	o.Usage, err = s.server.Usage()
 	return o, errors.Join(err, ctx.Err())
 }
 

@@ -2,9 +2,7 @@ package density
 
 import (
 	"context"
-	"errors"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/tsalps/tsalps/controller/api"
@@ -59,11 +57,7 @@ func (s *scene) serve(ctx context.Context, flags []string) (err error) {
 	if err := rig.Await(ctx, func() error { return s.server.Ready(ctx) }); err != nil {
 		return err
 	}
-	token, err := s.Run(ctx, "cluster", "token")
-	if err != nil {
-		return err
-	}
-	if s.secret, err = transport.ParseSecret(strings.TrimSpace(token)); err == nil {
+	if s.secret, err = s.Secret(ctx); err == nil {
 		s.client, err = s.connect()
 	}
 	return err
@@ -83,14 +77,4 @@ func (s *scene) hear(row []byte) {
 	if !s.canary.hear(row) {
 		s.ledger.hear(row)
 	}
-}
-
-func (s *scene) usage() (usage, error) { return usageOf(s.server.PID()) }
-
-// cores returns how many the server kept busy while something was done.
-func (s *scene) cores(during func() error) (float64, error) {
-	before, beforeErr := s.usage()
-	began, err := time.Now(), during()
-	after, afterErr := s.usage()
-	return (after.Processor - before.Processor).Seconds() / time.Since(began).Seconds(), errors.Join(err, beforeErr, afterErr)
 }

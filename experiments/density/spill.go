@@ -40,7 +40,7 @@ type spillInput struct {
 
 // spillRun is what one process took.
 type spillRun struct {
-	usage
+	rig.Usage
 	took  time.Duration
 	wrong int
 }
@@ -120,8 +120,8 @@ func watchToEnd(ctx context.Context, site *rig.Rig, args []string) (run spillRun
 	ended := make(chan error)
 	go func() { ended <- command.Wait() }()
 	for {
-		if now, err := usageOf(command.Process.Pid); err == nil && now.Peak > 0 {
-			run.usage = now
+		if now, err := rig.UsageOf(command.Process.Pid); err == nil && now.Peak > 0 {
+			run.Usage = now
 		}
 		select {
 		case err := <-ended:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // Run runs a client command and returns its standard output. The error
@@ -20,6 +21,15 @@ func (r *Rig) Run(ctx context.Context, args ...string) (string, error) {
 		return stdout.String(), fmt.Errorf("tsalps %s: %w: %s", strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return stdout.String(), nil
+}
+
+// Secret asks for the cluster's, which a client of the API needs.
+func (r *Rig) Secret(ctx context.Context) (secret transport.Secret, err error) {
+	token, err := r.Run(ctx, "cluster", "token")
+	if err != nil {
+		return secret, err
+	}
+	return transport.ParseSecret(strings.TrimSpace(token))
 }
 
 // Status is what scripts rely on in the answer of "status".

@@ -25,6 +25,9 @@ const (
 
 const smallFileBytes = 16 << 10
 
+// CreatePlain writes about so many bytes of the plain input to a new directory, and returns the file.
+func CreatePlain(dir string, size int) (string, error) { return inputs()[0].create(dir, size) }
+
 // create writes about so many bytes of lines to a new directory, and returns the file or the directory to read.
 func (in input) create(dir string, size int) (string, error) {
 	random := rand.New(rand.NewPCG(1, uint64(size)))

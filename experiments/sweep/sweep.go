@@ -1,4 +1,5 @@
-// Package sweep times inputs of odd kinds at three sizes, beside Flink SQL, and one job through each interface.
+// Package sweep times inputs of odd kinds at three sizes, beside Flink SQL, one job through each interface,
+// and the requests of a server that has many pipelines.
 // docs/benchmarks.md gives the method and the current figures.
 package sweep
 
@@ -30,14 +31,14 @@ type Config struct {
 	Parts []string
 }
 
-const interfacesPart = "interfaces"
+const interfacesPart, serverPart = "interfaces", "server"
 
-// Parts returns the names of the inputs, and that of the table of interfaces.
+// Parts returns the names of the inputs, and those of the other tables.
 func Parts() (names []string) {
 	for _, in := range inputs() {
 		names = append(names, in.name)
 	}
-	return append(names, interfacesPart)
+	return append(names, interfacesPart, serverPart)
 }
 
 // sweep is one run of the measurements.
@@ -60,6 +61,9 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 		}
 		if err == nil && slices.Contains(config.Parts, interfacesPart) {
 			err = errors.Join(s.interfaces(ctx, inputs()[0]), s.EndTable())
+		}
+		if err == nil && slices.Contains(config.Parts, serverPart) {
+			err = errors.Join(s.servers(ctx), s.EndTable())
 		}
 		return err
 	})

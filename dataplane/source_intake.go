@@ -14,10 +14,10 @@ const (
 	idleAfter = 5 * time.Second
 	// longestTick is the most that one read adds to the intake's clock, so that a stalled pipeline makes nothing idle.
 	longestTick = 5 * connector.Heartbeat
-	// After briskReads empty chunks in a row, a source whose windows follow the time gives one only every restingBeat.
-	briskReads  = 50
-	restingBeat = 3 * connector.Heartbeat
-	spareBytes  = 4 << 10
+	// Each empty chunk makes the wait for the next beatGrowth times as long, but at most timedBeat where windows follow the time.
+	// That divides a second, so a beat comes just as such a window ends.
+	beatGrowth, timedBeat = 4, 50 * time.Millisecond
+	spareBytes            = 4 << 10
 	// holdPause is how long a reader that is held back waits before it looks again.
 	holdPause = time.Millisecond
 )
@@ -38,8 +38,8 @@ type intake struct {
 	// tellsNews is set once the source has spoken of its partitions.
 	tellsNews bool
 	ticked    time.Time
-	// emptyReads counts the chunks since the last with text.
-	emptyReads int
+	// beat is how long to wait for text. It is zero unless the last chunk had none.
+	beat time.Duration
 	// spare takes the first chunk after a silence.
 	spare []byte
 	// listened is how long the source has been read without trouble, and silence how much of that since it had text.
@@ -48,15 +48,16 @@ type intake struct {
 
 // next returns a chunk in the mail that it is to be dealt in. A source that has been silent waits with only a little memory.
 func (s *source) next() (connector.Chunk, *mail, error) {
-	if s.intake.emptyReads < briskReads {
+	size := s.ration.chunkBytes(s.stage.pace.portion())
+	if s.intake.beat == 0 {
 		m := s.job.chunks.mail(kindChunk)
-		chunk, err := s.read(m.arena.Text(mostChunkBytes)[:s.ration.chunkBytes(s.stage.pace.portion())])
+		chunk, err := s.read(m.arena.Text(mostChunkBytes)[:size])
 		return chunk, m, err
 	}
 	if s.intake.spare == nil {
 		s.intake.spare = make([]byte, spareBytes, spareBytes+record.Padding)
 	}
-	chunk, err := s.read(s.intake.spare)
+	chunk, err := s.read(s.intake.spare[:min(size, spareBytes)])
 	m := s.job.chunks.mail(kindChunk)
 	if len(chunk.Text) > 0 {
 		chunk.Text = connector.Place(m.arena.Text(mostChunkBytes), chunk.Text)
@@ -82,17 +83,14 @@ func (s *source) read(buffer []byte) (connector.Chunk, error) {
 
 // pull is the input's Read. A silent one wakes only as often as is of use, and at once for a record or a cut.
 func (s *source) pull(buffer []byte) (connector.Chunk, error) {
-	switch in := &s.intake; {
-	case in.emptyReads < briskReads:
-		s.pacemaker.Interval = connector.Heartbeat
-	case s.timeline != nil && s.timeline.waits():
-		s.pacemaker.Interval = restingBeat
-	default:
-		s.pacemaker.Interval = longestDoze // A checkpoint nudges it.
+	interval := max(s.intake.beat, connector.Heartbeat)
+	if interval > timedBeat && s.timeline != nil && s.timeline.waits() {
+		interval = timedBeat
 	}
+	s.pacemaker.Interval = interval
 	chunk, err := s.input.Read(s.reading, buffer)
-	if s.intake.emptyReads++; len(chunk.Text) > 0 {
-		s.intake.emptyReads = 0
+	if s.intake.beat = min(beatGrowth*interval, longestDoze); len(chunk.Text) > 0 {
+		s.intake.beat = 0
 	}
 	return chunk, err
 }

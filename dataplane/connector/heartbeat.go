@@ -40,7 +40,8 @@ func NextHeartbeat(ctx context.Context) <-chan struct{} {
 		return beat
 	}
 	if p.Interval > 0 {
-		p.timer.Reset(p.Interval)
+		// Beats fall on multiples of the interval, so that one waking of the process serves all its readers.
+		p.timer.Reset(p.Interval - time.Duration(time.Now().UnixNano())%p.Interval)
 	}
 	return p.beats
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline"
-	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 // tick is how often a reader that keeps up is handed what has become due.
@@ -117,9 +116,7 @@ func (p *pacer) await(ctx context.Context) error {
 	if p.delivered >= p.due {
 		pause := max(time.Until(p.looked.Add(tick)), time.Until(p.schedule.Arrival(p.delivered).Add(time.Microsecond)))
 		if pause > 0 {
-			if err := sleep.For(ctx, min(pause, connector.Heartbeat)); err != nil {
-				return err
-			}
+			wait(ctx, pause)
 		}
 	}
 	if now := time.Now(); now.Sub(p.looked) >= tick {
@@ -134,8 +131,17 @@ func (p *pacer) runOut(ctx context.Context) (connector.Chunk, error) {
 	if left <= 0 {
 		return connector.Chunk{}, io.EOF
 	}
-	err := sleep.For(ctx, min(left, connector.Heartbeat))
-	return p.nothing(), err
+	wait(ctx, left)
+	return p.nothing(), ctx.Err()
+}
+
+// wait sleeps that long, or until the reader wants an empty chunk.
+func wait(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-connector.NextHeartbeat(ctx):
+	case <-ctx.Done():
+	}
 }
 
 // nothing returns an empty chunk, dated no later than the next record.

@@ -13,6 +13,8 @@ const (
 	idleAfter            = 5 * time.Second
 	// In a cluster of more than fewPipelines, a small one starts as idle. Were each to be tried first, thousands would take minutes.
 	fewPipelines = 16
+	// idleCheckpoint is the time between its first checkpoints, unless its recovery goal is short.
+	idleCheckpoint = 10 * time.Second
 )
 
 // activity is how much the live attempt of a pipeline has been seen to work.
@@ -54,6 +56,15 @@ func mayIdle(spec *pipeline.Spec, record *raftstore.Pipeline) bool {
 // startsIdle reports whether a pipeline is taken for idle until it is seen to work.
 func (l *leader) startsIdle(spec *pipeline.Spec, record *raftstore.Pipeline) bool {
 	return mayIdle(spec, record) && !record.Group && l.pipelines() > fewPipelines
+}
+
+// firstSettings are those of a pipeline of which ALPS knows nothing yet. Hundreds that each took a checkpoint
+// every second would swamp the store, so one that starts as idle takes few. ALPS has it take more if its load needs that.
+func (l *leader) firstSettings(spec *pipeline.Spec, record *raftstore.Pipeline) pipeline.Settings {
+	if record.Attempt > 0 || spec.Advise || !l.startsIdle(spec, record) {
+		return pipeline.Settings{}
+	}
+	return pipeline.Settings{Checkpoint: min(spec.Goals.Recovery/3, idleCheckpoint).Truncate(time.Second)}
 }
 
 // toggleIdle has a pipeline give up its slots, or take them.

@@ -77,7 +77,7 @@ func (r *reconciler) nextAttempt(before, next raftstore.Pipeline) (raftstore.Pip
 	next = r.besideOlder(next, open)
 	next.Idle = err == nil && (before.Idle && mayIdle(spec, &next) || r.startsIdle(spec, &next))
 	if err = cmp.Or(err, grouping.CheckTurn(r.store, &next)); err == nil && !placed {
-		next.Plan.Settings = spec.Settings.Or(next.Plan.Settings)
+		next.Plan.Settings = spec.Settings.Or(next.Plan.Settings).Or(r.firstSettings(spec, &next))
 		stages, err = r.arrangeAround(spec, next, r.catchUpStages(next, open), open)
 	}
 	if err != nil {

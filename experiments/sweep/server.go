@@ -29,7 +29,7 @@ steps:
 `
 
 // Pipelines that have just started are watched closely, so a server is given settleTime before its cores are counted.
-const settleTime, countTime, startPoll = 5 * time.Second, 5 * time.Second, 100 * time.Millisecond
+const settleTime, countTime, startPoll = 4 * time.Second, 10 * time.Second, 100 * time.Millisecond
 
 // servers times what users ask of a server, as the number of its pipelines grows.
 func (s *sweep) servers(ctx context.Context) error {

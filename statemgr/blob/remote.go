@@ -22,7 +22,8 @@ const (
 	// answerTimeout is how long a server may take to begin its answer, and transferTimeout to end it.
 	answerTimeout   = 15 * time.Second
 	transferTimeout = 2 * time.Minute
-	idleConnections = 32
+	// Requests beyond mostConnections wait. Each would cost a handshake, and its syncs would hold up those of the Raft log.
+	mostConnections = 32
 )
 
 // What a server that lacks a blob may know about it.
@@ -45,7 +46,8 @@ func newRemote(node *transport.Node) remote {
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 			return node.Dial(ctx, address, protocol)
 		},
-		MaxIdleConnsPerHost:   idleConnections,
+		MaxConnsPerHost:       mostConnections,
+		MaxIdleConnsPerHost:   mostConnections,
 		IdleConnTimeout:       time.Minute,
 		ResponseHeaderTimeout: answerTimeout,
 	}}}

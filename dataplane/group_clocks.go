@@ -3,6 +3,7 @@ package dataplane
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
@@ -77,9 +78,13 @@ func (c *groupClocks) byEventTime() (stamps bool) {
 	return stamps
 }
 
-func (c *groupClocks) waits() (waits bool) {
-	c.with(func(dials *member.Dials) { waits = dials.Wait() })
-	return waits
+func (c *groupClocks) patience(longest time.Duration) time.Duration {
+	c.with(func(dials *member.Dials) {
+		if dials.Wait() {
+			longest = min(longest, closingBeat)
+		}
+	})
+	return longest
 }
 
 func (c *groupClocks) farAhead() (ahead []int) {

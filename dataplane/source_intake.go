@@ -12,12 +12,14 @@ import (
 const (
 	// idleAfter is how long a source is silent before the watermark stops waiting for it.
 	idleAfter = 5 * time.Second
-	// longestTick is the most that one read adds to the intake's clock, so that a stalled pipeline makes nothing idle.
-	longestTick = 5 * connector.Heartbeat
-	// Each empty chunk makes the wait for the next beatGrowth times as long, but at most timedBeat where windows follow the time.
-	// That divides a second, so a beat comes just as such a window ends.
-	beatGrowth, timedBeat = 4, 50 * time.Millisecond
-	spareBytes            = 4 << 10
+	// longestDelay is the most that a read adds to the intake's clock beyond its beat, so that a stalled pipeline makes nothing idle.
+	longestDelay = 4 * connector.Heartbeat
+	// Each empty chunk makes the wait for the next beatGrowth times as long.
+	beatGrowth = 8
+	// closingBeat is the longest wait while time alone may make rows due. It divides a second, so a beat comes as a window ends.
+	// listeningBeat is the longest while a silence may make the source idle.
+	closingBeat, listeningBeat = 50 * time.Millisecond, 250 * time.Millisecond
+	spareBytes                 = 4 << 10
 	// holdPause is how long a reader that is held back waits before it looks again.
 	holdPause = time.Millisecond
 )
@@ -51,7 +53,7 @@ func (s *source) next() (connector.Chunk, *mail, error) {
 	size := s.ration.chunkBytes(s.stage.pace.portion())
 	if s.intake.beat == 0 {
 		m := s.job.chunks.mail(kindChunk)
-		chunk, err := s.read(m.arena.Text(mostChunkBytes)[:size])
+		chunk, err := s.read(m.arena.Text(size))
 		return chunk, m, err
 	}
 	if s.intake.spare == nil {
@@ -60,7 +62,7 @@ func (s *source) next() (connector.Chunk, *mail, error) {
 	chunk, err := s.read(s.intake.spare[:min(size, spareBytes)])
 	m := s.job.chunks.mail(kindChunk)
 	if len(chunk.Text) > 0 {
-		chunk.Text = connector.Place(m.arena.Text(mostChunkBytes), chunk.Text)
+		chunk.Text = connector.Place(m.arena.Text(len(chunk.Text)), chunk.Text)
 	}
 	return chunk, m, err
 }
@@ -83,9 +85,11 @@ func (s *source) read(buffer []byte) (connector.Chunk, error) {
 
 // pull is the input's Read. A silent one wakes only as often as is of use, and at once for a record or a cut.
 func (s *source) pull(buffer []byte) (connector.Chunk, error) {
-	interval := max(s.intake.beat, connector.Heartbeat)
-	if interval > timedBeat && s.timeline != nil && s.timeline.waits() {
-		interval = timedBeat
+	interval := connector.Heartbeat
+	if s.intake.beat > 0 {
+		if interval = s.intake.beat; s.timeline != nil {
+			interval = s.timeline.patience(interval)
+		}
 	}
 	s.pacemaker.Interval = interval
 	chunk, err := s.input.Read(s.reading, buffer)
@@ -115,7 +119,7 @@ func (s *source) holdBack() bool {
 // listen keeps the intake's time, and turns an empty chunk into news once the silence is long enough.
 func (s *source) listen(chunk *connector.Chunk) {
 	in, now := &s.intake, time.Now()
-	tick := min(now.Sub(in.ticked), longestTick)
+	tick := min(now.Sub(in.ticked), s.pacemaker.Interval+longestDelay)
 	if in.ticked = now; connector.TroubleOf(s.input).Cause != nil {
 		in.silence = 0
 		return

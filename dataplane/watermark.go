@@ -3,6 +3,7 @@ package dataplane
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -100,6 +101,11 @@ func (c *clock) publish() {
 		}
 	}
 	c.published = watermark
+}
+
+// dueBy reports whether rows may fall due as the watermark moves on to some value.
+func (c *clock) dueBy(watermark int64) bool {
+	return slices.ContainsFunc(c.stages, func(s *stage) bool { return s.frontier(watermark) > s.frontier(c.published) })
 }
 
 // observe says how far event time has come for a stage, and what it waits for.

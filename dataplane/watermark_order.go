@@ -3,6 +3,7 @@ package dataplane
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
@@ -17,8 +18,8 @@ type timekeeper interface {
 	stamp(ctx context.Context, chunk *stampRequest) ([]int64, error)
 	// byEventTime reports whether the watermark goes by what the records say, so that partitions and silences matter.
 	byEventTime() bool
-	// waits reports whether time that passes with no record can move the watermark.
-	waits() bool
+	// patience returns for how long, up to longest, it can do without word from a source that has no records.
+	patience(longest time.Duration) time.Duration
 	// farAhead returns, in order, the partitions that have to wait for the watermark.
 	farAhead() []int
 	// note has something done after the chunks dealt so far have been stamped. The next three are for that.

@@ -70,10 +70,21 @@ func (t *timeline) stamp(ctx context.Context, chunk *stampRequest) (watermarks [
 	return watermarks, err
 }
 
-func (t *timeline) waits() bool {
+func (t *timeline) patience(longest time.Duration) time.Duration {
 	t.clock.lock.Lock()
 	defer t.clock.lock.Unlock()
-	return t.source.Time < 0 || t.dial.Waits()
+	switch {
+	case t.source.Time < 0:
+		wait := min(longest, time.Second) // The watermark that users are shown keeps up with the time.
+		for wait > closingBeat && t.clock.dueBy(time.Now().Add(wait).UnixNano()) {
+			wait = max(wait/beatGrowth, closingBeat)
+		}
+		return wait
+	case t.dial.Waits():
+		return min(longest, listeningBeat)
+	default:
+		return longest
+	}
 }
 
 func (t *timeline) farAhead() []int {

@@ -22,6 +22,8 @@ const (
 	firstChunkBytes = 1 << 10
 	mostChunkBytes  = 128 << 10
 	mostBatchRows   = pipeline.MaxBatch
+	// A chunk for another worker costs two messages, however large it is. Beyond this size, its columns outgrow the cache.
+	mostSentChunkBytes = 256 << 10
 )
 
 // pace sizes a stage's messages by time. A fixed number of records would be
@@ -47,6 +49,7 @@ func chunkBounds(acrossWorkers bool) portionBounds {
 	if acrossWorkers {
 		// Ten chunks are gone through before credit has come back, though in one process they stay in the cache.
 		bounds.furthest = creditBytes
+		bounds.most = mostSentChunkBytes
 	}
 	return bounds
 }

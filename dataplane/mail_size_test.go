@@ -21,7 +21,7 @@ func (f farTimeline) stamp(context.Context, *stampRequest) ([]int64, error) {
 func TestChunksShrinkForSlowWorkAndNotForASlowTripToTheTimeline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const slow = 4 * portionTime
-		for work, want := range map[time.Duration]int{0: mostChunkBytes, slow: leastChunkBytes} {
+		for work, want := range map[time.Duration]int{0: mostSentChunkBytes, slow: leastChunkBytes} {
 			p := &part{running: t.Context()}
 			s := p.addStage(nil)
 			s.source = &source{timeline: farTimeline{trip: slow}}

@@ -12,7 +12,7 @@ import (
 const (
 	// idleAfter is how long a source is silent before the watermark stops waiting for it.
 	idleAfter = 5 * time.Second
-	// longestDelay is the most that a read adds to the intake's clock beyond its beat, so that a stalled pipeline makes nothing idle.
+	// A read adds at most its beat and longestDelay to the intake's clock, so that a stalled pipeline makes nothing idle.
 	longestDelay = 4 * connector.Heartbeat
 	// Each empty chunk makes the wait for the next beatGrowth times as long.
 	beatGrowth = 8

@@ -53,17 +53,21 @@ func (r *reader[T]) Read(into []byte) (int, error) {
 	return count, nil
 }
 
-// take waits for one value, and takes those that are ready with it.
+// take waits for one value, and takes those that soon follow it. A channel with no buffer never has several ready.
 func (r *reader[T]) take() {
-	const mostTaken = 256
-	r.taken = r.taken[:0]
-	for len(r.taken) == 0 || len(r.Values) > 0 && len(r.taken) < mostTaken {
+	const mostTaken, linger = 256, 200 * time.Microsecond
+	var due <-chan time.Time
+	for r.taken = r.taken[:0]; len(r.taken) < mostTaken; {
 		select {
 		case value, open := <-r.Values:
 			if !open {
 				return
 			}
-			r.taken = append(r.taken, value)
+			if r.taken = append(r.taken, value); due == nil {
+				due = time.After(linger)
+			}
+		case <-due:
+			return
 		case <-r.done:
 			return
 		}

@@ -29,7 +29,7 @@ steps:
 `
 
 // Pipelines that have just started are watched closely, so a server is given settleTime before its cores are counted.
-const settleTime, countTime, startPoll = 4 * time.Second, 10 * time.Second, 100 * time.Millisecond
+const settleTime, countTime = 4 * time.Second, 10 * time.Second
 
 // servers times what users ask of a server, as the number of its pipelines grows.
 func (s *sweep) servers(ctx context.Context) error {
@@ -118,7 +118,9 @@ func (u *user) requests(ctx context.Context) []func() error {
 
 // start applies so many pipelines, and returns once all run.
 func (u *user) start(ctx context.Context, pipelines int) error {
-	for err := u.apply(ctx, pipelines); ; err = sleep.For(ctx, startPoll) {
+	began := time.Now()
+	// Asking costs the server more, the more it has to start, so the pauses grow.
+	for err := u.apply(ctx, pipelines); ; err = sleep.For(ctx, time.Since(began)/20) {
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
@@ -98,7 +99,7 @@ func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
 		return receipt{}, context.Cause(ctx)
 	}
 	if ordered.Save {
-		stage.cut = cutState{blocks: local.blocks}
+		stage.cut = checkpoint.Cut{Blocks: local.blocks}
 	}
 	if stage.keyed != nil && stage.keyed.InCode != nil {
 		local.receipt.InCode = time.Duration(stage.keyed.InCode.Swap(0))

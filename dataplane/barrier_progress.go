@@ -3,6 +3,7 @@ package dataplane
 import (
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -15,7 +16,7 @@ const moveRows = 16 << 10
 type progress struct {
 	*stage
 	feeds []*source
-	aggregateState
+	checkpoint.KeyedState
 	// nextEmit is zero unless the stage writes the rows that changed.
 	nextEmit time.Time
 	// emitted says that rows were written since the last checkpoint.
@@ -30,7 +31,7 @@ type progress struct {
 }
 
 func newProgress(stage *stage) *progress {
-	return &progress{stage: stage, aggregateState: aggregateState{ClosedUntil: record.NoTime}}
+	return &progress{stage: stage, KeyedState: checkpoint.KeyedState{ClosedUntil: record.NoTime}}
 }
 
 // begin is called once the state is restored and the sources are open, before they are read.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -51,7 +52,7 @@ func (p *part) rest(_ context.Context, ordered rest) (transport.Empty, error) {
 	defer p.contain()
 	c := p.stages[ordered.Stage].cast
 	if ordered.Save {
-		c.stage.cut = cutState{blocks: c.cut()}
+		c.stage.cut = checkpoint.Cut{Blocks: c.cut()}
 		return transport.Empty{}, nil
 	}
 	c.wire()
@@ -116,7 +117,7 @@ func (c *cast) load(
 		}
 	})
 	if err != nil {
-		return damage(segment.Blob, err)
+		return checkpoint.Damage(segment.Blob, err)
 	}
 	return nil
 }

@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/operator"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/code"
+	"github.com/tsalps/tsalps/transport"
 )
 
 type castIn struct{ N int64 }
@@ -172,7 +172,7 @@ func TestBroadcastGivesAllPartsEachRecordOnceInOrderUnderRescalesAndCrashes(t *t
 func TestPanicInAPartFailsTheJobAndNamesTheRecord(t *testing.T) {
 	c, definition, spec := castCluster(t, 100, "  - process: {operator: digest, broadcast: auto, settings: {panics_at: 42}}")
 	err := c.mustStart(definition, c.place(evenPlan(spec, 0, 2, pipeline.Hash), "a", func() string { return "b" })).Wait()
-	if _, passing := errors.AsType[*dataplane.Interruption](err); passing || err == nil ||
+	if _, passing := errors.AsType[*transport.Interruption](err); passing || err == nil ||
 		!strings.Contains(err.Error(), "out of luck") || !strings.Contains(err.Error(), "{n: 42}") {
 		t.Fatalf("got %v", err)
 	}

@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
@@ -25,11 +24,11 @@ type commit struct {
 	*Job
 	done chan struct{}
 	// The rest is set for a checkpoint: all that it holds but the segments, and how to get those.
-	manifest *manifest
+	manifest *checkpoint.Manifest
 	whole    map[int]statemgr.Range
 	workers  map[string]transport.Worker
 	// cut is where the input stood, and cost what the checkpoint has taken so far.
-	cut  cutPoint
+	cut  checkpoint.CutPoint
 	cost pipeline.CheckpointObservation
 	// book is set if that is a group's.
 	book *groupCommit
@@ -38,9 +37,9 @@ type commit struct {
 func (c *coordinator) startCommit(b *barrier) {
 	started := &commit{Job: c.Job, done: make(chan struct{}), whole: b.whole, workers: c.roster.Workers}
 	if b.cut {
-		started.cut, started.cost.Stall, started.cost.Work = cutPoint{at: b.due}, b.stall, b.work
+		started.cut, started.cost.Stall, started.cost.Work = checkpoint.CutPoint{At: b.due}, b.stall, b.work
 		for _, source := range c.sources {
-			started.cut.dealt += source.numbering.takenAtCut
+			started.cut.Dealt += source.numbering.takenAtCut
 		}
 		if started.manifest = c.draft(b); c.members != nil {
 			started.book = c.draftBook(b, started.manifest)
@@ -53,11 +52,8 @@ func (c *coordinator) startCommit(b *barrier) {
 	})
 }
 
-func (c *coordinator) draft(b *barrier) *manifest {
-	m := &manifest{
-		Version: manifestVersion, Records: pipeline.RecordCounts{Read: c.read},
-		Sources: map[string]sourceState{}, Aggregates: map[string]aggregateState{}, Sinks: map[string][]byte{},
-	}
+func (c *coordinator) draft(b *barrier) *checkpoint.Manifest {
+	m := checkpoint.NewManifest(pipeline.RecordCounts{Read: c.read})
 	for _, stage := range c.progress {
 		switch {
 		case stage.source != nil:
@@ -66,7 +62,7 @@ func (c *coordinator) draft(b *barrier) *manifest {
 			m.Sources[stage.head().StateKey()] = state
 		case stage.keepsState():
 			stage.Held = stage.held
-			m.Aggregates[stage.head().StateKey()] = stage.aggregateState
+			m.Aggregates[stage.head().StateKey()] = stage.KeyedState
 		case stage.sink != nil:
 			m.Sinks[stage.sink.key] = stage.sink.sealed
 			m.Records.Add(stage.sink.sealedCounts)
@@ -99,8 +95,8 @@ func (c *commit) run() error {
 		if obsolete, err = c.checkpoint(); err != nil {
 			return err
 		}
-		c.costs.add(c.cost)
-		c.costs.stand(c.cut, &c.last)
+		c.costs.Add(c.cost)
+		c.costs.Stand(c.cut, &c.last)
 	}
 	// The rejects come first, so that no output is published whose missing records are not accounted for.
 	for _, sink := range slices.Backward(c.sinks) {
@@ -126,7 +122,7 @@ func (c *commit) checkpoint() (obsolete []string, err error) {
 			return nil, err
 		}
 	}
-	pointer := pipeline.Checkpoint{Number: c.last.pointer.Number + 1, Attempt: c.id.Attempt, At: time.Now()}
+	pointer := pipeline.Checkpoint{Number: c.last.Pointer.Number + 1, Attempt: c.id.Attempt, At: time.Now()}
 	if err := c.saveState(pointer.Number); err != nil {
 		return nil, err
 	}
@@ -135,7 +131,7 @@ func (c *commit) checkpoint() (obsolete []string, err error) {
 	}
 	var data []byte
 	c.cost.Work += cputime.Of(func() { data, err = json.Marshal(c.manifest) })
-	if err != nil || bytes.Equal(data, c.last.data) {
+	if err != nil || bytes.Equal(data, c.last.Data) {
 		return nil, err
 	}
 	if err := c.putManifest(c.id.Pipeline, c.manifest, data, &pointer); err != nil {
@@ -146,22 +142,16 @@ func (c *commit) checkpoint() (obsolete []string, err error) {
 	} else if stale {
 		return nil, ErrSuperseded
 	}
-	c.cost.Count, c.cost.Written, c.cost.Took = 1, pointer.Written, time.Since(c.cut.at)
-	needed := c.manifest.segments()
-	obsolete = slices.DeleteFunc(c.last.blobs(), func(name string) bool { return needed[name].Blob != "" })
-	c.last = checkpoint{pointer, c.manifest, data}
+	c.cost.Count, c.cost.Written, c.cost.Took = 1, pointer.Written, time.Since(c.cut.At)
+	needed := c.manifest.Segments()
+	obsolete = slices.DeleteFunc(c.last.Blobs(), func(name string) bool { return needed[name].Blob != "" })
+	c.last = checkpoint.Committed{Pointer: pointer, Manifest: c.manifest, Data: data}
 	return obsolete, nil
 }
 
 // putManifest stores the manifest of the pipeline with some id, which data is, and completes the pointer to it.
-func (c *commit) putManifest(id string, m *manifest, data []byte, pointer *pipeline.Checkpoint) error {
-	pointer.Manifest, pointer.Checksum = blobName(id, c.id.Attempt, "%d.manifest", pointer.Number), xxh3.Hash(data)
-	pointer.Bytes, pointer.Written, pointer.Records = int64(len(data)), int64(len(data)), m.Records
-	for _, segment := range m.segments() {
-		if pointer.Bytes += int64(segment.Bytes); segment.Checkpoint == pointer.Number {
-			pointer.Written += int64(segment.Bytes)
-		}
-	}
+func (c *commit) putManifest(id string, m *checkpoint.Manifest, data []byte, pointer *pipeline.Checkpoint) error {
+	m.Point(pointer, transport.Job{Pipeline: id, Attempt: c.id.Attempt}, data)
 	return c.insist(func() error { return c.store.Put(c.running, pointer.Manifest, data) })
 }
 

@@ -9,25 +9,15 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
-	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
 )
 
-const (
-	// loadsAtOnce is how many segments a worker fetches and decodes in parallel.
-	loadsAtOnce = 8
-	// segmentBytes is the size from which a cut is saved as several segments.
-	segmentBytes = 4 << 20
-)
-
-// cutState is what some tasks of a stage cut for a checkpoint.
-type cutState struct {
-	blocks []statemgr.Block
-	// segments are the blocks that are in the store already.
-	segments []statemgr.Segment
-}
+// loadsAtOnce is how many segments a worker fetches and decodes in parallel.
+const loadsAtOnce = 8
 
 // saved holds a worker's segments of a checkpoint, by stage.
 type saved struct {
@@ -37,49 +27,26 @@ type saved struct {
 }
 
 // save puts what this worker's tasks cut in the store. After an error it may be asked again.
-func (p *part) save(ctx context.Context, checkpoint uint64) (_ saved, err error) {
+func (p *part) save(ctx context.Context, number uint64) (_ saved, err error) {
 	p.saving.Lock()
 	defer p.saving.Unlock()
 	answer := saved{Segments: map[int][]statemgr.Segment{}}
 	for _, stage := range p.stages {
 		cut := &stage.cut
 		name := func(segment int) string {
-			return p.blobName("%d-%d-%x-%d.state", checkpoint, stage.index, xxh3.HashString(p.worker), segment)
+			return checkpoint.BlobName(p.id, "%d-%d-%x-%d.state", number, stage.index, xxh3.HashString(p.worker), segment)
 		}
-		if len(cut.blocks) > 0 {
-			answer.Work += cputime.Of(func() { err = cut.save(ctx, p.store, checkpoint, name) })
+		if len(cut.Blocks) > 0 {
+			answer.Work += cputime.Of(func() { err = cut.Save(ctx, p.store, number, name) })
 		}
 		if err != nil {
 			return answer, err
 		}
-		if len(cut.segments) > 0 && cut.segments[0].Checkpoint == checkpoint {
-			answer.Segments[stage.index] = cut.segments
+		if len(cut.Segments) > 0 && cut.Segments[0].Checkpoint == number {
+			answer.Segments[stage.index] = cut.Segments
 		}
 	}
 	return answer, nil
-}
-
-// save turns the blocks that are left into segments.
-func (cut *cutState) save(ctx context.Context, store blob.Store, checkpoint uint64, nameOf func(segment int) string) error {
-	var buffer []byte
-	for len(cut.blocks) > 0 {
-		data, rows, rest, err := statemgr.Join(buffer, cut.blocks, segmentBytes)
-		if err != nil {
-			return err
-		}
-		name := nameOf(len(cut.segments))
-		if err := store.Put(ctx, name, data); err != nil {
-			return err
-		}
-		segment := statemgr.Segment{Blob: name, Checkpoint: checkpoint, Rows: rows, Bytes: len(data), Checksum: xxh3.Hash(data)}
-		joined := cut.blocks[:len(cut.blocks)-len(rest)]
-		segment.Tally(joined)
-		for i := range joined {
-			joined[i].Release()
-		}
-		cut.blocks, cut.segments, buffer = rest, append(cut.segments, segment), data
-	}
-	return nil
 }
 
 // restored is a worker's answer to a restore.
@@ -90,7 +57,7 @@ type restored struct {
 }
 
 // restore gives this worker's tasks the state that they hold.
-func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
+func (p *part) restore(ctx context.Context, from *checkpoint.Manifest) (restored, error) {
 	var rows atomic.Int64
 	var loads []func(context.Context) error
 	for _, stage := range p.stages {
@@ -103,10 +70,10 @@ func (p *part) restore(ctx context.Context, from *manifest) (restored, error) {
 			loads = append(loads, func(ctx context.Context) error { return stage.load(ctx, &state, segment, &rows) })
 		}
 	}
-	atOnce := min(loadsAtOnce, 1+p.memory.Portion()/segmentBytes)
+	atOnce := min(loadsAtOnce, 1+p.memory.Portion()/checkpoint.SegmentBytes)
 	err := p.threads.Each(ctx, len(loads), atOnce, func(ctx context.Context, i int) error { return loads[i](ctx) })
 	answer := restored{Rows: rows.Load()}
-	if outage, passing := errors.AsType[*Interruption](err); passing {
+	if outage, passing := errors.AsType[*transport.Interruption](err); passing {
 		answer.Outage = outage.Cause.Error()
 	} else if err != nil {
 		answer.Damage = err.Error()
@@ -123,8 +90,8 @@ func (s *stage) reserve(rows int) {
 	}
 }
 
-func (s *stage) load(ctx context.Context, state *aggregateState, segment statemgr.Segment, rows *atomic.Int64) error {
-	data, err := loadBlob(ctx, s.part.store, segment.Blob, segment.Checksum)
+func (s *stage) load(ctx context.Context, state *checkpoint.KeyedState, segment statemgr.Segment, rows *atomic.Int64) error {
+	data, err := checkpoint.LoadSegment(ctx, s.part.store, segment)
 	if err != nil {
 		return err
 	}
@@ -142,7 +109,7 @@ func (s *stage) load(ctx context.Context, state *aggregateState, segment statemg
 		s.deliver(kindHandover, partials, groups, arena)
 	})
 	if err != nil {
-		return damage(segment.Blob, err)
+		return checkpoint.Damage(segment.Blob, err)
 	}
 	return nil
 }

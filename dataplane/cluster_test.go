@@ -132,7 +132,7 @@ func (c *cluster) disturb(job *dataplane.Job, random *rand.Rand, nextPlan func()
 	watchdog := time.AfterFunc(patience, func() { job.Abort(os.ErrDeadlineExceeded) })
 	defer watchdog.Stop()
 	err := job.Wait()
-	_, lost := errors.AsType[*dataplane.Interruption](err)
+	_, lost := errors.AsType[*transport.Interruption](err)
 	if err != nil && (!fault || !lost && !errors.Is(err, dataplane.ErrSuperseded)) {
 		c.t.Fatal(err)
 	}
@@ -243,7 +243,7 @@ func TestADamagedCheckpointStopsTheStart(t *testing.T) {
 			appendLines(t, "", path, "")
 		}
 		_, err := c.start(definition, plan)
-		_, passing := errors.AsType[*dataplane.Interruption](err)
+		_, passing := errors.AsType[*transport.Interruption](err)
 		if err == nil || passing || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("with a damaged %s the start gave %v", suffix, err)
 		}

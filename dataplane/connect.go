@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
@@ -20,10 +21,11 @@ import (
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // connect opens all sources and then all sinks, where a checkpoint left them.
-func (j *Job) connect(from *manifest, options Options) (err error) {
+func (j *Job) connect(from *checkpoint.Manifest, options Options) (err error) {
 	if options.Recording == nil && j.spec.Trial != nil {
 		if options.Recording, err = j.fetchRecording(); err != nil {
 			return err
@@ -102,7 +104,7 @@ func (j *Job) connectSink(step *pipeline.Step, write *pipeline.Write, resume con
 }
 
 // adoptStranded has the first write reject the rows that the writes of an earlier revision have left unsent.
-func (j *Job) adoptStranded(from *manifest) error {
+func (j *Job) adoptStranded(from *checkpoint.Manifest) error {
 	for _, key := range slices.Sorted(maps.Keys(from.Sinks)) {
 		if strings.HasPrefix(key, rejects.StateKey) || slices.ContainsFunc(j.sinks, func(s *sink) bool { return s.key == key }) {
 			continue
@@ -121,7 +123,7 @@ func (j *Job) adoptStranded(from *manifest) error {
 // interrupting leaves it to the next attempt to try again what a connector has postponed.
 func interrupting(err error) error {
 	if _, passes := errors.AsType[*connector.Postponement](err); passes {
-		return &Interruption{Cause: err}
+		return &transport.Interruption{Cause: err}
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
@@ -35,10 +36,11 @@ func (j *Job) openRejects(resume connector.Resume, options Options) (connector.S
 }
 
 func (j *Job) openStoredRejects(state []byte) (connector.Sink, error) {
-	owner := rejects.Owner{Pipeline: j.id.Pipeline, Store: j.store, BlobName: j.blobName, Insist: j.insist}
+	name := func(format string, args ...any) string { return checkpoint.BlobName(j.id, format, args...) }
+	owner := rejects.Owner{Pipeline: j.id.Pipeline, Store: j.store, BlobName: name, Insist: j.insist}
 	stored, err := rejects.OpenStored(j.running, owner, state)
 	if err != nil {
-		return nil, &Interruption{Cause: err}
+		return nil, checkpoint.Outage(err)
 	}
 	return stored, nil
 }

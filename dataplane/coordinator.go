@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
@@ -54,7 +55,7 @@ func newCoordinator(job *Job) *coordinator {
 }
 
 // begin is called once the sources are open, before they are read.
-func (c *coordinator) begin(from *manifest) {
+func (c *coordinator) begin(from *checkpoint.Manifest) {
 	c.setClocks(from)
 	for _, source := range c.sources {
 		source.numbering.skipTo(from.Sources[source.stage.head().StateKey()].Records)
@@ -71,9 +72,9 @@ func (c *coordinator) begin(from *manifest) {
 	if c.Live() || c.store != nil {
 		c.lastSeal, c.nextCommit, c.nextTick = now, now.Add(c.interval), now.Add(c.checkpoints.Interval)
 	}
-	if c.costs.stand(cutPoint{at: now}, &c.last); c.store != nil {
-		keep := c.last.blobs()
-		c.threads.Go(func() { c.sweep(keep) })
+	if c.costs.Stand(checkpoint.CutPoint{At: now}, &c.last); c.store != nil {
+		keep := c.last.Blobs()
+		c.threads.Go(func() { checkpoint.Sweep(c.running, c.store, c.id, keep) })
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/member"
@@ -15,6 +16,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
+	"github.com/tsalps/tsalps/transport"
 )
 
 const (
@@ -38,7 +40,7 @@ type lift struct {
 	tries int
 	stall time.Duration
 	// manifest is its checkpoint, but for the segments.
-	manifest *manifest
+	manifest *checkpoint.Manifest
 }
 
 // brancher is input that cannot be read again, but can give a second reader a cursor of its own.
@@ -93,7 +95,7 @@ func (m *membership) detach(lifts []*lift) {
 }
 
 // release takes the members that a barrier has detached out of the group, whose reader has been held since the cut.
-func (c *coordinator) release(b *barrier, group *manifest) (lifts []*lift) {
+func (c *coordinator) release(b *barrier, group *checkpoint.Manifest) (lifts []*lift) {
 	if len(b.lifts) == 0 {
 		return nil
 	}
@@ -118,23 +120,21 @@ func (c *coordinator) release(b *barrier, group *manifest) (lifts []*lift) {
 }
 
 // draftLone makes the manifest that a member would have had alone at the group's cut.
-func (c *coordinator) draftLone(l *lift, group *manifest) (err error) {
+func (c *coordinator) draftLone(l *lift, group *checkpoint.Manifest) (err error) {
 	m, clock, key := l.member, l.member.AtCut(), c.group.read.head().StateKey()
 	shared := group.Sources[key]
-	own := sourceState{Position: shared.Position, Records: shared.Records, Partitions: clock.Partitions}
+	own := checkpoint.SourceState{Position: shared.Position, Records: shared.Records, Partitions: clock.Partitions}
 	if spool, branches := c.group.read.source.input.(brancher); branches {
 		own.Position, shared.Position, err = spool.Branch(shared.Position, l.id, m.Topic)
 		group.Sources[key], c.group.read.source.position = shared, shared.Position
 	}
-	l.manifest = &manifest{
-		Version: manifestVersion, Records: c.members.book.Records(m), Sources: map[string]sourceState{l.spec.Steps[0].StateKey(): own},
-		Aggregates: map[string]aggregateState{}, Sinks: map[string][]byte{},
-	}
+	l.manifest = checkpoint.NewManifest(c.members.book.Records(m))
+	l.manifest.Sources[l.spec.Steps[0].StateKey()] = own
 	for i, write := range m.Shape.Writes {
 		l.manifest.Sinks[l.spec.Steps[m.Shape.PlaceOf(write)].StateKey()] = l.sinks[i]
 	}
 	for _, use := range m.Shape.Uses {
-		state := aggregateState{ClosedUntil: record.NoTime}
+		state := checkpoint.KeyedState{ClosedUntil: record.NoTime}
 		switch use.Kind.Trigger {
 		case step.ByWatermark:
 			state.ClosedUntil = use.Kind.Frontier(clock.Closed)
@@ -181,16 +181,16 @@ func (c *commit) saveLifted() (map[uint64]pipeline.Checkpoint, error) {
 	}
 	for _, state := range states {
 		blocks := tenant.NewJournal(state.form).Cut(slices.Values([]*statemgr.Store{state.store}), statemgr.AllShards(), arena)
-		cut := cutState{blocks: blocks}
+		cut := checkpoint.Cut{Blocks: blocks}
 		name := func(segment int) string {
-			return blobName(state.lift.id, c.id.Attempt, "1-%s-%d.state", state.key, segment)
+			return checkpoint.BlobName(transport.Job{Pipeline: state.lift.id, Attempt: c.id.Attempt}, "1-%s-%d.state", state.key, segment)
 		}
-		if err := c.insist(func() error { return cut.save(c.running, c.store, 1, name) }); err != nil {
+		if err := c.insist(func() error { return cut.Save(c.running, c.store, 1, name) }); err != nil {
 			return nil, err
 		}
 		state.store.Clear()
 		saved := state.lift.manifest.Aggregates[state.key]
-		saved.Ledger = saved.Ledger.With(1, statemgr.AllShards(), cut.segments)
+		saved.Ledger = saved.Ledger.With(1, statemgr.AllShards(), cut.Segments)
 		state.lift.manifest.Aggregates[state.key] = saved
 	}
 	pointers := map[uint64]pipeline.Checkpoint{}
@@ -227,7 +227,7 @@ func (c *commit) gather(states map[int64]*loneState, arena *record.Arena) error 
 		return nil
 	}
 	for _, segment := range ledger.Segments {
-		data, err := loadBlob(c.running, c.store, segment.Blob, segment.Checksum)
+		data, err := checkpoint.LoadSegment(c.running, c.store, segment)
 		if err != nil {
 			return err
 		}
@@ -236,7 +236,7 @@ func (c *commit) gather(states map[int64]*loneState, arena *record.Arena) error 
 				states[ownersOf(own)[0]].store.Merge(new(withoutOwners(own)), arena)
 			}
 		}); err != nil {
-			return damage(segment.Blob, err)
+			return checkpoint.Damage(segment.Blob, err)
 		}
 	}
 	return nil

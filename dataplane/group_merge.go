@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/member"
@@ -207,14 +208,14 @@ func (c *coordinator) adoptOutput(y *coordinator, candidates []candidate) error 
 			c.depot.Remove(each.Number)
 		}
 	} else if err != nil {
-		c.end(&Interruption{Cause: err})
+		c.end(&transport.Interruption{Cause: err})
 		y.end(ErrSuperseded)
 	}
 	return err
 }
 
 func (c *coordinator) adoptMembers(y *coordinator, candidates []candidate) error {
-	saved, theirs := y.last.manifest, y.members.book.Amend()
+	saved, theirs := y.last.Manifest, y.members.book.Amend()
 	state := &adoption{Ledger: saved.Aggregates[y.group.keyed.head().StateKey()].Ledger, Keys: map[int64]int64{}}
 	if err := c.amend(func(a *amendment) {
 		y.members.clocks.with(func(*member.Dials) {
@@ -262,7 +263,7 @@ func (p *part) adoptState(ctx context.Context, state *adoption) (transport.Empty
 		if len(stage.members) == 0 {
 			break
 		}
-		data, err := loadBlob(ctx, p.store, segment.Blob, segment.Checksum)
+		data, err := checkpoint.LoadSegment(ctx, p.store, segment)
 		if err == nil {
 			err = state.Ledger.Replay(formOf, segment, data, slices.Repeat([]bool{true}, pipeline.KeyGroups), arena, take)
 		}

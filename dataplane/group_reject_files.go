@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
@@ -63,7 +64,7 @@ func rejectsFileOf(m *member.Member) string {
 }
 
 // setLiftedRejectsAside makes room for the rejects of a job that has just left a group, which wrote the file until then.
-func (j *Job) setLiftedRejectsAside(from *manifest) error {
+func (j *Job) setLiftedRejectsAside(from *checkpoint.Manifest) error {
 	if !j.spec.Rejection.NamedAfter(j.spec.Name) || j.group != nil {
 		return nil
 	}

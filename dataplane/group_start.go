@@ -3,12 +3,13 @@ package dataplane
 import (
 	"fmt"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/transport"
 )
 
 // seatAll fills the table at the start, with each member where the checkpoint has it.
-func (c *coordinator) seatAll(table *transport.Table, from *manifest) error {
-	pasts, err := from.Group.pasts(c.running, c.store)
+func (c *coordinator) seatAll(table *transport.Table, from *checkpoint.Manifest) error {
+	pasts, err := from.Group.Pasts(c.running, c.store)
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func (c *coordinator) seatAll(table *transport.Table, from *manifest) error {
 }
 
 // connectMembers opens the group's sink, and has its source keep the members' time.
-func (j *Job) connectMembers(from *manifest, options Options) (err error) {
+func (j *Job) connectMembers(from *checkpoint.Manifest, options Options) (err error) {
 	members := j.members
 	if members.output, err = j.openShared(j.resume(from.Sinks[membersKey]), options); err != nil {
 		return err

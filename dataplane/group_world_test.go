@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -128,7 +129,7 @@ func (w *world) heal() {
 		}
 		if u.job != nil {
 			err := u.job.Wait()
-			if _, lost := errors.AsType[*dataplane.Interruption](err); err != nil && !lost && !errors.Is(err, dataplane.ErrSuperseded) {
+			if _, lost := errors.AsType[*transport.Interruption](err); err != nil && !lost && !errors.Is(err, dataplane.ErrSuperseded) {
 				w.t.Fatalf("%s: %v", u.id, err)
 			}
 		}
@@ -283,7 +284,7 @@ func (w *world) records(number uint64) pipeline.RecordCounts {
 	case u.members == nil:
 		return u.latest.Records
 	}
-	saved, err := dataplane.MembersAt(w.t.Context(), w.store, u.latest)
+	saved, err := checkpoint.MembersAt(w.t.Context(), w.store, u.latest)
 	if live := u.job.Members([]uint64{number})[0].Records; err != nil || saved[number] != live {
 		w.t.Errorf("rule %d has counted %+v, and its checkpoint %+v: %v", number, live, saved[number], err)
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
 	"github.com/tsalps/tsalps/pipeline"
@@ -57,10 +58,10 @@ type Job struct {
 	before   pipeline.RecordCounts
 	restored pipeline.Restore
 	// last is the latest checkpoint, and belongs to the commit under way. problem is what holds that up.
-	last    checkpoint
+	last    checkpoint.Committed
 	problem atomic.Pointer[error]
 
-	costs   checkpointCosts
+	costs   checkpoint.Costs
 	samples samples
 
 	done chan struct{}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
 	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
 	"github.com/tsalps/tsalps/dataplane/connector/spool"
@@ -136,19 +137,19 @@ func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, opti
 }
 
 // deploy makes the tasks of the first plan, and gives them the state of the checkpoint that it returns.
-func (c *coordinator) deploy(plan pipeline.Plan, addresses map[string]string, members *transport.Table) (*manifest, error) {
+func (c *coordinator) deploy(plan pipeline.Plan, addresses map[string]string, members *transport.Table) (*checkpoint.Manifest, error) {
 	if err := errors.Join(context.Cause(c.running), c.checkPlan(plan, addresses)); err != nil {
 		return nil, err
 	}
 	began := time.Now()
-	from, err := loadManifest(c.running, c.store, c.checkpoints.From)
+	from, err := checkpoint.Load(c.running, c.store, c.checkpoints.From)
 	if err == nil && c.host == nil {
-		err = from.checkUsed(c.spec)
+		err = from.CheckUsed(c.spec)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.last, c.before = checkpoint{pointer: c.checkpoints.From, manifest: from}, from.Records
+	c.last, c.before = checkpoint.Committed{Pointer: c.checkpoints.From, Manifest: from}, from.Records
 	if c.group != nil {
 		c.members = newMembership(c.Job)
 		if err := c.seatAll(members, from); err != nil {
@@ -165,7 +166,7 @@ func (c *coordinator) deploy(plan pipeline.Plan, addresses map[string]string, me
 	return from, err
 }
 
-func (c *coordinator) restoreAll(from *manifest) error {
+func (c *coordinator) restoreAll(from *checkpoint.Manifest) error {
 	answers, err := restoreOrder().toAll(c.running, c.part, c.roster.Workers, from)
 	if err != nil {
 		return err
@@ -174,7 +175,7 @@ func (c *coordinator) restoreAll(from *manifest) error {
 		if c.restored.Rows += answer.Rows; answer.Damage != "" {
 			return errors.New(answer.Damage)
 		} else if answer.Outage != "" {
-			return &Interruption{Cause: errors.New(answer.Outage)}
+			return &transport.Interruption{Cause: errors.New(answer.Outage)}
 		}
 	}
 	for _, stage := range c.progress {
@@ -182,7 +183,7 @@ func (c *coordinator) restoreAll(from *manifest) error {
 			continue
 		}
 		if state, kept := from.Aggregates[stage.head().StateKey()]; kept {
-			stage.aggregateState = state
+			stage.KeyedState = state
 		}
 		if stage.cast != nil {
 			continue

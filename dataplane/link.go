@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tsalps/tsalps/transport"
 )
 
 const (
@@ -37,7 +39,7 @@ func newLink(p *part, worker string, conn net.Conn) *link {
 	l.synced.L = &l.lock
 	p.threads.Go(func() {
 		if err := l.listen(conn); open.Err() == nil {
-			p.end(&Interruption{Worker: worker, Cause: err})
+			p.end(&transport.Interruption{Worker: worker, Cause: err})
 		}
 	})
 	p.threads.Go(func() {

@@ -2,28 +2,12 @@ package dataplane
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/transport"
 )
-
-// Interruption is a failure that another attempt may well not meet: a worker or the store could not be reached.
-type Interruption struct {
-	// Worker is empty if it was the store.
-	Worker string
-	Cause  error
-}
-
-func (i *Interruption) Error() string {
-	if i.Worker == "" {
-		return fmt.Sprintf("the checkpoint store cannot be reached: %v", i.Cause)
-	}
-	return fmt.Sprintf("lost touch with worker %s: %v", i.Worker, i.Cause)
-}
-
-func (i *Interruption) Unwrap() error { return i.Cause }
 
 // order is something that one part of a job asks of another, or of itself. Orders
 // between workers are calls, so they never queue behind mail.
@@ -49,8 +33,8 @@ func passOrder() order[phase, receipt] { return order[phase, receipt]{"job.pass"
 
 func saveOrder() order[uint64, saved] { return order[uint64, saved]{"job.save", (*part).save} }
 
-func restoreOrder() order[*manifest, restored] {
-	return order[*manifest, restored]{"job.restore", (*part).restore}
+func restoreOrder() order[*checkpoint.Manifest, restored] {
+	return order[*checkpoint.Manifest, restored]{"job.restore", (*part).restore}
 }
 
 func measureOrder() order[transport.Empty, *measures] {
@@ -127,7 +111,7 @@ func (o order[Request, Answer]) to(ctx context.Context, from *part, worker trans
 	sent := &sending[Request, Answer]{order: o, addressed: addressed[Request]{from.id, request}}
 	if err := from.host.network.carry(ctx, worker.Address, sent); err != nil {
 		var none Answer
-		return none, &Interruption{Worker: worker.Name, Cause: err}
+		return none, &transport.Interruption{Worker: worker.Name, Cause: err}
 	}
 	return sent.answer, nil
 }

@@ -40,7 +40,7 @@ func (j *Job) Observe(ctx context.Context) (pipeline.Observation, error) {
 		observation.Stages = append(observation.Stages, stage.observe(j.roster.Stages[stage.index].Seats, all))
 	}
 	if j.store != nil {
-		observation.Checkpoints = j.costs.collect(j.sources)
+		observation.Checkpoints = j.costs.Collect(j.dealtRecords())
 	}
 	if j.members != nil {
 		j.observeMembers(&observation)

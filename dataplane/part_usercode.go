@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
+
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/dataplane/wasm"
 	"github.com/tsalps/tsalps/pipeline/code"
@@ -25,7 +27,7 @@ func (p *part) linkCode(first *roster) error {
 	}
 	err := p.code.Link(p.running, p.spec.Code, p.store, where)
 	if p.linked = err == nil; errors.Is(err, linker.ErrStore) {
-		return &Interruption{Cause: err}
+		return checkpoint.Outage(err)
 	} else if err != nil {
 		p.failAt(first.Workers[first.Lead], err)
 	}

@@ -165,7 +165,7 @@ func (c *coordinator) invite(next *roster, addresses map[string]string) (map[str
 			err = fmt.Errorf("its address now belongs to %s", joined[i].Name)
 		}
 		if joined[i].Address = addresses[name]; err != nil {
-			return &Interruption{Worker: name, Cause: err}
+			return &transport.Interruption{Worker: name, Cause: err}
 		}
 		return nil
 	})

@@ -67,7 +67,7 @@ func (p *part) prepare(ctx context.Context, next *roster) (transport.Empty, erro
 		if name != p.worker && links[name] == nil {
 			conn, err := p.host.dial(ctx, next.Workers[name].Address, greeting{Job: p.id, Leads: p.worker == next.Lead})
 			if err != nil {
-				return transport.Empty{}, &Interruption{Worker: name, Cause: err}
+				return transport.Empty{}, &transport.Interruption{Worker: name, Cause: err}
 			}
 			links[name] = newLink(p, name, conn)
 		}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -38,7 +37,7 @@ func TestRecordsFlowWhileStateMovesAndItsReceiverMayDie(t *testing.T) {
 		return observe(t, job).Settled < c.epoch
 	})
 	c.hosts[receiver].Keep(func(transport.Job, uint64) bool { return false })
-	if _, interrupted := errors.AsType[*dataplane.Interruption](job.Wait()); !interrupted {
+	if _, interrupted := errors.AsType[*transport.Interruption](job.Wait()); !interrupted {
 		t.Fatalf("the job ended with %v", job.Wait())
 	}
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -20,16 +21,16 @@ import (
 
 // checkWhole returns the blobs of a checkpoint, all of which have to be in the store.
 func (s *simStore) checkWhole(pointer pipeline.Checkpoint) []string {
-	committed := checkpoint{pointer: pointer, manifest: new(manifest)}
-	if err := json.Unmarshal(s.blobs[pointer.Manifest], committed.manifest); err != nil {
+	committed := checkpoint.Committed{Pointer: pointer, Manifest: new(checkpoint.Manifest)}
+	if err := json.Unmarshal(s.blobs[pointer.Manifest], committed.Manifest); err != nil {
 		s.failf("checkpoint %d counts without its manifest: %v", pointer.Number, err)
 	}
-	for name, segment := range committed.manifest.segments() {
+	for name, segment := range committed.Manifest.Segments() {
 		if xxh3.Hash(s.blobs[name]) != segment.Checksum {
 			s.failf("checkpoint %d counts, and its blob %s is missing or wrong", pointer.Number, name)
 		}
 	}
-	return committed.blobs()
+	return committed.Blobs()
 }
 
 // checkHolders holds, between two barriers, that all tasks agree on one holder for each key, and that no other has its state.

@@ -11,13 +11,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
 // connect takes the place of Job.connect. Only the rejects go where a cluster's do.
-func (s *simulation) connect(job *Job, from *manifest) error {
+func (s *simulation) connect(job *Job, from *checkpoint.Manifest) error {
 	for _, step := range job.spec.Steps {
 		switch operation := step.Operation.(type) {
 		case *pipeline.Read:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -71,8 +72,8 @@ func (s *simulation) amend() {
 }
 
 // connectGroup leaves the depot without rows, since it delivers them on goroutines of its own. They go to one sink instead.
-func (s *simulation) connectGroup(job *Job, from *manifest) error {
-	err := job.connectMembers(new(manifest), Options{})
+func (s *simulation) connectGroup(job *Job, from *checkpoint.Manifest) error {
+	err := job.connectMembers(new(checkpoint.Manifest), Options{})
 	if err == nil {
 		job.group.sink.sink.output = s.openSink(membersKey, job.id.Attempt, string(from.Sinks[membersKey]))
 	}
@@ -93,7 +94,7 @@ func (s *simulation) checkGroup() {
 		own := s.output(memberSink(head.Member, head.Write))
 		own.published = append(own.published, frames.Next(int(head.Size))...)
 	}
-	counts, err := MembersAt(context.Background(), s.store, s.committed)
+	counts, err := checkpoint.MembersAt(context.Background(), s.store, s.committed)
 	for _, m := range s.twin.group.members {
 		if own := counts[m.Number]; own.Read != int64(len(s.twin.lines)) || own.Rejected != int64(len(s.twin.bad)) {
 			s.failf("member %d counts %+v, of %d lines with %d bad ones: %v", m.Number, own, len(s.twin.lines), len(s.twin.bad), err)

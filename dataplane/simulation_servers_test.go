@@ -35,7 +35,7 @@ func (s *simulation) supervise() {
 }
 
 func isTransient(cause error) bool {
-	_, interrupted := errors.AsType[*Interruption](cause)
+	_, interrupted := errors.AsType[*transport.Interruption](cause)
 	return interrupted || errors.Is(cause, concluded{}) || errors.Is(cause, errDiskFailed)
 }
 

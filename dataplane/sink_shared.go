@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/file/filesink"
@@ -92,8 +93,8 @@ func (c *coordinator) lingers(b *barrier) bool {
 }
 
 // HasBacklogAt reports whether rows of a group's members wait for their destinations in a checkpoint.
-func HasBacklogAt(ctx context.Context, store blob.Store, checkpoint pipeline.Checkpoint) (bool, error) {
-	saved, err := loadManifest(ctx, store, checkpoint)
+func HasBacklogAt(ctx context.Context, store blob.Store, at pipeline.Checkpoint) (bool, error) {
+	saved, err := checkpoint.Load(ctx, store, at)
 	if err != nil {
 		return false, err
 	}

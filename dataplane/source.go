@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/recording"
 	"github.com/tsalps/tsalps/dataplane/rejects"
@@ -204,8 +205,8 @@ func (s *source) startRound() {
 }
 
 // atCut returns the source's state at the last cut, once its stage has passed that.
-func (s *source) atCut() sourceState {
-	state := sourceState{Records: s.numbering.atCut, Position: s.position}
+func (s *source) atCut() checkpoint.SourceState {
+	state := checkpoint.SourceState{Records: s.numbering.atCut, Position: s.position}
 	if s.timeline != nil {
 		state.Partitions = s.timeline.saved()
 	}

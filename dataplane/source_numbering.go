@@ -57,3 +57,11 @@ func recordNumbers(batch *record.Batch, first int64, arena *record.Arena) []int6
 	}
 	return numbers
 }
+
+// dealtRecords returns how many the sources have dealt in this attempt.
+func (j *Job) dealtRecords() (dealt int64) {
+	for _, source := range j.sources {
+		dealt += source.numbering.taken.Load()
+	}
+	return dealt
+}

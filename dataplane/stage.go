@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/keysample"
@@ -48,7 +49,7 @@ type stage struct {
 	members []*task
 	holding *holding
 	// cut is what the members cut for a checkpoint that is yet to be saved.
-	cut cutState
+	cut checkpoint.Cut
 }
 
 type traffic struct{ records, bytes atomic.Int64 }

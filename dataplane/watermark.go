@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/step"
@@ -31,7 +32,7 @@ type clock struct {
 }
 
 // setClocks gives one clock to each set of sources and stages that go by their watermark, and sets it as it was saved.
-func (c *coordinator) setClocks(from *manifest) {
+func (c *coordinator) setClocks(from *checkpoint.Manifest) {
 	for _, timed := range c.progress {
 		if timed.keyed == nil || timed.keyed.Trigger != step.ByWatermark {
 			continue

@@ -10,6 +10,7 @@ import (
 	"github.com/tsalps/tsalps/controller"
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/plural"
 )
@@ -87,7 +88,7 @@ func (l *launcher) start(ctx context.Context, spec *pipeline.Spec) (run *pipelin
 	if run.engine = (alarmed{run.job, alarm}); err == nil && spec.Group {
 		run.group.GroupJob = groupJob{run.job}
 	}
-	if errors.Is(err, dataplane.ErrStateUnused) {
+	if errors.Is(err, checkpoint.ErrStateUnused) {
 		err = fmt.Errorf("%w; undo the edit, or start afresh with another --data", err)
 	}
 	for _, read := range spec.Reads() {

@@ -186,7 +186,7 @@ func outcome(job *dataplane.Job, err error, abandoned bool) transport.Report {
 	if job != nil {
 		report.Observation.Records, report.Warnings = job.Records(), job.Warnings()
 	}
-	interruption, interrupted := errors.AsType[*dataplane.Interruption](err)
+	interruption, interrupted := errors.AsType[*transport.Interruption](err)
 	switch {
 	case err == nil && job.Finished():
 		report.State = transport.Finished

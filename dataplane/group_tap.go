@@ -8,6 +8,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/dataplane/tap"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -16,7 +17,7 @@ var errNoMember = errors.New("the pipeline is not running in its group just now;
 
 // watch is a tap on one step of one edition of a member.
 type watch struct {
-	tap
+	tap.Tap
 	member *member.Member
 	at     *pipeline.Step
 }
@@ -33,8 +34,8 @@ func (j *Job) SampleMember(ctx context.Context, number uint64, step, after strin
 	if place < 0 {
 		return pipeline.Sample{}, fmt.Errorf("there is no step %q", step)
 	}
-	sample, err := j.sample(ctx, tapSite{Member: number, Step: place}, after)
-	sample.Fields = sampledFields(carriedBy(m, place))
+	sample, err := j.sample(ctx, tap.Site{Member: number, Step: place}, after)
+	sample.Fields = tap.Fields(carriedBy(m, place))
 	return sample, err
 }
 
@@ -44,7 +45,7 @@ func carriedBy(m *member.Member, place int) (record.Schema, []bool) {
 }
 
 // tapOf returns the tap of a member's step, and what its rows carry. It forgets those that have closed.
-func (g *group) tapOf(asked tapSite) (*tap, record.Schema, []bool, error) {
+func (g *group) tapOf(asked tap.Site) (*tap.Tap, record.Schema, []bool, error) {
 	g.lock.Lock()
 	defer g.lock.Unlock()
 	m := g.table.Numbered(asked.Member)
@@ -55,13 +56,13 @@ func (g *group) tapOf(asked tapSite) (*tap, record.Schema, []bool, error) {
 	for _, w := range *g.watches.Load() {
 		if w.member == m && w.at == wanted.at {
 			wanted = w
-		} else if w.open.Load() != nil {
+		} else if w.IsOpen() {
 			watches = append(watches, w)
 		}
 	}
 	g.watches.Store(new(append(watches, wanted)))
 	fields, carried := carriedBy(m, asked.Step)
-	return &wanted.tap, fields, carried, nil
+	return &wanted.Tap, fields, carried, nil
 }
 
 // tapped serves the steps after a keyed one. Those before are partly run by the index, and are previewed.
@@ -72,17 +73,17 @@ func (p *program) tapped(at *pipeline.Step, next step.Consumer) step.Consumer {
 	return func(batch *record.Batch) {
 		for _, w := range *p.part.group.watches.Load() {
 			if w.at == at {
-				w.offer(batch, p.runner)
+				w.show(batch, p.runner)
 			}
 		}
 		next(batch)
 	}
 }
 
-// offer shows the tap its member's rows.
-func (w *watch) offer(batch *record.Batch, r *runner) {
-	catcher, arena := w.open.Load(), r.task.arena
-	if catcher == nil || r.table.At(int64(w.member.Slot)) != w.member {
+// show offers the tap its member's rows.
+func (w *watch) show(batch *record.Batch, r *runner) {
+	arena := r.task.arena
+	if !w.IsOpen() || r.table.At(int64(w.member.Slot)) != w.member {
 		return
 	}
 	rows := arena.Indexes(batch.Rows)[:0]
@@ -92,7 +93,7 @@ func (w *watch) offer(batch *record.Batch, r *runner) {
 		}
 	}
 	if len(rows) > 0 {
-		catcher.offer(new(withoutOwners(new(batch.Take(rows, arena)))), arena)
+		w.Offer(new(withoutOwners(new(batch.Take(rows, arena)))), arena)
 	}
 }
 
@@ -101,7 +102,7 @@ func (r *runner) preview(d *decoding) {
 	arena := r.task.arena
 	for _, w := range *r.task.part.group.watches.Load() {
 		m := w.member
-		if w.open.Load() == nil || r.table.At(int64(m.Slot)) != m || m.Feed.Reading != d.reading {
+		if !w.IsOpen() || r.table.At(int64(m.Slot)) != m || m.Feed.Reading != d.reading {
 			continue
 		}
 		rows := arena.Indexes(d.batch.Rows)[:0]
@@ -143,7 +144,7 @@ func (p *previewer) cross(to *pipeline.Step, place int) step.Consumer {
 func (p *previewer) tapped(at *pipeline.Step, next step.Consumer) step.Consumer {
 	return func(batch *record.Batch) {
 		if at == p.watch.at {
-			p.watch.offer(batch, p.runner)
+			p.watch.show(batch, p.runner)
 		} else if next != nil {
 			next(batch)
 		}

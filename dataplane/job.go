@@ -12,6 +12,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
 	"github.com/tsalps/tsalps/dataplane/connector/mqtt"
+	"github.com/tsalps/tsalps/dataplane/tap"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -62,7 +63,7 @@ type Job struct {
 	problem atomic.Pointer[error]
 
 	costs   checkpoint.Costs
-	samples samples
+	samples tap.Samples
 
 	done chan struct{}
 	err  error

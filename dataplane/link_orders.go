@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
+	"github.com/tsalps/tsalps/dataplane/tap"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -47,7 +48,9 @@ func stampOrder() order[stampRequest, []int64] {
 
 func readOrder() order[extent, []byte] { return order[extent, []byte]{"job.read", (*part).readExtent} }
 
-func tapOrder() order[tapping, catch] { return order[tapping, catch]{"job.tap", (*part).drainTap} }
+func tapOrder() order[tapping, tap.Catch] {
+	return order[tapping, tap.Catch]{"job.tap", (*part).drainTap}
+}
 
 func serveOrders(node *transport.Node, h *Host) {
 	prepareOrder().serve(node, h)

@@ -7,6 +7,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/dataplane/lookup"
 	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/dataplane/tap"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/statemgr"
@@ -39,7 +40,7 @@ type part struct {
 	stages  []*stage
 	stageOf map[*pipeline.Stage]*stage
 	sinkOf  map[*pipeline.Step]*stage
-	taps    map[*pipeline.Step]*tap
+	taps    map[*pipeline.Step]*tap.Tap
 
 	// running ends with the job, or when this worker has no more to do in it.
 	running context.Context
@@ -66,7 +67,7 @@ type part struct {
 func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *Host, store blob.Store) *part {
 	p := &part{
 		id: id, spec: spec, host: host, store: store, needs: step.Analyse(spec, store != nil), tables: newTables(spec),
-		stageOf: map[*pipeline.Stage]*stage{}, sinkOf: map[*pipeline.Step]*stage{}, taps: map[*pipeline.Step]*tap{},
+		stageOf: map[*pipeline.Stage]*stage{}, sinkOf: map[*pipeline.Step]*stage{}, taps: map[*pipeline.Step]*tap.Tap{},
 		recipients: map[taskID]recipient{}, links: map[string]*link{}, threads: threads.Runtime{},
 	}
 	p.running, p.end = context.WithCancelCause(ctx)
@@ -77,7 +78,7 @@ func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *H
 		p.stageOf[declared] = p.addStage(declared)
 	}
 	for _, step := range spec.Steps {
-		p.taps[step] = new(tap)
+		p.taps[step] = new(tap.Tap)
 		if _, writes := step.Operation.(*pipeline.Write); writes {
 			p.sinkOf[step] = p.addStage(nil)
 		} else if operation, broadcasts := step.Operation.(*pipeline.Broadcast); broadcasts {

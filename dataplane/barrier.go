@@ -169,7 +169,7 @@ func (c *coordinator) prepareKeyed(stage *progress, b *barrier, move statemgr.Ra
 // pass takes a phase to the workers that have tasks of its stage. The lead always hears of it, to follow the holding.
 func (c *coordinator) pass(ordered phase) (receipt, error) {
 	workers := map[string]transport.Worker{c.worker: c.roster.Workers[c.worker]}
-	for _, seat := range c.roster.Stages[ordered.Stage].everyone() {
+	for _, seat := range c.roster.Stages[ordered.Stage].Everyone() {
 		workers[seat.Worker] = c.roster.Workers[seat.Worker]
 	}
 	if c.group != nil && ordered.Emit != nil {

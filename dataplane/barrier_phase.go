@@ -8,6 +8,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/statemgr"
 )
@@ -70,7 +71,7 @@ func (r *receipt) add(other receipt) {
 // localPhase is a phase at work on one worker.
 type localPhase struct {
 	phase
-	holding *holding
+	holding *roster.Holding
 	done    chan struct{}
 
 	lock      sync.Mutex
@@ -83,7 +84,7 @@ type localPhase struct {
 func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
 	stage := p.stages[ordered.Stage]
 	if ordered.Move.From < ordered.Move.To {
-		stage.holding = stage.holding.step(ordered.Move, &stage.layout.Load().seating)
+		stage.holding = stage.holding.Step(ordered.Move, &stage.layout.Load().Seating)
 	}
 	if ordered.Emit != nil && ordered.Emit.Group != nil {
 		p.group.table.Advance(ordered.Emit.Group.Ticks)

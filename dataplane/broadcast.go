@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tsalps/tsalps/dataplane/broadcast"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -118,7 +119,7 @@ func (c *cast) send(worker string, l label, payload []byte) {
 	p := c.stage.part
 	p.lock.RLock()
 	defer p.lock.RUnlock()
-	l.To = taskID(c.stage.index)
+	l.To = roster.TaskID(c.stage.index)
 	p.links[worker].out.send(l, nil, payload...)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/cputime"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/transport"
@@ -123,7 +124,7 @@ func (s *stage) formOf(partials *record.Batch) *statemgr.Form {
 }
 
 // member returns a task of the stage if it is on this worker.
-func (s *stage) member(id taskID) *task {
+func (s *stage) member(id roster.TaskID) *task {
 	if at := slices.IndexFunc(s.members, func(t *task) bool { return t.id == id }); at >= 0 {
 		return s.members[at]
 	}
@@ -132,7 +133,7 @@ func (s *stage) member(id taskID) *task {
 
 // deliver posts saved partials, given their key groups, to those of their holders that are on this worker.
 func (s *stage) deliver(as kind, partials *record.Batch, groups []uint16, arena *record.Arena) {
-	for holder, part := range s.holding.split(partials, groups, arena) {
+	for holder, part := range s.holding.Split(partials, groups, arena) {
 		if to := s.member(holder); to != nil {
 			m := s.part.wrap(as, part)
 			m.Units, m.Bytes = int64(part.Rows), int64(part.Size())

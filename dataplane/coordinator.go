@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
@@ -24,7 +25,7 @@ type coordinator struct {
 	progress []*progress
 	// returns gives the coordinator back to its goroutine after a loan.
 	returns  chan struct{}
-	lastTask taskID
+	lastTask roster.TaskID
 	// round is how many checkpoints have been cut, and read the records decoded before the last.
 	round uint64
 	read  int64
@@ -40,7 +41,7 @@ type coordinator struct {
 	// committing is set while a commit is under way. The next one waits for it.
 	committing *commit
 	// clean is the roster whose retired tasks have nothing left once the commit under way is done.
-	clean *roster
+	clean *roster.Roster
 	// flushed is set once a barrier has followed the last of a group's input.
 	flushed bool
 	doze    doze
@@ -221,7 +222,7 @@ func (c *coordinator) follow(b *barrier) error {
 			// Records get as long as the step took, so that none waits behind two.
 			c.nextMove = time.Now().Add(min(time.Since(b.due), longestRest))
 		}
-	case c.store == nil || !c.roster.hasRetired():
+	case c.store == nil || !c.roster.HasRetired():
 		return c.settle(c.roster)
 	case b.cut:
 		c.clean = c.roster
@@ -233,12 +234,12 @@ func (c *coordinator) follow(b *barrier) error {
 }
 
 // settle completes the change to a roster, if that is still the one in force.
-func (c *coordinator) settle(clean *roster) (err error) {
+func (c *coordinator) settle(clean *roster.Roster) (err error) {
 	if clean != c.roster || c.running.Err() != nil {
 		return context.Cause(c.running)
 	}
-	if clean.hasRetired() {
-		err = c.dismiss()
+	if clean.HasRetired() {
+		err = c.enforce(c.roster.WithoutRetired(), c.epoch)
 	}
 	c.settled.Store(c.epoch)
 	return err

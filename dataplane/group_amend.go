@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/sleep"
 	"github.com/tsalps/tsalps/transport"
@@ -121,7 +122,7 @@ func (c *coordinator) tell(workers map[string]transport.Worker, all *reseating) 
 }
 
 // enrol gives the whole table to those workers of a roster that are new to the job.
-func (c *coordinator) enrol(next *roster) error {
+func (c *coordinator) enrol(next *roster.Roster) error {
 	newcomers := maps.Clone(next.Workers)
 	maps.DeleteFunc(newcomers, func(name string, _ transport.Worker) bool {
 		return name == c.worker || c.roster != nil && c.roster.Workers[name].Name != ""

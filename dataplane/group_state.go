@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -15,7 +16,7 @@ import (
 // Partials say by their first key where they belong, so neither mail nor a checkpoint names a kind.
 type groupState struct {
 	*runner
-	holding      *holding
+	holding      *roster.Holding
 	compartments map[*member.Kind]*kindState
 	// hosts are the compartments that may have guests.
 	hosts []*kindState
@@ -115,7 +116,7 @@ func (g *groupState) pass(kind *member.Kind, partials *record.Batch) {
 
 func (g *groupState) takeOver(partials *record.Batch) { g.sort(partials, (*kindState).takeOver) }
 
-func (g *groupState) settle(next *holding, moving statemgr.Range) {
+func (g *groupState) settle(next *roster.Holding, moving statemgr.Range) {
 	if next != g.holding {
 		g.holding, g.hosts = next, g.inOrder()
 	}

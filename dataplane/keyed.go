@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -17,7 +18,7 @@ type keyedState interface {
 	// takeOver takes state. It may come just before the task's own turn to settle, which leaves these keys where they are.
 	takeOver(partials *record.Batch)
 	// settle lists as leaving all that the task does not hold, where only some shards can have changed hands.
-	settle(next *holding, moving statemgr.Range)
+	settle(next *roster.Holding, moving statemgr.Range)
 	emit(move *emission)
 	// report adds how much is held and journalled.
 	report(said *receipt)
@@ -40,7 +41,7 @@ type compartment struct {
 	step *step.Keyed
 	// held has only the keys that holding gives to this task. Results come from it alone.
 	held    keyedStore
-	holding *holding
+	holding *roster.Holding
 	// guests has the rest until the next barrier takes it to its holders: shares of
 	// split keys, and keys that are routed here though their state has not yet moved.
 	guests *statemgr.Store
@@ -54,7 +55,7 @@ type keyedStore interface {
 	Leave(shards statemgr.Range, into *statemgr.Departure, arena *record.Arena)
 }
 
-func newCompartment(t *task, keyed *step.Keyed, held keyedStore, holding *holding) compartment {
+func newCompartment(t *task, keyed *step.Keyed, held keyedStore, holding *roster.Holding) compartment {
 	k := compartment{task: t, step: keyed, holding: holding, held: held, guests: t.tenant.NewStore(keyed.Form)}
 	if t.part.store != nil {
 		k.journal = t.tenant.NewJournal(keyed.Form)
@@ -87,8 +88,8 @@ func (k *compartment) takeOver(partials *record.Batch) {
 	k.held.Merge(k.step.Retime(partials), k.task.arena)
 }
 
-func (k *compartment) settle(next *holding, moving statemgr.Range) {
-	loses := moving.From < moving.To && next.takesFrom(k.task.id, k.holding)
+func (k *compartment) settle(next *roster.Holding, moving statemgr.Range) {
+	loses := moving.From < moving.To && next.TakesFrom(k.task.id, k.holding)
 	var departure statemgr.Departure
 	if k.holding = next; loses {
 		k.held.Leave(moving, &departure, k.task.arena)
@@ -105,7 +106,7 @@ func (k *compartment) handOver(state iter.Seq[*record.Batch]) {
 		for row, hash := range k.step.Form.Hashes(partials, t.arena) {
 			groups[row] = uint16(partitioner.GroupOf(hash))
 		}
-		for holder, part := range k.holding.split(partials, groups, t.arena) {
+		for holder, part := range k.holding.Split(partials, groups, t.arena) {
 			if holder == t.id {
 				k.held.Merge(part, t.arena)
 			} else {

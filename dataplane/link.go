@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -98,7 +99,7 @@ func (p *part) flush() {
 
 // remoteTask stands for a task on another worker.
 type remoteTask struct {
-	id     taskID
+	id     roster.TaskID
 	stage  *stage
 	link   *link
 	credit credit

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/tap"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -22,12 +23,12 @@ type addressed[Request any] struct {
 	Request Request
 }
 
-func prepareOrder() order[*roster, transport.Empty] {
-	return order[*roster, transport.Empty]{"job.prepare", (*part).prepare}
+func prepareOrder() order[*roster.Roster, transport.Empty] {
+	return order[*roster.Roster, transport.Empty]{"job.prepare", (*part).prepare}
 }
 
-func engageOrder() order[*roster, transport.Empty] {
-	return order[*roster, transport.Empty]{"job.engage", (*part).engage}
+func engageOrder() order[*roster.Roster, transport.Empty] {
+	return order[*roster.Roster, transport.Empty]{"job.engage", (*part).engage}
 }
 
 func passOrder() order[phase, receipt] { return order[phase, receipt]{"job.pass", (*part).pass} }

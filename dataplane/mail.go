@@ -4,11 +4,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
-
-// taskID names a task for the whole of a job. A task that moves to another worker is a new one.
-type taskID uint32
 
 // kind says what a piece of mail, or a frame on a link, is.
 type kind uint8
@@ -43,7 +41,7 @@ const (
 // label is all of a piece of mail but its batch. It has a fixed size, and crosses links as it is.
 type label struct {
 	Kind kind
-	To   taskID
+	To   roster.TaskID
 	// Round is how many checkpoints the sender had passed.
 	Round uint64
 	// Units is its size in the measure of the stage's pace. Mail of no units never waits for credit.

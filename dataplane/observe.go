@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/keysample"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -15,7 +16,7 @@ type measures struct {
 	Cores   int
 	CPU     time.Duration
 	Latency pipeline.Latencies
-	Tasks   map[taskID]pipeline.TaskObservation
+	Tasks   map[roster.TaskID]pipeline.TaskObservation
 	// Stages has only what this worker's senders counted.
 	Stages      []pipeline.StageObservation
 	StaleTables []pipeline.Trouble
@@ -56,7 +57,7 @@ func (j *Job) Records() pipeline.RecordCounts {
 	return counts
 }
 
-func (s *stage) observe(seats []seat, workers []*measures) pipeline.StageObservation {
+func (s *stage) observe(seats []roster.Seat, workers []*measures) pipeline.StageObservation {
 	observed := pipeline.StageObservation{
 		Name: s.Name, Tasks: make([]pipeline.TaskObservation, len(seats)),
 		Received: make([]int64, len(s.From)), ReceivedBytes: make([]int64, len(s.From)),
@@ -100,7 +101,7 @@ func (s *stage) observe(seats []seat, workers []*measures) pipeline.StageObserva
 func (p *part) measure(context.Context, transport.Empty) (*measures, error) {
 	p.lock.RLock()
 	defer p.lock.RUnlock()
-	m := &measures{Cores: runtime.GOMAXPROCS(0), Tasks: map[taskID]pipeline.TaskObservation{}, StaleTables: p.staleTables()}
+	m := &measures{Cores: runtime.GOMAXPROCS(0), Tasks: map[roster.TaskID]pipeline.TaskObservation{}, StaleTables: p.staleTables()}
 	m.CPU, m.Latency = p.meter.collect()
 	for _, stage := range p.stages[:len(p.spec.Stages)] {
 		for _, member := range stage.members {

@@ -52,9 +52,9 @@ func (o *keyedOutlet) follow(current *layout) {
 		sender := o.sender
 		o.splitter = partitioner.NewTSA(partitioner.TSAConfig{
 			Owners: current.Owners, Tasks: len(current.tasks), Seed: uint64(sender.id),
-			Distance: current.distances(sender.part.worker),
+			Distance: current.Distances(sender.part.worker, current.workers),
 			// Tasks that are dealt their input in turn all send as many records, with the same mix of keys.
-			Symmetric: sender.keyed == nil && current.evenWith(sender.stage.layout.Load()),
+			Symmetric: sender.keyed == nil && current.EvenWith(&sender.stage.layout.Load().Seating),
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/dataplane/lookup"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/dataplane/tap"
 	"github.com/tsalps/tsalps/pipeline"
@@ -48,8 +49,8 @@ type part struct {
 
 	// lock guards the rest, which changes only between barriers.
 	lock       sync.RWMutex
-	roster     *roster
-	recipients map[taskID]recipient
+	roster     *roster.Roster
+	recipients map[roster.TaskID]recipient
 	links      map[string]*link
 
 	// saving is held while the state that tasks cut is put in the store.
@@ -68,7 +69,7 @@ func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *H
 	p := &part{
 		id: id, spec: spec, host: host, store: store, needs: step.Analyse(spec, store != nil), tables: newTables(spec),
 		stageOf: map[*pipeline.Stage]*stage{}, sinkOf: map[*pipeline.Step]*stage{}, taps: map[*pipeline.Step]*tap.Tap{},
-		recipients: map[taskID]recipient{}, links: map[string]*link{}, threads: threads.Runtime{},
+		recipients: map[roster.TaskID]recipient{}, links: map[string]*link{}, threads: threads.Runtime{},
 	}
 	p.running, p.end = context.WithCancelCause(ctx)
 	if host != nil {
@@ -96,7 +97,7 @@ func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *H
 // rejects returns the stage whose one task writes the rejects.
 func (p *part) rejects() *stage { return p.stages[len(p.stages)-1] }
 
-func (p *part) recipient(id taskID) recipient {
+func (p *part) recipient(id roster.TaskID) recipient {
 	p.lock.RLock()
 	defer p.lock.RUnlock()
 	return p.recipients[id]

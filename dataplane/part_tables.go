@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/dataplane/lookup"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -25,10 +26,10 @@ func (p *part) tableOf(at *pipeline.Step) func() *step.Table {
 }
 
 // loadTables reads the tables that this worker's tasks in a roster need, before anything is sent to those.
-func (p *part) loadTables(ctx context.Context, next *roster) error {
+func (p *part) loadTables(ctx context.Context, next *roster.Roster) error {
 	for _, table := range p.tables {
-		seats := next.Stages[p.stageOf[table.Step.Stage].index].everyone()
-		if table.Loaded() || !slices.ContainsFunc(seats, func(s seat) bool { return s.Worker == p.worker }) {
+		seats := next.Stages[p.stageOf[table.Step.Stage].index].Everyone()
+		if table.Loaded() || !slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Worker == p.worker }) {
 			continue
 		}
 		// A pipeline that has been running must not fail because its table is being rewritten just now.

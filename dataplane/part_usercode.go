@@ -6,15 +6,15 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
-
 	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/wasm"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/transport"
 )
 
 // linkCode gives the users' code that the pipeline calls to this part, before it has tasks.
-func (p *part) linkCode(first *roster) error {
+func (p *part) linkCode(first *roster.Roster) error {
 	if p.spec.Code == nil || p.linked {
 		return nil
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsalps/tsalps/partitioner"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -89,7 +89,7 @@ func (j *Job) checkPlan(plan pipeline.Plan, addresses map[string]string) error {
 
 // adopt puts a plan in force. It runs between barriers.
 func (c *coordinator) adopt(plan pipeline.Plan, addresses map[string]string) error {
-	next := &roster{Lead: c.worker, Round: c.round, Stages: make([]seating, len(c.stages))}
+	next := &roster.Roster{Lead: c.worker, Round: c.round, Stages: make([]roster.Seating, len(c.stages))}
 	next.Settings = c.spec.Settings.Or(plan.Settings)
 	for i, progress := range c.progress {
 		planned := pipeline.StagePlan{Parallelism: 1}
@@ -112,44 +112,27 @@ func (c *coordinator) adopt(plan pipeline.Plan, addresses map[string]string) err
 	return c.enforce(next, plan.Epoch)
 }
 
-// reseat returns a stage's seating under a plan. A task stays as long as its place and worker do.
-func (c *coordinator) reseat(stage *progress, plan pipeline.StagePlan) seating {
-	var before seating
+// reseat returns a stage's seating under a plan. Tasks that are given no worker are the lead's.
+func (c *coordinator) reseat(stage *progress, plan pipeline.StagePlan) roster.Seating {
+	var before roster.Seating
 	if c.roster != nil {
 		before = c.roster.Stages[stage.index]
 	}
-	next := seating{Version: before.Version, Partitioning: plan.Partitioning, Holding: stage.holding}
-	for place := range plan.Parallelism {
-		wanted := seat{Worker: c.worker}
-		if c.host != nil && plan.Workers != nil {
-			wanted.Worker = plan.Workers[place]
-		}
-		if place < len(before.Seats) && before.Seats[place].Worker == wanted.Worker {
-			wanted.Task = before.Seats[place].Task
-		} else {
-			c.lastTask++
-			wanted.Task = c.lastTask
-		}
-		next.Seats = append(next.Seats, wanted)
+	if c.host == nil || plan.Workers == nil {
+		plan.Workers = slices.Repeat([]string{c.worker}, plan.Parallelism)
 	}
-	next.Retired = slices.DeleteFunc(before.everyone(), func(s seat) bool { return slices.Contains(next.Seats, s) })
-	if stage.keyed != nil {
-		next.Owners = slices.Clone(partitioner.OwnersOf(plan))
+	next := before.Next(plan, stage.holding, func() roster.TaskID {
+		c.lastTask++
+		return c.lastTask
+	})
+	if next.Version != before.Version {
+		stage.moved = 0
 	}
-	if slices.Equal(next.Seats, before.Seats) && slices.Equal(next.Owners, before.Owners) &&
-		next.Partitioning == before.Partitioning {
-		return next
-	}
-	next.Version++
-	if stage.keyed != nil && before.Version == 0 {
-		next.Holding = firstHolding(&next)
-	}
-	stage.moved = 0
 	return next
 }
 
 // invite returns the workers that a roster seats, having asked the new ones to join.
-func (c *coordinator) invite(next *roster, addresses map[string]string) (map[string]transport.Worker, error) {
+func (c *coordinator) invite(next *roster.Roster, addresses map[string]string) (map[string]transport.Worker, error) {
 	workers := map[string]transport.Worker{c.worker: {Name: c.worker}}
 	if c.host != nil {
 		workers[c.worker] = c.host.self
@@ -157,7 +140,7 @@ func (c *coordinator) invite(next *roster, addresses map[string]string) (map[str
 	if c.roster != nil {
 		maps.Copy(workers, c.roster.Workers)
 	}
-	newcomers := slices.DeleteFunc(next.seated(), func(name string) bool { _, known := workers[name]; return known })
+	newcomers := slices.DeleteFunc(next.Seated(), func(name string) bool { _, known := workers[name]; return known })
 	joined := make([]transport.Worker, len(newcomers))
 	err := c.threads.Each(c.running, len(newcomers), len(newcomers), func(ctx context.Context, i int) (err error) {
 		name := newcomers[i]
@@ -175,33 +158,8 @@ func (c *coordinator) invite(next *roster, addresses map[string]string) (map[str
 	return workers, err
 }
 
-// seated returns the workers that have a task, each once.
-func (r *roster) seated() []string {
-	var names []string
-	for _, stage := range r.Stages {
-		for _, seat := range stage.everyone() {
-			names = append(names, seat.Worker)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// dismiss drops the retired tasks, and the workers that then have none.
-func (c *coordinator) dismiss() error {
-	next := *c.roster
-	next.Stages, next.Workers = slices.Clone(next.Stages), map[string]transport.Worker{}
-	for i := range next.Stages {
-		next.Stages[i].Retired = nil
-	}
-	for _, name := range next.seated() {
-		next.Workers[name] = c.roster.Workers[name]
-	}
-	return c.enforce(&next, c.epoch)
-}
-
 // enforce engages a roster. The lead goes last, since closing its link to a worker ends that worker's part.
-func (c *coordinator) enforce(next *roster, epoch uint64) error {
+func (c *coordinator) enforce(next *roster.Roster, epoch uint64) error {
 	c.observing.Lock()
 	defer c.observing.Unlock()
 	others := maps.Clone(next.Workers)

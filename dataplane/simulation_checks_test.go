@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -53,7 +54,7 @@ func (a *simAttempt) checkHolders(c *coordinator) {
 	}
 }
 
-func (a *simAttempt) checkHolder(t *task, agreed *holding) {
+func (a *simAttempt) checkHolder(t *task, agreed *roster.Holding) {
 	switch state := t.keyed.(type) {
 	case *soleState:
 		a.checkStore(&state.compartment, state.store, agreed)
@@ -66,7 +67,7 @@ func (a *simAttempt) checkHolder(t *task, agreed *holding) {
 	}
 }
 
-func (a *simAttempt) checkStore(state *compartment, store *statemgr.Store, agreed *holding) {
+func (a *simAttempt) checkStore(state *compartment, store *statemgr.Store, agreed *roster.Holding) {
 	id, arena := state.task.id, &a.arena
 	if state.holding != agreed && !slices.Equal(state.holding.Tasks, agreed.Tasks) {
 		a.failf("task %d and the lead disagree on the holders", id)
@@ -204,7 +205,7 @@ func describeOrder(sent sentOrder) string {
 			sent.Job.Attempt, p.Stage, p.Emit != nil, p.Cut, p.Save, p.Whole)
 	case *sending[uint64, saved]:
 		return fmt.Sprintf("attempt %d: save checkpoint %d", sent.Job.Attempt, sent.Request)
-	case *sending[*roster, transport.Empty]:
+	case *sending[*roster.Roster, transport.Empty]:
 		return fmt.Sprintf("attempt %d: %s %v", sent.Job.Attempt, sent.order.call, describedRoster{sent.Request})
 	case *sending[stampRequest, []int64]:
 		return fmt.Sprintf("attempt %d: stamp chunk %d", sent.Job.Attempt, sent.Request.Turn)
@@ -215,7 +216,7 @@ func describeOrder(sent sentOrder) string {
 	}
 }
 
-type describedRoster struct{ *roster }
+type describedRoster struct{ *roster.Roster }
 
 func (r describedRoster) String() string {
 	var stages []string

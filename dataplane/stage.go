@@ -9,6 +9,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/keysample"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -47,7 +48,7 @@ type stage struct {
 
 	// members are the tasks on this worker, retired ones too.
 	members []*task
-	holding *holding
+	holding *roster.Holding
 	// cut is what the members cut for a checkpoint that is yet to be saved.
 	cut checkpoint.Cut
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/cputime"
+	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -11,7 +12,7 @@ import (
 
 // task is one of a stage's parallel parts. It has a goroutine and an arena only while it has mail.
 type task struct {
-	id      taskID
+	id      roster.TaskID
 	part    *part
 	stage   *stage
 	credit  credit
@@ -47,7 +48,7 @@ type task struct {
 	owed time.Duration
 }
 
-func newTask(stage *stage, id taskID, round uint64) *task {
+func newTask(stage *stage, id roster.TaskID, round uint64) *task {
 	t := &task{id: id, part: stage.part, stage: stage, round: round, mailbox: mailbox{round: round}}
 	t.credit.init(t.part.threads)
 	t.tenant = t.newTenant()

@@ -83,8 +83,18 @@ func TestAutoFollowsSizeWorkersLinksAndLoad(t *testing.T) {
 		{16, 64 << 10, 30, slow, Pipeline},
 	} {
 		chooser := NewChooser(make([]Place, c.workers), Links{c.link})
-		if got := chooser.Choose(Auto, c.size, c.ahead); got.Method != c.want {
+		if got := chooser.Choose(Auto, Traffic{Message: c.size}, c.ahead); got.Method != c.want {
 			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}
+
+func TestAutoKeepsLargeAnswersFromOneWorkersLink(t *testing.T) {
+	const workers, ahead = 100, 255
+	chooser := NewChooser(make([]Place, workers), Links{{time.Millisecond, 8}})
+	for answer, want := range map[int]Method{0: Tree, 4 << 10: Flat} {
+		if got := chooser.Choose(Auto, Traffic{Message: 256, Answers: workers * answer}, ahead); got.Method != want {
+			t.Errorf("with answers of %d bytes each: got %v, want %v", answer, got.Method, want)
 		}
 	}
 }

@@ -29,6 +29,8 @@ type Sender struct {
 	// The messages from number collected up to sent are pending.
 	sent, collected uint64
 	frame           []byte
+	// answerBytes is the size of the last answers, which the next are expected to have too.
+	answerBytes int
 
 	echoes, changed chan struct{}
 	notify          func()
@@ -59,7 +61,7 @@ func (s *Sender) Send(ctx context.Context, message []byte) (Choice, error) {
 		}
 		s.chooser, s.measured = NewChooser(s.config.Places, links), time.Now()
 	}
-	choice := s.chooser.Choose(s.method, len(message), s.Pending())
+	choice := s.chooser.Choose(s.method, Traffic{len(message), s.answerBytes}, s.Pending())
 	h := head{segmentFrame, choice.Method, s.sent, len(message)}
 	for from := 0; len(s.config.Places) > 1 && (from == 0 || from < len(message)); from += choice.Segment {
 		s.frame = append(h.appendTo(s.frame[:0]), message[from:min(from+choice.Segment, len(message))]...)
@@ -95,6 +97,7 @@ func (s *Sender) Collect(ctx context.Context) ([]byte, error) {
 	if s.collected++; answers.excess {
 		return nil, ErrExcess
 	}
+	s.answerBytes = len(answers.frame) - headBytes
 	return answers.frame[headBytes:], nil
 }
 

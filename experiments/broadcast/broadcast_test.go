@@ -28,6 +28,21 @@ func TestSimulatedAutoIsNearTheBestAndFarAheadOfNaive(t *testing.T) {
 	}
 }
 
+func TestSimulatedAutoIsNearTheBestWithManySmallMessagesUnderWay(t *testing.T) {
+	for _, c := range []struct{ workers, bytes int }{{16, 256}, {16, 4 << 10}, {100, 256}} {
+		results, err := Measure(t.Context(), Scenario{gigabit(), true, c.workers, 4, c.bytes, false})
+		if err != nil {
+			t.Fatal(err)
+		}
+		auto := results[len(results)-1]
+		for _, r := range results[1:] {
+			if auto.Took > r.Took*11/10 {
+				t.Errorf("%+v: auto takes %v by %v, and %v takes %v", c, auto.Took, auto.Chose, r.Method, r.Took)
+			}
+		}
+	}
+}
+
 func TestSocketsAreNoQuickerThanTheirCards(t *testing.T) {
 	s := Scenario{Network{Bandwidth: 50e6}, false, 4, 2, 100_000, true}
 	for _, method := range Methods() {

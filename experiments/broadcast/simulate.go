@@ -67,7 +67,8 @@ func simulate(result Result) Result {
 // fill sends as many messages as the window has room for.
 func (s *simulation) fill() {
 	for s.unsent > 0 && s.underWay < s.window() {
-		f := &flight{Choice: s.chooser.Choose(s.Method.Method, s.Bytes, s.underWay)}
+		traffic := broadcast.Traffic{Message: s.Bytes, Answers: s.Workers * s.Tasks * answerBytes}
+		f := &flight{Choice: s.chooser.Choose(s.Method.Method, traffic, s.underWay)}
 		s.Chose, s.unsent, s.underWay = f.Method, s.unsent-1, s.underWay+1
 		for i, end := range s.ends {
 			f.awaited = append(f.awaited, (s.Bytes+f.Segment-1)/f.Segment+len(s.routes[f.Method.Back()].Children[i]))

@@ -121,7 +121,7 @@ func (a *ALPS) Decide(plan pipeline.Plan, observation *pipeline.Observation) Dec
 // resize returns the decision about the stages.
 func (a *ALPS) resize(load load) Decision {
 	// The tasks that a recovery started with stay until it has caught up.
-	load.behind = load.behind || a.Recovering()
+	load.recovering, load.behind = a.Recovering(), load.behind || a.Recovering()
 	if a.asked != "" && a.engine.now-a.askedAt < repeatAfter {
 		return Decision{}
 	}
@@ -204,6 +204,8 @@ type load struct {
 	behind bool
 	// growing says that a backlog which the stages hold back does.
 	growing bool
+	// recovering says that the backlog is that of a failure.
+	recovering bool
 	// inferred says that some source tells neither its arrivals nor its backlog.
 	inferred bool
 }

@@ -20,6 +20,8 @@ const (
 // ongoingRecovery is a recovery under way.
 type ongoingRecovery struct {
 	recovery.Watch
+	// tasks is how many the prediction was for. A change that was under way may give the new attempt others.
+	tasks int
 	// resumed says that the new attempt has been observed, under the plan of epoch.
 	resumed bool
 	epoch   uint64
@@ -65,7 +67,7 @@ func (c *chiron) begin(delay float64) catchUp {
 	after := c.catchUpAfter(behind + delay*c.rate)
 	failure := c.failure(after, c.rate)
 	watch := recovery.Watch{Failure: failure, Terms: c.model.Expect(failure), Behind: behind, Delay: delay}
-	c.recovering = &ongoingRecovery{Watch: watch}
+	c.recovering = &ongoingRecovery{Watch: watch, tasks: after.tasks()}
 	return after
 }
 
@@ -130,13 +132,13 @@ func (c *chiron) watch(reading recovery.Reading, observation *pipeline.Observati
 		begins := max(w.elapsed-reading.Seconds, 0)
 		w.Resume(min(cmp.Or(w.ran, begins), w.elapsed), max(begins, min(w.ran, w.elapsed)))
 	}
-	usual := 0.0
-	for _, s := range c.stages {
-		if s.source != nil {
+	usual, tasks := 0.0, 0
+	for i, s := range c.stages {
+		if tasks += len(observation.Stages[i].Tasks); s.source != nil {
 			usual += 1 + s.source.arrivals()*(inFlight+s.source.rhythm.period)
 		}
 	}
-	reading.Replanned = observation.Epoch != w.epoch
+	reading.Replanned = observation.Epoch != w.epoch || tasks != w.tasks
 	caughtUp := w.Observe(reading, usual)
 	if caughtUp || w.Elapsed() > w.Delay+max(watchedGoals*c.goal(), leastWatched) {
 		c.model.Learn(&w.Watch, observation.At, caughtUp)

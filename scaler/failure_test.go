@@ -40,7 +40,7 @@ func (s *scenario) fail() {
 
 // kill loses a worker now or at the worst moment, and plays until the pipeline has caught up.
 func (s *scenario) kill(when string, given settings) {
-	s.set(given, nil)
+	s.set(given, map[string]any{"rate": &s.rate})
 	for when == "worst" && s.engine.UntilWorst() > s.tick {
 		s.decide(s.step(s.rate, ""))
 	}

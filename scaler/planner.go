@@ -20,7 +20,7 @@ const (
 
 // planner sizes a pipeline whose every change is a restart. It takes the loads ahead, with
 // their risks, and finds the series of sizes that costs least in slots and late records.
-// It plans again at each step, and as soon as records fall far behind.
+// It plans again at each step, and as soon as records fall far behind or the recovery goal lacks its headroom.
 type planner struct {
 	engine    *engine
 	stages    []*stage
@@ -111,8 +111,13 @@ func (p *planner) due(total load, capacity float64) bool {
 		slowToDrain := total.backlog > max(capacity-total.arrivals, capacity/2)*e.lead()
 		return slowToDrain || p.overloaded(total, capacity)
 	default:
-		return p.draining && !total.behind
+		return p.draining && !total.behind || p.lacksHeadroom(total, capacity)
 	}
+}
+
+// lacksHeadroom reports whether arrivals have been too high, for longer than a burst, to catch up with after a failure.
+func (p *planner) lacksHeadroom(total load, capacity float64) bool {
+	return p.headroom*min(total.arrivals, p.recent.value()) > capacity*sizeStep
 }
 
 // overloaded reports whether arrivals have been beyond capacity for so long that a restart is the lesser evil.
@@ -124,11 +129,12 @@ func (p *planner) overloaded(total load, capacity float64) bool {
 func (p *planner) plan(total load, present size) (size, bool) {
 	e, wasDraining := p.engine, p.draining
 	resting := !p.draining && e.now-e.changedAt < holdDown*p.lookahead.step()
-	keep := total.behind || resting || p.rollback.barsShrinking(total.arrivals)
 	problem := p.pose(total, present.capacity)
+	leaps := total.arrivals > leaping*problem.need
+	keep := total.behind || resting || leaps || p.rollback.barsShrinking(total.arrivals)
 	problem.drained = p.draining && p.borrowed && !keep
 	p.plannedAt, p.draining = e.now, p.draining && total.behind
-	if total.arrivals > max(present.capacity, leaping*problem.need) {
+	if leaps && total.arrivals > present.capacity {
 		return present, false // Either this passes, or it is soon an overload of known size.
 	}
 	chosen, lasts := problem.solve(present, candidateSizes(p.stages, keep, problem))
@@ -142,11 +148,8 @@ func (p *planner) plan(total load, present size) (size, bool) {
 			chosen, lasts = wary, waryLasts
 		}
 	}
-	// A stall makes records look dear for a moment. Where the goal leaves time,
-	// only a backlog that can be seen, or a rising load, proves the need to grow.
-	rising := max(problem.ahead[0].load, problem.peak) > total.arrivals*notableChange
-	proven := total.inferred || rising || p.overload.known() || present.capacity < problem.reserved()
-	if chosen.slots > present.slots && e.severity() == 0 && !proven {
+	unproven := chosen.slots > present.slots && !p.provesGrowth(total, problem, present.capacity)
+	if unproven || total.recovering && !problem.drainsSooner(chosen, present) {
 		chosen, lasts = present, holdDown
 	}
 	_, peak := loadRange(problem.ahead[:lasts])
@@ -155,6 +158,13 @@ func (p *planner) plan(total load, present size) (size, bool) {
 		Seconds: float64(lasts) * problem.step, Peak: max(peak, problem.need, problem.peak), Pause: e.pause, Startup: e.startup,
 	}
 	return chosen, true
+}
+
+// provesGrowth reports whether the need for more than capacity is sure enough. A stall makes records look dear for
+// a moment, so where the goal leaves time, that takes a backlog that can be seen, or a rising load.
+func (p *planner) provesGrowth(total load, problem *schedule, capacity float64) bool {
+	rising := max(problem.ahead[0].load, problem.peak) > total.arrivals*notableChange
+	return p.engine.severity() > 0 || total.inferred || rising || p.overload.known() || capacity < problem.reserved()
 }
 
 // pose returns the problem as it stands, when the present size takes capacity.
@@ -169,11 +179,14 @@ func (p *planner) pose(total load, capacity float64) *schedule {
 }
 
 // measure returns the load that no size may be below, and one that has been seen for long enough to overrule the forecast.
-// A burst is no need, so it takes both the last moment and the time before, unless records are late for it.
+// A burst is no need, so it takes both the last moment and the time before, unless a goal suffers for it.
 func (p *planner) measure(total load, capacity float64) (need, lasting float64) {
 	if p.overloaded(total, capacity) {
 		need = max(total.arrivals, p.overload.value())
 		return need, need
+	}
+	if p.lacksHeadroom(total, capacity) {
+		return total.arrivals, total.arrivals
 	}
 	if need = min(total.arrivals, p.recent.value()); p.draining {
 		return need, need

@@ -72,7 +72,8 @@ func (s *schedule) solve(present size, candidates []size) (chosen size, lasts in
 	for step, expected := range slices.Backward(s.ahead) {
 		atOne, best, enough := expected.surprise(0), math.Inf(1), min(s.enoughFor(expected.load), largest)
 		extend := func(c *course) {
-			if leave < c.cost {
+			// A shrink must be worth keeping for the hold-down, in which the planner would not make the next.
+			if held := c.slots < present.slots && step+1 < holdDown; leave < c.cost && !held {
 				c.cost, c.ends = leave, step+1
 			}
 			c.cost += s.step * (c.slots + s.price*s.lateRate(expected, atOne+c.logCapacity/expected.scale))
@@ -141,6 +142,13 @@ func (s *schedule) choose(staying course, courses []course, atLeast float64) cou
 		return best
 	}
 	return staying
+}
+
+// drainsSooner reports whether a restart into another size would be rid of the backlog before the present one is.
+func (s *schedule) drainsSooner(other, present size) bool {
+	e, gain := s.engine, present.capacity-s.need
+	left := s.backlog - gain*e.startup + s.need*e.pause
+	return gain <= 0 || other.capacity > s.need && e.lead()+left/(other.capacity-s.need) < s.backlog/gain
 }
 
 // restart returns the cost of restarting into a size under a load.

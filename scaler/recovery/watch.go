@@ -70,7 +70,7 @@ type Reading struct {
 	Seconds, Busy float64
 	// Read counts the records that were taken from the sources, and Waiting those that are left.
 	Read, Waiting float64
-	// Replanned says that the attempt no longer has the tasks that it started with.
+	// Replanned says that the attempt has other tasks than the prediction was for.
 	Replanned bool
 }
 

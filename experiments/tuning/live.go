@@ -102,6 +102,7 @@ func (e *Experiment) reportLive(source scaling.Trace, alone, tuned *liveRun) err
 	}.WritePNG})
 	columns := figure.Columns[*liveRun]{
 		figure.NewColumn("cores", "mean", "cores", 1, (*liveRun).meanCores),
+		figure.NewColumn("trial_cores", "", "in trials", 1, (*liveRun).trialCores),
 		figure.NewColumn("mib", "", "MiB", 0, func(r *liveRun) float64 { return r.meanMemory() / mebibyte }),
 		figure.NewColumn("on_time", "", "on time", 1, func(r *liveRun) float64 { return 100 * r.onTime() }),
 		figure.NewColumn("trials", "", "trials", 0, func(r *liveRun) float64 { return float64(r.trials) }),
@@ -115,6 +116,7 @@ func (e *Experiment) reportLive(source scaling.Trace, alone, tuned *liveRun) err
 }
 
 func (r *liveRun) meanCores() float64  { return stat.Mean(r.cores, nil) }
+func (r *liveRun) trialCores() float64 { return r.log.CoreSeconds / float64(len(r.cores)) }
 func (r *liveRun) meanMemory() float64 { return stat.Mean(r.memory, nil) }
 
 // onTime returns the share of the records that were read in seconds whose 99th percentile met the goal.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/cputime"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
@@ -93,8 +94,10 @@ func (p *part) pass(ctx context.Context, ordered phase) (receipt, error) {
 		return receipt{}, nil
 	}
 	local := &localPhase{phase: ordered, holding: stage.holding, remaining: len(stage.members), done: make(chan struct{})}
+	// An ordered step does the work of its records in its turns.
+	works := ordered.Emit != nil && stage.keyed.Rewrites
 	for _, each := range stage.members {
-		each.receive(&mail{label: label{Kind: kindPhase}, phase: local})
+		each.receive(&mail.Message{Label: mail.Label{Kind: mail.Phase}, Works: works, Errand: func() { local.run(each) }})
 	}
 	if !p.threads.Receive(ctx, local.done) {
 		return receipt{}, context.Cause(ctx)
@@ -167,7 +170,7 @@ func (l *localPhase) conclude(t *task, said *receipt) (blocks []statemgr.Block) 
 	}
 	if l.Cut {
 		t.round++
-		said.Stall = t.mailbox.open() + time.Since(began)
+		said.Stall = t.mailbox.Open() + time.Since(began)
 	}
 	return blocks
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tsalps/tsalps/dataplane/broadcast"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/code"
@@ -69,8 +70,9 @@ func (s *castShare) count(records, parts int) int {
 func newCast(stage *stage, operation *pipeline.Broadcast) *cast {
 	inlet := stage.part.addStage(nil)
 	// A record may take any time, so the first mail has only one.
-	inlet.pace.init(portionBounds{1, 1, mostBatchRows, mostBatchRows})
-	stage.pace.init(inlet.pace.bounds)
+	growing := mail.Bounds{Least: 1, First: 1, Most: pipeline.MaxBatch, Furthest: pipeline.MaxBatch}
+	inlet.pace.Init(growing)
+	stage.pace.Init(growing)
 	inlet.leadsTo = &cast{Broadcast: operation, stage: stage, inlet: inlet, parts: make([]castPart, operation.Parts)}
 	return inlet.leadsTo
 }
@@ -97,7 +99,7 @@ func (c *cast) wire() {
 	names := append([]string{wiring.lead.Name}, slices.Sorted(maps.Keys(seated))...)
 	config := broadcast.Config{
 		Self:    slices.Index(names, p.worker),
-		Send:    func(to int, frame []byte) { c.send(names[to], label{Kind: kindRelayed}, frame) },
+		Send:    func(to int, frame []byte) { c.send(names[to], mail.Label{Kind: mail.Relayed}, frame) },
 		Deliver: func(message broadcast.Message) { c.deliver(wiring, message) },
 	}
 	for _, name := range names {
@@ -115,18 +117,18 @@ func (c *cast) wire() {
 }
 
 // send puts a frame on the link to another worker's cast.
-func (c *cast) send(worker string, l label, payload []byte) {
+func (c *cast) send(worker string, l mail.Label, payload []byte) {
 	p := c.stage.part
 	p.lock.RLock()
 	defer p.lock.RUnlock()
 	l.To = roster.TaskID(c.stage.index)
-	p.links[worker].out.send(l, nil, payload...)
+	p.links[worker].out.Send(l, nil, payload...)
 }
 
 // receiveCast takes a frame that send has sent.
-func (p *part) receiveCast(l *label, payload []byte) error {
+func (p *part) receiveCast(l *mail.Label, payload []byte) error {
 	c := p.stages[l.To].cast
-	if l.Kind == kindRelayed {
+	if l.Kind == mail.Relayed {
 		return c.wiring.Load().relay.Receive(payload)
 	}
 	c.adopt(int(l.Partition), payload)
@@ -150,10 +152,10 @@ func (c *cast) deliver(wiring *castWiring, message broadcast.Message) {
 		return
 	}
 	p := c.stage.part
-	arena := p.parcels.get()
+	arena := p.parcels.Get()
 	w := &wave{remaining: len(wiring.shares), done: func(answers []byte) {
-		p.parcels.put(arena)
-		wiring.relay.Answer(message, appendAnswer(answers, &code.Answer{Part: -1, Row: c.stage.pace.fitting()}))
+		p.parcels.Put(arena)
+		wiring.relay.Answer(message, appendAnswer(answers, &code.Answer{Part: -1, Row: c.stage.pace.Fitting()}))
 	}}
 	if w.feedback = message.Bytes[1:]; message.Bytes[0] == castRecords {
 		var err error
@@ -163,12 +165,12 @@ func (c *cast) deliver(wiring *castWiring, message broadcast.Message) {
 		}
 	}
 	for _, share := range wiring.shares {
-		m := &mail{label: label{Kind: kindErrand}}
+		m := &mail.Message{Label: mail.Label{Kind: mail.Errand}, Works: true}
 		if w.records.Rows > 0 {
 			m.Records = int64(share.count(w.records.Rows, c.Parts))
 			m.Bytes = m.Records * int64(w.records.Size()/w.records.Rows)
 		}
-		m.errand = func() {
+		m.Errand = func() {
 			// These set the stage's pace. Any earlier, they would have been taken for credit.
 			m.Units = int64(w.records.Rows)
 			w.finish(c.work(share, w))

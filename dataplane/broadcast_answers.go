@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tsalps/tsalps/pipeline"
+
 	"github.com/tsalps/tsalps/pipeline/code"
 )
 
@@ -24,7 +26,7 @@ func appendAnswer(data []byte, answer *code.Answer) []byte {
 
 // parseAnswers returns the answers by record and part, and the most records that the slowest worker wants at a time.
 func parseAnswers(data []byte) (answers []code.Answer, portion int, err error) {
-	for portion = mostBatchRows; len(data) > 0; {
+	for portion = pipeline.MaxBatch; len(data) > 0; {
 		var head answerHead
 		size, err := binary.Decode(data, binary.LittleEndian, &head)
 		if err != nil || head.Length < 0 || int(head.Length) > len(data)-size {

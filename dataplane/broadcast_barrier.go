@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -27,7 +28,7 @@ func restOrder() order[rest, transport.Empty] {
 // conduct takes a barrier through a broadcast stage. It runs in the conductor's task, so that no record overtakes it.
 func (c *coordinator) conduct(stage *progress, b *barrier, moves bool) error {
 	t, done := stage.cast.inlet.nextTask().(*task), make(chan error, 1)
-	t.receive(&mail{label: label{Kind: kindErrand}, errand: func() {
+	t.receive(&mail.Message{Label: mail.Label{Kind: mail.Errand}, Errand: func() {
 		err := t.conductor.collectAll(true)
 		if err == nil && moves {
 			_, err = restOrder().toAll(c.running, c.part, c.roster.Workers, rest{Stage: stage.index, Move: true})
@@ -76,7 +77,7 @@ func (c *cast) handOver() {
 	for number := range c.parts {
 		if worker := c.wiring.Load().workerOf(number); worker != c.stage.part.worker {
 			if state := c.encode(number); len(state) > 0 {
-				c.send(worker, label{Kind: kindCastPart, Partition: int64(number)}, state)
+				c.send(worker, mail.Label{Kind: mail.CastPart, Partition: int64(number)}, state)
 			}
 			c.parts[number] = castPart{}
 		}

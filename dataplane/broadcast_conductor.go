@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tsalps/tsalps/dataplane/broadcast"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/code"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -16,10 +17,10 @@ import (
 type conductor struct {
 	*cast
 	task  *task
-	order inOrder
+	order mail.InOrder
 	next  step.Consumer
 	// pending holds the records of each message that is yet to be answered, and rows counts them.
-	pending []*mail
+	pending []*mail.Message
 	rows    int
 	// unsaved says that there have been records since the last checkpoint.
 	unsaved bool
@@ -34,17 +35,17 @@ func (c *conductor) sender() *broadcast.Sender { return c.wiring.Load().sender }
 
 func (c *conductor) sync() bool { return c.Sync || c.code().FeedsBack() }
 
-func (c *conductor) take(m *mail) error {
-	return c.order.take(m, func(m *mail) error {
-		if m.batch.Rows == 0 {
-			c.pass(&m.batch)
+func (c *conductor) take(m *mail.Message) error {
+	return c.order.Take(m, func(m *mail.Message) error {
+		if m.Batch.Rows == 0 {
+			c.pass(&m.Batch)
 			return nil
 		}
-		portion := c.stage.pace.portion
+		portion := c.stage.pace.Portion
 		if c.sync() {
 			portion = func() int { return 1 }
 		}
-		for piece := range m.batch.Pieces(portion, c.task.arena) {
+		for piece := range m.Batch.Pieces(portion, c.task.arena) {
 			if err := c.broadcast(piece); err != nil {
 				return err
 			}
@@ -59,7 +60,7 @@ func (c *conductor) broadcast(records *record.Batch) error {
 	arguments = arguments.Clone(arena)
 	message := arguments.Encode(append(make([]byte, 0, arguments.Size()+1<<10), castRecords))
 	// Like credit, this keeps what a barrier has to wait for to some portions of the tasks' time.
-	for len(c.pending) >= broadcast.Window(len(message)) || c.rows >= creditPortions*c.stage.pace.fitting() {
+	for len(c.pending) >= broadcast.Window(len(message)) || c.rows >= mail.CreditPortions*c.stage.pace.Fitting() {
 		if err := c.collect(); err != nil {
 			return err
 		}
@@ -67,7 +68,7 @@ func (c *conductor) broadcast(records *record.Batch) error {
 	if _, err := c.sender().Send(p.running, message); err != nil {
 		return err
 	}
-	c.pending, c.rows, c.unsaved = append(c.pending, p.wrap(kindRecords, records)), c.rows+records.Rows, true
+	c.pending, c.rows, c.unsaved = append(c.pending, p.parcels.Wrap(mail.Records, records)), c.rows+records.Rows, true
 	return c.collectAll(c.sync())
 }
 
@@ -82,14 +83,14 @@ func (c *conductor) collectAll(wait bool) (err error) {
 // nudge has a conductor that may be idle take the answers that have come.
 func (c *cast) nudge() {
 	t := c.inlet.nextTask().(*task)
-	t.receive(&mail{label: label{Kind: kindErrand}, errand: func() { t.part.check(t.conductor.collectAll(false)) }})
+	t.receive(&mail.Message{Label: mail.Label{Kind: mail.Errand}, Errand: func() { t.part.check(t.conductor.collectAll(false)) }})
 }
 
 // collect waits for the answers to the oldest message, and for those to any feedback on it.
 func (c *conductor) collect() error {
 	m, running, arena := c.pending[0], c.stage.part.running, c.task.arena
-	c.pending, c.rows = c.pending[1:], c.rows-m.batch.Rows
-	defer m.release()
+	c.pending, c.rows = c.pending[1:], c.rows-m.Batch.Rows
+	defer m.Release()
 	defer arena.Release(arena.Mark())
 	var rounds []code.Gathered
 	for {
@@ -97,7 +98,7 @@ func (c *conductor) collect() error {
 		if errors.Is(err, broadcast.ErrExcess) {
 			return &code.Fault{Unit: c.Use.Title(), What: fmt.Sprintf(
 				"answers %d records with more than %d MiB in all; answer with less, or use a gather in sync for one record at a time",
-				m.batch.Rows, broadcast.MaxBytes>>20)}
+				m.Batch.Rows, broadcast.MaxBytes>>20)}
 		} else if err != nil {
 			return err
 		}
@@ -105,10 +106,10 @@ func (c *conductor) collect() error {
 		if err != nil {
 			return err
 		}
-		if c.stage.pace.adopt(portion); rounds != nil && len(answers) == 0 {
+		if c.stage.pace.Adopt(portion); rounds != nil && len(answers) == 0 {
 			break
 		}
-		rounds = append(rounds, c.gather(&m.batch, answers, len(rounds)))
+		rounds = append(rounds, c.gather(&m.Batch, answers, len(rounds)))
 		feedback := rounds[len(rounds)-1].Feedback
 		if feedback == nil {
 			break
@@ -117,7 +118,7 @@ func (c *conductor) collect() error {
 			return err
 		}
 	}
-	c.pass(&m.batch, rounds...)
+	c.pass(&m.Batch, rounds...)
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/cputime"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
@@ -86,7 +87,7 @@ func (p *part) restore(ctx context.Context, from *checkpoint.Manifest) (restored
 func (s *stage) reserve(rows int) {
 	for _, t := range s.members {
 		if k, sole := t.keyed.(*soleState); sole {
-			t.receive(&mail{label: label{Kind: kindErrand}, errand: func() { k.expect(rows) }})
+			t.receive(&mail.Message{Label: mail.Label{Kind: mail.Errand}, Errand: func() { k.expect(rows) }})
 		}
 	}
 }
@@ -96,8 +97,8 @@ func (s *stage) load(ctx context.Context, state *checkpoint.KeyedState, segment 
 	if err != nil {
 		return err
 	}
-	arena := s.part.scratch.get()
-	defer s.part.scratch.put(arena)
+	arena := s.part.scratch.Get()
+	defer s.part.scratch.Put(arena)
 	if s.cast != nil {
 		return s.cast.load(&state.Ledger, segment, data, arena, rows)
 	}
@@ -107,7 +108,7 @@ func (s *stage) load(ctx context.Context, state *checkpoint.KeyedState, segment 
 	}
 	err = state.Ledger.Replay(s.formOf, segment, data, wanted, arena, func(partials *record.Batch, groups []uint16) {
 		rows.Add(int64(partials.Rows))
-		s.deliver(kindHandover, partials, groups, arena)
+		s.deliver(mail.Handover, partials, groups, arena)
 	})
 	if err != nil {
 		return checkpoint.Damage(segment.Blob, err)
@@ -132,10 +133,10 @@ func (s *stage) member(id roster.TaskID) *task {
 }
 
 // deliver posts saved partials, given their key groups, to those of their holders that are on this worker.
-func (s *stage) deliver(as kind, partials *record.Batch, groups []uint16, arena *record.Arena) {
+func (s *stage) deliver(as mail.Kind, partials *record.Batch, groups []uint16, arena *record.Arena) {
 	for holder, part := range s.holding.Split(partials, groups, arena) {
 		if to := s.member(holder); to != nil {
-			m := s.part.wrap(as, part)
+			m := s.part.parcels.Wrap(as, part)
 			m.Units, m.Bytes = int64(part.Rows), int64(part.Size())
 			to.post(m)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/format"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/messages"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
@@ -13,7 +14,7 @@ import (
 )
 
 // decode turns a chunk into records, and runs the stage on them.
-func (t *task) decode(m *mail) {
+func (t *task) decode(m *mail.Message) {
 	if t.runner != nil {
 		t.runner.decode(m)
 		return
@@ -45,9 +46,11 @@ func (t *task) decode(m *mail) {
 }
 
 // decodeAs returns the records that a read makes of a chunk, and the lines that it cannot make out.
-func (t *task) decodeAs(read *pipeline.Read, decoder format.Decoder, m *mail) (batch record.Batch, failures []record.Failure) {
-	batch, failures = messages.DecodeChunk(read, decoder, m.batch.Origin, int(m.Records), t.arena)
-	if batch.Arrival, batch.Ticket = m.batch.Arrival, m.batch.Ticket; read.Playback != nil {
+func (t *task) decodeAs(
+	read *pipeline.Read, decoder format.Decoder, m *mail.Message,
+) (batch record.Batch, failures []record.Failure) {
+	batch, failures = messages.DecodeChunk(read, decoder, m.Batch.Origin, int(m.Records), t.arena)
+	if batch.Arrival, batch.Ticket = m.Batch.Arrival, m.Batch.Ticket; read.Playback != nil {
 		playback.Redate(&batch, read)
 	}
 	return batch, failures
@@ -73,9 +76,9 @@ func eventTimes(batch *record.Batch, field int, arena *record.Arena) []int64 {
 }
 
 // stamp gets the watermarks of a chunk's records from the lead, and reports whether the job still runs.
-func (t *task) stamp(chunk *mail, times []int64, clocks []stampedClock) (watermarks []int64, running bool) {
+func (t *task) stamp(chunk *mail.Message, times []int64, clocks []stampedClock) (watermarks []int64, running bool) {
 	began := time.Now()
-	run := eventtime.Run{Partition: int(chunk.Partition), Name: chunk.batch.Origin.Name, Arrival: chunk.batch.Arrival}
+	run := eventtime.Run{Partition: int(chunk.Partition), Name: chunk.Batch.Origin.Name, Arrival: chunk.Batch.Arrival}
 	request := stampRequest{Stage: t.stage.index, Turn: chunk.Turn, Run: run, Times: times, Clocks: clocks}
 	watermarks, err := stampOrder().to(t.part.running, t.part, t.stage.layout.Load().lead, request)
 	t.part.check(err)

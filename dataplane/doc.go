@@ -11,6 +11,9 @@
 // every part: it changes the plan, and walks the barriers that close windows,
 // move state and take checkpoints.
 //
+// What needs no running job is in packages: mail between tasks, the roster of where they
+// are, the stored form of a checkpoint, and the tap that shows a step's rows.
+//
 // Files are named by what they belong to. A record passes source, decode, task, edge, outlet,
 // link, keyed, writer and sink. The coordinator's work is in plan, barrier, watermark and checkpoint.
 //

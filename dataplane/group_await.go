@@ -3,6 +3,8 @@ package dataplane
 import (
 	"slices"
 
+	"github.com/tsalps/tsalps/pipeline"
+
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -28,7 +30,7 @@ func (g *groupState) await(clock *member.Clock, heard map[member.Hearing]step.He
 	})
 	for kind, owners := range keys {
 		arena, since := g.task.arena, max(heard[kind.Hearing()].First, clock.Before)
-		for some := range slices.Chunk(owners, mostBatchRows) {
+		for some := range slices.Chunk(owners, pipeline.MaxBatch) {
 			mark := arena.Mark()
 			g.pass(kind, new(kind.Await([]record.Column{{Type: record.Int, Ints: some}}, since, arena)))
 			arena.Release(mark)

@@ -166,8 +166,8 @@ func (c *commit) saveLifted() (map[uint64]pipeline.Checkpoint, error) {
 	if len(c.book.lifts) == 0 {
 		return nil, nil //nolint:nilnil // An empty map is no error.
 	}
-	arena, tenant := c.scratch.get(), c.memory.NewTenant(func() {})
-	defer c.scratch.put(arena)
+	arena, tenant := c.scratch.Get(), c.memory.NewTenant(func() {})
+	defer c.scratch.Put(arena)
 	states := map[int64]*loneState{}
 	for _, l := range c.book.lifts {
 		for _, use := range l.member.Shape.Uses {

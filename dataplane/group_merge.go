@@ -10,6 +10,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
@@ -238,8 +239,8 @@ func (c *coordinator) adoptMembers(y *coordinator, candidates []candidate) error
 
 // adoptState gives this worker's tasks the partials as input, so that their journals have them.
 func (p *part) adoptState(ctx context.Context, state *adoption) (transport.Empty, error) {
-	stage, arena := p.group.keyed, p.scratch.get()
-	defer p.scratch.put(arena)
+	stage, arena := p.group.keyed, p.scratch.Get()
+	defer p.scratch.Put(arena)
 	formOf := func(partials *record.Batch) *statemgr.Form {
 		for _, key := range ownersOf(partials) {
 			if use := p.group.table.UseOf(state.Keys[key]); use != nil {
@@ -257,7 +258,7 @@ func (p *part) adoptState(ctx context.Context, state *adoption) (transport.Empty
 		for row, hash := range stage.keyed.Form.Hashes(&own, arena) {
 			groups[row] = uint16(partitioner.GroupOf(hash))
 		}
-		stage.deliver(kindPartials, &own, groups, arena)
+		stage.deliver(mail.Partials, &own, groups, arena)
 	}
 	for _, segment := range state.Ledger.Segments {
 		if len(stage.members) == 0 {

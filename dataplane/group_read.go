@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -12,7 +13,7 @@ import (
 
 // groupChunk is the chunk that a group's task has at hand.
 type groupChunk struct {
-	*mail
+	*mail.Message
 	// decodings has one for each reading that the chunk concerns, and current is that which is being matched.
 	decodings []*decoding
 	current   *decoding
@@ -39,11 +40,11 @@ type decoding struct {
 const noRow = ^uint32(0)
 
 // decode is the task's, for a group: it decodes a chunk once for each reading, and runs the members that its records match.
-func (r *runner) decode(m *mail) {
+func (r *runner) decode(m *mail.Message) {
 	t, in := r.task, &r.chunk
-	*in = groupChunk{mail: m, decodings: in.decodings[:0], hits: in.hits[:0], feeds: in.feeds, stamps: in.stamps.emptied()}
+	*in = groupChunk{Message: m, decodings: in.decodings[:0], hits: in.hits[:0], feeds: in.feeds, stamps: in.stamps.emptied()}
 	defer func() { clear(in.decodings) }()
-	r.parcel.arrival, r.parcel.ticket = m.batch.Arrival, m.batch.Ticket
+	r.parcel.arrival, r.parcel.ticket = m.Batch.Arrival, m.Batch.Ticket
 	read := m.Records
 	if t.stage.read.Subscription() != nil {
 		r.countTopics()
@@ -70,7 +71,7 @@ func (r *runner) decodingOf(reading *member.Reading) *decoding {
 		return in.decodings[at]
 	}
 	d := &decoding{reading: reading}
-	d.batch, d.failures = r.task.decodeAs(reading.Read, reading.Decoder, in.mail)
+	d.batch, d.failures = r.task.decodeAs(reading.Read, reading.Decoder, in.Message)
 	d.rows, d.kept = arena.Indexes(len(d.batch.Origin.Lines)), make([]bool, len(d.failures))
 	for line := range d.rows {
 		d.rows[line] = noRow
@@ -119,9 +120,9 @@ func (r *runner) countTopics() {
 func (r *runner) findFeeds() {
 	in, arena := &r.chunk, r.task.arena
 	in.topics = record.Column{
-		Type: record.String, Spans: arena.Spans(int(in.Records))[:0], Text: arena.Text(len(in.batch.Origin.Text))[:0],
+		Type: record.String, Spans: arena.Spans(int(in.Records))[:0], Text: arena.Text(len(in.Batch.Origin.Text))[:0],
 	}
-	for message := range connector.Messages(in.batch.Origin.Text) {
+	for message := range connector.Messages(in.Batch.Origin.Text) {
 		line, start := uint32(len(in.topics.Spans)), uint32(len(in.topics.Text))
 		in.topics.Text = append(in.topics.Text, message.Address...)
 		in.topics.Spans = append(in.topics.Spans, record.Span{Start: start, End: uint32(len(in.topics.Text))})

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/match"
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/rejects"
@@ -112,12 +113,12 @@ func (r *runner) rejectUndecoded() {
 func markOf(decoding string) string { return fmt.Sprintf("read-%x", xxh3.HashString(decoding)) }
 
 // countUnreadable counts what the reader has rejected against all that would have heard it.
-func (r *runner) countUnreadable(m *mail) {
+func (r *runner) countUnreadable(m *mail.Message) {
 	var (
 		reject rejects.Reject
 		feeds  []*member.Feed
 	)
-	if _ = json.NewDecoder(bytes.NewReader(m.batch.Origin.Text)).Decode(&reject); reject.Message != nil { // It was encoded here.
+	if _ = json.NewDecoder(bytes.NewReader(m.Batch.Origin.Text)).Decode(&reject); reject.Message != nil { // It was encoded here.
 		feeds = slices.Concat(r.table.Topics.AppendMatches(nil, []byte(reject.Message.Topic))...)
 	}
 	for _, reading := range r.table.Readings {

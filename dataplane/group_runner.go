@@ -71,12 +71,12 @@ func (r *runner) post(last bool) {
 	if p.rows == 0 && p.ticket.Width == 0 {
 		return
 	}
-	m := t.part.wrapLines(func(buffer []byte) ([]byte, int) { return append(buffer, p.run...), p.rows })
-	if m.batch.Ticket, m.batch.Arrival = p.ticket, p.arrival; !last {
-		m.batch.Ticket.Width = min(p.ticket.Width, 1)
+	m := t.part.buffers.WrapLines(func(buffer []byte) ([]byte, int) { return append(buffer, p.run...), p.rows })
+	if m.Batch.Ticket, m.Batch.Arrival = p.ticket, p.arrival; !last {
+		m.Batch.Ticket.Width = min(p.ticket.Width, 1)
 	}
 	p.run, p.rows = p.run[:0], 0
-	p.ticket.Start, p.ticket.Width = m.batch.Ticket.End(), p.ticket.Width-m.batch.Ticket.Width
+	p.ticket.Start, p.ticket.Width = m.Batch.Ticket.End(), p.ticket.Width-m.Batch.Ticket.Width
 	t.send(t.part.group.sink.nextTask(), m)
 }
 

@@ -67,7 +67,7 @@ func (r *runner) stamp() (running bool) {
 		in.stamps.add(clock, batch, rows)
 	}
 	if in.Turn != 0 {
-		if in.stamps.watermarks, running = r.task.stamp(in.mail, in.stamps.times, in.stamps.clocks); !running {
+		if in.stamps.watermarks, running = r.task.stamp(in.Message, in.stamps.times, in.stamps.clocks); !running {
 			return false
 		}
 	}
@@ -82,7 +82,7 @@ func (r *runner) stamp() (running bool) {
 	}
 	for _, clock := range r.table.Arrivals {
 		if len(clock.Ears) > 0 {
-			arrived := record.Batch{Rows: int(in.Records), Arrival: time.Unix(0, max(in.batch.Arrival.UnixNano(), clock.Origin))}
+			arrived := record.Batch{Rows: int(in.Records), Arrival: time.Unix(0, max(in.Batch.Arrival.UnixNano(), clock.Origin))}
 			arrived.Times = eventTimes(&arrived, -1, arena)
 			r.tally.Activity(clock).Note(&arrived, arena)
 		}
@@ -97,7 +97,7 @@ func (r *runner) date(shape *member.Shape, rows *record.Batch) {
 	for row, line := range rows.Lines {
 		rows.Times[row] = timeOf(&in.current.batch, shape.Read.Time, in.current.rows[line])
 	}
-	isAhead := func(clock *member.Clock) bool { return clock.Origin > in.batch.Arrival.UnixNano() }
+	isAhead := func(clock *member.Clock) bool { return clock.Origin > in.Batch.Arrival.UnixNano() }
 	switch byArrival := shape.Read.Time < 0; {
 	case !shape.Timed():
 	case byArrival && slices.ContainsFunc(r.table.Arrivals, isAhead):

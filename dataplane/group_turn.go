@@ -5,6 +5,8 @@ import (
 	"sort"
 	"time"
 
+	"github.com/tsalps/tsalps/pipeline"
+
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -149,7 +151,7 @@ func (g *groupState) touchTotals(depth int) {
 		}
 	}
 	for kind, owners := range keys {
-		for some := range slices.Chunk(owners, mostBatchRows) {
+		for some := range slices.Chunk(owners, pipeline.MaxBatch) {
 			mark := g.task.arena.Mark()
 			g.compartmentOf(kind).takeOver(new(kind.Form.Empty(some, g.task.arena)))
 			g.task.arena.Release(mark)

@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector/file/follow"
 	"github.com/tsalps/tsalps/dataplane/linker"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/statemgr"
@@ -137,16 +139,16 @@ func (h *Host) dial(ctx context.Context, address string, hello greeting) (net.Co
 func (h *Host) welcome(conn net.Conn) {
 	defer conn.Close() //nolint:errcheck // The other side learns all that it needs from the close.
 	var hello greeting
-	frames := newFrameReader(conn)
+	reader := bufio.NewReader(conn)
 	if conn.SetReadDeadline(time.Now().Add(silence)) != nil {
 		return
 	}
-	line, err := frames.reader.ReadSlice('\n')
+	line, err := reader.ReadSlice('\n')
 	if errors.Join(err, json.Unmarshal(line, &hello), conn.SetReadDeadline(time.Time{})) != nil {
 		return
 	}
 	if p, err := h.partOf(hello.Job); err == nil {
-		if err := p.accept(conn, frames); hello.Leads {
+		if err := p.accept(conn, mail.NewFrameReader(reader)); hello.Leads {
 			p.end(err)
 		}
 	}

@@ -137,7 +137,9 @@ func (c *coordinator) open(plan pipeline.Plan, addresses map[string]string, opti
 }
 
 // deploy makes the tasks of the first plan, and gives them the state of the checkpoint that it returns.
-func (c *coordinator) deploy(plan pipeline.Plan, addresses map[string]string, members *transport.Table) (*checkpoint.Manifest, error) {
+func (c *coordinator) deploy(
+	plan pipeline.Plan, addresses map[string]string, members *transport.Table,
+) (*checkpoint.Manifest, error) {
 	if err := errors.Join(context.Cause(c.running), c.checkPlan(plan, addresses)); err != nil {
 		return nil, err
 	}

@@ -65,6 +65,7 @@ func (j *Job) abandonIfStuck() {
 // restartIfStuck ends a job in a cluster whose sink lets no barrier pass that a plan needs. The next attempt starts on that plan.
 func (j *Job) restartIfStuck(epoch uint64) {
 	if stuck, cause := j.awaitStuck(func() bool { return j.settled.Load() >= epoch }); stuck != nil {
-		j.end(&transport.Interruption{Cause: fmt.Errorf("step %s cannot write, so the new plan needs a restart: %w", stuck.step, cause)})
+		cause = fmt.Errorf("step %s cannot write, so the new plan needs a restart: %w", stuck.step, cause)
+		j.end(&transport.Interruption{Cause: cause})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/partitioner"
@@ -110,7 +111,7 @@ func (k *compartment) handOver(state iter.Seq[*record.Batch]) {
 			if holder == t.id {
 				k.held.Merge(part, t.arena)
 			} else {
-				t.send(t.part.recipient(holder), t.part.wrap(kindHandover, part))
+				t.send(t.part.recipient(holder), t.part.parcels.Wrap(mail.Handover, part))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -25,7 +26,7 @@ const (
 type link struct {
 	part   *part
 	worker string
-	out    *outbox
+	out    *mail.Outbox
 	close  context.CancelFunc
 
 	lock   sync.Mutex
@@ -36,7 +37,7 @@ type link struct {
 
 func newLink(p *part, worker string, conn net.Conn) *link {
 	open, closeLink := context.WithCancel(p.running)
-	l := &link{part: p, worker: worker, out: newOutbox(open, p.threads, conn), close: closeLink}
+	l := &link{part: p, worker: worker, out: mail.NewOutbox(open, p.threads, conn), close: closeLink}
 	l.synced.L = &l.lock
 	p.threads.Go(func() {
 		if err := l.listen(conn); open.Err() == nil {
@@ -52,22 +53,22 @@ func newLink(p *part, worker string, conn net.Conn) *link {
 }
 
 func (l *link) listen(conn net.Conn) error {
-	for frames := newFrameReader(conn); ; {
+	for frames := mail.NewFrameReader(conn); ; {
 		if err := conn.SetReadDeadline(time.Now().Add(silence)); err != nil {
 			return err
 		}
-		label, _, err := frames.next()
+		label, _, err := frames.Next()
 		if err != nil {
 			return err
 		}
-		if label.Kind == kindSynced {
+		if label.Kind == mail.Synced {
 			l.lock.Lock()
 			l.answered = label.Turn
 			l.synced.Broadcast()
 			l.lock.Unlock()
 		} else if remote, ok := l.part.recipient(label.To).(*remoteTask); ok {
-			remote.stage.pace.adopt(int(label.Turn))
-			remote.credit.refund(&label)
+			remote.stage.pace.Adopt(int(label.Turn))
+			remote.credit.Refund(&label)
 		}
 	}
 }
@@ -77,7 +78,7 @@ func (l *link) ask() uint64 {
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	l.asked++
-	l.out.send(label{Kind: kindSync, Turn: l.asked}, nil)
+	l.out.Send(mail.Label{Kind: mail.Sync, Turn: l.asked}, nil)
 	return l.asked
 }
 
@@ -102,39 +103,39 @@ type remoteTask struct {
 	id     roster.TaskID
 	stage  *stage
 	link   *link
-	credit credit
+	credit mail.Credit
 }
 
-func (r *remoteTask) post(m *mail) time.Duration {
-	defer m.release()
+func (r *remoteTask) post(m *mail.Message) time.Duration {
+	defer m.Release()
 	m.To = r.id
-	waited := r.credit.spend(r.stage.part.running, &m.label, &r.stage.pace)
-	r.link.out.send(m.label, &m.batch)
+	waited := r.credit.Spend(r.stage.part.running, &m.Label, &r.stage.pace)
+	r.link.out.Send(m.Label, &m.Batch)
 	return waited
 }
 
-func (r *remoteTask) portionsAhead(round uint64) int { return r.credit.portions(round, &r.stage.pace) }
+func (r *remoteTask) portionsAhead(round uint64) int { return r.credit.Portions(round, &r.stage.pace) }
 
 // accept delivers what another worker's link brings, until it ends.
-func (p *part) accept(conn net.Conn, frames *frameReader) error {
+func (p *part) accept(conn net.Conn, frames *mail.FrameReader) error {
 	open, hangUp := context.WithCancel(p.running)
 	defer hangUp()
-	back, synced, spoke := newOutbox(open, p.threads, conn), label{Kind: kindSynced}, time.Now()
+	back, synced, spoke := mail.NewOutbox(open, p.threads, conn), mail.Label{Kind: mail.Synced}, time.Now()
 	for {
-		label, payload, err := frames.next()
+		label, payload, err := frames.Next()
 		if err != nil {
 			return err
 		}
-		if label.Kind == kindSync {
+		if label.Kind == mail.Sync {
 			synced.Turn, spoke = label.Turn, time.Now()
-			back.send(synced, nil)
+			back.Send(synced, nil)
 			continue
 		}
-		if label.Kind == kindRelayed || label.Kind == kindCastPart {
+		if label.Kind == mail.Relayed || label.Kind == mail.CastPart {
 			// No credit bounds these, so the next sync may lie far behind them. The last answer once more shows that the link lives.
 			if time.Since(spoke) > pulse {
 				spoke = time.Now()
-				back.send(synced, nil)
+				back.Send(synced, nil)
 			}
 			if err := p.receiveCast(&label, payload); err != nil {
 				return err
@@ -142,12 +143,12 @@ func (p *part) accept(conn net.Conn, frames *frameReader) error {
 			continue
 		}
 		to, ok := p.recipient(label.To).(*task)
-		if !ok || label.Kind >= kindPhase {
+		if !ok || label.Kind >= mail.Phase {
 			return fmt.Errorf("mail of kind %d came for task %d, which cannot take it", label.Kind, label.To)
 		}
-		m := p.parcels.mail(label.Kind)
-		m.label, m.from = label, back
-		if err := m.unpack(payload); err != nil {
+		m := p.parcels.Message(label.Kind)
+		m.Label, m.From = label, back
+		if err := m.Unpack(payload); err != nil {
 			return err
 		}
 		to.receive(m)

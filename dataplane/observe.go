@@ -106,7 +106,7 @@ func (p *part) measure(context.Context, transport.Empty) (*measures, error) {
 	for _, stage := range p.stages[:len(p.spec.Stages)] {
 		for _, member := range stage.members {
 			measured := member.meter.collect()
-			measured.Queued = member.mailbox.waitingRecords()
+			measured.Queued = member.mailbox.WaitingRecords()
 			measured.StateBytes, measured.SpilledBytes = member.tenant.Bytes()
 			m.Tasks[member.id] = measured
 		}

@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/pipeline"
 )
 
@@ -65,7 +66,7 @@ type taskMeter struct {
 	measured pipeline.TaskObservation
 }
 
-func (m *taskMeter) count(handled *label, works bool, busy, blocked time.Duration) {
+func (m *taskMeter) count(handled *mail.Label, works bool, busy, blocked time.Duration) {
 	m.lock.Lock()
 	defer m.lock.Unlock()
 	m.measured.Blocked += blocked

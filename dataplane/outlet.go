@@ -1,6 +1,7 @@
 package dataplane
 
 import (
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
@@ -32,7 +33,7 @@ func newKeyedOutlet(edge *edge, form *statemgr.Form) *keyedOutlet {
 
 // roundRows returns how many partials make about a portion for each task.
 func (o *keyedOutlet) roundRows() int {
-	return o.target.pace.portion() * len(o.target.layout.Load().tasks)
+	return o.target.pace.Portion() * len(o.target.layout.Load().tasks)
 }
 
 // route sends partials on, a round at a time, so that all have work and a new plan is soon followed.
@@ -73,8 +74,8 @@ func (o *keyedOutlet) deal(batch *record.Batch) {
 	}
 	o.target.keys.Add(batch.Columns, hashes, seats, o.routing.Version)
 	for seat, part := range batch.Split(seats, len(o.routing.tasks), arena) {
-		for piece := range part.Pieces(o.target.pace.portion, arena) {
-			m := o.sender.part.wrap(kindPartials, piece)
+		for piece := range part.Pieces(o.target.pace.Portion, arena) {
+			m := o.sender.part.parcels.Wrap(mail.Partials, piece)
 			m.HeldUnder = heldUnder
 			o.post(o.taskFor(seat), m)
 		}
@@ -86,7 +87,7 @@ func (o *keyedOutlet) deal(batch *record.Batch) {
 func (o *keyedOutlet) taskFor(seat int) recipient {
 	const runningDry = 2
 	tasks, round := o.routing.tasks, o.sender.round
-	if o.splitter != nil && tasks[seat].portionsAhead(round) >= creditPortions {
+	if o.splitter != nil && tasks[seat].portionsAhead(round) >= mail.CreditPortions {
 		for i := 1; i < len(tasks); i++ {
 			if other := tasks[(seat+i)%len(tasks)]; other.portionsAhead(round) <= runningDry {
 				return other

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/linker"
 	"github.com/tsalps/tsalps/dataplane/lookup"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/dataplane/tap"
@@ -60,9 +61,8 @@ type part struct {
 	// memory is nil if there is no budget.
 	memory *statemgr.Account
 	// scratch lends arenas to tasks while they work, and parcels and chunks to mail.
-	scratch, parcels, chunks arenaPool
-	// buffers lends *[]byte to mail for sinks.
-	buffers sync.Pool
+	scratch, parcels, chunks mail.Arenas
+	buffers                  mail.Buffers
 }
 
 func newPart(ctx context.Context, id transport.Job, spec *pipeline.Spec, host *Host, store blob.Store) *part {

@@ -47,7 +47,7 @@ func (p *part) prepare(ctx context.Context, next *roster.Roster) (transport.Empt
 				p.recipients[seat.Task] = newTask(stage, seat.Task, next.Round)
 			default:
 				remote := &remoteTask{id: seat.Task, stage: stage, link: links[seat.Worker]}
-				remote.credit.init(p.threads)
+				remote.credit.Init(p.threads)
 				p.recipients[seat.Task] = remote
 			}
 		}
@@ -69,7 +69,7 @@ func (p *part) engage(_ context.Context, next *roster.Roster) (transport.Empty, 
 	p.memory.Limit(next.Settings.Memory)
 	for i, stage := range p.stages {
 		if stage.members = nil; stage.read == nil {
-			stage.pace.limit.Store(int64(next.Settings.Batch))
+			stage.pace.Limit(next.Settings.Batch)
 		}
 		for _, seat := range next.Stages[i].Everyone() {
 			kept[seat.Task] = p.recipients[seat.Task]

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"iter"
 
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -58,9 +59,9 @@ func (t *task) reject(count int, late bool, reject func(i int) rejects.Reject) {
 }
 
 // wrapRejects yields so many rejects as mail of moderate size.
-func (p *part) wrapRejects(count int, reject func(i int) rejects.Reject) iter.Seq[*mail] {
+func (p *part) wrapRejects(count int, reject func(i int) rejects.Reject) iter.Seq[*mail.Message] {
 	const mailBytes = 1 << 20
-	return func(yield func(*mail) bool) {
+	return func(yield func(*mail.Message) bool) {
 		next := 0
 		encode := func(buffer []byte) ([]byte, int) {
 			lines, first := bytes.NewBuffer(buffer), next
@@ -71,7 +72,7 @@ func (p *part) wrapRejects(count int, reject func(i int) rejects.Reject) iter.Se
 			return lines.Bytes(), next - first
 		}
 		for next < count {
-			if !yield(p.wrapLines(encode)) {
+			if !yield(p.buffers.WrapLines(encode)) {
 				return
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -103,19 +104,19 @@ func (a *simAttempt) checkStore(state *compartment, store *statemgr.Store, agree
 // plantedBug has the engine's parts behave as they would if it had a fault. The zero value changes nothing.
 type plantedBug struct {
 	// frame returns the frames to send in the place of one, and order changes one before it is obeyed.
-	frame               func(label) []label
+	frame               func(mail.Label) []mail.Label
 	order               func(sentOrder)
 	trustsStaleAttempts bool
 	// hidesLostSaves has an order to save that goes unanswered pass for one that has failed.
 	hidesLostSaves bool
 }
 
-func onFrames(of kind, change func(label) []label) plantedBug {
-	return plantedBug{frame: func(l label) []label {
+func onFrames(of mail.Kind, change func(mail.Label) []mail.Label) plantedBug {
+	return plantedBug{frame: func(l mail.Label) []mail.Label {
 		if l.Kind == of {
 			return change(l)
 		}
-		return []label{l}
+		return []mail.Label{l}
 	}}
 }
 
@@ -127,13 +128,24 @@ func onPhases(change func(*phase)) plantedBug {
 	}}
 }
 
+func onPartials(change func(*mail.Label)) plantedBug {
+	return onFrames(mail.Partials, func(l mail.Label) []mail.Label {
+		change(&l)
+		return []mail.Label{l}
+	})
+}
+
+func losingState() plantedBug {
+	return onFrames(mail.Handover, func(mail.Label) []mail.Label { return nil })
+}
+
 func TestSimulationFindsPlantedBugs(t *testing.T) {
 	cases := simCases(t)[:4] // Totals are the quickest, and a loss in their state shows for good.
 	for name, bug := range map[string]plantedBug{
-		"state is handed over twice":       onFrames(kindHandover, func(l label) []label { return []label{l, l} }),
-		"state is lost on its way":         onFrames(kindHandover, func(label) []label { return nil }),
-		"partials overtake a checkpoint":   onFrames(kindPartials, func(l label) []label { l.Round = 0; return []label{l} }),
-		"a guest is taken for held":        onFrames(kindPartials, func(l label) []label { l.HeldUnder = 1; return []label{l} }),
+		"state is handed over twice":       onFrames(mail.Handover, func(l mail.Label) []mail.Label { return []mail.Label{l, l} }),
+		"state is lost on its way":         losingState(),
+		"partials overtake a checkpoint":   onPartials(func(l *mail.Label) { l.Round = 0 }),
+		"a guest is taken for held":        onPartials(func(l *mail.Label) { l.HeldUnder = 1 }),
 		"a worker misses a step of a move": onPhases(func(p *phase) { p.Move.From = min(p.Move.From+8, p.Move.To) }),
 		"a worker saves no shard whole":    onPhases(func(p *phase) { p.Whole = statemgr.Range{} }),
 		"a stale attempt may commit":       {trustsStaleAttempts: true},
@@ -145,7 +157,7 @@ func TestSimulationFindsPlantedBugs(t *testing.T) {
 
 func TestSimulationFindsLostStateInEveryCase(t *testing.T) {
 	for _, each := range simCases(t) {
-		mustFind(t, []simCase{each}, onFrames(kindHandover, func(label) []label { return nil }), "state is lost in"+each.source)
+		mustFind(t, []simCase{each}, losingState(), "state is lost in"+each.source)
 	}
 }
 
@@ -173,22 +185,22 @@ func (w *watchedLink) Write(data []byte) (int, error) {
 		w.greeted = true
 		return w.Conn.Write(data)
 	}
-	var changed outbox
-	frames := newFrameReader(bytes.NewReader(data))
-	for l, payload, err := frames.next(); err == nil; l, payload, err = frames.next() {
-		if l.Kind != kindSync {
-			names := map[kind]string{kindChunk: "a chunk", kindPartials: "partials", kindHandover: "state", kindLines: "rows"}
+	var changed []byte
+	frames := mail.NewFrameReader(bytes.NewReader(data))
+	for l, payload, err := frames.Next(); err == nil; l, payload, err = frames.Next() {
+		if l.Kind != mail.Sync {
+			names := map[mail.Kind]string{mail.Chunk: "a chunk", mail.Partials: "partials", mail.Handover: "state", mail.Lines: "rows"}
 			w.tracef("sends %s of round %d to task %d on %s", names[l.Kind], l.Round, l.To, w.to)
 		}
-		labels := []label{l}
+		labels := []mail.Label{l}
 		if w.bug.frame != nil {
 			labels = w.bug.frame(l)
 		}
 		for _, l := range labels {
-			changed.send(l, nil, payload...)
+			changed = mail.AppendFrame(changed, l, nil, payload...)
 		}
 	}
-	_, err := w.Conn.Write(changed.pending)
+	_, err := w.Conn.Write(changed)
 	return len(data), err
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/threads/seeded"
 	"github.com/tsalps/tsalps/statemgr"
@@ -98,7 +99,7 @@ func (s *simulation) admit(w *simWorker, p *part) error {
 			stage.probe.End(began, time.Hour)
 		}
 		if s.twin.tight {
-			stage.pace.init(portionBounds{1, 1, 1, 1})
+			stage.pace.Init(mail.Bounds{Least: 1, First: 1, Most: 1, Furthest: 1})
 		}
 	}
 	return w.host.add(p, 0)

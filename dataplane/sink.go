@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 )
@@ -44,7 +45,7 @@ type sink struct {
 	owed []byte
 	// stranded is the rows that an edit has left with no write, until they are rejected.
 	stranded []connector.Refusal
-	order    inOrder
+	order    mail.InOrder
 	counts   pipeline.RecordCounts
 	// sealed and sealedCounts are as of the last seal.
 	sealed       []byte
@@ -57,14 +58,14 @@ func newSink(stage *stage, step, key string, output connector.Sink) *sink {
 }
 
 // take handles a piece of the task's mail.
-func (s *sink) take(t *task, m *mail) error {
+func (s *sink) take(t *task, m *mail.Message) error {
 	if err := s.settleDebt(); err != nil {
 		return err
 	}
 	if t.runner != nil && m.Unread > 0 {
 		t.runner.countUnreadable(m)
 	}
-	if err := s.order.take(m, s.hand); err != nil {
+	if err := s.order.Take(m, s.hand); err != nil {
 		return err
 	}
 	return s.collectRefusals(t)
@@ -79,8 +80,8 @@ func (s *sink) settleDebt() error {
 	return s.use(func() error { return s.output.Write(owed) })
 }
 
-func (s *sink) hand(m *mail) error {
-	lines := m.batch.Origin.Text
+func (s *sink) hand(m *mail.Message) error {
+	lines := m.Batch.Origin.Text
 	if len(lines) == 0 {
 		return nil
 	}
@@ -90,7 +91,7 @@ func (s *sink) hand(m *mail) error {
 		s.keepFirst(lines)
 		s.last.Add(lines)
 	}
-	s.stage.part.meter.arrived(m.batch.Arrival, int(m.Records))
+	s.stage.part.meter.arrived(m.Batch.Arrival, int(m.Records))
 	if err := s.use(func() error { return s.output.Write(lines) }); err != nil {
 		return err
 	}
@@ -189,7 +190,7 @@ func (s *sink) close() error {
 	if s.abandoned.Load() {
 		return nil
 	}
-	if len(s.order.early) > 0 {
+	if s.order.Waiting() {
 		return s.named(errors.New("internal error: some rows never got their turn to be written"))
 	}
 	return s.use(func() error {

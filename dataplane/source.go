@@ -12,6 +12,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/recording"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
@@ -124,7 +125,7 @@ func (s *source) readAll() error {
 	}
 }
 
-func (s *source) deal(chunk *connector.Chunk, m *mail) {
+func (s *source) deal(chunk *connector.Chunk, m *mail.Message) {
 	s.dealing.Lock()
 	defer s.dealing.Unlock()
 	decodable := len(chunk.Text) > 0 && chunk.Unreadable == ""
@@ -138,7 +139,7 @@ func (s *source) deal(chunk *connector.Chunk, m *mail) {
 		if chunk.Unreadable != "" {
 			s.rejectUnreadable(chunk)
 		}
-		m.release()
+		m.Release()
 		return
 	}
 	if s.active != nil {
@@ -146,7 +147,7 @@ func (s *source) deal(chunk *connector.Chunk, m *mail) {
 	}
 	m.Round, m.Partition = s.round, int64(chunk.Partition)
 	m.Units, m.Records, m.Bytes = int64(len(chunk.Text)), int64(chunk.Lines), int64(len(chunk.Text))
-	m.batch = record.Batch{
+	m.Batch = record.Batch{
 		Origin:  record.Origin{Name: chunk.Name, FirstLine: chunk.FirstLine, Preamble: chunk.Preamble, Text: chunk.Text},
 		Arrival: chunk.Arrival, Ticket: record.ChunkTicket(uint64(s.stage.index), s.tickets),
 	}
@@ -154,7 +155,7 @@ func (s *source) deal(chunk *connector.Chunk, m *mail) {
 	s.tickets++
 	to := s.stage.nextTask()
 	if _, remote := to.(*remoteTask); remote && chunk.End > 0 && s.Replay == nil {
-		m.refer(chunk.End)
+		m.Refer(chunk.End)
 	}
 	if to.post(m); s.stirs {
 		connector.Wake(s.job.stirred)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/tsalps/tsalps/dataplane/mail"
 )
 
 // extent is a chunk's place in a file. Workers see the same files, and reading
@@ -17,15 +19,9 @@ type extent struct {
 	Checksum   uint64
 }
 
-// refer replaces a chunk's text by where it ends in its file.
-func (m *mail) refer(end int64) {
-	m.Kind, m.End, m.Checksum = kindExtent, end, xxh3.Hash(m.batch.Origin.Text)
-	m.batch.Origin.Text = nil
-}
-
 // fetch gives an extent its text, through the lead if this worker does not see the same file. It reports whether it could.
-func (t *task) fetch(m *mail) bool {
-	place, text := extent{m.batch.Origin.Name, m.End, m.Bytes, m.Checksum}, t.arena.Text(int(m.Bytes))
+func (t *task) fetch(m *mail.Message) bool {
+	place, text := extent{m.Batch.Origin.Name, m.End, m.Bytes, m.Checksum}, t.arena.Text(int(m.Bytes))
 	if place.read(text) != nil {
 		began := time.Now()
 		sent, err := readOrder().to(t.part.running, t.part, t.stage.layout.Load().lead, place)
@@ -34,7 +30,7 @@ func (t *task) fetch(m *mail) bool {
 			return false
 		}
 	}
-	m.batch.Origin.Text = text
+	m.Batch.Origin.Text = text
 	return true
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
@@ -49,20 +50,20 @@ type intake struct {
 }
 
 // next returns a chunk in the mail that it is to be dealt in. A source that has been silent waits with only a little memory.
-func (s *source) next() (connector.Chunk, *mail, error) {
-	size := s.ration.chunkBytes(s.stage.pace.portion())
+func (s *source) next() (connector.Chunk, *mail.Message, error) {
+	size := s.ration.chunkBytes(s.stage.pace.Portion())
 	if s.intake.beat == 0 {
-		m := s.job.chunks.mail(kindChunk)
-		chunk, err := s.read(m.arena.Text(size))
+		m := s.job.chunks.Message(mail.Chunk)
+		chunk, err := s.read(m.Arena.Text(size))
 		return chunk, m, err
 	}
 	if s.intake.spare == nil {
 		s.intake.spare = make([]byte, spareBytes, spareBytes+record.Padding)
 	}
 	chunk, err := s.read(s.intake.spare[:min(size, spareBytes)])
-	m := s.job.chunks.mail(kindChunk)
+	m := s.job.chunks.Message(mail.Chunk)
 	if len(chunk.Text) > 0 {
-		chunk.Text = connector.Place(m.arena.Text(len(chunk.Text)), chunk.Text)
+		chunk.Text = connector.Place(m.Arena.Text(len(chunk.Text)), chunk.Text)
 	}
 	return chunk, m, err
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/step"
 )
 
@@ -57,7 +58,7 @@ func (r *ration) chunkBytes(most int) int {
 	}
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	return min(most, max((r.allowed-r.dealt)*r.width, leastChunkBytes))
+	return min(most, max((r.allowed-r.dealt)*r.width, mail.LeastChunkBytes))
 }
 
 // spend notes a chunk, and reports whether the ration is gone.

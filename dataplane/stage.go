@@ -9,6 +9,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/cputime"
 	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/dataplane/keysample"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
@@ -35,7 +36,7 @@ type stage struct {
 	sink   *sink
 	clock  *clock
 
-	pace  pace
+	pace  mail.Pace
 	probe cputime.Probe
 	// turn deals unkeyed mail to the tasks.
 	turn atomic.Uint64
@@ -59,14 +60,14 @@ func (p *part) addStage(declared *pipeline.Stage) *stage {
 	s := &stage{Stage: declared, part: p, index: len(p.stages)}
 	p.stages = append(p.stages, s)
 	if declared == nil {
-		s.pace.init(batchBounds(0))
+		s.pace.Init(mail.BatchBounds(0))
 		return s
 	}
 	s.received = make([]traffic, len(declared.From))
-	s.pace.init(batchBounds(s.head().Cost))
+	s.pace.Init(mail.BatchBounds(s.head().Cost))
 	if read, ok := s.head().Operation.(*pipeline.Read); ok {
 		s.read, s.decoder = read, format.NewDecoder(read)
-		s.pace.init(chunkBounds(p.host != nil))
+		s.pace.Init(mail.ChunkBounds(p.host != nil))
 	}
 	if s.keyed = step.NewKeyed(s.head()); s.keyed != nil {
 		s.keys, p.listens = keysample.New(s.keyed.Keys), p.listens || s.keyed.Listens

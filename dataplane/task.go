@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/cputime"
+	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/roster"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline/record"
@@ -15,8 +16,8 @@ type task struct {
 	id      roster.TaskID
 	part    *part
 	stage   *stage
-	credit  credit
-	mailbox mailbox
+	credit  mail.Credit
+	mailbox mail.Box
 	meter   taskMeter
 
 	// The rest belongs to whichever goroutine attends the mailbox.
@@ -49,8 +50,8 @@ type task struct {
 }
 
 func newTask(stage *stage, id roster.TaskID, round uint64) *task {
-	t := &task{id: id, part: stage.part, stage: stage, round: round, mailbox: mailbox{round: round}}
-	t.credit.init(t.part.threads)
+	t := &task{id: id, part: stage.part, stage: stage, round: round, mailbox: mail.NewBox(round)}
+	t.credit.Init(t.part.threads)
 	t.tenant = t.newTenant()
 	if t.part.group != nil {
 		if t.runner = newRunner(t); stage.keyed != nil {
@@ -69,35 +70,35 @@ func newTask(stage *stage, id roster.TaskID, round uint64) *task {
 	return t
 }
 
-func (t *task) post(m *mail) time.Duration {
-	waited := t.credit.spend(t.part.running, &m.label, &t.stage.pace)
+func (t *task) post(m *mail.Message) time.Duration {
+	waited := t.credit.Spend(t.part.running, &m.Label, &t.stage.pace)
 	t.receive(m)
 	return waited
 }
 
-func (t *task) portionsAhead(round uint64) int { return t.credit.portions(round, &t.stage.pace) }
+func (t *task) portionsAhead(round uint64) int { return t.credit.Portions(round, &t.stage.pace) }
 
 // receive takes mail that has been paid for.
-func (t *task) receive(m *mail) {
-	if t.mailbox.put(m) {
+func (t *task) receive(m *mail.Message) {
+	if t.mailbox.Put(m) {
 		t.part.threads.Go(t.attend)
 	}
 }
 
 // send posts mail in the task's round.
-func (t *task) send(to recipient, m *mail) {
+func (t *task) send(to recipient, m *mail.Message) {
 	m.Round = t.round
 	t.blocked += to.post(m)
 }
 
 func (t *task) attend() {
-	arena := t.part.scratch.get()
-	defer t.part.scratch.put(arena)
-	for m := t.mailbox.take(); m != nil; m = t.mailbox.take() {
-		if m.from != nil {
-			m.from.refund(m.label, t.stage.pace.fitting())
+	arena := t.part.scratch.Get()
+	defer t.part.scratch.Put(arena)
+	for m := t.mailbox.Take(); m != nil; m = t.mailbox.Take() {
+		if m.From != nil {
+			m.From.Refund(m.Label, t.stage.pace.Fitting())
 		} else {
-			t.credit.refund(&m.label)
+			t.credit.Refund(&m.Label)
 		}
 		if t.part.running.Err() == nil {
 			t.arena = arena
@@ -105,15 +106,13 @@ func (t *task) attend() {
 			t.arena = nil
 			arena.Reset()
 		}
-		m.release()
+		m.Release()
 	}
 }
 
-func (t *task) handle(m *mail) {
+func (t *task) handle(m *mail.Message) {
 	defer t.part.contain()
-	// An ordered step does the work of its records in its turns, and a broadcast in errands.
-	works := m.Records > 0 || m.Kind == kindErrand && t.stage.cast != nil ||
-		m.phase != nil && m.phase.Emit != nil && t.stage.keyed.Rewrites
+	works := m.Records > 0 || m.Works
 	var (
 		probed time.Duration
 		asleep func() time.Duration
@@ -126,35 +125,33 @@ func (t *task) handle(m *mail) {
 	began := time.Now()
 	t.blocked, t.waited, t.stamping = 0, 0, 0
 	switch m.Kind {
-	case kindChunk:
+	case mail.Chunk:
 		t.decode(m)
-	case kindExtent:
+	case mail.Extent:
 		if t.fetch(m) {
 			t.decode(m)
 		}
-	case kindRecords:
+	case mail.Records:
 		if t.conductor != nil {
 			t.part.check(t.conductor.take(m))
 		} else {
-			t.pay(m.batch.Rows)
-			t.chain(&m.batch)
+			t.pay(m.Batch.Rows)
+			t.chain(&m.Batch)
 		}
-	case kindErrand:
-		m.errand()
-	case kindPartials:
-		t.pay(m.batch.Rows)
+	case mail.Partials:
+		t.pay(m.Batch.Rows)
 		t.tenant.Arrive(began)
-		t.keyed.absorb(&m.batch, m.HeldUnder)
-		t.part.meter.arrived(m.batch.Arrival, m.batch.Rows)
-	case kindHandover:
-		t.keyed.takeOver(&m.batch)
-		t.meter.merged(m.batch.Rows)
-	case kindNudge:
+		t.keyed.absorb(&m.Batch, m.HeldUnder)
+		t.part.meter.arrived(m.Batch.Arrival, m.Batch.Rows)
+	case mail.Handover:
+		t.keyed.takeOver(&m.Batch)
+		t.meter.merged(m.Batch.Rows)
+	case mail.Nudge:
 		t.tenant.Attend(t.arena)
-	case kindLines:
+	case mail.Lines:
 		t.part.check(t.stage.sink.take(t, m))
 	default:
-		m.phase.run(t)
+		m.Errand()
 	}
 	elapsed := time.Since(began)
 	if asleep != nil {
@@ -162,9 +159,9 @@ func (t *task) handle(m *mail) {
 	}
 	t.stage.probe.End(probed, t.waited)
 	if m.Records > 0 {
-		t.stage.pace.learn(int(m.Units), elapsed-t.stamping)
+		t.stage.pace.Learn(int(m.Units), elapsed-t.stamping)
 	}
-	t.meter.count(&m.label, works, elapsed-t.blocked, t.blocked)
+	t.meter.count(&m.Label, works, elapsed-t.blocked, t.blocked)
 }
 
 // pay waits out the emulated cost of so many records.
@@ -185,5 +182,5 @@ func (t *task) Filtered(rows int) { t.part.meter.filtered.Add(int64(rows)) }
 
 // newTenant returns the task's place in the budget. Its mail needs no credit, and no round holds it back.
 func (t *task) newTenant() *statemgr.Tenant {
-	return t.part.memory.NewTenant(func() { t.receive(&mail{label: label{Kind: kindNudge}}) })
+	return t.part.memory.NewTenant(func() { t.receive(&mail.Message{Label: mail.Label{Kind: mail.Nudge}}) })
 }

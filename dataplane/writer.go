@@ -32,7 +32,7 @@ func newWriter(t *task, step *pipeline.Step, write *pipeline.Write) *writer {
 
 // consume sends an empty batch too, for its ticket.
 func (w *writer) consume(batch *record.Batch) {
-	m := w.task.part.wrapLines(func(buffer []byte) ([]byte, int) {
+	m := w.task.part.buffers.WrapLines(func(buffer []byte) ([]byte, int) {
 		// A buffer that grew row by row would leave four times its size as garbage.
 		buffer = slices.Grow(buffer, min(w.rowBytes*batch.Rows, mostReservedBytes))
 		if w.asMessages != nil {
@@ -43,6 +43,6 @@ func (w *writer) consume(batch *record.Batch) {
 	if batch.Rows > 0 {
 		w.rowBytes = 1 + int(m.Bytes)/batch.Rows
 	}
-	m.batch.Ticket, m.batch.Arrival = batch.Ticket, batch.Arrival
+	m.Batch.Ticket, m.Batch.Arrival = batch.Ticket, batch.Arrival
 	w.task.send(w.sink.nextTask(), m)
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/tsalps/tsalps/dataplane/mail"
 )
 
 // farTimeline answers after a trip, which takes as long for any chunk.
@@ -20,39 +22,25 @@ func (f farTimeline) stamp(context.Context, *stampRequest) ([]int64, error) {
 
 func TestChunksShrinkForSlowWorkAndNotForASlowTripToTheTimeline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const slow = 4 * portionTime
-		for work, want := range map[time.Duration]int{0: mostSentChunkBytes, slow: leastChunkBytes} {
+		const slow = 20 * time.Millisecond
+		for work, want := range map[time.Duration]int{0: mail.ChunkBounds(true).Most, slow: mail.LeastChunkBytes} {
 			p := &part{running: t.Context()}
 			s := p.addStage(nil)
 			s.source = &source{timeline: farTimeline{trip: slow}}
 			s.layout.Store(new(layout))
-			s.pace.init(chunkBounds(true))
+			s.pace.Init(mail.ChunkBounds(true))
 			decoding := &task{part: p, stage: s}
 			for range 200 {
-				chunk := &mail{label: label{Kind: kindErrand, Records: 1, Units: int64(s.pace.portion())}}
-				chunk.errand = func() {
+				chunk := &mail.Message{Label: mail.Label{Kind: mail.Errand, Records: 1, Units: int64(s.pace.Portion())}}
+				chunk.Errand = func() {
 					decoding.stamp(chunk, nil, nil)
 					time.Sleep(work)
 				}
 				decoding.handle(chunk)
 			}
-			if got := s.pace.portion(); got != want {
+			if got := s.pace.Portion(); got != want {
 				t.Errorf("with work of %v, a chunk has %d bytes, want %d", work, got, want)
 			}
 		}
 	})
-}
-
-func TestABurstOfSmallQuickChunksDoesNotMakeThePortionLarge(t *testing.T) {
-	const burst = 15
-	var small, full pace
-	small.init(chunkBounds(true))
-	full.init(chunkBounds(true))
-	for range burst {
-		small.learn(firstChunkBytes, time.Microsecond)
-		full.learn(full.portion(), time.Microsecond)
-	}
-	if small.fitting() > (burst+1)*firstChunkBytes || full.fitting() != creditBytes {
-		t.Errorf("small chunks lead to portions of %d bytes, and full ones to %d", small.fitting(), full.fitting())
-	}
 }

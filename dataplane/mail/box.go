@@ -1,19 +1,19 @@
-package dataplane
+package mail
 
 import (
 	"sync"
 	"time"
 )
 
-// mailbox is a queue with many senders and one receiver, who runs only while
+// Box is a queue with many senders and one receiver, who runs only while
 // there is mail. It holds back what was sent after a checkpoint that the receiver has not passed.
-type mailbox struct {
+type Box struct {
 	lock sync.Mutex
 	// queue[next:] waits.
-	queue []*mail
+	queue []*Message
 	next  int
 	round uint64
-	held  []*mail
+	held  []*Message
 	// records adds up both.
 	records  int64
 	attended bool
@@ -22,8 +22,11 @@ type mailbox struct {
 	stalledAt time.Time
 }
 
-// put queues mail, and reports whether the caller has to start a receiver.
-func (b *mailbox) put(m *mail) (unattended bool) {
+// NewBox returns the empty box of a receiver who starts in some round.
+func NewBox(round uint64) Box { return Box{round: round} }
+
+// Put queues mail, and reports whether the caller has to start a receiver.
+func (b *Box) Put(m *Message) (unattended bool) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	b.records += m.Records
@@ -46,8 +49,8 @@ func (b *mailbox) put(m *mail) (unattended bool) {
 	return unattended
 }
 
-// take returns the oldest mail. If there is none, the receiver has to stop.
-func (b *mailbox) take() *mail {
+// Take returns the oldest mail. If there is none, the receiver has to stop.
+func (b *Box) Take() *Message {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	if b.next == len(b.queue) {
@@ -61,8 +64,8 @@ func (b *mailbox) take() *mail {
 	return m
 }
 
-// open lets the mail of the next round through, and returns how long the receiver, who calls it, sat idle before that mail.
-func (b *mailbox) open() (stalled time.Duration) {
+// Open lets the mail of the next round through, and returns how long the receiver, who calls it, sat idle before that mail.
+func (b *Box) Open() (stalled time.Duration) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	b.round, b.queue, b.held = b.round+1, append(b.queue, b.held...), nil
@@ -70,7 +73,8 @@ func (b *mailbox) open() (stalled time.Duration) {
 	return stalled
 }
 
-func (b *mailbox) waitingRecords() int64 {
+// WaitingRecords returns how many are in the mail that has not been taken.
+func (b *Box) WaitingRecords() int64 {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	return b.records

@@ -1,4 +1,4 @@
-package dataplane
+package mail
 
 import (
 	"context"
@@ -14,9 +14,9 @@ const (
 	mailBaseBytes = 4 << 10
 )
 
-// credit bounds the mail that one worker has on its way to one task. Mail from
+// Credit bounds the mail that one worker has on its way to one task. Mail from
 // after a checkpoint is counted apart, so that it cannot keep out mail from before.
-type credit struct {
+type Credit struct {
 	threads threads.Scheduler
 
 	lock  sync.Mutex
@@ -24,17 +24,18 @@ type credit struct {
 	spent [2]struct{ units, bytes int64 }
 }
 
-func (c *credit) init(scheduler threads.Scheduler) { c.threads, c.freed.L = scheduler, &c.lock }
+// Init has to come before any other use.
+func (c *Credit) Init(scheduler threads.Scheduler) { c.threads, c.freed.L = scheduler, &c.lock }
 
-// spend waits until there is credit, or ctx ends. It returns how long that took.
-func (c *credit) spend(ctx context.Context, l *label, pace *pace) (waited time.Duration) {
+// Spend waits until there is credit, or ctx ends. It returns how long that took.
+func (c *Credit) Spend(ctx context.Context, l *Label, pace *Pace) (waited time.Duration) {
 	if l.Units == 0 {
 		return 0
 	}
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	spent := &c.spent[l.Round%2]
-	exhausted := func() bool { return spent.units >= int64(creditPortions*pace.fitting()) || spent.bytes >= creditBytes }
+	exhausted := func() bool { return spent.units >= int64(CreditPortions*pace.Fitting()) || spent.bytes >= creditBytes }
 	if exhausted() {
 		began := time.Now()
 		c.threads.Await(ctx, &c.freed, func() bool { return !exhausted() })
@@ -44,14 +45,15 @@ func (c *credit) spend(ctx context.Context, l *label, pace *pace) (waited time.D
 	return waited
 }
 
-// portions returns how many have been spent in a round.
-func (c *credit) portions(round uint64, pace *pace) int {
+// Portions returns how many have been spent in a round.
+func (c *Credit) Portions(round uint64, pace *Pace) int {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	return int(c.spent[round%2].units) / pace.fitting()
+	return int(c.spent[round%2].units) / pace.Fitting()
 }
 
-func (c *credit) refund(l *label) {
+// Refund gives back what some mail has spent.
+func (c *Credit) Refund(l *Label) {
 	if l.Units == 0 {
 		return
 	}

@@ -48,9 +48,8 @@ type Node struct {
 	// life ends with Close, and every socket with it.
 	life context.Context
 	end  context.CancelFunc
-	// joined ends when the node is given a cluster.
-	joined     context.Context
-	markJoined context.CancelFunc
+	// joined is closed when the node is given a cluster.
+	joined chan struct{}
 
 	mu         sync.Mutex
 	listeners  map[string]*listener
@@ -69,12 +68,12 @@ func Listen(config Config) (*Node, error) {
 	}
 	n := &Node{
 		secret: config.Secret, listeners: map[string]*listener{}, procedures: map[string]procedure{}, links: map[route]*link{},
+		joined: make(chan struct{}),
 	}
 	if n.port, n.address, err = bind(config.Address, config.Advertise); err != nil {
 		return nil, err
 	}
 	n.life, n.end = context.WithCancel(context.Background())
-	n.joined, n.markJoined = context.WithCancel(n.life)
 	n.web, err = newWeb(n.life, id, n.address)
 	if err := cmp.Or(err, n.present(Peer{Address: n.address, version: protocolVersion})); err != nil {
 		return nil, errors.Join(err, n.Close())

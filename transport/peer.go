@@ -2,7 +2,6 @@ package transport
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"crypto/x509/pkix"
 	"errors"
@@ -57,7 +56,7 @@ func (n *Node) SetCluster(id string) error {
 	if err := n.present(self); err != nil {
 		return err
 	}
-	n.markJoined()
+	close(n.joined)
 	return nil
 }
 
@@ -79,13 +78,19 @@ func (n *Node) vet(conn *tls.Conn) error {
 		return fmt.Errorf("%w: it speaks protocol %s, and this process %s; stop all servers and workers, and start them on one release",
 			ErrOtherProtocol, peer.version, self.version)
 	case peer.Cluster != "" && self.Cluster == "":
-		context.AfterFunc(n.joined, func() {
-			if n.Cluster() != peer.Cluster {
-				_ = conn.NetConn().Close()
-			}
-		})
+		go n.hangUpUnlessItJoins(peer.Cluster, conn.NetConn().(*socket))
 	}
 	return nil
+}
+
+func (n *Node) hangUpUnlessItJoins(cluster string, raw *socket) {
+	select {
+	case <-n.joined:
+		if n.Cluster() != cluster {
+			_ = raw.Close()
+		}
+	case <-raw.life.Done():
+	}
 }
 
 // HandleUnserved has the node tell of each process that has the secret, and dials it for a protocol that has no Listener.

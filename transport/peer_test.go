@@ -3,8 +3,11 @@ package transport
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
+	"weak"
 )
 
 const testCall Call[Empty, Empty] = "test.call"
@@ -59,5 +62,26 @@ func TestANodeThatJoinsAClusterHangsUpOnTheOthers(t *testing.T) {
 	<-link.life.Done()
 	if _, err := testCall.Do(t.Context(), caller, peer.Address(), Empty{}); !errors.Is(err, ErrOtherCluster) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// A server that has lost its disk may wait for hours, while the others dial it many times a second.
+func TestANodeThatHasYetToJoinKeepsNoClosedConnection(t *testing.T) {
+	caller, peer := pair(t)
+	if err := peer.SetCluster("a"); err != nil {
+		t.Fatal(err)
+	}
+	conn, err := caller.Dial(t.Context(), peer.Address(), callProtocol)
+	if err != nil {
+		t.Fatal(err)
+	}
+	raw := weak.Make(conn.(stream).NetConn().(*socket))
+	if err := conn.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for began := time.Now(); raw.Value() != nil; runtime.GC() {
+		if time.Since(began) > time.Minute {
+			t.Fatal("the connection is still in memory")
+		}
 	}
 }

@@ -15,8 +15,10 @@ const readBytes, writeBytes = 64 << 10, 256 << 10
 // socket is a TCP connection that ends with its node.
 type socket struct {
 	net.Conn
-	release func() bool
-	in      *bufio.Reader
+	// life ends with the socket.
+	life context.Context
+	end  context.CancelFunc
+	in   *bufio.Reader
 	// leaveLobby is called once the peer is known, or gone.
 	leaveLobby func()
 
@@ -27,8 +29,10 @@ type socket struct {
 }
 
 func newSocket(life context.Context, conn net.Conn) *socket {
-	release := context.AfterFunc(life, func() { _ = conn.Close() })
-	return &socket{Conn: conn, in: bufio.NewReaderSize(conn, readBytes), release: release, leaveLobby: func() {}}
+	s := &socket{Conn: conn, in: bufio.NewReaderSize(conn, readBytes), leaveLobby: func() {}}
+	s.life, s.end = context.WithCancel(life)
+	context.AfterFunc(s.life, func() { _ = conn.Close() })
+	return s
 }
 
 // peek returns the first byte, and leaves it to be read.
@@ -68,7 +72,7 @@ func (s *socket) gather(write func() error) error {
 }
 
 func (s *socket) Close() error {
-	s.release()
+	defer s.end()
 	s.leaveLobby()
 	return s.Conn.Close()
 }

@@ -22,17 +22,19 @@ type membership struct {
 	Name    string `json:"name"`
 	// Servers holds addresses. A server leaves out its own.
 	Servers []string `json:"servers"`
-	// given has those of --join.
+	// Join is the text of --join, and given has its addresses.
+	Join  string `json:"join"`
 	given []string
 }
 
 // recall returns who a process is: by its flags, or else as it was, or else by default.
 func recall(c *cli.Context, data string) (membership, error) {
-	var known membership
+	join := c.String("join")
+	known := membership{Join: join} // An earlier release did not note it, so then it counts as unchanged.
 	path := filepath.Join(data, membershipFile)
 	text, err := os.ReadFile(path)
 	if err == nil {
-		if err = json.Unmarshal(text, &known); err != nil && c.String("join") != "" {
+		if err = json.Unmarshal(text, &known); err != nil && join != "" {
 			known, err = membership{}, nil // It is damaged, and the flags say enough.
 		}
 	}
@@ -43,14 +45,18 @@ func recall(c *cli.Context, data string) (membership, error) {
 		return known, fmt.Errorf("cannot read %q: %w; delete it, and give --name and --join", path, err)
 	}
 	known.Version, known.Name = membershipVersion, cmp.Or(c.String("name"), known.Name, defaultName(c.Command.Name))
-	if c.String("join") != "" {
-		given, err := command.ParseAddresses(c.String("join"))
+	if join != "" {
+		given, err := command.ParseAddresses(join)
 		if err != nil {
 			return known, command.Misuse(c, "--join: "+err.Error())
+		}
+		if known.Join != join {
+			known.Servers = nil // The user may mean another cluster, and the old one must not step in while that is down.
 		}
 		others := slices.DeleteFunc(known.Servers, func(server string) bool { return slices.Contains(given, server) })
 		known.Servers, known.given = slices.Concat(given, others), given
 	}
+	known.Join = join
 	return known, nil
 }
 

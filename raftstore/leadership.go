@@ -84,7 +84,7 @@ func (s *Store) Ready() bool {
 
 // Resign hands the leadership to the first other voter that takes it, and reports whether this node is rid of it.
 func (s *Store) Resign() bool {
-	for _, voter := range s.voters() {
+	for _, voter := range s.Voters() {
 		if voter.ID != s.self.ID && s.raft.State() == raft.Leader {
 			// The state says whether it worked.
 			_ = s.ask(func() error { return s.raft.LeadershipTransferToServer(voter.raftID(), voter.raftAddress()).Error() })

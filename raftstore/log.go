@@ -61,7 +61,7 @@ func (l raftLog) Verify() error {
 	}
 	err := s.ask(func() error {
 		// VerifyLeader needs no write to the log, but counts the answers of servers that have no vote.
-		if len(s.voters()) < len(s.Servers()) {
+		if len(s.Voters()) < len(s.Servers()) {
 			return s.raft.Barrier(0).Error()
 		}
 		return s.raft.VerifyLeader().Error()

@@ -114,7 +114,8 @@ func (s *Store) Self() Server { return s.self }
 // Servers returns the members, as far as this server knows.
 func (s *Store) Servers() []Server { return s.log.Servers() }
 
-func (s *Store) voters() []Server {
+// Voters returns those of the Servers that have a vote.
+func (s *Store) Voters() []Server {
 	return slices.DeleteFunc(s.Servers(), func(server Server) bool { return !server.Voter })
 }
 

@@ -20,6 +20,12 @@ var (
 	ErrOtherProtocol = errors.New("it runs a release that cannot work with this one")
 )
 
+// TurnedAway reports whether a call or a dial has met a process that will never work with this one.
+// That need not be the end of this one: a stranger may just have taken the port of a server that is down.
+func TurnedAway(err error) bool {
+	return errors.Is(err, ErrWrongSecret) || errors.Is(err, ErrOtherCluster) || errors.Is(err, ErrOtherProtocol)
+}
+
 // Peer is what a node says of itself in its certificate.
 type Peer struct {
 	// Cluster is an id. It is empty in a node that has yet to join one, which any cluster may then reach.

@@ -13,7 +13,10 @@ import (
 // answerWithin is how long one server gets to answer before the next is asked.
 const answerWithin = 2 * time.Second
 
-// errReplaced ends a worker whose servers have been emptied, or have given way to others.
+// turnedAwayError ends a worker, since at the address of each of its servers is a process that will not work with it.
+type turnedAwayError struct{ error }
+
+// errReplaced explains that for a worker whose servers have been emptied, or have given way to others.
 var errReplaced = errors.New("another cluster is now at the addresses of all its servers: " +
 	"start this worker again to join that one, or once its own is back")
 
@@ -52,7 +55,10 @@ func ask[Request, Answer any](
 	known, addresses := s.known, slices.Concat([]string{s.answered}, s.known, s.given)
 	s.lock.Unlock()
 	var failures []error
-	replaced := 0
+	hopeful := slices.Clone(known)
+	if len(known) == 0 {
+		hopeful = slices.Clone(s.given)
+	}
 	for i, address := range addresses {
 		if address == "" || slices.Index(addresses, address) < i {
 			continue
@@ -65,12 +71,15 @@ func ask[Request, Answer any](
 			s.lock.Unlock()
 			return answer, nil
 		}
-		if failures = append(failures, err); errors.Is(err, transport.ErrOtherCluster) && slices.Contains(known, address) {
-			replaced++
+		if failures = append(failures, err); transport.TurnedAway(err) {
+			hopeful = slices.DeleteFunc(hopeful, func(server string) bool { return server == address })
 		}
 	}
-	if replaced > 0 && replaced == len(known) {
-		failures = append(failures, errReplaced)
+	if err = errors.Join(failures...); len(hopeful) > 0 {
+		return answer, err
 	}
-	return answer, errors.Join(failures...)
+	if len(known) > 0 {
+		err = errors.Join(err, errReplaced)
+	}
+	return answer, turnedAwayError{err}
 }

@@ -163,7 +163,7 @@ func (w *Worker) register() {
 		if !recently(w.pinged.Load(), forgottenAfter) {
 			cluster, err := ask(w.open, w.servers, transport.Register, w.self)
 			switch {
-			case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrOtherProtocol), errors.Is(err, errReplaced):
+			case errors.As(err, new(turnedAwayError)):
 				w.refused <- err
 				return
 			case cluster.Refusal != "":

@@ -36,34 +36,43 @@ type Enrollment struct {
 
 // Join returns once this server is a voter at its present address, the cluster has taken its settings, and it is ready.
 // Every server calls it at every start; addresses, those of any other servers, may be empty for the first
-// and for one that has joined before. It tries until ctx ends, unless it is refused.
+// and for one that has joined before. It tries until ctx ends, unless the leader or all other servers refuse it.
 func (g *Group) Join(ctx context.Context, addresses []string, ready func() bool) error {
 	complained := time.Now()
 	for ctx.Err() == nil {
-		var failure error
-		for _, address := range g.candidates(addresses) {
-			answer, err := g.applyAt(ctx, address)
-			switch {
-			case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrOtherProtocol):
-				return err
-			case answer.Refusal != "":
-				return view.Conflict("%s", answer.Refusal)
-			case answer.Voter && ready():
-				return g.checkJoin(ctx)
-			}
-			if err == nil {
-				failure = nil
-				break
-			}
-			failure = errors.Join(failure, err)
+		answer, failures := g.apply(ctx, addresses)
+		switch {
+		case answer.Refusal != "":
+			return view.Conflict("%s", answer.Refusal)
+		case answer.Voter && ready():
+			return g.checkJoin(ctx)
+		case len(failures) > 1 && allTurnedAway(failures[1:]):
+			return errors.Join(failures[1:]...)
 		}
-		if failure = cmp.Or(g.bootstrap(ctx), failure); failure != nil && time.Since(complained) > complaintInterval {
+		failure := cmp.Or(g.bootstrap(ctx), errors.Join(failures...))
+		if failure != nil && time.Since(complained) > complaintInterval {
 			complained = time.Now()
 			g.log.Warn("still trying to join", "error", failure)
 		}
 		_ = sleep.For(ctx, joinPause)
 	}
 	return ctx.Err()
+}
+
+// apply returns the first answer, or else how each server has failed, beginning with this one.
+func (g *Group) apply(ctx context.Context, addresses []string) (none Enrollment, failures []error) {
+	for _, address := range g.candidates(addresses) {
+		answer, err := g.applyAt(ctx, address)
+		if err == nil {
+			return answer, nil
+		}
+		failures = append(failures, err)
+	}
+	return none, failures
+}
+
+func allTurnedAway(failures []error) bool {
+	return !slices.ContainsFunc(failures, func(err error) bool { return !transport.TurnedAway(err) })
 }
 
 // candidates returns where to apply, each place once. A cluster of one asks no other, though it may have yet to get its id.

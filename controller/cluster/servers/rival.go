@@ -10,10 +10,10 @@ import (
 	"github.com/tsalps/tsalps/transport"
 )
 
-// alone reports whether this server is a cluster by itself.
+// alone reports whether this server is a cluster by itself. One that began to join it and never got a vote does not count.
 func (g *Group) alone() bool {
-	servers := g.store.Servers()
-	return len(servers) == 1 && servers[0].ID == g.store.Self().ID
+	voters := g.store.Voters()
+	return len(voters) == 1 && voters[0].ID == g.store.Self().ID
 }
 
 // giveWay is told when another cluster's Raft looks for one of its servers here. Most likely that one has lost its data,

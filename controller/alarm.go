@@ -1,6 +1,10 @@
 package controller
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/tsalps/tsalps/pipeline/threads"
+)
 
 // Sleeper is a Watcher that need not be looked at while it has no input, since it tells when some comes.
 type Sleeper interface {
@@ -21,10 +25,7 @@ func NewAlarm() *Alarm { return &Alarm{rings: make(chan struct{}, 1)} }
 // Ring is told of input. It costs one atomic load, unless it is the first since Set.
 func (a *Alarm) Ring() {
 	if !a.rung.Load() && !a.rung.Swap(true) {
-		select {
-		case a.rings <- struct{}{}:
-		default:
-		}
+		threads.Wake(a.rings)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/scaler"
 )
@@ -22,10 +23,7 @@ func (a *Advisor) Pin(ctx context.Context, pin view.Pin) (epoch uint64, err erro
 	a.committing.Lock()
 	defer a.committing.Unlock()
 	epoch, err = a.commitPin(ctx, pin.Stage.Name, pin.Tasks, pin.Until, scaler.Decision{Action: rescaled, Reason: pin.String()})
-	select {
-	case a.pinned <- struct{}{}:
-	default:
-	}
+	threads.Wake(a.pinned)
 	return epoch, err
 }
 

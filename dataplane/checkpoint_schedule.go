@@ -7,6 +7,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
@@ -67,7 +68,7 @@ func (c *coordinator) schedule(b *barrier) {
 
 func (j *Job) noteTurnover() {
 	if j.store != nil && !j.turnedOver.Swap(true) {
-		connector.Wake(j.wanted)
+		threads.Wake(j.wanted)
 	}
 }
 

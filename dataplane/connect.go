@@ -21,6 +21,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/driver"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/transport"
 )
 
@@ -217,5 +218,5 @@ func (spent) Close() error                                          { return nil
 // hurry has the next checkpoint taken now, unless the last is still being committed.
 func (j *Job) hurry() {
 	j.hurried.Store(true)
-	connector.Wake(j.wanted)
+	threads.Wake(j.wanted)
 }

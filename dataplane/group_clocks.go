@@ -8,6 +8,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/pipeline/threads"
 	"github.com/tsalps/tsalps/statemgr"
 )
 
@@ -25,7 +26,7 @@ func newGroupClocks(j *Job, book *member.Book) *groupClocks {
 	c := &groupClocks{book: book, endless: j.group.read.head().Endless, wakeAt: statemgr.End}
 	c.threads, c.turned, c.publish = j.threads, sync.NewCond(&c.lock), func() {
 		if book.Dials.Moved() || book.Dials.Arrived() >= c.wakeAt {
-			connector.Wake(j.stirred)
+			threads.Wake(j.stirred)
 		}
 	}
 	return c

@@ -17,6 +17,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // source reads a connector and deals the chunks, undecoded, to the tasks of its stage.
@@ -89,7 +90,7 @@ func (s *source) run() {
 		}
 	}
 	s.stopped.Store(true)
-	connector.Wake(s.job.wanted)
+	threads.Wake(s.job.wanted)
 	for s.job.threads.Receive(s.job.running, s.cutAsked) {
 		s.startRound()
 	}
@@ -133,7 +134,7 @@ func (s *source) deal(chunk *connector.Chunk, m *mail.Message) {
 		m.Turn = s.timeline.admit(chunk, decodable)
 	}
 	if len(chunk.Text) > 0 {
-		defer connector.Wake(s.job.fed)
+		defer threads.Wake(s.job.fed)
 	}
 	if !decodable {
 		if chunk.Unreadable != "" {
@@ -158,7 +159,7 @@ func (s *source) deal(chunk *connector.Chunk, m *mail.Message) {
 		m.Refer(chunk.End)
 	}
 	if to.post(m); s.stirs {
-		connector.Wake(s.job.stirred)
+		threads.Wake(s.job.stirred)
 	}
 }
 
@@ -184,12 +185,12 @@ func (s *source) awaitDealt() {
 // cut returns once the reader has noted its position, and deals what follows in the next round.
 // With hold, it deals nothing until the caller has unlocked dealing.
 func (s *source) cut(hold bool) {
-	connector.Wake(s.cutAsked)
+	threads.Wake(s.cutAsked)
 	s.pacemaker.Nudge()
 	if s.job.threads.Receive(s.job.running, s.cutMade); hold {
 		s.dealing.Lock()
 	}
-	connector.Wake(s.cutOver)
+	threads.Wake(s.cutOver)
 }
 
 func (s *source) startRound() {
@@ -201,7 +202,7 @@ func (s *source) startRound() {
 	if s.round++; s.timeline != nil {
 		s.timeline.note(s.timeline.save)
 	}
-	connector.Wake(s.cutMade)
+	threads.Wake(s.cutMade)
 	s.job.threads.Receive(s.job.running, s.cutOver)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/mail"
 	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 const (
@@ -78,7 +79,7 @@ func (r *ration) spend(chunk *connector.Chunk) bool {
 
 // awaitRation asks for a barrier, and returns when that has begun.
 func (s *source) awaitRation() {
-	for connector.Wake(s.job.wanted); ; {
+	for threads.Wake(s.job.wanted); ; {
 		select {
 		case <-s.cutAsked:
 			s.startRound()
@@ -98,7 +99,7 @@ func (r *ration) refill() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.latest, r.dealt = served{records: r.dealt}, 0
-	connector.Wake(r.refilled)
+	threads.Wake(r.refilled)
 }
 
 // noteTurn takes the time that a stage's tasks have spent in a user's operator at the barrier at hand.

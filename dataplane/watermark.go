@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // clock is the watermark of the sources that meet in windows and joins: the least of those
@@ -96,9 +96,9 @@ func (c *clock) publish() {
 	}
 	for _, stage := range c.stages {
 		if stage.keyed.Boundary == nil {
-			connector.Wake(c.job.stirred)
+			threads.Wake(c.job.stirred)
 		} else if stage.frontier(watermark) > stage.frontier(c.published) {
-			connector.Wake(c.job.wanted)
+			threads.Wake(c.job.wanted)
 		}
 	}
 	c.published = watermark

@@ -1,6 +1,10 @@
 package raftstore
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/tsalps/tsalps/pipeline/threads"
+)
 
 // Work is counted in members, of which an entry of the log or a job's record is worth entryWork.
 const entryWork = 32
@@ -18,10 +22,7 @@ func (m *machine) noteEntry(c *command) {
 	work := entryWork*(1+len(c.unpacked.Pipelines)/2) + len(c.unpacked.Members) + len(c.unpacked.Removed)
 	state := entryWork*len(m.Pipelines) + 2*(m.members.Len()+len(m.staged.Members))
 	if m.compaction.work.Add(int64(work)) > int64(max(state, entryWork*logEntries)) {
-		select {
-		case m.compaction.due <- struct{}{}:
-		default:
-		}
+		threads.Wake(m.compaction.due)
 	}
 }
 

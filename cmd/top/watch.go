@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/cmd/screen"
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline/sleep"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // A snapshot is taken every refresh, and given up on after patience.
@@ -64,7 +64,7 @@ func (w *watcher) follow(ctx context.Context, focus Focus) (stop func()) {
 				w.lock.Lock()
 				w.board.take(focus, snapshot, err)
 				w.lock.Unlock()
-				connector.Wake(w.news)
+				threads.Wake(w.news)
 			}
 		}
 	}()

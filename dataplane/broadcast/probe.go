@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 const (
@@ -78,4 +78,4 @@ func (s *Sender) roundTrip(ctx context.Context, worker, size, tries int) (time.D
 	return least, nil
 }
 
-func (s *Sender) echoed() { connector.Wake(s.echoes) }
+func (s *Sender) echoed() { threads.Wake(s.echoes) }

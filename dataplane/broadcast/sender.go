@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // These bound what waits at each worker. A long chain is kept busy only by as many messages as are on their way through it.
@@ -105,7 +105,7 @@ func (s *Sender) gathered(number uint64, answers *gathering) {
 	s.lock.Lock()
 	s.answered[number] = answers
 	s.lock.Unlock()
-	connector.Wake(s.changed)
+	threads.Wake(s.changed)
 	s.notify()
 }
 

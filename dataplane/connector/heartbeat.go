@@ -3,6 +3,8 @@ package connector
 import (
 	"context"
 	"time"
+
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // Heartbeat is how long a source waits for text before it returns an empty chunk, unless its reader has a Pacemaker.
@@ -29,7 +31,7 @@ func WithPacemaker(ctx context.Context) (context.Context, *Pacemaker) {
 }
 
 // Nudge ends the wait of the Read under way, or else of the next. Any goroutine may call it.
-func (p *Pacemaker) Nudge() { Wake(p.beats) }
+func (p *Pacemaker) Nudge() { threads.Wake(p.beats) }
 
 // NextHeartbeat returns a channel that tells a Read which has nothing at hand to return an empty chunk.
 func NextHeartbeat(ctx context.Context) <-chan struct{} {
@@ -44,12 +46,4 @@ func NextHeartbeat(ctx context.Context) <-chan struct{} {
 		p.timer.Reset(p.Interval - time.Duration(time.Now().UnixNano())%p.Interval)
 	}
 	return p.beats
-}
-
-// Wake wakes whoever waits on a channel of capacity 1. Calls that come meanwhile merge.
-func Wake(sleeper chan struct{}) {
-	select {
-	case sleeper <- struct{}{}:
-	default:
-	}
 }

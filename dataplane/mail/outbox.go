@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/threads"
 )
@@ -41,7 +40,7 @@ func NewOutbox(ctx context.Context, scheduler threads.Scheduler, conn net.Conn) 
 
 // Send adds a frame, as AppendFrame makes it.
 func (o *Outbox) Send(l Label, batch *record.Batch, tail ...byte) {
-	defer connector.Wake(o.wake)
+	defer threads.Wake(o.wake)
 	o.lock.Lock()
 	defer o.lock.Unlock()
 	o.pending = AppendFrame(o.pending, l, batch, tail...)

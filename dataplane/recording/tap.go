@@ -10,6 +10,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/playback"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // RecordRunning returns the input that a job reads in the next few seconds. Files that end are read again from their start.
@@ -40,7 +41,7 @@ func (t *Tap) Offer(chunk *connector.Chunk) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if !r.tape.Add(chunk) {
-		connector.Wake(r.full)
+		threads.Wake(r.full)
 	}
 }
 

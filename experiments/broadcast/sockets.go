@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/broadcast"
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // cluster is the engine's relays, on workers that talk over loopback TCP through cards of limited bandwidth.
@@ -86,7 +86,7 @@ func (c *cluster) send(from, to *worker, endpoint int, frame []byte) {
 	from.lock.Lock()
 	from.queue = append(from.queue, packet{from.card.arrival(time.Since(c.began), len(data), c.network), to, data})
 	from.lock.Unlock()
-	connector.Wake(from.wake)
+	threads.Wake(from.wake)
 }
 
 func (c *cluster) transmit(w *worker) error {

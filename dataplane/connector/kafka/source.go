@@ -16,6 +16,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/kafka/registry"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 const (
@@ -145,7 +146,7 @@ func (s *source) next(buffer []byte) (chunk connector.Chunk, found bool, err err
 	chunk, free := p.take(buffer, most)
 	s.buffers.put(free)
 	if f := s.fetchers[p.leader]; f != nil && wasFull && !s.isFull(p) {
-		connector.Wake(f.wanted)
+		threads.Wake(f.wanted)
 	}
 	return chunk, true, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 const (
@@ -143,7 +144,7 @@ func (f *fetcher) fetch(request *kmsg.FetchRequest, orders []*order) {
 func (f *fetcher) absorb(orders []*order) (progress bool) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
-	defer connector.Wake(f.changed)
+	defer threads.Wake(f.changed)
 	for _, o := range orders {
 		p := o.partition
 		// The survey may have moved it past a loss meanwhile.

@@ -1,6 +1,9 @@
 package kafka
 
-import "github.com/tsalps/tsalps/dataplane/connector"
+import (
+	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
+)
 
 // Marks implements connector.Meeter. They are offsets.
 func (s *source) Marks() connector.Marks {
@@ -18,7 +21,7 @@ func (s *source) ReadUntil(limit connector.Marks) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.limit = limit
-	connector.Wake(s.changed)
+	threads.Wake(s.changed)
 }
 
 // isAtLimit reports whether the next message of a partition lies beyond the limit.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline/sleep"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 const (
@@ -63,7 +64,7 @@ func (s *source) survey() error {
 	}
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	defer connector.Wake(s.changed)
+	defer threads.Wake(s.changed)
 	s.discover(&found)
 	for _, p := range s.partitions {
 		s.update(p, &found)

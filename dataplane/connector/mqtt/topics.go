@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // Topics is the filters of a group's members, which a source follows while they change. Any goroutine may call its methods.
@@ -71,7 +72,7 @@ func (t *Topics) mark(filter string, joiners ...uint64) {
 	if t.pending == nil && !t.away {
 		t.pending, t.answered = make(chan struct{}), time.Now()
 	}
-	connector.Wake(t.changed)
+	threads.Wake(t.changed)
 }
 
 // AwaitGranted returns once all members hear their topics, or else when the broker proves to be away or stops answering.

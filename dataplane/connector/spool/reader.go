@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 var errReplaced = errors.New("it is closed, or a later attempt reads it")
@@ -152,7 +153,7 @@ func (r *Reader) Release(encoded []byte) {
 		offset, _ := saved.earliest()
 		s.journal.release(offset)
 		s.released = saved.Offset
-		connector.Wake(s.shrunk)
+		threads.Wake(s.shrunk)
 	}
 	s.mutex.Unlock()
 	if own {

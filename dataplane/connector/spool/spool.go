@@ -13,6 +13,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/pipeline/sleep"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // A spool takes chunkBytes from its source at a time, and up to mostChunkBytes once that has
@@ -232,13 +233,13 @@ func (s *spool) isFull() bool {
 // wakeReaders is called with the lock held.
 func (s *spool) wakeReaders() {
 	if s.reader != nil {
-		connector.Wake(s.reader.grown)
+		threads.Wake(s.reader.grown)
 	}
 	if s.copier != nil {
-		connector.Wake(s.copier.grown)
+		threads.Wake(s.copier.grown)
 	}
 	for _, guest := range s.guests {
-		connector.Wake(guest.grown)
+		threads.Wake(guest.grown)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // markName stays with a file when it is renamed.
@@ -27,7 +28,7 @@ func (f *follower) ReadUntil(limit connector.Marks) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.limit = limit
-	connector.Wake(f.doze.alarm)
+	threads.Wake(f.doze.alarm)
 }
 
 // within shortens a buffer to what may be read of a file. A file that has to wait does not turn idle.

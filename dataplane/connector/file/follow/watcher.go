@@ -4,7 +4,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/tsalps/tsalps/dataplane/connector"
+	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
 // Watcher has the system wake the silent followers of a process, so that they need not look again and again.
@@ -79,7 +79,7 @@ func (w *Watcher) ring(event watched) {
 	defer w.lock.Unlock()
 	for _, key := range []watched{event, {watch: event.watch}} {
 		for alarm := range w.alarms[key] {
-			connector.Wake(alarm)
+			threads.Wake(alarm)
 		}
 	}
 }

@@ -50,12 +50,12 @@ func (s *sender) send() {
 func (s *sender) awaitAll() {
 	s.t.Helper()
 	s.await(func(context.Context) error {
-		written := ""
+		var written strings.Builder
 		for _, part := range s.glob("out/part-*") {
-			written += s.read(part)
+			written.WriteString(s.read(part))
 		}
-		if written != s.sent.String() {
-			return fmt.Errorf("%d bytes were sent, and %d are written", s.sent.Len(), len(written))
+		if written.String() != s.sent.String() {
+			return fmt.Errorf("%d bytes were sent, and %d are written", s.sent.Len(), written.Len())
 		}
 		return nil
 	})
@@ -64,11 +64,12 @@ func (s *sender) awaitAll() {
 // apply has the lines go to the URLs too.
 func (s *sender) apply(urls ...string) {
 	s.t.Helper()
-	text := fmt.Sprintf("steps:\n  - {name: in, read: {url: 'tcp://%s?listen=true'}}\n", s.address)
+	var text strings.Builder
+	fmt.Fprintf(&text, "steps:\n  - {name: in, read: {url: 'tcp://%s?listen=true'}}\n", s.address)
 	for i, url := range append(urls, "out/") {
-		text += fmt.Sprintf("  - {name: to%d, from: in, write: {url: %q, format: lines}}\n", i, url)
+		fmt.Fprintf(&text, "  - {name: to%d, from: in, write: {url: %q, format: lines}}\n", i, url)
 	}
-	s.write("lines.yaml", text)
+	s.write("lines.yaml", text.String())
 	s.run("apply", "lines.yaml", "--discard-state")
 }
 

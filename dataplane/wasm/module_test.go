@@ -37,19 +37,7 @@ func TestModule(t *testing.T) {
 	}
 	defer module.Close()
 
-	t.Run("does what its code does natively", func(t *testing.T) {
-		var pipelines sync.WaitGroup
-		for seed := range uint64(12) {
-			pipelines.Go(func() {
-				if got, want := exercise(module.Units(t.Context()), seed), exercise(units.All(), seed); !slices.Equal(got, want) {
-					t.Errorf("seed %d gave\n%q, and natively\n%q", seed, got, want)
-				}
-			})
-		}
-		if pipelines.Wait(); len(module.idle) > cap(module.places) {
-			t.Errorf("there are %d instances", len(module.idle))
-		}
-	})
+	t.Run("does what its code does natively", func(t *testing.T) { checkAgainstNative(t, module) })
 	t.Run("is told from native code", func(t *testing.T) {
 		for i, unit := range module.Units(t.Context()) {
 			if !Runs(unit.Code) || Runs(units.All()[i].Code) {
@@ -82,6 +70,21 @@ func TestModule(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func checkAgainstNative(t *testing.T, module *Module) {
+	t.Helper()
+	var pipelines sync.WaitGroup
+	for seed := range uint64(12) {
+		pipelines.Go(func() {
+			if got, want := exercise(module.Units(t.Context()), seed), exercise(units.All(), seed); !slices.Equal(got, want) {
+				t.Errorf("seed %d gave\n%q, and natively\n%q", seed, got, want)
+			}
+		})
+	}
+	if pipelines.Wait(); len(module.idle) > cap(module.places) {
+		t.Errorf("there are %d instances", len(module.idle))
+	}
 }
 
 func checkCrashes(t *testing.T, module *Module) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/tsalps/tsalps/controller/api"
@@ -60,7 +61,7 @@ func (s *sweep) serve(ctx context.Context, cluster *rig.Rig, pipelines int) erro
 	if err := errors.Join(usageErr, settleErr, coresErr); err != nil {
 		return err
 	}
-	row := fmt.Sprintf("%d\t%.2f\t%.2f\t%.3f", pipelines, took.Seconds(), used.Processor.Seconds(), cores)
+	cells := []string{fmt.Sprintf("%d\t%.2f\t%.2f\t%.3f", pipelines, took.Seconds(), used.Processor.Seconds(), cores)}
 	for _, request := range u.requests(ctx) {
 		milliseconds := make([]float64, s.Runs)
 		for i := range milliseconds {
@@ -69,9 +70,9 @@ func (s *sweep) serve(ctx context.Context, cluster *rig.Rig, pipelines int) erro
 			}
 			milliseconds[i] = took.Seconds() * 1000
 		}
-		row += fmt.Sprintf("\t%.1f", bench.Median(milliseconds))
+		cells = append(cells, fmt.Sprintf("%.1f", bench.Median(milliseconds)))
 	}
-	s.Row("%s", row)
+	s.Row("%s", strings.Join(cells, "\t"))
 	return nil
 }
 

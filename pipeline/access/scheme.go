@@ -10,7 +10,10 @@ import (
 )
 
 // HTTP and HTTPS are the schemes whose paths and parameters may hold a token.
-const HTTP, HTTPS = "http", "https"
+const (
+	HTTP  = "http"
+	HTTPS = "https"
+)
 
 // Scheme says how the URLs of one kind of system are written. Most need only a Name.
 type Scheme struct {

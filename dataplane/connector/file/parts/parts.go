@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// InProgress starts the hidden names in a directory of parts, and Prefix those of the parts.
-	InProgress  = ".part-in-progress"
+	// InProgress starts the hidden names in a directory of parts.
+	InProgress = ".part-in-progress"
+	// Prefix starts the names of the parts.
 	Prefix      = "part-"
 	usualDigits = 6
 	// flinkPart matches the parts of an endless job on Flink, which have an id in place of a number.

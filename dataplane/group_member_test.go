@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/rejects"
 	"github.com/tsalps/tsalps/transport"
 )
@@ -120,7 +120,7 @@ steps:
 		t.Errorf("the group has stored %q", lines)
 	}
 	for i, want := range [][]string{{"common0:2", "read:1"}, {"common1:2", "own1:3", "read:1"}} {
-		own, err := dataplane.RejectsOf(f.members[i].Definition, stored)
+		own, err := member.RejectsOf(f.members[i].Definition, stored)
 		var got []string
 		for _, line := range splitLines(string(own)) {
 			var reject rejects.Reject

@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/mail"
@@ -99,7 +95,7 @@ func (r *runner) rejectUndecoded() {
 	slices.SortStableFunc(all, func(a, b undecoded) int { return cmp.Or(a.Row-b.Row, cmp.Compare(a.Reason, b.Reason)) })
 	var made []rejects.Reject
 	for i, each := range all {
-		mark := markOf(each.by.reading.Decoding)
+		mark := member.MarkOf(each.by.reading.Decoding)
 		if i > 0 && each.Failure == all[i-1].Failure {
 			made[len(made)-1].Shared += " " + mark
 			continue
@@ -109,8 +105,6 @@ func (r *runner) rejectUndecoded() {
 	}
 	r.task.reject(len(made), false, func(i int) rejects.Reject { return made[i] })
 }
-
-func markOf(decoding string) string { return fmt.Sprintf("read-%x", xxh3.HashString(decoding)) }
 
 // countUnreadable counts what the reader has rejected against all that would have heard it.
 func (r *runner) countUnreadable(m *mail.Message) {
@@ -142,42 +136,4 @@ func (r *runner) refused(refusal *connector.Refusal, reject *rejects.Reject) (ke
 		reject.Step = m.StepNames[m.Shape.PlaceOf(m.Shape.Writes[refusal.Write])]
 	}
 	return m.Keeps()
-}
-
-// RejectsOf returns those of a group's rejects that are one member's, as it would have them alone.
-func RejectsOf(definition pipeline.Definition, lines []byte) ([]byte, error) {
-	m, err := pipeline.NewCatalogue().Member(definition)
-	if err != nil || m.Shape == nil || m.Rejection.Action == pipeline.Skip {
-		return nil, err
-	}
-	var own bytes.Buffer
-	encoder := rejects.NewEncoder(&own)
-	for line := range bytes.Lines(lines) {
-		var reject rejects.Reject
-		if json.Unmarshal(line, &reject) == nil && claim(&reject, m) {
-			_ = encoder.Encode(reject) // Strings and numbers always encode.
-		}
-	}
-	return own.Bytes(), nil
-}
-
-// claim reports whether a group's reject concerns a member, and makes it read as that one's own.
-func claim(r *rejects.Reject, m *pipeline.Member) bool {
-	name, marks := r.Pipeline, strings.Fields(r.Shared)
-	if r.Pipeline, r.Shared = "", ""; name != "" {
-		return name == m.Name
-	}
-	if m.Topic != "" && r.Message != nil {
-		var filter match.Topics[bool]
-		if filter.Put(m.Topic, true); filter.AppendMatches(nil, []byte(r.Message.Topic)) == nil {
-			return false
-		}
-	}
-	if len(marks) == 0 || slices.Contains(marks, markOf(m.Shape.Decoding)) {
-		r.Step = m.StepNames[0]
-		return true
-	}
-	place, concerned := match.Concerns(m, marks[0])
-	r.Step = m.StepNames[place]
-	return concerned
 }

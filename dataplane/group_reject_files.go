@@ -160,7 +160,7 @@ func (r *memberRejects) find(name string) *member.Member {
 
 // copy adds a reject as a member would have it alone, if it concerns that member.
 func (r *memberRejects) copy(reject rejects.Reject, to *member.Member) error {
-	if to.Rejection.Action == pipeline.Skip || !claim(&reject, to.Member) {
+	if to.Rejection.Action == pipeline.Skip || !member.Claim(&reject, to.Member) {
 		return nil
 	}
 	var line bytes.Buffer

@@ -20,6 +20,7 @@ import (
 	"github.com/tsalps/tsalps/controller/view"
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
+	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -87,7 +88,7 @@ func startServer(p *process) (err error) {
 	if err != nil {
 		return err
 	}
-	config.Archive = cluster.Archive{Counts: checkpoint.MembersAt, HasBacklog: dataplane.HasBacklogAt, Rejects: dataplane.RejectsOf}
+	config.Archive = cluster.Archive{Counts: checkpoint.MembersAt, HasBacklog: dataplane.HasBacklogAt, Rejects: member.RejectsOf}
 	control, err := cluster.Start(config)
 	if errors.Is(err, view.ErrInvalid) {
 		return cli.Exit(err, command.StatusUsage)

@@ -7,6 +7,7 @@ import (
 	"github.com/tsalps/tsalps/cmd/display"
 	"github.com/tsalps/tsalps/controller/lone"
 	"github.com/tsalps/tsalps/dataplane"
+	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/transport"
@@ -15,8 +16,8 @@ import (
 // groupJob is a lone.GroupJob.
 type groupJob struct{ *dataplane.Job }
 
-func (j groupJob) LastRejectsOf(member pipeline.Definition) ([]byte, error) {
-	return dataplane.RejectsOf(member, j.LastRejects())
+func (j groupJob) LastRejectsOf(definition pipeline.Definition) ([]byte, error) {
+	return member.RejectsOf(definition, j.LastRejects())
 }
 
 func (j groupJob) Absorb(ctx context.Context, younger lone.GroupJob) error {

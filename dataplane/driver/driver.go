@@ -34,7 +34,8 @@ func drivers() []driver {
 }
 
 // driver opens the places of one kind of connector. It is a SourceOpener, a SinkOpener or both. It is also
-// a sharer if the connector SharesWrites, and a holder if rows that are not yet sent wait in its checkpoints.
+// a sharer if the connector SharesWrites, a holder if rows that are not yet sent wait in its checkpoints,
+// and an Overhearer if a second reader has to take care.
 type driver interface{ serves(pipeline.Connector) bool }
 
 // serving makes a driver that of the connectors of one type.

@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/depot"
@@ -27,6 +28,25 @@ func (k kafkaDriver) OpenSink(ctx context.Context, e *Environment, out Output) (
 		Kafka: k.place(out.Connector), Schema: avroSchema(out.Write, out.Fields), Store: e.Store, Key: out.Key,
 		Hurry: e.Hurry, LastResort: out.LastResort,
 	}, out.Resume)
+}
+
+// Overhear joins no group, and so commits nothing. It prefers recent messages, then any that are there, then those to come.
+func (k kafkaDriver) Overhear(read *pipeline.Read) Overhearing {
+	const recently, enoughRecent = 10 * time.Minute, 1000
+	topics := k.place(read.Connector)
+	from := func(since time.Time, bounded bool, enough int64) Try {
+		bystander, place := *read, *topics
+		place.Group, place.Latest, place.Since, place.Bounded = "", false, since, bounded
+		place.AcceptLossUntil, bystander.Connector = time.Now().Add(time.Hour), &place
+		return Try{Open: func() (connector.Source, error) { return OpenAside(&bystander) }, Enough: enough}
+	}
+	way := Overhearing{
+		Tries: []Try{from(time.Now().Add(-recently), true, enoughRecent), from(topics.Since, true, 1)}, Address: topics.Topics[0],
+	}
+	if !topics.Bounded {
+		way.Tries, way.Rate = append(way.Tries, from(topics.Since, false, 1)), ByTimestamps
+	}
+	return way
 }
 
 func (kafkaDriver) unsent(ctx context.Context, store blob.Store, resume connector.Resume) ([]byte, error) {

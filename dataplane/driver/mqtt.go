@@ -23,6 +23,12 @@ func (m mqttDriver) OpenSource(e *Environment, in Input) (connector.Source, erro
 	}
 }
 
+func (m mqttDriver) Overhear(read *pipeline.Read) Overhearing {
+	place := m.place(read.Connector)
+	open := func() (connector.Source, error) { return mqtt.Overhear(place), nil }
+	return Overhearing{Tries: []Try{{Open: open}}, Rate: ByArrival, Address: place.Filter}
+}
+
 func (m mqttDriver) OpenSink(ctx context.Context, _ *Environment, out Output) (connector.Sink, error) {
 	return mqtt.Create(ctx, m.place(out.Connector)), nil
 }

@@ -29,8 +29,6 @@ type take struct {
 	playback.Tape
 	// rate is the records a second at which they came, or 0 if they were all there.
 	rate float64
-	// whole says that the input has ended.
-	whole bool
 }
 
 // Record reads a piece of a pipeline's input, and leaves no trace at its sources. inputs names the
@@ -91,10 +89,7 @@ func drain(ctx context.Context, input connector.Source, room int, enough func(*t
 			return nil, context.Cause(ctx)
 		case err != nil && listening.Err() != nil && len(t.Pieces) == 0:
 			return t, connector.TroubleOf(input).Cause
-		case err != nil && listening.Err() != nil:
-			return t, nil
-		case errors.Is(err, io.EOF):
-			t.whole = true
+		case err != nil && listening.Err() != nil, errors.Is(err, io.EOF):
 			return t, nil
 		case err != nil:
 			return nil, err

@@ -10,7 +10,6 @@
 package search
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -89,20 +88,6 @@ func (s *Search) Best(rate float64) (Finding, bool) {
 		return Finding{}, false
 	}
 	return l.proven[0], true
-}
-
-// Front returns the proven configurations that no other beats in both cores and memory, the fewest cores first.
-func (s *Search) Front(rate float64) (front []Finding) {
-	proven := slices.Clone(s.level(rate).proven)
-	slices.SortStableFunc(proven, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Cores, b.Cores), cmp.Compare(a.Memory, b.Memory))
-	})
-	for _, finding := range proven {
-		if len(front) == 0 || finding.Memory < front[len(front)-1].Memory {
-			front = append(front, finding)
-		}
-	}
-	return front
 }
 
 // Summary returns what has been found at the rates that have been tried.

@@ -28,12 +28,6 @@ func TestTheSearchComesNearTheBestOfTheWholeGrid(t *testing.T) {
 			t.Fatalf("seed %d: after %d trials the best is %+v, which does not meet the goals", seed, len(made), best)
 		}
 		excess += (w.cost(best.Configuration, usualRate)/w.cheapest(usualRate) - 1) / worlds
-		front := s.Front(usualRate)
-		for i := 1; i < len(front); i++ {
-			if front[i].Cores <= front[i-1].Cores || front[i].Memory >= front[i-1].Memory {
-				t.Errorf("seed %d: the front is no trade-off: %+v", seed, front)
-			}
-		}
 	}
 	if excess > 0.05 {
 		t.Errorf("what it finds costs %.1f%% more than the best, on average", 100*excess)

@@ -20,7 +20,7 @@ const (
 )
 
 // Suggest returns the trial that is most worth making at a rate, beside those under way, unless none is.
-// It looks for the lowest Cost, and once that seems found, for the ends of the Front.
+// It looks for the lowest Cost, and once that seems found, for the fewest cores and the least memory.
 func (s *Search) Suggest(rate float64) (Trial, bool) {
 	for _, weight := range []float64{balanced, 0.85, 0.15} {
 		q := s.acquisition(rate, math.MaxInt)

@@ -148,22 +148,12 @@ func TestBroadcastGivesAllPartsEachRecordOnceInOrderUnderRescalesAndCrashes(t *t
 			name, gather := pick(random, "digest", "level"), pick(random, "", "\n  - gather:", "\n  - gather: {sync: true}")
 			c, definition, spec := castCluster(t, records,
 				fmt.Sprintf("  - process: {operator: %s, broadcast: %s, parts: %d}%s", name, route, parts, gather))
-			for faults := 0; ; faults++ {
-				lead := pick(random, "a", "b", "c")
-				nextPlan := func() pipeline.Plan {
-					workers := []string{"a", "b", "c"}[random.IntN(3):]
-					return c.place(randomPlan(random, spec, 0), lead, func() string { return pick(random, workers...) })
-				}
-				job := c.mustStart(definition, nextPlan())
-				if c.disturb(job, random, nextPlan, faults < 5); job.Finished() {
-					rows, rejected := castTwin(records, parts, name == "level")
-					expectLines(t, readLines(t, c.dir, "out"), rows...)
-					rejects := readRejects(t, c.dir)
-					if len(rejects) != rejected || !strings.Contains(rejects[0].Reason, "unlucky") || rejects[0].Line == 0 {
-						t.Fatalf("got %d rejects and want %d; the first is %+v", len(rejects), rejected, rejects[0])
-					}
-					return
-				}
+			c.finishDespiteFaults(definition, spec, random)
+			rows, rejected := castTwin(records, parts, name == "level")
+			expectLines(t, readLines(t, c.dir, "out"), rows...)
+			rejects := readRejects(t, c.dir)
+			if len(rejects) != rejected || !strings.Contains(rejects[0].Reason, "unlucky") || rejects[0].Line == 0 {
+				t.Fatalf("got %d rejects and want %d; the first is %+v", len(rejects), rejected, rejects[0])
 			}
 		})
 	}

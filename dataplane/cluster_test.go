@@ -73,6 +73,26 @@ func (c *cluster) place(plan pipeline.Plan, lead string, choose func() string) p
 	return plan
 }
 
+// allOn returns the next plan, in which "a" leads and one worker has all other tasks, so many to a stage.
+func (c *cluster) allOn(spec *pipeline.Spec, tasks int, worker string) pipeline.Plan {
+	return c.place(evenPlan(spec, 0, tasks, pipeline.Hash), "a", func() string { return worker })
+}
+
+// finishDespiteFaults runs attempts under random plans and faults, and returns the one that finishes.
+func (c *cluster) finishDespiteFaults(definition pipeline.Definition, spec *pipeline.Spec, random *rand.Rand) *dataplane.Job {
+	for faults := 0; ; faults++ {
+		lead := pick(random, "a", "b", "c")
+		nextPlan := func() pipeline.Plan {
+			workers := []string{"a", "b", "c"}[random.IntN(3):]
+			return c.place(randomPlan(random, spec, 0), lead, func() string { return pick(random, workers...) })
+		}
+		job := c.mustStart(definition, nextPlan())
+		if c.disturb(job, random, nextPlan, faults < 5); job.Finished() {
+			return job
+		}
+	}
+}
+
 func (c *cluster) checkpoint() pipeline.Checkpoint {
 	c.lock.Lock()
 	defer c.lock.Unlock()
@@ -150,18 +170,7 @@ func TestResultsDoNotDependOnWorkersOrCrashes(t *testing.T) {
 			appendLines(t, c.dir, "input", expected.input...)
 			// The cost keeps a file that ends from doing so at once.
 			definition, spec := define(t, c.dir, "steps:\n"+strings.Replace(expected.yaml.String(), "\n", "\n    cost: 300us\n", 1))
-			for faults := 0; ; faults++ {
-				lead := pick(random, "a", "b", "c")
-				nextPlan := func() pipeline.Plan {
-					workers := []string{"a", "b", "c"}[random.IntN(3):]
-					return c.place(randomPlan(random, spec, 0), lead, func() string { return pick(random, workers...) })
-				}
-				job := c.mustStart(definition, nextPlan())
-				if c.disturb(job, random, nextPlan, faults < 5); job.Finished() {
-					expected.check(t, c.dir, job.Records())
-					return
-				}
-			}
+			expected.check(t, c.dir, c.finishDespiteFaults(definition, spec, random).Records())
 		})
 	}
 }
@@ -189,14 +198,11 @@ func TestLargeStateIsMovedAndSavedInPieces(t *testing.T) {
 	const keys, laps = 100_000, 80
 	c := newCluster(t)
 	definition, spec := define(t, c.dir, fmt.Sprintf(followedCounts, "1ms"))
-	on := func(tasks int, worker string) pipeline.Plan {
-		return c.place(evenPlan(spec, 0, tasks, pipeline.Hash), "a", func() string { return worker })
-	}
 	appendLines(t, c.dir, "input", numbered(keys)...)
-	job := c.mustStart(definition, on(2, "b"))
+	job := c.mustStart(definition, c.allOn(spec, 2, "b"))
 	c.awaitCheckpointOf(keys)
 
-	if err := job.ApplyAcross(t.Context(), on(3, "c"), c.addresses); err != nil {
+	if err := job.ApplyAcross(t.Context(), c.allOn(spec, 3, "c"), c.addresses); err != nil {
 		t.Fatal(err)
 	}
 	for lap := 1; lap <= laps; lap++ {
@@ -219,7 +225,7 @@ func TestLargeStateIsMovedAndSavedInPieces(t *testing.T) {
 	finish(t, job)
 
 	appendLines(t, c.dir, "input", numbered(keys)...)
-	c.mustStart(definition, on(4, "b"))
+	c.mustStart(definition, c.allOn(spec, 4, "b"))
 	eventually(t, "every key has been counted again", func() bool {
 		rows := readLines(t, c.dir, "out")
 		again := slices.Contains(rows, fmt.Sprintf(`{"line":"7","n":%d}`, laps+2))

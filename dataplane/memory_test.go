@@ -42,13 +42,10 @@ func TestSpilledStateIsMovedSavedAndRestored(t *testing.T) {
 		host.Memory = newBudget(t, 2<<20, t.TempDir())
 	}
 	definition, spec := define(t, c.dir, fmt.Sprintf(followedCounts, "1ms"))
-	on := func(tasks int, worker string) pipeline.Plan {
-		return c.place(evenPlan(spec, 0, tasks, pipeline.Hash), "a", func() string { return worker })
-	}
 	appendLines(t, c.dir, "input", numbered(keys)...)
-	job := c.mustStart(definition, on(2, "b"))
+	job := c.mustStart(definition, c.allOn(spec, 2, "b"))
 	c.awaitCheckpointOf(keys)
-	if err := job.ApplyAcross(t.Context(), on(1, "c"), c.addresses); err != nil {
+	if err := job.ApplyAcross(t.Context(), c.allOn(spec, 1, "c"), c.addresses); err != nil {
 		t.Fatal(err)
 	}
 	eventually(t, "the state has moved, and most of it is on disk", func() bool {
@@ -65,7 +62,7 @@ func TestSpilledStateIsMovedSavedAndRestored(t *testing.T) {
 	finish(t, job)
 
 	appendLines(t, c.dir, "input", numbered(keys)...)
-	c.mustStart(definition, on(3, "b"))
+	c.mustStart(definition, c.allOn(spec, 3, "b"))
 	eventually(t, "every key has been counted three times", func() bool {
 		return strings.Count(strings.Join(readLines(t, c.dir, "out"), ""), `"n":3}`) == keys
 	})

@@ -17,18 +17,15 @@ func TestRecordsFlowWhileStateMovesAndItsReceiverMayDie(t *testing.T) {
 	const keys = 200_000
 	c := newCluster(t)
 	definition, spec := define(t, c.dir, fmt.Sprintf(followedCounts, "1ms"))
-	on := func(tasks int, worker string) pipeline.Plan {
-		return c.place(evenPlan(spec, 0, tasks, pipeline.Hash), "a", func() string { return worker })
-	}
 	appendLines(t, c.dir, "input", numbered(keys)...)
-	job := c.mustStart(definition, on(4, "b"))
+	job := c.mustStart(definition, c.allOn(spec, 4, "b"))
 	c.awaitCheckpointOf(keys)
 
 	// A move may be over before the test has looked, so the state goes to and fro until one is not.
 	moves, receiver := 0, ""
 	eventually(t, "a record has been counted and committed in the middle of a move", func() bool {
 		receiver = []string{"c", "b"}[moves%2]
-		if err := job.ApplyAcross(t.Context(), on([]int{8, 4}[moves%2], receiver), c.addresses); err != nil {
+		if err := job.ApplyAcross(t.Context(), c.allOn(spec, []int{8, 4}[moves%2], receiver), c.addresses); err != nil {
 			t.Fatal(err)
 		}
 		moves++
@@ -42,7 +39,7 @@ func TestRecordsFlowWhileStateMovesAndItsReceiverMayDie(t *testing.T) {
 	}
 
 	appendLines(t, c.dir, "input", append(numbered(keys), "probe")...)
-	job = c.mustStart(definition, on(3, "a"))
+	job = c.mustStart(definition, c.allOn(spec, 3, "a"))
 	c.awaitCheckpointOf(2*keys + moves + 1)
 	job.Stop()
 	finish(t, job)
@@ -66,16 +63,13 @@ func TestARescaleGetsThroughQueuesThatAreAlwaysFull(t *testing.T) {
   - read: {url: "generate://text"}
   - {filter: line == "", cost: 50us}
   - write: {url: "${DIR}/out"}`)
-	on := func(tasks int, worker string) pipeline.Plan {
-		return c.place(evenPlan(spec, 0, tasks, pipeline.Hash), "a", func() string { return worker })
-	}
-	job := c.mustStart(definition, on(4, "b"))
+	job := c.mustStart(definition, c.allOn(spec, 4, "b"))
 	for _, tasks := range []int{8, 3} {
 		eventually(t, "the queues are full", func() bool {
 			readers := observe(t, job).Stages[0].Tasks
 			return slices.ContainsFunc(readers, func(task pipeline.TaskObservation) bool { return task.Blocked > 0 })
 		})
-		if err := job.ApplyAcross(t.Context(), on(tasks, "c"), c.addresses); err != nil {
+		if err := job.ApplyAcross(t.Context(), c.allOn(spec, tasks, "c"), c.addresses); err != nil {
 			t.Fatal(err)
 		}
 		eventually(t, "the new tasks have taken over", func() bool {

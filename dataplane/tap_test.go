@@ -93,10 +93,7 @@ func TestSamplesAreBoundedAndFollowTasksAcrossWorkers(t *testing.T) {
   - aggregate: {by: [word], compute: {count: count()}, emit: 1h}
   - write: {url: "${DIR}/output/"}
 `)
-	on := func(worker string) pipeline.Plan {
-		return c.place(evenPlan(spec, 0, 1, pipeline.Hash), "a", func() string { return worker })
-	}
-	began, job := time.Now(), c.mustStart(definition, on("b"))
+	began, job := time.Now(), c.mustStart(definition, c.allOn(spec, 1, "b"))
 	first, second := &viewer{job: job, step: "words"}, &viewer{job: job, step: "words"}
 	lookUntil := func(records int) {
 		eventually(t, "records are sampled", func() bool {
@@ -106,7 +103,7 @@ func TestSamplesAreBoundedAndFollowTasksAcrossWorkers(t *testing.T) {
 		})
 	}
 	lookUntil(110)
-	if err := job.ApplyAcross(t.Context(), on("c"), c.addresses); err != nil {
+	if err := job.ApplyAcross(t.Context(), c.allOn(spec, 1, "c"), c.addresses); err != nil {
 		t.Fatal(err)
 	}
 	lookUntil(len(first.records) + 110)

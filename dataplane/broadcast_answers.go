@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/tsalps/tsalps/pipeline"
-
 	"github.com/tsalps/tsalps/pipeline/code"
 )
 

@@ -3,10 +3,9 @@ package dataplane
 import (
 	"slices"
 
-	"github.com/tsalps/tsalps/pipeline"
-
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 

@@ -221,8 +221,8 @@ func (c *commit) gather(states map[int64]*loneState, arena *record.Arena) error 
 		return 0
 	}
 	formOf := func(partials *record.Batch) *statemgr.Form {
-		if at := slices.IndexFunc(ownersOf(partials), func(key int64) bool { return label(key) != 0 }); at >= 0 {
-			return states[ownersOf(partials)[at]].owned
+		if at := slices.IndexFunc(member.OwnersOf(partials), func(key int64) bool { return label(key) != 0 }); at >= 0 {
+			return states[member.OwnersOf(partials)[at]].owned
 		}
 		return nil
 	}
@@ -232,8 +232,8 @@ func (c *commit) gather(states map[int64]*loneState, arena *record.Arena) error 
 			return err
 		}
 		if err := ledger.Replay(formOf, segment, data, wanted, arena, func(partials *record.Batch, _ []uint16) {
-			for own := range sortedBy(partials, label, arena) {
-				states[ownersOf(own)[0]].store.Merge(new(withoutOwners(own)), arena)
+			for own := range member.SortedBy(partials, label, arena) {
+				states[member.OwnersOf(own)[0]].store.Merge(new(member.WithoutOwners(own)), arena)
 			}
 		}); err != nil {
 			return checkpoint.Damage(segment.Blob, err)

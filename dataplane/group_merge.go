@@ -242,7 +242,7 @@ func (p *part) adoptState(ctx context.Context, state *adoption) (transport.Empty
 	stage, arena := p.group.keyed, p.scratch.Get()
 	defer p.scratch.Put(arena)
 	formOf := func(partials *record.Batch) *statemgr.Form {
-		for _, key := range ownersOf(partials) {
+		for _, key := range member.OwnersOf(partials) {
 			if use := p.group.table.UseOf(state.Keys[key]); use != nil {
 				return use.Kind.Form
 			}
@@ -251,10 +251,10 @@ func (p *part) adoptState(ctx context.Context, state *adoption) (transport.Empty
 	}
 	take := func(partials *record.Batch, groups []uint16) {
 		keys := arena.Ints(partials.Rows)
-		for row, key := range ownersOf(partials) {
+		for row, key := range member.OwnersOf(partials) {
 			keys[row] = state.Keys[key]
 		}
-		own := withOwners(partials, keys, arena)
+		own := member.WithOwners(partials, keys, arena)
 		for row, hash := range stage.keyed.Form.Hashes(&own, arena) {
 			groups[row] = uint16(partitioner.GroupOf(hash))
 		}

@@ -97,7 +97,7 @@ func (r *runner) countWhole(d *decoding) int64 {
 func (r *runner) countTopics() {
 	in, arena := &r.chunk, r.task.arena
 	r.findFeeds()
-	for slot, lines := range runsOf(in.hits, arena) {
+	for slot, lines := range member.RunsOf(in.hits, arena) {
 		feed := r.table.Feed(slot)
 		d, rows := r.decodingOf(feed.Reading), arena.Indexes(len(lines))[:0]
 		for _, line := range lines {
@@ -181,7 +181,7 @@ func (m matching) Spent(slots []int64, elapsed time.Duration) { m.tally.Charge(s
 func (m matching) Deliver(shape *pipeline.Shape, at *pipeline.Step, place int, batch *record.Batch) {
 	p, input := m.programOf(shape), m.addressed(batch)
 	input.Literals = m.table.Literals
-	m.charging(ownersOf(&input), func() {
+	m.charging(member.OwnersOf(&input), func() {
 		if p.shape.Needs.Input[at][at.Side(place)].Times {
 			m.date(p.shape, &input)
 		}
@@ -195,7 +195,7 @@ func (r *runner) addressed(batch *record.Batch) record.Batch {
 		return *batch
 	}
 	rows := r.task.arena.Indexes(batch.Rows)[:0]
-	for row, slot := range ownersOf(batch) {
+	for row, slot := range member.OwnersOf(batch) {
 		if audience := r.chunk.audiences[batch.Lines[row]]; audience == "" || audience.Has(r.table.Numbers[slot]) {
 			rows = append(rows, uint32(row))
 		}

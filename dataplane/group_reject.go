@@ -33,7 +33,7 @@ func (r *runner) reject(by *pipeline.Step, schema record.Schema, batch *record.B
 	if len(failures) == 0 {
 		return
 	}
-	owners, kept := ownersOf(batch), []record.Failure(nil)
+	owners, kept := member.OwnersOf(batch), []record.Failure(nil)
 	for _, failure := range failures {
 		count := r.tally.Member(owners[failure.Row])
 		if count.Rejected++; late {
@@ -43,7 +43,7 @@ func (r *runner) reject(by *pipeline.Step, schema record.Schema, batch *record.B
 			kept = append(kept, failure)
 		}
 	}
-	rejectOf := rejects.OfRows(by, schema[1:], new(withoutOwners(batch)), kept, r.task.arena)
+	rejectOf := rejects.OfRows(by, schema[1:], new(member.WithoutOwners(batch)), kept, r.task.arena)
 	r.task.reject(len(kept), late, func(i int) rejects.Reject {
 		reject, owner := rejectOf(i), owners[kept[i].Row]
 		m := r.table.At(owner)

@@ -143,10 +143,10 @@ func (p *program) cross(to *pipeline.Step, place int) step.Consumer {
 	}
 	return in.lifting(use.Keyed, p, func(partials *record.Batch) {
 		keys := p.arena.Ints(partials.Rows)
-		for row, slot := range ownersOf(partials) {
+		for row, slot := range member.OwnersOf(partials) {
 			keys[row] = r.table.At(slot).Key(use)
 		}
-		owned = withOwners(partials, keys, p.arena)
+		owned = member.WithOwners(partials, keys, p.arena)
 		next(&owned)
 	})
 }
@@ -168,13 +168,13 @@ func (r *runner) carryOn(rows *record.Batch) {
 		}
 		return 0
 	}
-	for part := range sortedBy(rows, useOf, arena) {
-		use := r.table.UseOf(ownersOf(part)[0])
+	for part := range member.SortedBy(rows, useOf, arena) {
+		use := r.table.UseOf(member.OwnersOf(part)[0])
 		slots := arena.Ints(part.Rows)
-		for row, key := range ownersOf(part) {
+		for row, key := range member.OwnersOf(part) {
 			slots[row] = int64(uint32(key))
 		}
-		output := withOwners(part, slots, arena)
+		output := member.WithOwners(part, slots, arena)
 		output.Literals = r.table.Literals
 		r.charging(slots, func() { r.programOf(use.Shape.Shape).enter(use.Step(), inside)(&output) })
 	}

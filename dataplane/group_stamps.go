@@ -101,12 +101,12 @@ func (r *runner) date(shape *member.Shape, rows *record.Batch) {
 	switch byArrival := shape.Read.Time < 0; {
 	case !shape.Timed():
 	case byArrival && slices.ContainsFunc(r.table.Arrivals, isAhead):
-		for row, slot := range ownersOf(rows) {
+		for row, slot := range member.OwnersOf(rows) {
 			rows.Times[row] = max(rows.Times[row], r.table.At(slot).Clock.Origin)
 		}
 	case !byArrival && in.Turn != 0:
 		rows.Watermarks = arena.Ints(rows.Rows)
-		for row, slot := range ownersOf(rows) {
+		for row, slot := range member.OwnersOf(rows) {
 			rows.Watermarks[row] = in.stamps.watermark(r.table.At(slot).Clock, in.current.rows[rows.Lines[row]])
 		}
 	}

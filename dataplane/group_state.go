@@ -93,15 +93,15 @@ func (g *groupState) sort(partials *record.Batch, take func(*kindState, *record.
 		}
 		return 0
 	}
-	for part := range sortedBy(partials, kindOf, g.task.arena) {
-		use := g.table.UseOf(ownersOf(part)[0])
+	for part := range member.SortedBy(partials, kindOf, g.task.arena) {
+		use := g.table.UseOf(member.OwnersOf(part)[0])
 		take(g.compartmentOf(use.Kind), part)
 	}
 }
 
 func (g *groupState) absorb(partials *record.Batch, heldUnder uint64) {
 	g.sort(partials, func(k *kindState, part *record.Batch) {
-		if g.charging(ownersOf(part), func() { k.absorb(part, heldUnder) }); !k.hosting {
+		if g.charging(member.OwnersOf(part), func() { k.absorb(part, heldUnder) }); !k.hosting {
 			k.hosting, g.hosts = true, append(g.hosts, k)
 		}
 	})
@@ -207,8 +207,8 @@ func (k *kindState) Merge(partials *record.Batch, arena *record.Arena) {
 		}
 		return 1
 	}
-	for part := range sortedBy(partials, clockOf, arena) {
-		k.cellOn(table.At(ownersOf(part)[0]).ClockOf(k.kind)).merge(part)
+	for part := range member.SortedBy(partials, clockOf, arena) {
+		k.cellOn(table.At(member.OwnersOf(part)[0]).ClockOf(k.kind)).merge(part)
 	}
 }
 
@@ -233,12 +233,12 @@ func (c *cell) merge(partials *record.Batch) {
 	g, kind := c.of.group, c.of.kind
 	c.store.Merge(partials, g.task.arena)
 	c.weigh()
-	for _, key := range ownersOf(partials) {
+	for _, key := range member.OwnersOf(partials) {
 		shard := statemgr.ShardOf(int(g.table.At(key).KeyGroup))
 		c.shards[shard/64] |= 1 << (shard % 64)
 	}
 	if kind.Rewrites {
-		c.takers = append(c.takers, ownersOf(partials)[:min(partials.Rows, mostTakers-len(c.takers))]...)
+		c.takers = append(c.takers, member.OwnersOf(partials)[:min(partials.Rows, mostTakers-len(c.takers))]...)
 	}
 	if !c.restless && (kind.Eager || kind.Trigger == step.ByInterval) {
 		c.restless, g.restless = true, append(g.restless, c)

@@ -87,13 +87,13 @@ func (w *watch) show(batch *record.Batch, r *runner) {
 		return
 	}
 	rows := arena.Indexes(batch.Rows)[:0]
-	for row, slot := range ownersOf(batch) {
+	for row, slot := range member.OwnersOf(batch) {
 		if slot == int64(w.member.Slot) {
 			rows = append(rows, uint32(row))
 		}
 	}
 	if len(rows) > 0 {
-		w.Offer(new(withoutOwners(new(batch.Take(rows, arena)))), arena)
+		w.Offer(new(member.WithoutOwners(new(batch.Take(rows, arena)))), arena)
 	}
 }
 

@@ -5,10 +5,9 @@ import (
 	"sort"
 	"time"
 
-	"github.com/tsalps/tsalps/pipeline"
-
 	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/dataplane/step"
+	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/statemgr"
 )
@@ -126,7 +125,7 @@ func (g *groupState) turn(c *cell, move *emission, heard step.Heard) {
 	began := time.Now()
 	c.of.turn(c.store, &own, owning{g.task}, func(rows *record.Batch) {
 		if spent += time.Since(began); !kind.Rewrites {
-			g.tally.Charge(ownersOf(rows), spent)
+			g.tally.Charge(member.OwnersOf(rows), spent)
 			spent = 0
 		}
 		g.wrote = g.wrote || rows.Rows > 0

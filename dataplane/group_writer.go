@@ -3,6 +3,7 @@ package dataplane
 import (
 	"slices"
 
+	"github.com/tsalps/tsalps/dataplane/member"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -25,7 +26,7 @@ func newMemberWriter(p *program, at *pipeline.Step) *memberWriter {
 
 func (w *memberWriter) consume(batch *record.Batch) {
 	r, numbers := w.runner, w.arena.Words(batch.Rows)
-	w.slots = ownersOf(batch)
+	w.slots = member.OwnersOf(batch)
 	for row, slot := range w.slots {
 		numbers[row] = r.table.Numbers[slot]
 		r.tally.Member(slot).Written++

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tsalps/tsalps/transport"
-
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/dataplane/tap"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/transport"
 )
 
 func (t *task) tapped(at *pipeline.Step, next step.Consumer) step.Consumer {

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tsalps/tsalps/statemgr"
-
 	"github.com/zeebo/xxh3"
 
+	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
 )

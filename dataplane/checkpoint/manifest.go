@@ -10,13 +10,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tsalps/tsalps/transport"
-
 	"github.com/tsalps/tsalps/dataplane/eventtime"
 	"github.com/tsalps/tsalps/dataplane/step"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/statemgr"
 	"github.com/tsalps/tsalps/statemgr/blob"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // version covers the manifest, the segments that it lists, the hashing of keys and their shards.

@@ -4,10 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tsalps/tsalps/transport"
-
 	"github.com/tsalps/tsalps/partitioner"
 	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/transport"
 )
 
 // Seating is a stage's part of a roster.

@@ -8,10 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tsalps/tsalps/pipeline/sleep"
-
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
+	"github.com/tsalps/tsalps/pipeline/sleep"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 const (
 	// idleAfter is how long a file is caught up and silent before it is called idle.
 	idleAfter = 5 * time.Second
-	// A file that is caught up is tried again after quickestPoll plus its silence over pollBackoff.
+	// A file that is caught up is tried again after quickestPoll plus its silence over pollBackoff, unless it is watched.
 	quickestPoll = time.Millisecond
 	pollBackoff  = 250
 	// longestTick is the most that the time between two looks adds to the follower's clock.
@@ -30,7 +30,7 @@ const (
 type Options struct {
 	// Skip picks the files that a directory or a glob leaves out.
 	Skip func(path string) bool
-	// Watcher lets the follower sleep while it is silent.
+	// Watcher lets the follower do without polling while its files are calm.
 	Watcher *Watcher
 	// OnTurnover hears of files that come and go, and must not block. A later attempt could not read again
 	// what was in one that has gone, and would not even miss one that no checkpoint knows of.
@@ -59,7 +59,7 @@ type follower struct {
 	// saidEmpty is set once the lack of any file has been told.
 	saidEmpty bool
 	failure   error
-	// nextScan is later than earliestScan only while the follower dozes.
+	// nextScan is later than earliestScan only while the follower is asleep.
 	nextScan, earliestScan time.Time
 	doze                   doze
 	// limit is nil unless reading is to stop at some marks.
@@ -95,7 +95,7 @@ func Open(read *pipeline.Read, resume connector.Resume, options Options) (connec
 }
 
 func (f *follower) noteTurnover() {
-	if f.onTurnover != nil {
+	if f.unsettle(); f.onTurnover != nil {
 		f.onTurnover()
 	}
 }
@@ -145,7 +145,7 @@ func (f *follower) poll(buffer []byte) (connector.Chunk, time.Duration, error) {
 		return chunk, 0, nil
 	}
 	pause := f.nextScan.Sub(now)
-	if f.doze.watches == nil || f.limit != nil {
+	if !f.doze.asleep || f.limit != nil {
 		pause = min(pause, longestTick)
 	}
 	for range len(f.tails) {
@@ -175,6 +175,7 @@ func (f *follower) read(t *tail, buffer []byte) (connector.Chunk, error) {
 	chunk, err := t.lines.Next(buffer)
 	f.density.Bytes += t.offset - before
 	f.density.Lines += int64(chunk.Lines)
+	f.doze.lines += chunk.Lines
 	if t.offset > before || err == nil {
 		f.measure(t, max(t.size, t.offset))
 		if t.heard = f.clock; t.gone {
@@ -198,7 +199,10 @@ func (f *follower) read(t *tail, buffer []byte) (connector.Chunk, error) {
 		return chunk, cutter.ErrNothingYet
 	case !errors.Is(err, cutter.ErrNothingYet):
 	case silence < idleAfter:
-		t.retry = f.clock + quickestPoll + silence/pollBackoff
+		t.earliestRetry = f.clock + quickestPoll + silence/pollBackoff
+		if t.retry = t.earliestRetry; f.doze.watches != nil {
+			t.retry = f.clock + longestTick
+		}
 	case t.gone:
 		var copies []file.Input
 		for _, held := range f.suspects {
@@ -261,7 +265,7 @@ func (f *follower) Demand() connector.Demand {
 func (f *follower) Close() error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.wakeUp()
+	f.unwatch()
 	var err error
 	for _, t := range f.tails {
 		err = errors.Join(err, t.file.Close())

@@ -27,7 +27,7 @@ func (f *follower) scan() {
 	}
 	f.failure = f.reconcile()
 	f.earliestScan = began.Add(max(scanInterval, scanShare*time.Since(began)))
-	if f.nextScan = f.earliestScan; f.doze.watches != nil {
+	if f.nextScan = f.earliestScan; f.doze.asleep {
 		f.nextScan = f.nextScan.Add(dozingScans)
 	}
 }

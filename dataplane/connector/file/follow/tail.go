@@ -44,7 +44,8 @@ type tail struct {
 	archived, cutOff, spent bool
 
 	// heard is when it last had bytes, and retry when to try it again, by the follower's clock.
-	heard, retry time.Duration
+	// An alarm brings retry forward to earliestRetry.
+	heard, retry, earliestRetry time.Duration
 	// held is set while the reader wants nothing of this partition.
 	idle, held bool
 	// gone is set while the URL does not match the file, and ending once that has lasted.

@@ -7,7 +7,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline/threads"
 )
 
-// Watcher has the system wake the silent followers of a process, so that they need not look again and again.
+// Watcher has the system wake the calm followers of a process, so that they need not look again and again.
 // The zero Watcher is ready. A follower does without where there is none, or where the system cannot tell of changes.
 type Watcher struct {
 	lock sync.Mutex

@@ -93,13 +93,10 @@ func (b *barrier) finished() bool {
 
 func (c *coordinator) walk(b *barrier) error {
 	for _, source := range c.sources {
-		switch source.ration.refill(); {
-		case b.cut:
+		if source.ration.refill(); b.cut {
 			source.cut(len(b.lifts) > 0)
-		case b.seal:
-			source.mark(b.final)
-		default:
-			source.awaitDealt()
+		} else {
+			source.mark(b)
 		}
 	}
 	return c.traverse(b)

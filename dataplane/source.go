@@ -176,12 +176,6 @@ func (s *source) rejectUnreadable(chunk *connector.Chunk) {
 	}
 }
 
-// awaitDealt returns once the reader holds no chunk that a barrier has to be behind.
-func (s *source) awaitDealt() {
-	s.dealing.Lock()
-	s.dealing.Unlock()
-}
-
 // cut returns once the reader has noted its position, and deals what follows in the next round.
 // With hold, it deals nothing until the caller has unlocked dealing.
 func (s *source) cut(hold bool) {

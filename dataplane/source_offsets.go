@@ -24,13 +24,13 @@ func (s *source) noteDealt(ending bool) {
 	s.dealt, s.dealtAt = position, time.Now()
 }
 
-// mark is awaitDealt for a barrier that seals the output with no checkpoint. It picks the position
-// to release once that is committed. Records in a keyed stage's state are in no output until the end.
-func (s *source) mark(final bool) {
+// mark returns once the reader holds no chunk that a barrier with no cut has to be behind. For one that seals the output,
+// it picks the position to release once that is committed. Records in a keyed stage's state are in no output until the end.
+func (s *source) mark(b *barrier) {
 	keyed := slices.ContainsFunc(s.job.spec.Stages, func(stage *pipeline.Stage) bool { return stage.Partitioning != pipeline.None })
 	s.dealing.Lock()
 	defer s.dealing.Unlock()
-	if final || !keyed {
+	if b.seal && (b.final || !keyed) {
 		s.position = s.dealt
 	}
 }

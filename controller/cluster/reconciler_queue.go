@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	// Of the small pipelines of a crowded cluster, mostTurns have a turn at once, and mostStarts are starting.
+	// Of the small pipelines of a crowded cluster, mostStarts are starting.
+	// Of those, and of the others, mostTurns have a turn at once.
 	mostTurns, mostStarts = 8, 32
 	// startPatience is how long one that is slow to start keeps another from starting.
 	startPatience = 10 * time.Second
@@ -16,10 +17,16 @@ const (
 
 // queues keep thousands of small pipelines from acting all at once, as they would after an apply, an election or the loss
 // of a worker. That would hold up the heartbeats, the users' requests and the pipelines that have work to do.
-type queues struct{ turns, starts chan struct{} }
+type queues struct {
+	turns, starts chan struct{}
+	// startTurns are for those that are starting. Behind all that already run, each start would take longer than the last.
+	startTurns chan struct{}
+}
 
 func newQueues() queues {
-	return queues{turns: make(chan struct{}, mostTurns), starts: make(chan struct{}, mostStarts)}
+	return queues{
+		turns: make(chan struct{}, mostTurns), starts: make(chan struct{}, mostStarts), startTurns: make(chan struct{}, mostTurns),
+	}
 }
 
 // queuedTurn is turn, once the pipeline's time has come.
@@ -40,10 +47,14 @@ func (r *reconciler) queuedTurn(record raftstore.Pipeline) error {
 		}
 		r.admitted = time.Now()
 	}
-	if !r.wait(r.queues.turns, nil) {
+	turns := r.queues.turns
+	if !r.admitted.IsZero() {
+		turns = r.queues.startTurns
+	}
+	if !r.wait(turns, nil) {
 		return nil
 	}
-	defer func() { <-r.queues.turns }()
+	defer func() { <-turns }()
 	if latest, _ := r.store.Pipeline(r.name); latest.ID == r.id {
 		return r.turn(latest)
 	}

@@ -13,8 +13,9 @@ const (
 	idleAfter            = 5 * time.Second
 	// In a cluster of more than fewPipelines, a small one starts as idle. Were each to be tried first, thousands would take minutes.
 	fewPipelines = 16
-	// idleCheckpoint is the time between its first checkpoints, unless its recovery goal is short.
-	idleCheckpoint = 10 * time.Second
+	// idleCheckpoint is the time between its first checkpoints, unless the recovery goal is under intervalsInGoal of those.
+	// Should it prove busy, the goal has to cover the outage and the catching up as well as the input since the checkpoint.
+	idleCheckpoint, intervalsInGoal = 10 * time.Second, 3
 )
 
 // activity is how much the live attempt of a pipeline has been seen to work.
@@ -64,7 +65,7 @@ func (l *leader) firstSettings(spec *pipeline.Spec, record *raftstore.Pipeline) 
 	if record.Attempt > 0 || spec.Advise || !l.startsIdle(spec, record) {
 		return pipeline.Settings{}
 	}
-	return pipeline.Settings{Checkpoint: min(spec.Goals.Recovery/3, idleCheckpoint).Truncate(time.Second)}
+	return pipeline.Settings{Checkpoint: min(spec.Goals.Recovery/intervalsInGoal, idleCheckpoint).Truncate(time.Second)}
 }
 
 // toggleIdle has a pipeline give up its slots, or take them.

@@ -52,7 +52,12 @@ func (c *jsonChunk) copyText(column *record.Column, field *pipeline.SourceField,
 }
 
 func (c *jsonChunk) parseScalars(column *record.Column, field *pipeline.SourceField, slot int) {
-	for row := range c.lines {
+	rows := c.rowsWithKey(column, slot)
+	if field.Type == record.Int {
+		rows = c.parseShortInts(column.Ints, rows, slot)
+	}
+	for _, listed := range rows {
+		row := int(listed)
 		from, to, first := c.valueAt(row, slot)
 		text := c.bytes[from:to]
 		if first == '"' {
@@ -67,6 +72,41 @@ func (c *jsonChunk) parseScalars(column *record.Column, field *pipeline.SourceFi
 			c.fail(row, p.reason(field, text))
 		}
 	}
+}
+
+// rowsWithKey returns the rows that have a value in a slot, and makes the others null.
+// It has no branch for each, since where records are of several kinds that would often be mispredicted.
+func (c *jsonChunk) rowsWithKey(column *record.Column, slot int) []uint32 {
+	rows, nulls, count := c.arena.Indexes(len(c.lines)), c.arena.Bools(len(c.lines)), 0
+	found, slots := c.found, c.slots
+	for row := range nulls {
+		end := found[row*slots+slot].End
+		rows[count], nulls[row] = uint32(row), end == 0
+		count += int(min(end, 1))
+	}
+	if count < len(rows) {
+		column.Nulls = nulls
+		clear(column.Floats)
+	}
+	return rows[:count]
+}
+
+// parseShortInts sets those of some rows that are just digits, and at most two words of them. It returns the others.
+func (c *jsonChunk) parseShortInts(values []int64, rows []uint32, slot int) []uint32 {
+	found, slots, text, others := c.found, c.slots, c.text, rows[:0]
+	for _, row := range rows {
+		span := found[int(row)*slots+slot]
+		word := firstDigits(text.from(int(span.Start)), span.Len())
+		value, faults := eightDigits(word), nonDigits(word)
+		if span.Len() > 8 {
+			word = firstDigits(text.from(int(span.End)-8), 8)
+			value, faults = value*1e8+eightDigits(word), faults|nonDigits(word)
+		}
+		if values[row] = value; faults != 0 || span.Len() > 16 {
+			others = append(others, row)
+		}
+	}
+	return others
 }
 
 // unquote returns the value of the string in [from, to), which it copies only if there are escapes.

@@ -58,7 +58,7 @@ func appendJSONValue(dst []byte, column *record.Column, row int, times *timeWrit
 	case record.String:
 		return appendJSONString(dst, column.Bytes(row))
 	case record.Int:
-		return strconv.AppendInt(dst, column.Ints[row], 10)
+		return appendInt(dst, column.Ints[row])
 	case record.Float:
 		return text.AppendFloat(dst, column.Floats[row])
 	case record.Bool:

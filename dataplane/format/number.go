@@ -29,8 +29,7 @@ func parsePlainInt(text []byte) (int64, bool) {
 	if size < 1 || size > 19 {
 		return 0, false
 	}
-	// The shift leaves a whole number of words to come, and brings in leading zeros.
-	word := (digits.wordAt(0) ^ '0'*eachByte) << (-size & 7 * 8)
+	word := firstDigits(digits, size)
 	value, faults := eightDigits(word), nonDigits(word)
 	for at := (size-1)&7 + 1; at < size; at += 8 {
 		word = digits.wordAt(at) ^ '0'*eachByte
@@ -39,11 +38,41 @@ func parsePlainInt(text []byte) (int64, bool) {
 	return sign * value, faults == 0 && value >= 0
 }
 
+// firstDigits returns, behind leading zeros, the values of as many of some digits as leave a whole number of words to come.
+func firstDigits(digits padded, size int) uint64 {
+	return (digits.wordAt(0) ^ '0'*eachByte) << (-size & 7 * 8)
+}
+
 // eightDigits joins the bytes of word, each from 0 to 9, into pairs, then fours, then one number.
 func eightDigits(word uint64) int64 {
 	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
 	word = (word*100 + word>>16) & 0x0000ffff0000ffff
 	return int64(uint32(word*10000 + word>>32))
+}
+
+// appendInt is strconv.AppendInt, eight digits at a time.
+func appendInt(dst []byte, value int64) []byte {
+	const perWord = 1e8
+	size := uint64(value)
+	if value < 0 {
+		dst, size = append(dst, '-'), -size
+	}
+	if size >= perWord {
+		return binary.LittleEndian.AppendUint64(appendInt(dst, int64(size/perWord)), spreadDigits(size%perWord)|'0'*eachByte)
+	}
+	digits := spreadDigits(size)
+	zeros := bits.TrailingZeros64(digits|1<<56) / 8
+	dst = binary.LittleEndian.AppendUint64(dst, (digits|'0'*eachByte)>>(8*zeros))
+	return dst[:len(dst)-zeros]
+}
+
+// spreadDigits is the reverse of eightDigits. It divides all parts of a word at once, by a product and a shift.
+func spreadDigits(value uint64) uint64 {
+	fours := value/10000 | value%10000<<32
+	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
+	pairs := hundreds | (fours-100*hundreds)<<16
+	tens := pairs * 103 >> 10 & 0x000f000f000f000f
+	return tens | (pairs-10*tens)<<8
 }
 
 // parseFloat reads a decimal number. It refuses the other spellings that strconv knows, such as NaN.
@@ -74,7 +103,7 @@ func parseShortFloat(text []byte, mark byte) (value float64, ok bool) {
 	if size < 1 || size > 8 {
 		return 0, false
 	}
-	word := (digits.wordAt(0) ^ '0'*eachByte) << (-size & 7 * 8)
+	word := firstDigits(digits, size)
 	others := nonDigits(word)
 	if others == 0 {
 		return sign * float64(eightDigits(word)), true

@@ -5,9 +5,13 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tsalps/tsalps/pipeline"
+	"github.com/tsalps/tsalps/pipeline/record"
 )
 
 func naiveFloat(text string) (float64, bool) {
@@ -59,6 +63,38 @@ func TestLongFloatsRoundAsStrconvDoes(t *testing.T) {
 		checkNumber(t, digits[:point]+"."+digits[point:], grammar)
 		// These lie halfway between two floats, or just beside that.
 		checkNumber(t, strconv.FormatUint(1<<52+random.Uint64N(1<<52), 10)+[]string{".5", ".499", ".501"}[random.IntN(3)], grammar)
+	}
+}
+
+func TestIntsAreWrittenAsStrconvDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	values := []int64{math.MinInt64, math.MaxInt64}
+	for power := int64(1); power <= 1e17; power *= 10 {
+		values = append(values, power-1, power, 10*power, -power)
+	}
+	for four := range int64(10_000) {
+		values = append(values, four, four*10_001, int64(random.Uint64())>>random.IntN(64))
+	}
+	for _, value := range values {
+		if got := string(appendInt([]byte("x"), value)); got != "x"+strconv.FormatInt(value, 10) {
+			t.Fatalf("%d is written as %s", value, got)
+		}
+	}
+}
+
+func TestJSONIntsOfEveryLengthAreRead(t *testing.T) {
+	const digits = "1234567890123456789"
+	fields := []pipeline.SourceField{{Field: record.Field{Name: "n", Type: record.Int}, Path: []string{"n"}}}
+	for size := 1; size <= len(digits); size++ {
+		number := digits[:size]
+		want, _ := strconv.ParseInt(number, 10, 64)
+		lines := strings.ReplaceAll("{\"n\":N}\n{}\n{\"n\":-N}\n{\"n\":N.0}\n{\"n\":\"N\"}\n{\"n\":N.5}\n", "N", number)
+		batch, failures := newJSONDecoder(fields).Decode(record.Origin{FirstLine: 1, Text: pad(lines)}, new(record.Arena))
+		got := batch.Columns[0]
+		if got.Ints[1] = 0; len(failures) != 1 || !slices.Equal(got.Ints, []int64{want, 0, -want, want, want}) ||
+			!slices.Equal(got.Nulls, []bool{false, true, false, false, false}) {
+			t.Errorf("%s is read as %v with nulls %v, and fails as %v", number, got.Ints, got.Nulls, failures)
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package step
 
 import (
+	"slices"
+
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 	"github.com/tsalps/tsalps/pipeline/simd"
@@ -41,6 +43,16 @@ func (f *filter) consume(input *record.Batch) {
 	if rows := simd.TrueRows(keep, arena); len(rows) < input.Rows {
 		f.task.Filtered(input.Rows - len(rows) - len(failures))
 		f.output = f.output.Take(rows, arena)
+		dropUnusedNulls(f.output.Columns)
 	}
 	f.next(&f.output)
+}
+
+// dropUnusedNulls spares later steps the flags of a field that only the filtered records lacked.
+func dropUnusedNulls(columns []record.Column) {
+	for i := range columns {
+		if !slices.Contains(columns[i].Nulls, true) {
+			columns[i].Nulls = nil
+		}
+	}
 }

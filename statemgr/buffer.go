@@ -74,17 +74,24 @@ func appendColumn(to, from *record.Column, rows, more int) {
 	}
 }
 
-// appendTexts adds the values that some spans cut out of a source.
+// appendTexts adds the values that some spans cut out of a source. Those
+// that lie in a row with a byte between, as a decoder leaves them, are copied at once.
 func appendTexts(spans []record.Span, text []byte, more []record.Span, source []byte) ([]record.Span, []byte) {
 	size := record.Padding
 	for _, span := range more {
-		size += span.Len()
+		size += span.Len() + 1
 	}
 	spans, text = slices.Grow(spans, len(more)), slices.Grow(text, size)
-	for _, span := range more {
-		start := len(text)
-		text = append(text, source[span.Start:span.End]...)
-		spans = append(spans, record.Span{Start: uint32(start), End: uint32(len(text))})
+	for len(more) > 0 {
+		count := 1
+		for count < len(more) && more[count].Start == more[count-1].End+1 {
+			count++
+		}
+		shift := uint32(len(text)) - more[0].Start
+		for _, span := range more[:count] {
+			spans = append(spans, record.Span{Start: span.Start + shift, End: span.End + shift})
+		}
+		text, more = append(text, source[more[0].Start:more[count-1].End]...), more[count:]
 	}
 	return spans, text
 }

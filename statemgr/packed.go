@@ -14,6 +14,8 @@ const (
 	wordBytes = 8
 	// unpackedBytes is how much is unpacked into one batch, which then stays in a processor's cache.
 	unpackedBytes = 64 << 10
+	// A piece of longPieceBytes is a batch by itself, and is read where it lies.
+	longPieceBytes = 16 << 10
 )
 
 // packed is some partials in few bytes and with no pointers, for the time that they wait in memory. It is never stored.
@@ -121,16 +123,13 @@ func (p packed) packItems(lists *record.Column, rows []uint32, arena *record.Are
 func unpack(pieces []packed, columns int, arena *record.Arena) iter.Seq[*record.Batch] {
 	return func(yield func(*record.Batch) bool) {
 		for mark := arena.Mark(); len(pieces) > 0; arena.Release(mark) {
-			types, count, rows, size := pieces[0].types(columns), 0, 0, 0
-			for count < len(pieces) && rows < exportRows && size < unpackedBytes && slices.Equal(pieces[count].types(columns), types) {
-				count, rows, size = count+1, rows+pieces[count].rows(), size+len(pieces[count])
-			}
-			u := unpacker{data: arena.Text(size)[:0], arena: arena, batch: record.Batch{Rows: rows, Columns: arena.Columns(columns)}}
-			for i, kind := range types {
+			data, count, rows := joinFirst(pieces, columns, arena)
+			u := unpacker{data: data, arena: arena, batch: record.Batch{Rows: rows, Columns: arena.Columns(columns)}}
+			for i, kind := range data.types(columns) {
 				u.batch.Columns[i] = record.NewColumn(record.Type(kind), rows, arena)
 			}
-			for _, piece := range pieces[:count] {
-				u.add(piece)
+			for range count {
+				u.readPiece()
 			}
 			if pieces = pieces[count:]; !yield(&u.batch) {
 				return
@@ -139,10 +138,26 @@ func unpack(pieces []packed, columns int, arena *record.Arena) iter.Seq[*record.
 	}
 }
 
+// joinFirst returns the pieces of the first batch, one after another and padded, with their number and that of their rows.
+func joinFirst(pieces []packed, columns int, arena *record.Arena) (data packed, count, rows int) {
+	if first := pieces[0]; len(first) >= longPieceBytes {
+		return slices.Grow(first, record.Padding), 1, first.rows()
+	}
+	types, size := pieces[0].types(columns), 0
+	for count < len(pieces) && rows < exportRows && size < unpackedBytes && slices.Equal(pieces[count].types(columns), types) {
+		count, rows, size = count+1, rows+pieces[count].rows(), size+len(pieces[count])
+	}
+	data = arena.Text(size)[:0]
+	for _, piece := range pieces[:count] {
+		data = append(data, piece...)
+	}
+	return data, count, rows
+}
+
 // unpacker fills a batch, a piece at a time.
 type unpacker struct {
 	batch record.Batch
-	// data is a copy of the pieces so far, which is also the text of all columns, and read is how far they have been read.
+	// data is the pieces, which are also the text of all columns, and read is how far they have been read.
 	data  []byte
 	read  int
 	arena *record.Arena
@@ -150,9 +165,9 @@ type unpacker struct {
 	filled int
 }
 
-func (u *unpacker) add(piece packed) {
-	from, to := u.filled, u.filled+piece.rows()
-	u.data, u.read, u.filled = append(u.data, piece...), u.read+lengthBytes+len(u.batch.Columns), to
+func (u *unpacker) readPiece() {
+	from, to := u.filled, u.filled+packed(u.take(lengthBytes+len(u.batch.Columns))).rows()
+	u.filled = to
 	numbers := u.arena.Ints(to - from)
 	for i := range u.batch.Columns {
 		column := &u.batch.Columns[i]

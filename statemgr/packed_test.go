@@ -82,3 +82,21 @@ func TestPackedPartialsComeBackAsTheyWere(t *testing.T) {
 		t.Errorf("%d batches have %d rows, which should be the %d that were packed", batches, len(got), len(want))
 	}
 }
+
+func TestALongPieceIsUnpackedWhereItLies(t *testing.T) {
+	const rows, columns = 2000, 7
+	var arena record.Arena
+	batch := everyType(rand.New(rand.NewPCG(2, 8)), rows, 0, &arena)
+	all := countFrom(0, make([]uint32, rows))
+	long, short := slices.Grow(packed{}.pack(&batch, all, &arena), record.Padding), packed{}.pack(&batch, all[:3], &arena)
+	var got []string
+	for part := range unpack([]packed{long, short, long}, columns, &arena) {
+		if inPlace := &part.Columns[columns-1].Text[0] == &long[0]; inPlace != (part.Rows == rows) {
+			t.Errorf("a batch of %d rows is read in place: %t", part.Rows, inPlace)
+		}
+		got = append(got, spellRows(part, &arena)...)
+	}
+	if want := spellRows(&batch, &arena); !slices.Equal(got, slices.Concat(want, want[:3], want)) {
+		t.Errorf("the %d rows are not those that were packed", len(got))
+	}
+}

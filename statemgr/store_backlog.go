@@ -71,11 +71,11 @@ func (b *backlog) add(partials *record.Batch, homes []uint16, arena *record.Aren
 	}
 }
 
-// keep returns a copy of a shard's piece that lasts.
+// keep returns a copy of a shard's piece that lasts, and is padded by what follows it.
 func (b *backlog) keep(piece packed, index int) packed {
 	block := &b.blocks[index*backlogBands/len(b.waiting)]
-	if len(*block) < len(piece) {
-		*block = make([]byte, max(min(b.size/blocksPerBacklog, mostBlockBytes), len(piece)))
+	if len(*block) < len(piece)+record.Padding {
+		*block = make([]byte, max(min(b.size/blocksPerBacklog, mostBlockBytes), len(piece)+record.Padding))
 		b.size += len(*block)
 	}
 	kept := (*block)[:copy(*block, piece)]

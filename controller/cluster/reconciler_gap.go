@@ -123,7 +123,7 @@ func (s *situation) misplaced() string {
 		return s.fleet.Overbooked(&s.record) + " has more busy tasks than slots"
 	case transition.LacksTasks(&s.record) && spare() > 0:
 		return "there are slots for tasks that it lacked"
-	case s.joins != s.fleet.Joins && !s.handsOff:
+	case s.joins != s.fleet.Joins && !s.handsOff && len(s.report.Observation.Troubles) == 0: // Or the move may cost a restart.
 		return "a worker joined"
 	default:
 		return ""

@@ -19,6 +19,8 @@ func TestTheGap(t *testing.T) {
 	edited := func(s *situation) { s.record.Revision++ }
 	replanned := func(s *situation) { s.record.Plan.Epoch++ }
 	lost := func(s *situation) { s.fleet.Workers[1].Lost = true }
+	joined := func(s *situation) { s.fleet.Joins++ }
+	troubled := func(s *situation) { s.report.Observation.Troubles = make([]pipeline.Trouble, 1) }
 	in := func(phase raftstore.Phase) func(*situation) {
 		return func(s *situation) { s.record = s.record.Ended(phase, "") }
 	}
@@ -41,6 +43,8 @@ func TestTheGap(t *testing.T) {
 		"a new process":         {[]func(*situation){func(s *situation) { s.fleet.Workers[1].Incarnation++ }}, stepRecover},
 		"a worker is unheard":   {[]func(*situation){func(s *situation) { s.fleet.Workers[1].Heard = false }}, stepWait},
 		"a worker drains":       {[]func(*situation){func(s *situation) { s.fleet.Workers[1].Draining = true }}, stepPlace},
+		"a worker joins":        {[]func(*situation){joined}, stepPlace},
+		"one joins in trouble":  {[]func(*situation){joined, troubled}, stepAdvise},
 		"failed for good":       {[]func(*situation){in(raftstore.Failed)}, stepWait},
 		"rested":                {[]func(*situation){in(raftstore.Recovering)}, stepLaunch},
 		"resting":               {[]func(*situation){in(raftstore.Recovering), func(s *situation) { s.resting = true }}, stepWait},

@@ -16,8 +16,9 @@ import (
 // The pause between two tries doubles from shortestPause to longestPause.
 const shortestPause, longestPause = 20 * time.Millisecond, 2 * time.Second
 
-// longestStall is how long a reader may take nothing before that is a trouble.
-const longestStall = 2 * time.Second
+// longestStall is how long a reader may take nothing before that is a trouble. A slow one seems to take
+// nothing for seconds, since the system makes room only in large steps. Send looks for room every stallCheck.
+const longestStall, stallCheck = 10 * time.Second, time.Second
 
 var errStalled = errors.New("the program at the other end has stopped reading")
 
@@ -89,15 +90,16 @@ type Outlet interface {
 // Send writes all of text. It is a trouble while the reader takes none of it.
 func (h *Health) Send(to Outlet, text []byte) error {
 	defer to.SetWriteDeadline(time.Time{}) //nolint:errcheck // What has no deadlines is simply written.
-	for {
-		_ = to.SetWriteDeadline(time.Now().Add(longestStall))
+	for taken := time.Now(); ; {
+		_ = to.SetWriteDeadline(time.Now().Add(stallCheck))
 		n, err := to.Write(text)
 		if text = text[n:]; !errors.Is(err, os.ErrDeadlineExceeded) {
 			h.Note(nil)
 			return err
 		} else if n > 0 {
+			taken = time.Now()
 			h.Note(nil)
-		} else {
+		} else if time.Since(taken) >= longestStall {
 			h.Note(errStalled)
 		}
 	}

@@ -19,12 +19,13 @@ func TestAReaderIsATroubleOnlyWhileItTakesNothing(t *testing.T) {
 			}
 		}()
 		for range 3 {
-			time.Sleep(longestStall * 3 / 4)
-			if _, err := far.Read(make([]byte, 1)); err != nil || health.Trouble().Cause != nil {
-				t.Fatalf("a slow reader has %v and %v", err, health.Trouble())
+			time.Sleep(7 * time.Second)
+			trouble := health.Trouble()
+			if _, err := far.Read(make([]byte, 1)); err != nil || trouble.Cause != nil {
+				t.Fatalf("a slow reader has %v and %v", err, trouble)
 			}
 		}
-		if time.Sleep(3 * longestStall); !errors.Is(health.Trouble().Cause, errStalled) {
+		if time.Sleep(longestStall + 2*stallCheck); !errors.Is(health.Trouble().Cause, errStalled) {
 			t.Errorf("a reader that has stopped has %v", health.Trouble())
 		}
 		if rest, err := io.ReadAll(far); err != nil || string(rest) != "wly" || health.Trouble().Cause != nil {

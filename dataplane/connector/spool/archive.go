@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -174,16 +175,23 @@ func (a *archive) load(ctx context.Context, r run, next int64) (chunks []connect
 // save stores frames with the records from first up to end. It may be called again after an error.
 func (a *archive) save(ctx context.Context, frames []byte, first, end int64) (err error) {
 	saved := run{a.attempt, first, end}
-	if err := a.store.Put(ctx, a.name(saved), frames); err != nil {
-		return err
+	if err = a.store.Put(ctx, a.name(saved), frames); err == nil || ctx.Err() != nil { // One that was given up may still arrive.
+		a.mutex.Lock()
+		a.kept = append(a.kept, saved)
+		a.mutex.Unlock()
 	}
-	a.mutex.Lock()
-	a.kept = append(a.kept, saved)
-	a.mutex.Unlock()
-	if time.Since(a.looked) >= lease {
+	if err == nil && time.Since(a.looked) >= lease {
 		_, err = a.claims(ctx)
 	}
 	return err
+}
+
+// discard deletes all the runs that the attempt knows of, and its claim. Nothing is saved after that.
+func (a *archive) discard() {
+	a.mutex.Lock()
+	a.kept = append(a.kept, run{attempt: a.attempt})
+	a.mutex.Unlock()
+	a.release(position{Records: math.MaxInt64})
 }
 
 // release deletes the runs that a checkpoint has passed. The next call goes on where this one fails.

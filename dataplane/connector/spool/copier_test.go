@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -66,6 +67,22 @@ func TestAStoreThatIsOutHoldsUpNoLineAndGetsThemLater(t *testing.T) {
 		time.Sleep(time.Minute)
 		next := w.peer()
 		next.expect(next.takeOver(state), "b\n")
+	})
+}
+
+func TestTheCopiesOfADeletedPipelineGoWithItsSpool(t *testing.T) {
+	onWorker(t, func(w *worker) {
+		store := w.useCopier()
+		w.takeOver(nil)
+		w.send("a\n")
+		time.Sleep(time.Second)
+		if synctest.Wait(); len(store.blobs) != 2 {
+			w.Fatalf("%d blobs are there, and not a claim and a run", len(store.blobs))
+		}
+		w.set.Keep(func(string) (exists, runsHere bool) { return false, false })
+		if synctest.Wait(); len(store.blobs) != 0 {
+			w.Fatalf("%d blobs are left", len(store.blobs))
+		}
 	})
 }
 

@@ -142,7 +142,7 @@ func (set *Set) dropUnused(resume connector.Resume) {
 	defer set.mutex.Unlock()
 	for name, s := range set.spools {
 		if name.pipeline == resume.Pipeline && s.attempt < resume.Attempt {
-			_ = s.shut((*journal).delete) // What is left goes with the pipeline.
+			s.discard() // What is left goes with the pipeline.
 			delete(set.spools, name)
 		}
 	}
@@ -160,7 +160,7 @@ func (set *Set) Keep(state func(pipelineID string) (exists, runsHere bool)) {
 	for name, s := range set.spools {
 		s.prune(state)
 		if exists, runsHere := state(name.pipeline); !exists {
-			_ = s.shut((*journal).delete)
+			s.discard()
 			delete(set.spools, name)
 		} else if !runsHere {
 			s.stop()

@@ -294,3 +294,12 @@ func (s *spool) shut(end func(*journal) error) error {
 	s.reader, s.guests = nil, nil
 	return end(&s.journal)
 }
+
+// discard deletes a spool that nobody will read again, as far as it can.
+// That includes its copies, since the last of them may reach the store after the pipeline's blobs have been purged.
+func (s *spool) discard() {
+	if s.stopCopier(0); s.copier != nil {
+		go s.copier.archive.discard() // The Set does not wait for the store.
+	}
+	_ = s.shut((*journal).delete)
+}

@@ -57,7 +57,7 @@ func (p *parser) checkEventTime(d *draft) {
 	for _, source := range endsOf(d.Step, func(step *Step) []*Step { return step.From }) {
 		read, reads := source.Operation.(*Read)
 		at := slices.IndexFunc(source.Output, func(field record.Field) bool { return field.Type == record.Time })
-		if reads && read.Time < 0 && at >= 0 && read.Capabilities().Files {
+		if reads && read.Time < 0 && at >= 0 && read.Capabilities().Files && !strings.HasPrefix(read.URL, "/dev/") {
 			p.slip(d.body, `%q names no "time", so this step would go by the moment when the file is read; add "time: %s" to it`,
 				source.Name, source.Output[at].Name)
 		}

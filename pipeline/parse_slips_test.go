@@ -30,6 +30,7 @@ func TestWhatOnlyLooksLikeASlipIsAccepted(t *testing.T) {
 		"{read: {url: ./~/in.log}}, {write: {url: './s3:/12:30.log'}}",
 		"{read: {url: 'kafka/*.log'}}, {write: {url: '2024-05-06T12:30/'}}",
 		"{read: {url: in.json, follow: true, fields: {at: time}}}, {aggregate: {by: [at], window: {tumble: 1d}}}" + write,
+		"{read: {url: /dev/stdin, fields: {at: time}}}, {aggregate: {by: [at], window: {tumble: 1d}}}" + write,
 		"{read: {url: in.json, fields: {at: time}}}, {aggregate: {by: [at], window: {count: 5}}}" + write,
 		`{read: {url: in.json, fields: {at: time}}}, {map: {n: 2024-1, text: 'formatTime(at, "20060102 1504 MST")'}}` + write,
 	} {

@@ -31,14 +31,14 @@ func (w *memberWriter) consume(batch *record.Batch) {
 		numbers[row] = r.table.Numbers[slot]
 		r.tally.Member(slot).Written++
 	}
-	run, rows := w.shared.append(r.parcel.run, batch, numbers, w.writeOf)
+	run, rows := w.shared.append(r.parcel.run, batch, numbers, w.memberOf)
 	if r.parcel.run, r.parcel.rows = run, r.parcel.rows+rows; len(run) >= parcelBytes {
 		r.post(false)
 	}
 }
 
-func (w *memberWriter) writeOf(row int) *pipeline.Write {
-	return w.runner.table.At(w.slots[row]).Writes[w.index]
+func (w *memberWriter) memberOf(row int) *pipeline.Member {
+	return w.runner.table.At(w.slots[row]).Member
 }
 
 // Reject implements step.Context, for the rows that cannot be sent.

@@ -25,9 +25,20 @@ type writer struct {
 
 func newWriter(t *task, step *pipeline.Step, write *pipeline.Write) *writer {
 	if asMessages := messages.NewEncoder(t, step, write, step.Input); asMessages != nil {
+		asMessages.SendAs(senderOf(t.part.spec, step))
 		return &writer{task: t, sink: t.part.sinkOf[step], asMessages: asMessages}
 	}
 	return &writer{task: t, sink: t.part.sinkOf[step], encoder: format.NewFileEncoder(write, step.Input)}
+}
+
+func senderOf(spec *pipeline.Spec, write *pipeline.Step) messages.Sender {
+	sender := messages.Sender{Pipeline: spec.Name}
+	for _, earlier := range spec.Steps[:slices.Index(spec.Steps, write)] {
+		if _, writes := earlier.Operation.(*pipeline.Write); writes {
+			sender.Write++
+		}
+	}
+	return sender
 }
 
 // consume sends an empty batch too, for its ticket.

@@ -32,7 +32,7 @@ func newSharedWriter(task step.Context, of *pipeline.Step, index int) *sharedWri
 
 // append returns the run with so many more rows. numbers has each row's member, whose slot is the batch's first column.
 func (w *sharedWriter) append(
-	run []byte, batch *record.Batch, numbers []uint64, writeOf func(row int) *pipeline.Write,
+	run []byte, batch *record.Batch, numbers []uint64, memberOf func(row int) *pipeline.Member,
 ) (_ []byte, rows int) {
 	w.fields = *batch
 	if w.fields.Columns = batch.Columns[1:]; w.asMessages != nil {
@@ -45,7 +45,10 @@ func (w *sharedWriter) append(
 		var added int
 		run, added = depot.AppendRows(run, numbers[start], w.index, func(run []byte) ([]byte, int) {
 			if w.asMessages != nil {
-				return w.asMessages.AppendOf(writeOf, run, &w.fields, start, end)
+				member := memberOf(start)
+				w.asMessages.SendAs(messages.Sender{Pipeline: member.Name, Write: w.index})
+				w.asMessages.SendTo(member.Writes[w.index])
+				return w.asMessages.AppendRows(run, &w.fields, start, end)
 			}
 			w.slice = w.fields.Slice(start, end, w.task.Arena())
 			return w.encoder.Append(run, &w.slice), end - start

@@ -1,6 +1,7 @@
 package ends
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -73,6 +74,29 @@ func TestAWebhookGetsEachRowUnderOneIDThroughKills(t *testing.T) {
 	if rejects := d.load("p.rejects.jsonl"); strings.Count(rejects, "\n") != 1 || !strings.Contains(rejects, `"line":701`) ||
 		!strings.Contains(rejects, "400 Bad Request: no good") || !strings.Contains(rejects, `{\"n\":700}`) {
 		t.Errorf("the rejects are %s", rejects)
+	}
+}
+
+func TestEqualRowsOfTwoWritesOrPipelinesHaveIDsOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	const pipelines = 16 // Fewer form no group on finite input.
+	d, hook := newDesk(t), newReceiver(t, "")
+	d.save("in", numbered(0, 3))
+	// The second run has to give the ids of the first.
+	for _, share := range []bool{true, false} {
+		var file strings.Builder
+		for n := range pipelines {
+			fmt.Fprintf(&file, `---
+name: p%d
+share: %t
+steps:
+  - {name: in, read: {url: in, fields: {n: int}}}
+  - write: {url: "%[3]s/first"}
+  - {from: in, write: {url: "%[3]s/second"}}
+`, n, share, hook.url)
+		}
+		d.wait(d.start(file.String()), 0)
+		d.wantRows(hook.received(), strings.Repeat(numbered(0, 3), 2*pipelines))
 	}
 }
 

@@ -52,10 +52,24 @@ func NewEncoder(task step.Context, of *pipeline.Step, write *pipeline.Write, fie
 	return m
 }
 
+// SendAs says whose rows follow.
+func (m *Encoder) SendAs(sender Sender) {
+	if m.ids != nil {
+		m.ids.begin(sender)
+	}
+}
+
+// SendTo has the rows that follow go to the topic of a member of a group, whose write this is.
+func (m *Encoder) SendTo(write *pipeline.Write) {
+	if m.ids == nil && len(m.places) > 0 {
+		m.Envelope = write.Broker().Envelope
+	}
+}
+
 // Append returns the run with so many more messages. It rejects the rows that cannot be sent.
 func (m *Encoder) Append(run []byte, batch *record.Batch) ([]byte, int) {
 	m.Begin(batch)
-	run, rows := m.appendRows(slices.Grow(run, m.lastBytes), batch, 0, batch.Rows)
+	run, rows := m.AppendRows(slices.Grow(run, m.lastBytes), batch, 0, batch.Rows)
 	m.lastBytes = len(run)
 	m.RejectFailures(batch)
 	return run, rows
@@ -70,23 +84,13 @@ func (m *Encoder) Begin(batch *record.Batch) {
 	m.failures, m.latest = nil, time.Now().Add(time.Hour).UnixNano()
 }
 
-// AppendOf is Append for the rows of one member of a group, in the batch at hand, with that member's own topic.
-func (m *Encoder) AppendOf(member func(row int) *pipeline.Write, run []byte, batch *record.Batch, start, end int) ([]byte, int) {
-	if m.ids != nil {
-		m.ids.place = 0 // Another member's rows of the same record must not count.
-	} else if len(m.places) > 0 {
-		m.Envelope = member(start).Broker().Envelope
-	}
-	return m.appendRows(run, batch, start, end)
-}
-
 // RejectFailures rejects the rows of the batch at hand that could not be sent, which input has as the step got them.
 func (m *Encoder) RejectFailures(input *record.Batch) {
 	m.task.Reject(m.step, m.step.Input, input, m.failures)
 }
 
-// appendRows only notes the failures.
-func (m *Encoder) appendRows(run []byte, batch *record.Batch, start, end int) ([]byte, int) {
+// AppendRows is Append for some rows of the batch at hand. It only notes the failures.
+func (m *Encoder) AppendRows(run []byte, batch *record.Batch, start, end int) ([]byte, int) {
 	earlier := len(m.failures)
 	for row := start; row < end; row++ {
 		message := connector.Message{Time: record.NoTime}

@@ -12,13 +12,27 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// rowIDs gives a row the same id in every attempt: a hash of its value and, if it has one, of its place in the source.
+// Sender says which write of which pipeline rows come from. It is the same whether the pipeline runs alone or in a group.
+type Sender struct {
+	Pipeline string
+	// Write is its place among the pipeline's writes.
+	Write int
+}
+
+// rowIDs gives a row the same id in every attempt: a hash of its sender, its value and, if it has one, its place in the source.
 type rowIDs struct {
+	// seed stands for the sender. Without it, an endpoint would take the equal rows of two pipelines for duplicates.
+	seed uint64
 	// repeats says that equal rows with no such place may be different results. They are told apart by when they fell due.
 	repeats bool
 	hashed  []byte
 	// place is that of the last row, and ordinal counts the rows before it that were made of the same record.
 	place, ordinal uint64
+}
+
+// begin starts the rows of a sender. Another's rows of the same record must not count.
+func (r *rowIDs) begin(sender Sender) {
+	r.seed, r.place = xxh3.HashStringSeed(sender.Pipeline, uint64(sender.Write)), 0
 }
 
 func (r *rowIDs) append(dst []byte, message *connector.Message, batch *record.Batch, row int) []byte {
@@ -36,7 +50,7 @@ func (r *rowIDs) append(dst []byte, message *connector.Message, batch *record.Ba
 	}
 	r.hashed = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(r.hashed[:0], place), r.ordinal)
 	r.hashed = append(append(r.hashed, message.Address...), message.Value...)
-	sum := xxh3.Hash128(r.hashed).Bytes()
+	sum := xxh3.Hash128Seed(r.hashed, r.seed).Bytes()
 	return hex.AppendEncode(dst, sum[:])
 }
 

@@ -96,6 +96,10 @@ func TestThoseWhoOnlyLookAreThrottledApart(t *testing.T) {
 		if got := answered("/metrics", ""); got != requestsASecond {
 			t.Errorf("%d were answered a second later", got)
 		}
+		time.Sleep(time.Second)
+		if got := answered("/v1", "wrong"); got != requestsASecond {
+			t.Errorf("%d were told that their token is wrong", got)
+		}
 	})
 }
 

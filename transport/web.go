@@ -97,8 +97,10 @@ func (w *web) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 	}
 	granted, problem := w.authenticate(out.Header(), request)
 	if granted == stranger {
-		out.Header().Set("WWW-Authenticate", "Bearer")
-		refuse(out, http.StatusUnauthorized, problem)
+		if !w.strangers.refuses(out) {
+			out.Header().Set("WWW-Authenticate", "Bearer")
+			refuse(out, http.StatusUnauthorized, problem)
+		}
 		return
 	}
 	if plain, ok := request.Context().Value(connKey{}).(*socket); ok {

@@ -123,7 +123,8 @@ func (c *avroChunk) walkBlocks(blocks []unpackedBlock) {
 
 func damagedBlockReason(count int, err error) string {
 	if err == nil {
-		return fmt.Sprintf("the Avro block of %d records that starts here is damaged: it does not match its schema", count)
+		return fmt.Sprintf("the Avro block of %d records that starts here is damaged, nests over %d deep, "+
+			"or has over %d values for each byte", count, maxDepth, valuesPerByte)
 	}
 	return fmt.Sprintf("the Avro block of %d records that starts here cannot be unpacked: %v", count, err)
 }

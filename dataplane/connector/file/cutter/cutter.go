@@ -23,6 +23,10 @@ import (
 // stallAfter is how long bytes are held before the framer is told that it holds up the stream.
 const stallAfter = 2 * time.Second
 
+// A record over the limit is rejected in pieces. Those past keptBytes are cut to stubBytes,
+// or a small gzip of zeros would fill the disk with rejects.
+const keptBytes, stubBytes = 2 * connector.MaxLineBytes, 16
+
 // ErrNothingYet is what a reader returns when it has no bytes now and may have more later.
 var ErrNothingYet = errors.New("nothing to read yet")
 
@@ -41,6 +45,8 @@ type Cutter struct {
 	held    bytes.Buffer
 	seen    int
 	waiting time.Time
+	// overlong is how much has been passed of a record that is over the limit.
+	overlong int
 	// exhausted is set once text has ended with bytes held, and ended once those have been delivered.
 	exhausted, ended bool
 }
@@ -178,7 +184,13 @@ func (c *Cutter) deliver(frame format.Frame, text, buffer []byte) connector.Chun
 	}
 	c.at.pass(text, frame.Lines)
 	c.at.Overlong, c.seen, c.ended = frame.Broken, 0, c.exhausted && c.held.Len() == 0
+	if c.overlong += len(text); !frame.Broken {
+		c.overlong = 0
+	}
 	switch {
+	case c.overlong > keptBytes:
+		chunk.Unreadable += fmt.Sprintf("; only the start of these %d bytes of it is kept", len(text))
+		chunk.Text = connector.Place(buffer, text[:stubBytes])
 	case frame.Head:
 		c.at.Preamble = frame.Preamble
 	case frame.Instead != nil:

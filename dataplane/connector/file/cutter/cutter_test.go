@@ -16,6 +16,7 @@ import (
 
 	"github.com/tsalps/tsalps/dataplane/connector"
 	"github.com/tsalps/tsalps/dataplane/connector/file/filetest"
+	"github.com/tsalps/tsalps/dataplane/format"
 	"github.com/tsalps/tsalps/pipeline"
 	"github.com/tsalps/tsalps/pipeline/record"
 )
@@ -46,6 +47,22 @@ func TestAStrayQuoteHoldsBackNoMoreThanTheLimit(t *testing.T) {
 	}
 	if lines != rows+1 {
 		t.Errorf("got %d lines of %d", lines, rows+1)
+	}
+}
+
+func TestLittleIsKeptOfALineFarOverTheLimit(t *testing.T) {
+	const pieces = 8
+	reader := strings.NewReader(strings.Repeat("x", keptBytes+pieces*format.PieceBytes) + "end\nafter\n")
+	rejected, lines, last := 0, 0, ""
+	for chunk := range Chunks("in", reader, &pipeline.Read{}, filetest.Padded(100)) {
+		if lines += chunk.Lines; chunk.Unreadable != "" {
+			rejected += len(chunk.Text)
+		} else {
+			last = string(chunk.Text)
+		}
+	}
+	if rejected != keptBytes+pieces*stubBytes+len("end\n") || lines != 2 || last != "after\n" {
+		t.Errorf("it rejected %d bytes, counted %d lines, and ended with %.20q", rejected, lines, last)
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/tsalps/tsalps/dataplane"
 	"github.com/tsalps/tsalps/dataplane/checkpoint"
 	"github.com/tsalps/tsalps/dataplane/member"
+	"github.com/tsalps/tsalps/pipeline/yaml"
 	"github.com/tsalps/tsalps/raftstore"
 	"github.com/tsalps/tsalps/statemgr/blob"
 	"github.com/tsalps/tsalps/transport"
@@ -123,18 +124,19 @@ func readSettings(c *cli.Context) (store, costs string, err error) {
 		return store, "", nil
 	}
 	const maxCostsBytes = 1<<20 + 1 // One more than a file may have, so that a larger one is refused.
-	text, err := readAtMost(c.String("costs"), maxCostsBytes)
+	text, err := readText(c.String("costs"), maxCostsBytes)
 	if err != nil {
 		return "", "", fmt.Errorf("--costs: %w", err)
 	}
 	return store, string(text), nil
 }
 
-func readAtMost(path string, limit int64) ([]byte, error) {
+// readText returns at most limit bytes of a file, which may be saved in any way that a pipeline file may.
+func readText(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // It was only read.
-	return io.ReadAll(io.LimitReader(file, limit))
+	return io.ReadAll(io.LimitReader(yaml.AsUTF8(file), limit))
 }

@@ -32,7 +32,7 @@ type rowIDs struct {
 
 // begin starts the rows of a sender. Another's rows of the same record must not count.
 func (r *rowIDs) begin(sender Sender) {
-	r.seed, r.place = xxh3.HashStringSeed(sender.Pipeline, uint64(sender.Write)), 0
+	r.seed, r.place = hashNumbered(sender.Pipeline, uint64(sender.Write)), 0
 }
 
 func (r *rowIDs) append(dst []byte, message *connector.Message, batch *record.Batch, row int) []byte {
@@ -41,7 +41,7 @@ func (r *rowIDs) append(dst []byte, message *connector.Message, batch *record.Ba
 	case batch.Lines != nil && batch.Origin.HoldsMessages():
 		place = xxh3.Hash(batch.Origin.Line(int(batch.Lines[row])))
 	case batch.Lines != nil:
-		place = xxh3.HashStringSeed(batch.Origin.Name, uint64(batch.Origin.FirstLine)+uint64(batch.Lines[row]))
+		place = hashNumbered(batch.Origin.Name, uint64(batch.Origin.FirstLine)+uint64(batch.Lines[row]))
 	case r.repeats:
 		place = uint64(batch.Arrival.UnixNano())
 	}
@@ -53,6 +53,9 @@ func (r *rowIDs) append(dst []byte, message *connector.Message, batch *record.Ba
 	sum := xxh3.Hash128Seed(r.hashed, r.seed).Bytes()
 	return hex.AppendEncode(dst, sum[:])
 }
+
+// hashNumbered adds the number. As a seed, it could cancel the difference between two short names.
+func hashNumbered(name string, number uint64) uint64 { return xxh3.HashString(name) + number }
 
 // mayRepeat reports whether an aggregate before step writes a key's rows again and again, with no window to tell them apart.
 func mayRepeat(step *pipeline.Step, seen map[*pipeline.Step]bool) bool {

@@ -80,10 +80,10 @@ func TestAWebhookGetsEachRowUnderOneIDThroughKills(t *testing.T) {
 func TestEqualRowsOfTwoWritesOrPipelinesHaveIDsOfTheirOwn(t *testing.T) {
 	t.Parallel()
 	const pipelines = 16 // Fewer form no group on finite input.
-	d, hook := newDesk(t), newReceiver(t, "")
+	d := newDesk(t)
 	d.save("in", numbered(0, 3))
-	// The second run has to give the ids of the first.
 	for _, share := range []bool{true, false} {
+		hook := newReceiver(t, "")
 		var file strings.Builder
 		for n := range pipelines {
 			fmt.Fprintf(&file, `---

@@ -12,7 +12,7 @@ import (
 	"github.com/tsalps/tsalps/pipeline/record"
 )
 
-// Sender says which write of which pipeline rows come from. It is the same whether the pipeline runs alone or in a group.
+// Sender says which write of which pipeline rows come from.
 type Sender struct {
 	Pipeline string
 	// Write is its place among the pipeline's writes.

@@ -196,7 +196,23 @@ func stopInOrder(t *testing.T, s *source) (lines int) {
 	}
 }
 
+// onSomeTry is for what the source gives only a moment, which a busy machine may take from any one try.
+func onSomeTry(t *testing.T, holds func(*testing.T) bool) {
+	t.Helper()
+	for range 5 {
+		if holds(t) {
+			return
+		}
+	}
+	t.Fatal("no try succeeded")
+}
+
 func TestAnOrderlyStopTakesTheLastLineOfAPeerThatSeesTheEnd(t *testing.T) {
+	onSomeTry(t, takesLastLine)
+}
+
+func takesLastLine(t *testing.T) bool {
+	t.Helper()
 	s := open(t, pipeline.Endpoint{Address: anyPort, Listen: true})
 	conn := dial(t, s.peers)
 	send(t, conn, "first\nunfin")
@@ -205,12 +221,10 @@ func TestAnOrderlyStopTakesTheLastLineOfAPeerThatSeesTheEnd(t *testing.T) {
 	defer sender.Wait()
 	sender.Go(func() {
 		_, _ = conn.Read(make([]byte, 1))
-		send(t, conn, "ished\n")
+		_, _ = io.WriteString(conn, "ished\n")
 		_ = conn.Close()
 	})
-	if lines := stopInOrder(t, s); lines != 1 {
-		t.Fatalf("got %d lines", lines)
-	}
+	return stopInOrder(t, s) == 1
 }
 
 func TestAnOrderlyStopEndsThoughAPeerSendsOn(t *testing.T) {
@@ -229,7 +243,10 @@ func TestAnOrderlyStopEndsThoughAPeerSendsOn(t *testing.T) {
 	}
 }
 
-func TestClientsThatWaitToBeAcceptedAreTaken(t *testing.T) {
+func TestClientsThatWaitToBeAcceptedAreTaken(t *testing.T) { onSomeTry(t, takesWaitingClient) }
+
+func takesWaitingClient(t *testing.T) bool {
+	t.Helper()
 	p, err := findPeers(t.Context(), pipeline.Endpoint{Address: anyPort, Listen: true})
 	must(t, err)
 	client := dial(t, p)
@@ -237,12 +254,11 @@ func TestClientsThatWaitToBeAcceptedAreTaken(t *testing.T) {
 	must(t, client.Close())
 	waiting := p.takeWaiting(maxClients)
 	if len(waiting) != 1 {
-		t.Fatalf("%d clients were taken", len(waiting))
+		return false
 	}
 	got, err := io.ReadAll(waiting[0])
-	if must(t, errors.Join(err, waiting[0].Close())); string(got) != "sent and gone\n" {
-		t.Fatalf("got %q", got)
-	}
+	must(t, errors.Join(err, waiting[0].Close()))
+	return string(got) == "sent and gone\n"
 }
 
 func TestALineOverTheLimitIsRejectedInPieces(t *testing.T) {

@@ -52,7 +52,7 @@ func openStorage(directory string) (storage, error) {
 		return storage{}, errors.Join(err, bolt.Close())
 	}
 	snapshots, err := openSnapshots(directory)
-	if err != nil {
+	if err = errors.Join(err, removeUnfinishedSnapshots(directory)); err != nil {
 		return storage{}, errors.Join(err, bolt.Close())
 	}
 	cached, err := raft.NewLogCache(logEntries, bolt)
@@ -76,6 +76,18 @@ func openLog(directory string) (*sealed, error) {
 
 func openSnapshots(directory string) (raft.SnapshotStore, error) {
 	return raft.NewFileSnapshotStoreWithLogger(directory, keptSnapshots, hclog.NewNullLogger())
+}
+
+// removeUnfinishedSnapshots deletes what a crash or a full disk has left of some, which Raft would keep for ever.
+func removeUnfinishedSnapshots(directory string) error {
+	folder := filepath.Join(directory, snapshotsFolder)
+	snapshots, err := os.ReadDir(folder)
+	for _, snapshot := range snapshots {
+		if filepath.Ext(snapshot.Name()) == ".tmp" {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, snapshot.Name())))
+		}
+	}
+	return err
 }
 
 // stampVersion marks a directory with our format, and refuses one of a later format.

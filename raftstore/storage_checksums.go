@@ -21,7 +21,7 @@ const (
 	sealBytes   = len(sealVersion) + 8
 	// termKey is Raft's own.
 	termKey = "CurrentTerm"
-	// snapshotKey holds the id of the latest snapshot, and the seal of its description.
+	// snapshotKey holds the id of each snapshot, followed by the seal of its description.
 	snapshotKey = "tsalps-snapshot"
 )
 
@@ -164,15 +164,33 @@ func snapshotSeal(id string, servers raft.Configuration, since uint64) []byte {
 	return append([]byte(id), sealOf(described, number(since))...)
 }
 
-// Create seals by id, since Recover describes an index anew, and may be cut short with the older snapshot still in force.
+// findSeal returns the part of seals that is about a snapshot, which is empty if a release that kept fewer has made that.
+func findSeal(seals []byte, id string) []byte {
+	at := bytes.Index(seals, []byte(id+sealVersion))
+	if at < 0 {
+		return nil
+	}
+	return seals[at:min(at+len(id)+sealBytes, len(seals))]
+}
+
+// Create keeps the seals of the older snapshots, since Raft falls back on those if the new one is cut short or damaged.
 func (s sealedSnapshots) Create(
 	version raft.SnapshotVersion, index, term uint64, servers raft.Configuration, since uint64, network raft.Transport,
 ) (raft.SnapshotSink, error) {
+	older, listErr := s.List()
+	before, err := s.seals.Get([]byte(snapshotKey))
+	if err := errors.Join(listErr, unlessAbsent(err)); err != nil {
+		return nil, err
+	}
 	sink, err := s.SnapshotStore.Create(version, index, term, servers, since, network)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.seals.Set([]byte(snapshotKey), snapshotSeal(sink.ID(), servers, since)); err != nil {
+	seals := snapshotSeal(sink.ID(), servers, since)
+	for _, meta := range older {
+		seals = append(seals, findSeal(before, meta.ID)...)
+	}
+	if err := s.seals.Set([]byte(snapshotKey), seals); err != nil {
 		return nil, errors.Join(err, sink.Cancel())
 	}
 	return sink, nil

@@ -95,15 +95,15 @@ func readThrough(directory string, snapshots raft.SnapshotStore) (err error) {
 
 // readSnapshots returns the index of the one that Raft will start from: the latest whose state is sound.
 func readSnapshots(folder string, store raft.SnapshotStore, seals raft.StableStore) (covered uint64, err error) {
-	latest, err := seals.Get([]byte(snapshotKey))
+	known, err := seals.Get([]byte(snapshotKey))
 	if err := cmp.Or(unlessAbsent(err), reachDescriptions(folder)); err != nil {
 		return 0, err
 	}
 	snapshots, err := store.List()
 	for _, meta := range snapshots {
+		seal := findSeal(known, meta.ID)
 		if !strings.HasPrefix(meta.ID, fmt.Sprintf("%d-%d-", meta.Term, meta.Index)) || !exists(filepath.Join(folder, meta.ID)) ||
-			bytes.HasPrefix(latest, []byte(meta.ID)) &&
-				!bytes.Equal(latest, snapshotSeal(meta.ID, meta.Configuration, meta.ConfigurationIndex)) {
+			seal != nil && !bytes.Equal(seal, snapshotSeal(meta.ID, meta.Configuration, meta.ConfigurationIndex)) {
 			return 0, fmt.Errorf("the description of a snapshot %w", errSeal)
 		}
 		if _, state, err := store.Open(meta.ID); err == nil {

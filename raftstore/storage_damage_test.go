@@ -135,6 +135,37 @@ func TestDamageIsFoundOrDoesNoHarm(t *testing.T) {
 	}
 }
 
+func TestTheSnapshotThatRaftFallsBackOnIsExaminedToo(t *testing.T) {
+	for name, lose := range map[string]func(raft.SnapshotSink) error{
+		"cut short": raft.SnapshotSink.Cancel,
+		"damaged":   raft.SnapshotSink.Close,
+	} {
+		directory, _ := killedLog(t, func(disk storage) {
+			check(t, lose(beginSnapshot(t, disk, earlyEntries+10, raft.Configuration{})))
+		})
+		metas, _ := filepath.Glob(filepath.Join(directory, snapshotsFolder, "*", "meta.json"))
+		for _, newer := range metas[1:] {
+			check(t, os.Truncate(newer, 0))
+		}
+		check(t, examine(directory))
+		sound, err := os.ReadFile(metas[0])
+		check(t, errors.Join(err, os.WriteFile(metas[0], []byte(strings.Replace(string(sound), "here", "gone", 1)), 0o600)))
+		if err := examine(directory); !errors.Is(err, errDamaged) {
+			t.Errorf("with the newer one %s: %v", name, err)
+		}
+	}
+}
+
+func TestAnUnfinishedSnapshotIsDeletedAtTheNextStart(t *testing.T) {
+	directory, _ := killedLog(t, func(disk storage) { beginSnapshot(t, disk, allEntries, raft.Configuration{}) })
+	disk, err := openStorage(directory)
+	check(t, err)
+	left, err := os.ReadDir(filepath.Join(directory, snapshotsFolder))
+	if check(t, errors.Join(err, disk.close())); len(left) != 1 {
+		t.Errorf("it has %v", left)
+	}
+}
+
 func TestSoundLogsPass(t *testing.T) {
 	const far = 1 << 40
 	for name, change := range map[string]func(storage){

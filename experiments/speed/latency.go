@@ -18,7 +18,7 @@ func (s *suite) latency(ctx context.Context) error {
 	s.Row("LATENCY | RECORDS/S | MEDIAN | P99")
 	windows := minuteWindows(s.comments)
 	// The file's times start again with each lap, so these windows go by arrival.
-	windows.name, windows.read = "windows of arrival time", "fields: {"+commentFields+"}"
+	windows.name, windows.read = "windows of arrival time", "fields: {subreddit: string, score: int}"
 	passing := onComments(s.comments, "filter and write", ", author: string", `filter: author != "[deleted]"`)
 	for _, job := range []job{wordCount(s.books), windows, passing} {
 		timed, err := s.time(ctx, job)

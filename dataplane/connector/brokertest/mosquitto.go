@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tsalps/tsalps/transport/freeport"
 )
@@ -57,10 +58,16 @@ func (m *Mosquitto) Start() *Mosquitto {
 
 // Stop ends the broker, which saves its sessions if it has persistence.
 func (m *Mosquitto) Stop() {
-	if m.process != nil && m.process.Process != nil {
-		_, _ = m.process.Process.Signal(syscall.SIGTERM), m.process.Wait() // It may have ended already.
-		m.process = nil
+	if m.process == nil || m.process.Process == nil {
+		return
 	}
+	// It forgets a signal that comes just after it has said that it runs.
+	go func(process *os.Process) {
+		for process.Signal(syscall.SIGTERM) == nil {
+			time.Sleep(time.Second)
+		}
+	}(m.process.Process)
+	_, m.process = m.process.Wait(), nil // It may have ended already.
 }
 
 // Write takes the broker's log.

@@ -42,7 +42,7 @@ func TestCampaigns(t *testing.T) {
 	t.Run("a planted bug is caught", func(t *testing.T) {
 		t.Parallel()
 		// A restore hands its tasks the saved state twice. There is some, since the first fault waits for published rows.
-		const handover = "s.deliver(kindHandover, partials, groups, arena)"
+		const handover = "s.deliver(mail.Handover, partials, groups, arena)"
 		program := buildWith(t, "dataplane/checkpoint_state.go", handover, handover+"; "+handover)
 		err := Config{Program: program, Progress: t.Output()}.deal(t.Context(), quickFaults(), t.Output())
 		if t.Log(err); !errors.Is(err, errWrong) && !errors.Is(err, errDoubled) || !strings.Contains(err.Error(), "--seed") {
